@@ -1,0 +1,116 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "tercet/array.h"
+#include "tercet/cost.h"
+#include "tercet/party.h"
+#include "tercet/program.h"
+#include "tercet/sources.h"
+#include "tercet/tensor.h"
+
+namespace mpc {
+
+/// What one run revealed to this caller.
+class Results {
+ public:
+  Results(std::map<std::string, Array> values, Cost cost);
+
+  /// Whether this caller was among the recipients of `name`.
+  bool has(const std::string& name) const;
+  /// The value revealed under `name`. Throws InputError if this caller did not receive it.
+  Array at(const std::string& name) const;
+  const Cost& cost() const { return cost_; }
+
+ private:
+  std::map<std::string, Array> values_;
+  Cost cost_;
+};
+
+/// Columns of a CSV file with a header. Only the owner's process opens it.
+struct File {
+  std::string path{};
+  /// Column names, in the order wanted. If empty, every column in the file's order.
+  std::vector<std::string> columns{};
+};
+
+struct SimulateOptions {
+  /// Makes every share and rounding repeatable. Without it the keys are random.
+  std::optional<std::uint64_t> seed{};
+};
+
+struct LocalOptions {
+  /// What messages call the parties, beside their numbers.
+  std::array<std::string, 3> names{};
+};
+
+/// Three parties and the shares they hold. Only a session communicates. Use it from one thread at a
+/// time.
+class Session {
+ public:
+  /// Three threads of this process, running the real protocols over an in-memory network.
+  static Session simulate(const SimulateOptions& options = {});
+  /// Three child processes with throwaway keys, over gRPC and mutual TLS on loopback. They end with
+  /// the session, or with this process.
+  static Session local(const LocalOptions& options = {});
+  /// This process as the party that the file describes. It waits for the other two, which must make
+  /// the same calls in the same order, except for feeding their own inputs.
+  static Session join(const std::string& party_toml);
+
+  Session(Session&&) noexcept;
+  Session& operator=(Session&&) noexcept;
+  ~Session();
+
+  /// The party that this process is under `join`. Otherwise none: the caller acts for all three.
+  std::optional<Party> party() const;
+  /// Whether this caller supplies the data of `party`.
+  bool owns(Party party) const;
+  /// Whether this caller must feed `input`. Everyone feeds a public input.
+  bool owns(const Tensor& input) const;
+
+  /// Splits `values` into shares now. Under `join` the owner is required, and the other parties
+  /// pass no data and learn the shape and kind; elsewhere the owner is party 0 unless stated.
+  Tensor share(const Array& values, const InputOptions& options = {});
+  /// What a party that is not the owner calls under `join`.
+  Tensor share(const InputOptions& options) { return share(Array(), options); }
+  /// Tells every party the owner's `number`, such as a row count. The others' argument is ignored.
+  std::int64_t publish(Party owner, std::int64_t number = 0);
+
+  /// Gives an input its values for all later runs, until it is fed again. They are checked now and
+  /// shared once, by the next run that reads them. A vector fills a one-column or one-row matrix.
+  void feed(const Tensor& input, const Array& values);
+  /// The same from a file, with one row for each index of the input's first axis.
+  void feed(const Tensor& input, const File& file);
+  void feed(const Tensor& input, const std::string& path) { feed(input, File{.path = path}); }
+
+  /// Runs `program` once. Its updates take effect together, and only if the run succeeds.
+  Results run(const Program& program);
+  /// Computes and opens one value. Under `join` the recipients are required, and a party that is
+  /// not among them gets an empty array.
+  Array reveal(const Tensor& value, const RevealOptions& options = {});
+
+  /// The total of everything that this session has run.
+  Cost cost() const;
+
+  /// For the library's own use.
+  class Impl;
+  explicit Session(std::unique_ptr<Impl> impl);
+  Impl& impl() const;
+
+ private:
+  std::unique_ptr<Impl> impl_;
+};
+
+/// Runs `body` as each of the three parties, on three threads, under the rules of `Session::join`,
+/// and rethrows the first error. So a unit test finds a party that touches data it does not own.
+void simulate_parties(const std::function<void(Session&)>& body,
+                      const SimulateOptions& options = {});
+
+}  // namespace mpc

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "tercet/array.h"
+#include "tercet/party.h"
+#include "tercet/tensor.h"
+
+namespace mpc {
+
+/// How a secret input is declared. All of it is public.
+struct InputOptions {
+  /// The party that has the values.
+  std::optional<Party> owner{};
+  /// The owner checks its values against these before it shares them.
+  Bounds bounds{};
+  /// Real unless stated; `Session::share` takes it from the data.
+  std::optional<Kind> kind{};
+  /// For reals, from 1 to 40.
+  int fraction_bits = default_fraction_bits;
+};
+
+/// A secret that its owner supplies through `Session::feed`. The owner is required.
+Tensor input(const std::string& name, const Shape& shape, const InputOptions& options);
+
+/// How a public input is declared.
+struct PublicInputOptions {
+  Bounds bounds{};
+  Kind kind = Kind::real;
+};
+
+/// A value that every party knows and feeds alike, and that may change between runs without a new
+/// plan, such as a learning rate.
+Tensor public_input(const std::string& name, const Shape& shape,
+                    const PublicInputOptions& options = {});
+
+/// A value written into the program, which every party sees.
+Tensor constant(const Array& value);
+
+/// Public values, uniform between the bounds, drawn in each run from a coin that the parties share.
+Tensor uniform(const Shape& shape, const Bounds& bounds);
+
+/// How a state is declared.
+struct StateOptions {
+  /// For reals. By default those of a secret initial value, or else 16.
+  std::optional<int> fraction_bits{};
+  /// If set, the name is only a label: this state is distinct from every other of that name, and a
+  /// session drops its shares once no tensor or program refers to it.
+  bool anonymous = false;
+};
+
+/// A secret variable whose shares a session keeps between runs. It has the shape and kind of
+/// `initial`, and takes that value before the first run that reads it. Within a session, states of
+/// one name are one variable.
+Tensor state(const std::string& name, const Tensor& initial, const StateOptions& options = {});
+
+}  // namespace mpc

@@ -1,0 +1,19 @@
+#pragma once
+
+// The whole public API.
+
+#include <iostream>
+
+#include "tercet/array.h"
+#include "tercet/autograd.h"
+#include "tercet/cost.h"
+#include "tercet/error.h"
+#include "tercet/layers.h"
+#include "tercet/ops.h"
+#include "tercet/party.h"
+#include "tercet/program.h"
+#include "tercet/session.h"
+#include "tercet/shape.h"
+#include "tercet/sources.h"
+#include "tercet/tensor.h"
+#include "tercet/type.h"

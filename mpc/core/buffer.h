@@ -1,0 +1,75 @@
+#pragma once
+
+#include <cstddef>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <span>
+#include <vector>
+
+namespace mpc {
+
+/// Keeps large freed blocks for reuse, since fresh memory costs a page fault every 4 KiB. A block
+/// returns to the pool that it came from, whichever thread frees it.
+class BufferPool {
+ public:
+  /// While it lives, this thread's buffers come from `pool`.
+  class Scope {
+   public:
+    explicit Scope(std::shared_ptr<BufferPool> pool);
+    Scope(const Scope&) = delete;
+    Scope& operator=(const Scope&) = delete;
+    ~Scope();
+
+   private:
+    friend class BufferPool;
+
+    std::shared_ptr<BufferPool> pool_;
+    const Scope* outer_;
+  };
+
+  /// Uninitialised memory, aligned for any word: from this thread's pool if it has one.
+  static std::shared_ptr<void> allocate(std::size_t bytes);
+
+ private:
+  struct Free {
+    void operator()(void* block) const { ::operator delete(block); }
+  };
+  using Block = std::unique_ptr<void, Free>;
+
+  Block take(std::size_t bytes);
+  void give_back(Block block, std::size_t bytes) noexcept;
+
+  std::mutex mutex_;
+  std::map<std::size_t, std::vector<Block>> idle_;
+  std::size_t idle_bytes_ = 0;
+};
+
+/// A run of uninitialised elements. Copies and slices share the memory, which is freed with the last
+/// of them. By convention only the code that made a buffer writes to it.
+template <class T>
+class Buffer {
+ public:
+  Buffer() = default;
+  explicit Buffer(std::size_t size)
+      : owner_(BufferPool::allocate(size * sizeof(T))), span_(static_cast<T*>(owner_.get()), size) {}
+
+  std::size_t size() const { return span_.size(); }
+  T* data() const { return span_.data(); }
+  T& operator[](std::size_t index) const { return span_[index]; }
+  std::span<T> span() const { return span_; }
+  T* begin() const { return data(); }
+  T* end() const { return data() + size(); }
+
+  Buffer slice(std::size_t start, std::size_t size) const {
+    Buffer part = *this;
+    part.span_ = span_.subspan(start, size);
+    return part;
+  }
+
+ private:
+  std::shared_ptr<void> owner_;
+  std::span<T> span_;
+};
+
+}  // namespace mpc

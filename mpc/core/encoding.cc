@@ -1,0 +1,81 @@
+#include "mpc/core/encoding.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <vector>
+
+namespace mpc {
+namespace {
+
+// long double holds every double and every 64-bit integer exactly.
+std::optional<std::string> range_objection(long double value, const Type& type) {
+  if (value < type.bounds.low() || value > type.bounds.high()) {
+    return fmt::format("is outside its bounds [{}, {}]", type.bounds.low(), type.bounds.high());
+  }
+  if (type.secret && type.kind == Kind::real &&
+      std::abs(value) * static_cast<double>(u64{1} << type.fraction_bits) > largest_encoded) {
+    return fmt::format("is beyond the {:.3g} that a real with {} fraction bits can hold",
+                       std::ldexp(largest_encoded, -type.fraction_bits), type.fraction_bits);
+  }
+  return std::nullopt;
+}
+static_assert(std::numeric_limits<long double>::digits >= 64);
+
+// round(value * 2^shift) in the ring, where the product may be far beyond any integer type.
+template <Word W>
+W encode_large(double value, int shift) {
+  int exponent = 0;
+  const auto mantissa = static_cast<std::int64_t>(std::ldexp(std::frexp(value, &exponent), 53));
+  shift += exponent - 53;
+  return shift < word_bits<W> ? static_cast<W>(mantissa) << shift : 0;
+}
+
+}  // namespace
+
+std::optional<std::string> objection(double value, const Type& type) {
+  if (std::isnan(value)) return "is NaN";
+  if (std::isinf(value)) return "is infinite";
+  if (type.kind == Kind::integer && (value != std::trunc(value) || std::abs(value) > 0x1p53)) {
+    return "is not an exact integer";
+  }
+  return range_objection(value, type);
+}
+
+std::optional<std::string> objection(std::int64_t value, const Type& type) {
+  return range_objection(static_cast<long double>(value), type);
+}
+
+template <Word W>
+Buffer<W> encode(const Array& values, int fraction_bits) {
+  Buffer<W> words(values.size());
+  if (values.kind() == Kind::integer) {
+    std::ranges::transform(values.integers(), words.begin(),
+                           [=](std::int64_t value) { return static_cast<W>(value) << fraction_bits; });
+    return words;
+  }
+  const double unit = std::ldexp(1.0, fraction_bits);
+  std::ranges::transform(values.reals(), words.begin(), [=](double value) {
+    return std::abs(value * unit) < 0x1p62 ? static_cast<W>(std::llround(value * unit))
+                                           : encode_large<W>(value, fraction_bits);
+  });
+  return words;
+}
+template Buffer<u64> encode(const Array&, int);
+template Buffer<u128> encode(const Array&, int);
+
+Array decode(const Buffer<u64>& words, const Type& type) {
+  if (type.kind == Kind::integer) {
+    return {type.shape, std::vector<std::int64_t>(words.begin(), words.end())};
+  }
+  const double ulp = std::ldexp(1.0, -type.fraction_bits);
+  std::vector<double> values(words.size());
+  std::ranges::transform(words, values.begin(), [=](u64 word) {
+    return static_cast<double>(static_cast<std::int64_t>(word)) * ulp;
+  });
+  return {type.shape, std::move(values)};
+}
+
+}  // namespace mpc

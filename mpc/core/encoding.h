@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "mpc/core/buffer.h"
+#include "mpc/core/word.h"
+#include "tercet/array.h"
+#include "tercet/type.h"
+
+namespace mpc {
+
+/// Every protocol is right for encoded values up to this size: 2^62, less room for rounding.
+inline constexpr double largest_encoded = 0x1p62 - 0x1p42;
+
+/// Why an input of `type` cannot take `value`, as the end of a sentence about it ("is outside its
+/// bounds [-5, 5]"), or nothing if it can. The text never holds the value.
+std::optional<std::string> objection(double value, const Type& type);
+std::optional<std::string> objection(std::int64_t value, const Type& type);
+
+/// round(x * 2^fraction_bits) for each element, in the ring. The values must be finite.
+template <Word W>
+Buffer<W> encode(const Array& values, int fraction_bits);
+
+/// The values that `words` encode under `type`.
+Array decode(const Buffer<u64>& words, const Type& type);
+
+}  // namespace mpc

@@ -1,0 +1,35 @@
+#include "tercet/type.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "tercet/error.h"
+
+namespace mpc {
+
+Bounds::Bounds(double low, double high) : low_(low), high_(high) {
+  if (std::isnan(low) || std::isnan(high) || low > high) {
+    throw InputError(
+        fmt::format("bounds [{}, {}] are not a range: give the low end first", low, high));
+  }
+}
+
+bool Bounds::known() const { return std::isfinite(magnitude()); }
+
+double Bounds::magnitude() const { return std::max(std::abs(low_), std::abs(high_)); }
+
+std::string to_string(const Type& type) {
+  std::string text = fmt::format("{} {}{}", type.secret ? "secret" : "public",
+                                 type.kind == Kind::real ? "real" : "integer", to_string(type.shape));
+  if (type.fraction_bits != 0 && type.fraction_bits != default_fraction_bits) {
+    text += fmt::format(" with {} fraction bits", type.fraction_bits);
+  }
+  if (type.bounds != Bounds()) {
+    text += fmt::format(" in [{}, {}]", type.bounds.low(), type.bounds.high());
+  }
+  return text;
+}
+
+}  // namespace mpc

@@ -1,0 +1,3 @@
+tercet_library(network
+  SOURCES memory_transport.cc
+  USES core)

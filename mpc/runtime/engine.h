@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <vector>
+
+#include "mpc/core/random_stream.h"
+#include "mpc/network/transport.h"
+#include "mpc/runtime/parties.h"
+
+namespace mpc {
+
+struct EngineOptions {
+  /// Where this party's contributions to each run's keys come from. Only simulations change it.
+  std::unique_ptr<RandomStream> entropy = aes_stream(random_key());
+  /// Turns a run's key into its stream. Tests wrap the stream to watch it or to bend it.
+  std::function<std::unique_ptr<RandomStream>(const StreamKey&)> open_stream = aes_stream;
+};
+
+/// One party: its inputs, its shares of every state, and its plans. One thread uses it at a time.
+class Engine {
+ public:
+  explicit Engine(Party self, EngineOptions options = {});
+  Engine(const Engine&) = delete;
+  Engine& operator=(const Engine&) = delete;
+  ~Engine();
+
+  /// Reads, checks and keeps the values of an input that this party owns, or of a public one.
+  void feed(const Feed& feed);
+
+  /// Runs in step with the other two engines. A refusal that all three reach before any share moves
+  /// (other programs, an input not fed, a plan that does not fit) leaves `transport` usable. Any
+  /// other failure aborts it. Neither changes a state.
+  RunReport run(Transport& transport, const RunRequest& request);
+
+  /// Returns the owner's public `numbers` at all three parties.
+  std::vector<std::int64_t> publish(Transport& transport, Party owner,
+                                    const std::vector<std::int64_t>& numbers);
+
+ private:
+  class Impl;
+  std::unique_ptr<Impl> impl_;
+};
+
+}  // namespace mpc

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "mpc/core/buffer.h"
+#include "mpc/core/word.h"
+#include "mpc/io/columns.h"
+#include "tercet/array.h"
+#include "tercet/party.h"
+#include "tercet/type.h"
+
+namespace mpc {
+
+class Graph;
+
+/// The values of one input.
+struct Feed {
+  std::string name;
+  Type type;
+  std::variant<Array, ColumnSource> source;
+};
+
+struct RunRequest {
+  std::shared_ptr<const Graph> graph;
+  /// States whose shares are no longer needed.
+  std::vector<std::string> release;
+};
+
+/// What one party gives its caller after a run.
+struct RunReport {
+  /// The outputs that were opened to this party.
+  std::map<std::string, Array> opened;
+  /// For each secret output that goes to the caller alone, one of three freshly masked summands.
+  std::map<std::string, Buffer<u64>> summands;
+  /// For all three parties together.
+  std::int64_t bytes = 0;
+  std::int64_t rounds = 0;
+};
+
+/// Where a session's parties are: the one thing in which the kinds of session differ.
+class Parties {
+ public:
+  Parties() = default;
+  Parties(const Parties&) = delete;
+  Parties& operator=(const Parties&) = delete;
+  virtual ~Parties() = default;
+
+  /// The party that this process is, or none if the caller acts for all three.
+  virtual std::optional<Party> self() const = 0;
+  /// The columns and row count of a file, which only `owner` opens.
+  virtual TableInfo inspect(Party owner, const std::string& path) = 0;
+  /// Hands values to one party that the caller acts for.
+  virtual void feed(Party party, const Feed& feed) = 0;
+  /// Runs at all three, and returns the report of each party that the caller acts for.
+  virtual std::vector<RunReport> run(const RunRequest& request) = 0;
+  /// Tells everyone the owner's public numbers. A caller that acts for the owner has them already.
+  virtual std::vector<std::int64_t> publish(Party /*owner*/, std::vector<std::int64_t> numbers) {
+    return numbers;
+  }
+};
+
+}  // namespace mpc

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string>
+
+#include "mpc/io/columns.h"
+#include "tercet/session.h"
+
+// What recipes need from a session beyond its public API: tables that only their owners open.
+namespace mpc {
+
+/// The columns and row count of a file of `owner`, whom the caller must act for.
+TableInfo inspect_table(Session& session, Party owner, const std::string& path);
+
+/// Session::feed for any form of columns.
+void feed_columns(Session& session, const Tensor& input, const ColumnSource& source);
+
+}  // namespace mpc
