@@ -19,4 +19,7 @@ struct MatmulExtents {
 void ring_matmul(const u64* a, const u64* b, u64* c, MatmulExtents extents);
 void ring_matmul(const u128* a, const u128* b, u128* c, MatmulExtents extents);
 
+/// The SIMD target that `ring_matmul` runs on, such as "AVX2".
+const char* ring_matmul_target();
+
 }  // namespace mpc
