@@ -1,0 +1,5 @@
+tercet_library(io
+  SOURCES block_float.cc columns.cc decimal_marks.cc layout.cc names.cc numbers.cc records.cc
+          table_reader.cc text_file.cc
+  USES core
+  LINKS Iconv::Iconv)

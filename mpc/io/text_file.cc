@@ -1,0 +1,159 @@
+#include "mpc/io/text_file.h"
+
+#include <fmt/core.h>
+#include <iconv.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <cstdint>
+#include <filesystem>
+#include <system_error>
+#include <utility>
+
+#include "tercet/error.h"
+
+namespace mpc {
+namespace {
+
+constexpr std::size_t block_bytes = 1 << 16;
+
+struct Signature {
+  std::string_view start;
+  const char* meaning;
+};
+
+constexpr std::array other_formats{
+    Signature{"PK\3\4", "is a spreadsheet (xlsx, ods) or a zip archive; save the table as CSV"},
+    Signature{"\xD0\xCF\x11\xE0", "is an Excel workbook (xls); save the table as CSV"},
+    Signature{"\x1F\x8B", "is compressed with gzip; unpack it with gunzip"},
+    Signature{"%PDF-", "is a PDF document; save the table as CSV"},
+};
+
+constexpr std::array byte_order_marks{
+    Signature{"\xEF\xBB\xBF", "UTF-8"},
+    Signature{"\xFF\xFE", "UTF-16LE"},
+    Signature{"\xFE\xFF", "UTF-16BE"},
+};
+
+void require_regular_file(const std::string& path) {
+  std::error_code error;
+  const auto status = std::filesystem::status(path, error);
+  if (error) {
+    throw InputError(fmt::format("cannot read {}: {}; check the path", path, error.message()));
+  }
+  if (is_directory(status)) {
+    throw InputError(fmt::format("{} is a directory; name a CSV file", path));
+  }
+  if (!is_regular_file(status)) {
+    throw InputError(fmt::format(
+        "{} is a pipe or a device, which cannot be read twice; save the table to a file", path));
+  }
+}
+
+// Digits, separators and line ends all have a zero high byte in UTF-16.
+const char* unmarked_utf16(std::string_view bytes) {
+  std::array<std::size_t, 2> zeros{};
+  for (std::size_t i = 0; i < bytes.size(); ++i) zeros[i % 2] += bytes[i] == '\0' ? 1 : 0;
+  if (std::max(zeros[0], zeros[1]) <= bytes.size() / 4) return nullptr;
+  return zeros[1] > zeros[0] ? "UTF-16LE" : "UTF-16BE";
+}
+
+bool is_ascii(std::string_view bytes) {
+  unsigned char all = 0;
+  for (const char byte : bytes) all |= static_cast<unsigned char>(byte);
+  return all < 0x80;
+}
+
+// Control characters below the tab appear in no text.
+bool is_binary(std::string_view text) {
+  unsigned char least = 0xFF;
+  for (const char byte : text) least = std::min(least, static_cast<unsigned char>(byte));
+  return least < '\t';
+}
+
+}  // namespace
+
+void TextFile::CloseConverter::operator()(void* converter) const {
+  iconv_close(static_cast<iconv_t>(converter));
+}
+
+TextFile::TextFile(std::string path) : path_(std::move(path)) {
+  require_regular_file(path_);
+  file_.open(path_, std::ios::binary);
+  if (!file_) {
+    throw InputError(fmt::format("cannot read {}: {}; check its permissions", path_,
+                                 std::generic_category().message(errno)));
+  }
+  fill();
+  for (const auto& [start, advice] : other_formats) {
+    if (bytes_.starts_with(start)) throw InputError(fmt::format("{} {}", path_, advice));
+  }
+  for (const auto& [mark, encoding] : byte_order_marks) {
+    if (bytes_.starts_with(mark)) {
+      bytes_.erase(0, mark.size());
+      use_encoding(encoding);
+      return;
+    }
+  }
+  if (const char* encoding = unmarked_utf16(bytes_)) use_encoding(encoding);
+}
+
+std::string_view TextFile::read() {
+  fill();
+  bool readable = true;
+  if (converter_) {
+    readable = convert();
+  } else if (is_ascii(bytes_)) {
+    text_.swap(bytes_);
+    bytes_.clear();
+  } else {
+    // Windows-1252 text is almost never valid UTF-8 by chance.
+    use_encoding("UTF-8");
+    if (!convert()) {
+      use_encoding("WINDOWS-1252");
+      readable = convert();
+    }
+  }
+  if (!readable || is_binary(text_)) {
+    throw InputError(
+        fmt::format("{} is binary, or is not all in one of UTF-8, UTF-16 and Windows-1252; save "
+                    "the table as CSV in UTF-8",
+                    path_));
+  }
+  return text_;
+}
+
+void TextFile::fill() {
+  const std::size_t kept = bytes_.size();
+  bytes_.resize(block_bytes);
+  file_.read(bytes_.data() + kept, static_cast<std::streamsize>(block_bytes - kept));
+  if (file_.bad()) throw InputError(fmt::format("reading {} failed; check its disk", path_));
+  bytes_.resize(kept + static_cast<std::size_t>(file_.gcount()));
+}
+
+void TextFile::use_encoding(const char* name) {
+  iconv_t converter = iconv_open("UTF-8", name);
+  if (reinterpret_cast<std::intptr_t>(converter) == -1) {
+    throw InputError(
+        fmt::format("{} is in {}, which this system cannot read; save it in UTF-8", path_, name));
+  }
+  converter_.reset(converter);
+}
+
+// Moves `bytes_` to `text_`, all but a character that the block's end cuts in two. If they are not
+// in the converter's encoding, leaves them and returns false.
+bool TextFile::convert() {
+  text_.resize(3 * bytes_.size());
+  char* in = bytes_.data();
+  char* out = text_.data();
+  std::size_t in_left = bytes_.size();
+  std::size_t out_left = text_.size();
+  iconv(static_cast<iconv_t>(converter_.get()), &in, &in_left, &out, &out_left);
+  if (in_left > 0 && (errno != EINVAL || file_.eof())) return false;
+  text_.resize(text_.size() - out_left);
+  bytes_.erase(0, bytes_.size() - in_left);
+  return true;
+}
+
+}  // namespace mpc
