@@ -19,3 +19,5 @@ function(tercet_proto name)
   target_include_directories(tercet_${name}_proto SYSTEM PUBLIC ${out})
   target_link_libraries(tercet_${name}_proto PUBLIC ${libraries})
 endfunction()
+
+tercet_proto(peer)

@@ -1,3 +1,6 @@
 tercet_library(network
-  SOURCES memory_transport.cc
-  USES core)
+  SOURCES address.cc cluster.cc config.cc config_table.cc endpoint.cc grpc_settings.cc grpc_stream.cc
+          grpc_transport.cc identity.cc join.cc memory_transport.cc rendezvous.cc trial_cluster.cc
+  USES core
+  LINKS absl::synchronization gRPC::grpc++ OpenSSL::Crypto tercet_peer_proto Threads::Threads
+        tomlplusplus::tomlplusplus)

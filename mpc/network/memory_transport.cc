@@ -16,7 +16,7 @@ namespace {
 
 struct Network {
   std::mutex mutex;
-  std::array<std::condition_variable, 3> changed;                   // By receiver.
+  std::array<std::condition_variable, 3> changed;                      // By receiver.
   std::array<std::array<std::deque<Buffer<std::byte>>, 3>, 3> frames;  // By sender, then receiver.
   std::array<bool, 3> left{};
   std::optional<std::string> failure;  // The first abort, which ends every link.
@@ -47,6 +47,7 @@ class MemoryTransport final : public Transport {
   }
 
   void receive(Party from, std::span<std::byte> into) override {
+    throw_if_aborted();
     Buffer<std::byte>& unread = unread_[from.number()];
     while (!into.empty()) {
       if (unread.size() == 0) unread = next_frame(from);
@@ -57,10 +58,11 @@ class MemoryTransport final : public Transport {
     }
   }
 
-  void drain() override {}
+  void drain() override { throw_if_aborted(); }
 
   void abort(const std::string& reason) noexcept override {
     const std::scoped_lock lock(network_->mutex);
+    aborted_ = true;
     if (!network_->failure) {
       network_->failure = fmt::format("{} stopped: {}", describe(self_), reason);
     }
@@ -68,6 +70,12 @@ class MemoryTransport final : public Transport {
   }
 
  private:
+  void throw_if_aborted() const {
+    if (!aborted_) return;
+    const std::scoped_lock lock(network_->mutex);
+    if (network_->failure) throw PeerError(*network_->failure);
+  }
+
   Buffer<std::byte> next_frame(Party from) {
     std::unique_lock lock(network_->mutex);
     auto& queue = network_->frames[from.number()][self_.number()];
@@ -90,6 +98,7 @@ class MemoryTransport final : public Transport {
   Party self_;
   std::shared_ptr<Network> network_;
   std::array<Buffer<std::byte>, 3> unread_;
+  bool aborted_ = false;
 };
 
 }  // namespace

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace mpc {
+
+/// Where a party listens.
+struct Address {
+  /// A name, an IPv4 address, or an IPv6 address without brackets.
+  std::string host;
+  /// When listening, 0 asks for any free port.
+  std::uint16_t port = 0;
+
+  friend bool operator==(const Address&, const Address&) = default;
+};
+
+/// Reads HOST:PORT or [IPV6]:PORT, with a port from 1 to 65535. Throws InputError otherwise.
+Address parse_address(std::string_view text);
+std::string to_string(const Address& address);
+
+/// Throws InputError, with the cause, unless this process could listen there now.
+void require_listenable(const Address& address);
+
+}  // namespace mpc

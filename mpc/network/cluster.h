@@ -1,0 +1,41 @@
+#pragma once
+
+#include <array>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "mpc/network/address.h"
+#include "mpc/network/identity.h"
+#include "tercet/party.h"
+
+namespace mpc {
+
+/// What everyone knows about one party.
+struct Member {
+  /// May be empty.
+  std::string name;
+  Address address;
+  Certificate certificate;
+};
+
+/// "party 1 (lab)", or "party 1" if the name is empty.
+std::string describe_party(Party party, std::string_view name);
+
+/// The three parties and their pinned certificates.
+class Cluster {
+ public:
+  /// Throws InputError if two members have the same name, address or key.
+  explicit Cluster(std::array<Member, 3> members);
+
+  const Member& operator[](Party party) const { return members_[party.number()]; }
+  std::string describe(Party party) const { return describe_party(party, (*this)[party].name); }
+
+  /// Why whoever presents `certificate` is not `expected`, with the way out; or nothing if it is.
+  std::optional<std::string> objection(const Certificate& certificate, Party expected) const;
+
+ private:
+  std::array<Member, 3> members_;
+};
+
+}  // namespace mpc

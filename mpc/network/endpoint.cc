@@ -1,0 +1,187 @@
+#include "mpc/network/endpoint.h"
+
+#include <absl/synchronization/mutex.h>
+#include <fmt/format.h>
+#include <grpcpp/server.h>
+
+#include <atomic>
+#include <condition_variable>
+#include <deque>
+#include <exception>
+#include <stop_token>
+#include <thread>
+#include <utility>
+#include <vector>
+
+#include "mpc/network/grpc_settings.h"
+#include "mpc/network/grpc_stream.h"
+#include "tercet/error.h"
+
+namespace mpc {
+
+using namespace std::chrono_literals;
+
+class Endpoint::Impl {
+ public:
+  Impl(Identity identity, EndpointOptions options)
+      : identity_(std::move(identity)), options_(std::move(options)) {
+    // Debian's Abseil aborts the process over lock cycles that it only suspects inside gRPC.
+    absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
+    grpc::ServerBuilder builder;
+    queue_ = builder.AddCompletionQueue();
+    if (options_.listen) listen(builder, *options_.listen);
+    stand_in_ = std::jthread([this](const std::stop_token& stop) { stand_in(stop); });
+  }
+
+  Impl(const Impl&) = delete;
+  Impl& operator=(const Impl&) = delete;
+
+  ~Impl() {
+    turns_.fetch_add(1);
+    stand_in_ = {};
+    closing_ = true;
+    close_streams();
+    if (server_) server_->Shutdown(std::chrono::system_clock::now());
+    queue_->Shutdown();
+    void* tag = nullptr;
+    bool ok = false;
+    while (queue_->Next(&tag, &ok)) complete(tag, ok);
+  }
+
+  std::uint16_t port() const { return static_cast<std::uint16_t>(port_); }
+
+  std::unique_lock<std::mutex> turn() {
+    turns_.fetch_add(1);
+    return std::unique_lock(mutex_);
+  }
+
+  std::shared_ptr<Stream> dial(const Address& address, const std::string& method,
+                               CertificateCheck check) {
+    const auto server_check = std::make_shared<ServerCheck>(std::move(check));
+    std::shared_ptr<Stream> stream = start_call(
+        make_channel(address, identity_, server_check, options_), server_check, method, *queue_);
+    track(stream);
+    return stream;
+  }
+
+  std::shared_ptr<IncomingStream> accept() {
+    if (arrivals_.empty()) return nullptr;
+    std::shared_ptr<IncomingStream> stream = std::move(arrivals_.front());
+    arrivals_.pop_front();
+    return stream;
+  }
+
+  bool poll(std::chrono::milliseconds patience) {
+    polled_ = true;
+    const gpr_timespec deadline =
+        patience <= 0ms ? gpr_inf_past(GPR_CLOCK_MONOTONIC)
+                        : gpr_time_add(gpr_now(GPR_CLOCK_MONOTONIC),
+                                       gpr_time_from_millis(patience.count(), GPR_TIMESPAN));
+    void* tag = nullptr;
+    bool ok = false;
+    if (queue_->AsyncNext(&tag, &ok, deadline) != grpc::CompletionQueue::GOT_EVENT) return false;
+    complete(tag, ok);
+    if (react_) react_();
+    return true;
+  }
+
+  void after_each_event(std::function<void()> react) { react_ = std::move(react); }
+
+ private:
+  static void complete(void* tag, bool ok) {
+    const std::unique_ptr<Completion> completion(static_cast<Completion*>(tag));
+    (*completion)(ok);
+  }
+
+  void listen(grpc::ServerBuilder& builder, const Address& address) {
+    require_listenable(address);  // gRPC would log the cause and not return it.
+    configure_server(builder, address, identity_, options_, &port_);
+    builder.RegisterAsyncGenericService(&service_);
+    server_ = builder.BuildAndStart();
+    if (!server_) {
+      throw InputError(fmt::format(
+          "cannot listen on {}: gRPC refused the port or the key; see its message above",
+          to_string(address)));
+    }
+    await_call();
+  }
+
+  void await_call() {
+    request_call(service_, *queue_, [this](std::shared_ptr<IncomingStream> stream) {
+      if (closing_) return;
+      track(stream);
+      arrivals_.push_back(std::move(stream));
+      await_call();
+    });
+  }
+
+  void track(const std::shared_ptr<Stream>& stream) {
+    std::erase_if(streams_, [](const std::weak_ptr<Stream>& old) { return old.expired(); });
+    streams_.emplace_back(stream);
+  }
+
+  void close_streams() {
+    for (const std::weak_ptr<Stream>& tracked : streams_) {
+      if (const std::shared_ptr<Stream> stream = tracked.lock()) stream->close();
+    }
+    arrivals_.clear();
+  }
+
+  // Polls whenever nobody else has for a while, until things are quiet or the turn is wanted.
+  void stand_in(const std::stop_token& stop) {
+    std::mutex sleep_mutex;
+    std::unique_lock sleeping(sleep_mutex);
+    std::condition_variable_any alarm;
+    while (!alarm.wait_for(sleeping, stop, 50ms, [&] { return stop.stop_requested(); })) {
+      const std::uint64_t turns = turns_.load();
+      const std::unique_lock lock(mutex_, std::try_to_lock);
+      if (!lock || std::exchange(polled_, false)) continue;
+      try {
+        for (auto patience = 0ms; turns_.load() == turns && poll(patience);) patience = 2ms;
+      } catch (const std::exception&) {
+        close_streams();  // Out of memory, so bytes may be missing. Both ends see a lost link.
+      }
+      polled_ = false;
+    }
+  }
+
+  Identity identity_;
+  EndpointOptions options_;
+  std::unique_ptr<grpc::ServerCompletionQueue> queue_;
+  grpc::AsyncGenericService service_;
+  std::unique_ptr<grpc::Server> server_;
+  int port_ = 0;
+
+  std::atomic<std::uint64_t> turns_ = 0;  // How often the turn has been asked for.
+  std::mutex mutex_;                      // The turn, which guards what follows.
+  std::vector<std::weak_ptr<Stream>> streams_;
+  std::deque<std::shared_ptr<IncomingStream>> arrivals_;
+  std::function<void()> react_;
+  bool polled_ = false;
+  bool closing_ = false;
+  std::jthread stand_in_;
+};
+
+Endpoint::Endpoint(Identity identity, const EndpointOptions& options)
+    : impl_(std::make_unique<Impl>(std::move(identity), options)) {}
+
+Endpoint::~Endpoint() = default;
+
+std::uint16_t Endpoint::port() const { return impl_->port(); }
+
+std::unique_lock<std::mutex> Endpoint::turn() { return impl_->turn(); }
+
+std::shared_ptr<Stream> Endpoint::dial(const Address& address, const std::string& method,
+                                       CertificateCheck check) {
+  return impl_->dial(address, method, std::move(check));
+}
+
+std::shared_ptr<IncomingStream> Endpoint::accept() { return impl_->accept(); }
+
+bool Endpoint::poll(std::chrono::milliseconds patience) { return impl_->poll(patience); }
+
+void Endpoint::after_each_event(std::function<void()> react) {
+  impl_->after_each_event(std::move(react));
+}
+
+}  // namespace mpc

@@ -1,0 +1,126 @@
+#include "mpc/network/grpc_settings.h"
+
+#include <grpcpp/create_channel.h>
+#include <grpcpp/security/credentials.h>
+#include <grpcpp/security/server_credentials.h>
+#include <grpcpp/security/tls_certificate_provider.h>
+#include <grpcpp/security/tls_certificate_verifier.h>
+#include <grpcpp/security/tls_credentials_options.h>
+
+#include <exception>
+#include <vector>
+
+namespace mpc {
+namespace {
+
+namespace tls = grpc::experimental;
+
+class PinVerifier final : public tls::ExternalCertificateVerifier {
+ public:
+  explicit PinVerifier(std::shared_ptr<ServerCheck> check) : check_(std::move(check)) {}
+
+  bool Verify(tls::TlsCustomVerificationCheckRequest* request,
+              std::function<void(grpc::Status)> /*later*/, grpc::Status* verdict) override {
+    const grpc::string_ref pem = request->peer_cert();
+    *verdict = check_->passes({pem.data(), pem.size()})
+                   ? grpc::Status::OK
+                   : grpc::Status(grpc::StatusCode::UNAUTHENTICATED, "not the pinned certificate");
+    return true;  // The verdict is ready now.
+  }
+
+  void Cancel(tls::TlsCustomVerificationCheckRequest* /*request*/) override {}
+
+ private:
+  std::shared_ptr<ServerCheck> check_;
+};
+
+// The pin takes the place of the checks of chain and host name. TLS itself still makes the server
+// prove that it holds the certificate's key.
+std::shared_ptr<grpc::ChannelCredentials> pinned_credentials(const Identity& identity,
+                                                             std::shared_ptr<ServerCheck> check) {
+  const std::string& pem = identity.certificate().pem();
+  tls::TlsChannelCredentialsOptions options;
+  // Recent gRPC deprecates this way to pass keys, and Debian 12's has no other.
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
+  // The root is never consulted. Without one, gRPC would load the system's.
+  options.set_certificate_provider(std::make_shared<tls::StaticDataCertificateProvider>(
+      pem, std::vector<tls::IdentityKeyCertPair>{{identity.key_pem(), pem}}));
+  options.watch_root_certs();
+  options.watch_identity_key_cert_pairs();
+#pragma GCC diagnostic pop
+  options.set_verify_server_certs(false);
+  options.set_check_call_host(false);
+  options.set_certificate_verifier(
+      tls::ExternalCertificateVerifier::Create<PinVerifier>(std::move(check)));
+  return tls::TlsCredentials(options);
+}
+
+std::vector<std::pair<const char*, int>> common_arguments(const EndpointOptions& options) {
+  std::vector<std::pair<const char*, int>> arguments{
+      // A wide, fixed window moves twice as much as one that gRPC finds by probing.
+      {GRPC_ARG_HTTP2_BDP_PROBE, 0},
+      {GRPC_ARG_HTTP2_STREAM_LOOKAHEAD_BYTES, 32 << 20},
+      {GRPC_ARG_HTTP2_MAX_FRAME_SIZE, 4 << 20},
+      {GRPC_ARG_ENABLE_CHANNELZ, 0},
+      // By default gRPC stops pinging a quiet stream, and hangs up on those who go on.
+      {GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0},
+      {GRPC_ARG_HTTP2_MAX_PING_STRIKES, 0},
+  };
+  if (options.silence_limit) {
+    const int quarter = static_cast<int>(options.silence_limit->count() / 4);
+    arguments.emplace_back(GRPC_ARG_KEEPALIVE_TIME_MS, quarter);
+    arguments.emplace_back(GRPC_ARG_KEEPALIVE_TIMEOUT_MS, 3 * quarter);
+    arguments.emplace_back("grpc.http2.ping_timeout_ms", 3 * quarter);  // Its name in recent gRPC.
+  }
+  return arguments;
+}
+
+}  // namespace
+
+bool ServerCheck::passes(std::string_view pem) {
+  const std::scoped_lock lock(mutex_);
+  try {
+    const std::optional<Certificate> certificate = Certificate::parse(pem);
+    objection_ = certificate ? check_(*certificate) : "the certificate cannot be read";
+  } catch (const std::exception& error) {  // It must not unwind through gRPC.
+    objection_ = error.what();
+  }
+  return !objection_;
+}
+
+std::optional<std::string> ServerCheck::objection() const {
+  const std::scoped_lock lock(mutex_);
+  return objection_;
+}
+
+std::shared_ptr<grpc::Channel> make_channel(const Address& address, const Identity& identity,
+                                            std::shared_ptr<ServerCheck> check,
+                                            const EndpointOptions& options) {
+  grpc::ChannelArguments arguments;
+  for (const auto& [name, value] : common_arguments(options)) arguments.SetInt(name, value);
+  arguments.SetSslTargetNameOverride(tls_server_name);
+  arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
+  arguments.SetInt(GRPC_ARG_ENABLE_RETRIES, 0);
+  arguments.SetInt(GRPC_ARG_SERVICE_CONFIG_DISABLE_RESOLUTION, 1);
+  // A shared connection would bring the back-off of earlier attempts with it.
+  arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);
+  return grpc::CreateCustomChannel("dns:///" + to_string(address),
+                                   pinned_credentials(identity, std::move(check)), arguments);
+}
+
+void configure_server(grpc::ServerBuilder& builder, const Address& address,
+                      const Identity& identity, const EndpointOptions& options, int* port) {
+  for (const auto& [name, value] : common_arguments(options)) {
+    builder.AddChannelArgument(name, value);
+  }
+  builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
+  // TLS proves that a caller holds its certificate's key. The pin is checked for each call, where a
+  // refusal can give its cause, and not in the handshake, where it could not.
+  grpc::SslServerCredentialsOptions tls_options(
+      GRPC_SSL_REQUEST_AND_REQUIRE_CLIENT_CERTIFICATE_BUT_DONT_VERIFY);
+  tls_options.pem_key_cert_pairs.push_back({identity.key_pem(), identity.certificate().pem()});
+  builder.AddListeningPort(to_string(address), grpc::SslServerCredentials(tls_options), port);
+}
+
+}  // namespace mpc

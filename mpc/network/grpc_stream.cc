@@ -1,0 +1,247 @@
+#include "mpc/network/grpc_stream.h"
+
+#include <grpc/grpc_security_constants.h>
+#include <grpcpp/generic/generic_stub.h>
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+#include <deque>
+#include <utility>
+#include <vector>
+
+namespace mpc {
+namespace {
+
+// Protobuf's key for field 1 with a length. The length follows in groups of seven bits.
+constexpr std::uint8_t data_key = 0x0a;
+constexpr std::uint8_t more_groups = 0x80;
+
+grpc::ByteBuffer data_message(Buffer<std::byte> bytes) {
+  std::array<std::uint8_t, 11> head{data_key};
+  std::size_t used = 1;
+  std::size_t length = bytes.size();
+  for (; length >= more_groups; length >>= 7) head[used++] = (length & 0x7f) | more_groups;
+  head[used++] = length;
+
+  auto* owner = new Buffer<std::byte>(std::move(bytes));
+  const auto release = [](void* buffer) { delete static_cast<Buffer<std::byte>*>(buffer); };
+  const std::array slices{grpc::Slice(head.data(), used),
+                          grpc::Slice(owner->data(), owner->size(), release, owner)};
+  return {slices.data(), slices.size()};
+}
+
+// What has arrived, still in the slices that gRPC decrypted it into.
+class Inbox {
+ public:
+  void add(const grpc::ByteBuffer& message) {
+    std::vector<grpc::Slice> slices;
+    if (!message.Dump(&slices).ok()) return;
+    std::erase_if(slices, [](const grpc::Slice& slice) { return slice.size() == 0; });
+    if (slices.empty() || *slices.front().begin() != data_key) {
+      std::string& control = controls_.emplace_back();
+      for (const grpc::Slice& slice : slices) control.append(slice.begin(), slice.end());
+      return;
+    }
+    bool in_head = true;
+    std::size_t start = 1;
+    for (grpc::Slice& slice : slices) {
+      while (in_head && start < slice.size()) in_head = slice.begin()[start++] >= more_groups;
+      if (start < slice.size()) data_.push_back({std::move(slice), start});
+      start = 0;
+    }
+  }
+
+  std::span<std::byte> take_data(std::span<std::byte> into) {
+    while (!into.empty() && !data_.empty()) {
+      Piece& piece = data_.front();
+      const std::size_t count = std::min(into.size(), piece.slice.size() - piece.start);
+      std::memcpy(into.data(), piece.slice.begin() + piece.start, count);
+      into = into.subspan(count);
+      piece.start += count;
+      if (piece.start == piece.slice.size()) data_.pop_front();
+    }
+    return into;
+  }
+
+  std::optional<std::string> take_control() {
+    if (controls_.empty()) return std::nullopt;
+    std::string control = std::move(controls_.front());
+    controls_.pop_front();
+    return control;
+  }
+
+ private:
+  struct Piece {
+    grpc::Slice slice;
+    std::size_t start;
+  };
+
+  std::deque<Piece> data_;
+  std::deque<std::string> controls_;
+};
+
+// What both ends of a call do alike: keep one read posted, and one write while any is queued.
+// After `close` it starts nothing, so the queue may then shut down.
+template <class Interface, class Context, class Call>
+class QueuedStream : public Interface,
+                     public std::enable_shared_from_this<QueuedStream<Interface, Context, Call>> {
+ public:
+  void send_data(Buffer<std::byte> bytes) final { send(data_message(std::move(bytes))); }
+
+  void send_control(const std::string& message) final {
+    const grpc::Slice slice(message);
+    send({&slice, 1});
+  }
+
+  std::size_t unsent() const final { return end_ ? 0 : outbox_.size() + (writing_ ? 1 : 0); }
+  void drop_queued() final { outbox_.clear(); }
+  std::span<std::byte> take_data(std::span<std::byte> into) final { return inbox_.take_data(into); }
+  std::optional<std::string> take_control() final { return inbox_.take_control(); }
+  const std::optional<StreamEnd>& end() const final { return end_; }
+
+  void close() final {
+    if (end_) return;
+    context_.TryCancel();
+    set_end({});
+  }
+
+ protected:
+  // The stream lives until the operation has completed.
+  void* then(Completion next) {
+    return new Completion([self = this->shared_from_this(), next = std::move(next)](bool ok) {
+      if (!self->end_) next(ok);
+    });
+  }
+
+  void open() {
+    open_ = true;
+    read_next();
+    write_next();
+  }
+
+  void set_end(StreamEnd end) {
+    end_ = std::move(end);
+    outbox_.clear();
+  }
+
+  virtual void reads_ended() = 0;
+
+  Context context_;
+  std::unique_ptr<Call> call_;  // After the context, whose memory it uses.
+
+ private:
+  void send(const grpc::ByteBuffer& message) {
+    if (end_) return;
+    outbox_.push_back(message);
+    write_next();
+  }
+
+  void write_next() {
+    if (!open_ || writing_ || outbox_.empty()) return;
+    writing_ = true;
+    call_->Write(outbox_.front(), then([this](bool ok) {
+                   writing_ = false;
+                   open_ = ok;  // After a failed write, the posted read fails too.
+                   write_next();
+                 }));
+    outbox_.pop_front();
+  }
+
+  void read_next() {
+    call_->Read(&incoming_, then([this](bool ok) {
+      if (!ok) {
+        reads_ended();
+        return;
+      }
+      inbox_.add(incoming_);
+      incoming_.Clear();
+      read_next();
+    }));
+  }
+
+  std::deque<grpc::ByteBuffer> outbox_;
+  grpc::ByteBuffer incoming_;
+  Inbox inbox_;
+  bool open_ = false;
+  bool writing_ = false;
+  std::optional<StreamEnd> end_;
+};
+
+class ClientStream final
+    : public QueuedStream<Stream, grpc::ClientContext, grpc::GenericClientAsyncReaderWriter> {
+ public:
+  explicit ClientStream(std::shared_ptr<const ServerCheck> check) : check_(std::move(check)) {}
+
+  void start(const std::shared_ptr<grpc::Channel>& channel, const std::string& method,
+             grpc::CompletionQueue& queue) {
+    call_ = grpc::GenericStub(channel).PrepareCall(&context_, method, &queue);
+    call_->StartCall(then([this](bool ok) { ok ? open() : reads_ended(); }));
+  }
+
+ private:
+  void reads_ended() override {
+    call_->Finish(&status_, then([this](bool /*ok*/) {
+      using enum StreamEnd::Cause;
+      if (std::optional<std::string> objection = check_->objection()) {
+        set_end({distrusted, *std::move(objection)});
+      } else {
+        set_end({status_.error_code() == grpc::StatusCode::UNAUTHENTICATED ? refused : lost,
+                 status_.error_message()});
+      }
+    }));
+  }
+
+  std::shared_ptr<const ServerCheck> check_;
+  grpc::Status status_;
+};
+
+class ServerStream final : public QueuedStream<IncomingStream, grpc::GenericServerContext,
+                                               grpc::GenericServerAsyncReaderWriter> {
+ public:
+  void request(grpc::AsyncGenericService& service, grpc::ServerCompletionQueue& queue,
+               Completion next) {
+    call_ = std::make_unique<grpc::GenericServerAsyncReaderWriter>(&context_);
+    service.RequestCall(&context_, call_.get(), &queue, &queue, then(std::move(next)));
+  }
+
+  std::string method() const override { return context_.method(); }
+
+  std::optional<Certificate> certificate() const override {
+    const std::shared_ptr<const grpc::AuthContext> caller = context_.auth_context();
+    if (!caller) return std::nullopt;
+    const auto leaves = caller->FindPropertyValues(GRPC_X509_PEM_CERT_PROPERTY_NAME);
+    if (leaves.size() != 1) return std::nullopt;
+    return Certificate::parse({leaves[0].data(), leaves[0].size()});
+  }
+
+  void admit() override { open(); }
+
+  void refuse(const std::string& reason) override {
+    call_->Finish({grpc::StatusCode::UNAUTHENTICATED, reason},
+                  then([this](bool /*ok*/) { set_end({}); }));
+  }
+
+ private:
+  void reads_ended() override { close(); }
+};
+
+}  // namespace
+
+std::shared_ptr<Stream> start_call(const std::shared_ptr<grpc::Channel>& channel,
+                                   std::shared_ptr<const ServerCheck> check,
+                                   const std::string& method, grpc::CompletionQueue& queue) {
+  auto stream = std::make_shared<ClientStream>(std::move(check));
+  stream->start(channel, method, queue);
+  return stream;
+}
+
+void request_call(grpc::AsyncGenericService& service, grpc::ServerCompletionQueue& queue,
+                  std::function<void(std::shared_ptr<IncomingStream>)> arrived) {
+  const auto stream = std::make_shared<ServerStream>();
+  stream->request(service, queue, [stream, arrived = std::move(arrived)](bool ok) {
+    if (ok) arrived(stream);
+  });
+}
+
+}  // namespace mpc

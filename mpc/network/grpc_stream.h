@@ -1,0 +1,26 @@
+#pragma once
+
+#include <grpcpp/generic/async_generic_service.h>
+
+#include <functional>
+#include <memory>
+#include <string>
+
+#include "mpc/network/grpc_settings.h"
+#include "mpc/network/stream.h"
+
+namespace mpc {
+
+/// Every tag on the queue is one of these, made with `new`. Whoever takes it calls and deletes it.
+using Completion = std::function<void(bool ok)>;
+
+/// Starts a call on a channel that was made with `check`.
+std::shared_ptr<Stream> start_call(const std::shared_ptr<grpc::Channel>& channel,
+                                   std::shared_ptr<const ServerCheck> check,
+                                   const std::string& method, grpc::CompletionQueue& queue);
+
+/// Asks for the server's next call. `arrived` gets it, unless the server shuts down first.
+void request_call(grpc::AsyncGenericService& service, grpc::ServerCompletionQueue& queue,
+                  std::function<void(std::shared_ptr<IncomingStream>)> arrived);
+
+}  // namespace mpc

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <string>
+
+#include "mpc/network/cluster.h"
+#include "mpc/network/config.h"
+#include "mpc/network/endpoint.h"
+#include "mpc/network/transport.h"
+
+namespace mpc {
+
+/// Raise it with any change to what the parties send each other.
+inline constexpr std::uint32_t current_protocol_version = 1;
+
+struct LinkOptions {
+  /// How long to wait for the other two to start.
+  std::chrono::milliseconds startup_wait = default_startup_wait;
+  /// Told now and then for whom this party is waiting.
+  std::function<void(const std::string&)> notify{};
+  std::uint32_t protocol_version = current_protocol_version;
+};
+
+/// Links `self` to the other two parties, through an endpoint that listens and has its identity.
+/// Throws PeerError, naming the peer and the cause, if one is refused or does not come in time.
+std::unique_ptr<Transport> connect_peers(std::unique_ptr<Endpoint> endpoint, const Cluster& cluster,
+                                         Party self, const LinkOptions& options = {});
+
+}  // namespace mpc

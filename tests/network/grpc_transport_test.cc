@@ -1,0 +1,78 @@
+#include "mpc/network/grpc_transport.h"
+
+#include <gmock/gmock.h>
+
+#include <cstdlib>
+#include <thread>
+
+#include "network/frames.h"
+#include "network/loopback_cluster.h"
+#include "network/transport_contract.h"
+#include "tercet/error.h"
+
+namespace mpc {
+namespace {
+
+using namespace std::chrono_literals;
+using testing::AllOf;
+using testing::HasSubstr;
+using testing::ThrowsMessage;
+
+Transports grpc_network() { return LoopbackCluster().connect_all(); }
+
+INSTANTIATE_TEST_SUITE_P(Network, TransportContract, testing::Values(grpc_network),
+                         [](const auto& /*info*/) { return "Grpc"; });
+
+TEST(GrpcTransport, PartiesThatComputeForLongerThanTheSilenceLimitStayLinked) {
+  LoopbackCluster loopback;
+  loopback.silence_limit = 2s;
+  const Transports ends = loopback.connect_all();
+  std::this_thread::sleep_for(3 * loopback.silence_limit);
+  for (const Party party : all_parties) {
+    ends[party.number()]->send(party.next(), frame_of("alive"));
+    EXPECT_EQ(receive_text(*ends[party.next().number()], party, 5), "alive");
+  }
+}
+
+TEST(GrpcTransport, LinkingAndLeavingLogNothing) {
+  testing::internal::CaptureStderr();
+  grpc_network();
+  EXPECT_EQ(testing::internal::GetCapturedStderr(), "");
+}
+
+TEST(GrpcTransport, IgnoresProxyVariables) {
+  const ReservedPort dead_proxy;
+  setenv("grpc_proxy", ("http://" + to_string(dead_proxy.address())).c_str(), 1);
+  setenv("no_grpc_proxy", "", 1);
+  LoopbackCluster loopback;
+  loopback.options.startup_wait = 20s;
+  EXPECT_NO_THROW(loopback.connect_all());
+  unsetenv("grpc_proxy");
+  unsetenv("no_grpc_proxy");
+}
+
+TEST(GrpcTransport, ASecondSessionCanFollowOnTheSamePorts) {
+  const LoopbackCluster loopback;
+  Transports first = loopback.connect_all();
+  first[0].reset();
+  auto early = loopback.start(0);  // It dials a party that is still in the first session.
+  std::this_thread::sleep_for(300ms);
+  first = {};
+  std::array late{loopback.start(1), loopback.start(2)};
+  const Transports second{early.get(), late[0].get(), late[1].get()};
+  second[0]->send(1, frame_of("again"));
+  EXPECT_EQ(receive_text(*second[1], 0, 5), "again");
+}
+
+TEST(Endpoint, ABusyPortIsAnInputErrorWithNothingLogged) {
+  const LoopbackCluster loopback;
+  const auto holder = loopback.listen(0, loopback.identities[0]);
+  testing::internal::CaptureStderr();
+  EXPECT_THAT([&] { loopback.listen(0, loopback.identities[1]); },
+              ThrowsMessage<InputError>(
+                  AllOf(HasSubstr(to_string(loopback.ports[0].address())), HasSubstr("in use"))));
+  EXPECT_EQ(testing::internal::GetCapturedStderr(), "");
+}
+
+}  // namespace
+}  // namespace mpc
