@@ -82,8 +82,8 @@ HWY_INLINE u64 dot(const u64* a, const u64* b, std::size_t size) {
   return hn::GetLane(hn::SumOfLanes(WordTag{}, sum.total())) + dot<u64>(a + i, b + i, size - i);
 }
 
-// Twelve accumulators, b, b swapped, a and one product fill AVX2's sixteen registers.
-constexpr std::size_t tile_rows = 6;
+// Six rows would just fit AVX2's sixteen registers, but GCC spills them and runs a fifth slower.
+constexpr std::size_t tile_rows = 4;
 
 // A block of b, as panels one vector wide that start `step` words apart.
 struct Panels {
@@ -102,16 +102,16 @@ void multiply_rows(std::size_t rows, View<const u64> a, Panels b, View<u64> c, b
   }
   for (std::size_t panel = 0; panel < b.count; ++panel) {
     std::array<Accumulator, Rows> sums;
-#pragma GCC unroll 6
+#pragma GCC unroll 4
     for (std::size_t row = 0; row < Rows; ++row) sums[row].clear();
     for (std::size_t k = 0; k < b.depth; ++k) {
       const Halves right = load(b.first.at(k, panel * b.step));
-#pragma GCC unroll 6
+#pragma GCC unroll 4
       for (std::size_t row = 0; row < Rows; ++row) {
         sums[row].add(hn::BitCast(HalfTag{}, hn::Set(WordTag{}, *a.at(row, k))), right);
       }
     }
-#pragma GCC unroll 6
+#pragma GCC unroll 4
     for (std::size_t row = 0; row < Rows; ++row) {
       u64* out = c.at(row, panel * lanes);
       const Words total = sums[row].total();

@@ -28,9 +28,9 @@ std::vector<W> draw(std::size_t size, std::mt19937_64& random) {
 
 std::vector<MatmulExtents> shapes() {
   // Thin shapes, and those on either side of each block size.
-  std::vector<MatmulExtents> all{{442, 10, 1}, {1, 442, 10},  {1, 4099, 1},   {67, 1, 131},
-                                 {3, 515, 1},  {12, 257, 41}, {13, 256, 128}, {19, 259, 139},
-                                 {14, 513, 7}, {1, 70, 300},  {13, 9, 265},   {13, 8, 24}};
+  std::vector<MatmulExtents> all{{442, 10, 1}, {1, 442, 10}, {1, 4099, 1},  {67, 1, 131},
+                                 {3, 515, 1},  {8, 257, 41}, {9, 256, 128}, {19, 259, 139},
+                                 {14, 513, 7}, {1, 70, 300}, {13, 9, 265},  {13, 8, 24}};
   for (const std::size_t rows : {0, 1, 2, 3, 4, 5, 6, 7, 13}) {
     for (const std::size_t inner : {0, 1, 2, 9, 33}) {
       for (const std::size_t columns : {0, 1, 2, 3, 4, 7, 8, 17, 27}) {
