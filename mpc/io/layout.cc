@@ -21,7 +21,7 @@ constexpr std::string_view separators = ",;\t|";
 constexpr std::size_t sample_rows = 200;
 constexpr std::size_t sample_bytes = 1 << 20;
 
-// What matters here about a record that is not blank.
+// What matters here about a record that holds any text.
 struct Outline {
   std::int64_t line = 0;
   bool after_blank = false;
@@ -89,11 +89,9 @@ std::size_t find_header(const std::vector<Outline>& rows, std::size_t width) {
   // Only the numbers below it tell a header from a title that is as wide as the table.
   std::size_t last = header;
   while (last + 1 < rows.size() && !rows[last + 1].data) ++last;
-  const bool above_numbers = last + 1 < rows.size() && rows[last + 1].numbers > 0;
-  return above_numbers && rows[last].after_blank && rows[last].numbers == 0 &&
-                 rows[last + 1].numbers * 2 > rows[last + 1].filled
-             ? last
-             : header;
+  const bool above_numbers =
+      last + 1 < rows.size() && 2 * rows[last + 1].numbers > rows[last + 1].filled;
+  return above_numbers && rows[last].after_blank ? last : header;
 }
 
 Sample take_sample(const std::string& path, char separator, std::int64_t first_line) {
@@ -105,8 +103,8 @@ Sample take_sample(const std::string& path, char separator, std::int64_t first_l
     std::size_t bytes = 0;
     for (Record record; sample.rows.size() < sample_rows && reader.next(record);) {
       if (record.line() < first_line) continue;
-      if (!record.blank()) sample.rows.push_back(outline(record, after_blank));
-      after_blank = record.blank();
+      if (record.bytes() > 0) sample.rows.push_back(outline(record, after_blank));
+      after_blank = record.bytes() == 0;
       bytes += record.bytes();
       if (bytes > sample_bytes && sample.rows.size() > 8) break;
     }

@@ -60,6 +60,8 @@ std::string name_key(std::string_view name) {
   for (std::size_t i = 0; i < key.size(); ++i) {
     if (key[i] >= 'A' && key[i] <= 'Z') {
       key[i] += 'a' - 'A';
+    } else if (key.compare(i, 2, "ß") == 0) {
+      key.replace(i, 2, "ss");  // Its capital is SS.
     } else if ((key[i] & 0xE0) == 0xC0 && i + 1 < key.size()) {
       // All of `capitals`, and their small letters, take two bytes in UTF-8.
       const int code = small_letter(((key[i] & 0x1F) << 6) | (key[i + 1] & 0x3F));

@@ -1,0 +1,73 @@
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include <filesystem>
+#include <fstream>
+#include <nlohmann/json.hpp>
+
+#include "io/csv_file.h"
+#include "mpc/io/columns.h"
+#include "mpc/io/numbers.h"
+#include "mpc/io/table_reader.h"
+#include "tercet/error.h"
+
+namespace mpc {
+namespace {
+
+std::filesystem::path reference_data(const char* name) {
+  return std::filesystem::path(TERCET_SOURCE_DIR) / "../shared/data" / name;
+}
+
+// Copies of the *_crlf files often lose their carriage returns on the way, which their JSON
+// expects.
+std::string original_bytes(const std::filesystem::path& path) {
+  const bool crlf = path.stem().string().ends_with("_crlf");
+  std::ifstream file(path, std::ios::binary);
+  std::string bytes;
+  for (char byte = 0; file.get(byte); bytes += byte) {
+    if (crlf && byte == '\n' && !bytes.ends_with('\r')) bytes += '\r';
+  }
+  return bytes;
+}
+
+TEST(ReferenceData, EveryCsvSpectrumFileReadsAsItsJsonSays) {
+  const std::filesystem::path folder = reference_data("csv-spectrum");
+  if (!exists(folder)) GTEST_SKIP() << folder << " is absent";
+  int files = 0;
+  for (std::filesystem::path path : std::filesystem::directory_iterator(folder)) {
+    if (path.extension() != ".csv") continue;
+    ++files;
+    const CsvFile file(original_bytes(path));
+    TableReader table(file.path(), detect_layout(file.path()));
+    nlohmann::json rows;
+    while (table.next()) {
+      nlohmann::json& row = rows.emplace_back();
+      for (const std::string& name : table.columns()) row[name] = table.cell(table.find(name));
+    }
+    std::ifstream expected(path.replace_extension(".json"));
+    EXPECT_EQ(rows.dump(), nlohmann::json::parse(expected).dump()) << path;
+  }
+  EXPECT_GT(files, 0);
+}
+
+TEST(ReferenceData, PenguinsHaveTheirPublishedMeanMassAndNameTheFirstGap) {
+  const std::filesystem::path folder = reference_data("penguins");
+  if (!exists(folder)) GTEST_SKIP() << folder << " is absent";
+  for (const auto& [name, mass] :
+       {std::pair{"penguins.csv", "body_mass_g"}, {"penguins_raw.csv", "body mass (g)"}}) {
+    const ColumnSource source{folder / name, {mass}};
+    EXPECT_EQ(inspect_table(source.path).rows, 344);
+    EXPECT_THAT([&] { read_columns(source, {}); },
+                testing::ThrowsMessage<InputError>(testing::HasSubstr("row 4 (line 5)")));
+
+    TableReader table(source.path, detect_layout(source.path));
+    double sum = 0;
+    for (Decimal number; table.next();) {
+      if (number.read(table.cell(table.find(mass)), '.')) sum += number.real().value();
+    }
+    EXPECT_NEAR(sum / 342, 4201.754386, 1e-6);
+  }
+}
+
+}  // namespace
+}  // namespace mpc
