@@ -15,8 +15,8 @@ struct TableInfo {
   std::int64_t rows = 0;
 };
 
-/// Reads a whole CSV file, so that a malformed one is refused before any work starts. Its cells need
-/// not be numbers.
+/// Reads a whole CSV file, so that a malformed one is refused before any work starts. Its cells
+/// need not be numbers.
 TableInfo inspect_table(const std::string& path);
 
 /// How many powers of two the `exponents` form tells apart, and the smallest of them.
