@@ -46,7 +46,9 @@ void Array::refuse_narrowing() {
 
 Array::Array() : Array({0}, {}) {}
 
-Array::Array(Shape shape, std::vector<double> values) { assign(std::move(shape), std::move(values)); }
+Array::Array(Shape shape, std::vector<double> values) {
+  assign(std::move(shape), std::move(values));
+}
 
 void Array::assign(Shape shape, std::vector<double> values) {
   require_size(shape, std::ssize(values));
@@ -118,7 +120,8 @@ std::pair<std::int64_t, std::int64_t> Array::matrix_extents(int fixed_rows,
   // Eigen marks an extent that is chosen at run time as -1.
   if (shape_.rank() > 2 || (fixed_rows >= 0 && fixed_rows != rows) ||
       (fixed_columns >= 0 && fixed_columns != columns)) {
-    throw ShapeError(fmt::format("shape {} does not fit this Eigen matrix type", to_string(shape_)));
+    throw ShapeError(
+        fmt::format("shape {} does not fit this Eigen matrix type", to_string(shape_)));
   }
   return {rows, columns};
 }

@@ -45,14 +45,17 @@ class BufferPool {
   std::size_t idle_bytes_ = 0;
 };
 
-/// A run of uninitialised elements. Copies and slices share the memory, which is freed with the last
-/// of them. By convention only the code that made a buffer writes to it.
+/// A run of uninitialised elements. Copies and slices share the memory, which is freed with the
+/// last of them. By convention only the code that made a buffer writes to it.
 template <class T>
 class Buffer {
  public:
+  using value_type = T;
+
   Buffer() = default;
   explicit Buffer(std::size_t size)
-      : owner_(BufferPool::allocate(size * sizeof(T))), span_(static_cast<T*>(owner_.get()), size) {}
+      : owner_(BufferPool::allocate(size * sizeof(T))),
+        span_(static_cast<T*>(owner_.get()), size) {}
 
   std::size_t size() const { return span_.size(); }
   T* data() const { return span_.data(); }
@@ -67,9 +70,39 @@ class Buffer {
     return part;
   }
 
+  /// The same memory as bytes.
+  Buffer<std::byte> bytes() const {
+    Buffer<std::byte> view;
+    view.owner_ = owner_;
+    view.span_ = std::as_writable_bytes(span_);
+    return view;
+  }
+
  private:
+  template <class>
+  friend class Buffer;
+
   std::shared_ptr<void> owner_;
   std::span<T> span_;
 };
+
+/// fn(x[i], rest[i]...) for each i. All are as long as `x`.
+template <class Fn, class T, class... Rest>
+auto map(Fn fn, const Buffer<T>& x, const Buffer<Rest>&... rest) {
+  Buffer<decltype(fn(x[0], rest[0]...))> result(x.size());
+  // Plain pointers and a plain count, which no store can change, let the loop vectorise.
+  [fn, size = x.size()](auto* __restrict to, const auto*... from) {
+    for (std::size_t i = 0; i < size; ++i) to[i] = fn(from[i]...);
+  }(result.data(), x.data(), rest.data()...);
+  return result;
+}
+
+/// `size` copies of `value`.
+template <class T>
+Buffer<T> filled(std::size_t size, T value) {
+  Buffer<T> result(size);
+  for (T& element : result) element = value;
+  return result;
+}
 
 }  // namespace mpc

@@ -5,7 +5,11 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <ranges>
+#include <utility>
 #include <vector>
+
+#include "mpc/core/axes.h"
 
 namespace mpc {
 namespace {
@@ -48,12 +52,30 @@ std::optional<std::string> objection(std::int64_t value, const Type& type) {
   return range_objection(static_cast<long double>(value), type);
 }
 
+std::optional<std::string> first_objection(const Array& values, const Type& type) {
+  const auto search = [&](auto elements) -> std::optional<std::string> {
+    for (std::int64_t position = 0; position < values.size(); ++position) {
+      const std::optional<std::string> fault = objection(elements[position], type);
+      if (!fault) continue;
+      Ints index = values.shape().extents();
+      for (std::int64_t& entry : std::views::reverse(index)) {
+        const std::int64_t extent = std::exchange(entry, position % entry);
+        position /= extent;
+      }
+      return fmt::format("element {} {}", to_string(index), *fault);
+    }
+    return std::nullopt;
+  };
+  return values.kind() == Kind::real ? search(values.reals()) : search(values.integers());
+}
+
 template <Word W>
 Buffer<W> encode(const Array& values, int fraction_bits) {
   Buffer<W> words(values.size());
   if (values.kind() == Kind::integer) {
-    std::ranges::transform(values.integers(), words.begin(),
-                           [=](std::int64_t value) { return static_cast<W>(value) << fraction_bits; });
+    std::ranges::transform(values.integers(), words.begin(), [=](std::int64_t value) {
+      return static_cast<W>(value) << fraction_bits;
+    });
     return words;
   }
   const double unit = std::ldexp(1.0, fraction_bits);

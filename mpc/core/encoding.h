@@ -18,6 +18,8 @@ inline constexpr double largest_encoded = 0x1p62 - 0x1p42;
 /// bounds [-5, 5]"), or nothing if it can. The text never holds the value.
 std::optional<std::string> objection(double value, const Type& type);
 std::optional<std::string> objection(std::int64_t value, const Type& type);
+/// The same for the first element that it cannot take: "element [3, 0] is NaN".
+std::optional<std::string> first_objection(const Array& values, const Type& type);
 
 /// round(x * 2^fraction_bits) for each element, in the ring. The values must be finite.
 template <Word W>

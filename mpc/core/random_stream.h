@@ -12,7 +12,8 @@ namespace mpc {
 
 using StreamKey = std::array<std::byte, 16>;
 
-/// Random bytes that all holders of a key draw alike. It cannot be copied, so nothing is drawn twice.
+/// Random bytes that all holders of a key draw alike. It cannot be copied, so nothing is drawn
+/// twice.
 class RandomStream {
  public:
   RandomStream() = default;

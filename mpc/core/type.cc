@@ -21,8 +21,9 @@ bool Bounds::known() const { return std::isfinite(magnitude()); }
 double Bounds::magnitude() const { return std::max(std::abs(low_), std::abs(high_)); }
 
 std::string to_string(const Type& type) {
-  std::string text = fmt::format("{} {}{}", type.secret ? "secret" : "public",
-                                 type.kind == Kind::real ? "real" : "integer", to_string(type.shape));
+  std::string text =
+      fmt::format("{} {}{}", type.secret ? "secret" : "public",
+                  type.kind == Kind::real ? "real" : "integer", to_string(type.shape));
   if (type.fraction_bits != 0 && type.fraction_bits != default_fraction_bits) {
     text += fmt::format(" with {} fraction bits", type.fraction_bits);
   }

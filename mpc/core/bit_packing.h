@@ -1,0 +1,25 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+
+#include "mpc/core/word.h"
+
+namespace mpc {
+
+/// The bytes that `count` values of `bits` bits take, end to end.
+constexpr std::size_t packed_bytes(std::size_t count, int bits) { return (count * bits + 7) / 8; }
+
+/// How far past the packed bytes `unpack` may read.
+inline constexpr std::size_t unpack_slack = 16;
+
+/// Writes the low `bits` bits of each words[i] - pads[i], least significant first. The unused bits
+/// of the last byte are zero.
+template <Word W>
+void pack_difference(std::span<const W> words, std::span<const W> pads, int bits, std::byte* out);
+
+/// Reads packed values into `words`, clearing their upper bits.
+template <Word W>
+void unpack(const std::byte* packed, int bits, std::span<W> words);
+
+}  // namespace mpc

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <cstdint>
+
+#include "mpc/core/word.h"
+
+namespace mpc {
+
+/// The exact number numerator / denominator * 2^exponent. Public constants travel in this form,
+/// so that none is ever rounded to the fraction bits of a secret.
+struct Ratio {
+  /// Odd or zero, and below 2^53 in size.
+  std::int64_t numerator = 0;
+  /// Odd, positive and below 2^53.
+  std::int64_t denominator = 1;
+  int exponent = 0;
+
+  /// factor / divisor * 2^shift. Both are finite, and the divisor is not zero.
+  static Ratio of(double factor, double divisor, int shift);
+
+  /// floor(value * this) modulo 2^64, for |value| <= 2^64.
+  u64 floor_times(i128 value) const;
+};
+
+}  // namespace mpc

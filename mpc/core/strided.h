@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+#include "mpc/core/axes.h"
+#include "mpc/core/buffer.h"
+#include "tercet/shape.h"
+
+// A ring tensor is a flat buffer with a run-time shape of any rank. Every change of layout is one
+// of the three kernels below, which work through Eigen maps on u64, u128 and double.
+namespace mpc {
+
+/// A tensor inside a flat buffer: element (i, j, ...) is at offset + i * strides[0] + ...
+struct View {
+  Shape shape;
+  Ints strides;
+  std::int64_t offset = 0;
+};
+
+/// A whole row-major buffer.
+View dense_view(const Shape& shape);
+/// A buffer of shape `from`, repeated to fill `to`. It must broadcast to that.
+View broadcast_view(const Shape& from, const Shape& to);
+/// A buffer of `shape` with its axes in the order given.
+View transposed_view(const Shape& shape, const Ints& axes);
+/// The `count` positions start, start + step, ... along one axis of a buffer of `shape`.
+View sliced_view(const Shape& shape, std::int64_t axis, std::int64_t start, std::int64_t step,
+                 std::int64_t count);
+
+/// The elements that `view` shows of `source`, in row-major order.
+template <class T>
+Buffer<T> gather(const Buffer<T>& source, const View& view);
+
+/// The adjoint of gather: `size` zeros, with each element of `source` added where `view` puts it.
+/// Through a broadcast view it sums over axes, in an order that no compiler flag changes.
+template <class T>
+Buffer<T> scatter(const Buffer<T>& source, const View& view, std::size_t size);
+
+/// Cuts each part into `blocks` equal runs, and lays out the first run of each, then the second...
+template <class T>
+Buffer<T> interleave(std::span<const Buffer<T>> parts, std::size_t blocks);
+
+}  // namespace mpc

@@ -1,0 +1,112 @@
+#include "mpc/protocols/channel.h"
+
+#include <algorithm>
+
+#include "mpc/core/bit_packing.h"
+#include "mpc/protocols/scheduler.h"
+
+namespace mpc {
+namespace {
+
+template <Word W>
+Buffer<W> expect_words(Mailbox& mailbox, Party from, std::size_t count, int bits) {
+  const Buffer<W> words(count);
+  if (bits == word_bits<W>) {
+    mailbox.expect(from, words.bytes(), nullptr);
+    return words;
+  }
+  const std::size_t bytes = packed_bytes(count, bits);
+  const Buffer<std::byte> packed(bytes + unpack_slack);
+  mailbox.expect(from, packed.slice(0, bytes), [=] { unpack(packed.data(), bits, words.span()); });
+  return words;
+}
+
+}  // namespace
+
+Party Channel::self() const { return strand_->scheduler->self(); }
+
+Role Channel::role_of(Party party) const {
+  return static_cast<Role>((party.number() + 3 - strand_->dealer.number()) % 3);
+}
+
+Party Channel::party_of(Role role) const {
+  return (strand_->dealer.number() + static_cast<int>(role)) % 3;
+}
+
+template <Word W>
+Buffer<W> Channel::transfer(Role from, Role to, const Buffer<W>& values, int bits) const {
+  Scheduler& scheduler = *strand_->scheduler;
+  const Party receiver = party_of(to);
+  const std::size_t bytes = packed_bytes(values.size(), bits);
+  scheduler.bytes_ += static_cast<std::int64_t>(bytes);
+  if (self() == receiver) {
+    return expect_words<W>(scheduler.mailbox_, party_of(from), values.size(), bits);
+  }
+
+  const Streams& streams = strand_->streams;
+  RandomStream& unknown_to_receiver =
+      receiver == self().next() ? *streams.with_previous : *streams.with_next;
+  const Buffer<W> pad = unknown_to_receiver.words<W>(values.size());
+  if (bits < word_bits<W>) {
+    const W mask = low_mask<W>(bits);
+    for (W& word : pad) word &= mask;
+  }
+  if (role() == from && bytes > 0) {
+    pack_difference<W>(values.span(), pad.span(), bits, scheduler.mailbox_.write(receiver, bytes));
+  }
+  return pad;
+}
+
+template <Word W>
+Buffer<W> Channel::open(const Replicated<W>& x, Party to) const {
+  Scheduler& scheduler = *strand_->scheduler;
+  const Buffer<std::byte> component = x.second.bytes();
+  scheduler.bytes_ += static_cast<std::int64_t>(component.size());
+  if (self() == to) return expect_words<W>(scheduler.mailbox_, to.next(), x.size(), word_bits<W>);
+  if (self() == to.next()) {
+    std::ranges::copy(component, scheduler.mailbox_.write(to, component.size()));
+  }
+  return {};
+}
+
+template <Word W>
+Buffer<W> Channel::zero_share(std::size_t count) const {
+  return map(std::minus(), strand_->streams.with_next->words<W>(count),
+             strand_->streams.with_previous->words<W>(count));
+}
+
+template <Word W>
+Buffer<W> Channel::coin(std::size_t count) const {
+  return strand_->streams.coin->words<W>(count);
+}
+
+void Channel::Pause::await_suspend(std::coroutine_handle<> caller) const {
+  strand->parked = caller;
+}
+
+Channel::Pause Channel::round() const {
+  strand_->awaited = strand_->scheduler->mailbox_.expected();
+  strand_->scheduler->awaiting_round_.push_back(strand_);
+  return {strand_};
+}
+
+Channel::Pause Channel::children(
+    std::size_t count, const std::function<Task<void>(Channel, std::size_t)>& start) const {
+  strand_->running_children = count;
+  Party dealer = strand_->dealer;
+  for (std::size_t i = 0; i < count; ++i, dealer = dealer.next()) {
+    strand_->scheduler->add(strand_, dealer, [&](Channel child) { return start(child, i); });
+  }
+  return {count > 0 ? strand_ : nullptr};
+}
+
+template Buffer<u64> Channel::transfer(Role, Role, const Buffer<u64>&, int) const;
+template Buffer<u128> Channel::transfer(Role, Role, const Buffer<u128>&, int) const;
+template Buffer<u64> Channel::open(const Replicated<u64>&, Party) const;
+template Buffer<u128> Channel::open(const Replicated<u128>&, Party) const;
+template Buffer<u64> Channel::zero_share(std::size_t) const;
+template Buffer<u128> Channel::zero_share(std::size_t) const;
+template Buffer<u64> Channel::coin(std::size_t) const;
+template Buffer<u128> Channel::coin(std::size_t) const;
+
+}  // namespace mpc

@@ -1,0 +1,85 @@
+#pragma once
+
+#include <coroutine>
+#include <cstdint>
+#include <deque>
+#include <functional>
+#include <list>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "mpc/core/random_stream.h"
+#include "mpc/network/transport.h"
+#include "mpc/protocols/mailbox.h"
+#include "mpc/protocols/task.h"
+
+namespace mpc {
+
+class Channel;
+class Scheduler;
+
+/// The randomness of one task at one party.
+struct Streams {
+  std::unique_ptr<RandomStream> with_next;
+  std::unique_ptr<RandomStream> with_previous;
+  /// Known to all three, so never a pad.
+  std::unique_ptr<RandomStream> coin;
+
+  Streams fork() const { return {with_next->fork(), with_previous->fork(), coin->fork()}; }
+};
+
+/// One task and its place in the schedule. Only Scheduler and Channel touch it.
+struct Strand {
+  Scheduler* scheduler;
+  Strand* parent;
+  Streams streams;
+  Party dealer;
+  std::list<Strand>::iterator position{};
+  std::optional<Task<void>> task{};
+  Trampoline trampoline{};
+  std::coroutine_handle<> parked{};
+  Mailbox::Position awaited{};
+  std::size_t running_children = 0;
+};
+
+/// Runs tasks in lockstep with the other two parties. It resumes every task that can go on, sends
+/// what they wrote in combined frames, and then resumes each task as its messages arrive. So
+/// independent tasks share rounds. The order follows from the program alone, never from timing, and
+/// is therefore the same at all three parties.
+class Scheduler {
+ public:
+  Scheduler(Transport& transport, Streams streams);
+  Scheduler(const Scheduler&) = delete;
+  Scheduler& operator=(const Scheduler&) = delete;
+  ~Scheduler() = default;
+
+  /// Adds the task that `start` returns. A running task may call this too.
+  void spawn(const std::function<Task<void>(Channel)>& start);
+  /// Returns when every task has finished.
+  void run();
+
+  Party self() const { return self_; }
+  /// What all three parties have sent.
+  std::int64_t bytes() const { return bytes_; }
+  std::int64_t rounds() const { return rounds_; }
+
+ private:
+  friend class Channel;
+
+  void add(Strand* parent, Party dealer, const std::function<Task<void>(Channel)>& start);
+  void run_ready();
+
+  Transport* transport_;
+  Party self_;
+  Streams streams_;
+  Mailbox mailbox_;
+  Party next_dealer_ = 0;
+  std::list<Strand> strands_;
+  std::deque<Strand*> ready_;
+  std::vector<Strand*> awaiting_round_;
+  std::int64_t bytes_ = 0;
+  std::int64_t rounds_ = 0;
+};
+
+}  // namespace mpc
