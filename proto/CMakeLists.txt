@@ -21,3 +21,5 @@ function(tercet_proto name)
 endfunction()
 
 tercet_proto(peer)
+
+tercet_proto(graph)

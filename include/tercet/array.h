@@ -65,7 +65,8 @@ void for_each_index(const Shape& shape, Visit visit) {
 }  // namespace detail
 
 /// Numbers in the clear, in row-major order: what goes into a session and what comes out.
-/// Floating-point data is real, and integer data stays exact. An array is immutable and cheap to copy.
+/// Floating-point data is real, and integer data stays exact. An array is immutable and cheap to
+/// copy.
 class Array {
  public:
   /// An empty vector: what a party passes for data that it does not own.
@@ -158,7 +159,8 @@ class Array {
   T to() const {
     require_rank(T::NumIndices);
     std::array<typename T::Index, T::NumIndices> extents{};
-    for (std::size_t axis = 0; axis < extents.size(); ++axis) extents[axis] = shape_.extents()[axis];
+    for (std::size_t axis = 0; axis < extents.size(); ++axis)
+      extents[axis] = shape_.extents()[axis];
     auto tensor = std::make_from_tuple<T>(extents);
     std::size_t position = 0;
     detail::for_each_index<typename T::Index, T::NumIndices>(shape_, [&](const auto& index) {
@@ -184,7 +186,8 @@ class Array {
       if (!std::in_range<T>(value)) refuse_narrowing();
       return static_cast<T>(value);
     } else {
-      return integers_ ? static_cast<T>((*integers_)[position]) : static_cast<T>((*reals_)[position]);
+      return integers_ ? static_cast<T>((*integers_)[position])
+                       : static_cast<T>((*reals_)[position]);
     }
   }
 

@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "tercet/party.h"
@@ -34,7 +35,7 @@ struct Output {
 class Program {
  public:
   /// The name appears in errors, and must be the same at every party.
-  explicit Program(std::string name);
+  explicit Program(std::string name) : name_(std::move(name)) {}
 
   /// Stores `value` in `state` when a run succeeds. All of a run reads the values from before it.
   Program& update(const Tensor& state, const Tensor& value);
@@ -43,24 +44,19 @@ class Program {
   /// Opens `value` under `name` in each run's results.
   Program& reveal(const std::string& name, const Tensor& value, const RevealOptions& options = {});
 
-  const std::string& name() const { return body_->name; }
-  const std::vector<Update>& updates() const { return body_->updates; }
+  const std::string& name() const { return name_; }
+  const std::vector<Update>& updates() const { return updates_; }
   /// Everything that a run opens, and to whom.
-  const std::vector<Output>& outputs() const { return body_->outputs; }
+  const std::vector<Output>& outputs() const { return outputs_; }
 
  private:
   friend class StateTable;
 
-  struct Body {
-    std::string name;
-    std::vector<Update> updates;
-    std::vector<Output> outputs;
-  };
-
-  Body& edit();
-
-  // Copied on write, so that a session can recognise a program it has already prepared.
-  std::shared_ptr<Body> body_;
+  std::string name_;
+  std::vector<Update> updates_;
+  std::vector<Output> outputs_;
+  // Replaced at every change, so that a session can recognise a program that it has prepared.
+  std::shared_ptr<const void> revision_ = std::make_shared<char>();
 };
 
 }  // namespace mpc

@@ -32,8 +32,6 @@ class Tensor {
   const std::shared_ptr<const Node>& node() const { return node_; }
 
  private:
-  friend struct Node;
-
   std::shared_ptr<const Node> node_;
 };
 

@@ -1,0 +1,4 @@
+tercet_library(passes
+  SOURCES autograd.cc
+  HEADERS autograd.h
+  USES ops)

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "tercet/type.h"
+
+// Interval arithmetic. An end that overflows becomes infinite, which promises nothing.
+namespace mpc {
+
+Bounds operator+(const Bounds& x, const Bounds& y);
+Bounds operator-(const Bounds& x);
+Bounds operator*(const Bounds& x, const Bounds& y);
+Bounds operator/(const Bounds& x, double divisor);
+Bounds squared(const Bounds& x);
+/// The least interval that holds both.
+Bounds hull(const Bounds& x, const Bounds& y);
+
+inline Bounds exactly(double value) { return {value, value}; }
+
+/// Where the elements of a tensor really lie. A secret real is rounded up or down to its fraction
+/// bits, so its bounds are moved outwards to the next such numbers.
+Bounds held_bounds(const Type& type);
+
+}  // namespace mpc

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "mpc/graph/attributes.h"
+#include "tercet/tensor.h"
+
+namespace mpc {
+
+struct OpDef;
+
+/// What a Tensor refers to: one op applied to other tensors.
+struct Node {
+  Node(const OpDef& definition, std::vector<Tensor> operands, Attributes settings,
+       std::string label);
+  Node(const Node&) = delete;
+  Node& operator=(const Node&) = delete;
+  /// Frees a graph of any depth without recursion.
+  ~Node();
+
+  /// A node holds every attribute that its op declares, with the declared type.
+  template <class T>
+  const T& attribute(std::string_view key) const {
+    return std::get<T>(attributes.find(key)->second);
+  }
+  const Type& operand(std::size_t index) const { return inputs[index].type(); }
+  /// "mpc_mul", or "mpc_mul 'loss'" if it has a name.
+  std::string describe() const;
+
+  const OpDef* op;
+  std::vector<Tensor> inputs;
+  Attributes attributes;
+  std::string name;
+  Type type;
+};
+
+/// Builds a node. Attributes that are left out take their defaults. Throws ShapeError or
+/// InputError, naming the op, if the operands or attributes do not suit it.
+Tensor apply(const OpDef& op, std::vector<Tensor> inputs, Attributes attributes = {},
+             std::string name = {});
+
+}  // namespace mpc

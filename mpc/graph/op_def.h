@@ -1,0 +1,70 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <limits>
+#include <map>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "mpc/graph/attributes.h"
+#include "mpc/graph/lowering.h"
+#include "mpc/graph/node.h"
+
+namespace mpc {
+
+struct Arity {
+  std::size_t least = 0;
+  std::size_t most = least;
+};
+inline constexpr Arity one_or_more{1, std::numeric_limits<std::size_t>::max()};
+
+/// Where the value of a node that is not computed comes from.
+enum class Source : std::uint8_t { none, input, state, coin };
+
+/// Operand shapes and attributes that an op accepts.
+struct OpExample {
+  std::vector<Shape> shapes;
+  Attributes attributes{};
+};
+
+/// Everything about one op. Serialisation, autograd, the planner, the op reference and the
+/// conformance tests read this record and know no op by name.
+struct OpDef {
+  std::string_view name;
+  /// One line for the op reference.
+  std::string_view summary;
+  Arity arity{};
+  /// Every attribute, with its default.
+  Attributes defaults{};
+  Source source = Source::none;
+
+  /// The result's type and interval, from a node that lacks only those.
+  Type (*infer)(const Node& node) = nullptr;
+  /// The result in the clear, in double precision or exact integers. It also computes public nodes,
+  /// so it must give the same bits on every host.
+  Array (*reference)(const Node& node, std::span<const Array> operands) = nullptr;
+  /// The result on shares, when an operand is secret.
+  Wire (*lower)(Lowering& plan, const Node& node, std::span<const Wire> operands) = nullptr;
+  /// The gradient for one operand, written in other ops, given the result and its gradient.
+  Tensor (*gradient)(const Tensor& result, const Tensor& upstream, std::size_t operand) = nullptr;
+  /// How far a secret real result can be from the reference on the same encoded operands.
+  double error_ulps = 0;
+  /// Uses of the op, built around any three extents.
+  std::vector<OpExample> (*examples)(std::int64_t a, std::int64_t b, std::int64_t c) = nullptr;
+};
+
+/// The ops that a program may name.
+class Registry {
+ public:
+  void add(const OpDef& op);
+  /// Throws InputError if there is no such op.
+  const OpDef& at(std::string_view name) const;
+  const std::map<std::string_view, const OpDef*>& ops() const { return ops_; }
+
+ private:
+  std::map<std::string_view, const OpDef*> ops_;
+};
+
+}  // namespace mpc

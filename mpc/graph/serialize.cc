@@ -1,0 +1,170 @@
+#include "mpc/graph/serialize.h"
+
+#include <fmt/core.h>
+
+#include <limits>
+
+#include "tercet/error.h"
+#include "tercet/v1/graph.pb.h"
+
+namespace mpc {
+namespace {
+
+namespace v1 = tercet::v1;
+
+constexpr std::uint32_t format_version = 1;
+constexpr std::size_t most_bytes = std::numeric_limits<int>::max();
+
+template <class Field, class Range>
+void write_all(Field* field, const Range& range) {
+  field->Add(range.begin(), range.end());
+}
+
+template <class Field>
+Ints read_ints(const Field& field) {
+  return {field.begin(), field.end()};
+}
+
+struct WriteAttribute {
+  v1::Attribute* out;
+
+  void operator()(bool value) const { out->set_flag(value); }
+  void operator()(std::int64_t value) const { out->set_integer(value); }
+  void operator()(double value) const { out->set_real(value); }
+  void operator()(const std::string& value) const { out->set_text(value); }
+  void operator()(const Ints& value) const {
+    write_all(out->mutable_integers()->mutable_values(), value);
+  }
+  void operator()(const Array& value) const {
+    v1::ClearArray& array = *out->mutable_array();
+    write_all(array.mutable_shape(), value.shape().extents());
+    array.set_is_integer(value.kind() == Kind::integer);
+    if (array.is_integer()) {
+      write_all(array.mutable_integers(), value.integers());
+    } else {
+      write_all(array.mutable_reals(), value.reals());
+    }
+  }
+  void operator()(const Type& value) const {
+    v1::TensorType& type = *out->mutable_type();
+    write_all(type.mutable_shape(), value.shape.extents());
+    type.set_is_secret(value.secret);
+    type.set_is_integer(value.kind == Kind::integer);
+    type.set_fraction_bits(value.fraction_bits);
+    type.set_low(value.bounds.low());
+    type.set_high(value.bounds.high());
+  }
+};
+
+Array read_array(const v1::ClearArray& array) {
+  const Shape shape = read_ints(array.shape());
+  if (array.is_integer()) return {shape, read_ints(array.integers())};
+  return {shape, std::vector<double>(array.reals().begin(), array.reals().end())};
+}
+
+Type read_type(const v1::TensorType& type) {
+  return {.shape = read_ints(type.shape()),
+          .secret = type.is_secret(),
+          .kind = type.is_integer() ? Kind::integer : Kind::real,
+          .fraction_bits = type.fraction_bits(),
+          .bounds = {type.low(), type.high()}};
+}
+
+Attribute read_attribute(const v1::Attribute& attribute) {
+  switch (attribute.value_case()) {
+    case v1::Attribute::kFlag:
+      return attribute.flag();
+    case v1::Attribute::kInteger:
+      return std::int64_t{attribute.integer()};
+    case v1::Attribute::kReal:
+      return attribute.real();
+    case v1::Attribute::kText:
+      return std::string(attribute.text());
+    case v1::Attribute::kIntegers:
+      return read_ints(attribute.integers().values());
+    case v1::Attribute::kArray:
+      return read_array(attribute.array());
+    case v1::Attribute::kType:
+      return read_type(attribute.type());
+    case v1::Attribute::VALUE_NOT_SET:
+      break;
+  }
+  throw InputError(fmt::format("the program's attribute '{}' has no value", attribute.name()));
+}
+
+}  // namespace
+
+std::string serialize(const Graph& graph) {
+  v1::ProgramGraph message;
+  message.set_format_version(format_version);
+  message.set_name(graph.program().name());
+  for (const Tensor& tensor : graph.nodes()) {
+    const Node& node = *tensor.node();
+    v1::GraphNode& out = *message.add_nodes();
+    out.set_op(std::string(node.op->name));
+    out.set_name(node.name);
+    for (const Tensor& input : node.inputs) out.add_inputs(graph.index(input));
+    for (const auto& [key, value] : node.attributes) {
+      if (value == node.op->defaults.at(key)) continue;
+      v1::Attribute* attribute = out.add_attributes();
+      attribute->set_name(key);
+      std::visit(WriteAttribute{attribute}, value);
+    }
+  }
+  for (const Update& update : graph.program().updates()) {
+    v1::GraphUpdate& out = *message.add_updates();
+    out.set_state(graph.index(update.state));
+    out.set_value(graph.index(update.value));
+  }
+  for (const Output& output : graph.program().outputs()) {
+    v1::GraphOutput& out = *message.add_outputs();
+    out.set_name(output.name);
+    out.set_value(graph.index(output.value));
+    for (const Party party : output.to) out.add_to(party.number());
+  }
+  if (message.ByteSizeLong() > most_bytes) {
+    throw LimitError(
+        fmt::format("program '{}' is over 2 GiB: make its large constants public inputs",
+                    graph.program().name()));
+  }
+  return message.SerializeAsString();
+}
+
+std::shared_ptr<const Graph> parse_graph(std::string_view bytes, const Registry& registry) {
+  v1::ProgramGraph message;
+  if (bytes.size() > most_bytes ||
+      !message.ParseFromArray(bytes.data(), static_cast<int>(bytes.size()))) {
+    throw InputError("these bytes are not a Tercet program");
+  }
+  if (message.format_version() != format_version) {
+    throw InputError(fmt::format("the program has format version {}, and this Tercet reads {}",
+                                 message.format_version(), format_version));
+  }
+
+  std::vector<Tensor> nodes;
+  const auto earlier = [&](std::size_t position) {
+    if (position >= nodes.size()) throw InputError("the program uses a node before it defines it");
+    return nodes[position];
+  };
+  for (const v1::GraphNode& node : message.nodes()) {
+    std::vector<Tensor> inputs;
+    for (const std::uint32_t position : node.inputs()) inputs.push_back(earlier(position));
+    Attributes attributes;
+    for (const v1::Attribute& attribute : node.attributes()) {
+      attributes.emplace(attribute.name(), read_attribute(attribute));
+    }
+    nodes.push_back(apply(registry.at(node.op()), inputs, attributes, std::string(node.name())));
+  }
+
+  Program program{std::string(message.name())};
+  for (const v1::GraphUpdate& update : message.updates()) {
+    program.update(earlier(update.state()), earlier(update.value()));
+  }
+  for (const v1::GraphOutput& output : message.outputs()) {
+    program.reveal(std::string(output.name()), earlier(output.value()),
+                   {.to = {output.to().begin(), output.to().end()}});
+  }
+  return std::make_shared<const Graph>(program);
+}
+
+}  // namespace mpc

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "mpc/graph/graph.h"
+#include "mpc/graph/op_def.h"
+
+namespace mpc {
+
+/// The graph as a tercet.v1.ProgramGraph. Throws LimitError past protobuf's 2 GiB.
+std::string serialize(const Graph& graph);
+
+/// Builds each node again through `registry`, so what is parsed has passed every check that a graph
+/// built here would. Throws an mpc::Error for anything else.
+std::shared_ptr<const Graph> parse_graph(std::string_view bytes, const Registry& registry);
+
+}  // namespace mpc

@@ -1,0 +1,153 @@
+#include "tercet/sources.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "mpc/graph/intervals.h"
+#include "mpc/ops/builtin.h"
+#include "tercet/error.h"
+
+namespace mpc {
+namespace {
+
+constexpr int most_fraction_bits = 40;
+
+const Type& declared_type(const Node& node) {
+  const auto& type = node.attribute<Type>("type");
+  const bool fixed_point = type.secret && type.kind == Kind::real;
+  if (fixed_point ? type.fraction_bits < 1 || type.fraction_bits > most_fraction_bits
+                  : type.fraction_bits != 0) {
+    throw InputError(fmt::format("it cannot have {} fraction bits: a secret real has 1 to {}",
+                                 type.fraction_bits, most_fraction_bits));
+  }
+  return type;
+}
+
+void require_name(const Node& node) {
+  if (node.name.empty()) throw InputError("it needs a name");
+}
+
+template <class T>
+Bounds bounds_of(std::span<const T> values) {
+  if (values.empty()) return exactly(0);
+  const auto [low, high] = std::ranges::minmax(values);
+  return {static_cast<double>(low), static_cast<double>(high)};
+}
+
+}  // namespace
+
+const OpDef& ops::input() {
+  static const OpDef op{
+      .name = "mpc_input",
+      .summary = "A value that is fed: secret and from its owner, or public and from everyone",
+      .defaults = {{"type", Type{}}, {"owner", std::int64_t{-1}}},
+      .source = Source::input,
+      .infer =
+          [](const Node& node) {
+            require_name(node);
+            const Type& type = declared_type(node);
+            const auto owner = node.attribute<std::int64_t>("owner");
+            if (type.secret && (owner < 0 || owner > 2)) {
+              throw InputError("it needs an owner, such as {.owner = 0}");
+            }
+            return type;
+          },
+  };
+  return op;
+}
+
+const OpDef& ops::constant() {
+  static const OpDef op{
+      .name = "mpc_constant",
+      .summary = "A public value written into the program",
+      .defaults = {{"value", Array()}},
+      .infer =
+          [](const Node& node) {
+            const auto& value = node.attribute<Array>("value");
+            const bool real = value.kind() == Kind::real;
+            if (real &&
+                !std::ranges::all_of(value.reals(), [](double x) { return std::isfinite(x); })) {
+              throw InputError("a value is NaN or infinite");
+            }
+            return Type{.shape = value.shape(),
+                        .secret = false,
+                        .kind = value.kind(),
+                        .bounds = real ? bounds_of(value.reals()) : bounds_of(value.integers())};
+          },
+      .reference = [](const Node& node,
+                      std::span<const Array>) { return node.attribute<Array>("value"); },
+  };
+  return op;
+}
+
+const OpDef& ops::uniform() {
+  static const OpDef op{
+      .name = "mpc_uniform",
+      .summary = "Public uniform values from the coin that the parties share",
+      .defaults = {{"type", Type{}}},
+      .source = Source::coin,
+      .infer =
+          [](const Node& node) {
+            const Type& type = declared_type(node);
+            if (type.secret || type.kind != Kind::real || !type.bounds.known()) {
+              throw InputError("it draws public reals between finite bounds");
+            }
+            return type;
+          },
+  };
+  return op;
+}
+
+const OpDef& ops::state() {
+  static const OpDef op{
+      .name = "mpc_state",
+      .summary = "A secret whose shares the session keeps between runs",
+      .arity = {0, 1},  // The initial value, which a session removes once it has applied it.
+      .defaults = {{"type", Type{}}, {"anonymous", false}},
+      .source = Source::state,
+      .infer =
+          [](const Node& node) {
+            require_name(node);
+            const Type& type = declared_type(node);
+            if (!type.secret) throw InputError("a state is always secret");
+            return type;
+          },
+  };
+  return op;
+}
+
+Tensor input(const std::string& name, const Shape& shape, const InputOptions& options) {
+  const Kind kind = options.kind.value_or(Kind::real);
+  const Type type{.shape = shape,
+                  .kind = kind,
+                  .fraction_bits = kind == Kind::real ? options.fraction_bits : 0,
+                  .bounds = options.bounds};
+  const std::int64_t owner = options.owner ? options.owner->number() : -1;
+  return apply(ops::input(), {}, {{"type", type}, {"owner", owner}}, name);
+}
+
+Tensor public_input(const std::string& name, const Shape& shape,
+                    const PublicInputOptions& options) {
+  const Type type{.shape = shape, .secret = false, .kind = options.kind, .bounds = options.bounds};
+  return apply(ops::input(), {}, {{"type", type}}, name);
+}
+
+Tensor constant(const Array& value) { return apply(ops::constant(), {}, {{"value", value}}); }
+
+Tensor uniform(const Shape& shape, const Bounds& bounds) {
+  return apply(ops::uniform(), {},
+               {{"type", Type{.shape = shape, .secret = false, .bounds = bounds}}});
+}
+
+Tensor state(const std::string& name, const Tensor& initial, const StateOptions& options) {
+  Type type{.shape = initial.shape(), .kind = initial.type().kind};
+  if (type.kind == Kind::real) {
+    type.fraction_bits = options.fraction_bits.value_or(
+        initial.type().secret ? initial.type().fraction_bits : default_fraction_bits);
+  }
+  return apply(ops::state(), {initial}, {{"type", type}, {"anonymous", options.anonymous}}, name);
+}
+
+}  // namespace mpc

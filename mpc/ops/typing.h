@@ -1,0 +1,24 @@
+#pragma once
+
+#include <cstddef>
+#include <string_view>
+
+#include "mpc/graph/intervals.h"
+#include "mpc/graph/node.h"
+
+// The rules that give an op's result its type.
+namespace mpc {
+
+/// Secret if any operand is, real if any is or if `least` says so, and with the most fraction bits
+/// of the secret real operands.
+Type result_type(const Node& node, Shape shape, Bounds bounds, Kind least = Kind::integer);
+
+/// Where the elements of one operand lie.
+inline Bounds operand_bounds(const Node& node, std::size_t index) {
+  return held_bounds(node.operand(index));
+}
+
+/// Throws InputError, naming the layer and its argument, if `x` is public.
+void require_secret(const Tensor& x, std::string_view layer, std::string_view argument);
+
+}  // namespace mpc

@@ -1,0 +1,87 @@
+#include "tercet/autograd.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <optional>
+#include <ranges>
+#include <unordered_map>
+#include <unordered_set>
+
+#include "mpc/graph/op_def.h"
+#include "mpc/graph/source.h"
+#include "mpc/graph/walk.h"
+#include "tercet/error.h"
+#include "tercet/ops.h"
+
+namespace mpc {
+namespace {
+
+void require_real(const Tensor& tensor) {
+  if (tensor.type().kind != Kind::real) {
+    throw InputError(fmt::format("gradients: {} holds integers, which have no gradient",
+                                 tensor.node()->describe()));
+  }
+}
+
+// The real nodes through which a variable reaches the loss.
+std::unordered_set<const Node*> on_paths(const std::vector<Tensor>& order,
+                                         const std::vector<Tensor>& variables) {
+  std::unordered_set<const Node*> found;
+  for (const Tensor& tensor : order) {
+    const Node& node = *tensor.node();
+    const auto is_this = [&](const Tensor& variable) {
+      return same_variable(*variable.node(), node);
+    };
+    const auto is_found = [&](const Tensor& input) { return found.contains(input.node().get()); };
+    if (std::ranges::any_of(variables, is_this) ||
+        (node.op->gradient != nullptr && std::ranges::any_of(node.inputs, is_found))) {
+      found.insert(&node);
+    }
+  }
+  return found;
+}
+
+}  // namespace
+
+std::vector<Tensor> gradients(const Tensor& loss, const std::vector<Tensor>& variables) {
+  if (loss.shape().size() != 1) {
+    throw ShapeError(fmt::format(
+        "gradients: the loss has shape {}, but must be one number: take its mean or sum",
+        to_string(loss.shape())));
+  }
+  require_real(loss);
+  for (const Tensor& variable : variables) require_real(variable);
+
+  const std::vector<Tensor> order = topological_order({loss});
+  const std::unordered_set<const Node*> needed = on_paths(order, variables);
+  std::unordered_map<const Node*, Tensor> totals;
+  totals.emplace(loss.node().get(), broadcast_to(constant(1.0), loss.shape()));
+  for (const Tensor& tensor : std::views::reverse(order)) {
+    const Node& node = *tensor.node();
+    if (node.op->gradient == nullptr || !totals.contains(&node)) continue;
+    const Tensor upstream = totals.at(&node);
+    for (std::size_t i = 0; i < node.inputs.size(); ++i) {
+      const Node* operand = node.inputs[i].node().get();
+      if (!needed.contains(operand)) continue;
+      const Tensor term = node.op->gradient(tensor, upstream, i);
+      const auto [total, is_first] = totals.try_emplace(operand, term);
+      if (!is_first) total->second = total->second + term;
+    }
+  }
+
+  std::vector<Tensor> result;
+  for (const Tensor& variable : variables) {
+    // Several nodes may stand for one named state.
+    std::optional<Tensor> sum;
+    for (const Tensor& tensor : order) {
+      const Node* node = tensor.node().get();
+      if (!same_variable(*variable.node(), *node) || !totals.contains(node)) continue;
+      sum = sum ? *sum + totals.at(node) : totals.at(node);
+    }
+    result.push_back(sum ? *sum : broadcast_to(constant(0.0), variable.shape()));
+  }
+  return result;
+}
+
+}  // namespace mpc
