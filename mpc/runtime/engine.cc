@@ -1,0 +1,186 @@
+#include "mpc/runtime/engine.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+#include <new>
+#include <utility>
+
+#include "mpc/core/encoding.h"
+#include "mpc/graph/op_def.h"
+#include "mpc/runtime/executor.h"
+#include "mpc/runtime/handshake.h"
+#include "mpc/runtime/inputs.h"
+#include "mpc/runtime/plan_cache.h"
+#include "mpc/runtime/summary.h"
+#include "tercet/error.h"
+
+namespace mpc {
+namespace {
+
+Array draw_uniform(RandomStream& coin, const Type& type) {
+  std::vector<double> values;
+  for (const u64 word : coin.words<u64>(type.shape.size())) {
+    const double t = static_cast<double>(word >> 11) * 0x1p-53;
+    const double value = (1 - t) * type.bounds.low() + t * type.bounds.high();
+    values.push_back(std::clamp(value, type.bounds.low(), type.bounds.high()));
+  }
+  return {type.shape, std::move(values)};
+}
+
+}  // namespace
+
+class Engine::Impl {
+ public:
+  Impl(Party self, EngineOptions options)
+      : self_(self), options_(std::move(options)), inputs_(self) {}
+
+  void feed(const Feed& feed) { inputs_.feed(feed); }
+
+  RunReport run(Transport& transport, const RunRequest& request) {
+    const BufferPool::Scope scope(pool_);
+    for (const std::string& name : request.release) {
+      states_.erase(name);
+      inputs_.release(name);
+    }
+    const Graph& graph = *request.graph;
+    const std::shared_ptr<const Plan> plan = plans_.plan_for(graph);
+    require_states(graph);
+
+    const Agreement agreement = agree(transport, *options_.entropy, intent(graph, *plan));
+    Inputs::require_fed(graph, agreement.notices, transport);
+    Streams streams{options_.open_stream(agreement.with_next),
+                    options_.open_stream(agreement.with_previous),
+                    options_.open_stream(agreement.coin)};
+    const std::unique_ptr<RandomStream> coin = streams.coin->fork();
+    Executor executor(*plan, self_, [&](const Node& node) { return load(node, *coin); });
+    Scheduler scheduler(transport, std::move(streams));
+    bool in_step = true;  // Whether a failure here is also one at the other two parties.
+    try {
+      executor.run_public();
+      in_step = false;
+      inputs_.share_new(graph, agreement.notices, scheduler);
+      executor.run_secret(scheduler);
+    } catch (const std::bad_alloc&) {
+      transport.abort("it ran out of memory");
+      throw LimitError(fmt::format("{} ran out of memory in program '{}'",
+                                   transport.describe(self_), graph.program().name()));
+    } catch (const PeerError& error) {
+      transport.abort(error.what());
+      throw;
+    } catch (...) {
+      if (!in_step) transport.abort("its run failed");
+      throw;
+    }
+
+    RunReport report = collect(graph.program(), *plan, executor);
+    report.bytes = agreement.bytes + scheduler.bytes();
+    report.rounds = 1 + scheduler.rounds();
+    return report;
+  }
+
+  Ints publish(Transport& transport, Party owner, const Ints& numbers) {
+    const BufferPool::Scope scope(pool_);
+    Intent intent{
+        Hasher("tercet.v1 publish").integer(owner.number()).finish(), {}, [&] {
+          return std::vector{fmt::format("shares or publishes data of party {}", owner.number())};
+        }};
+    if (owner == self_) {
+      const std::span<const std::byte> bytes = std::as_bytes(std::span(numbers));
+      intent.notice.assign(bytes.begin(), bytes.end());
+    }
+    const std::vector<std::byte> notice =
+        agree(transport, *options_.entropy, intent).notices[owner.number()];
+    Ints published(notice.size() / sizeof(std::int64_t));
+    std::ranges::copy_n(notice.begin(), std::ssize(published) * 8,
+                        std::as_writable_bytes(std::span(published)).begin());
+    return published;
+  }
+
+ private:
+  struct State {
+    Type type;
+    Replicated<u64> shares;
+  };
+
+  // A state that the program only writes need not exist yet.
+  void require_states(const Graph& graph) const {
+    for (const Tensor& tensor : graph.nodes()) {
+      const auto found = states_.find(tensor.name());
+      if (tensor.node()->op->source != Source::state || found == states_.end()) continue;
+      if (found->second.type != tensor.type()) {
+        throw InputError(
+            fmt::format("state '{}' is a {} in this session, not a {}: rename one of them",
+                        tensor.name(), to_string(found->second.type), to_string(tensor.type())));
+      }
+    }
+  }
+
+  Intent intent(const Graph& graph, const Plan& plan) const {
+    Hasher hasher("tercet.v1 run");
+    hasher.bytes(plan.digest);
+    for (const Tensor& input : graph.inputs()) {
+      if (!input.type().secret) hasher.bytes(inputs_.public_digest(*input.node()));
+    }
+    return {hasher.finish(), inputs_.notice(graph),
+            [this, &graph] { return summarize(graph, inputs_); }};
+  }
+
+  Value load(const Node& node, RandomStream& coin) const {
+    if (node.op->source == Source::coin) return draw_uniform(coin, node.type);
+    if (node.op->source == Source::input) return inputs_.load(node);
+    const auto found = states_.find(node.name);
+    if (found == states_.end()) throw InputError(fmt::format("state '{}' has no value", node.name));
+    return found->second.shares;
+  }
+
+  // Commits the updates, and gathers what this party may give its caller.
+  RunReport collect(const Program& program, const Plan& plan, const Executor& executor) {
+    RunReport report;
+    for (std::size_t i = 0; i < plan.outputs.size(); ++i) {
+      const Output& output = program.outputs()[i];
+      const Value& value = executor.result(plan.outputs[i]);
+      const bool to_caller = output.to.empty();
+      if (!to_caller && std::ranges::count(output.to, self_) == 0) continue;
+      if (const auto* clear = std::get_if<Array>(&value)) {
+        report.opened.emplace(output.name, *clear);
+      } else if (to_caller) {
+        report.summands.emplace(output.name, std::get<Buffer<u64>>(value));
+      } else {
+        report.opened.emplace(output.name,
+                              decode(std::get<Buffer<u64>>(value), output.value.type()));
+      }
+    }
+    for (std::size_t i = 0; i < plan.updates.size(); ++i) {
+      const Tensor& state = program.updates()[i].state;
+      states_[state.name()] = {state.type(),
+                               std::get<Replicated<u64>>(executor.result(plan.updates[i]))};
+    }
+    return report;
+  }
+
+  Party self_;
+  EngineOptions options_;
+  std::shared_ptr<BufferPool> pool_ = std::make_shared<BufferPool>();
+  PlanCache plans_;
+  Inputs inputs_;
+  std::map<std::string, State> states_;
+};
+
+Engine::Engine(Party self, EngineOptions options)
+    : impl_(std::make_unique<Impl>(self, std::move(options))) {}
+
+Engine::~Engine() = default;
+
+void Engine::feed(const Feed& feed) { impl_->feed(feed); }
+
+RunReport Engine::run(Transport& transport, const RunRequest& request) {
+  return impl_->run(transport, request);
+}
+
+Ints Engine::publish(Transport& transport, Party owner, const Ints& numbers) {
+  return impl_->publish(transport, owner, numbers);
+}
+
+}  // namespace mpc

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "mpc/core/digest.h"
+#include "mpc/core/random_stream.h"
+#include "mpc/network/transport.h"
+
+namespace mpc {
+
+/// Changes whenever two builds could not run a plan together.
+inline constexpr std::uint32_t run_protocol_version = 1;
+
+/// What a party is about to do.
+struct Intent {
+  /// Must be the same at all three.
+  Digest digest;
+  /// Public facts that only this party has, for the other two.
+  std::vector<std::byte> notice;
+  /// What the digest stands for, a line for each public fact. Asked for only to name a difference.
+  std::function<std::vector<std::string>()> summary;
+};
+
+struct Agreement {
+  /// Fresh keys: one with each neighbour, and one that all three have.
+  StreamKey with_next;
+  StreamKey with_previous;
+  StreamKey coin;
+  /// Each party's notice.
+  std::array<std::vector<std::byte>, 3> notices;
+  /// What all three sent for this.
+  std::int64_t bytes;
+};
+
+/// The round before every run. The parties compare versions and digests, and derive keys to which
+/// every holder has contributed from its `entropy`. If they differ, all three throw a PeerError
+/// that names the difference, and the transport stays usable.
+Agreement agree(Transport& transport, RandomStream& entropy, const Intent& intent);
+
+}  // namespace mpc

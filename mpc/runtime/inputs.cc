@@ -1,0 +1,132 @@
+#include "mpc/runtime/inputs.h"
+
+#include <fmt/core.h>
+
+#include "mpc/core/encoding.h"
+#include "mpc/graph/source.h"
+#include "mpc/protocols/chunks.h"
+#include "mpc/protocols/sharing.h"
+#include "tercet/error.h"
+
+namespace mpc {
+namespace {
+
+constexpr std::byte missing{0};
+constexpr std::byte fresh{1};
+constexpr std::byte shared{2};
+
+bool feeds(Party party, const Node& input) { return owner_of(input).value_or(party) == party; }
+
+// Calls visit(input, party, status) for each input and each party that feeds it.
+template <class Visit>
+void for_each_status(const Graph& graph, const Inputs::Notices& notices, Visit visit) {
+  std::array<std::size_t, 3> read{};
+  for (const Tensor& input : graph.inputs()) {
+    for (const Party party : all_parties) {
+      if (!feeds(party, *input.node())) continue;
+      const std::vector<std::byte>& notice = notices[party.number()];
+      const std::size_t position = read[party.number()]++;
+      visit(*input.node(), party, position < notice.size() ? notice[position] : missing);
+    }
+  }
+}
+
+// Whether one of the shapes is a vector, and the other a single row or column of its length.
+bool same_vector(const Shape& a, const Shape& b) {
+  const Shape& matrix = a.rank() == 2 ? a : b;
+  return a.rank() + b.rank() == 3 && matrix.rank() == 2 && a.size() == b.size() &&
+         (matrix[0] == 1 || matrix[1] == 1);
+}
+
+Array as_kind(const Array& values, Kind kind) {
+  if (values.kind() == kind) return values;
+  if (kind == Kind::real) return {values.shape(), values.values()};
+  return {values.shape(), std::vector<std::int64_t>(values.reals().begin(), values.reals().end())};
+}
+
+Task<void> share_into(Channel channel, Party owner, Buffer<u64> words, Replicated<u64>* shares) {
+  const auto protocol = [&](Channel chunk, std::size_t start, std::size_t count) {
+    return share_input(chunk, owner, words.slice(start, count));
+  };
+  *shares = co_await in_chunks(channel, words.size(), protocol);
+}
+
+}  // namespace
+
+void Inputs::feed(const Feed& feed) {
+  const auto* file = std::get_if<ColumnSource>(&feed.source);
+  const Array values =
+      file != nullptr ? read_columns(*file, feed.type) : std::get<Array>(feed.source);
+  if (values.shape() != feed.type.shape && !same_vector(values.shape(), feed.type.shape)) {
+    throw ShapeError(fmt::format(
+        "input '{}' has shape {}, but {} has shape {}", feed.name, to_string(feed.type.shape),
+        file != nullptr ? file->path : "its data", to_string(values.shape())));
+  }
+  if (const std::optional<std::string> fault = first_objection(values, feed.type)) {
+    throw InputError(fmt::format("input '{}': {}", feed.name, *fault));
+  }
+  const Array checked = as_kind(values, feed.type.kind).reshaped(feed.type.shape);
+  Fed& fed = fed_[{feed.name, feed.type.secret}] = {feed.type, checked};
+  if (!feed.type.secret) fed.digest = Hasher("tercet.v1 public input").array(checked).finish();
+}
+
+void Inputs::release(const std::string& name) {
+  fed_.erase({name, true});
+  for (const Party owner : all_parties) shares_.erase({name, owner});
+}
+
+const Inputs::Fed* Inputs::find(const Node& input) const {
+  const auto found = fed_.find({input.name, input.type.secret});
+  return found != fed_.end() && found->second.type == input.type ? &found->second : nullptr;
+}
+
+std::vector<std::byte> Inputs::notice(const Graph& graph) const {
+  std::vector<std::byte> notice;
+  for (const Tensor& input : graph.inputs()) {
+    if (!feeds(self_, *input.node())) continue;
+    const Fed* fed = find(*input.node());
+    if (fed == nullptr) {
+      notice.push_back(missing);
+    } else {
+      notice.push_back(fed->values && fed->type.secret ? fresh : shared);
+    }
+  }
+  return notice;
+}
+
+Digest Inputs::public_digest(const Node& input) const {
+  const Fed* fed = find(input);
+  return fed != nullptr ? fed->digest : Digest{};
+}
+
+void Inputs::require_fed(const Graph& graph, const Notices& notices, const Transport& transport) {
+  for_each_status(graph, notices, [&](const Node& input, Party party, std::byte status) {
+    if (status != missing) return;
+    throw InputError(fmt::format(
+        "program '{}' reads input '{}' ({}), which {} has not fed: call feed first",
+        graph.program().name(), input.name, to_string(input.type), transport.describe(party)));
+  });
+}
+
+void Inputs::share_new(const Graph& graph, const Notices& notices, Scheduler& scheduler) {
+  for_each_status(graph, notices, [&](const Node& input, Party owner, std::byte status) {
+    if (status != fresh) return;
+    Buffer<u64> words(input.type.shape.size());
+    if (owner == self_) {
+      const std::optional<Array> values =
+          std::exchange(fed_.at({input.name, true}).values, std::nullopt);
+      if (values) words = encode<u64>(*values, input.type.fraction_bits);
+    }
+    scheduler.spawn([&](Channel channel) {
+      return share_into(channel, owner, words, &shares_[{input.name, owner}]);
+    });
+  });
+  scheduler.run();
+}
+
+Value Inputs::load(const Node& input) const {
+  if (input.type.secret) return shares_.at({input.name, owner_of(input)});
+  return fed_.at({input.name, false}).values.value_or(Array());
+}
+
+}  // namespace mpc

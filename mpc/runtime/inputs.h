@@ -1,0 +1,59 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <map>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "mpc/core/digest.h"
+#include "mpc/graph/graph.h"
+#include "mpc/protocols/scheduler.h"
+#include "mpc/runtime/parties.h"
+#include "mpc/runtime/plan.h"
+
+namespace mpc {
+
+/// One party's inputs: what it was fed, and its shares of every secret input. An owner shares an
+/// input once, in the first run that reads it after it was fed.
+class Inputs {
+ public:
+  using Notices = std::array<std::vector<std::byte>, 3>;
+
+  explicit Inputs(Party self) : self_(self) {}
+
+  /// Throws InputError or ShapeError, naming the input, for values that its type does not allow.
+  void feed(const Feed& feed);
+  void release(const std::string& name);
+
+  /// For each input of `graph` that this party feeds, whether it is missing, new or shared.
+  std::vector<std::byte> notice(const Graph& graph) const;
+  /// A digest of a public input's values; all zeros if it is missing.
+  Digest public_digest(const Node& input) const;
+  /// Throws InputError if the parties' notices say that an input is missing.
+  static void require_fed(const Graph& graph, const Notices& notices, const Transport& transport);
+  /// Shares the inputs that the notices call new.
+  void share_new(const Graph& graph, const Notices& notices, Scheduler& scheduler);
+
+  Value load(const Node& input) const;
+
+ private:
+  struct Fed {
+    Type type;
+    /// Dropped once a secret has been shared.
+    std::optional<Array> values;
+    Digest digest{};
+  };
+
+  const Fed* find(const Node& input) const;
+
+  Party self_;
+  /// By name and secrecy.
+  std::map<std::pair<std::string, bool>, Fed> fed_;
+  /// By name and owner.
+  std::map<std::pair<std::string, std::optional<Party>>, Replicated<u64>> shares_;
+};
+
+}  // namespace mpc

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <vector>
+
+#include "mpc/core/strided.h"
+#include "mpc/graph/node.h"
+#include "mpc/protocols/multiply.h"
+#include "mpc/runtime/plan.h"
+
+// The steps that need no communication. Unless stated, one takes shares of any form and ring, the
+// same for all its inputs, and gives the same again.
+namespace mpc::steps {
+
+/// A node whose operands are all public, through its reference.
+Step evaluate(const Tensor& tensor, std::vector<Slot> operands);
+/// Public numbers as they are, after a check that a secret of `type` can hold them.
+Step check_fits(Slot x, const Type& type, std::string op);
+/// Public numbers as replicated shares with `scale` fraction bits.
+Step lift(Slot x, int scale, bool wide);
+
+Step add(Slot x, Slot y);
+Step subtract(Slot x, Slot y);
+/// x * round(factor * 2^shift).
+Step times_constant(Slot x, double factor, int shift);
+/// x times public integers, element by element.
+Step times_integers(Slot x, Slot integers);
+/// The matrix product of shares and public numbers, in either order; the numbers are encoded with
+/// `scale` fraction bits.
+Step public_matmul(Slot x, Slot y, MatmulStack stack, int scale);
+
+/// Products of replicated shares, which are additive. A doubled one gives 2 x y.
+Step multiply(Slot x, Slot y);
+Step matmul(Slot x, Slot y, MatmulStack stack, bool doubled);
+Step to_additive(Slot x);
+/// From the 128-bit ring to the 64-bit one.
+Step narrow(Slot x);
+
+Step gather(Slot x, View view);
+Step gather_public(Slot x, View view);
+Step scatter(Slot x, View view, std::size_t size);
+Step interleave(std::vector<Slot> parts, std::size_t blocks);
+
+}  // namespace mpc::steps

@@ -1,0 +1,130 @@
+#include "tercet/session.h"
+
+#include <fmt/core.h>
+
+#include <utility>
+
+#include "mpc/graph/op_def.h"
+#include "mpc/graph/source.h"
+#include "mpc/runtime/session_impl.h"
+#include "mpc/runtime/session_tables.h"
+#include "tercet/error.h"
+
+namespace mpc {
+namespace {
+
+const Node& as_input(const Tensor& tensor) {
+  const Node& node = *tensor.node();
+  if (node.op->source != Source::input) {
+    throw InputError(fmt::format(
+        "{} is not an input: only mpc::input and mpc::public_input are fed", node.describe()));
+  }
+  return node;
+}
+
+void require_owner(const Session& session, Party owner, const std::string& what) {
+  if (!session.owns(owner)) {
+    throw InputError(fmt::format(
+        "{} belongs to party {}, and this process is another party: test session.owns() first",
+        what, owner.number()));
+  }
+}
+
+void feed_from(Session& session, const Tensor& input, std::variant<Array, ColumnSource> source) {
+  const Node& node = as_input(input);
+  const Feed feed{node.name, node.type, std::move(source)};
+  if (const std::optional<Party> owner = owner_of(node)) {
+    require_owner(session, *owner, fmt::format("input '{}'", node.name));
+    session.impl().parties().feed(*owner, feed);
+    return;
+  }
+  for (const Party party : all_parties) {
+    if (session.owns(party)) session.impl().parties().feed(party, feed);
+  }
+}
+
+}  // namespace
+
+Session::Session(std::unique_ptr<Impl> impl) : impl_(std::move(impl)) {}
+Session::Session(Session&&) noexcept = default;
+Session& Session::operator=(Session&&) noexcept = default;
+Session::~Session() = default;
+
+Session::Impl& Session::impl() const {
+  if (!impl_) throw InputError("this session has been moved from");
+  return *impl_;
+}
+
+std::optional<Party> Session::party() const { return impl().parties().self(); }
+
+bool Session::owns(Party party) const { return this->party().value_or(party) == party; }
+
+bool Session::owns(const Tensor& input) const {
+  const std::optional<Party> owner = owner_of(as_input(input));
+  return !owner || owns(*owner);
+}
+
+Tensor Session::share(const Array& values, const InputOptions& options) {
+  if (party() && !options.owner) {
+    throw InputError("share: under join, say whose data it is, such as {.owner = 0}");
+  }
+  const Party owner = options.owner.value_or(0);
+  if (values.size() > 0) require_owner(*this, owner, "the data passed to share");
+
+  Ints description = values.shape().extents();
+  description.push_back(values.kind() == Kind::integer ? 1 : 0);
+  description = impl().parties().publish(owner, description);
+  if (description.empty()) throw PeerError("the owner of a share announced no shape");
+  InputOptions declared = options;
+  declared.owner = owner;
+  declared.kind = options.kind.value_or(description.back() == 1 ? Kind::integer : Kind::real);
+  description.pop_back();
+
+  return impl().states().store([&](const std::string& name) {
+    const Tensor tensor = input(name, description, declared);
+    if (owns(owner)) feed(tensor, values);
+    return tensor;
+  });
+}
+
+std::int64_t Session::publish(Party owner, std::int64_t number) {
+  const Ints published = impl().parties().publish(owner, {number});
+  if (published.size() != 1)
+    throw PeerError("the owner called share where this party called publish");
+  return published[0];
+}
+
+void Session::feed(const Tensor& input, const Array& values) { feed_from(*this, input, values); }
+
+void Session::feed(const Tensor& input, const File& file) {
+  feed_columns(*this, input, {.path = file.path, .columns = file.columns});
+}
+
+Results Session::run(const Program& program) {
+  for (const Output& output : program.outputs()) {
+    if (party() && output.to.empty()) {
+      throw InputError(
+          fmt::format("under join, say who learns '{}', such as {{.to = {{0}}}}", output.name));
+    }
+  }
+  return impl().run(impl().states().prepare(program));
+}
+
+Array Session::reveal(const Tensor& value, const RevealOptions& options) {
+  const std::string name = value.name().empty() ? "value" : value.name();
+  const Results results = run(Program("reveal").reveal(name, value, options));
+  return results.has(name) ? results.at(name) : Array();
+}
+
+Cost Session::cost() const { return impl().cost(); }
+
+TableInfo inspect_table(Session& session, Party owner, const std::string& path) {
+  require_owner(session, owner, path);
+  return session.impl().parties().inspect(owner, path);
+}
+
+void feed_columns(Session& session, const Tensor& input, const ColumnSource& source) {
+  feed_from(session, input, source);
+}
+
+}  // namespace mpc

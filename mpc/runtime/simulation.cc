@@ -1,0 +1,104 @@
+#include "mpc/runtime/simulation.h"
+
+#include <algorithm>
+#include <exception>
+#include <mutex>
+#include <thread>
+#include <utility>
+
+#include "mpc/core/digest.h"
+#include "mpc/runtime/joined_party.h"
+#include "mpc/runtime/session_impl.h"
+#include "tercet/error.h"
+
+namespace mpc {
+namespace {
+
+class SimulatedParties final : public Parties {
+ public:
+  SimulatedParties(std::array<EngineOptions, 3> engines, NetworkFactory network)
+      : engines_{Engine(0, std::move(engines[0])), Engine(1, std::move(engines[1])),
+                 Engine(2, std::move(engines[2]))},
+        network_(std::move(network)) {}
+
+  std::optional<Party> self() const override { return std::nullopt; }
+  TableInfo inspect(Party /*owner*/, const std::string& path) override {
+    return inspect_table(path);
+  }
+  void feed(Party party, const Feed& feed) override { engines_[party.number()].feed(feed); }
+
+  std::vector<RunReport> run(const RunRequest& request) override {
+    std::array<std::unique_ptr<Transport>, 3> ends = network_();
+    std::vector<RunReport> reports(3);
+    on_three_threads([&](Party party) {
+      const std::unique_ptr<Transport> transport = std::move(ends[party.number()]);
+      reports[party.number()] = engines_[party.number()].run(*transport, request);
+    });
+    return reports;
+  }
+
+ private:
+  std::array<Engine, 3> engines_;
+  NetworkFactory network_;
+};
+
+}  // namespace
+
+std::array<EngineOptions, 3> simulated_engines(const SimulateOptions& options) {
+  std::array<EngineOptions, 3> engines;
+  if (!options.seed) return engines;
+  const Digest digest =
+      Hasher("tercet.v1 simulation").integer(static_cast<std::int64_t>(*options.seed)).finish();
+  StreamKey key{};
+  std::copy_n(digest.begin(), key.size(), key.begin());
+  const std::unique_ptr<RandomStream> root = aes_stream(key);
+  for (EngineOptions& engine : engines) engine.entropy = root->fork();
+  return engines;
+}
+
+void on_three_threads(const std::function<void(Party)>& body) {
+  std::mutex mutex;
+  std::exception_ptr first_cause;
+  std::exception_ptr first_peer_error;
+  const auto keep_if_first = [&](std::exception_ptr& first) {
+    const std::scoped_lock lock(mutex);
+    if (!first) first = std::current_exception();
+  };
+  const auto guarded = [&](Party party) {
+    try {
+      body(party);
+    } catch (const PeerError&) {
+      keep_if_first(first_peer_error);
+    } catch (...) {
+      keep_if_first(first_cause);
+    }
+  };
+  {
+    const std::jthread one(guarded, Party(1));
+    const std::jthread two(guarded, Party(2));
+    guarded(0);
+  }
+  if (first_cause) std::rethrow_exception(first_cause);
+  if (first_peer_error) std::rethrow_exception(first_peer_error);
+}
+
+Session simulate_with(std::array<EngineOptions, 3> engines, NetworkFactory network) {
+  return Session(std::make_unique<Session::Impl>(
+      std::make_unique<SimulatedParties>(std::move(engines), std::move(network))));
+}
+
+Session Session::simulate(const SimulateOptions& options) {
+  return simulate_with(simulated_engines(options));
+}
+
+void simulate_parties(const std::function<void(Session&)>& body, const SimulateOptions& options) {
+  std::array<EngineOptions, 3> engines = simulated_engines(options);
+  std::array<std::unique_ptr<Transport>, 3> ends = memory_network();
+  on_three_threads([&](Party party) {
+    Session session(std::make_unique<Session::Impl>(std::make_unique<JoinedParty>(
+        std::move(ends[party.number()]), std::move(engines[party.number()]))));
+    body(session);
+  });
+}
+
+}  // namespace mpc

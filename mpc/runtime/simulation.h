@@ -1,0 +1,26 @@
+#pragma once
+
+#include <array>
+#include <functional>
+#include <memory>
+
+#include "mpc/network/memory_transport.h"
+#include "mpc/runtime/engine.h"
+#include "tercet/session.h"
+
+namespace mpc {
+
+using NetworkFactory = std::function<std::array<std::unique_ptr<Transport>, 3>()>;
+
+/// Engine options whose keys follow from the seed, if there is one.
+std::array<EngineOptions, 3> simulated_engines(const SimulateOptions& options);
+
+/// Session::simulate, with its parts open for tests to watch. Each run gets a new network.
+Session simulate_with(std::array<EngineOptions, 3> engines,
+                      NetworkFactory network = memory_network);
+
+/// Runs body(party) on three threads, and rethrows the first error, preferring a cause to the
+/// PeerErrors that it leads to.
+void on_three_threads(const std::function<void(Party)>& body);
+
+}  // namespace mpc

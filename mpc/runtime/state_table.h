@@ -1,0 +1,49 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <set>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "mpc/graph/graph.h"
+
+namespace mpc {
+
+/// A session's record of its states: what the parties call each, and which have a value. Anonymous
+/// states are numbered in order of first use, which is the same at every party.
+class StateTable {
+ public:
+  /// `run` runs a graph at the parties.
+  explicit StateTable(std::function<void(std::shared_ptr<const Graph>)> run)
+      : run_(std::move(run)) {}
+
+  /// The graph of `program`, after giving each new state that it uses its initial value.
+  std::shared_ptr<const Graph> prepare(const Program& program);
+
+  /// Stores a secret for as long as the tensor returned is in use. make_input(name) gives
+  /// an input of that name which has been fed.
+  Tensor store(const std::function<Tensor(const std::string&)>& make_input);
+
+  /// The names that nothing refers to any more. Each is returned once.
+  std::vector<std::string> take_unused();
+
+ private:
+  template <class T, class Value>
+  using WeakMap = std::map<std::weak_ptr<const T>, Value, std::owner_less<>>;
+
+  std::string fresh_name(const std::string& label);
+  Tensor bind(const Tensor& source);
+  void initialize(const Tensor& value, const Tensor& bound);
+
+  std::function<void(std::shared_ptr<const Graph>)> run_;
+  WeakMap<Node, std::string> anonymous_;
+  std::size_t names_given_ = 0;
+  std::set<std::string> initialized_;
+  /// By the program's revision.
+  WeakMap<void, std::shared_ptr<const Graph>> prepared_;
+};
+
+}  // namespace mpc
