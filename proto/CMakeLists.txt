@@ -23,3 +23,4 @@ endfunction()
 tercet_proto(peer)
 
 tercet_proto(graph)
+tercet_proto(party)

@@ -17,18 +17,11 @@ Cluster::Cluster(std::array<Member, 3> members) : members_(std::move(members)) {
   for (const auto& [first, second] : {std::pair{0, 1}, {0, 2}, {1, 2}}) {
     const Member& one = members_[first];
     const Member& other = members_[second];
-    const char* same = nullptr;
-    if (!one.name.empty() && one.name == other.name) {
-      same = "name";
-    } else if (one.address == other.address) {
-      same = "address";
-    } else if (one.certificate.shares_key_with(other.certificate)) {
-      same = "certificate or key";
-    } else {
-      continue;
-    }
+    const bool same_address = one.address == other.address;
+    if (!same_address && !one.certificate.shares_key_with(other.certificate)) continue;
     throw InputError(fmt::format("{} and {} have the same {}; each party needs its own",
-                                 describe(first), describe(second), same));
+                                 describe(first), describe(second),
+                                 same_address ? "address" : "certificate or key"));
   }
 }
 

@@ -13,7 +13,7 @@ namespace mpc {
 
 /// What everyone knows about one party.
 struct Member {
-  /// May be empty.
+  /// For messages. Only those of a cluster file are sure to be distinct and not empty.
   std::string name;
   Address address;
   Certificate certificate;
@@ -25,7 +25,7 @@ std::string describe_party(Party party, std::string_view name);
 /// The three parties and their pinned certificates.
 class Cluster {
  public:
-  /// Throws InputError if two members have the same name, address or key.
+  /// Throws InputError if two members have the same address or key.
   explicit Cluster(std::array<Member, 3> members);
 
   const Member& operator[](Party party) const { return members_[party.number()]; }

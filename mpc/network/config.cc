@@ -110,6 +110,10 @@ Cluster read_cluster(const ConfigTable& referrer) {
   }
   std::array members{read_member(tables[0], 0), read_member(tables[1], 1),
                      read_member(tables[2], 2)};
+  for (const Party party : all_parties) {
+    if (members[party.number()].name != members[party.next().number()].name) continue;
+    tables[party.number()].refuse("name", "another party has the same name; each needs its own");
+  }
   return blame(file, "party", [&] { return Cluster(std::move(members)); });
 }
 

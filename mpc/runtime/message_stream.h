@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "mpc/network/stream.h"
+
+namespace google::protobuf {
+class MessageLite;
+}
+
+namespace mpc {
+
+inline constexpr const char* drive_method = "/tercet.v1.Party/Drive";
+
+/// Messages and payloads of any size over a stream, in the framing of party.proto. Small writes
+/// share one chunk. Like the stream, it needs its endpoint's turn.
+class MessageStream {
+ public:
+  /// `wait` polls the endpoint once, or throws if there is nothing more to wait for.
+  MessageStream(std::shared_ptr<Stream> stream, std::function<void()> wait);
+
+  const Stream& stream() const { return *stream_; }
+
+  void write(const google::protobuf::MessageLite& message);
+  void write(std::span<const std::byte> payload);
+  /// Sends what has been written. The last of it leaves during the next read.
+  void flush();
+
+  /// Throws PeerError for bytes that are not such a message.
+  void read(google::protobuf::MessageLite& message);
+  void read(std::span<std::byte> payload);
+
+ private:
+  void send(std::span<const std::byte> chunk);
+
+  std::shared_ptr<Stream> stream_;
+  std::function<void()> wait_;
+  std::vector<std::byte> gathered_;
+};
+
+}  // namespace mpc

@@ -1,0 +1,168 @@
+#include "mpc/runtime/party_client.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "mpc/graph/serialize.h"
+#include "mpc/network/endpoint.h"
+#include "mpc/runtime/party_wire.h"
+#include "tercet/error.h"
+
+namespace mpc {
+namespace {
+
+namespace v1 = tercet::v1;
+using namespace std::chrono_literals;
+
+// A party that fails makes the other two fail with PeerError, so any other kind is the cause.
+void throw_root_cause(const std::vector<v1::Reply>& replies) {
+  for (const bool accept_peer_errors : {false, true}) {
+    for (const v1::Reply& reply : replies) {
+      if (!reply.has_failure()) continue;
+      if (accept_peer_errors || reply.failure().kind() != v1::Reply::Failure::PEER) {
+        throw_failure(reply.failure());
+      }
+    }
+  }
+}
+
+class PartyClient final : public Parties {
+ public:
+  PartyClient(Cluster services, const Identity& client, LossDiagnosis diagnose)
+      : services_(std::move(services)), diagnose_(std::move(diagnose)), endpoint_(client, {}) {
+    converse([&] {
+      for (const Party party : all_parties) {
+        const auto check = [cluster = services_, party](const Certificate& certificate) {
+          return cluster.objection(certificate, party);
+        };
+        streams_.emplace_back(endpoint_.dial(services_[party].address, drive_method, check),
+                              [this] { wait(); });
+      }
+      for (const Party party : all_parties) read_reply(party);
+    });
+  }
+
+  std::optional<Party> self() const override { return std::nullopt; }
+
+  TableInfo inspect(Party owner, const std::string& path) override {
+    v1::Request request;
+    request.mutable_inspect()->set_path(path);
+    converse([&] {
+      stream(owner).write(request);
+      read_reply(owner);
+    });
+    return read_table(replies_.front().table());
+  }
+
+  void feed(Party party, const Feed& feed) override {
+    converse([&] {
+      write_feed(stream(party), feed);
+      read_reply(party);
+    });
+  }
+
+  std::vector<RunReport> run(const RunRequest& request) override {
+    const Digest& digest = request.graph->digest();
+    auto slot = std::ranges::find(slots_, digest, &Slot::digest);
+    std::string graph;
+    if (slot == slots_.end()) {
+      graph = serialize(*request.graph);
+      slot = std::ranges::min_element(slots_, {}, &Slot::last_run);
+      *slot = {};  // Unless the run succeeds, we cannot tell what the parties keep there.
+    }
+
+    v1::Request message;
+    v1::Request::Run& run = *message.mutable_run();
+    run.set_digest(std::string(reinterpret_cast<const char*>(digest.data()), digest.size()));
+    run.set_slot(slot - slots_.begin());
+    run.set_graph_bytes(graph.size());
+    for (const std::string& state : request.release) run.add_release(state);
+
+    std::vector<RunReport> reports;
+    converse([&] {
+      for (MessageStream& to : streams_) {
+        to.write(message);
+        to.write(std::as_bytes(std::span(graph)));
+        to.flush();
+      }
+      for (const Party party : all_parties) {
+        reports.push_back(read_report(stream(party), read_reply(party).report()));
+      }
+    });
+    *slot = {.digest = digest, .last_run = ++runs_};
+    return reports;
+  }
+
+ private:
+  struct Slot {
+    std::optional<Digest> digest;
+    std::uint64_t last_run = 0;
+  };
+
+  MessageStream& stream(Party party) { return streams_[party.number()]; }
+
+  const v1::Reply& read_reply(Party party) {
+    stream(party).flush();
+    stream(party).read(replies_.emplace_back());
+    return replies_.back();
+  }
+
+  // Runs one exchange of requests and replies, then throws the error that those replies hold, if
+  // any. An exchange that breaks off leaves the streams in mid-message, beyond further use.
+  void converse(const std::function<void()>& exchange) {
+    if (broken_) throw PeerError(*broken_);
+    replies_.clear();
+    try {
+      const auto turn = endpoint_.turn();
+      exchange();
+    } catch (const PeerError& error) {
+      broken_ = error.what();
+      throw;
+    } catch (const std::exception& error) {
+      broken_ = fmt::format("an earlier call broke off ({}); start a new session", error.what());
+      throw;
+    }
+    throw_root_cause(replies_);
+  }
+
+  // Nothing can be done without all three, so the loss of any ends every wait.
+  void wait() {
+    for (const Party party : all_parties) {
+      const std::optional<StreamEnd>& end = stream(party).stream().end();
+      if (!end) continue;
+      const std::string name = services_.describe(party);
+      switch (end->cause) {
+        case StreamEnd::Cause::refused:
+          throw PeerError(fmt::format("{} refused this client: {}", name, end->detail));
+        case StreamEnd::Cause::distrusted:
+          throw PeerError(fmt::format("cannot trust {}: {}", name, end->detail));
+        case StreamEnd::Cause::lost:
+          throw PeerError(fmt::format("lost {}: {}; start a new session", name, diagnose_(party)));
+      }
+    }
+    endpoint_.poll(1h);
+  }
+
+  Cluster services_;
+  LossDiagnosis diagnose_;
+  Endpoint endpoint_;
+  std::vector<MessageStream> streams_;
+  std::vector<v1::Reply> replies_;  // Of the latest exchange.
+  std::optional<std::string> broken_;
+  std::array<Slot, graph_slots> slots_;
+  std::uint64_t runs_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Parties> connect_parties(const Cluster& services, const Identity& client,
+                                         LossDiagnosis diagnose) {
+  return std::make_unique<PartyClient>(services, client, std::move(diagnose));
+}
+
+}  // namespace mpc

@@ -1,0 +1,193 @@
+#include "mpc/runtime/party_wire.h"
+
+#include <utility>
+#include <vector>
+
+#include "tercet/error.h"
+
+namespace mpc {
+namespace {
+
+namespace v1 = tercet::v1;
+using Columns = v1::Request::Feed::Columns;
+using Failure = v1::Reply::Failure;
+
+static_assert(static_cast<int>(ColumnForm::values) == Columns::VALUES &&
+              static_cast<int>(ColumnForm::mantissas) == Columns::MANTISSAS &&
+              static_cast<int>(ColumnForm::exponents) == Columns::EXPONENTS);
+
+Shape shape_of(const auto& message) {
+  return std::vector<std::int64_t>(message.shape().begin(), message.shape().end());
+}
+
+void set_shape(auto& message, const Shape& shape) {
+  for (const std::int64_t extent : shape.extents()) message.add_shape(extent);
+}
+
+void announce(v1::Elements& elements, const Array& array) {
+  set_shape(elements, array.shape());
+  elements.set_integer(array.kind() == Kind::integer);
+}
+
+void write_array(MessageStream& stream, const Array& array) {
+  stream.write(array.kind() == Kind::integer ? std::as_bytes(array.integers())
+                                             : std::as_bytes(array.reals()));
+}
+
+template <class T>
+Array read_elements(MessageStream& stream, const Shape& shape) {
+  std::vector<T> values(static_cast<std::size_t>(shape.size()));
+  stream.read(std::as_writable_bytes(std::span(values)));
+  return {shape, std::move(values)};
+}
+
+Array read_array(MessageStream& stream, const v1::Elements& elements) {
+  return elements.integer() ? read_elements<std::int64_t>(stream, shape_of(elements))
+                            : read_elements<double>(stream, shape_of(elements));
+}
+
+void encode(v1::Request::Feed::InputType& message, const Type& type) {
+  set_shape(message, type.shape);
+  message.set_secret(type.secret);
+  message.set_integer(type.kind == Kind::integer);
+  message.set_fraction_bits(type.fraction_bits);
+  message.set_low(type.bounds.low());
+  message.set_high(type.bounds.high());
+}
+
+Type decode(const v1::Request::Feed::InputType& message) {
+  return {.shape = shape_of(message),
+          .secret = message.secret(),
+          .kind = message.integer() ? Kind::integer : Kind::real,
+          .fraction_bits = message.fraction_bits(),
+          .bounds = {message.low(), message.high()}};
+}
+
+void encode(Columns& message, const ColumnSource& source) {
+  message.set_path(source.path);
+  for (const std::string& name : source.columns) message.add_names(name);
+  message.set_form(static_cast<Columns::Form>(source.form));
+  message.set_centered(source.centered);
+}
+
+ColumnSource decode(const Columns& message) {
+  if (!Columns::Form_IsValid(message.form())) {
+    throw PeerError("a feed has an unknown form; run one release of Tercet at both ends");
+  }
+  return {.path = message.path(),
+          .columns = {message.names().begin(), message.names().end()},
+          .form = static_cast<ColumnForm>(message.form()),
+          .centered = message.centered()};
+}
+
+Failure::Kind kind_of(const std::exception* error) {
+  if (dynamic_cast<const InputError*>(error) != nullptr) return Failure::INPUT;
+  if (dynamic_cast<const ShapeError*>(error) != nullptr) return Failure::SHAPE;
+  if (dynamic_cast<const RangeError*>(error) != nullptr) return Failure::RANGE;
+  if (dynamic_cast<const PeerError*>(error) != nullptr) return Failure::PEER;
+  if (dynamic_cast<const PolicyError*>(error) != nullptr) return Failure::POLICY;
+  if (dynamic_cast<const LimitError*>(error) != nullptr) return Failure::LIMIT;
+  return Failure::OTHER;
+}
+
+}  // namespace
+
+void write_feed(MessageStream& stream, const Feed& feed) {
+  v1::Request request;
+  v1::Request::Feed& message = *request.mutable_feed();
+  message.set_name(feed.name);
+  encode(*message.mutable_type(), feed.type);
+  if (const Array* values = std::get_if<Array>(&feed.source)) {
+    announce(*message.mutable_values(), *values);
+    stream.write(request);
+    write_array(stream, *values);
+  } else {
+    encode(*message.mutable_columns(), std::get<ColumnSource>(feed.source));
+    stream.write(request);
+  }
+}
+
+Feed read_feed(MessageStream& stream, const v1::Request::Feed& message) {
+  Feed feed{.name = message.name(), .type = decode(message.type()), .source = {}};
+  if (message.has_values()) {
+    feed.source = read_array(stream, message.values());
+  } else {
+    feed.source = decode(message.columns());
+  }
+  return feed;
+}
+
+void write_table(MessageStream& stream, const TableInfo& table) {
+  v1::Reply reply;
+  for (const std::string& name : table.columns) reply.mutable_table()->add_columns(name);
+  reply.mutable_table()->set_rows(table.rows);
+  stream.write(reply);
+}
+
+TableInfo read_table(const v1::Reply::Table& message) {
+  return {.columns = {message.columns().begin(), message.columns().end()}, .rows = message.rows()};
+}
+
+void write_report(MessageStream& stream, const RunReport& report) {
+  v1::Reply reply;
+  v1::Reply::Report& message = *reply.mutable_report();
+  message.set_bytes(report.bytes);
+  message.set_rounds(report.rounds);
+  for (const auto& [name, array] : report.opened) {
+    v1::Reply::Report::Output& output = *message.add_opened();
+    output.set_name(name);
+    announce(*output.mutable_elements(), array);
+  }
+  for (const auto& [name, words] : report.summands) {
+    v1::Reply::Report::Output& output = *message.add_summands();
+    output.set_name(name);
+    output.mutable_elements()->add_shape(std::ssize(words));
+    output.mutable_elements()->set_integer(true);
+  }
+  stream.write(reply);
+  for (const auto& [name, array] : report.opened) write_array(stream, array);
+  for (const auto& [name, words] : report.summands) stream.write(std::as_bytes(words.span()));
+}
+
+RunReport read_report(MessageStream& stream, const v1::Reply::Report& message) {
+  RunReport report;
+  report.bytes = message.bytes();
+  report.rounds = message.rounds();
+  for (const v1::Reply::Report::Output& output : message.opened()) {
+    report.opened.emplace(output.name(), read_array(stream, output.elements()));
+  }
+  for (const v1::Reply::Report::Output& output : message.summands()) {
+    const Buffer<u64> words(static_cast<std::size_t>(shape_of(output.elements()).size()));
+    stream.read(std::as_writable_bytes(words.span()));
+    report.summands.emplace(output.name(), words);
+  }
+  return report;
+}
+
+void write_failure(MessageStream& stream, const std::exception& error) {
+  v1::Reply reply;
+  reply.mutable_failure()->set_kind(kind_of(&error));
+  reply.mutable_failure()->set_message(error.what());
+  stream.write(reply);
+}
+
+void throw_failure(const Failure& message) {
+  switch (message.kind()) {
+    case Failure::INPUT:
+      throw InputError(message.message());
+    case Failure::SHAPE:
+      throw ShapeError(message.message());
+    case Failure::RANGE:
+      throw RangeError(message.message());
+    case Failure::PEER:
+      throw PeerError(message.message());
+    case Failure::POLICY:
+      throw PolicyError(message.message());
+    case Failure::LIMIT:
+      throw LimitError(message.message());
+    default:
+      throw Error(message.message());
+  }
+}
+
+}  // namespace mpc

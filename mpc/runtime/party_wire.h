@@ -1,0 +1,29 @@
+#pragma once
+
+#include <exception>
+
+#include "mpc/runtime/message_stream.h"
+#include "mpc/runtime/parties.h"
+#include "tercet/v1/party.pb.h"
+
+// The values that cross the party service, in both directions. A writer sends a whole request or
+// reply. A reader is given the message, and takes its payloads from the stream.
+namespace mpc {
+
+/// How many graphs a party keeps for one client.
+inline constexpr std::size_t graph_slots = 32;
+
+void write_feed(MessageStream& stream, const Feed& feed);
+Feed read_feed(MessageStream& stream, const tercet::v1::Request::Feed& message);
+
+void write_table(MessageStream& stream, const TableInfo& table);
+TableInfo read_table(const tercet::v1::Reply::Table& message);
+
+void write_report(MessageStream& stream, const RunReport& report);
+RunReport read_report(MessageStream& stream, const tercet::v1::Reply::Report& message);
+
+/// An mpc::Error keeps its class and message; anything else becomes a plain Error.
+void write_failure(MessageStream& stream, const std::exception& error);
+[[noreturn]] void throw_failure(const tercet::v1::Reply::Failure& message);
+
+}  // namespace mpc
