@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstdint>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "mpc/io/columns.h"
+#include "tercet/party.h"
+#include "tercet/session.h"
+
+namespace mpc::analytics {
+
+/// The most files, rows, columns and cells that one joint table may have.
+inline constexpr std::int64_t max_files = 100;
+inline constexpr std::int64_t max_rows = 1'000'000;
+inline constexpr std::int64_t max_columns = 500;
+inline constexpr std::int64_t max_cells = 10'000'000;
+
+/// One party's file.
+struct Part {
+  std::string path;
+  Party owner;
+  TableInfo table;
+  /// The `name_key` of each column.
+  std::set<std::string> keys;
+};
+
+/// How several files make one table. All of it is public.
+struct Layout {
+  std::vector<Part> parts;
+  /// The files have the same columns and follow each other. Otherwise they lie side by side.
+  bool stacked = false;
+  /// The joint table's columns: the first file's if stacked, and otherwise every file's in turn.
+  std::vector<std::string> columns;
+  std::int64_t rows = 0;
+};
+
+/// Gives the files to parties 0, 1 and 2 in turn, has each inspect its own, and fits them together.
+/// Throws InputError if they do not fit, and LimitError past the limits above.
+Layout lay_out(Session& session, const std::vector<std::string>& paths);
+
+/// The position of a column in the joint table. Throws InputError if there is none of that name.
+std::int64_t column_position(const Layout& layout, const std::string& name);
+
+/// The parties that hold some of a column, in ascending order.
+std::vector<Party> column_owners(const Layout& layout, const std::string& name);
+
+}  // namespace mpc::analytics

@@ -1,0 +1,41 @@
+#include "analytics/ledger.h"
+
+#include <algorithm>
+
+#include "tercet/ops.h"
+#include "tercet/sources.h"
+
+namespace mpc::analytics {
+namespace {
+
+void add_once(std::vector<std::string>& list, const std::string& entry) {
+  if (std::ranges::find(list, entry) == list.end()) list.push_back(entry);
+}
+
+}  // namespace
+
+void Ledger::note_public(const std::string& fact) { add_once(disclosures_.everyone, fact); }
+
+Results Ledger::run(const Program& program) {
+  for (const Output& output : program.outputs()) {
+    if (output.to.empty()) add_once(disclosures_.caller, output.name);
+    for (const Party party : output.to) {
+      add_once(disclosures_.parties.at(static_cast<std::size_t>(party.number())), output.name);
+    }
+  }
+  return session_->run(program);
+}
+
+Cost Ledger::cost() const {
+  const Cost now = session_->cost();
+  return {now.seconds - before_.seconds, now.bytes - before_.bytes, now.rounds - before_.rounds};
+}
+
+Tensor Ledger::store(const std::string& name, const Tensor& value, int fraction_bits) {
+  const Tensor stored = state(name, broadcast_to(constant(0.0), value.shape()),
+                              {.fraction_bits = fraction_bits, .anonymous = true});
+  run(Program(name).update(stored, value));
+  return stored;
+}
+
+}  // namespace mpc::analytics
