@@ -22,6 +22,7 @@ add_subdirectory(mpc/passes)
 add_subdirectory(mpc/runtime)
 add_subdirectory(layers)
 add_subdirectory(analytics)
+add_subdirectory(bench)
 add_subdirectory(cli)
 
 # What users link. They see include/ alone, so no header of ours shadows one of theirs.

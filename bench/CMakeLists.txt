@@ -1,0 +1,1 @@
+tercet_library(bench SOURCES measure.cc workloads.cc USES layers)

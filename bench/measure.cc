@@ -1,0 +1,77 @@
+#include "bench/measure.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "tercet/error.h"
+#include "tercet/ops.h"
+
+namespace mpc::bench {
+namespace {
+
+constexpr std::size_t timed_runs = 7;
+
+const Workload& find_workload(const std::string& name) {
+  std::vector<std::string_view> known;
+  for (const Workload& workload : workloads()) {
+    if (workload.name == name) return workload;
+    known.push_back(workload.name);
+  }
+  throw InputError(
+      fmt::format("there is no workload '{}'; choose from {}", name, fmt::join(known, ", ")));
+}
+
+double checked_error(std::string_view name, const Trial& trial, const std::vector<double>& actual) {
+  double max_error = 0;
+  for (std::size_t i = 0; i < trial.expected.size(); ++i) {
+    const double error = std::abs(actual.at(i) - trial.expected[i]);
+    if (error > trial.tolerance) {
+      throw Error(fmt::format(
+          "{}: element {} is {} but should be within {} of {}; please report this as a bug", name,
+          i, actual[i], trial.tolerance, trial.expected[i]));
+    }
+    max_error = std::max(max_error, error);
+  }
+  return max_error;
+}
+
+}  // namespace
+
+std::vector<Case> select(const std::vector<std::string>& names, std::optional<std::int64_t> size) {
+  std::vector<Case> cases;
+  const auto add = [&](const Workload& workload) {
+    if (size && (*size < 1 || *size > workload.max_size)) {
+      throw LimitError(fmt::format("{} takes a --size from 1 to {}, not {}: it is {}",
+                                   workload.name, workload.max_size, *size, workload.work));
+    }
+    const auto is_same = [&](const Case& other) { return other.workload.name == workload.name; };
+    if (std::ranges::none_of(cases, is_same)) {
+      cases.push_back({workload, size.value_or(workload.default_size)});
+    }
+  };
+  if (names.empty()) std::ranges::for_each(workloads(), add);
+  for (const std::string& name : names) add(find_workload(name));
+  return cases;
+}
+
+Measurement measure(Session& session, const Case& chosen) {
+  const Trial trial = chosen.workload.prepare(session, chosen.size);
+  const Type& type = trial.result.type();
+  const Tensor zero = type.kind == Kind::integer ? constant(0) : constant(0.0);
+  // Storing the result makes the parties finish it, as replicated shares, without opening it.
+  const Tensor stored = state("bench/result", broadcast_to(zero, type.shape), {.anonymous = true});
+  Program program(fmt::format("bench/{}", chosen.workload.name));
+  program.update(stored, trial.result);
+
+  session.run(program);  // Plans it, and fills the buffer pools.
+  std::array<Cost, timed_runs> costs;
+  for (Cost& cost : costs) cost = session.run(program).cost();
+  std::ranges::sort(costs, {}, &Cost::seconds);
+  return {.cost = costs[timed_runs / 2],
+          .max_error = checked_error(chosen.workload.name, trial, session.reveal(stored).values())};
+}
+
+}  // namespace mpc::bench

@@ -1,0 +1,106 @@
+#include "bench/workloads.h"
+
+#include <algorithm>
+#include <array>
+#include <functional>
+#include <random>
+
+#include "tercet/ops.h"
+
+namespace mpc::bench {
+namespace {
+
+constexpr double ulp = 1.0 / (1 << default_fraction_bits);
+constexpr std::int64_t bound = 8;
+
+std::vector<std::int64_t> draw_integers(std::int64_t count, std::int64_t low, std::int64_t high) {
+  std::mt19937_64 generator(std::random_device{}());
+  std::uniform_int_distribution<std::int64_t> distribution(low, high);
+  std::vector<std::int64_t> values(static_cast<std::size_t>(count));
+  std::ranges::generate(values, [&] { return distribution(generator); });
+  return values;
+}
+
+// Multiples of the ulp: encoding them is exact, and so are their products in double precision.
+std::vector<double> draw_reals(std::int64_t count) {
+  constexpr std::int64_t limit = bound << default_fraction_bits;
+  std::vector<double> values(static_cast<std::size_t>(count));
+  std::ranges::transform(draw_integers(count, -limit, limit), values.begin(),
+                         [](std::int64_t units) { return static_cast<double>(units) * ulp; });
+  return values;
+}
+
+Tensor share(Session& session, Party owner, const Array& values) {
+  return session.share(values, {.owner = owner, .bounds = {-bound, bound}});
+}
+
+template <class T>
+Trial products(Session& session, const std::vector<T>& x, const std::vector<T>& y,
+               double tolerance) {
+  std::vector<double> expected(x.size());
+  std::ranges::transform(x, y, expected.begin(), std::multiplies());
+  const Tensor left = share(session, 0, x);
+  return {left * share(session, 1, y), std::move(expected), tolerance};
+}
+
+Trial integer_products(Session& session, std::int64_t size) {
+  return products(session, draw_integers(size, -bound, bound), draw_integers(size, -bound, bound),
+                  0);
+}
+
+Trial real_products(Session& session, std::int64_t size) {
+  return products(session, draw_reals(size), draw_reals(size), ulp);
+}
+
+Trial mean_squared_error(Session& session, std::int64_t size) {
+  const std::vector<double> x = draw_reals(size);
+  const std::vector<double> y = draw_reals(size);
+  long double total = 0;
+  for (std::size_t i = 0; i < x.size(); ++i) total += (x[i] - y[i]) * (x[i] - y[i]);
+  const Tensor left = share(session, 0, x);
+  return {mean(square(left - share(session, 1, y))), {static_cast<double>(total / size)}, 2 * ulp};
+}
+
+Trial matrix_product(Session& session, std::int64_t size) {
+  const std::vector<double> x = draw_reals(size * size);
+  const std::vector<double> y = draw_reals(size * size);
+  const auto n = static_cast<std::size_t>(size);
+  std::vector<double> expected(n * n);
+  for (std::size_t i = 0; i < n; ++i) {
+    for (std::size_t k = 0; k < n; ++k) {
+      for (std::size_t j = 0; j < n; ++j) expected[i * n + j] += x[i * n + k] * y[k * n + j];
+    }
+  }
+  const Tensor left = share(session, 0, {{size, size}, x});
+  return {matmul(left, share(session, 1, {{size, size}, y})), std::move(expected), ulp};
+}
+
+// The factors are 1 or -1, so that no length of chain overflows.
+Trial product_chain(Session& session, std::int64_t size) {
+  std::vector<std::int64_t> signs = draw_integers(size + 1, 0, 1);
+  double expected = 1;
+  for (std::int64_t& sign : signs) {
+    sign = 2 * sign - 1;
+    expected *= static_cast<double>(sign);
+  }
+  const Tensor factors = session.share(signs, {.bounds = {-1, 1}});
+  Tensor product = slice(factors, {.stop = 1});
+  for (std::int64_t i = 1; i <= size; ++i) {
+    product = product * slice(factors, {.start = i, .stop = i + 1});
+  }
+  return {product, {expected}, 0};
+}
+
+constexpr auto table = std::to_array<Workload>({
+    {"mul_int", "N integer products", 1'000'000, 25'000'000, integer_products},
+    {"mul", "N fixed-point products", 1'000'000, 25'000'000, real_products},
+    {"mse", "mean(square(x - y)) over N values", 1'000'000, 25'000'000, mean_squared_error},
+    {"matmul", "the product of two N x N matrices", 512, 2048, matrix_product},
+    {"chain", "N dependent integer products", 1000, 100'000, product_chain},
+});
+
+}  // namespace
+
+std::span<const Workload> workloads() { return table; }
+
+}  // namespace mpc::bench

@@ -1,0 +1,50 @@
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include "bench/measure.h"
+#include "cli/commands.h"
+#include "cli/json.h"
+#include "cli/progress_bar.h"
+#include "cli/terminal.h"
+#include "cli/text.h"
+
+namespace mpc::cli {
+namespace {
+
+BenchResults measure_all(const std::vector<bench::Case>& cases) {
+  ProgressBar bar;
+  BenchResults results;
+  for (const bench::Case& chosen : cases) {
+    bar.show(chosen.workload.name,
+             static_cast<double>(results.size()) / static_cast<double>(cases.size()));
+    // Fresh parties, so that no workload's figures depend on what ran before it.
+    Session session = Session::local();
+    results.emplace_back(chosen, bench::measure(session, chosen));
+  }
+  return results;
+}
+
+std::string table(const Terminal& terminal, const BenchResults& results) {
+  constexpr const char* row = "{:<10} {:>10} {:>10} {:>10} {:>8} {:>10}";
+  std::string text =
+      styled(terminal, Style::bold,
+             fmt::format(row, "workload", "size", "seconds", "sent", "rounds", "max error"));
+  for (const auto& [chosen, measurement] : results) {
+    const Cost& cost = measurement.cost;
+    text +=
+        '\n' + fmt::format(row, chosen.workload.name, format_count(chosen.size),
+                           fmt::format("{:.4f}", cost.seconds), format_bytes(cost.bytes),
+                           format_count(cost.rounds), fmt::format("{:.2g}", measurement.max_error));
+  }
+  return text + '\n';
+}
+
+}  // namespace
+
+void run_bench(const BenchArguments& arguments) {
+  const BenchResults results = measure_all(bench::select(arguments.names, arguments.size));
+  write_result(arguments.json ? bench_json(results)
+                              : table(detect_terminal(STDOUT_FILENO), results));
+}
+
+}  // namespace mpc::cli

@@ -1,0 +1,1 @@
+tercet_test(bench SOURCES measure_test.cc LINKS tercet_bench)

@@ -1,0 +1,47 @@
+#include "bench/measure.h"
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include "tercet/error.h"
+#include "tercet/ops.h"
+
+namespace mpc::bench {
+namespace {
+
+using testing::HasSubstr;
+using testing::ThrowsMessage;
+
+// Squares 1, 2 and 3, expects the last to be 9.25, and allows an error of 1 / size.
+Trial miscalculated(Session& session, std::int64_t size) {
+  return {square(session.share(std::vector<double>{1, 2, 3})),
+          {1, 4, 9.25},
+          1 / static_cast<double>(size)};
+}
+
+TEST(Bench, ReportsTheLargestErrorAndFailsPastTheTolerance) {
+  const Workload workload{"squares", "", 1, 1, miscalculated};
+  Session session = Session::simulate();
+  EXPECT_EQ(measure(session, {workload, 4}).max_error, 0.25);
+  EXPECT_THAT([&] { measure(session, {workload, 5}); },
+              ThrowsMessage<Error>(HasSubstr("squares: element 2")));
+}
+
+TEST(Bench, EveryWorkloadPassesItsCheckAtSmallSizes) {
+  Session session = Session::simulate();
+  for (const std::int64_t size : {1, 37}) {
+    for (const Case& chosen : select({}, size)) {
+      EXPECT_GT(measure(session, chosen).cost.bytes, 0) << chosen.workload.name;
+    }
+  }
+}
+
+TEST(Bench, SelectsEachNameOnceInTheOrderGiven) {
+  const std::vector<Case> cases = select({"chain", "matmul", "chain"}, std::nullopt);
+  ASSERT_EQ(cases.size(), 2);
+  EXPECT_EQ(cases[0].size, 1000);
+  EXPECT_EQ(cases[1].size, 512);
+}
+
+}  // namespace
+}  // namespace mpc::bench

@@ -1,0 +1,168 @@
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include <nlohmann/json.hpp>
+
+#include "cli/process.h"
+
+namespace mpc {
+namespace {
+
+using nlohmann::json;
+using testing::AllOf;
+using testing::Each;
+using testing::HasSubstr;
+using testing::Not;
+
+std::vector<std::string> train_diabetes() {
+  const std::string folder = TERCET_DIABETES;
+  return {"train",   folder + "/clinic.csv", folder + "/lab.csv", folder + "/registry.csv",
+          "--label", "progression",          "--model",           "linear"};
+}
+
+json json_of(std::vector<std::string> arguments) {
+  arguments.emplace_back("--json");
+  const Outcome outcome = tercet(arguments);
+  EXPECT_EQ(outcome.status, 0) << outcome.err;
+  return json::parse(outcome.out);
+}
+
+void expect_refusal(const std::vector<std::string>& arguments,
+                    const std::vector<std::string>& named) {
+  const Outcome outcome = tercet(arguments);
+  EXPECT_EQ(outcome.status, 2) << outcome.err;
+  EXPECT_EQ(outcome.out, "");
+  for (const std::string& text : named) EXPECT_THAT(outcome.err, HasSubstr(text));
+}
+
+TEST(Train, ReachesTheOptimumOnDiabetes) {
+  const json result = json_of(train_diabetes());
+  EXPECT_NEAR(result.at("loss").get<double>(), 2859.6963, 2.85);
+  EXPECT_EQ(result.at("rows"), 442);
+  EXPECT_EQ(result.at("features").size(), 10);
+  EXPECT_EQ(result.at("warnings"), json::array());
+  EXPECT_EQ(result.at("parties"), json::array({"clinic", "lab", "registry"}));
+  for (const char* key : {"seconds", "bytes", "rounds"}) EXPECT_GT(result.at("cost").at(key), 0);
+  const json& learned = result.at("learned").at("parties");
+  EXPECT_TRUE(learned.at(0).empty() && learned.at(1).empty());
+  EXPECT_EQ(learned.at(2).at(0), "the loss at each step");
+}
+
+TEST(Train, WritesPlainTextWhenThereIsNoTerminal) {
+  const Outcome outcome = tercet(train_diabetes());
+  EXPECT_THAT(outcome.out, AllOf(HasSubstr("2859.7"), HasSubstr("****"), HasSubstr("rounds"),
+                                 HasSubstr("party 2 (registry)")));
+  EXPECT_THAT(outcome.err, HasSubstr("training"));
+  EXPECT_THAT(outcome.out + outcome.err,
+              Each(testing::AnyOf('\n', AllOf(testing::Ge(' '), testing::Le('~')))));
+}
+
+TEST(Train, NamesTheFileRowAndColumnOfABadCell) {
+  const DataFolder folder;
+  const std::string good = folder.write("good.csv", "y\n1\n2\n3\n");
+  for (const std::string cell : {"secret", "NaN", "inf", "", "1e999"}) {
+    const std::string bad = folder.write("bad.csv", "a,b\n1,2\n3," + cell + "\n5,6\n");
+    expect_refusal({"train", good, bad, "--label", "y", "--model", "linear"},
+                   {"bad.csv", "row 2", "column 'b'"});
+  }
+}
+
+TEST(Train, NamesFilesThatCannotBeUsed) {
+  const DataFolder folder;
+  const std::string good = folder.write("good.csv", "y\n1\n2\n3\n");
+  const auto beside = [&](const std::string& file) -> std::vector<std::string> {
+    return {"train", good, file, "--label", "y", "--model", "linear"};
+  };
+  expect_refusal(beside(folder.path("missing.csv")), {"missing.csv"});
+  expect_refusal(beside(folder.write("short.csv", "a\n1\n2\n")),
+                 {"good.csv has 3 rows", "short.csv has 2"});
+  expect_refusal(beside(folder.write("ragged.csv", "a,b\n1,2\n3\n4,5\n")), {"ragged.csv", "row 2"});
+  expect_refusal(beside(folder.write("huge.csv", "a\n1\n1e30\n3\n")), {"huge.csv", "column 'a'"});
+  expect_refusal({"train", good, "--label", "z", "--model", "linear"}, {"'z'"});
+}
+
+TEST(Train, NamesNeverDriveTheTerminalOrBreakTheJson) {
+  const DataFolder folder;
+  const std::string file = folder.write("\x1b[31m\xff.csv", "a\x1b[2J,y\n0,0\n1,2\n2,1\n");
+  for (const char* label : {"y", "\x1b[5m"}) {
+    const Outcome outcome = tercet({"train", file, "--label", label, "--model", "linear"});
+    EXPECT_THAT(outcome.out + outcome.err, AllOf(HasSubstr("\\x1b"), Not(HasSubstr("\x1b"))));
+  }
+  EXPECT_EQ(json_of({"train", file, "--label", "y", "--model", "linear"}).at("features").at(0),
+            "a\x1b[2J");
+}
+
+TEST(Train, WarnsOnStandardErrorAndStillSucceeds) {
+  const DataFolder folder;
+  const Outcome outcome = tercet({"train", folder.write("line.csv", "x,y\n1,2\n2,4\n4,8\n"),
+                                  "--label", "y", "--model", "linear"});
+  EXPECT_EQ(outcome.status, 0);
+  EXPECT_THAT(outcome.out, HasSubstr("see warnings"));
+  EXPECT_THAT(outcome.err, HasSubstr("warning: the error is near the limit"));
+}
+
+TEST(Usage, NamesTheWrongArgument) {
+  expect_refusal({}, {"--help"});
+  expect_refusal({"fit"}, {"fit"});
+  expect_refusal({"train", "a.csv", "--model", "linear"}, {"--label"});
+  expect_refusal({"train", "a.csv", "--label", "y", "--model", "forest"}, {"--model", "forest"});
+  expect_refusal({"bench", "divide"}, {"divide", "mul_int"});
+  expect_refusal({"bench", "--size", "1000000"}, {"--size", "matmul"});
+  for (const char* size : {"0", "-1", "many", "", "1000000000000", "99999999999999999999"}) {
+    expect_refusal({"bench", "mul", "--size", size}, {"--size"});
+  }
+  expect_refusal({"init", "trial", "--hosts", "127.0.0.1:7000"}, {"--hosts"});
+}
+
+TEST(Usage, HelpAndVersionGoToStandardOutput) {
+  EXPECT_THAT(tercet({"--version"}).out, testing::MatchesRegex("tercet [0-9.]+\n"));
+  for (const std::string command : {"train", "bench", "init"}) {
+    const Outcome outcome = tercet({command, "--help"});
+    EXPECT_EQ(outcome.status, 0);
+    EXPECT_THAT(outcome.out, HasSubstr("Examples:\n  tercet " + command));
+  }
+}
+
+TEST(Usage, AFailedWriteIsAFailure) {
+  for (const std::string redirection : {">/dev/full", ">&-"}) {
+    const Outcome outcome =
+        Process({"sh", "-c", "exec \"$0\" bench mul --size 1 " + redirection, TERCET_BINARY})
+            .wait();
+    EXPECT_EQ(outcome.status, 1);
+    EXPECT_THAT(outcome.err, HasSubstr("cannot write to standard output"));
+  }
+}
+
+TEST(Init, WritesAClusterOnceAndWarnsWhoHoldsTheKeys) {
+  const DataFolder folder;
+  const Outcome outcome = tercet({"init", folder.path("trial"), "--allow-all"});
+  EXPECT_EQ(outcome.status, 0) << outcome.err;
+  EXPECT_THAT(outcome.err, HasSubstr("every key"));
+  for (const std::string file :
+       {"party0/party.toml", "party1/party.toml", "party2/party.toml", "client/client.toml"}) {
+    EXPECT_NE(read_file(folder.path("trial/" + file)), "") << file;
+  }
+  expect_refusal({"init", folder.path("trial")}, {"trial"});
+}
+
+TEST(Bench, FullSizeWorkloadsKeepTheirTrafficAndRounds) {
+  const json results = json_of({"bench"});
+  const auto expect_cost = [&](const char* name, int least_bytes, int most_bytes, int most_rounds) {
+    const json& result = results.at(name);
+    EXPECT_GE(result.at("bytes"), least_bytes) << name;
+    EXPECT_LE(result.at("bytes"), most_bytes) << name;
+    EXPECT_LE(result.at("rounds"), most_rounds) << name;
+    EXPECT_LE(result.at("max_error"), 2.0 / 65536) << name;
+    EXPECT_GT(result.at("seconds"), 0) << name;
+  };
+  // Each element of a result costs at least three words.
+  expect_cost("mul_int", 24'000'000, 24'001'000, 4);
+  expect_cost("mul", 24'000'000, 30'000'000, 5);
+  expect_cost("mse", 24, 10'000, 8);
+  expect_cost("matmul", 512 * 512 * 24, 8'000'000, 5);
+  expect_cost("chain", 24'000, 25'000, 1003);
+  EXPECT_GE(results.at("chain").at("rounds"), 1000);
+}
+
+}  // namespace
+}  // namespace mpc
