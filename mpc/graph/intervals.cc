@@ -13,8 +13,23 @@ Bounds between(double a, double b) {
   return {std::min({a, b, largest}), std::max({a, b, -largest})};
 }
 
+// An interval around rounded + error, where only the sign of the error counts.
+Bounds around(double rounded, double error) {
+  constexpr double infinity = std::numeric_limits<double>::infinity();
+  if (error == 0 || !std::isfinite(rounded)) return between(rounded, rounded);
+  return between(rounded, std::nextafter(rounded, error > 0 ? infinity : -infinity));
+}
+
 // An infinite end stands for a finite value, so zero times it is zero.
-double times(double a, double b) { return a == 0 || b == 0 ? 0 : a * b; }
+Bounds times(double a, double b) {
+  return a == 0 || b == 0 ? exactly(0) : around(a * b, std::fma(a, b, -(a * b)));
+}
+
+Bounds over(double a, double b) {
+  return around(a / b, std::fma(-(a / b), b, a) * (b > 0 ? 1 : -1));
+}
+
+bool is_point(const Bounds& x) { return x.low() == x.high(); }
 
 }  // namespace
 
@@ -25,17 +40,19 @@ Bounds operator+(const Bounds& x, const Bounds& y) {
 Bounds operator-(const Bounds& x) { return {-x.high(), -x.low()}; }
 
 Bounds operator*(const Bounds& x, const Bounds& y) {
-  return hull(between(times(x.low(), y.low()), times(x.low(), y.high())),
-              between(times(x.high(), y.low()), times(x.high(), y.high())));
+  if (is_point(x) && is_point(y)) return around(x.low() * y.low(), 0);
+  return hull(hull(times(x.low(), y.low()), times(x.low(), y.high())),
+              hull(times(x.high(), y.low()), times(x.high(), y.high())));
 }
 
 Bounds operator/(const Bounds& x, double divisor) {
-  return between(x.low() / divisor, x.high() / divisor);
+  if (is_point(x)) return around(x.low() / divisor, 0);
+  return hull(over(x.low(), divisor), over(x.high(), divisor));
 }
 
 Bounds squared(const Bounds& x) {
-  const double nearest = std::clamp(0.0, x.low(), x.high());
-  return between(nearest * nearest, x.magnitude() * x.magnitude());
+  const Bounds size(std::abs(std::clamp(0.0, x.low(), x.high())), x.magnitude());
+  return size * size;
 }
 
 Bounds hull(const Bounds& x, const Bounds& y) {

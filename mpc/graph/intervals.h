@@ -2,7 +2,9 @@
 
 #include "tercet/type.h"
 
-// Interval arithmetic. An end that overflows becomes infinite, which promises nothing.
+// Interval arithmetic. An end that overflows becomes infinite, which promises nothing. Products
+// round outwards, except that single numbers give a single number: that is how public constants
+// fold.
 namespace mpc {
 
 Bounds operator+(const Bounds& x, const Bounds& y);

@@ -16,6 +16,11 @@ void check_signature(Node& node) {
   if (node.inputs.size() < op.arity.least || node.inputs.size() > op.arity.most) {
     throw InputError(fmt::format("it cannot take {} operands", node.inputs.size()));
   }
+  for (const Tensor& input : node.inputs) {
+    if (!op.mixes_secrecy && input.type().secret != node.operand(0).secret) {
+      throw InputError("its operands must be all secret or all public");
+    }
+  }
   for (const auto& [key, value] : node.attributes) {
     const auto declared = op.defaults.find(key);
     if (declared == op.defaults.end() || declared->second.index() != value.index()) {

@@ -36,6 +36,8 @@ struct OpDef {
   /// One line for the op reference.
   std::string_view summary;
   Arity arity{};
+  /// Whether public operands may stand beside secret ones.
+  bool mixes_secrecy = true;
   /// Every attribute, with its default.
   Attributes defaults{};
   Source source = Source::none;

@@ -34,6 +34,7 @@ const OpDef& ops::sum() {
       .name = "mpc_sum",
       .summary = "Adds its operands, which have one shape, and then sums over `axes`",
       .arity = one_or_more,
+      .mixes_secrecy = false,
       .defaults = Reduction::defaults(),
       .infer =
           [](const Node& node) {
@@ -43,9 +44,6 @@ const OpDef& ops::sum() {
                 throw ShapeError(fmt::format("term {} has shape {}, and term 0 has shape {}", i,
                                              to_string(node.operand(i).shape),
                                              to_string(node.operand(0).shape)));
-              }
-              if (node.operand(i).secret != node.operand(0).secret) {
-                throw InputError("its terms must be all secret or all public");
               }
               bounds = bounds + operand_bounds(node, i);
             }

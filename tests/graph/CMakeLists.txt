@@ -1,0 +1,1 @@
+tercet_test(graph SOURCES graph_test.cc LINKS tercet_ops)

@@ -1,0 +1,1 @@
+tercet_test(layers SOURCES layers_test.cc LINKS tercet::tercet)

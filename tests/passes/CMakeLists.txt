@@ -1,0 +1,1 @@
+tercet_test(passes SOURCES autograd_test.cc LINKS tercet::tercet)

@@ -1,0 +1,85 @@
+#include "mpc/protocols/multiply.h"
+#include "mpc/protocols/scale.h"
+#include "mpc/protocols/sharing.h"
+#include "mpc/protocols/truncate.h"
+#include "protocols/frozen_view.h"
+#include "support/three_parties.h"
+
+namespace mpc::testing {
+namespace {
+
+template <class T>
+Task<void> discard(Task<T> task) {
+  co_await task;
+}
+
+template <Word W>
+Replicated<W> secret(Channel channel, RandomStream& inputs) {
+  return Sharing<W>({12345}, inputs).replicated(channel);
+}
+
+template <Word W>
+Additive<W> product(Channel channel, RandomStream& inputs) {
+  const Replicated<W> x = secret<W>(channel, inputs);
+  return multiply(x, secret<W>(channel, inputs));
+}
+
+template <class Protocol>
+void expect_private(int pads, Protocol protocol) {
+  const FrozenView view(
+      [=](Channel c, RandomStream& inputs) { return discard(protocol(c, inputs)); });
+  EXPECT_TRUE(view.hides_everything());
+  const FrozenView::Removals removals = view.remove_each_pad();
+  EXPECT_EQ(removals.pads, pads);
+  EXPECT_EQ(removals.caught, pads);
+}
+
+TEST(FrozenView, InputIsHiddenAndItsPadIsNeeded) {
+  expect_private(1,
+                 [](Channel c, RandomStream&) { return share_input(c, 1, filled<u64>(1, 12345)); });
+}
+
+TEST(FrozenView, ResharingIsHiddenAndEveryPadIsNeeded) {
+  expect_private(3, [](Channel c, RandomStream& in) { return reshare(c, product<u64>(c, in)); });
+  expect_private(3, [](Channel c, RandomStream& in) { return reshare(c, product<u128>(c, in)); });
+  expect_private(2, [](Channel c, RandomStream& in) { return to_split(c, product<u64>(c, in)); });
+}
+
+TEST(FrozenView, TruncationIsHiddenAndEveryPadIsNeeded) {
+  expect_private(7,
+                 [](Channel c, RandomStream& in) { return truncate(c, product<u64>(c, in), 16); });
+  expect_private(7,
+                 [](Channel c, RandomStream& in) { return truncate(c, product<u128>(c, in), 16); });
+}
+
+TEST(FrozenView, ExtensionIsHiddenAndEveryPadIsNeeded) {
+  expect_private(4, [](Channel c, RandomStream& in) { return extend(c, secret<u64>(c, in)); });
+}
+
+TEST(FrozenView, ScalingIsHiddenAndEveryPadIsNeeded) {
+  expect_private(4, [](Channel c, RandomStream& in) {
+    return scale(c, as_split(c.role(), secret<u64>(c, in)), filled(1, Ratio::of(1, 442, 0)));
+  });
+}
+
+TEST(FrozenView, NoticesAnOpening) {
+  const FrozenView view(
+      [](Channel c, RandomStream& in) { return discard(reveal(c, secret<u64>(c, in), {2})); });
+  EXPECT_FALSE(view.hides_everything());
+}
+
+Task<Additive<u64>> summand(Channel channel, Replicated<u64> x) {
+  co_return {summand_for_outsider(channel, x)};
+}
+
+TEST(Outsider, GetsFreshSummandsAndNoShare) {
+  const Sharing<u64> shares({42}, *seeded_stream(1));
+  const auto give = [&](Channel c) { return summand(c, shares.replicated(c)); };
+  const auto first = ThreeParties(1).run(give);
+  const auto second = ThreeParties(2).run(give);
+  EXPECT_EQ(opened(first), std::vector<u64>{42});
+  for (int i = 0; i < 3; ++i) EXPECT_NE(first[i].part[0], second[i].part[0]);
+}
+
+}  // namespace
+}  // namespace mpc::testing

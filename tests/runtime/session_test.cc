@@ -1,0 +1,174 @@
+#include <atomic>
+#include <cmath>
+
+#include "support/errors.h"
+#include "tercet/tercet.h"
+
+namespace mpc::testing {
+namespace {
+
+TEST(Session, SharesAnInputOnceAndAgainWhenItIsFedAgain) {
+  Session session = Session::simulate();
+  const Tensor x = input("x", {1000, 1}, {.owner = 2});
+  const Program program = Program("p").reveal("total", sum(x));
+  session.feed(x, std::vector<double>(1000, 1));
+  const Results first = session.run(program);
+  const Results second = session.run(program);
+  EXPECT_EQ(first.cost().bytes - second.cost().bytes, 8000);
+  EXPECT_EQ(second.at("total").item(), 1000);
+  session.feed(x, std::vector<int>(1000, 2));
+  EXPECT_EQ(session.run(program).at("total").item(), 2000);
+  EXPECT_EQ(session.cost().bytes, 2 * first.cost().bytes + second.cost().bytes);
+}
+
+TEST(Session, APublicInputChangesBetweenRuns) {
+  Session session = Session::simulate();
+  const Tensor rate = public_input("rate", {}, {.bounds = {0, 1}});
+  const Program program = Program("p").reveal("y", session.share(1e6) * rate);
+  for (const double value : {0.5, 1e-6}) {
+    session.feed(rate, value);
+    EXPECT_NEAR(session.run(program).at("y").item(), 1e6 * value, 0x1p-16);
+  }
+}
+
+TEST(Session, UpdatesSeeTheOldStatesAndOutliveTheirProgram) {
+  Session session = Session::simulate();
+  const Tensor a = state("a", constant(0));
+  const Tensor b = state("b", session.share(1));
+  const Program fibonacci = Program("fibonacci").update(a, b).update(b, a + b).reveal("a", a);
+  for (const double expected : {0, 1, 1, 2, 3, 5})
+    EXPECT_EQ(session.run(fibonacci).at("a").item(), expected);
+  EXPECT_EQ(session.reveal(state("a", constant(100))).item(), 8);
+  EXPECT_THAT([&] { session.reveal(state("a", constant(0.5))); },
+              fails_with<InputError>("state 'a'", "integer", "real"));
+}
+
+TEST(Session, SeesAChangeToAProgramThatHasRun) {
+  Session session = Session::simulate();
+  const Tensor x = session.share(2);
+  Program program = Program("p").reveal("x", x);
+  const Program copy = program;
+  session.run(program);
+  EXPECT_EQ(session.run(program.reveal("y", x * x)).at("y").item(), 4);
+  EXPECT_FALSE(session.run(copy).has("y"));
+}
+
+TEST(Session, AFailedRunChangesNoStateAndTheNextOneWorks) {
+  Session session = Session::simulate();
+  const Tensor count = state("count", constant(0));
+  const Tensor x = input("x", {}, {.owner = 1});
+  const Program program = Program("p").update(count, count + 1).reveal("x", x);
+  EXPECT_THAT([&] { session.run(program); },
+              fails_with<InputError>("input 'x'", "party 1", "not fed"));
+  session.feed(x, 1.0);
+  session.run(program);
+  EXPECT_EQ(session.reveal(count).item(), 1);
+}
+
+TEST(Session, RefusesBadValuesByInputAndPosition) {
+  Session session = Session::simulate();
+  const Tensor x = input("x", {2, 2}, {.owner = 0, .bounds = {-5, 5}});
+  EXPECT_THAT([&] { session.feed(x, Array({2, 2}, {1, 2, 3, 9})); },
+              fails_with<InputError>("'x'", "[1, 1]", "bounds [-5, 5]"));
+  EXPECT_THAT([&] { session.feed(x, Array({2, 2}, {1, std::nan(""), 3, 4})); },
+              fails_with<InputError>("[0, 1] is NaN"));
+  EXPECT_THAT([&] { session.feed(x, std::vector<double>(4)); },
+              fails_with<ShapeError>("[2, 2]", "[4]"));
+  EXPECT_THAT([&] { session.feed(x, "no-such-file.csv"); },
+              fails_with<InputError>("no-such-file.csv"));
+  EXPECT_THAT([&] { session.feed(x + x, 1); }, fails_with<InputError>("not an input"));
+  EXPECT_THAT([&] { session.share(1e15); }, fails_with<InputError>("16 fraction bits"));
+}
+
+TEST(Session, RefusesATensorOfAnotherSession) {
+  Session first = Session::simulate();
+  Session second = Session::simulate();
+  const Tensor mine = first.share(1.0);
+  const Tensor other = second.share(2.0);
+  EXPECT_THAT([&] { first.reveal(mine + other); }, fails_with<InputError>("another session"));
+}
+
+TEST(Session, ASeedRepeatsEveryRounding) {
+  const auto rounded = [](const SimulateOptions& options) {
+    Session session = Session::simulate(options);
+    return session.reveal(session.share(std::vector<double>(200, 1)) / 3);
+  };
+  EXPECT_EQ(rounded({.seed = 7}), rounded({.seed = 7}));
+  EXPECT_NE(rounded({}), rounded({}));
+}
+
+TEST(Join, OwnersSupplyTheDataAndOnlyRecipientsLearn) {
+  simulate_parties([](Session& session) {
+    EXPECT_EQ(session.publish(2, session.owns(2) ? 442 : 0), 442);
+    const Tensor x = session.owns(0) ? session.share(std::vector{1, 2, 3}, {.owner = 0})
+                                     : session.share({.owner = 0});
+    const Tensor y =
+        session.share(session.owns(1) ? std::vector{0.5} : std::vector<double>(), {.owner = 1});
+    EXPECT_EQ(x.type().kind, Kind::integer);
+    const Results results = session.run(Program("p").reveal("z", x * y, {.to = {0, 2}}));
+    EXPECT_EQ(results.has("z"), session.party() != Party(1));
+    EXPECT_EQ(session.reveal(x * y, {.to = {1}}),
+              session.owns(1) ? Array({3}, {0.5, 1, 1.5}) : Array());
+  });
+}
+
+TEST(Join, EveryPartyDrawsTheSameCoin) {
+  std::array<Array, 3> drawn;
+  simulate_parties([&](Session& session) {
+    drawn[session.party()->number()] = session.reveal(uniform({1000}, {2, 4}), {.to = {0, 1, 2}});
+  });
+  EXPECT_EQ(drawn[0], drawn[1]);
+  EXPECT_EQ(drawn[0], drawn[2]);
+  const auto [low, high] = std::ranges::minmax(drawn[0].values());
+  EXPECT_TRUE(2 <= low && low < 2.1 && 3.9 < high && high <= 4);
+}
+
+TEST(Join, OwnershipMistakesSurfaceInAUnitTest) {
+  const auto at_all = [](auto body) { return [=] { simulate_parties(body); }; };
+  EXPECT_THAT(at_all([](Session& s) { s.feed(input("x", {}, {.owner = 0}), 1.0); }),
+              fails_with<InputError>("input 'x' belongs to party 0"));
+  EXPECT_THAT(at_all([](Session& s) { s.share(1.0, {.owner = 0}); }),
+              fails_with<InputError>("belongs to party 0"));
+  EXPECT_THAT(at_all([](Session& s) { s.share(1.0); }), fails_with<InputError>("whose data"));
+  EXPECT_THAT(at_all([](Session& s) { s.reveal(constant(1)); }),
+              fails_with<InputError>("who learns"));
+}
+
+// Runs `body`, which must fail at all three parties with `part` in the message, and then a good
+// run.
+void expect_disagreement(const std::string& part, const std::function<void(Session&)>& body) {
+  simulate_parties([&](Session& session) {
+    EXPECT_THAT([&] { body(session); }, fails_with<PeerError>("the parties differ", part));
+    EXPECT_EQ(session.publish(0, 5), 5);
+  });
+}
+
+TEST(Join, PartiesThatDifferAllFailAndNameTheDifference) {
+  const Tensor w = state("w", constant(1.0));
+  expect_disagreement("reveals 'w' to parties [0]", [&](Session& s) {
+    Program program = Program("p").update(w, w + 1);
+    s.run(s.owns(0) ? program.reveal("w", w, {.to = {0}}) : program);
+  });
+  expect_disagreement("factor 0.2",
+                      [&](Session& s) { s.reveal(scale(w, s.owns(2) ? 0.2 : 0.1), {.to = {0}}); });
+  expect_disagreement("reads 'rate'", [&](Session& s) {
+    const Tensor rate = public_input("rate", {});
+    s.feed(rate, s.owns(1) ? 0.1 : 0.2);
+    s.reveal(w * rate, {.to = {0}});
+  });
+  expect_disagreement("publishes data of party 1",
+                      [](Session& s) { s.publish(s.owns(0) ? 0 : 1); });
+}
+
+TEST(Join, APartyThatLeavesEndsTheOthersWithPeerError) {
+  std::atomic<int> failures = 0;
+  simulate_parties([&](Session& session) {
+    if (session.owns(1)) return;
+    EXPECT_THAT([&] { session.publish(0); }, fails_with<PeerError>("party 1"));
+    ++failures;
+  });
+  EXPECT_EQ(failures, 2);
+}
+
+}  // namespace
+}  // namespace mpc::testing
