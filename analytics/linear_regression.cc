@@ -19,9 +19,11 @@
 namespace mpc::analytics {
 namespace {
 
-// Each step leaves (1 - 2 * rate)^2 of the excess loss, and all of them together 1e-16.
+// Each step leaves (1 - 2 * rate)^2 of the excess loss, so 64 leave 1e-16. The last few steps only
+// show whether the loss has settled.
 constexpr double rate = 0.125;
-constexpr int steps = 64;
+constexpr int converged_step = 64;
+constexpr int steps = converged_step + 8;
 // The relative error that the recipe promises.
 constexpr double tolerance = 1e-3;
 
@@ -31,14 +33,16 @@ constexpr const char* gains_output = "the label's spread";
 constexpr const char* coefficients_output = "the overall size of the scaled coefficients";
 constexpr const char* faint_output = "which columns vary too little for their size";
 
-// The squared norm of a column, times 2^working_bits so that none of its bits is rounded away.
-Tensor precise_square(const Tensor& column) {
+// Squared norms are revealed times this power of two, so that tiny ones keep their digits.
+constexpr int square_shift = 20;
+
+Tensor shifted_square(const Tensor& column) {
   const Tensor flat = reshape(column, {-1});
-  return scale(dot(flat, flat), std::ldexp(1.0, working_bits));
+  return scale(dot(flat, flat), std::ldexp(1.0, square_shift));
 }
 
 double read_square(const Results& results, const std::string& name) {
-  return std::ldexp(results.at(name).item(), -working_bits);
+  return std::ldexp(results.at(name).item(), -square_shift);
 }
 
 Tensor without_column(const Tensor& matrix, std::int64_t column) {
@@ -49,7 +53,9 @@ Tensor without_column(const Tensor& matrix, std::int64_t column) {
 
 struct Descent {
   // The sum of squared errors after 0, 1, ..., `steps` steps.
-  std::vector<double> losses;
+  std::vector<double> losses{};
+  // The same at `converged_step`, as precisely as the last.
+  double converged_loss = 0;
   Tensor weights;
 };
 
@@ -57,51 +63,59 @@ Descent descend(Ledger& ledger, const Tensor& x, const Tensor& y, const RevealOp
                 const std::function<void()>& after_step) {
   const layers::Linear model(x.shape()[1], 1, {.bias = false, .fraction_bits = working_bits});
   // A random start would never leave the directions that hold only rounding noise.
-  ledger.run(Program("train/start").update(model.weight(), model.weight() - model.weight()));
+  ledger.run(Program("train/start").update(model.weight(), scale(model.weight(), 0)));
 
-  const Tensor prediction = model(x);
-  Program evaluate("train/step");
-  evaluate.reveal(loss_output, precise_square(prediction - y), recipients);
-  Program step = evaluate;
+  // Rounded copies make steps cheap, and barely move the minimum. The losses that decide the result
+  // are measured on the fine data.
+  const Tensor prediction = model(ledger.store("train/features", x, working_bits));
+  const Tensor target = ledger.store("train/label", y, working_bits);
+  Program step("train/step");
   step.update(layers::Sgd(model.parameters(), {.rate = rate})
-                  .minimize(layers::sum(layers::square_error_cost(prediction, y))));
+                  .minimize(layers::sum(layers::square_error_cost(prediction, target))));
+  step.reveal(loss_output, shifted_square(prediction - target), recipients);
+  Program evaluate("train/evaluate");
+  evaluate.reveal(loss_output, shifted_square(model(x) - y), recipients);
 
-  Descent descent{.losses = {}, .weights = transpose(model.weight())};
-  for (int i = 0; i <= steps; ++i) {
-    descent.losses.push_back(read_square(ledger.run(i < steps ? step : evaluate), loss_output));
+  const auto loss_from = [&](const Program& program) {
+    return read_square(ledger.run(program), loss_output);
+  };
+  Descent descent{.weights = transpose(model.weight())};
+  for (int i = 0; i < steps; ++i) {
+    if (i == converged_step) descent.converged_loss = loss_from(evaluate);
+    descent.losses.push_back(loss_from(step));
     after_step();
   }
+  descent.losses.push_back(loss_from(evaluate));
   return descent;
 }
 
-// Weights stay below 3 even in directions that are only partly whitened.
-constexpr double largest_weight = 4;
-
-// The weights as coefficients of the columns before whitening, divided by the most they can be.
-Tensor shrunk_coefficients(const Whitened& features, const Tensor& weights) {
-  Tensor coefficients = weights / largest_weight;
+// The weights as coefficients of the columns before whitening, over `largest_gain` for each pass.
+Tensor shrunk_coefficients(const Whitened& features, Tensor weights) {
   for (const Tensor& transform : features.transforms | std::views::reverse) {
-    coefficients = matmul(transform, coefficients) / largest_gain;
+    weights = matmul(transform, weights) / largest_gain;
   }
-  return coefficients;
+  return weights;
 }
 
-// How far rounding may have moved the final loss. A residual carries noise from the working values,
-// and from the fine ones magnified by the coefficients and the label's gain. Noise of variance v
-// adds rows * v, and a cross term with the residuals that is taken at four standard deviations.
+// The loss that comes from each weight being off by about an ulp, with room for bad luck.
+double weight_error(const Layout& layout) {
+  return std::ldexp(2 * static_cast<double>(layout.columns.size()) + 16, -2 * working_bits);
+}
+
+// How far rounding may have moved the final loss. The data's noise reaches each residual magnified
+// by the coefficients and the label's gain. At variance v it adds rows * v, and a cross term with
+// the residuals that is taken at four standard deviations.
 double rounding_error(const Layout& layout, double loss, double squared_magnification) {
-  const auto rows = static_cast<double>(layout.rows);
-  const auto columns = static_cast<double>(layout.columns.size());
-  const double variance = std::ldexp(0.5 + columns / rows, -2 * working_bits) +
-                          std::ldexp(squared_magnification, -2 * fine_bits);
-  return rows * variance + 8 * std::sqrt(variance * loss);
+  const double variance = std::ldexp(1 + squared_magnification, -2 * fine_bits);
+  return static_cast<double>(layout.rows) * variance + 8 * std::sqrt(variance * loss) +
+         weight_error(layout);
 }
 
-// Whitened directions have converged long before the last steps, and pure noise gains about a
-// millionth in them. A larger gain comes from a direction that whitening did not reach.
-bool still_falling(const std::vector<double>& losses, double rounding) {
-  const double fall = losses[losses.size() - 9] - losses.back();
-  return fall > 2e-5 * losses.back() + 2 * rounding + 1e-13;
+// Directions of pure noise gain about a millionth of the loss in the last steps. A larger gain
+// comes from a real direction that whitening did not reach.
+bool still_falling(const Layout& layout, const Descent& descent) {
+  const double loss = descent.losses.back();
+  return descent.converged_loss - loss > 2e-5 * loss + weight_error(layout);
 }
 
 std::vector<std::string> faint_warnings(const Layout& layout, const Array& faint) {
@@ -125,7 +139,7 @@ TrainReport train_linear(Session& session, const TrainOptions& options) {
   int work_done = 0;
   const auto advance = [&](std::string_view activity, int work) {
     work_done += work;
-    options.on_progress({activity, work_done / ((whitening_passes + 1.0) * pass_work + steps + 1)});
+    options.on_progress({activity, work_done / ((whitening_passes + 1.0) * pass_work + steps)});
   };
 
   advance("reading", 0);
@@ -155,7 +169,7 @@ TrainReport train_linear(Session& session, const TrainOptions& options) {
   finish.reveal(exponent_output, slice(table.exponents, {.start = label, .stop = label + 1}),
                 label_owners);
   finish.reveal(gains_output, concat(y.transforms), label_owners);
-  finish.reveal(coefficients_output, precise_square(shrunk_coefficients(x, descent.weights)));
+  finish.reveal(coefficients_output, shifted_square(shrunk_coefficients(x, descent.weights)));
   if (table.faint) finish.reveal(faint_output, *table.faint);
   const Results results = ledger.run(finish);
 
@@ -163,7 +177,7 @@ TrainReport train_linear(Session& session, const TrainOptions& options) {
   for (const double gain : results.at(gains_output).values()) label_gain *= gain;
   const double label_unit = std::exp2(results.at(exponent_output).item()) / label_gain;
   const double to_mean_square = label_unit * label_unit / static_cast<double>(layout.rows);
-  const double shrinkage = largest_weight * std::pow(largest_gain, whitening_passes);
+  const double shrinkage = std::pow(largest_gain, whitening_passes);
   const double rounding = rounding_error(
       layout, descent.losses.back(),
       read_square(results, coefficients_output) * shrinkage * shrinkage + label_gain * label_gain);
@@ -180,7 +194,7 @@ TrainReport train_linear(Session& session, const TrainOptions& options) {
         "the error is near the limit of the arithmetic: rounding may have moved it by up to {:.2g}",
         rounding * to_mean_square));
   }
-  if (still_falling(descent.losses, rounding)) {
+  if (still_falling(layout, descent)) {
     report.warnings.emplace_back(
         "the error was still falling at the last step, so the optimum is lower: a column is almost "
         "constant, or almost a combination of others; replace it by its difference from them");

@@ -53,9 +53,10 @@ Tensor largest(const std::vector<Tensor>& one_hots) {
                 }));
 }
 
-// mantissas * 2^(own - common). One factor can shift by only `factor_bits`, so it takes two to
-// cover `fine_bits`; past that nothing is left.
+// mantissas * 2^(own - common), by integer factors. A word has room for a factor of only 20 bits,
+// so it takes two to cover `fine_bits`; past that nothing is left.
 Tensor align(Tensor mantissas, const Tensor& own, const Tensor& common) {
+  constexpr int factor_bits = 20;
   for (int shifted = 0; shifted < fine_bits; shifted += factor_bits) {
     const Tensor factor = look_up(own, common, [=](int from, int to) -> std::int64_t {
       if (to - from > fine_bits) return 0;

@@ -45,7 +45,7 @@ Tensor find_transform(Ledger& ledger, const Tensor& x, double norm, Pass pass) {
     product = i == 0 ? step : matmul(product, step);
     gain *= 1.5 * c;
   }
-  return ledger.store("whitening/transform", scale(product, gain), factor_bits);
+  return ledger.store("whitening/transform", scale(product, gain), fine_bits);
 }
 
 }  // namespace
@@ -56,10 +56,8 @@ Whitened whiten(Ledger& ledger, const Tensor& x, double norm,
   for (const Pass pass : passes) {
     const bool first = result.transforms.empty();
     result.transforms.push_back(find_transform(ledger, result.columns, first ? norm : 1, pass));
-    const bool last = result.transforms.size() == passes.size();
-    result.columns =
-        ledger.store("whitening/columns", matmul(result.columns, result.transforms.back()),
-                     last ? working_bits : fine_bits);
+    result.columns = ledger.store("whitening/columns",
+                                  matmul(result.columns, result.transforms.back()), fine_bits);
     after_pass();
   }
   return result;

@@ -13,10 +13,11 @@ inline constexpr int whitening_passes = 3;
 /// No one pass stretches any direction by more than this.
 inline constexpr double largest_gain = 2048;
 
+/// Matrices with `fine_bits`.
 struct Whitened {
-  /// The input times each of `transforms` in turn, with `working_bits`.
+  /// The input times each of `transforms` in turn.
   Tensor columns;
-  /// Square matrices with `factor_bits`, one for each pass.
+  /// One for each pass.
   std::vector<Tensor> transforms;
 };
 

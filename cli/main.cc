@@ -45,7 +45,9 @@ void add_train(CLI::App& app, TrainArguments& arguments) {
 void add_bench(CLI::App& app, BenchArguments& arguments) {
   CLI::App& command = *app.add_subcommand("bench", "Time and check standard workloads");
   command.add_option("NAME", arguments.names, "The workloads to run; by default all");
-  command.add_option("--size", arguments.size, "The size of each workload")->type_name("N");
+  command.add_option("--size", arguments.size, "The size of each workload")
+      ->type_name("N")
+      ->check(CLI::Number.description(""));
   command.add_flag("--json", arguments.json, "Print the results as JSON");
   std::string footer = "Workloads:\n";
   for (const bench::Workload& workload : bench::workloads()) {

@@ -25,6 +25,7 @@ function(tercet_test name)
                        PROPERTIES LABELS ${label} TIMEOUT 300)
 endfunction()
 
-foreach(folder support core io network protocols graph ops passes runtime layers analytics cli)
+foreach(folder support core io network protocols graph ops passes runtime layers analytics
+               bench cli examples)
   add_subdirectory(${folder})
 endforeach()

@@ -140,7 +140,7 @@ TEST_P(LinearRegression, FitsPowersOfAYear) {
 }
 
 TEST_P(LinearRegression, FitsANearlyPerfectLine) {
-  expect_optimum(linear_table(300, 3, 1e-4), GetParam());
+  expect_optimum(linear_table(300, 3, 3e-6), GetParam());
 }
 
 TEST_P(LinearRegression, FitsThreeRows) { expect_optimum(linear_table(3, 1), GetParam()); }
@@ -190,6 +190,12 @@ TEST_P(LinearRegression, IsRightOrWarnsAsColumnsApproachCollinearity) {
           << difference << ' ' << error << ' ' << ratio;
     }
   }
+}
+
+TEST_P(LinearRegression, WarnsWhenAUsefulDirectionIsTooWeakToWhiten) {
+  MatrixXd table = linear_table(100, 2);
+  table.col(1) = table.col(0) + 2e-10 * table.col(1);
+  EXPECT_THAT(train(table, GetParam()).warnings, Contains(HasSubstr("still falling")));
 }
 
 TEST(LinearRegressionLayouts, AnOffsetThatSwampsAStackedColumnIsNamed) {

@@ -155,12 +155,12 @@ TEST(Bench, FullSizeWorkloadsKeepTheirTrafficAndRounds) {
     EXPECT_LE(result.at("max_error"), 2.0 / 65536) << name;
     EXPECT_GT(result.at("seconds"), 0) << name;
   };
-  // Each element of a result costs at least three words.
-  expect_cost("mul_int", 24'000'000, 24'001'000, 4);
-  expect_cost("mul", 24'000'000, 30'000'000, 5);
-  expect_cost("mse", 24, 10'000, 8);
-  expect_cost("matmul", 512 * 512 * 24, 8'000'000, 5);
-  expect_cost("chain", 24'000, 25'000, 1003);
+  // Each element of a result costs at least three words, and the handshake takes one round.
+  expect_cost("mul_int", 24'000'000, 24'001'000, 2);
+  expect_cost("mul", 24'000'000, 30'000'000, 3);
+  expect_cost("mse", 24, 10'000, 4);
+  expect_cost("matmul", 512 * 512 * 24, 8'000'000, 3);
+  expect_cost("chain", 24'000, 25'000, 1001);
   EXPECT_GE(results.at("chain").at("rounds"), 1000);
 }
 
