@@ -3,3 +3,13 @@ tercet_test(local_service GRPC SOURCES local_service_test.cc LINKS tercet_layers
 tercet_test(runtime
   SOURCES planner_test.cc privacy_test.cc session_test.cc
   LINKS test_support)
+
+add_executable(local_endless_session local_endless_session.cc)
+set_target_properties(local_endless_session PROPERTIES
+                      RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
+target_link_libraries(local_endless_session PRIVATE tercet::tercet)
+
+tercet_test(local GRPC SOURCES local_join_test.cc local_test.cc LINKS tercet_layers test_process)
+target_compile_definitions(local_test PRIVATE
+                           ENDLESS_SESSION="$<TARGET_FILE:local_endless_session>")
+add_dependencies(local_test local_endless_session)
