@@ -1,7 +1,5 @@
 #include "mpc/runtime/message_stream.h"
 
-#include <google/protobuf/message_lite.h>
-
 #include <algorithm>
 #include <bit>
 #include <cstdint>

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <google/protobuf/message_lite.h>
+
 #include <cstddef>
 #include <functional>
 #include <memory>
@@ -7,10 +9,6 @@
 #include <vector>
 
 #include "mpc/network/stream.h"
-
-namespace google::protobuf {
-class MessageLite;
-}
 
 namespace mpc {
 
