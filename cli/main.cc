@@ -30,7 +30,8 @@ void add_train(CLI::App& app, TrainArguments& arguments) {
   command.add_option("--label", arguments.label, "The column to predict from all the others")
       ->type_name("COL")
       ->required();
-  command.add_option("--model", "linear: least squares with an intercept")
+  command.add_option("--model", "Least squares with an intercept")
+      ->option_text("linear REQUIRED")
       ->check(CLI::IsMember({"linear"}))
       ->required();
   command.add_flag("--json", arguments.json, "Print the results as JSON");
@@ -65,7 +66,7 @@ void add_init(CLI::App& app, InitArguments& arguments) {
       ->required();
   command
       .add_option("--hosts", arguments.hosts, "Where the parties listen; by default on loopback")
-      ->type_name("H:P,H:P,H:P")
+      ->option_text("H:P,H:P,H:P")
       ->delimiter(',')
       ->expected(3);
   command.add_flag("--allow-all", arguments.allow_all, "Let the cluster's client run anything");
