@@ -73,6 +73,26 @@ void unpack(const std::byte* packed, int bits, std::span<W> words) {
   }
 }
 
+void pack_xor_rows(std::span<const u64> words, std::span<const u64> pads, std::size_t count,
+                   std::byte* out) {
+  BitWriter writer(out);
+  for (std::size_t i = 0; i < words.size();) {
+    for (std::size_t done = 0; done < count; done += 64, ++i) {
+      writer.put(words[i] ^ pads[i], static_cast<int>(std::min<std::size_t>(64, count - done)));
+    }
+  }
+  writer.finish();
+}
+
+void unpack_rows(const std::byte* packed, std::size_t count, std::span<u64> words) {
+  for (std::size_t i = 0, row = 0; i < words.size(); row += count) {
+    for (std::size_t done = 0; done < count; done += 64, ++i) {
+      words[i] = read_bits<u128>(packed, row + done,
+                                 static_cast<int>(std::min<std::size_t>(64, count - done)));
+    }
+  }
+}
+
 template void pack_difference(std::span<const u64>, std::span<const u64>, int, std::byte*);
 template void pack_difference(std::span<const u128>, std::span<const u128>, int, std::byte*);
 template void unpack(const std::byte*, int, std::span<u64>);

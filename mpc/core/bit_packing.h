@@ -22,4 +22,12 @@ void pack_difference(std::span<const W> words, std::span<const W> pads, int bits
 template <Word W>
 void unpack(const std::byte* packed, int bits, std::span<W> words);
 
+/// Writes words ^ pads as rows of `count` bits, end to end. In `words` and `pads` each row starts a
+/// new word. The unused bits of the last byte are zero.
+void pack_xor_rows(std::span<const u64> words, std::span<const u64> pads, std::size_t count,
+                   std::byte* out);
+
+/// Reads such rows into `words`, clearing the rest of each row's last word.
+void unpack_rows(const std::byte* packed, std::size_t count, std::span<u64> words);
+
 }  // namespace mpc

@@ -33,6 +33,11 @@ Party Channel::party_of(Role role) const {
   return (strand_->dealer.number() + static_cast<int>(role)) % 3;
 }
 
+RandomStream& Channel::unknown_to(Party receiver) const {
+  const Streams& streams = strand_->streams;
+  return receiver == self().next() ? *streams.with_previous : *streams.with_next;
+}
+
 template <Word W>
 Buffer<W> Channel::transfer(Role from, Role to, const Buffer<W>& values, int bits) const {
   Scheduler& scheduler = *strand_->scheduler;
@@ -43,10 +48,7 @@ Buffer<W> Channel::transfer(Role from, Role to, const Buffer<W>& values, int bit
     return expect_words<W>(scheduler.mailbox_, party_of(from), values.size(), bits);
   }
 
-  const Streams& streams = strand_->streams;
-  RandomStream& unknown_to_receiver =
-      receiver == self().next() ? *streams.with_previous : *streams.with_next;
-  const Buffer<W> pad = unknown_to_receiver.words<W>(values.size());
+  const Buffer<W> pad = unknown_to(receiver).words<W>(values.size());
   if (bits < word_bits<W>) {
     const W mask = low_mask<W>(bits);
     for (W& word : pad) word &= mask;
@@ -55,6 +57,30 @@ Buffer<W> Channel::transfer(Role from, Role to, const Buffer<W>& values, int bit
     pack_difference<W>(values.span(), pad.span(), bits, scheduler.mailbox_.write(receiver, bytes));
   }
   return pad;
+}
+
+BitPlanes Channel::transfer(Role from, Role to, const BitPlanes& values) const {
+  Scheduler& scheduler = *strand_->scheduler;
+  const Party receiver = party_of(to);
+  const std::size_t count = values.count();
+  const std::size_t bytes = packed_bytes(values.planes() * count, 1);
+  scheduler.bytes_ += static_cast<std::int64_t>(bytes);
+  BitPlanes result(values.planes(), count);
+  if (bytes == 0) return result;
+
+  const Buffer<u64> words = result.words();
+  if (self() == receiver) {
+    const Buffer<std::byte> packed(bytes + unpack_slack);
+    scheduler.mailbox_.expect(party_of(from), packed.slice(0, bytes),
+                              [=] { unpack_rows(packed.data(), count, words.span()); });
+    return result;
+  }
+  unknown_to(receiver).fill(words.bytes().span());
+  if (role() == from) {
+    pack_xor_rows(values.words().span(), words.span(), count,
+                  scheduler.mailbox_.write(receiver, bytes));
+  }
+  return result;
 }
 
 template <Word W>

@@ -8,11 +8,13 @@
 #include "mpc/core/buffer.h"
 #include "mpc/core/shares.h"
 #include "mpc/core/word.h"
+#include "mpc/protocols/bit_planes.h"
 #include "mpc/protocols/task.h"
 #include "tercet/party.h"
 
 namespace mpc {
 
+class RandomStream;
 struct Strand;
 
 /// The parts in a protocol. Any party can be the dealer D; A is the next party and B the one after.
@@ -35,6 +37,9 @@ class Channel {
   /// read.
   template <Word W>
   Buffer<W> transfer(Role from, Role to, const Buffer<W>& values, int bits = word_bits<W>) const;
+
+  /// The same for bits: `from` sends values XOR pad, one bit for each element of each plane.
+  BitPlanes transfer(Role from, Role to, const BitPlanes& values) const;
 
   /// Sends `to` the one component of x that it lacks, so that it learns x. Returns that component
   /// at `to`, once a round has passed, and nothing elsewhere.
@@ -68,6 +73,7 @@ class Channel {
 
  private:
   Party party_of(Role role) const;
+  RandomStream& unknown_to(Party receiver) const;
 
   Strand* strand_;
 };

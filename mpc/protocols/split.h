@@ -18,6 +18,15 @@ struct Split {
   std::size_t size() const { return part.size(); }
 };
 
+/// x is the sum of A's and B's parts, and D's part is zero. Like a split value, it never leaves its
+/// task, except as the additive sharing that it also is.
+template <Word W>
+struct Halves {
+  Buffer<W> part;
+
+  std::size_t size() const { return part.size(); }
+};
+
 template <Word W>
 Split<W> as_split(Role role, const Replicated<W>& x) {
   if (role == Role::dealer) return {map(std::plus(), x.first, x.second)};
@@ -62,6 +71,12 @@ class Swap {
                role_ == Role::a ? a_to_b_ : b_to_a_, role_ == Role::a ? b_to_a_ : a_to_b_);
   }
 
+  /// After a round, if D's summand is zero: the pads then serve as alpha and beta.
+  Replicated<W> replicated() const {
+    if (role_ == Role::dealer) return {b_to_a_, a_to_b_};
+    return role_ == Role::a ? Replicated<W>{a_to_b_, result()} : Replicated<W>{result(), b_to_a_};
+  }
+
  private:
   Role role_;
   W mask_;
@@ -69,5 +84,13 @@ class Swap {
   Buffer<W> a_to_b_;
   Buffer<W> b_to_a_;
 };
+
+/// Two elements, one round.
+template <Word W>
+Task<Replicated<W>> reshare(Channel channel, Halves<W> z) {
+  const Swap<W> swap(channel, z.part);
+  co_await channel.round();
+  co_return swap.replicated();
+}
 
 }  // namespace mpc

@@ -5,24 +5,11 @@
 #include "mpc/protocols/sharing.h"
 #include "mpc/protocols/truncate.h"
 #include "protocols/samples.h"
+#include "protocols/settings.h"
 #include "support/three_parties.h"
 
 namespace mpc::testing {
 namespace {
-
-// Calls check(parties, random, dealer) with each dealer, on uniform shares and pads, and then on
-// ones forced onto the wrap boundaries.
-template <class Check>
-void in_every_setting(Check check) {
-  for (const bool on_boundaries : {false, true}) {
-    for (const Party dealer : all_parties) {
-      ThreeParties parties(dealer.number(), on_boundaries);
-      std::unique_ptr<RandomStream> random = seeded_stream(100 + dealer.number());
-      if (on_boundaries) random = edited_stream(std::move(random), onto_wrap_boundaries);
-      check(parties, *random, dealer);
-    }
-  }
-}
 
 template <class T>
 Task<T> at_once(T value) {

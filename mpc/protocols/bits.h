@@ -1,0 +1,53 @@
+#pragma once
+
+#include <vector>
+
+#include "mpc/protocols/bit_planes.h"
+#include "mpc/protocols/channel.h"
+#include "mpc/protocols/split.h"
+
+// Shared bits, and their way back into arithmetic. Sums of bits are XOR.
+namespace mpc {
+
+/// Each bit is the sum of the three parties' parts.
+struct AdditiveBits {
+  BitPlanes part;
+};
+
+/// Each bit is e + sigma, where A and B both hold e and D holds sigma.
+struct SplitBits {
+  BitPlanes part;
+};
+
+/// D gives A and B additive shares of its bits, which B has after a round. One bit.
+inline BitPlanes deal(Channel channel, const BitPlanes& values) {
+  return channel.transfer(Role::dealer, Role::b, values);
+}
+
+/// Swap for bits. Two bits, one round.
+class BitSwap {
+ public:
+  BitSwap(Channel channel, const AdditiveBits& bits);
+
+  /// At D at once, so that it can deal in the same round; at A and B after the round.
+  SplitBits result() const;
+  /// A's or B's own pad. If D's part was zero, these are additive shares of sigma.
+  const BitPlanes& pad() const { return role_ == Role::a ? a_to_b_ : b_to_a_; }
+
+ private:
+  Role role_;
+  BitPlanes summand_;
+  BitPlanes a_to_b_;
+  BitPlanes b_to_a_;
+};
+
+/// The sum over the planes of weight times bit, as an integer. 66 bits a plane, one round.
+Task<Halves<u64>> weighted_sum(Channel channel, AdditiveBits bits, std::vector<u64> weights);
+
+/// One plane of bits as the integers 0 and 1. 66 bits, one round.
+Task<Halves<u64>> to_integer(Channel channel, AdditiveBits bit);
+
+/// x where the bit, of one plane, is set, and 0 elsewhere. 130 bits, one round.
+Task<Halves<u64>> select(Channel channel, AdditiveBits bit, Replicated<u64> x);
+
+}  // namespace mpc
