@@ -20,6 +20,8 @@ endif()
 
 # The parties must compute public values bit for bit alike, with or without fused multiply-add.
 add_compile_options(-Wall -Wextra -Wshadow -ffp-contract=off)
+# Position-independent code would otherwise keep GCC from inlining within a file.
+add_compile_options(-fno-semantic-interposition)
 if(TERCET_WERROR)
   add_compile_options(-Werror)
 endif()

@@ -7,8 +7,8 @@
 namespace mpc::layers {
 
 Tensor square_error_cost(const Tensor& input, const Tensor& label, const NameOptions& options) {
-  require_secret(input, "square_error_cost", "input");
-  require_secret(label, "square_error_cost", "label");
+  require_secret_number(input, "square_error_cost", "input");
+  require_secret_number(label, "square_error_cost", "label");
   if (input.shape() != label.shape()) {
     throw ShapeError(fmt::format(
         "square_error_cost: 'input' has shape {} and 'label' has shape {}: reshape one of them",

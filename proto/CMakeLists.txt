@@ -21,6 +21,6 @@ function(tercet_proto name)
 endfunction()
 
 tercet_proto(peer)
-
 tercet_proto(graph)
 tercet_proto(party)
+target_link_libraries(tercet_party_proto PUBLIC tercet_graph_proto)

@@ -39,6 +39,9 @@ Tensor mul(const Tensor& x, const Tensor& y, const NameOptions& options = {});
 Tensor square(const Tensor& x, const NameOptions& options = {});
 /// x * factor as a real, within one ulp however small or large the factor is.
 Tensor scale(const Tensor& x, double factor, const NameOptions& options = {});
+/// The same integers, for arithmetic modulo 2^64: sums and products that involve them wrap around
+/// instead of ending in RangeError, and cost no checks.
+Tensor wrapping(const Tensor& x, const NameOptions& options = {});
 
 /// The total of a secret's elements.
 Tensor sum(const Tensor& x, const ReduceOptions& options = {});

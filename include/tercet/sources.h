@@ -26,14 +26,14 @@ Tensor input(const std::string& name, const Shape& shape, const InputOptions& op
 
 /// How a public input is declared.
 struct PublicInputOptions {
+  /// Required: the plan must suit every value that may be fed.
   Bounds bounds{};
   Kind kind = Kind::real;
 };
 
 /// A value that every party knows and feeds alike, and that may change between runs without a new
 /// plan, such as a learning rate.
-Tensor public_input(const std::string& name, const Shape& shape,
-                    const PublicInputOptions& options = {});
+Tensor public_input(const std::string& name, const Shape& shape, const PublicInputOptions& options);
 
 /// A value written into the program, which every party sees.
 Tensor constant(const Array& value);

@@ -12,6 +12,7 @@ namespace mpc {
 enum class Kind : std::uint8_t {
   real,     ///< Fixed point when secret, double precision when public.
   integer,  ///< Exact signed 64-bit integers.
+  bit,      ///< 0 or 1: the result of a comparison. In the clear, an integer.
 };
 
 /// The fraction bits of a secret real unless stated: one unit in the last place (ulp) is 2^-16.
@@ -45,9 +46,11 @@ struct Type {
   /// Held as shares, or known to every party.
   bool secret = true;
   Kind kind = Kind::real;
-  /// A secret real is held as round(x * 2^fraction_bits). Zero for integers and public values.
+  /// A secret real is held as round(x * 2^fraction_bits). Zero for all other values.
   int fraction_bits = 0;
   Bounds bounds{};
+  /// Overflow wraps around instead of being caught; see `mpc::wrapping`.
+  bool wraps = false;
 
   friend bool operator==(const Type&, const Type&) = default;
 };

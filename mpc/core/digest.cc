@@ -39,7 +39,7 @@ Hasher& Hasher::array(const Array& value) {
 }
 
 Hasher& Hasher::type(const Type& value) {
-  integers(value.shape.extents()).integer(value.secret ? 1 : 0);
+  integers(value.shape.extents()).integer(value.secret ? 1 : 0).integer(value.wraps ? 1 : 0);
   integer(static_cast<std::int64_t>(value.kind)).integer(value.fraction_bits);
   return real(value.bounds.low()).real(value.bounds.high());
 }

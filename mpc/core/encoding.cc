@@ -39,10 +39,15 @@ W encode_large(double value, int shift) {
 
 }  // namespace
 
+Bounds representable(int fraction_bits) {
+  const double size = fraction_bits == 0 ? 0x1p63 : std::ldexp(largest_encoded, -fraction_bits);
+  return {-size, size};
+}
+
 std::optional<std::string> objection(double value, const Type& type) {
   if (std::isnan(value)) return "is NaN";
   if (std::isinf(value)) return "is infinite";
-  if (type.kind == Kind::integer && (value != std::trunc(value) || std::abs(value) > 0x1p53)) {
+  if (type.kind != Kind::real && (value != std::trunc(value) || std::abs(value) > 0x1p53)) {
     return "is not an exact integer";
   }
   return range_objection(value, type);
@@ -89,7 +94,7 @@ template Buffer<u64> encode(const Array&, int);
 template Buffer<u128> encode(const Array&, int);
 
 Array decode(const Buffer<u64>& words, const Type& type) {
-  if (type.kind == Kind::integer) {
+  if (type.kind != Kind::real) {
     return {type.shape, std::vector<std::int64_t>(words.begin(), words.end())};
   }
   const double ulp = std::ldexp(1.0, -type.fraction_bits);

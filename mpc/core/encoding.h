@@ -14,6 +14,10 @@ namespace mpc {
 /// Every protocol is right for encoded values up to this size: 2^62, less room for rounding.
 inline constexpr double largest_encoded = 0x1p62 - 0x1p42;
 
+/// What a secret can hold: 64-bit integers if it has no fraction bits, and otherwise reals up to
+/// `largest_encoded` ulps.
+Bounds representable(int fraction_bits);
+
 /// Why an input of `type` cannot take `value`, as the end of a sentence about it ("is outside its
 /// bounds [-5, 5]"), or nothing if it can. The text never holds the value.
 std::optional<std::string> objection(double value, const Type& type);

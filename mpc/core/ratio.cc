@@ -29,26 +29,38 @@ Ratio Ratio::of(double factor, double divisor, int shift) {
 }
 
 u64 Ratio::floor_times(i128 value) const {
-  i128 quotient = value * numerator;
-  i128 remainder = 0;
-  if (denominator != 1) {
-    remainder = quotient % denominator;
-    if (remainder < 0) remainder += denominator;
-    quotient = (quotient - remainder) / denominator;
+  if (denominator == 1 && exponent <= 0) {
+    return static_cast<u64>(value * numerator >> std::min(-exponent, 127));
   }
-  if (exponent <= 0) return static_cast<u64>(quotient >> std::min(-exponent, 127));
+  return floor_times(value >> 64, static_cast<u64>(value));
+}
 
-  // Long division goes on, 60 bits at a time.
-  auto result = static_cast<u64>(quotient);
-  for (int left = exponent; left > 0; left -= 60) {
-    const int bits = std::min(left, 60);
-    result <<= bits;
-    if (remainder == 0) continue;
-    remainder <<= bits;
-    result += static_cast<u64>(remainder / denominator);
+u64 Ratio::floor_times(i128 high, u64 low) const {
+  // The product is upper * 2^64 + lower, and long division keeps that form.
+  const i128 low_product = i128{low} * numerator;
+  i128 upper = high * numerator + (low_product >> 64);
+  auto lower = static_cast<u64>(low_product);
+  u128 remainder = 0;
+  if (denominator != 1) {
+    const i128 carried = (upper % denominator + denominator) % denominator;
+    upper = (upper - carried) / denominator;
+    remainder = static_cast<u128>(carried) << 64 | lower;
+    lower = static_cast<u64>(remainder / denominator);
     remainder %= denominator;
   }
-  return result;
+  if (exponent <= -64) return static_cast<u64>(upper >> std::min(-exponent - 64, 127));
+  if (exponent <= 0) return static_cast<u64>((static_cast<u128>(upper) << 64 | lower) >> -exponent);
+
+  // The division goes on past the point, 60 bits at a time.
+  for (int left = exponent; left > 0; left -= 60) {
+    const int bits = std::min(left, 60);
+    lower <<= bits;
+    if (remainder == 0) continue;
+    remainder <<= bits;
+    lower += static_cast<u64>(remainder / denominator);
+    remainder %= denominator;
+  }
+  return lower;
 }
 
 }  // namespace mpc

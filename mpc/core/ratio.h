@@ -20,6 +20,8 @@ struct Ratio {
 
   /// floor(value * this) modulo 2^64, for |value| <= 2^64.
   u64 floor_times(i128 value) const;
+  /// The same for the value high * 2^64 + low, with |high| <= 2^64.
+  u64 floor_times(i128 high, u64 low) const;
 };
 
 }  // namespace mpc

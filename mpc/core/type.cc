@@ -3,7 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
+#include <string_view>
 
 #include "tercet/error.h"
 
@@ -21,13 +23,14 @@ bool Bounds::known() const { return std::isfinite(magnitude()); }
 double Bounds::magnitude() const { return std::max(std::abs(low_), std::abs(high_)); }
 
 std::string to_string(const Type& type) {
+  constexpr std::array<std::string_view, 3> kinds{"real", "integer", "bit"};
   std::string text =
-      fmt::format("{} {}{}", type.secret ? "secret" : "public",
-                  type.kind == Kind::real ? "real" : "integer", to_string(type.shape));
+      fmt::format("{} {}{}{}", type.secret ? "secret" : "public", type.wraps ? "wrapping " : "",
+                  kinds.at(static_cast<std::size_t>(type.kind)), to_string(type.shape));
   if (type.fraction_bits != 0 && type.fraction_bits != default_fraction_bits) {
     text += fmt::format(" with {} fraction bits", type.fraction_bits);
   }
-  if (type.bounds != Bounds()) {
+  if (type.bounds != Bounds() && type.kind != Kind::bit) {
     text += fmt::format(" in [{}, {}]", type.bounds.low(), type.bounds.high());
   }
   return text;

@@ -59,6 +59,11 @@ Bounds hull(const Bounds& x, const Bounds& y) {
   return {std::min(x.low(), y.low()), std::max(x.high(), y.high())};
 }
 
+Bounds clamped(const Bounds& x, const Bounds& limits) {
+  return {std::clamp(x.low(), limits.low(), limits.high()),
+          std::clamp(x.high(), limits.low(), limits.high())};
+}
+
 Bounds held_bounds(const Type& type) {
   if (!type.secret) return between(type.bounds.low(), type.bounds.high());
   const double unit = std::ldexp(1.0, type.fraction_bits);

@@ -14,7 +14,13 @@ Bounds operator/(const Bounds& x, double divisor);
 Bounds squared(const Bounds& x);
 /// The least interval that holds both.
 Bounds hull(const Bounds& x, const Bounds& y);
+/// The part of `x` inside `limits`; if there is none, the nearest end of `limits`.
+Bounds clamped(const Bounds& x, const Bounds& limits);
+inline bool contains(const Bounds& outer, const Bounds& inner) {
+  return hull(outer, inner) == outer;
+}
 
+inline Bounds within(double size) { return {-size, size}; }
 inline Bounds exactly(double value) { return {value, value}; }
 
 /// Where the elements of a tensor really lie. A secret real is rounded up or down to its fraction

@@ -3,18 +3,25 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include <string_view>
 
 #include "mpc/core/strided.h"
 #include "mpc/protocols/multiply.h"
+#include "tercet/type.h"
 
 namespace mpc {
+
+struct Series;
 
 /// A value in a plan: a flat run of public or secret numbers.
 enum class Wire : std::uint32_t {};
 
 /// What an op is lowered to. An op says what to compute; the planner behind this interface decides
-/// the form, ring and scale of each value, and when to truncate. Results take the kind and fraction
-/// bits of the node being lowered. Of two operands, at least one is secret.
+/// the form and ring of each value, when to truncate, and how to keep it from wrapping: every
+/// result is right, or the run fails. Integers and bits are values with no fraction bits.
+///
+/// Operands are secret unless stated. Of two, one may be public; they have one size, and the result
+/// has the most fraction bits of the two.
 class Lowering {
  public:
   Lowering() = default;
@@ -22,18 +29,60 @@ class Lowering {
   Lowering& operator=(const Lowering&) = delete;
   virtual ~Lowering() = default;
 
-  /// Element by element, on operands of one size.
+  struct Facts {
+    std::size_t size;
+    bool secret;
+    int fraction_bits;
+    /// Finite for a secret, and true unless the run fails.
+    Bounds bounds;
+  };
+  virtual Facts facts(Wire x) = 0;
+  /// `size` public copies of a number.
+  virtual Wire number(double value, std::size_t size) = 0;
+
   virtual Wire add(Wire x, Wire y) = 0;
   virtual Wire subtract(Wire x, Wire y) = 0;
   virtual Wire multiply(Wire x, Wire y) = 0;
-  /// x * factor / divisor, for a secret x.
-  virtual Wire scale(Wire x, double factor, double divisor) = 0;
   virtual Wire matmul(Wire x, Wire y, MatmulStack stack) = 0;
+  /// x * factor / divisor, rounded up or down to `fraction_bits`. Free for a whole factor and for a
+  /// gain in fraction bits.
+  virtual Wire scale(Wire x, double factor, double divisor, int fraction_bits) = 0;
+  /// The totals of x, which has `shape`, over `axes`.
+  virtual Wire sum(Wire x, const Shape& shape, const Ints& axes) = 0;
 
-  /// The kernels of mpc/core/strided.h. Only `scatter` needs its operand secret.
+  /// The kernels of mpc/core/strided.h; `pad` is a scatter that adds nothing twice. The operand of
+  /// `gather`, and all but one part of `interleave`, may be public.
   virtual Wire gather(Wire x, const View& view) = 0;
-  virtual Wire scatter(Wire x, const View& view, std::size_t size) = 0;
+  virtual Wire pad(Wire x, const View& view, std::size_t size) = 0;
   virtual Wire interleave(std::span<const Wire> parts, std::size_t blocks) = 0;
+
+  /// x, secret or public, as a secret that has been rounded to `fraction_bits` once and for all.
+  /// Until then a product or a scaled value may be rounded anew for each use.
+  virtual Wire settle(Wire x, int fraction_bits) = 0;
+  /// x, if all of it lies in `bounds`; otherwise the run ends with a RangeError that gives the op
+  /// and `complaint`. An end that x's bounds already prove costs nothing.
+  virtual Wire require(Wire x, const Bounds& bounds, std::string_view complaint) = 0;
+  /// x with narrower bounds, unchecked. Whatever is computed from an element outside them is
+  /// garbage, which the op must select away and must not `require` anything of.
+  virtual Wire assume(Wire x, const Bounds& bounds) = 0;
+  /// The encoded words of x, as integers on which arithmetic wraps and is never checked.
+  virtual Wire words(Wire x) = 0;
+  /// The reverse, with bounds that the op vouches for.
+  virtual Wire from_words(Wire words, int fraction_bits, const Bounds& bounds) = 0;
+
+  /// 1 where x < 0, and 0 elsewhere. It compares only as many bits as x's bounds need, and x may be
+  /// a difference that no type could hold.
+  virtual Wire negative(Wire x) = 0;
+  /// max(x, 0), for less than `negative` and a product.
+  virtual Wire relu(Wire x) = 0;
+  /// log2(x), with 55 fraction bits and good to about 1e-8. The bounds of x must be positive.
+  virtual Wire log2(Wire x) = 0;
+  /// 2^t, rounded up or down to `fraction_bits`, which may be up to 62. The bounds of t must show
+  /// that the result is from 0.501 ulp up to `largest_encoded` ulps.
+  virtual Wire exp2(Wire t, int fraction_bits) = 0;
+  /// A fitted function of x, whose bounds must lie in the table's interval. `range` is where its
+  /// values lie.
+  virtual Wire series(Wire x, const Series& table, const Bounds& range, int fraction_bits) = 0;
 };
 
 }  // namespace mpc

@@ -53,6 +53,13 @@ struct OpDef {
   Tensor (*gradient)(const Tensor& result, const Tensor& upstream, std::size_t operand) = nullptr;
   /// How far a secret real result can be from the reference on the same encoded operands.
   double error_ulps = 0;
+  /// The same as a fraction of the result, in addition.
+  double error_relative = 0;
+  /// Where its arguments must lie, in words, if not everywhere. Outside, a run ends with
+  /// RangeError.
+  std::string_view domain{};
+  /// Where tests draw its operands from: inside the domain, with results that fit.
+  Bounds sample_domain{};
   /// Uses of the op, built around any three extents.
   std::vector<OpExample> (*examples)(std::int64_t a, std::int64_t b, std::int64_t c) = nullptr;
 };

@@ -24,10 +24,10 @@ Program& Program::update(const Tensor& state, const Tensor& value) {
     throw ShapeError(fmt::format("{} of shape {} with a value of shape {}", context,
                                  to_string(state.shape()), to_string(value.shape())));
   }
-  if (state.type().kind == Kind::integer && value.type().kind == Kind::real) {
+  if (state.type().kind != Kind::real && value.type().kind == Kind::real) {
     throw InputError(context + ": it holds integers, and the value is real");
   }
-  if (const Bounds& bounds = state.type().bounds; hull(bounds, value.type().bounds) != bounds) {
+  if (!contains(state.type().bounds, value.type().bounds)) {
     throw InputError(context + ": the value may lie outside its bounds");
   }
   for (const Update& earlier : updates()) {

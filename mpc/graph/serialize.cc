@@ -45,29 +45,13 @@ struct WriteAttribute {
       write_all(array.mutable_reals(), value.reals());
     }
   }
-  void operator()(const Type& value) const {
-    v1::TensorType& type = *out->mutable_type();
-    write_all(type.mutable_shape(), value.shape.extents());
-    type.set_is_secret(value.secret);
-    type.set_is_integer(value.kind == Kind::integer);
-    type.set_fraction_bits(value.fraction_bits);
-    type.set_low(value.bounds.low());
-    type.set_high(value.bounds.high());
-  }
+  void operator()(const Type& value) const { write_type(*out->mutable_type(), value); }
 };
 
 Array read_array(const v1::ClearArray& array) {
   const Shape shape = read_ints(array.shape());
   if (array.is_integer()) return {shape, read_ints(array.integers())};
   return {shape, std::vector<double>(array.reals().begin(), array.reals().end())};
-}
-
-Type read_type(const v1::TensorType& type) {
-  return {.shape = read_ints(type.shape()),
-          .secret = type.is_secret(),
-          .kind = type.is_integer() ? Kind::integer : Kind::real,
-          .fraction_bits = type.fraction_bits(),
-          .bounds = {type.low(), type.high()}};
 }
 
 Attribute read_attribute(const v1::Attribute& attribute) {
@@ -93,6 +77,28 @@ Attribute read_attribute(const v1::Attribute& attribute) {
 }
 
 }  // namespace
+
+void write_type(v1::TensorType& message, const Type& type) {
+  write_all(message.mutable_shape(), type.shape.extents());
+  message.set_is_secret(type.secret);
+  message.set_kind(static_cast<v1::TensorType::Kind>(type.kind));
+  message.set_fraction_bits(type.fraction_bits);
+  message.set_low(type.bounds.low());
+  message.set_high(type.bounds.high());
+  message.set_wraps(type.wraps);
+}
+
+Type read_type(const v1::TensorType& message) {
+  if (!v1::TensorType::Kind_IsValid(message.kind())) {
+    throw InputError("a tensor has a kind that this version of Tercet does not know");
+  }
+  return {.shape = read_ints(message.shape()),
+          .secret = message.is_secret(),
+          .kind = static_cast<Kind>(message.kind()),
+          .fraction_bits = message.fraction_bits(),
+          .bounds = {message.low(), message.high()},
+          .wraps = message.wraps()};
+}
 
 std::string serialize(const Graph& graph) {
   v1::ProgramGraph message;

@@ -7,7 +7,14 @@
 #include "mpc/graph/graph.h"
 #include "mpc/graph/op_def.h"
 
+namespace tercet::v1 {
+class TensorType;
+}
+
 namespace mpc {
+
+void write_type(tercet::v1::TensorType& message, const Type& type);
+Type read_type(const tercet::v1::TensorType& message);
 
 /// The graph as a tercet.v1.ProgramGraph. Throws LimitError past protobuf's 2 GiB.
 std::string serialize(const Graph& graph);

@@ -3,5 +3,3 @@ tercet_library(io
           table_reader.cc text_file.cc
   USES core
   LINKS Iconv::Iconv)
-# Position-independent code otherwise inlines none of the reader's small functions.
-target_compile_options(tercet_io PRIVATE -fno-semantic-interposition)

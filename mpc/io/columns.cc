@@ -79,7 +79,7 @@ TableInfo inspect_table(const std::string& path) {
 }
 
 Array read_columns(const ColumnSource& source, const Type& type) {
-  const bool integer = type.kind == Kind::integer;
+  const bool integer = type.kind != Kind::real;
   if (source.form == ColumnForm::values && source.centered) {
     throw InputError(fmt::format(
         "{}: values are read as written; to center them, ask for mantissas and exponents",

@@ -8,8 +8,8 @@ const Registry& builtin_ops() {
     Registry all;
     for (const auto op :
          {ops::input, ops::constant, ops::uniform, ops::state, ops::add, ops::sub, ops::mul,
-          ops::square, ops::scale, ops::sum, ops::mean, ops::matmul, ops::reshape, ops::broadcast,
-          ops::transpose, ops::slice, ops::pad, ops::concat}) {
+          ops::square, ops::scale, ops::wrapping, ops::sum, ops::mean, ops::matmul, ops::reshape,
+          ops::broadcast, ops::transpose, ops::slice, ops::pad, ops::concat}) {
       all.add(op());
     }
     return all;

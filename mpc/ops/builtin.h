@@ -21,6 +21,7 @@ const OpDef& sub();
 const OpDef& mul();
 const OpDef& square();
 const OpDef& scale();
+const OpDef& wrapping();
 
 // reduce.cc
 const OpDef& sum();

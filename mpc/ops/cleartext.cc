@@ -31,8 +31,9 @@ Array to_array(const Node& node, const Buffer<double>& values) {
 
 Array to_array(const Node& node, const Buffer<u128>& values) {
   std::vector<std::int64_t> narrow(values.begin(), values.end());
-  if (!std::ranges::equal(narrow, values, {},
-                          [](std::int64_t x) { return static_cast<u128>(x); })) {
+  if (!node.type.wraps && !std::ranges::equal(narrow, values, {}, [](std::int64_t x) {
+        return static_cast<u128>(x);
+      })) {
     throw RangeError(
         fmt::format("{}: a result is too large for a 64-bit integer", node.describe()));
   }

@@ -156,7 +156,7 @@ const OpDef& ops::scale() {
       .lower =
           [](Lowering& plan, const Node& node, std::span<const Wire> x) {
             return plan.scale(x[0], node.attribute<double>("factor"),
-                              node.attribute<double>("divisor"));
+                              node.attribute<double>("divisor"), node.type.fraction_bits);
           },
       .gradient =
           [](const Tensor& result, const Tensor& upstream, std::size_t) {
@@ -177,12 +177,39 @@ const OpDef& ops::scale() {
   return op;
 }
 
+const OpDef& ops::wrapping() {
+  static const OpDef op{
+      .name = "mpc_wrapping",
+      .summary = "x, with no range checks on what is computed from it",
+      .arity = {1},
+      .infer =
+          [](const Node& node) {
+            Type type = result_type(node, node.operand(0).shape, node.operand(0).bounds);
+            type.wraps = true;
+            return type;
+          },
+      .reference = [](const Node&, std::span<const Array> operands) { return operands[0]; },
+      .lower = [](Lowering&, const Node&, std::span<const Wire> x) { return x[0]; },
+      .gradient = [](const Tensor&, const Tensor& upstream, std::size_t) { return upstream; },
+      .examples = [](std::int64_t a, std::int64_t b,
+                     std::int64_t) { return std::vector<OpExample>{{{{a, b}}}}; },
+  };
+  return op;
+}
+
+Tensor wrapping(const Tensor& x, const NameOptions& options) {
+  if (x.type().kind == Kind::real)
+    throw InputError("wrapping: argument 'x' is real, but only integers wrap");
+  return apply(ops::wrapping(), {x}, {}, options.name);
+}
+
 Tensor add(const Tensor& x, const Tensor& y, const NameOptions& options) {
   return apply(ops::add(), {x, y}, {}, options.name);
 }
 
 Tensor elementwise_sub(const Tensor& x, const Tensor& y, const NameOptions& options) {
-  if (!y.type().secret) require_secret(x, "elementwise_sub", "x");
+  if (x.type().secret || !y.type().secret) require_secret_number(x, "elementwise_sub", "x");
+  if (y.type().secret) require_secret_number(y, "elementwise_sub", "y");
   return apply(ops::sub(), {x, y}, {}, options.name);
 }
 
@@ -191,7 +218,7 @@ Tensor mul(const Tensor& x, const Tensor& y, const NameOptions& options) {
 }
 
 Tensor square(const Tensor& x, const NameOptions& options) {
-  require_secret(x, "square", "x");
+  require_secret_number(x, "square", "x");
   return apply(ops::square(), {x}, {}, options.name);
 }
 

@@ -15,7 +15,7 @@ template <View (*view_of)(const Node&)>
 OpDef gathering_op(OpDef op) {
   op.arity = {1};
   op.infer = [](const Node& node) {
-    return result_type(node, view_of(node).shape, node.operand(0).bounds);
+    return result_type(node, view_of(node).shape, node.operand(0).bounds, Kind::bit);
   };
   op.reference = [](const Node& node, std::span<const Array> operands) {
     return in_the_clear(node, operands, [&](const auto& x) { return gather(x[0], view_of(node)); });

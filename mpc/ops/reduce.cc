@@ -23,8 +23,7 @@ Buffer<T> total(const Node& node, const std::vector<Buffer<T>>& terms) {
 Wire lower_sum(Lowering& plan, const Node& node, std::span<const Wire> terms) {
   Wire sum = terms[0];
   for (const Wire term : terms.subspan(1)) sum = plan.add(sum, term);
-  const Reduction reduction(node);
-  return reduction.count == 1 ? sum : plan.scatter(sum, reduction.view, node.type.shape.size());
+  return plan.sum(sum, node.operand(0).shape, node.attribute<Ints>("axes"));
 }
 
 }  // namespace
@@ -90,7 +89,7 @@ const OpDef& ops::mean() {
       .lower =
           [](Lowering& plan, const Node& node, std::span<const Wire> x) {
             return plan.scale(lower_sum(plan, node, x), 1,
-                              static_cast<double>(Reduction(node).count));
+                              static_cast<double>(Reduction(node).count), node.type.fraction_bits);
           },
       .gradient =
           [](const Tensor& result, const Tensor& upstream, std::size_t) {
@@ -105,14 +104,14 @@ const OpDef& ops::mean() {
 }
 
 Tensor sum(const Tensor& x, const ReduceOptions& options) {
-  require_secret(x, "sum", "x");
+  require_secret_number(x, "sum", "x");
   return Reduction::apply(ops::sum(), x, options);
 }
 
 Tensor sum(const std::vector<Tensor>& terms, const NameOptions& options) {
   if (terms.empty()) throw InputError("sum: the list of terms is empty");
   for (std::size_t i = 0; i < terms.size(); ++i) {
-    require_secret(terms[i], "sum", fmt::format("terms[{}]", i));
+    require_secret_number(terms[i], "sum", fmt::format("terms[{}]", i));
   }
   return apply(ops::sum(), terms, {}, options.name);
 }
@@ -122,7 +121,7 @@ Tensor sum(std::initializer_list<Tensor> terms, const NameOptions& options) {
 }
 
 Tensor mean(const Tensor& x, const ReduceOptions& options) {
-  require_secret(x, "mean", "x");
+  require_secret_number(x, "mean", "x");
   return Reduction::apply(ops::mean(), x, options);
 }
 

@@ -99,7 +99,7 @@ const OpDef& ops::pad() {
           },
       .lower =
           [](Lowering& plan, const Node& node, std::span<const Wire> x) {
-            return plan.scatter(x[0], range_view(node, node.type.shape), node.type.shape.size());
+            return plan.pad(x[0], range_view(node, node.type.shape), node.type.shape.size());
           },
       .gradient =
           [](const Tensor& result, const Tensor& upstream, std::size_t) {
@@ -138,7 +138,7 @@ const OpDef& ops::concat() {
               extent += part[axis];
               bounds = hull(bounds, operand_bounds(node, i));
             }
-            return result_type(node, with_extent(first, axis, extent), bounds);
+            return result_type(node, with_extent(first, axis, extent), bounds, Kind::bit);
           },
       .reference =
           [](const Node& node, std::span<const Array> operands) {

@@ -22,7 +22,12 @@ const Type& declared_type(const Node& node) {
     throw InputError(fmt::format("it cannot have {} fraction bits: a secret real has 1 to {}",
                                  type.fraction_bits, most_fraction_bits));
   }
+  if (type.kind == Kind::bit && type.bounds != Bounds(0, 1)) throw InputError("bits lie in [0, 1]");
   return type;
+}
+
+Bounds bounds_for(Kind kind, const Bounds& declared) {
+  return kind == Kind::bit ? Bounds(0, 1) : declared;
 }
 
 void require_name(const Node& node) {
@@ -51,6 +56,9 @@ const OpDef& ops::input() {
             const auto owner = node.attribute<std::int64_t>("owner");
             if (type.secret && (owner < 0 || owner > 2)) {
               throw InputError("it needs an owner, such as {.owner = 0}");
+            }
+            if (!type.secret && !type.bounds.known()) {
+              throw InputError("a public input needs bounds, such as {.bounds = {0, 1}}");
             }
             return type;
           },
@@ -123,14 +131,16 @@ Tensor input(const std::string& name, const Shape& shape, const InputOptions& op
   const Type type{.shape = shape,
                   .kind = kind,
                   .fraction_bits = kind == Kind::real ? options.fraction_bits : 0,
-                  .bounds = options.bounds};
+                  .bounds = bounds_for(kind, options.bounds)};
   const std::int64_t owner = options.owner ? options.owner->number() : -1;
   return apply(ops::input(), {}, {{"type", type}, {"owner", owner}}, name);
 }
 
 Tensor public_input(const std::string& name, const Shape& shape,
                     const PublicInputOptions& options) {
-  const Type type{.shape = shape, .secret = false, .kind = options.kind, .bounds = options.bounds};
+  const Kind kind = options.kind;
+  const Type type{
+      .shape = shape, .secret = false, .kind = kind, .bounds = bounds_for(kind, options.bounds)};
   return apply(ops::input(), {}, {{"type", type}}, name);
 }
 
@@ -142,7 +152,8 @@ Tensor uniform(const Shape& shape, const Bounds& bounds) {
 }
 
 Tensor state(const std::string& name, const Tensor& initial, const StateOptions& options) {
-  Type type{.shape = initial.shape(), .kind = initial.type().kind};
+  Type type{.shape = initial.shape(), .kind = initial.type().kind, .wraps = initial.type().wraps};
+  type.bounds = bounds_for(type.kind, {});
   if (type.kind == Kind::real) {
     type.fraction_bits = options.fraction_bits.value_or(
         initial.type().secret ? initial.type().fraction_bits : default_fraction_bits);

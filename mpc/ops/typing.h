@@ -9,7 +9,7 @@
 // The rules that give an op's result its type.
 namespace mpc {
 
-/// Secret if any operand is, real if any is or if `least` says so, and with the most fraction bits
+/// Secret if any operand is; of the widest kind among them and `least`; with the most fraction bits
 /// of the secret real operands.
 Type result_type(const Node& node, Shape shape, Bounds bounds, Kind least = Kind::integer);
 
@@ -20,5 +20,7 @@ inline Bounds operand_bounds(const Node& node, std::size_t index) {
 
 /// Throws InputError, naming the layer and its argument, if `x` is public.
 void require_secret(const Tensor& x, std::string_view layer, std::string_view argument);
+/// The same if it is public or holds bits.
+void require_secret_number(const Tensor& x, std::string_view layer, std::string_view argument);
 
 }  // namespace mpc

@@ -19,7 +19,7 @@ namespace {
 
 void require_real(const Tensor& tensor) {
   if (tensor.type().kind != Kind::real) {
-    throw InputError(fmt::format("gradients: {} holds integers, which have no gradient",
+    throw InputError(fmt::format("gradients: {} holds integers or bits, which have no gradient",
                                  tensor.node()->describe()));
   }
 }
@@ -34,6 +34,7 @@ std::unordered_set<const Node*> on_paths(const std::vector<Tensor>& order,
       return same_variable(*variable.node(), node);
     };
     const auto is_found = [&](const Tensor& input) { return found.contains(input.node().get()); };
+    if (node.type.kind != Kind::real) continue;
     if (std::ranges::any_of(variables, is_this) ||
         (node.op->gradient != nullptr && std::ranges::any_of(node.inputs, is_found))) {
       found.insert(&node);

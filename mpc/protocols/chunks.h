@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <functional>
 #include <type_traits>
+#include <variant>
 
 #include "mpc/core/shares.h"
 #include "mpc/protocols/channel.h"
@@ -26,6 +27,24 @@ template <Word W>
 void place(const Replicated<W>& chunk, Replicated<W>& whole, std::size_t start, std::size_t size) {
   place(chunk.first, whole.first, start, size);
   place(chunk.second, whole.second, start, size);
+}
+
+template <Word W>
+void place(const Additive<W>& chunk, Additive<W>& whole, std::size_t start, std::size_t size) {
+  place(chunk.part, whole.part, start, size);
+}
+
+template <class... Forms>
+void place(const std::variant<Forms...>& chunk, std::variant<Forms...>& whole, std::size_t start,
+           std::size_t size) {
+  std::visit(
+      [&]<class Form>(const Form& part) {
+        if (!std::holds_alternative<Form>(whole)) whole = Form();
+        if constexpr (requires(Form form) { place(part, form, start, size); }) {
+          place(part, std::get<Form>(whole), start, size);
+        }
+      },
+      chunk);
 }
 
 template <class Result>

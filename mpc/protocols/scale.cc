@@ -1,36 +1,51 @@
 #include "mpc/protocols/scale.h"
 
-#include <cstdint>
-
 #include "mpc/protocols/sharing.h"
 
 namespace mpc {
+namespace {
 
-// Let m' = m + 2^62, with top bit a. As integers, x = (signed(m') - 2^62) + lambda, where lambda is
-// read as signed if a = 0 and as unsigned otherwise. Each side scales its own summand exactly: A
-// and B round up, to M, and D rounds down, to L_0 or L_1. The result is M + L_0 + a (L_1 - L_0).
-Task<Replicated<u64>> scale(Channel channel, Split<u64> x, Buffer<Ratio> factors) {
-  constexpr u64 offset = u64{1} << 62;
+// floor(factor * v) modulo 2^64, where v is `word`, less 2^w if `negative`.
+u64 floor_times(const Ratio& factor, u64 word, bool negative) {
+  return factor.floor_times(i128{word} - (i128{negative} << 64));
+}
+
+u64 floor_times(const Ratio& factor, u128 word, bool negative) {
+  return factor.floor_times(static_cast<i128>(word >> 64) - (i128{negative} << 64),
+                            static_cast<u64>(word));
+}
+
+}  // namespace
+
+// Let m' = m + 2^(w-2), with top bit a. As integers, x = (signed(m') - 2^(w-2)) + lambda, where
+// lambda is read as signed if a = 0 and as unsigned otherwise. Each side scales its own summand
+// exactly: A and B round up, to M, and D rounds down, to L_0 or L_1. The result is
+// M + L_0 + a (L_1 - L_0).
+template <Word W>
+Task<Replicated<u64>> scale(Channel channel, Split<W> x, Buffer<Ratio> factors) {
+  constexpr int top = word_bits<W> - 1;
+  constexpr W offset = W{1} << (top - 1);
   const Role role = channel.role();
   const std::size_t step = factors.size() == 1 ? 0 : 1;
 
   // A public random word moves from lambda to m. Otherwise the rounding would follow from the
   // shares: the same each time, and always upwards for a value that lies in m alone.
-  const Buffer<u64> coin = channel.coin<u64>(x.size());
+  const Buffer<W> coin = channel.coin<W>(x.size());
 
   const Buffer<u64> summand(x.size());
   const Buffer<u64> other(x.size());  // L_1 - L_0 at D, and a at A and B.
   for (std::size_t i = 0; i < x.size(); ++i) {
     const Ratio& factor = factors[i * step];
     if (role == Role::dealer) {
-      const u64 lambda = x.part[i] - coin[i];
-      summand[i] = factor.floor_times(static_cast<std::int64_t>(lambda));
-      other[i] = factor.floor_times(lambda) - summand[i];
+      const W lambda = x.part[i] - coin[i];
+      summand[i] = floor_times(factor, lambda, lambda >> top != 0);
+      other[i] = floor_times(factor, lambda, false) - summand[i];
     } else {
-      const u64 m = x.part[i] + coin[i] + offset;
-      summand[i] =
-          role == Role::a ? -factor.floor_times(i128{offset} - static_cast<std::int64_t>(m)) : 0;
-      other[i] = m >> 63;
+      // The summand is m if m < 2^(w-2), and m - 2^w otherwise; M is -floor(-summand).
+      const W m = x.part[i] + coin[i];
+      other[i] = static_cast<u64>((m + offset) >> top);
+      const bool positive = m != 0 && m < offset;
+      summand[i] = role == Role::a ? -floor_times(factor, -m, positive) : 0;
     }
   }
   const Buffer<u64> difference = deal(channel, other);
@@ -42,5 +57,8 @@ Task<Replicated<u64>> scale(Channel channel, Split<u64> x, Buffer<Ratio> factors
   }
   co_return co_await reshare(channel, result);
 }
+
+template Task<Replicated<u64>> scale(Channel, Split<u64>, Buffer<Ratio>);
+template Task<Replicated<u64>> scale(Channel, Split<u128>, Buffer<Ratio>);
 
 }  // namespace mpc

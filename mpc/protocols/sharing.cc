@@ -74,6 +74,7 @@ template Task<Replicated<u128>> share_input(Channel, Party, Buffer<u128>);
 template Task<Replicated<u64>> reshare(Channel, Additive<u64>);
 template Task<Replicated<u128>> reshare(Channel, Additive<u128>);
 template Task<Split<u64>> to_split(Channel, Additive<u64>);
+template Task<Split<u128>> to_split(Channel, Additive<u128>);
 template Task<Buffer<u64>> reveal(Channel, Replicated<u64>, std::vector<Party>);
 template Task<Buffer<u128>> reveal(Channel, Replicated<u128>, std::vector<Party>);
 template Buffer<u64> summand_for_outsider(Channel, const Replicated<u64>&);

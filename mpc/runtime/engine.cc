@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 #include <new>
+#include <set>
 #include <utility>
 
 #include "mpc/core/encoding.h"
@@ -12,7 +13,7 @@
 #include "mpc/runtime/executor.h"
 #include "mpc/runtime/handshake.h"
 #include "mpc/runtime/inputs.h"
-#include "mpc/runtime/plan_cache.h"
+#include "mpc/runtime/planner/plan_cache.h"
 #include "mpc/runtime/summary.h"
 #include "tercet/error.h"
 
@@ -27,6 +28,31 @@ Array draw_uniform(RandomStream& coin, const Type& type) {
     values.push_back(std::clamp(value, type.bounds.low(), type.bounds.high()));
   }
   return {type.shape, std::move(values)};
+}
+
+// All three parties reach a refusal alike, with no message under way. After any other failure the
+// other two would wait for ever.
+template <class Work>
+auto ending_peers_on_failure(Transport& transport, Work work) {
+  try {
+    return work();
+  } catch (const InputError&) {
+    throw;
+  } catch (const RangeError&) {
+    throw;
+  } catch (const Disagreement&) {
+    throw;
+  } catch (const PeerError& error) {
+    transport.abort(error.what());
+    throw;
+  } catch (const std::bad_alloc&) {
+    transport.abort("it ran out of memory");
+    throw LimitError(transport.describe(transport.self()) +
+                     " ran out of memory: work on smaller tensors");
+  } catch (...) {
+    transport.abort("its run failed");
+    throw;
+  }
 }
 
 }  // namespace
@@ -45,38 +71,15 @@ class Engine::Impl {
       inputs_.release(name);
     }
     const Graph& graph = *request.graph;
-    const std::shared_ptr<const Plan> plan = plans_.plan_for(graph);
     require_states(graph);
 
-    const Agreement agreement = agree(transport, *options_.entropy, intent(graph, *plan));
-    Inputs::require_fed(graph, agreement.notices, transport);
-    Streams streams{options_.open_stream(agreement.with_next),
-                    options_.open_stream(agreement.with_previous),
-                    options_.open_stream(agreement.coin)};
-    const std::unique_ptr<RandomStream> coin = streams.coin->fork();
-    Executor executor(*plan, self_, [&](const Node& node) { return load(node, *coin); });
-    Scheduler scheduler(transport, std::move(streams));
-    bool in_step = true;  // Whether a failure here is also one at the other two parties.
-    try {
-      executor.run_public();
-      in_step = false;
-      inputs_.share_new(graph, agreement.notices, scheduler);
-      executor.run_secret(scheduler);
-    } catch (const std::bad_alloc&) {
-      transport.abort("it ran out of memory");
-      throw LimitError(fmt::format("{} ran out of memory in program '{}'",
-                                   transport.describe(self_), graph.program().name()));
-    } catch (const PeerError& error) {
-      transport.abort(error.what());
-      throw;
-    } catch (...) {
-      if (!in_step) transport.abort("its run failed");
-      throw;
+    RunReport report;
+    const Strategy first = outgrown_.contains(graph.digest()) ? Strategy::exact : Strategy::fast;
+    if (!attempt(transport, graph, first, report)) {
+      report.reruns = 1;
+      attempt(transport, graph, Strategy::exact, report);
+      outgrown_.insert(graph.digest());
     }
-
-    RunReport report = collect(graph.program(), *plan, executor);
-    report.bytes = agreement.bytes + scheduler.bytes();
-    report.rounds = 1 + scheduler.rounds();
     return report;
   }
 
@@ -103,6 +106,33 @@ class Engine::Impl {
     Type type;
     Replicated<u64> shares;
   };
+
+  // Returns false if the guard tripped. Then, and if it throws, nothing was opened or stored but
+  // the verdict. Each attempt has keys of its own.
+  bool attempt(Transport& transport, const Graph& graph, Strategy strategy, RunReport& report) {
+    const std::shared_ptr<const Plan> plan = plans_.plan_for(graph, strategy);
+    const Agreement agreement = agree(transport, *options_.entropy, intent(graph, *plan));
+    Inputs::require_fed(graph, agreement.notices, transport);
+    Streams streams{options_.open_stream(agreement.with_next),
+                    options_.open_stream(agreement.with_previous),
+                    options_.open_stream(agreement.coin)};
+    const std::unique_ptr<RandomStream> coin = streams.coin->fork();
+    Executor executor(*plan, {self_, coin.get()},
+                      [&](const Node& node) { return load(node, *coin); });
+    Scheduler scheduler(transport, std::move(streams));
+    executor.run_clear();
+    inputs_.share_new(graph, agreement.notices, scheduler);
+    const u64 verdict = executor.run_secret(scheduler);
+
+    report.bytes += agreement.bytes + scheduler.bytes();
+    report.rounds += 1 + scheduler.rounds();
+    if (verdict == 0) {
+      collect(graph.program(), *plan, executor, report);
+    } else if (!plan->guarded) {
+      throw RangeError(plan->complaints.at(plan->complaints.size() - verdict));
+    }
+    return verdict == 0;
+  }
 
   // A state that the program only writes need not exist yet.
   void require_states(const Graph& graph) const {
@@ -136,8 +166,8 @@ class Engine::Impl {
   }
 
   // Commits the updates, and gathers what this party may give its caller.
-  RunReport collect(const Program& program, const Plan& plan, const Executor& executor) {
-    RunReport report;
+  void collect(const Program& program, const Plan& plan, const Executor& executor,
+               RunReport& report) {
     for (std::size_t i = 0; i < plan.outputs.size(); ++i) {
       const Output& output = program.outputs()[i];
       const Value& value = executor.result(plan.outputs[i]);
@@ -157,13 +187,15 @@ class Engine::Impl {
       states_[state.name()] = {state.type(),
                                std::get<Replicated<u64>>(executor.result(plan.updates[i]))};
     }
-    return report;
   }
 
   Party self_;
   EngineOptions options_;
   std::shared_ptr<BufferPool> pool_ = std::make_shared<BufferPool>();
   PlanCache plans_;
+  /// Programs whose guard has tripped, and which keep their exact plan. Unlike the cache it never
+  /// forgets, so the parties cannot come to differ.
+  std::set<Digest> outgrown_;
   Inputs inputs_;
   std::map<std::string, State> states_;
 };
@@ -176,11 +208,12 @@ Engine::~Engine() = default;
 void Engine::feed(const Feed& feed) { impl_->feed(feed); }
 
 RunReport Engine::run(Transport& transport, const RunRequest& request) {
-  return impl_->run(transport, request);
+  return ending_peers_on_failure(transport, [&] { return impl_->run(transport, request); });
 }
 
 Ints Engine::publish(Transport& transport, Party owner, const Ints& numbers) {
-  return impl_->publish(transport, owner, numbers);
+  return ending_peers_on_failure(transport,
+                                 [&] { return impl_->publish(transport, owner, numbers); });
 }
 
 }  // namespace mpc

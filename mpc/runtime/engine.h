@@ -29,8 +29,8 @@ class Engine {
   /// Reads, checks and keeps the values of an input that this party owns, or of a public one.
   void feed(const Feed& feed);
 
-  /// Runs in step with the other two engines. A refusal that all three reach before any share moves
-  /// (other programs, an input not fed, a plan that does not fit) leaves `transport` usable. Any
+  /// Runs in step with the other two engines. A refusal that all three reach alike
+  /// (other programs, an input not fed, a value that does not fit) leaves `transport` usable. Any
   /// other failure aborts it. Neither changes a state.
   RunReport run(Transport& transport, const RunRequest& request);
 

@@ -2,15 +2,42 @@
 
 #include <utility>
 
-namespace mpc {
+#include "mpc/protocols/chunks.h"
 
-Executor::Executor(const Plan& plan, Party self, std::function<Value(const Node&)> load)
+namespace mpc {
+namespace {
+
+Value chunk_of(const Value& whole, std::size_t start, std::size_t count) {
+  return std::visit(
+      [&](const auto& held) -> Value {
+        if constexpr (requires { held.slice(start, count); }) {
+          if (held.size() > count) return held.slice(start, count);
+        }
+        return held;
+      },
+      whole);
+}
+
+}  // namespace
+
+Task<Value> run_in_chunks(Channel channel, const Step& step, std::vector<Value> inputs) {
+  return in_chunks(
+      channel, step.result.size,
+      [&step, inputs = std::move(inputs)](Channel child, std::size_t start, std::size_t count) {
+        std::vector<Value> chunk;
+        chunk.reserve(inputs.size());
+        for (const Value& input : inputs) chunk.push_back(chunk_of(input, start, count));
+        return step.protocol(child, chunk);
+      });
+}
+
+Executor::Executor(const Plan& plan, LocalContext context, std::function<Value(const Node&)> load)
     : plan_(&plan),
-      self_(self),
+      context_(context),
       load_(std::move(load)),
       values_(plan.steps.size()),
       users_(plan.steps.size()),
-      missing_inputs_(plan.steps.size()),
+      awaited_(plan.steps.size()),
       uses_left_(plan.steps.size()) {
   for (Slot slot = 0; slot < plan.steps.size(); ++slot) {
     const Step& step = plan.steps[slot];
@@ -18,22 +45,32 @@ Executor::Executor(const Plan& plan, Party self, std::function<Value(const Node&
       users_[input].push_back(slot);
       ++uses_left_[input];
     }
-    missing_inputs_[slot] = step.inputs.size();
-    if (step.inputs.empty() && !step.is_public) ready_.push(slot);
+    awaited_[slot] = step.inputs.size() + (step.phase == Phase::opening && plan.verdict ? 1 : 0);
+    if (awaited_[slot] == 0 && step.phase != Phase::clear) ready_.push(slot);
   }
   for (const Slot slot : plan.updates) ++uses_left_[slot];
   for (const Slot slot : plan.outputs) ++uses_left_[slot];
 }
 
-void Executor::run_public() {
+void Executor::run_clear() {
   for (Slot slot = 0; slot < plan_->steps.size(); ++slot) {
-    if (plan_->steps[slot].is_public) run_locally(slot);
+    if (plan_->steps[slot].phase == Phase::clear) run_locally(slot);
   }
 }
 
-void Executor::run_secret(Scheduler& scheduler) {
+u64 Executor::run_secret(Scheduler& scheduler) {
   start_ready(scheduler);
   scheduler.run();
+  if (!plan_->verdict) return 0;
+  if (const u64 verdict = std::get<Buffer<u64>>(values_[*plan_->verdict])[0]; verdict != 0)
+    return verdict;
+
+  for (Slot slot = 0; slot < plan_->steps.size(); ++slot) {
+    if (plan_->steps[slot].phase == Phase::opening) ready_.push(slot);
+  }
+  start_ready(scheduler);
+  scheduler.run();
+  return 0;
 }
 
 std::vector<Value> Executor::take_inputs(Slot slot) {
@@ -46,14 +83,14 @@ std::vector<Value> Executor::take_inputs(Slot slot) {
 
 void Executor::run_locally(Slot slot) {
   const Step& step = plan_->steps[slot];
-  Value value = step.source ? load_(*step.source->node()) : step.local(self_, take_inputs(slot));
+  Value value = step.source ? load_(*step.source->node()) : step.local(context_, take_inputs(slot));
   finish(slot, std::move(value));
 }
 
 void Executor::finish(Slot slot, Value value) {
   values_[slot] = std::move(value);
   for (const Slot user : users_[slot]) {
-    if (--missing_inputs_[user] == 0 && !plan_->steps[user].is_public) ready_.push(user);
+    if (--awaited_[user] == 0 && plan_->steps[user].phase != Phase::clear) ready_.push(user);
   }
 }
 
@@ -67,19 +104,18 @@ void Executor::start_ready(Scheduler& scheduler) {
       continue;
     }
     scheduler.spawn([&](Channel channel) {
-      return run_protocol(this, &scheduler, slot, step.protocol(channel, take_inputs(slot)));
+      return run_protocol(&scheduler, slot, run_in_chunks(channel, step, take_inputs(slot)));
     });
   }
 }
 
-Task<void> Executor::run_protocol(Executor* executor, Scheduler* scheduler, Slot slot,
-                                  Task<Value> task) {
+Task<void> Executor::run_protocol(Scheduler* scheduler, Slot slot, Task<Value> task) {
   Value value = co_await task;
   {
     const Task<Value> finished = std::move(task);  // Frees its inputs before the next steps run.
   }
-  executor->finish(slot, std::move(value));
-  executor->start_ready(*scheduler);
+  finish(slot, std::move(value));
+  start_ready(*scheduler);
 }
 
 }  // namespace mpc

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "mpc/protocols/scheduler.h"
-#include "mpc/runtime/plan.h"
+#include "mpc/runtime/planner/plan.h"
 
 namespace mpc {
 
@@ -15,12 +15,12 @@ namespace mpc {
 class Executor {
  public:
   /// `load` gives the value of an input, a state or a coin.
-  Executor(const Plan& plan, Party self, std::function<Value(const Node&)> load);
+  Executor(const Plan& plan, LocalContext context, std::function<Value(const Node&)> load);
 
   /// The steps that depend on no secret.
-  void run_public();
-  /// All the others.
-  void run_secret(Scheduler& scheduler);
+  void run_clear();
+  /// All the others, but the openings only if the verdict is 0. Returns the verdict.
+  u64 run_secret(Scheduler& scheduler);
 
   /// The value of one of the plan's updates or outputs.
   const Value& result(Slot slot) const { return values_[slot]; }
@@ -30,17 +30,20 @@ class Executor {
   void run_locally(Slot slot);
   void finish(Slot slot, Value value);
   void start_ready(Scheduler& scheduler);
-  static Task<void> run_protocol(Executor* executor, Scheduler* scheduler, Slot slot,
-                                 Task<Value> task);
+  Task<void> run_protocol(Scheduler* scheduler, Slot slot, Task<Value> task);
 
   const Plan* plan_;
-  Party self_;
+  LocalContext context_;
   std::function<Value(const Node&)> load_;
   std::vector<Value> values_;
   std::vector<std::vector<Slot>> users_;
-  std::vector<std::size_t> missing_inputs_;
+  /// For each step, the inputs that it still waits for. An opening also waits for the verdict.
+  std::vector<std::size_t> awaited_;
   std::vector<std::size_t> uses_left_;
   std::priority_queue<Slot, std::vector<Slot>, std::greater<>> ready_;
 };
+
+/// A protocol step on whole inputs, chunk by chunk.
+Task<Value> run_in_chunks(Channel channel, const Step& step, std::vector<Value> inputs);
 
 }  // namespace mpc

@@ -39,15 +39,10 @@ void write_sized(Mailbox& mailbox, Party to, std::span<const std::byte> bytes) {
   std::ranges::copy(bytes, mailbox.write(to, bytes.size()));
 }
 
-[[noreturn]] void abandon(Transport& transport, const std::string& reason) {
-  transport.abort(reason);
-  throw PeerError(reason);
-}
-
 std::vector<std::byte> read_sized(Transport& transport, Party from) {
   const auto size = read_value<std::uint32_t>(transport, from);
   if (size > most_attached_bytes) {
-    abandon(transport, fmt::format("{} sent a malformed handshake", transport.describe(from)));
+    throw PeerError(fmt::format("{} sent a malformed handshake", transport.describe(from)));
   }
   std::vector<std::byte> bytes(size);
   transport.receive(from, bytes);
@@ -95,11 +90,11 @@ std::vector<std::string> split_lines(std::span<const std::byte> bytes) {
   const std::vector<std::string> mine = split_lines(std::as_bytes(std::span(text)));
   const auto [my_line, their_line] = std::ranges::mismatch(mine, theirs);
   if (my_line == mine.end() || their_line == theirs.end()) {
-    throw PeerError(fmt::format(
+    throw Disagreement(fmt::format(
         "{} and {} plan the same program differently: run one version of Tercet at all three",
         transport.describe(self), transport.describe(other)));
   }
-  throw PeerError(fmt::format(
+  throw Disagreement(fmt::format(
       "the parties differ: {} {}, but {} {}. All three must make the same calls in the same order",
       transport.describe(self), *my_line, transport.describe(other), *their_line));
 }
@@ -141,10 +136,10 @@ Agreement agree(Transport& transport, RandomStream& entropy, const Intent& inten
   for (const Party peer : {next, previous}) {
     const Hello& hello = received[peer.number()] = read_value<Hello>(transport, peer);
     if (hello.version != run_protocol_version) {
-      abandon(transport, fmt::format("{} runs protocol version {}, and {} version {}: install the "
-                                     "same Tercet at all three",
-                                     transport.describe(peer), hello.version,
-                                     transport.describe(self), run_protocol_version));
+      throw PeerError(fmt::format(
+          "{} runs protocol version {}, and {} version {}: install the "
+          "same Tercet at all three",
+          transport.describe(peer), hello.version, transport.describe(self), run_protocol_version));
     }
     agreement.notices[peer.number()] = read_sized(transport, peer);
   }

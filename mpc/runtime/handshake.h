@@ -9,11 +9,18 @@
 #include "mpc/core/digest.h"
 #include "mpc/core/random_stream.h"
 #include "mpc/network/transport.h"
+#include "tercet/error.h"
 
 namespace mpc {
 
 /// Changes whenever two builds could not run a plan together.
 inline constexpr std::uint32_t run_protocol_version = 1;
+
+/// The parties are about to do different things.
+class Disagreement : public PeerError {
+ public:
+  using PeerError::PeerError;
+};
 
 /// What a party is about to do.
 struct Intent {
@@ -37,7 +44,7 @@ struct Agreement {
 };
 
 /// The round before every run. The parties compare versions and digests, and derive keys to which
-/// every holder has contributed from its `entropy`. If they differ, all three throw a PeerError
+/// every holder has contributed from its `entropy`. If they differ, all three throw a Disagreement
 /// that names the difference, and the transport stays usable.
 Agreement agree(Transport& transport, RandomStream& entropy, const Intent& intent);
 

@@ -39,7 +39,7 @@ bool same_vector(const Shape& a, const Shape& b) {
 }
 
 Array as_kind(const Array& values, Kind kind) {
-  if (values.kind() == kind) return values;
+  if ((values.kind() == Kind::real) == (kind == Kind::real)) return values;
   if (kind == Kind::real) return {values.shape(), values.values()};
   return {values.shape(), std::vector<std::int64_t>(values.reals().begin(), values.reals().end())};
 }

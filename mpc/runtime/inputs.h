@@ -12,7 +12,7 @@
 #include "mpc/graph/graph.h"
 #include "mpc/protocols/scheduler.h"
 #include "mpc/runtime/parties.h"
-#include "mpc/runtime/plan.h"
+#include "mpc/runtime/planner/plan.h"
 
 namespace mpc {
 

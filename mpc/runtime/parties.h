@@ -41,6 +41,7 @@ struct RunReport {
   /// For all three parties together.
   std::int64_t bytes = 0;
   std::int64_t rounds = 0;
+  std::int64_t reruns = 0;
 };
 
 /// Where a session's parties are: the one thing in which the kinds of session differ.

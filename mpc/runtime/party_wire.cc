@@ -3,6 +3,7 @@
 #include <utility>
 #include <vector>
 
+#include "mpc/graph/serialize.h"
 #include "tercet/error.h"
 
 namespace mpc {
@@ -46,23 +47,6 @@ Array read_array(MessageStream& stream, const v1::Elements& elements) {
                             : read_elements<double>(stream, shape_of(elements));
 }
 
-void encode(v1::Request::Feed::InputType& message, const Type& type) {
-  set_shape(message, type.shape);
-  message.set_secret(type.secret);
-  message.set_integer(type.kind == Kind::integer);
-  message.set_fraction_bits(type.fraction_bits);
-  message.set_low(type.bounds.low());
-  message.set_high(type.bounds.high());
-}
-
-Type decode(const v1::Request::Feed::InputType& message) {
-  return {.shape = shape_of(message),
-          .secret = message.secret(),
-          .kind = message.integer() ? Kind::integer : Kind::real,
-          .fraction_bits = message.fraction_bits(),
-          .bounds = {message.low(), message.high()}};
-}
-
 void encode(Columns& message, const ColumnSource& source) {
   message.set_path(source.path);
   for (const std::string& name : source.columns) message.add_names(name);
@@ -96,7 +80,7 @@ void write_feed(MessageStream& stream, const Feed& feed) {
   v1::Request request;
   v1::Request::Feed& message = *request.mutable_feed();
   message.set_name(feed.name);
-  encode(*message.mutable_type(), feed.type);
+  write_type(*message.mutable_type(), feed.type);
   if (const Array* values = std::get_if<Array>(&feed.source)) {
     announce(*message.mutable_values(), *values);
     stream.write(request);
@@ -108,7 +92,7 @@ void write_feed(MessageStream& stream, const Feed& feed) {
 }
 
 Feed read_feed(MessageStream& stream, const v1::Request::Feed& message) {
-  Feed feed{.name = message.name(), .type = decode(message.type()), .source = {}};
+  Feed feed{.name = message.name(), .type = read_type(message.type()), .source = {}};
   if (message.has_values()) {
     feed.source = read_array(stream, message.values());
   } else {
@@ -133,6 +117,7 @@ void write_report(MessageStream& stream, const RunReport& report) {
   v1::Reply::Report& message = *reply.mutable_report();
   message.set_bytes(report.bytes);
   message.set_rounds(report.rounds);
+  message.set_reruns(report.reruns);
   for (const auto& [name, array] : report.opened) {
     v1::Reply::Report::Output& output = *message.add_opened();
     output.set_name(name);
@@ -153,6 +138,7 @@ RunReport read_report(MessageStream& stream, const v1::Reply::Report& message) {
   RunReport report;
   report.bytes = message.bytes();
   report.rounds = message.rounds();
+  report.reruns = message.reruns();
   for (const v1::Reply::Report::Output& output : message.opened()) {
     report.opened.emplace(output.name(), read_array(stream, output.elements()));
   }

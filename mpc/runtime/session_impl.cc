@@ -45,8 +45,10 @@ Results Session::Impl::run(std::shared_ptr<const Graph> graph) {
   }
 
   const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
-  const Cost cost{
-      .seconds = elapsed.count(), .bytes = reports[0].bytes, .rounds = reports[0].rounds};
+  const Cost cost{.seconds = elapsed.count(),
+                  .bytes = reports[0].bytes,
+                  .rounds = reports[0].rounds,
+                  .reruns = reports[0].reruns};
   cost_ += cost;
   return {std::move(values), cost};
 }

@@ -75,7 +75,7 @@ class Conformance : public ::testing::TestWithParam<std::string> {
     }
     if (one_of({true, false})) return {constant(array), array};
     const Tensor fed = public_input("p" + std::to_string(random_()), shape,
-                                    {.bounds = bounds, .kind = array.kind()});
+                                    {.bounds = {-size, size}, .kind = array.kind()});
     session.feed(fed, array);
     return {fed, array};
   }

@@ -77,7 +77,7 @@ TEST_F(Functions, ResultsBeyondTheirTypeAreRefusedByName) {
   EXPECT_THAT([&] { open(mul(x, x, {.name = "area"})); },
               fails_with<RangeError>("mpc_elementwise_mul 'area'"));
   EXPECT_THAT([&] { open(constant(1LL << 62) * 2); }, fails_with<RangeError>("64-bit integer"));
-  const Tensor fed = public_input("offset", {});
+  const Tensor fed = public_input("offset", {}, {.bounds = {0, 1e30}});
   session_.feed(fed, 1e20);
   EXPECT_THAT([&] { open(m_ + fed); },
               fails_with<RangeError>("mpc_elementwise_add", "public operand"));

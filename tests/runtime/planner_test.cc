@@ -2,7 +2,7 @@
 
 #include <gtest/gtest.h>
 
-#include "mpc/runtime/plan_cache.h"
+#include "mpc/runtime/planner/plan_cache.h"
 #include "mpc/runtime/simulation.h"
 #include "support/wiretap.h"
 #include "tercet/tercet.h"
@@ -94,11 +94,11 @@ TEST(PlanCache, PlansEqualProgramsOnceAndForgetsTheOldest) {
     return Graph(Program("p").reveal("y", input("x", {n}, {.owner = 0}) * 2));
   };
   PlanCache cache;
-  const std::shared_ptr<const Plan> first = cache.plan_for(graph(0));
-  EXPECT_EQ(cache.plan_for(graph(0)), first);
+  const std::shared_ptr<const Plan> first = cache.plan_for(graph(0), Strategy::fast);
+  EXPECT_EQ(cache.plan_for(graph(0), Strategy::fast), first);
   for (std::size_t i = 1; i <= PlanCache::capacity; ++i)
-    EXPECT_NE(cache.plan_for(graph(static_cast<int>(i))), first);
-  EXPECT_NE(cache.plan_for(graph(0)), first);
+    EXPECT_NE(cache.plan_for(graph(static_cast<int>(i)), Strategy::fast), first);
+  EXPECT_NE(cache.plan_for(graph(0), Strategy::fast), first);
 }
 
 }  // namespace

@@ -152,7 +152,7 @@ TEST(Join, PartiesThatDifferAllFailAndNameTheDifference) {
   expect_disagreement("factor 0.2",
                       [&](Session& s) { s.reveal(scale(w, s.owns(2) ? 0.2 : 0.1), {.to = {0}}); });
   expect_disagreement("reads 'rate'", [&](Session& s) {
-    const Tensor rate = public_input("rate", {});
+    const Tensor rate = public_input("rate", {}, {.bounds = {0, 1}});
     s.feed(rate, s.owns(1) ? 0.1 : 0.2);
     s.reveal(w * rate, {.to = {0}});
   });

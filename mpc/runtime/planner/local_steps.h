@@ -7,7 +7,7 @@
 #include "mpc/core/strided.h"
 #include "mpc/graph/node.h"
 #include "mpc/protocols/multiply.h"
-#include "mpc/runtime/plan.h"
+#include "mpc/runtime/planner/plan.h"
 
 // The steps that need no communication. Unless stated, one takes shares of any form and ring, the
 // same for all its inputs, and gives the same again.
@@ -19,13 +19,20 @@ Step evaluate(const Tensor& tensor, std::vector<Slot> operands);
 Step check_fits(Slot x, const Type& type, std::string op);
 /// Public numbers as replicated shares with `scale` fraction bits.
 Step lift(Slot x, int scale, bool wide);
+/// The same for `size` copies of one number.
+Step fill(double value, int scale, bool wide, std::size_t size);
+/// Public numbers, or one, as factors for the `scale` protocol.
+Step factors(Slot numbers);
+Step factor(double value);
 
+/// amount + x, or amount - x, on replicated shares.
+Step offset(Slot x, i128 amount, bool negate);
 Step add(Slot x, Slot y);
 Step subtract(Slot x, Slot y);
 /// x * round(factor * 2^shift).
 Step times_constant(Slot x, double factor, int shift);
-/// x times public integers, element by element.
-Step times_integers(Slot x, Slot integers);
+/// x times public numbers that are encoded with `scale` fraction bits, element by element.
+Step times_public(Slot x, Slot numbers, int scale);
 /// The matrix product of shares and public numbers, in either order; the numbers are encoded with
 /// `scale` fraction bits.
 Step public_matmul(Slot x, Slot y, MatmulStack stack, int scale);
@@ -41,5 +48,10 @@ Step gather(Slot x, View view);
 Step gather_public(Slot x, View view);
 Step scatter(Slot x, View view, std::size_t size);
 Step interleave(std::vector<Slot> parts, std::size_t blocks);
+/// Cuts each `run` elements into blocks of `block`, the last perhaps short, and sums each block.
+Step block_sums(Slot x, std::size_t run, std::size_t block);
+Step prefix_sums(Slot x);
+/// The range guard's buckets, of 64-bit replicated shares.
+Step sketch(Slot x);
 
 }  // namespace mpc::steps

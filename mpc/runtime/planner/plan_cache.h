@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "mpc/graph/graph.h"
-#include "mpc/runtime/plan.h"
+#include "mpc/runtime/planner/plan.h"
 
 namespace mpc {
 
@@ -14,10 +14,12 @@ class PlanCache {
  public:
   static constexpr std::size_t capacity = 64;
 
-  std::shared_ptr<const Plan> plan_for(const Graph& graph);
+  std::shared_ptr<const Plan> plan_for(const Graph& graph, Strategy strategy);
 
  private:
-  std::list<std::pair<Digest, std::shared_ptr<const Plan>>> newest_first_;
+  using Key = std::pair<Digest, Strategy>;
+
+  std::list<std::pair<Key, std::shared_ptr<const Plan>>> newest_first_;
 };
 
 }  // namespace mpc

@@ -3,7 +3,7 @@
 #include <type_traits>
 #include <variant>
 
-#include "mpc/runtime/plan.h"
+#include "mpc/runtime/planner/plan.h"
 #include "tercet/error.h"
 
 namespace mpc {

@@ -1,0 +1,83 @@
+#include "mpc/runtime/planner/lowerer.h"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "mpc/core/encoding.h"
+#include "mpc/graph/intervals.h"
+
+namespace mpc {
+
+WireInfo Lowerer::result_of(const std::vector<Wire>& operands) {
+  WireInfo result;
+  bool fractional = false;
+  for (const Wire operand : operands) {
+    const WireInfo& info = wires_[operand];
+    const std::optional<double> uniform = info.uniform_value();
+    fractional = fractional || (info.fractional && (!uniform || *uniform != std::trunc(*uniform)));
+    result.fraction_bits = std::max(result.fraction_bits, info.fraction_bits);
+  }
+  if (fractional && result.fraction_bits == 0) result.fraction_bits = default_fraction_bits;
+  result.scale = result.fraction_bits;
+  result.wraps = std::ranges::any_of(operands, [&](Wire operand) {
+    return wires_[operand].wraps &&
+           (wires_[operand].fraction_bits == 0) == (result.fraction_bits == 0);
+  });
+  return result;
+}
+
+Wire Lowerer::define(WireInfo info, std::optional<Step> step) {
+  if (info.wraps && !info.holds()) info.bounds = representable(info.fraction_bits);
+  return step ? wires_.define(info, std::move(*step)) : wires_.define(info);
+}
+
+Lowering::Facts Lowerer::facts(Wire x) {
+  const WireInfo& info = wires_[x];
+  const Type type{
+      .secret = info.secret(), .fraction_bits = info.fraction_bits, .bounds = info.bounds};
+  return {info.size, info.secret(), info.fraction_bits, held_bounds(type)};
+}
+
+// No step reads a uniform wire's slot, so it needs none.
+Wire Lowerer::number(double value, std::size_t size) {
+  return wires_.define(
+      {.size = size, .form = Form::clear, .bounds = exactly(value), .fractional = true});
+}
+
+Wire Lowerer::settle(Wire x, int fraction_bits) {
+  if (!wires_[x].secret()) {
+    return wires_.define(forms_.align(x, {.scale = fraction_bits, .fraction_bits = fraction_bits}));
+  }
+  return forms_.settle(wires_[x].fraction_bits == fraction_bits ? x
+                                                                : scale(x, 1, 1, fraction_bits));
+}
+
+Wire Lowerer::require(Wire x, const Bounds& bounds, std::string_view complaint) {
+  return contains(bounds, facts(x).bounds) ? x : forms_.require(x, bounds, complaint);
+}
+
+Wire Lowerer::assume(Wire x, const Bounds& bounds) {
+  WireInfo info = wires_[forms_.cheapest(x)];
+  info.bounds = clamped(info.bounds, bounds);
+  info.wraps = false;
+  return wires_.define(info);
+}
+
+Wire Lowerer::words(Wire x) {
+  WireInfo info = wires_[forms_.settle(x)];
+  info.bounds = info.bounds * exactly(std::ldexp(1.0, info.scale));
+  info.scale = info.fraction_bits = 0;
+  info.wraps = true;
+  return wires_.define(info);
+}
+
+Wire Lowerer::from_words(Wire words, int fraction_bits, const Bounds& bounds) {
+  WireInfo info = wires_[forms_.cheapest(words)];
+  info.scale = info.fraction_bits = fraction_bits;
+  info.bounds = clamped(bounds, within(std::ldexp(0x1p63, -fraction_bits)));
+  info.wraps = false;
+  return wires_.define(info);
+}
+
+}  // namespace mpc

@@ -1,0 +1,182 @@
+#include <algorithm>
+#include <cmath>
+
+#include "mpc/core/encoding.h"
+#include "mpc/graph/intervals.h"
+#include "mpc/runtime/planner/local_steps.h"
+#include "mpc/runtime/planner/lowerer.h"
+
+namespace mpc {
+namespace {
+
+// A guard that leaves an operand less than this would trip on ordinary values.
+constexpr double least_useful_limit = 16;
+
+std::size_t terms_of(std::optional<MatmulStack> stack) { return stack ? stack->extents.inner : 1; }
+
+std::size_t size_of(std::optional<MatmulStack> stack, const WireInfo& operand) {
+  return stack ? stack->count * stack->extents.rows * stack->extents.columns : operand.size;
+}
+
+Bounds product_bounds(const WireInfo& x, const WireInfo& y, std::optional<MatmulStack> stack) {
+  return (&x == &y && !stack ? squared(x.bounds) : x.bounds * y.bounds) *
+         exactly(static_cast<double>(terms_of(stack)));
+}
+
+// The largest result that still holds, less a margin for the rounding of doubles.
+double room_in(const WireInfo& result) {
+  const int bits = (result.wide ? 64 : 0) + (result.excess() > 0 ? 0 : 1) - result.scale;
+  return std::ldexp(largest_encoded * (1 - 0x1p-20), bits);
+}
+
+// Limits for two sizes whose product is `room`: even, unless one size is below its share already.
+std::pair<double, double> share_out(double room, double x, double y) {
+  const double even = std::sqrt(room);
+  if (x <= even) return {x, room / x};
+  return y <= even ? std::pair{room / y, y} : std::pair{even, even};
+}
+
+}  // namespace
+
+Wire Lowerer::multiply(Wire x, Wire y) {
+  if (wires_[x].secret() && wires_[y].secret()) return product(x, y, std::nullopt);
+  const Wire secret = wires_[x].secret() ? x : y;
+  if (const std::optional<double> factor = wires_[secret == x ? y : x].uniform_value()) {
+    return scale(secret, *factor, 1, result_of({x, y}).fraction_bits);
+  }
+  return public_product(x, y, std::nullopt);
+}
+
+Wire Lowerer::matmul(Wire x, Wire y, MatmulStack stack) {
+  return wires_[x].secret() && wires_[y].secret() ? product(x, y, stack)
+                                                  : public_product(x, y, stack);
+}
+
+// A wrapped product can look small, so it is the operands that are guarded. By Cauchy-Schwarz an
+// inner product is at most the product of the two norms.
+bool Lowerer::guard_product(WireInfo& x, WireInfo& y, std::size_t terms, double room) {
+  const double x_norm = checks_.norm(x, terms);
+  const double y_norm = checks_.norm(y, terms);
+  const auto [x_limit, y_limit] = share_out(room, x_norm, y_norm);
+  const double least =
+      least_useful_limit * std::sqrt(std::min<double>(static_cast<double>(terms), 256));
+  if (!checks_.may_guard() || (x_limit < x_norm && x_limit < least) ||
+      (y_limit < y_norm && y_limit < least))
+    return false;
+  checks_.guard_norm(x, terms, x_limit);
+  checks_.guard_norm(y, terms, y_limit);
+  return true;
+}
+
+// Only very long inner products of very large values can wrap even 128 bits.
+void Lowerer::check_operands(Wire x, Wire y, std::size_t terms, double room) {
+  const auto [x_limit, y_limit] =
+      share_out(room / static_cast<double>(terms), wires_[x].bounds.magnitude(),
+                wires_[y].bounds.magnitude());
+  constexpr std::string_view complaint =
+      "an operand is too large for an inner product this long: scale it down";
+  if (wires_[x].secret()) require(x, within(x_limit), complaint);
+  if (wires_[y].secret()) require(y, within(y_limit), complaint);
+}
+
+Wire Lowerer::product(Wire x, Wire y, std::optional<MatmulStack> stack) {
+  x = forms_.settle(x);
+  y = forms_.settle(y);
+  const std::size_t terms = terms_of(stack);
+  WireInfo result = result_of({x, y});
+  const bool doubled = stack && result.fraction_bits > 0;
+  result.size = size_of(stack, wires_[x]);
+  result.form = Form::additive;
+  result.scale = wires_[x].scale + wires_[y].scale + (doubled ? 1 : 0);
+  const auto holds = [&] {
+    const double by_norms = checks_.norm(wires_[x], terms) * checks_.norm(wires_[y], terms);
+    result.bounds =
+        clamped(product_bounds(wires_[x], wires_[y], stack), within(by_norms * (1 + 0x1p-40)));
+    return result.holds();
+  };
+
+  if (!holds()) {
+    // Unchecked reals go wide only if 64 bits leave them next to no room.
+    result.wide = result.wraps ? room_in(result) < 15
+                               : !guard_product(wires_[x], wires_[y], terms, room_in(result));
+  }
+  if (!holds() && result.wide && !result.wraps) {
+    check_operands(x, y, terms, room_in(result));
+    holds();
+  }
+  const Slot left = wires_[result.wide ? forms_.widen(x) : x].slot;
+  const Slot right = wires_[result.wide ? forms_.widen(y) : y].slot;
+  return define(result,
+                stack ? steps::matmul(left, right, *stack, doubled) : steps::multiply(left, right));
+}
+
+// Whole public numbers multiply shares as they are. Others go through the scaling protocol, or in a
+// matrix get 64 fraction bits more than the result, so that their rounding stays below its last
+// place.
+Wire Lowerer::public_product(Wire x, Wire y, std::optional<MatmulStack> stack) {
+  const bool public_first = !wires_[x].secret();
+  Wire secret = forms_.settle(public_first ? y : x);
+  const Wire known = public_first ? x : y;
+  const WireInfo& numbers = wires_[known];
+  const std::optional<double> uniform = numbers.uniform_value();
+  const bool whole = !numbers.fractional || (uniform && *uniform == std::trunc(*uniform));
+  const auto terms = static_cast<double>(terms_of(stack));
+
+  WireInfo result = result_of({x, y});
+  result.size = size_of(stack, numbers);
+  const auto holds = [&] {
+    result.bounds = product_bounds(wires_[secret], numbers, stack);
+    return result.holds();
+  };
+  const auto times_numbers = [&](WireInfo info, Wire shares, int scale) {
+    const Slot slot = wires_[shares].slot;
+    info.wide = wires_[shares].wide;
+    info.scale = wires_[shares].scale + scale;
+    return define(info,
+                  !stack ? steps::times_public(slot, numbers.slot, scale)
+                         : steps::public_matmul(public_first ? numbers.slot : slot,
+                                                public_first ? slot : numbers.slot, *stack, scale));
+  };
+
+  const double range = representable(result.fraction_bits).high();
+  const double gain = numbers.bounds.magnitude() * terms;
+  holds();
+  if (!result.wraps && result.bounds.magnitude() > range / 2 && checks_.may_guard()) {
+    checks_.guard(wires_[secret], range / 2 / gain);
+  }
+  if (whole) {
+    result.wide = !holds() && !result.wraps;
+    if (result.wide && !holds()) check_operands(secret, known, terms_of(stack), room_in(result));
+    holds();
+    return times_numbers(result, result.wide ? forms_.widen(secret) : secret, 0);
+  }
+
+  holds();
+  if (!result.wraps && result.bounds.magnitude() > range) {
+    // A coarse product, which cannot wrap, tells whether the fine one fits.
+    const WireInfo& shares = wires_[secret];
+    const int bits =
+        std::min(64, 123 - std::ilogb(std::min(shares.encoded_size() * gain, 0x1p1000)));
+    const double error = std::ldexp(shares.bounds.magnitude() * terms, -bits);
+    if (error < range / 1024) {
+      WireInfo coarse = result;
+      coarse.fraction_bits = shares.scale + bits;
+      coarse.bounds = result.bounds + within(error);
+      forms_.require(times_numbers(coarse, forms_.widen(secret), bits),
+                     within(range * (1 - 0x1p-20) - error), too_large_for(result.fraction_bits));
+    } else {
+      secret = forms_.confine(secret, range / gain);
+    }
+    result.bounds = clamped(result.bounds, within(range));
+  }
+  if (stack)
+    return times_numbers(result, forms_.widen(secret),
+                         64 + result.fraction_bits - wires_[secret].scale);
+  const Slot factors =
+      wires_.emit(steps::factors(numbers.slot), {.size = numbers.size, .form = Form::factors});
+  const Wire scaled = scale_by_protocol(secret, factors, numbers.bounds, 1, result.fraction_bits);
+  wires_[scaled].bounds = clamped(wires_[scaled].bounds, within(range));
+  return scaled;
+}
+
+}  // namespace mpc

@@ -1,0 +1,123 @@
+#include "mpc/runtime/planner/protocol_steps.h"
+
+#include <fmt/core.h>
+
+#include <utility>
+
+#include "mpc/protocols/exp2.h"
+#include "mpc/protocols/log2.h"
+#include "mpc/protocols/scale.h"
+#include "mpc/protocols/series.h"
+#include "mpc/protocols/sharing.h"
+#include "mpc/protocols/sign.h"
+#include "mpc/protocols/truncate.h"
+#include "mpc/runtime/planner/visit_shares.h"
+
+namespace mpc::steps {
+namespace {
+
+template <class T>
+Task<Value> as_value(Task<T> task) {
+  co_return co_await task;
+}
+
+// protocol(channel, shares) on the one input, in each form that it takes.
+template <class Protocol>
+Step unary(std::string name, Slot x, Protocol protocol) {
+  return {.name = std::move(name),
+          .inputs = {x},
+          .protocol = [protocol](Channel channel, const std::vector<Value>& in) {
+            return visit_shares<Task<Value>>(
+                in[0],
+                [&]<class S>(const S& shares) -> Task<Value>
+                  requires std::is_invocable_v<Protocol, Channel, const S&>
+                { return as_value(protocol(channel, shares)); });
+          }};
+}
+
+template <Word W>
+Task<Replicated<u64>> scale_shares(Channel channel, Additive<W> z, Buffer<Ratio> factors) {
+  const Split<W> x = co_await to_split(channel, z);
+  co_return co_await mpc::scale(channel, x, factors);
+}
+
+template <Word W>
+Task<Replicated<u64>> scale_shares(Channel channel, const Replicated<W>& x, Buffer<Ratio> factors) {
+  return mpc::scale(channel, as_split(channel.role(), x), std::move(factors));
+}
+
+Task<Buffer<u64>> summand(Channel channel, Replicated<u64> x) {
+  co_return summand_for_outsider(channel, x);
+}
+
+}  // namespace
+
+Step reshare(Slot additive) {
+  return unary("reshare", additive,
+               []<Word W>(Channel c, const Additive<W>& z) { return mpc::reshare(c, z); });
+}
+
+Step truncate(Slot x, int bits) {
+  return unary(fmt::format("truncate {}", bits), x,
+               [bits](Channel c, const auto& z) { return mpc::truncate(c, as_additive(z), bits); });
+}
+
+Step extend(Slot x) { return unary("extend", x, mpc::extend); }
+
+Step scale(Slot x, Slot factors, double divisor, int shift) {
+  return {.name = fmt::format("scale / {} * 2^{}", divisor, shift),
+          .inputs = {x, factors},
+          .protocol = [=](Channel channel, const std::vector<Value>& in) {
+            const Buffer<Ratio> ratios =
+                map([=](double factor) { return Ratio::of(factor, divisor, shift); },
+                    std::get<Buffer<double>>(in[1]));
+            return visit_shares<Task<Value>>(in[0], [&](const auto& shares) {
+              return as_value(scale_shares(channel, shares, ratios));
+            });
+          }};
+}
+
+Step negative(Slot x, int width) {
+  return unary(
+      fmt::format("negative {}", width), x,
+      [width]<Word W>(Channel c, const Replicated<W>& v) { return mpc::negative(c, v, width); });
+}
+
+Step negative_additive(Slot x, int width) {
+  return unary(fmt::format("negative additive {}", width), x,
+               [width]<Word W>(Channel c, const Replicated<W>& v) {
+                 return mpc::negative_additive(c, v, width);
+               });
+}
+
+Step relu(Slot x, int width) {
+  return unary(fmt::format("relu {}", width), x,
+               [width](Channel c, const Replicated<u64>& v) { return mpc::relu(c, v, width); });
+}
+
+Step log2(Slot x, int width) {
+  return unary(fmt::format("log2 {}", width), x,
+               [width](Channel c, const Replicated<u64>& v) { return mpc::log2(c, v, width); });
+}
+
+Step exp2(Slot t) {
+  return unary("exp2", t, [](Channel c, const Replicated<u64>& v) { return mpc::exp2(c, v); });
+}
+
+Step series(Slot x, int fraction_bits, const Series& table) {
+  return unary(fmt::format("series {}", fraction_bits), x,
+               [fraction_bits, &table](Channel c, const Replicated<u64>& v) {
+                 return mpc::series(c, v, fraction_bits, &table);
+               });
+}
+
+Step reveal(Slot x, std::vector<Party> recipients) {
+  return unary("reveal", x,
+               [recipients = std::move(recipients)](Channel c, const Replicated<u64>& v) {
+                 return mpc::reveal(c, v, recipients);
+               });
+}
+
+Step reveal_to_caller(Slot x) { return unary("reveal to caller", x, summand); }
+
+}  // namespace mpc::steps

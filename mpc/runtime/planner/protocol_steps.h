@@ -1,0 +1,34 @@
+#pragma once
+
+#include <vector>
+
+#include "mpc/runtime/planner/plan.h"
+
+namespace mpc {
+struct Series;
+}
+
+// The steps that communicate, each a protocol of the same name. They take replicated shares unless
+// stated.
+namespace mpc::steps {
+
+Step reshare(Slot additive);
+/// Drops `bits` fraction bits from shares of any form.
+Step truncate(Slot x, int bits);
+Step extend(Slot x);
+/// x * factors / divisor * 2^shift, for shares of any form.
+Step scale(Slot x, Slot factors, double divisor, int shift);
+
+Step negative(Slot x, int width);
+Step negative_additive(Slot x, int width);
+Step relu(Slot x, int width);
+Step log2(Slot x, int width);
+Step exp2(Slot t);
+Step series(Slot x, int fraction_bits, const Series& table);
+
+/// The encoded values at each recipient.
+Step reveal(Slot x, std::vector<Party> recipients);
+/// A masked summand at each party, for the caller.
+Step reveal_to_caller(Slot x);
+
+}  // namespace mpc::steps
