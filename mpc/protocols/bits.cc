@@ -1,8 +1,5 @@
 #include "mpc/protocols/bits.h"
 
-#include <functional>
-#include <utility>
-
 // As an integer, a split bit is e + (1 - 2e) sigma. That is linear in what D holds, so once D has
 // dealt sigma, A and B can compute shares of it.
 namespace mpc {
@@ -30,32 +27,36 @@ SplitBits BitSwap::result() const {
   return {sum};
 }
 
-Task<Halves<u64>> weighted_sum(Channel channel, AdditiveBits bits, std::vector<u64> weights) {
+Task<std::vector<Halves<u64>>> to_integers(Channel channel, AdditiveBits bits) {
   const Role role = channel.role();
-  const std::size_t count = bits.part.count();
   const BitSwap swap(channel, bits);
+  const Buffer<u64> zeros = filled<u64>(bits.part.count(), 0);
   const BitPlanes sigma = role == Role::dealer ? swap.result().part : BitPlanes();
-  std::vector<Buffer<u64>> dealt;
-  dealt.reserve(weights.size());
-  for (std::size_t i = 0; i < weights.size(); ++i) {
-    dealt.push_back(deal(channel, role == Role::dealer ? sigma.spread(i) : Buffer<u64>(count)));
+  std::vector<Halves<u64>> integers(bits.part.planes());
+  for (std::size_t i = 0; i < integers.size(); ++i) {
+    const Buffer<u64> share = deal(channel, role == Role::dealer ? sigma.spread(i) : zeros);
+    integers[i].part = role == Role::dealer ? zeros : share;
   }
   co_await channel.round();
 
-  Buffer<u64> sum = filled<u64>(count, 0);
-  if (role == Role::dealer) co_return {sum};
+  if (role == Role::dealer) co_return integers;
   const BitPlanes known = swap.result().part;
   const u64 at_a = role == Role::a ? 1 : 0;
-  for (std::size_t i = 0; i < weights.size(); ++i) {
-    const u64 weight = weights[i];
-    sum = map([=](u64 z, u64 e, u64 s) { return z + weight * ((e & at_a) + negated_if(e, s)); },
-              sum, known.spread(i), dealt[i]);
+  for (std::size_t i = 0; i < integers.size(); ++i) {
+    integers[i].part = map([at_a](u64 e, u64 s) { return (e & at_a) + negated_if(e, s); },
+                           known.spread(i), integers[i].part);
   }
-  co_return {sum};
+  co_return integers;
 }
 
-Task<Halves<u64>> to_integer(Channel channel, AdditiveBits bit) {
-  return weighted_sum(channel, std::move(bit), {1});
+void add_weighted(std::span<const Halves<u64>> integers, std::span<const u64> weights,
+                  const Halves<u64>& sum) {
+  for (std::size_t i = 0; i < integers.size(); ++i) {
+    const u64 weight = weights[i];
+    if (weight == 0) continue;
+    const u64* integer = integers[i].part.data();
+    for (u64& total : sum.part) total += weight * *integer++;
+  }
 }
 
 // With x = m + lambda, the product is e x + (1 - 2e)(sigma m + sigma lambda). D deals sigma and

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <vector>
 
 #include "mpc/protocols/bit_planes.h"
@@ -41,11 +42,12 @@ class BitSwap {
   BitPlanes b_to_a_;
 };
 
-/// The sum over the planes of weight times bit, as an integer. 66 bits a plane, one round.
-Task<Halves<u64>> weighted_sum(Channel channel, AdditiveBits bits, std::vector<u64> weights);
+/// Each plane as the integers 0 and 1. 66 bits a plane, one round.
+Task<std::vector<Halves<u64>>> to_integers(Channel channel, AdditiveBits bits);
 
-/// One plane of bits as the integers 0 and 1. 66 bits, one round.
-Task<Halves<u64>> to_integer(Channel channel, AdditiveBits bit);
+/// Adds each of those integers, times its weight, to `sum`. No communication.
+void add_weighted(std::span<const Halves<u64>> integers, std::span<const u64> weights,
+                  const Halves<u64>& sum);
 
 /// x where the bit, of one plane, is set, and 0 elsewhere. 130 bits, one round.
 Task<Halves<u64>> select(Channel channel, AdditiveBits bit, Replicated<u64> x);

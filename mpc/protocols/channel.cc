@@ -59,6 +59,26 @@ Buffer<W> Channel::transfer(Role from, Role to, const Buffer<W>& values, int bit
   return pad;
 }
 
+Buffer<u128> Channel::transfer_cyclic(Role from, Role to, const Buffer<u128>& values) const {
+  Scheduler& scheduler = *strand_->scheduler;
+  const Party receiver = party_of(to);
+  const std::size_t bytes = values.size() * sizeof(u128);
+  scheduler.bytes_ += static_cast<std::int64_t>(bytes);
+  if (self() == receiver) {
+    return expect_words<u128>(scheduler.mailbox_, party_of(from), values.size(), 128);
+  }
+
+  const Buffer<u128> pad = unknown_to(receiver).words<u128>(values.size());
+  if (role() == from && bytes > 0) {
+    // A borrow takes 2^128, which is one more than the modulus.
+    const Buffer<u128> repaid =
+        map([](u128 v, u128 r) { return v - (v < r ? 1 : 0); }, values, pad);
+    pack_difference<u128>(repaid.span(), pad.span(), 128,
+                          scheduler.mailbox_.write(receiver, bytes));
+  }
+  return pad;
+}
+
 BitPlanes Channel::transfer(Role from, Role to, const BitPlanes& values) const {
   Scheduler& scheduler = *strand_->scheduler;
   const Party receiver = party_of(to);

@@ -1,6 +1,7 @@
 #include "mpc/protocols/sign.h"
 
 #include <utility>
+#include <vector>
 
 #include "mpc/protocols/carry.h"
 
@@ -19,16 +20,16 @@ template <Word W>
 Task<Additive<u64>> negative_additive(Channel channel, Replicated<W> x, int width) {
   Task<AdditiveBits> comparing = sign_bit(channel, as_split(channel.role(), x), width);
   const AdditiveBits sign = co_await comparing;
-  const Halves<u64> value = co_await to_integer(channel, sign);
-  co_return {value.part};
+  const std::vector<Halves<u64>> value = co_await to_integers(channel, sign);
+  co_return {value[0].part};
 }
 
 template <Word W>
 Task<Replicated<u64>> negative(Channel channel, Replicated<W> x, int width) {
   Task<AdditiveBits> comparing = sign_bit(channel, as_split(channel.role(), x), width);
   const AdditiveBits sign = co_await comparing;
-  const Halves<u64> value = co_await to_integer(channel, sign);
-  co_return co_await reshare(channel, value);
+  const std::vector<Halves<u64>> value = co_await to_integers(channel, sign);
+  co_return co_await reshare(channel, value[0]);
 }
 
 Task<Replicated<u64>> relu(Channel channel, Replicated<u64> x, int width) {

@@ -1,3 +1,4 @@
 tercet_test(protocols
-  SOURCES arithmetic_test.cc frozen_view.cc privacy_test.cc scheduler_test.cc sign_test.cc
+  SOURCES arithmetic_test.cc frozen_view.cc functions_test.cc privacy_test.cc
+          scheduler_test.cc sign_test.cc
   LINKS test_support)

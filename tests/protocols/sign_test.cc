@@ -110,7 +110,9 @@ TEST(BitPlanes, TravelEndToEndWithClearPadding) {
 Task<Replicated<u64>> recombine(Channel channel, Additive<u64> xor_share) {
   const AdditiveBits bits{to_planes(xor_share.part, 3)};
   const std::vector<u64> weights{1, 10, ~u64{0}};
-  const Halves<u64> sum = co_await weighted_sum(channel, bits, weights);
+  const std::vector<Halves<u64>> integers = co_await to_integers(channel, bits);
+  const Halves<u64> sum{filled<u64>(xor_share.size(), 0)};
+  add_weighted(integers, weights, sum);
   co_return co_await reshare(channel, sum);
 }
 
