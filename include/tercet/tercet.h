@@ -6,6 +6,7 @@
 
 #include "tercet/array.h"
 #include "tercet/autograd.h"
+#include "tercet/compare.h"
 #include "tercet/cost.h"
 #include "tercet/error.h"
 #include "tercet/layers.h"

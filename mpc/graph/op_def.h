@@ -27,6 +27,8 @@ enum class Source : std::uint8_t { none, input, state, coin };
 struct OpExample {
   std::vector<Shape> shapes;
   Attributes attributes{};
+  /// The kinds that the first operands must have. The others may have any.
+  std::vector<Kind> kinds{};
 };
 
 /// Everything about one op. Serialisation, autograd, the planner, the op reference and the

@@ -1,5 +1,6 @@
 tercet_library(ops
   SOURCES builtin.cc cleartext.cc elementwise.cc expression.cc matmul.cc reduce.cc reduction.cc
           reshape.cc slice.cc sources.cc typing.cc
-  HEADERS ops.h sources.h
+          clip.cc compare.cc division.cc exact.cc extrema.cc logic.cc rounding.cc signs.cc
+  HEADERS compare.h ops.h sources.h
   USES graph)

@@ -6,10 +6,18 @@ namespace mpc {
 const Registry& builtin_ops() {
   static const Registry registry = [] {
     Registry all;
-    for (const auto op :
-         {ops::input, ops::constant, ops::uniform, ops::state, ops::add, ops::sub, ops::mul,
-          ops::square, ops::scale, ops::wrapping, ops::sum, ops::mean, ops::matmul, ops::reshape,
-          ops::broadcast, ops::transpose, ops::slice, ops::pad, ops::concat}) {
+    for (const auto op : {ops::input,       ops::constant,    ops::uniform,       ops::state,
+                          ops::add,         ops::sub,         ops::mul,           ops::square,
+                          ops::scale,       ops::wrapping,    ops::sum,           ops::mean,
+                          ops::matmul,      ops::reshape,     ops::broadcast,     ops::transpose,
+                          ops::slice,       ops::pad,         ops::concat,        ops::less,
+                          ops::less_equal,  ops::greater,     ops::greater_equal, ops::equal,
+                          ops::not_equal,   ops::to_bit,      ops::logical_and,   ops::logical_or,
+                          ops::logical_xor, ops::logical_not, ops::where,         ops::relu,
+                          ops::abs,         ops::sign,        ops::minimum,       ops::maximum,
+                          ops::clip,        ops::min,         ops::max,           ops::argmin,
+                          ops::argmax,      ops::floor,       ops::ceil,          ops::round,
+                          ops::to_integer,  ops::to_real,     ops::floor_divide,  ops::remainder}) {
       all.add(op());
     }
     return all;

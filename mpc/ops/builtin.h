@@ -27,6 +27,49 @@ const OpDef& wrapping();
 const OpDef& sum();
 const OpDef& mean();
 
+// compare.cc
+const OpDef& less();
+const OpDef& less_equal();
+const OpDef& greater();
+const OpDef& greater_equal();
+const OpDef& equal();
+const OpDef& not_equal();
+const OpDef& to_bit();
+
+// logic.cc
+const OpDef& logical_and();
+const OpDef& logical_or();
+const OpDef& logical_xor();
+const OpDef& logical_not();
+const OpDef& where();
+
+// signs.cc
+const OpDef& relu();
+const OpDef& abs();
+const OpDef& sign();
+
+// clip.cc
+const OpDef& minimum();
+const OpDef& maximum();
+const OpDef& clip();
+
+// extrema.cc
+const OpDef& min();
+const OpDef& max();
+const OpDef& argmin();
+const OpDef& argmax();
+
+// rounding.cc
+const OpDef& floor();
+const OpDef& ceil();
+const OpDef& round();
+const OpDef& to_integer();
+const OpDef& to_real();
+
+// division.cc
+const OpDef& floor_divide();
+const OpDef& remainder();
+
 // matmul.cc
 const OpDef& matmul();
 

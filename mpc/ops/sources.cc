@@ -7,12 +7,11 @@
 
 #include "mpc/graph/intervals.h"
 #include "mpc/ops/builtin.h"
+#include "mpc/ops/typing.h"
 #include "tercet/error.h"
 
 namespace mpc {
 namespace {
-
-constexpr int most_fraction_bits = 40;
 
 const Type& declared_type(const Node& node) {
   const auto& type = node.attribute<Type>("type");

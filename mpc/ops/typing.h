@@ -9,6 +9,9 @@
 // The rules that give an op's result its type.
 namespace mpc {
 
+/// A secret real has from 1 to this many.
+inline constexpr int most_fraction_bits = 40;
+
 /// Secret if any operand is; of the widest kind among them and `least`; with the most fraction bits
 /// of the secret real operands.
 Type result_type(const Node& node, Shape shape, Bounds bounds, Kind least = Kind::integer);
