@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "analytics/precision.h"
 #include "tercet/ops.h"
 #include "tercet/sources.h"
 
@@ -35,7 +36,7 @@ Tensor Ledger::store(const std::string& name, const Tensor& value, int fraction_
   const Tensor stored = state(name, broadcast_to(constant(0.0), value.shape()),
                               {.fraction_bits = fraction_bits, .anonymous = true});
   run(Program(name).update(stored, value));
-  return stored;
+  return bounded_by_construction(stored);
 }
 
 }  // namespace mpc::analytics

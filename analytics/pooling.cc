@@ -85,6 +85,7 @@ std::vector<Tensor> feed_parts(Session& session, const Layout& layout, ColumnFor
                   .columns = layout.stacked ? layout.columns : std::vector<std::string>{},
                   .form = form,
                   .centered = centered});
+    inputs.back() = bounded_by_construction(inputs.back());
   }
   return inputs;
 }

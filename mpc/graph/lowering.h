@@ -57,7 +57,8 @@ class Lowering {
   virtual Wire interleave(std::span<const Wire> parts, std::size_t blocks) = 0;
 
   /// x, secret or public, as a secret that has been rounded to `fraction_bits` once and for all.
-  /// Until then a product or a scaled value may be rounded anew for each use.
+  /// Until then a product or a scaled value may be rounded anew for each use. The result does not
+  /// wrap, even if x does.
   virtual Wire settle(Wire x, int fraction_bits) = 0;
   /// x, if all of it lies in `bounds`; otherwise the run ends with a RangeError that gives the op
   /// and `complaint`. An end that x's bounds already prove costs nothing.

@@ -1,7 +1,7 @@
 
 tercet_test(local_service GRPC SOURCES local_service_test.cc LINKS tercet_layers tercet_party_proto)
 tercet_test(runtime
-  SOURCES planner_test.cc privacy_test.cc session_test.cc
+  SOURCES planner_test.cc privacy_test.cc ranges_test.cc session_test.cc
   LINKS test_support)
 
 add_executable(local_endless_session local_endless_session.cc)
@@ -13,3 +13,7 @@ tercet_test(local GRPC SOURCES local_join_test.cc local_test.cc LINKS tercet_lay
 target_compile_definitions(local_test PRIVATE
                            ENDLESS_SESSION="$<TARGET_FILE:local_endless_session>")
 add_dependencies(local_test local_endless_session)
+
+tercet_test(random_programs
+  SOURCES enclosure.cc random_program.cc random_programs_test.cc
+  LINKS test_support)

@@ -49,8 +49,8 @@ Wire Lowerer::settle(Wire x, int fraction_bits) {
   if (!wires_[x].secret()) {
     return wires_.define(forms_.align(x, {.scale = fraction_bits, .fraction_bits = fraction_bits}));
   }
-  return forms_.settle(wires_[x].fraction_bits == fraction_bits ? x
-                                                                : scale(x, 1, 1, fraction_bits));
+  x = forms_.settle(wires_[x].fraction_bits == fraction_bits ? x : scale(x, 1, 1, fraction_bits));
+  return wires_[x].wraps ? assume(x, {}) : x;
 }
 
 Wire Lowerer::require(Wire x, const Bounds& bounds, std::string_view complaint) {

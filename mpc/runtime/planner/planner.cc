@@ -53,7 +53,13 @@ class Planner {
     const Node& node = *tensor.node();
     const Type& type = node.type;
     std::vector<Wire> operands;
-    for (const Tensor& input : node.inputs) operands.push_back(wire_of(input));
+    for (const Tensor& input : node.inputs) {
+      const Type& given = input.type();
+      const bool stops_wrapping =
+          given.secret && given.wraps && (!type.wraps || given.kind != type.kind);
+      operands.push_back(stops_wrapping ? lowerer_.settle(wire_of(input), given.fraction_bits)
+                                        : wire_of(input));
+    }
     if (type.secret && node.op->source == Source::none)
       return with_type(node.op->lower(lowerer_, node, operands), type);
 
