@@ -37,8 +37,9 @@ std::size_t RandomProgram::new_input(const Shape& shape, bool may_be_public) {
   if (type.secret && type.kind == Kind::real) {
     type.fraction_bits = chance(0.85) ? 16 : 1 + static_cast<int>(random_() % 40);
   }
-  const double top = std::min(magnitude(1e-4, 1e12),
-                              chance(0.5) ? tame_limit(type) : std::min(30.0, tame_limit(type)));
+  const double ceiling = chance(stay_tame_ ? 0.5 : 0.2) ? 30 : 1e12;
+  const double top =
+      std::min(magnitude(chance(0.5) ? 1e-4 : ceiling / 1e4, ceiling), tame_limit(type));
   const bool positive = chance(0.4);
   std::vector<double> values(shape.size());
   for (double& value : values) {

@@ -125,6 +125,7 @@ WireInfo Forms::align(Wire x, const WireInfo& like) {
       wires_.emit(info, steps::check_fits(info.slot, type, wires_.node().describe()));
     }
     info.form = Form::replicated;
+    info.fractional = false;
     info.wide = like.wide;
     info.scale = like.scale;
     info.fraction_bits = like.fraction_bits;
