@@ -162,5 +162,26 @@ TEST(Scale, IsWithinOneUlpForAnyRational) {
   }
 }
 
+// The summands have 129 bits, and their products with a numerator need three words.
+TEST(Scale, TakesAWideValueToA64BitResult) {
+  for (const int shift : {0, -30, -64, -70}) {
+    in_every_setting([&](ThreeParties& parties, RandomStream& random, Party dealer) {
+      constexpr std::int64_t top = -3;
+      constexpr std::int64_t bottom = 1000000007;
+      const std::vector<u128> x = samples<u128>(u128{1} << std::min(90 - shift, 124), random);
+      const Sharing<u128> shares(x, random);
+      const Buffer<Ratio> factor = filled(1, Ratio::of(top, bottom, shift));
+      const std::vector<u64> y = opened(parties.run(
+          [&](Channel c) { return scale(c, as_split(c.role(), shares.replicated(c)), factor); },
+          dealer));
+      const i128 divisor = i128{bottom} << -shift;
+      for (std::size_t i = 0; i < x.size(); ++i) {
+        const i128 error = as_signed(y[i]) * divisor - as_signed(x[i]) * top;
+        ASSERT_TRUE(-divisor < error && error < divisor) << "shift " << shift << ", value " << i;
+      }
+    });
+  }
+}
+
 }  // namespace
 }  // namespace mpc::testing

@@ -6,6 +6,7 @@
 
 #include "mpc/core/encoding.h"
 #include "mpc/graph/intervals.h"
+#include "tercet/error.h"
 
 namespace mpc {
 
@@ -29,6 +30,11 @@ WireInfo Lowerer::result_of(const std::vector<Wire>& operands) {
 
 Wire Lowerer::define(WireInfo info, std::optional<Step> step) {
   if (info.wraps && !info.holds()) info.bounds = representable(info.fraction_bits);
+  const bool any_integer = info.scale == 0 && !info.wide && info.encoded_size() <= 0x1p63;
+  if (!info.wraps && !info.holds() && !any_integer) {
+    throw Error(wires_.node().describe() +
+                " was planned without room for its result, which is a bug in Tercet");
+  }
   return step ? wires_.define(info, std::move(*step)) : wires_.define(info);
 }
 
