@@ -40,6 +40,9 @@ struct OpDef {
   Arity arity{};
   /// Whether public operands may stand beside secret ones.
   bool mixes_secrecy = true;
+  /// Whether `infer` refuses operands that are all public, as it must if `reference` can differ
+  /// between hosts.
+  bool needs_secret = false;
   /// Every attribute, with its default.
   Attributes defaults{};
   Source source = Source::none;

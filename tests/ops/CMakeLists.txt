@@ -1,1 +1,1 @@
-tercet_test(ops SOURCES conformance_test.cc functions_test.cc LINKS test_support)
+tercet_test(ops SOURCES compare_test.cc conformance_test.cc functions_test.cc LINKS test_support)
