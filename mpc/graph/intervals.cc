@@ -25,22 +25,35 @@ Bounds times(double a, double b) {
   return a == 0 || b == 0 ? exactly(0) : around(a * b, std::fma(a, b, -(a * b)));
 }
 
+// Knuth's two-sum gives the error of a + b exactly.
+Bounds plus(double a, double b) {
+  const double sum = a + b;
+  const double from_b = sum - a;
+  return around(sum, (a - (sum - from_b)) + (b - from_b));
+}
+
 Bounds over(double a, double b) {
   return around(a / b, std::fma(-(a / b), b, a) * (b > 0 ? 1 : -1));
 }
 
 bool is_point(const Bounds& x) { return x.low() == x.high(); }
 
+// Beyond 2^53 the result may stand for an integer that no double holds.
+bool folds(const Bounds& x, const Bounds& y, double result) {
+  return is_point(x) && is_point(y) && std::abs(result) < 0x1p53;
+}
+
 }  // namespace
 
 Bounds operator+(const Bounds& x, const Bounds& y) {
-  return between(x.low() + y.low(), x.high() + y.high());
+  if (folds(x, y, x.low() + y.low())) return exactly(x.low() + y.low());
+  return hull(plus(x.low(), y.low()), plus(x.high(), y.high()));
 }
 
 Bounds operator-(const Bounds& x) { return {-x.high(), -x.low()}; }
 
 Bounds operator*(const Bounds& x, const Bounds& y) {
-  if (is_point(x) && is_point(y)) return around(x.low() * y.low(), 0);
+  if (folds(x, y, x.low() * y.low())) return exactly(x.low() * y.low());
   return hull(hull(times(x.low(), y.low()), times(x.low(), y.high())),
               hull(times(x.high(), y.low()), times(x.high(), y.high())));
 }

@@ -2,9 +2,9 @@
 
 #include "tercet/type.h"
 
-// Interval arithmetic. An end that overflows becomes infinite, which promises nothing. Products
-// round outwards, except that single numbers give a single number: that is how public constants
-// fold.
+// Interval arithmetic. An end that overflows becomes infinite, which promises nothing. Results
+// round outwards, except that single numbers below 2^53 give a single number: that is how public
+// constants fold.
 namespace mpc {
 
 Bounds operator+(const Bounds& x, const Bounds& y);

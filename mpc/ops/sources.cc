@@ -33,11 +33,19 @@ void require_name(const Node& node) {
   if (node.name.empty()) throw InputError("it needs a name");
 }
 
+Bounds enclosing(double value) { return exactly(value); }
+
+// A double holds each of the two parts, and their sum rounds outwards.
+Bounds enclosing(std::int64_t value) {
+  const std::int64_t last = value % 2048;
+  return exactly(static_cast<double>(value - last)) + exactly(static_cast<double>(last));
+}
+
 template <class T>
 Bounds bounds_of(std::span<const T> values) {
   if (values.empty()) return exactly(0);
   const auto [low, high] = std::ranges::minmax(values);
-  return {static_cast<double>(low), static_cast<double>(high)};
+  return hull(enclosing(low), enclosing(high));
 }
 
 }  // namespace

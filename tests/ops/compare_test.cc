@@ -91,6 +91,14 @@ TEST_P(Discrete, ComparingTwoValuesTakesOneBitMoreThanEitherHas) {
   EXPECT_EQ(order(reals({-top, top, top}), reals({top, -top, top})), "<>=");
 }
 
+TEST_P(Discrete, BoundsThatNoDoubleHoldsDoNotDecideASign) {
+  EXPECT_EQ(whole(relu(integers({lowest, -5}) - (lowest + 1))), (Ints{0, highest - 5}));
+  constexpr std::int64_t large = 1LL << 60;
+  const Tensor x = session_.share(Ints{0, large}, {.bounds = {0, 0x1p60}});
+  EXPECT_EQ(bits(x + 1 - large > 0), "01");
+  EXPECT_EQ(bits(constant(large) + -1 - x < 0), "01");
+}
+
 TEST_P(Discrete, MixedKindsAndFractionBitsCompareExactly) {
   EXPECT_EQ(order(reals({1, 1, 1, 1e13, -1e13}, 8), reals({1 + 0x1p-40, 1, 1 - 0x1p-40, 0, 0}, 40)),
             "<=>><");
