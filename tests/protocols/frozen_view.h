@@ -1,7 +1,9 @@
 #pragma once
 
+#include <array>
+#include <cstddef>
 #include <functional>
-#include <utility>
+#include <vector>
 
 #include "mpc/core/random_stream.h"
 #include "mpc/protocols/channel.h"
@@ -10,15 +12,21 @@ namespace mpc::testing {
 
 /// The frozen-view test. It fixes every input share and the two keys of one party, runs a protocol
 /// many times while only the third key varies, and asks whether the bits which that party receives
-/// look uniform: none biased, no two correlated, and no affine relation over GF(2). Ordinary
-/// randomness tests miss a missing pad, because shares look random already.
+/// look uniform: none biased, and none correlated with a bit that the party has received or sent
+/// before, or an affine function of such bits over GF(2). What it sends counts because that is a
+/// nonlinear function of its view which a peer's unpadded summand would match. Ordinary randomness
+/// tests miss a missing pad, because shares look random already.
 class FrozenView {
  public:
-  /// Draws its input shares from `inputs`, which repeats in each run. Every message must be whole
-  /// bytes, and a party must receive fewer than 900 bits.
+  /// Draws its input shares from `inputs`, which repeats in each run. There can be 2048 runs, and
+  /// must be 64 more than the bits that one party sends and receives.
   using Protocol = std::function<Task<void>(Channel channel, RandomStream& inputs)>;
 
-  explicit FrozenView(Protocol protocol) : protocol_(std::move(protocol)) {}
+  explicit FrozenView(Protocol protocol, std::size_t runs = 1024);
+
+  /// How many bits the test judges: all that are sent, but for the zeros that fill a message's last
+  /// byte. Those are told by staying zero when every key and every input share varies.
+  std::size_t bits() const;
 
   /// Whether every party's view is uniform, in each of several frozen states.
   bool hides_everything() const;
@@ -37,6 +45,9 @@ class FrozenView {
   Outcome observe(Party receiver, int state, int removed_pad) const;
 
   Protocol protocol_;
+  std::size_t runs_;
+  /// For each party, which of the bits that it sends and receives are judged.
+  std::array<std::vector<bool>, 3> judged_;
 };
 
 }  // namespace mpc::testing

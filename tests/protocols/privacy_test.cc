@@ -1,6 +1,10 @@
+#include "mpc/protocols/exp2.h"
+#include "mpc/protocols/log2.h"
 #include "mpc/protocols/multiply.h"
 #include "mpc/protocols/scale.h"
+#include "mpc/protocols/series.h"
 #include "mpc/protocols/sharing.h"
+#include "mpc/protocols/sign.h"
 #include "mpc/protocols/truncate.h"
 #include "protocols/frozen_view.h"
 #include "support/three_parties.h"
@@ -25,9 +29,9 @@ Additive<W> product(Channel channel, RandomStream& inputs) {
 }
 
 template <class Protocol>
-void expect_private(int pads, Protocol protocol) {
+void expect_private(int pads, Protocol protocol, std::size_t runs = 1024) {
   const FrozenView view(
-      [=](Channel c, RandomStream& inputs) { return discard(protocol(c, inputs)); });
+      [=](Channel c, RandomStream& inputs) { return discard(protocol(c, inputs)); }, runs);
   EXPECT_TRUE(view.hides_everything());
   const FrozenView::Removals removals = view.remove_each_pad();
   EXPECT_EQ(removals.pads, pads);
@@ -60,6 +64,49 @@ TEST(FrozenView, ScalingIsHiddenAndEveryPadIsNeeded) {
   expect_private(4, [](Channel c, RandomStream& in) {
     return scale(c, as_split(c.role(), secret<u64>(c, in)), filled(1, Ratio::of(1, 442, 0)));
   });
+}
+
+TEST(FrozenView, SignsAreHiddenAndEveryPadIsNeeded) {
+  expect_private(
+      9, [](Channel c, RandomStream& in) { return negative(c, secret<u64>(c, in), 8); }, 512);
+  expect_private(
+      7, [](Channel c, RandomStream& in) { return negative_additive(c, secret<u128>(c, in), 8); },
+      256);
+}
+
+// The carry tree of 13 bits has a short digit, groups of three and of two, and two levels.
+TEST(FrozenView, ReluIsHiddenAndEveryPadIsNeeded) {
+  expect_private(
+      13, [](Channel c, RandomStream& in) { return relu(c, secret<u64>(c, in), 14); }, 512);
+}
+
+TEST(FrozenView, EveryBitOfAFullWidthReluIsHidden) {
+  const FrozenView view(
+      [](Channel c, RandomStream& in) { return discard(relu(c, secret<u64>(c, in), 64)); });
+  EXPECT_EQ(view.bits(), 556);
+  EXPECT_TRUE(view.hides_everything());
+}
+
+TEST(FrozenView, Exp2IsHiddenAndEveryPadIsNeeded) {
+  expect_private(3, [](Channel c, RandomStream& in) { return exp2(c, secret<u64>(c, in)); });
+}
+
+TEST(FrozenView, ASeriesIsHiddenAndEveryPadIsNeeded) {
+  static constexpr std::array<Harmonic, 2> harmonics{{{1 << 30, 0, 20}, {0, 1 << 30, 20}}};
+  static constexpr Series table{0, 1, 2, 3, 1 << 30, harmonics};
+  expect_private(
+      2, [](Channel c, RandomStream& in) { return series(c, secret<u64>(c, in), 16, &table); });
+}
+
+TEST(FrozenView, NormalizingIsHiddenAndEveryPadIsNeeded) {
+  expect_private(20,
+                 [](Channel c, RandomStream& in) { return normalize(c, secret<u64>(c, in), 3); });
+}
+
+TEST(FrozenView, Log2IsHidden) {
+  const FrozenView view(
+      [](Channel c, RandomStream& in) { return discard(log2(c, secret<u64>(c, in), 5)); }, 2048);
+  EXPECT_TRUE(view.hides_everything());
 }
 
 TEST(FrozenView, NoticesAnOpening) {
