@@ -71,7 +71,7 @@ OpDef rounding(std::string_view name, std::string_view summary) {
       .infer =
           [](const Node& node) {
             const Bounds bounds = rounded<Way>(operand_bounds(node, 0));
-            const Type type = result_type(node, node.operand(0).shape, bounds, kind);
+            Type type = result_type(node, node.operand(0).shape, bounds, kind);
             if (type.kind == kind) return type;
             return Type{.shape = type.shape, .secret = type.secret, .kind = kind, .bounds = bounds};
           },

@@ -78,7 +78,7 @@ std::string cell(std::string_view text) {
 
 std::string error_of(const OpDef& op) {
   if (op.error_ulps == 0 && op.error_relative == 0) return "exact";
-  const std::string ulps = fmt::format("{} ulp", op.error_ulps);
+  std::string ulps = fmt::format("{} ulp", op.error_ulps);
   if (op.error_relative == 0) return ulps;
   return fmt::format("{} + {:g} of the result", ulps, op.error_relative);
 }
