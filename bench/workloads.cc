@@ -2,9 +2,12 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <functional>
 #include <random>
 
+#include "tercet/compare.h"
+#include "tercet/math.h"
 #include "tercet/ops.h"
 
 namespace mpc::bench {
@@ -22,10 +25,11 @@ std::vector<std::int64_t> draw_integers(std::int64_t count, std::int64_t low, st
 }
 
 // Multiples of the ulp: encoding them is exact, and so are their products in double precision.
-std::vector<double> draw_reals(std::int64_t count) {
-  constexpr std::int64_t limit = bound << default_fraction_bits;
+std::vector<double> draw_reals(std::int64_t count, const Bounds& range = {-bound, bound}) {
+  const auto low = static_cast<std::int64_t>(std::ceil(range.low() / ulp));
+  const auto high = static_cast<std::int64_t>(std::floor(range.high() / ulp));
   std::vector<double> values(static_cast<std::size_t>(count));
-  std::ranges::transform(draw_integers(count, -limit, limit), values.begin(),
+  std::ranges::transform(draw_integers(count, low, high), values.begin(),
                          [](std::int64_t units) { return static_cast<double>(units) * ulp; });
   return values;
 }
@@ -91,12 +95,47 @@ Trial product_chain(Session& session, std::int64_t size) {
   return {product, {expected}, 0};
 }
 
+// Integers with no declared bounds have all 64 bits compared; reals would need one fewer.
+Trial rectified(Session& session, std::int64_t size) {
+  const std::vector<std::int64_t> x = draw_integers(size, -bound, bound);
+  std::vector<double> expected(x.size());
+  std::ranges::transform(x, expected.begin(),
+                         [](std::int64_t value) { return value < 0 ? 0 : value; });
+  return {relu(session.share(x, {.owner = 0})), std::move(expected), 0};
+}
+
+Trial real_function(Session& session, std::int64_t size, const Bounds& range,
+                    Tensor (*secure)(const Tensor&, const NameOptions&), double (*exact)(double)) {
+  const std::vector<double> x = draw_reals(size, range);
+  std::vector<double> expected(x.size());
+  std::ranges::transform(x, expected.begin(), exact);
+  return {secure(session.share(x, {.owner = 0, .bounds = range}), {}), std::move(expected),
+          3 * ulp};
+}
+
+Trial exponentials(Session& session, std::int64_t size) {
+  return real_function(session, size, {-5, 5}, exp, [](double x) { return std::exp(x); });
+}
+
+Trial reciprocals(Session& session, std::int64_t size) {
+  return real_function(session, size, {0.1, 100}, reciprocal, [](double x) { return 1 / x; });
+}
+
+Trial sigmoids(Session& session, std::int64_t size) {
+  return real_function(session, size, {-bound, bound}, sigmoid,
+                       [](double x) { return 1 / (1 + std::exp(-x)); });
+}
+
 constexpr auto table = std::to_array<Workload>({
     {"mul_int", "N integer products", 1'000'000, 25'000'000, integer_products},
     {"mul", "N fixed-point products", 1'000'000, 25'000'000, real_products},
     {"mse", "mean(square(x - y)) over N values", 1'000'000, 25'000'000, mean_squared_error},
     {"matmul", "the product of two N x N matrices", 512, 2048, matrix_product},
     {"chain", "N dependent integer products", 1000, 100'000, product_chain},
+    {"relu", "max(x, 0) of N integers with no declared bounds", 1'000'000, 25'000'000, rectified},
+    {"exp", "e^x of N values from -5 to 5", 100'000, 25'000'000, exponentials},
+    {"reciprocal", "1 / x of N values from 0.1 to 100", 100'000, 2'000'000, reciprocals},
+    {"sigmoid", "the sigmoid of N values", 100'000, 2'000'000, sigmoids},
 });
 
 }  // namespace

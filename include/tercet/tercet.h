@@ -10,6 +10,7 @@
 #include "tercet/cost.h"
 #include "tercet/error.h"
 #include "tercet/layers.h"
+#include "tercet/math.h"
 #include "tercet/ops.h"
 #include "tercet/party.h"
 #include "tercet/program.h"

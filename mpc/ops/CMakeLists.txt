@@ -2,5 +2,7 @@ tercet_library(ops
   SOURCES builtin.cc cleartext.cc elementwise.cc expression.cc matmul.cc reduce.cc reduction.cc
           reshape.cc slice.cc sources.cc typing.cc
           clip.cc compare.cc division.cc exact.cc extrema.cc logic.cc rounding.cc signs.cc
-  HEADERS compare.h ops.h sources.h
+          activations.cc exponential.cc powers.cc quotient.cc real_lowering.cc real_typing.cc
+          softmax.cc
+  HEADERS compare.h math.h ops.h sources.h
   USES graph)

@@ -17,7 +17,11 @@ const Registry& builtin_ops() {
                           ops::abs,         ops::sign,        ops::minimum,       ops::maximum,
                           ops::clip,        ops::min,         ops::max,           ops::argmin,
                           ops::argmax,      ops::floor,       ops::ceil,          ops::round,
-                          ops::to_integer,  ops::to_real,     ops::floor_divide,  ops::remainder}) {
+                          ops::to_integer,  ops::to_real,     ops::floor_divide,  ops::remainder,
+                          ops::exp,         ops::log,         ops::reciprocal,    ops::sqrt,
+                          ops::rsqrt,       ops::pow,         ops::divide,        ops::sigmoid,
+                          ops::tanh,        ops::erf,         ops::gelu,          ops::softmax,
+                          ops::log_softmax}) {
       all.add(op());
     }
     return all;

@@ -70,6 +70,29 @@ const OpDef& to_real();
 const OpDef& floor_divide();
 const OpDef& remainder();
 
+// exponential.cc
+const OpDef& exp();
+const OpDef& log();
+
+// powers.cc
+const OpDef& reciprocal();
+const OpDef& sqrt();
+const OpDef& rsqrt();
+const OpDef& pow();
+
+// quotient.cc
+const OpDef& divide();
+
+// activations.cc
+const OpDef& sigmoid();
+const OpDef& tanh();
+const OpDef& erf();
+const OpDef& gelu();
+
+// softmax.cc
+const OpDef& softmax();
+const OpDef& log_softmax();
+
 // matmul.cc
 const OpDef& matmul();
 

@@ -160,6 +160,10 @@ TEST(Bench, FullSizeWorkloadsKeepTheirTrafficAndRounds) {
   expect_cost("mul", 24'000'000, 30'000'000, 3);
   expect_cost("mse", 24, 10'000, 4);
   expect_cost("matmul", 512 * 512 * 24, 8'000'000, 3);
+  expect_cost("relu", 69'500'000, 70'000'000, 7);
+  expect_cost("exp", 3'200'000, 3'201'000, 3);
+  expect_cost("reciprocal", 30'000'000, 40'000'000, 16);
+  expect_cost("sigmoid", 24'000'000, 25'000'000, 4);
   expect_cost("chain", 24'000, 25'000, 1001);
   EXPECT_GE(results.at("chain").at("rounds"), 1000);
 }
