@@ -35,6 +35,11 @@ TEST_F(Functions, IntegersStayExactUpToTheEndsOfTheirRange) {
   EXPECT_EQ(open(x * 0.5), Array({2}, {1518500249.5, -1}));
 }
 
+TEST_F(Functions, ALargeSecretMayMeetASmallFactorBesideALargeOne) {
+  const Tensor x = session_.share(std::vector<double>{0x1p45, 3}, {.bounds = {0, 0x1p45}});
+  EXPECT_EQ(open(x * constant(Array({2}, {0.25, 1e9}))), Array({2}, {0x1p43, 3e9}));
+}
+
 TEST_F(Functions, MatmulFollowsNumpy) {
   const Tensor v = secret({3}, {1, 0, -1});
   EXPECT_EQ(open(matmul(m_, transpose(m_))), Array({2, 2}, {14, 32, 32, 77}));

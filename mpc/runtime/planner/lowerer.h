@@ -68,7 +68,7 @@ class Lowerer final : public Lowering {
   Wire public_product(Wire x, Wire y, std::optional<MatmulStack> stack);
 
   Wire scale_by_protocol(Wire x, Slot factors, const Bounds& factor, double divisor,
-                         int fraction_bits);
+                         int fraction_bits, const Bounds& checked = {});
   Wire lifted(double value, std::size_t size);
 
   Wires& wires_;

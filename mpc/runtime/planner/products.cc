@@ -174,9 +174,7 @@ Wire Lowerer::public_product(Wire x, Wire y, std::optional<MatmulStack> stack) {
                          64 + result.fraction_bits - wires_[secret].scale);
   const Slot factors =
       wires_.emit(steps::factors(numbers.slot), {.size = numbers.size, .form = Form::factors});
-  const Wire scaled = scale_by_protocol(secret, factors, numbers.bounds, 1, result.fraction_bits);
-  wires_[scaled].bounds = clamped(wires_[scaled].bounds, within(range));
-  return scaled;
+  return scale_by_protocol(secret, factors, numbers.bounds, 1, result.fraction_bits, within(range));
 }
 
 }  // namespace mpc

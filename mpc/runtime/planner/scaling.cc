@@ -60,9 +60,10 @@ Wire Lowerer::scale(Wire x, double factor, double divisor, int fraction_bits) {
   return define(info);
 }
 
-// The caller has made sure that the result holds.
+// The caller has made sure that the result holds: by the bounds, or by a check that it lies in
+// `checked`.
 Wire Lowerer::scale_by_protocol(Wire x, Slot factors, const Bounds& factor, double divisor,
-                                int fraction_bits) {
+                                int fraction_bits, const Bounds& checked) {
   if (!wires_[x].has_headroom() && !(wires_[x].wraps && wires_[x].fraction_bits > 0)) {
     x = wires_[x].wide ? forms_.settle(x) : forms_.replicate(x);
     if (checks_.may_guard())
@@ -73,8 +74,9 @@ Wire Lowerer::scale_by_protocol(Wire x, Slot factors, const Bounds& factor, doub
   WireInfo result = scaled(from, 1, 1, fraction_bits);
   result.form = Form::replicated;
   result.wide = false;
-  result.bounds =
-      held_bounds({.fraction_bits = fraction_bits, .bounds = from.bounds * factor / divisor});
+  result.bounds = clamped(
+      held_bounds({.fraction_bits = fraction_bits, .bounds = from.bounds * factor / divisor}),
+      checked);
   return define(result, steps::scale(from.slot, factors, divisor, fraction_bits - from.scale));
 }
 
