@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include "tercet/explanation.h"
 #include "tercet/party.h"
 #include "tercet/tensor.h"
 
@@ -31,7 +32,8 @@ struct Output {
   std::vector<Party> to;
 };
 
-/// What one run does: the states it updates and the values it reveals. Nothing else is opened.
+/// What one run does: the states it updates and the values it reveals. Nothing else is opened but
+/// the outcome of its range checks, which `explain` lists.
 class Program {
  public:
   /// The name appears in errors, and must be the same at every party.
@@ -44,9 +46,13 @@ class Program {
   /// Opens `value` under `name` in each run's results.
   Program& reveal(const std::string& name, const Tensor& value, const RevealOptions& options = {});
 
+  /// What a run reads, reveals and costs, and how each op is kept from wrapping. It needs no
+  /// session and no data, and never communicates.
+  Explanation explain() const;
+
   const std::string& name() const { return name_; }
   const std::vector<Update>& updates() const { return updates_; }
-  /// Everything that a run opens, and to whom.
+  /// The values that a run opens, and to whom.
   const std::vector<Output>& outputs() const { return outputs_; }
 
  private:

@@ -12,6 +12,7 @@
 #include "tercet/array.h"
 #include "tercet/cost.h"
 #include "tercet/party.h"
+#include "tercet/profile.h"
 #include "tercet/program.h"
 #include "tercet/sources.h"
 #include "tercet/tensor.h"
@@ -21,17 +22,20 @@ namespace mpc {
 /// What one run revealed to this caller.
 class Results {
  public:
-  Results(std::map<std::string, Array> values, Cost cost);
+  Results(std::map<std::string, Array> values, Cost cost, std::optional<Profile> profile = {});
 
   /// Whether this caller was among the recipients of `name`.
   bool has(const std::string& name) const;
   /// The value revealed under `name`. Throws InputError if this caller did not receive it.
   Array at(const std::string& name) const;
   const Cost& cost() const { return cost_; }
+  /// The cost of each op. Throws InputError unless the run was asked for a profile.
+  Profile profile() const;
 
  private:
   std::map<std::string, Array> values_;
   Cost cost_;
+  std::optional<Profile> profile_;
 };
 
 /// Columns of a CSV file with a header. Only the owner's process opens it.
@@ -44,6 +48,22 @@ struct File {
 struct SimulateOptions {
   /// Makes every share and rounding repeatable. Without it the keys are random.
   std::optional<std::uint64_t> seed{};
+  /// Shadows the session in double precision. A run then throws RangeError, and stores nothing, at
+  /// the first op or input whose value strays from its shadow. Only `Session::simulate` offers it.
+  bool check = false;
+  /// A real strays if it is further than absolute + relative * |shadow| from its shadow.
+  double absolute_tolerance = 1e-3;
+  double relative_tolerance = 1e-3;
+};
+
+struct CleartextOptions {
+  /// Makes `uniform` draw what it draws in `Session::simulate` with this seed.
+  std::optional<std::uint64_t> seed{};
+};
+
+struct RunOptions {
+  /// Measures each op, for `Results::profile`. Under `join` each party chooses for itself.
+  bool profile = false;
 };
 
 struct LocalOptions {
@@ -63,6 +83,9 @@ class Session {
   /// This process as the party that the file describes. It waits for the other two, which must make
   /// the same calls in the same order, except for feeding their own inputs.
   static Session join(const std::string& party_toml);
+  /// NOT SECURE: no parties and no shares. This process sees all the data, and computes on it in
+  /// double precision, to give the numbers that a secure run can be compared with.
+  static Session cleartext(const CleartextOptions& options = {});
 
   Session(Session&&) noexcept;
   Session& operator=(Session&&) noexcept;
@@ -91,7 +114,7 @@ class Session {
   void feed(const Tensor& input, const std::string& path) { feed(input, File{.path = path}); }
 
   /// Runs `program` once. Its updates take effect together, and only if the run succeeds.
-  Results run(const Program& program);
+  Results run(const Program& program, const RunOptions& options = {});
   /// Computes and opens one value. Under `join` the recipients are required, and a party that is
   /// not among them gets an empty array.
   Array reveal(const Tensor& value, const RevealOptions& options = {});

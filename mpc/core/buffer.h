@@ -13,6 +13,12 @@ namespace mpc {
 /// returns to the pool that it came from, whichever thread frees it.
 class BufferPool {
  public:
+  /// As `smallest`, makes the pool keep, and so count, all but empty blocks.
+  static constexpr std::size_t every_block = 1;
+
+  /// Blocks below `smallest` bytes come straight from the heap.
+  explicit BufferPool(std::size_t smallest = std::size_t{1} << 14) : smallest_(smallest) {}
+
   /// While it lives, this thread's buffers come from `pool`.
   class Scope {
    public:
@@ -30,6 +36,13 @@ class BufferPool {
 
   /// Uninitialised memory, aligned for any word: from this thread's pool if it has one.
   static std::shared_ptr<void> allocate(std::size_t bytes);
+  /// The size of the block that a pool gives for `bytes`.
+  static std::size_t block_size(std::size_t bytes);
+
+  /// The bytes of the blocks that are out of the pool now.
+  std::size_t in_use();
+  /// The most that `in_use` has been since the last call.
+  std::size_t take_high_water();
 
  private:
   struct Free {
@@ -40,9 +53,12 @@ class BufferPool {
   Block take(std::size_t bytes);
   void give_back(Block block, std::size_t bytes) noexcept;
 
+  std::size_t smallest_;
   std::mutex mutex_;
   std::map<std::size_t, std::vector<Block>> idle_;
   std::size_t idle_bytes_ = 0;
+  std::size_t in_use_ = 0;
+  std::size_t high_water_ = 0;
 };
 
 /// A run of uninitialised elements. Copies and slices share the memory, which is freed with the

@@ -17,6 +17,7 @@
 namespace mpc {
 
 class Channel;
+class Meter;
 class Scheduler;
 
 /// The randomness of one task at one party.
@@ -35,6 +36,8 @@ struct Strand {
   Strand* parent;
   Streams streams;
   Party dealer;
+  /// Where a meter counts it.
+  std::size_t account;
   std::list<Strand>::iterator position{};
   std::optional<Task<void>> task{};
   Trampoline trampoline{};
@@ -49,15 +52,16 @@ struct Strand {
 /// is therefore the same at all three parties.
 class Scheduler {
  public:
-  Scheduler(Transport& transport, Streams streams);
+  /// With a meter, each task is charged to the account that was current when it was added.
+  Scheduler(Transport& transport, Streams streams, Meter* meter = nullptr);
   Scheduler(const Scheduler&) = delete;
   Scheduler& operator=(const Scheduler&) = delete;
   ~Scheduler() = default;
 
   /// Adds the task that `start` returns. A running task may call this too.
   void spawn(const std::function<Task<void>(Channel)>& start);
-  /// Returns when every task has finished.
-  void run();
+  /// Returns when every task has finished. `each_round` runs between sending and receiving.
+  void run(const std::function<void()>& each_round = {});
 
   Party self() const { return self_; }
   /// What all three parties have sent.
@@ -69,11 +73,13 @@ class Scheduler {
 
   void add(Strand* parent, Party dealer, const std::function<Task<void>(Channel)>& start);
   void run_ready();
+  void meter_round();
 
   Transport* transport_;
   Party self_;
   Streams streams_;
   Mailbox mailbox_;
+  Meter* meter_;
   Party next_dealer_ = 0;
   std::list<Strand> strands_;
   std::deque<Strand*> ready_;

@@ -1,9 +1,10 @@
 tercet_library(runtime
-  SOURCES engine.cc executor.cc handshake.cc inputs.cc join.cc session.cc session_impl.cc
-          simulation.cc state_table.cc summary.cc
-  HEADERS session.h
+  SOURCES coins.cc engine.cc executor.cc handshake.cc inputs.cc join.cc session.cc
+          session_impl.cc simulation.cc state_table.cc summary.cc
+  HEADERS profile.h session.h
   USES io network passes
   LINKS Threads::Threads)
+add_subdirectory(inspect)
 add_subdirectory(planner)
 
 # The party service, its client, and Session::local.

@@ -10,25 +10,19 @@
 
 #include "mpc/core/encoding.h"
 #include "mpc/graph/op_def.h"
+#include "mpc/protocols/meter.h"
+#include "mpc/runtime/accounts.h"
+#include "mpc/runtime/coins.h"
 #include "mpc/runtime/executor.h"
 #include "mpc/runtime/handshake.h"
 #include "mpc/runtime/inputs.h"
 #include "mpc/runtime/planner/plan_cache.h"
+#include "mpc/runtime/state_table.h"
 #include "mpc/runtime/summary.h"
 #include "tercet/error.h"
 
 namespace mpc {
 namespace {
-
-Array draw_uniform(RandomStream& coin, const Type& type) {
-  std::vector<double> values;
-  for (const u64 word : coin.words<u64>(type.shape.size())) {
-    const double t = static_cast<double>(word >> 11) * 0x1p-53;
-    const double value = (1 - t) * type.bounds.low() + t * type.bounds.high();
-    values.push_back(std::clamp(value, type.bounds.low(), type.bounds.high()));
-  }
-  return {type.shape, std::move(values)};
-}
 
 // All three parties reach a refusal alike, with no message under way. After any other failure the
 // other two would wait for ever.
@@ -65,7 +59,7 @@ class Engine::Impl {
   void feed(const Feed& feed) { inputs_.feed(feed); }
 
   RunReport run(Transport& transport, const RunRequest& request) {
-    const BufferPool::Scope scope(pool_);
+    const BufferPool::Scope scope(options_.pool);
     for (const std::string& name : request.release) {
       states_.erase(name);
       inputs_.release(name);
@@ -74,17 +68,20 @@ class Engine::Impl {
     require_states(graph);
 
     RunReport report;
+    const std::unique_ptr<Meter> meter =
+        request.profile ? std::make_unique<Meter>(Accounts(graph.nodes().size()).count) : nullptr;
     const Strategy first = outgrown_.contains(graph.digest()) ? Strategy::exact : Strategy::fast;
-    if (!attempt(transport, graph, first, report)) {
+    if (!attempt(transport, request, first, meter.get(), report)) {
       report.reruns = 1;
-      attempt(transport, graph, Strategy::exact, report);
+      attempt(transport, request, Strategy::exact, meter.get(), report);
       outgrown_.insert(graph.digest());
     }
+    if (meter) report.profile = meter->read();
     return report;
   }
 
   Ints publish(Transport& transport, Party owner, const Ints& numbers) {
-    const BufferPool::Scope scope(pool_);
+    const BufferPool::Scope scope(options_.pool);
     Intent intent{
         Hasher("tercet.v1 publish").integer(owner.number()).finish(), {}, [&] {
           return std::vector{fmt::format("shares or publishes data of party {}", owner.number())};
@@ -109,7 +106,10 @@ class Engine::Impl {
 
   // Returns false if the guard tripped. Then, and if it throws, nothing was opened or stored but
   // the verdict. Each attempt has keys of its own.
-  bool attempt(Transport& transport, const Graph& graph, Strategy strategy, RunReport& report) {
+  bool attempt(Transport& transport, const RunRequest& request, Strategy strategy, Meter* meter,
+               RunReport& report) {
+    const Graph& graph = *request.graph;
+    const Accounts accounts(graph.nodes().size());
     const std::shared_ptr<const Plan> plan = plans_.plan_for(graph, strategy);
     const Agreement agreement = agree(transport, *options_.entropy, intent(graph, *plan));
     Inputs::require_fed(graph, agreement.notices, transport);
@@ -117,15 +117,24 @@ class Engine::Impl {
                     options_.open_stream(agreement.with_previous),
                     options_.open_stream(agreement.coin)};
     const std::unique_ptr<RandomStream> coin = streams.coin->fork();
-    Executor executor(*plan, {self_, coin.get()},
-                      [&](const Node& node) { return load(node, *coin); });
-    Scheduler scheduler(transport, std::move(streams));
+    const Coins coins =
+        request.draws ? draw_coins(graph, *aes_stream(*request.draws)) : draw_coins(graph, *coin);
+    Executor executor(
+        *plan, {self_, coin.get()}, [&](const Node& node) { return load(node, coins); }, meter);
+    Scheduler scheduler(transport, std::move(streams), meter);
     executor.run_clear();
+    if (meter != nullptr) meter->switch_to(accounts.sharing);
     inputs_.share_new(graph, agreement.notices, scheduler);
     const u64 verdict = executor.run_secret(scheduler);
+    if (meter != nullptr) {
+      meter->switch_to(accounts.overhead);
+      meter->add_bytes(accounts.overhead, agreement.bytes);
+      meter->begin_round();
+      meter->join_round(accounts.overhead);
+    }
 
     report.bytes += agreement.bytes + scheduler.bytes();
-    report.rounds += 1 + scheduler.rounds();
+    report.rounds += handshake_rounds + scheduler.rounds();
     if (verdict == 0) {
       collect(graph.program(), *plan, executor, report);
     } else if (!plan->guarded) {
@@ -138,12 +147,7 @@ class Engine::Impl {
   void require_states(const Graph& graph) const {
     for (const Tensor& tensor : graph.nodes()) {
       const auto found = states_.find(tensor.name());
-      if (tensor.node()->op->source != Source::state || found == states_.end()) continue;
-      if (found->second.type != tensor.type()) {
-        throw InputError(
-            fmt::format("state '{}' is a {} in this session, not a {}: rename one of them",
-                        tensor.name(), to_string(found->second.type), to_string(tensor.type())));
-      }
+      if (found != states_.end()) require_state_type(tensor, found->second.type);
     }
   }
 
@@ -157,8 +161,8 @@ class Engine::Impl {
             [this, &graph] { return summarize(graph, inputs_); }};
   }
 
-  Value load(const Node& node, RandomStream& coin) const {
-    if (node.op->source == Source::coin) return draw_uniform(coin, node.type);
+  Value load(const Node& node, const Coins& coins) const {
+    if (node.op->source == Source::coin) return coins.at(&node);
     if (node.op->source == Source::input) return inputs_.load(node);
     const auto found = states_.find(node.name);
     if (found == states_.end()) throw InputError(fmt::format("state '{}' has no value", node.name));
@@ -191,7 +195,6 @@ class Engine::Impl {
 
   Party self_;
   EngineOptions options_;
-  std::shared_ptr<BufferPool> pool_ = std::make_shared<BufferPool>();
   PlanCache plans_;
   /// Programs whose guard has tripped, and which keep their exact plan. Unlike the cache it never
   /// forgets, so the parties cannot come to differ.

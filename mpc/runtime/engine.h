@@ -16,6 +16,8 @@ struct EngineOptions {
   std::unique_ptr<RandomStream> entropy = aes_stream(random_key());
   /// Turns a run's key into its stream. Tests wrap the stream to watch it or to bend it.
   std::function<std::unique_ptr<RandomStream>(const StreamKey&)> open_stream = aes_stream;
+  /// Tests keep a hold on it, to see how much memory a run takes.
+  std::shared_ptr<BufferPool> pool = std::make_shared<BufferPool>();
 };
 
 /// One party: its inputs, its shares of every state, and its plans. One thread uses it at a time.

@@ -3,6 +3,8 @@
 #include <utility>
 
 #include "mpc/protocols/chunks.h"
+#include "mpc/protocols/meter.h"
+#include "mpc/runtime/accounts.h"
 
 namespace mpc {
 namespace {
@@ -31,10 +33,12 @@ Task<Value> run_in_chunks(Channel channel, const Step& step, std::vector<Value> 
       });
 }
 
-Executor::Executor(const Plan& plan, LocalContext context, std::function<Value(const Node&)> load)
+Executor::Executor(const Plan& plan, LocalContext context, std::function<Value(const Node&)> load,
+                   Meter* meter)
     : plan_(&plan),
       context_(context),
       load_(std::move(load)),
+      meter_(meter),
       values_(plan.steps.size()),
       users_(plan.steps.size()),
       awaited_(plan.steps.size()),
@@ -81,8 +85,14 @@ std::vector<Value> Executor::take_inputs(Slot slot) {
   return inputs;
 }
 
+void Executor::charge(const Step& step) const {
+  if (meter_ != nullptr)
+    meter_->switch_to(step.node.value_or(Accounts(plan_->safety.size()).checks));
+}
+
 void Executor::run_locally(Slot slot) {
   const Step& step = plan_->steps[slot];
+  charge(step);
   Value value = step.source ? load_(*step.source->node()) : step.local(context_, take_inputs(slot));
   finish(slot, std::move(value));
 }
@@ -103,6 +113,7 @@ void Executor::start_ready(Scheduler& scheduler) {
       run_locally(slot);
       continue;
     }
+    charge(step);
     scheduler.spawn([&](Channel channel) {
       return run_protocol(&scheduler, slot, run_in_chunks(channel, step, take_inputs(slot)));
     });

@@ -14,8 +14,10 @@ namespace mpc {
 /// after its last use.
 class Executor {
  public:
-  /// `load` gives the value of an input, a state or a coin.
-  Executor(const Plan& plan, LocalContext context, std::function<Value(const Node&)> load);
+  /// `load` gives the value of an input, a state or a coin. A meter, if there is one, has the
+  /// graph's `Accounts`.
+  Executor(const Plan& plan, LocalContext context, std::function<Value(const Node&)> load,
+           Meter* meter = nullptr);
 
   /// The steps that depend on no secret.
   void run_clear();
@@ -27,6 +29,7 @@ class Executor {
 
  private:
   std::vector<Value> take_inputs(Slot slot);
+  void charge(const Step& step) const;
   void run_locally(Slot slot);
   void finish(Slot slot, Value value);
   void start_ready(Scheduler& scheduler);
@@ -35,6 +38,7 @@ class Executor {
   const Plan* plan_;
   LocalContext context_;
   std::function<Value(const Node&)> load_;
+  Meter* meter_;
   std::vector<Value> values_;
   std::vector<std::vector<Slot>> users_;
   /// For each step, the inputs that it still waits for. An opening also waits for the verdict.

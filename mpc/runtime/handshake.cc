@@ -111,6 +111,10 @@ StreamKey derive_key(std::string_view purpose, const Digest& digest,
 
 }  // namespace
 
+std::int64_t handshake_bytes(std::size_t notice_size) {
+  return 2 * static_cast<std::int64_t>(sizeof(Hello) + sizeof(std::uint32_t) + notice_size);
+}
+
 Agreement agree(Transport& transport, RandomStream& entropy, const Intent& intent) {
   const Party self = transport.self();
   const Party next = self.next();
@@ -159,8 +163,7 @@ Agreement agree(Transport& transport, RandomStream& entropy, const Intent& inten
       derive_key("tercet.v1 coin", intent.digest,
                  {received[0].coin_nonce, received[1].coin_nonce, received[2].coin_nonce});
   for (const std::vector<std::byte>& notice : agreement.notices) {
-    agreement.bytes +=
-        2 * static_cast<std::int64_t>(sizeof(Hello) + sizeof(std::uint32_t) + notice.size());
+    agreement.bytes += handshake_bytes(notice.size());
   }
   return agreement;
 }

@@ -43,6 +43,10 @@ struct Agreement {
   std::int64_t bytes;
 };
 
+inline constexpr std::int64_t handshake_rounds = 1;
+/// What one party sends in a handshake, with a notice of that size.
+std::int64_t handshake_bytes(std::size_t notice_size);
+
 /// The round before every run. The parties compare versions and digests, and derive keys to which
 /// every holder has contributed from its `entropy`. If they differ, all three throw a Disagreement
 /// that names the difference, and the transport stays usable.

@@ -4,8 +4,8 @@
 
 #include "mpc/core/encoding.h"
 #include "mpc/graph/source.h"
-#include "mpc/protocols/chunks.h"
 #include "mpc/protocols/sharing.h"
+#include "mpc/runtime/executor.h"
 #include "tercet/error.h"
 
 namespace mpc {
@@ -38,22 +38,42 @@ bool same_vector(const Shape& a, const Shape& b) {
          (matrix[0] == 1 || matrix[1] == 1);
 }
 
+Task<Value> share_chunk(Channel channel, Party owner, Buffer<u64> words) {
+  co_return co_await share_input(channel, owner, words);
+}
+
+Task<void> share_into(Channel channel, Party owner, Buffer<u64> words, Replicated<u64>* shares) {
+  const Step step = sharing_step(0, owner, words.size());
+  const std::vector<Value> inputs{words};
+  const Value result = co_await run_in_chunks(channel, step, inputs);
+  *shares = std::get<Replicated<u64>>(result);
+}
+
+}  // namespace
+
+Step sharing_step(Slot words, Party owner, std::size_t size) {
+  return {.name = "share",
+          .inputs = {words},
+          .protocol =
+              [owner](Channel channel, const std::vector<Value>& in) {
+                return share_chunk(channel, owner, std::get<Buffer<u64>>(in[0]));
+              },
+          .result = {.size = size}};
+}
+
 Array as_kind(const Array& values, Kind kind) {
   if ((values.kind() == Kind::real) == (kind == Kind::real)) return values;
   if (kind == Kind::real) return {values.shape(), values.values()};
   return {values.shape(), std::vector<std::int64_t>(values.reals().begin(), values.reals().end())};
 }
 
-Task<void> share_into(Channel channel, Party owner, Buffer<u64> words, Replicated<u64>* shares) {
-  const auto protocol = [&](Channel chunk, std::size_t start, std::size_t count) {
-    return share_input(chunk, owner, words.slice(start, count));
-  };
-  *shares = co_await in_chunks(channel, words.size(), protocol);
+void refuse_unfed(const Graph& graph, const Node& input, const std::string& party) {
+  throw InputError(
+      fmt::format("program '{}' reads input '{}' ({}), which {} has not fed: call feed first",
+                  graph.program().name(), input.name, to_string(input.type), party));
 }
 
-}  // namespace
-
-void Inputs::feed(const Feed& feed) {
+Array checked_values(const Feed& feed) {
   const auto* file = std::get_if<ColumnSource>(&feed.source);
   const Array values =
       file != nullptr ? read_columns(*file, feed.type) : std::get<Array>(feed.source);
@@ -65,7 +85,11 @@ void Inputs::feed(const Feed& feed) {
   if (const std::optional<std::string> fault = first_objection(values, feed.type)) {
     throw InputError(fmt::format("input '{}': {}", feed.name, *fault));
   }
-  const Array checked = as_kind(values, feed.type.kind).reshaped(feed.type.shape);
+  return as_kind(values, feed.type.kind).reshaped(feed.type.shape);
+}
+
+void Inputs::feed(const Feed& feed) {
+  const Array checked = checked_values(feed);
   Fed& fed = fed_[{feed.name, feed.type.secret}] = {feed.type, checked};
   if (!feed.type.secret) fed.digest = Hasher("tercet.v1 public input").array(checked).finish();
 }
@@ -101,10 +125,7 @@ Digest Inputs::public_digest(const Node& input) const {
 
 void Inputs::require_fed(const Graph& graph, const Notices& notices, const Transport& transport) {
   for_each_status(graph, notices, [&](const Node& input, Party party, std::byte status) {
-    if (status != missing) return;
-    throw InputError(fmt::format(
-        "program '{}' reads input '{}' ({}), which {} has not fed: call feed first",
-        graph.program().name(), input.name, to_string(input.type), transport.describe(party)));
+    if (status == missing) refuse_unfed(graph, input, transport.describe(party));
   });
 }
 

@@ -16,6 +16,16 @@
 
 namespace mpc {
 
+/// The values of a feed, with the shape and kind of its type. Throws InputError or ShapeError,
+/// naming the input, for values that the type does not allow.
+Array checked_values(const Feed& feed);
+/// `values` as reals, or as integers if they are whole.
+Array as_kind(const Array& values, Kind kind);
+/// Throws the InputError for an input that `party` has not fed.
+[[noreturn]] void refuse_unfed(const Graph& graph, const Node& input, const std::string& party);
+/// The step that shares an owner's `size` encoded words.
+Step sharing_step(Slot words, Party owner, std::size_t size);
+
 /// One party's inputs: what it was fed, and its shares of every secret input. An owner shares an
 /// input once, in the first run that reads it after it was fed.
 class Inputs {
@@ -24,7 +34,6 @@ class Inputs {
 
   explicit Inputs(Party self) : self_(self) {}
 
-  /// Throws InputError or ShapeError, naming the input, for values that its type does not allow.
   void feed(const Feed& feed);
   void release(const std::string& name);
 

@@ -9,9 +9,11 @@
 #include <vector>
 
 #include "mpc/core/buffer.h"
+#include "mpc/core/random_stream.h"
 #include "mpc/core/word.h"
 #include "mpc/io/columns.h"
 #include "tercet/array.h"
+#include "tercet/cost.h"
 #include "tercet/party.h"
 #include "tercet/type.h"
 
@@ -30,6 +32,9 @@ struct RunRequest {
   std::shared_ptr<const Graph> graph;
   /// States whose shares are no longer needed.
   std::vector<std::string> release;
+  bool profile = false;
+  /// Only within one process: the key that `uniform` draws from, in place of the parties' coin.
+  std::optional<StreamKey> draws{};
 };
 
 /// What one party gives its caller after a run.
@@ -42,6 +47,8 @@ struct RunReport {
   std::int64_t bytes = 0;
   std::int64_t rounds = 0;
   std::int64_t reruns = 0;
+  /// If asked for, by `Accounts`.
+  std::vector<Cost> profile;
 };
 
 /// Where a session's parties are: the one thing in which the kinds of session differ.

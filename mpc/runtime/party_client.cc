@@ -81,6 +81,7 @@ class PartyClient final : public Parties {
     run.set_digest(std::string(reinterpret_cast<const char*>(digest.data()), digest.size()));
     run.set_slot(slot - slots_.begin());
     run.set_graph_bytes(graph.size());
+    run.set_profile(request.profile);
     for (const std::string& state : request.release) run.add_release(state);
 
     std::vector<RunReport> reports;

@@ -93,7 +93,9 @@ class Service {
             "the program changed on its way to the parties; run one release of Tercet at both "
             "ends");
       }
-      return engine_.run(transport_, {graph, {message.release().begin(), message.release().end()}});
+      return engine_.run(
+          transport_,
+          {graph, {message.release().begin(), message.release().end()}, message.profile()});
     } catch (const std::bad_alloc&) {
       // All three refuse a bad graph alike, but this can strike one while the others wait for it.
       transport_.abort("it ran out of memory");

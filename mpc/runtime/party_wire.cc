@@ -118,6 +118,12 @@ void write_report(MessageStream& stream, const RunReport& report) {
   message.set_bytes(report.bytes);
   message.set_rounds(report.rounds);
   message.set_reruns(report.reruns);
+  for (const Cost& cost : report.profile) {
+    v1::Reply::Report::Account& account = *message.add_profile();
+    account.set_seconds(cost.seconds);
+    account.set_bytes(cost.bytes);
+    account.set_rounds(cost.rounds);
+  }
   for (const auto& [name, array] : report.opened) {
     v1::Reply::Report::Output& output = *message.add_opened();
     output.set_name(name);
@@ -139,6 +145,9 @@ RunReport read_report(MessageStream& stream, const v1::Reply::Report& message) {
   report.bytes = message.bytes();
   report.rounds = message.rounds();
   report.reruns = message.reruns();
+  for (const v1::Reply::Report::Account& account : message.profile()) {
+    report.profile.push_back({account.seconds(), account.bytes(), account.rounds()});
+  }
   for (const v1::Reply::Report::Output& output : message.opened()) {
     report.opened.emplace(output.name(), read_array(stream, output.elements()));
   }

@@ -100,14 +100,14 @@ void Session::feed(const Tensor& input, const File& file) {
   feed_columns(*this, input, {.path = file.path, .columns = file.columns});
 }
 
-Results Session::run(const Program& program) {
+Results Session::run(const Program& program, const RunOptions& options) {
   for (const Output& output : program.outputs()) {
     if (party() && output.to.empty()) {
       throw InputError(
           fmt::format("under join, say who learns '{}', such as {{.to = {{0}}}}", output.name));
     }
   }
-  return impl().run(impl().states().prepare(program));
+  return impl().run(impl().states().prepare(program), options.profile ? &program : nullptr);
 }
 
 Array Session::reveal(const Tensor& value, const RevealOptions& options) {

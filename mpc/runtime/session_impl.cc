@@ -7,12 +7,37 @@
 #include <utility>
 
 #include "mpc/core/encoding.h"
+#include "mpc/graph/walk.h"
+#include "mpc/runtime/accounts.h"
+#include "mpc/runtime/coins.h"
 #include "tercet/error.h"
 
 namespace mpc {
+namespace {
 
-Results::Results(std::map<std::string, Array> values, Cost cost)
-    : values_(std::move(values)), cost_(cost) {}
+Profile profile_of(const Program& program, const std::vector<Cost>& measured, const Cost& total) {
+  const std::vector<Tensor> nodes = topological_order(roots_of(program));
+  const Accounts accounts(nodes.size());
+  if (measured.size() != accounts.count) {
+    throw PeerError("the parties sent no profile; run one release of Tercet at both ends");
+  }
+  Profile profile{.checks = measured[accounts.checks],
+                  .sharing = measured[accounts.sharing],
+                  .overhead = measured[accounts.overhead],
+                  .total = total};
+  for (const Tensor& tensor : nodes) {
+    profile.ops.push_back({tensor.node()->describe(), tensor.type(), measured[profile.ops.size()]});
+  }
+  // The caller's clock also ran while the request and the reports were on their way.
+  profile.overhead.seconds += total.seconds;
+  for (const Cost& cost : measured) profile.overhead.seconds -= cost.seconds;
+  return profile;
+}
+
+}  // namespace
+
+Results::Results(std::map<std::string, Array> values, Cost cost, std::optional<Profile> profile)
+    : values_(std::move(values)), cost_(cost), profile_(std::move(profile)) {}
 
 bool Results::has(const std::string& name) const { return values_.contains(name); }
 
@@ -25,32 +50,50 @@ Array Results::at(const std::string& name) const {
   return values_.at(name);
 }
 
-Session::Impl::Impl(std::unique_ptr<Parties> parties)
-    : parties_(std::move(parties)),
-      states_([this](std::shared_ptr<const Graph> graph) { run(std::move(graph)); }) {}
+Profile Results::profile() const {
+  if (!profile_) throw InputError("this run has no profile: pass {.profile = true} to run");
+  return *profile_;
+}
 
-Results Session::Impl::run(std::shared_ptr<const Graph> graph) {
-  const auto start = std::chrono::steady_clock::now();
-  const RunRequest request{std::move(graph), states_.take_unused()};
-  std::vector<RunReport> reports = parties_->run(request);
-
-  std::map<std::string, Array> values;
-  for (RunReport& report : reports) values.merge(report.opened);
-  for (const Output& output : request.graph->program().outputs()) {
-    if (!reports[0].summands.contains(output.name)) continue;
+RunReport combine(const Graph& graph, std::vector<RunReport> reports) {
+  RunReport& first = reports[0];
+  for (const Output& output : graph.program().outputs()) {
+    if (!first.summands.contains(output.name)) continue;
     const auto summand = [&](int party) { return reports.at(party).summands.at(output.name); };
     const Buffer<u64> words =
         map([](u64 a, u64 b, u64 c) { return a + b + c; }, summand(0), summand(1), summand(2));
-    values.emplace(output.name, decode(words, output.value.type()));
+    first.opened.emplace(output.name, decode(words, output.value.type()));
   }
+  first.summands.clear();
+  for (RunReport& report : std::span(reports).subspan(1)) first.opened.merge(report.opened);
+  for (std::size_t i = 0; i < first.profile.size(); ++i) {
+    double seconds = 0;
+    for (const RunReport& report : reports) seconds += report.profile.at(i).seconds;
+    first.profile[i].seconds = seconds / static_cast<double>(reports.size());
+  }
+  return std::move(first);
+}
+
+Session::Impl::Impl(std::unique_ptr<Parties> parties, std::unique_ptr<RandomStream> draws)
+    : parties_(std::move(parties)),
+      draws_(std::move(draws)),
+      states_([this](std::shared_ptr<const Graph> graph) { run(std::move(graph)); }) {}
+
+Results Session::Impl::run(std::shared_ptr<const Graph> graph, const Program* profiled) {
+  const auto start = std::chrono::steady_clock::now();
+  RunRequest request{std::move(graph), states_.take_unused(), profiled != nullptr};
+  // Runs without coins take no key, so an extra reveal does not change what is drawn later.
+  if (draws_ && has_coins(*request.graph)) draws_->fill(request.draws.emplace());
+  RunReport report = combine(*request.graph, parties_->run(request));
 
   const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
   const Cost cost{.seconds = elapsed.count(),
-                  .bytes = reports[0].bytes,
-                  .rounds = reports[0].rounds,
-                  .reruns = reports[0].reruns};
+                  .bytes = report.bytes,
+                  .rounds = report.rounds,
+                  .reruns = report.reruns};
   cost_ += cost;
-  return {std::move(values), cost};
+  if (profiled == nullptr) return {std::move(report.opened), cost};
+  return {std::move(report.opened), cost, profile_of(*profiled, report.profile, cost)};
 }
 
 }  // namespace mpc

@@ -8,20 +8,27 @@
 
 namespace mpc {
 
+/// One report from those of the parties that the caller acts for: with the summands of its outputs
+/// added up, and the mean of their times.
+RunReport combine(const Graph& graph, std::vector<RunReport> reports);
+
 /// What every kind of session has, beside its parties.
 class Session::Impl {
  public:
-  explicit Impl(std::unique_ptr<Parties> parties);
+  /// `draws`, if given, supplies `RunRequest::draws`.
+  explicit Impl(std::unique_ptr<Parties> parties, std::unique_ptr<RandomStream> draws = nullptr);
 
   Parties& parties() const { return *parties_; }
   StateTable& states() { return states_; }
   const Cost& cost() const { return cost_; }
 
-  /// Runs a graph at the parties, and puts together what they report.
-  Results run(std::shared_ptr<const Graph> graph);
+  /// Runs a graph at the parties, and puts together what they report. If it is to be profiled,
+  /// `profiled` is the program that it came from, whose names the profile uses.
+  Results run(std::shared_ptr<const Graph> graph, const Program* profiled = nullptr);
 
  private:
   std::unique_ptr<Parties> parties_;
+  std::unique_ptr<RandomStream> draws_;
   StateTable states_;
   Cost cost_;
 };

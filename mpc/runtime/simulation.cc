@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "mpc/core/digest.h"
+#include "mpc/runtime/inspect/checked_parties.h"
 #include "mpc/runtime/joined_party.h"
 #include "mpc/runtime/session_impl.h"
 #include "tercet/error.h"
@@ -42,16 +43,23 @@ class SimulatedParties final : public Parties {
   NetworkFactory network_;
 };
 
+std::unique_ptr<RandomStream> seeded_stream(std::string_view purpose, std::uint64_t seed) {
+  const Digest digest = Hasher(purpose).integer(static_cast<std::int64_t>(seed)).finish();
+  StreamKey key{};
+  std::copy_n(digest.begin(), key.size(), key.begin());
+  return aes_stream(key);
+}
+
 }  // namespace
+
+std::unique_ptr<RandomStream> simulated_draws(std::optional<std::uint64_t> seed) {
+  return seed ? seeded_stream("tercet.v1 simulated draws", *seed) : aes_stream(random_key());
+}
 
 std::array<EngineOptions, 3> simulated_engines(const SimulateOptions& options) {
   std::array<EngineOptions, 3> engines;
   if (!options.seed) return engines;
-  const Digest digest =
-      Hasher("tercet.v1 simulation").integer(static_cast<std::int64_t>(*options.seed)).finish();
-  StreamKey key{};
-  std::copy_n(digest.begin(), key.size(), key.begin());
-  const std::unique_ptr<RandomStream> root = aes_stream(key);
+  const std::unique_ptr<RandomStream> root = seeded_stream("tercet.v1 simulation", *options.seed);
   for (EngineOptions& engine : engines) engine.entropy = root->fork();
   return engines;
 }
@@ -88,10 +96,23 @@ Session simulate_with(std::array<EngineOptions, 3> engines, NetworkFactory netwo
 }
 
 Session Session::simulate(const SimulateOptions& options) {
-  return simulate_with(simulated_engines(options));
+  std::unique_ptr<Parties> parties =
+      std::make_unique<SimulatedParties>(simulated_engines(options), memory_network);
+  if (options.check) {
+    parties = checked_parties(std::move(parties),
+                              {options.absolute_tolerance, options.relative_tolerance});
+  }
+  const bool reproduced = options.seed || options.check;
+  return Session(std::make_unique<Impl>(std::move(parties),
+                                        reproduced ? simulated_draws(options.seed) : nullptr));
 }
 
 void simulate_parties(const std::function<void(Session&)>& body, const SimulateOptions& options) {
+  if (options.check) {
+    throw InputError(
+        "simulate_parties has no check mode, since no party sees every value: use "
+        "Session::simulate({.check = true})");
+  }
   std::array<EngineOptions, 3> engines = simulated_engines(options);
   std::array<std::unique_ptr<Transport>, 3> ends = memory_network();
   on_three_threads([&](Party party) {

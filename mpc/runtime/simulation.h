@@ -15,6 +15,10 @@ using NetworkFactory = std::function<std::array<std::unique_ptr<Transport>, 3>()
 /// Engine options whose keys follow from the seed, if there is one.
 std::array<EngineOptions, 3> simulated_engines(const SimulateOptions& options);
 
+/// The stream behind `uniform` in a simulation and in a cleartext session, which one seed makes
+/// alike.
+std::unique_ptr<RandomStream> simulated_draws(std::optional<std::uint64_t> seed);
+
 /// Session::simulate, with its parts open for tests to watch. Each run gets a new network.
 Session simulate_with(std::array<EngineOptions, 3> engines,
                       NetworkFactory network = memory_network);

@@ -8,13 +8,20 @@
 #include "tercet/error.h"
 
 namespace mpc {
-namespace {
 
 Tensor named_state(const std::string& name, const Type& type) {
   return apply(ops::state(), {}, {{"type", type}}, name);
 }
 
-}  // namespace
+Program initializer(const Tensor& state, const Tensor& value) {
+  return Program("initialise " + state.name()).update(state, value);
+}
+
+void require_state_type(const Tensor& tensor, const Type& held) {
+  if (tensor.node()->op->source != Source::state || held == tensor.type()) return;
+  throw InputError(fmt::format("state '{}' is a {} in this session, not a {}: rename one of them",
+                               tensor.name(), to_string(held), to_string(tensor.type())));
+}
 
 std::string StateTable::fresh_name(const std::string& label) {
   return fmt::format("{}#{}", label, ++names_given_);
@@ -51,9 +58,7 @@ Tensor StateTable::bind(const Tensor& source) {
 }
 
 void StateTable::initialize(const Tensor& value, const Tensor& bound) {
-  Program program("initialise " + bound.name());
-  program.update(bound, value);
-  run_(prepare(program));
+  run_(prepare(initializer(bound, value)));
   initialized_.insert(bound.name());
 }
 

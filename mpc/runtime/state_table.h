@@ -12,6 +12,13 @@
 
 namespace mpc {
 
+/// A state as the parties know it: by name, and without an initial value.
+Tensor named_state(const std::string& name, const Type& type);
+/// The program that gives such a state its initial value.
+Program initializer(const Tensor& state, const Tensor& value);
+/// Throws InputError if `tensor` is a state, and a session holds another type under its name.
+void require_state_type(const Tensor& tensor, const Type& held);
+
 /// A session's record of its states: what the parties call each, and which have a value. Anonymous
 /// states are numbered in order of first use, which is the same at every party.
 class StateTable {

@@ -3,6 +3,7 @@ tercet_test(local_service GRPC SOURCES local_service_test.cc LINKS tercet_layers
 tercet_test(runtime
   SOURCES planner_test.cc privacy_test.cc ranges_test.cc session_test.cc
   LINKS test_support)
+tercet_test(inspect SOURCES cleartext_test.cc explain_test.cc LINKS tercet_bench)
 
 add_executable(local_endless_session local_endless_session.cc)
 set_target_properties(local_endless_session PROPERTIES

@@ -47,6 +47,19 @@ TEST(LocalSession, ComputesOnTheInputsOfTwoOwners) {
   EXPECT_GT(session.cost().bytes, 0);
 }
 
+TEST(LocalSession, ProfilesEachOpOnRequest) {
+  Session session = Session::local();
+  const Program program = squaring(session, 10);
+  const Profile profile = session.run(program, {.profile = true}).profile();
+  std::vector<std::int64_t> bytes;
+  for (const Profile::Op& op : profile.ops) bytes.push_back(op.cost.bytes);
+  // The last product is summed before it is reshared.
+  EXPECT_THAT(bytes, ElementsAre(0, 240, 240, 0, 24));
+  EXPECT_EQ(profile.ops[1].cost.rounds, 1);
+  EXPECT_GT(profile.ops[1].cost.seconds, 0);
+  EXPECT_EQ(profile.total.bytes, program.explain().fast.bytes);
+}
+
 TEST(LocalSession, CarriesEmptyTensorsAndPartiesOfOneName) {
   Session session = Session::local({.names = {"data", "data", "data"}});
   const Array empty({0, 3}, {});

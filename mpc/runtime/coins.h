@@ -1,0 +1,18 @@
+#pragma once
+
+#include <map>
+
+#include "mpc/core/random_stream.h"
+#include "mpc/graph/graph.h"
+
+namespace mpc {
+
+using Coins = std::map<const Node*, Array>;
+
+bool has_coins(const Graph& graph);
+
+/// The value of each `uniform` in one run. They are drawn in the graph's order, so that they depend
+/// on no plan.
+Coins draw_coins(const Graph& graph, RandomStream& stream);
+
+}  // namespace mpc

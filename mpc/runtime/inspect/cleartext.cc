@@ -1,0 +1,34 @@
+#include <memory>
+
+#include "mpc/runtime/inspect/interpreter.h"
+#include "mpc/runtime/session_impl.h"
+#include "mpc/runtime/simulation.h"
+
+namespace mpc {
+namespace {
+
+// One interpreter in the place of three parties.
+class NoParties final : public Parties {
+ public:
+  std::optional<Party> self() const override { return std::nullopt; }
+  TableInfo inspect(Party /*owner*/, const std::string& path) override {
+    return inspect_table(path);
+  }
+  void feed(Party party, const Feed& feed) override { interpreter_.feed(party, feed); }
+  std::vector<RunReport> run(const RunRequest& request) override {
+    interpreter_.release(request.release);
+    return {interpreter_.run(request)};
+  }
+
+ private:
+  Interpreter interpreter_;
+};
+
+}  // namespace
+
+Session Session::cleartext(const CleartextOptions& options) {
+  return Session(
+      std::make_unique<Impl>(std::make_unique<NoParties>(), simulated_draws(options.seed)));
+}
+
+}  // namespace mpc

@@ -1,0 +1,97 @@
+#include "mpc/runtime/inspect/interpreter.h"
+
+#include <fmt/core.h>
+
+#include "mpc/graph/op_def.h"
+#include "mpc/graph/source.h"
+#include "mpc/protocols/meter.h"
+#include "mpc/runtime/accounts.h"
+#include "mpc/runtime/coins.h"
+#include "mpc/runtime/inputs.h"
+#include "mpc/runtime/state_table.h"
+#include "tercet/error.h"
+
+namespace mpc {
+
+std::vector<std::size_t> count_reads(const Graph& graph) {
+  std::vector<std::size_t> reads(graph.nodes().size());
+  for (const Tensor& tensor : graph.nodes()) {
+    for (const Tensor& input : tensor.node()->inputs) ++reads[graph.index(input)];
+  }
+  for (const Update& update : graph.program().updates()) ++reads[graph.index(update.value)];
+  for (const Output& output : graph.program().outputs()) ++reads[graph.index(output.value)];
+  return reads;
+}
+
+void Interpreter::feed(Party party, const Feed& feed) {
+  const std::optional<Party> owner = feed.type.secret ? std::optional(party) : std::nullopt;
+  const Array values = checked_values(feed);
+  inputs_[{feed.name, owner}] = {feed.type, values};
+}
+
+void Interpreter::release(const std::vector<std::string>& names) {
+  for (const std::string& name : names) {
+    states_.erase(name);
+    for (const Party owner : all_parties) inputs_.erase({name, owner});
+  }
+}
+
+Array Interpreter::load(const Graph& graph, const Node& node) const {
+  if (node.op->source == Source::state) {
+    const auto found = states_.find(node.name);
+    if (found == states_.end()) throw InputError(fmt::format("state '{}' has no value", node.name));
+    return found->second.values;
+  }
+  const std::optional<Party> owner = owner_of(node);
+  const auto found = inputs_.find({node.name, owner});
+  if (found == inputs_.end() || found->second.type != node.type) {
+    refuse_unfed(graph, node, fmt::format("party {}", owner.value_or(0).number()));
+  }
+  return found->second.values;
+}
+
+RunReport Interpreter::run(const RunRequest& request, const Review& review) {
+  const Graph& graph = *request.graph;
+  const Accounts accounts(graph.nodes().size());
+  std::optional<Meter> meter;
+  if (request.profile) meter.emplace(accounts.count);
+  for (const Tensor& tensor : graph.nodes()) {
+    const auto found = states_.find(tensor.name());
+    if (found != states_.end()) require_state_type(tensor, found->second.type);
+  }
+  const Coins coins = request.draws ? draw_coins(graph, *aes_stream(*request.draws)) : Coins();
+
+  std::vector<std::size_t> reads = count_reads(graph);
+  std::vector<Array> values(graph.nodes().size());
+  const auto take = [&](const Tensor& tensor) {
+    const std::size_t index = graph.index(tensor);
+    return --reads[index] == 0 ? std::exchange(values[index], {}) : values[index];
+  };
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    if (reads[i] == 0) continue;
+    if (meter) meter->switch_to(i);
+    const Node& node = *graph.nodes()[i].node();
+    std::vector<Array> operands;
+    operands.reserve(node.inputs.size());
+    for (const Tensor& input : node.inputs) operands.push_back(take(input));
+    if (node.op->source == Source::none) {
+      values[i] = node.op->reference(node, operands);
+    } else {
+      values[i] = node.op->source == Source::coin ? coins.at(&node) : load(graph, node);
+    }
+    if (review) values[i] = review(graph.nodes()[i], operands, values[i]);
+  }
+
+  if (meter) meter->switch_to(accounts.overhead);
+  RunReport report;
+  for (const Output& output : graph.program().outputs()) {
+    report.opened.emplace(output.name, take(output.value));
+  }
+  for (const auto& [state, value] : graph.program().updates()) {
+    states_[state.name()] = {state.type(), as_kind(take(value), state.type().kind)};
+  }
+  if (meter) report.profile = meter->read();
+  return report;
+}
+
+}  // namespace mpc

@@ -1,0 +1,97 @@
+#include "mpc/runtime/inspect/rehearsal.h"
+
+#include <algorithm>
+#include <memory>
+#include <string>
+#include <utility>
+
+#include "mpc/protocols/chunks.h"
+#include "mpc/protocols/scheduler.h"
+
+namespace mpc {
+namespace {
+
+// Discards what is sent, and receives zeros.
+class NoPeers final : public Transport {
+ public:
+  explicit NoPeers(Party self) : self_(self) {}
+
+  Party self() const override { return self_; }
+  std::string describe(Party party) const override {
+    return "party " + std::to_string(party.number());
+  }
+  void send(Party /*to*/, Buffer<std::byte> frame) override { sent_ += std::ssize(frame); }
+  void receive(Party /*from*/, std::span<std::byte> into) override {
+    std::ranges::fill(into, std::byte{0});
+  }
+  void drain() override {}
+  void abort(const std::string& /*reason*/) noexcept override {}
+
+  /// The bytes sent since the last call.
+  std::int64_t take_sent() { return std::exchange(sent_, 0); }
+
+ private:
+  Party self_;
+  std::int64_t sent_ = 0;
+};
+
+template <Word W>
+Value zero_shares(Form form, std::size_t size) {
+  const Buffer<W> words = filled<W>(size, 0);
+  if (form == Form::additive) return Additive<W>{words};
+  return Replicated<W>{words, words};
+}
+
+Value zeros(const Storage& storage, std::size_t size) {
+  if (storage.form == Form::clear) return Array(std::vector<double>(size));
+  if (storage.form == Form::factors) return filled(size, 0.0);
+  if (storage.form == Form::opened) return filled<u64>(size, 0);
+  return storage.wide ? zero_shares<u128>(storage.form, size)
+                      : zero_shares<u64>(storage.form, size);
+}
+
+Task<void> discard(Task<Value> task) { co_await task; }
+
+Rehearsal rehearse_chunk(const Plan& plan, const Step& step, std::size_t count, Party self) {
+  std::vector<Value> chunk;
+  for (const Slot input : step.inputs) {
+    const Storage& storage = plan.steps[input].result;
+    chunk.push_back(zeros(storage, std::min(storage.size, count)));
+  }
+  const auto pool = std::make_shared<BufferPool>(BufferPool::every_block);
+  const BufferPool::Scope scope(pool);
+  NoPeers transport(self);
+  Scheduler scheduler(transport, {aes_stream({}), aes_stream({}), aes_stream({})});
+  scheduler.spawn([&](Channel channel) { return discard(step.protocol(channel, chunk)); });
+
+  Rehearsal rehearsal;
+  scheduler.run([&] {
+    rehearsal.held.push_back(static_cast<std::int64_t>(pool->in_use()) + transport.take_sent());
+  });
+  rehearsal.bytes = scheduler.bytes();
+  return rehearsal;
+}
+
+}  // namespace
+
+Rehearsal rehearse(const Plan& plan, const Step& step) {
+  Rehearsal whole;
+  if (!step.protocol) return whole;
+  const auto add = [&](std::size_t count, std::size_t chunks, Party self) {
+    if (chunks == 0) return;
+    const Rehearsal one = rehearse_chunk(plan, step, count, self);
+    const auto times = static_cast<std::int64_t>(chunks);
+    whole.bytes += times * one.bytes;
+    whole.held.resize(std::max(whole.held.size(), one.held.size()));
+    for (std::size_t i = 0; i < one.held.size(); ++i) whole.held[i] += times * one.held[i];
+  };
+
+  // Chunks take turns to deal, so a party has each role, and its scratch, in a third of them.
+  const std::size_t size = step.result.size;
+  const std::size_t full = size / chunk_elements;
+  for (const Party party : all_parties) add(chunk_elements, (full + party.number()) / 3, party);
+  if (size % chunk_elements > 0 || size == 0) add(size % chunk_elements, 1, 1);
+  return whole;
+}
+
+}  // namespace mpc
