@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "analytics/precision.h"
+#include "mpc/runtime/inspect/explain.h"
 #include "tercet/ops.h"
 #include "tercet/sources.h"
 
@@ -18,10 +19,14 @@ void add_once(std::vector<std::string>& list, const std::string& entry) {
 void Ledger::note_public(const std::string& fact) { add_once(disclosures_.everyone, fact); }
 
 Results Ledger::run(const Program& program) {
-  for (const Output& output : program.outputs()) {
-    if (output.to.empty()) add_once(disclosures_.caller, output.name);
-    for (const Party party : output.to) {
-      add_once(disclosures_.parties.at(static_cast<std::size_t>(party.number())), output.name);
+  for (const Explanation::Opening& opening : explain_openings(program)) {
+    if (opening.what != Explanation::Opening::What::output) {
+      note_public(opening.name);
+      continue;
+    }
+    if (opening.to.empty()) add_once(disclosures_.caller, opening.name);
+    for (const Party party : opening.to) {
+      add_once(disclosures_.parties.at(static_cast<std::size_t>(party.number())), opening.name);
     }
   }
   return session_->run(program);

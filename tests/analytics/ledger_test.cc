@@ -26,6 +26,18 @@ TEST(Ledger, ListsEachOutputOnceUnderItsRecipients) {
   EXPECT_THAT(ledger.disclosures().caller, ElementsAre("mean"));
 }
 
+TEST(Ledger, ListsTheOutcomeOfRangeChecksUnderEveryone) {
+  Session session = Session::simulate();
+  const Tensor declared = session.share(1.5, {.bounds = {0, 2}});
+  const Tensor undeclared = session.share(1.5);
+  Ledger ledger(session);
+  ledger.store("proven", declared * declared, 16);
+  EXPECT_THAT(ledger.disclosures().everyone, IsEmpty());
+  ledger.store("guarded", undeclared * undeclared, 16);
+  EXPECT_THAT(ledger.disclosures().everyone, ElementsAre("whether the range guard tripped",
+                                                         "which range check failed first, if any"));
+}
+
 TEST(Ledger, StoresWithoutOpeningAndCountsTheCost) {
   Session session = Session::simulate();
   const Tensor x = session.share(std::vector<double>{1.5, -2});
