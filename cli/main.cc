@@ -12,7 +12,7 @@
 #include "cli/commands.h"
 #include "cli/terminal.h"
 #include "cli/text.h"
-#include "mpc/runtime/local_party.h"
+#include "mpc/runtime/service/local_party.h"
 #include "tercet/error.h"
 
 namespace mpc::cli {

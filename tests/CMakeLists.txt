@@ -1,13 +1,12 @@
 find_package(GTest CONFIG REQUIRED)
 include(GoogleTest)
 
-# What ThreadSanitizer can run: it cannot see the synchronisation inside the system's gRPC.
-add_custom_target(in_memory_tests)
+add_custom_target(thread_tests)
 
-# tercet_test(NAME [GRPC] SOURCES ... LINKS ...) makes the program NAME_test. GRPC marks one that
-# opens sockets or starts party processes.
+# tercet_test(NAME [THREADS] SOURCES ... LINKS ...) makes the program NAME_test. THREADS marks one for
+# ThreadSanitizer too. It must stay in memory: the sanitizer cannot see inside the system's gRPC.
 function(tercet_test name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "GRPC" "" "SOURCES;LINKS")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "THREADS" "" "SOURCES;LINKS")
   add_executable(${name}_test ${arg_SOURCES})
   set_target_properties(${name}_test PROPERTIES
                         RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
@@ -15,11 +14,10 @@ function(tercet_test name)
   target_compile_options(${name}_test PRIVATE -Og)
   target_include_directories(${name}_test PRIVATE ${PROJECT_SOURCE_DIR}/tests)
   target_link_libraries(${name}_test PRIVATE ${arg_LINKS} GTest::gmock GTest::gtest_main)
-  if(arg_GRPC)
-    set(label grpc)
-  else()
-    set(label in_memory)
-    add_dependencies(in_memory_tests ${name}_test)
+  set(label ${name})
+  if(arg_THREADS)
+    set(label threads)
+    add_dependencies(thread_tests ${name}_test)
   endif()
   gtest_discover_tests(${name}_test DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
                        PROPERTIES LABELS ${label} TIMEOUT 300)

@@ -9,6 +9,6 @@ target_compile_definitions(test_process PUBLIC
 target_link_libraries(test_process PUBLIC GTest::gtest)
 add_dependencies(test_process tercet_cli)
 
-tercet_test(cli GRPC
+tercet_test(cli
   SOURCES commands_test.cc processes_test.cc
   LINKS test_process nlohmann_json::nlohmann_json)

@@ -1,6 +1,6 @@
 tercet_test(quick_start SOURCES quick_start_test.cc LINKS tercet::tercet Eigen3::Eigen)
 
-tercet_test(three_processes GRPC SOURCES three_processes_test.cc LINKS test_process tercet_network)
+tercet_test(three_processes SOURCES three_processes_test.cc LINKS test_process tercet_network)
 target_compile_definitions(three_processes_test PRIVATE
   EXAMPLE_PARTY="$<TARGET_FILE:example_party>")
 add_dependencies(three_processes_test example_party)

@@ -1,1 +1,1 @@
-tercet_test(layers SOURCES layers_test.cc LINKS tercet::tercet)
+tercet_test(layers THREADS SOURCES layers_test.cc LINKS tercet::tercet)

@@ -1,7 +1,7 @@
-tercet_test(network
+tercet_test(network THREADS
   SOURCES config_test.cc identity_test.cc memory_transport_test.cc transport_contract.cc
   LINKS tercet_network OpenSSL::Crypto)
 
-tercet_test(network_grpc GRPC
+tercet_test(network_grpc
   SOURCES grpc_transport_test.cc rendezvous_test.cc transport_contract.cc
   LINKS tercet_network gRPC::grpc++)

@@ -9,5 +9,4 @@ set_target_properties(op_reference PROPERTIES
 target_link_libraries(op_reference PRIVATE tercet_layers fmt::fmt)
 add_custom_target(update_docs op_reference --write ${PROJECT_SOURCE_DIR}/docs/ops.md)
 add_test(NAME OpReference.IsUpToDate COMMAND op_reference --check ${PROJECT_SOURCE_DIR}/docs/ops.md)
-set_tests_properties(OpReference.IsUpToDate PROPERTIES LABELS in_memory TIMEOUT 300)
-add_dependencies(in_memory_tests op_reference)
+set_tests_properties(OpReference.IsUpToDate PROPERTIES TIMEOUT 300)

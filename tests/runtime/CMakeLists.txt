@@ -1,6 +1,6 @@
 
-tercet_test(local_service GRPC SOURCES local_service_test.cc LINKS tercet_layers tercet_party_proto)
-tercet_test(runtime
+tercet_test(local_service SOURCES local_service_test.cc LINKS tercet_layers tercet_party_proto)
+tercet_test(runtime THREADS
   SOURCES planner_test.cc privacy_test.cc ranges_test.cc session_test.cc
   LINKS test_support)
 tercet_test(inspect SOURCES cleartext_test.cc explain_test.cc LINKS tercet_bench)
@@ -10,7 +10,7 @@ set_target_properties(local_endless_session PROPERTIES
                       RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
 target_link_libraries(local_endless_session PRIVATE tercet::tercet)
 
-tercet_test(local GRPC SOURCES local_join_test.cc local_test.cc LINKS tercet_layers test_process)
+tercet_test(local SOURCES local_join_test.cc local_test.cc LINKS tercet_layers test_process)
 target_compile_definitions(local_test PRIVATE
                            ENDLESS_SESSION="$<TARGET_FILE:local_endless_session>")
 add_dependencies(local_test local_endless_session)

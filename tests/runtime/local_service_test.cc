@@ -6,9 +6,9 @@
 
 #include "mpc/graph/graph.h"
 #include "mpc/network/memory_transport.h"
-#include "mpc/runtime/party_client.h"
-#include "mpc/runtime/party_service.h"
-#include "mpc/runtime/party_wire.h"
+#include "mpc/runtime/service/party_client.h"
+#include "mpc/runtime/service/party_service.h"
+#include "mpc/runtime/service/party_wire.h"
 #include "mpc/runtime/session_impl.h"
 #include "network/loopback_cluster.h"
 #include "tercet/tercet.h"

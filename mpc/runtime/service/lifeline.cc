@@ -1,4 +1,4 @@
-#include "mpc/runtime/lifeline.h"
+#include "mpc/runtime/service/lifeline.h"
 
 #include <fmt/core.h>
 #include <poll.h>

@@ -1,4 +1,4 @@
-#include "mpc/runtime/party_service.h"
+#include "mpc/runtime/service/party_service.h"
 
 #include <algorithm>
 #include <array>
@@ -11,7 +11,7 @@
 
 #include "mpc/graph/serialize.h"
 #include "mpc/ops/builtin.h"
-#include "mpc/runtime/party_wire.h"
+#include "mpc/runtime/service/party_wire.h"
 #include "tercet/error.h"
 
 namespace mpc {

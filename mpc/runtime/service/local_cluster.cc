@@ -1,4 +1,4 @@
-#include "mpc/runtime/local_cluster.h"
+#include "mpc/runtime/service/local_cluster.h"
 
 #include <optional>
 #include <utility>

@@ -1,4 +1,4 @@
-#include "mpc/runtime/party_process.h"
+#include "mpc/runtime/service/party_process.h"
 
 #include <fmt/core.h>
 #include <spawn.h>

@@ -7,10 +7,10 @@
 #include <utility>
 
 #include "mpc/network/grpc_transport.h"
-#include "mpc/runtime/find_program.h"
-#include "mpc/runtime/local_cluster.h"
-#include "mpc/runtime/party_client.h"
-#include "mpc/runtime/party_process.h"
+#include "mpc/runtime/service/find_program.h"
+#include "mpc/runtime/service/local_cluster.h"
+#include "mpc/runtime/service/party_client.h"
+#include "mpc/runtime/service/party_process.h"
 #include "mpc/runtime/session_impl.h"
 #include "tercet/error.h"
 #include "tercet/session.h"

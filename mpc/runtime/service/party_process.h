@@ -6,7 +6,7 @@
 #include <string>
 #include <utility>
 
-#include "mpc/runtime/lifeline.h"
+#include "mpc/runtime/service/lifeline.h"
 
 namespace mpc {
 

@@ -2,8 +2,8 @@
 
 #include <exception>
 
-#include "mpc/runtime/message_stream.h"
 #include "mpc/runtime/parties.h"
+#include "mpc/runtime/service/message_stream.h"
 #include "tercet/v1/party.pb.h"
 
 // The values that cross the party service, in both directions. A writer sends a whole request or

@@ -1,4 +1,4 @@
-#include "mpc/runtime/message_stream.h"
+#include "mpc/runtime/service/message_stream.h"
 
 #include <algorithm>
 #include <bit>

@@ -1,4 +1,4 @@
-#include "mpc/runtime/find_program.h"
+#include "mpc/runtime/service/find_program.h"
 
 #include <unistd.h>
 

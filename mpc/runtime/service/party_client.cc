@@ -1,4 +1,4 @@
-#include "mpc/runtime/party_client.h"
+#include "mpc/runtime/service/party_client.h"
 
 #include <fmt/core.h>
 
@@ -10,7 +10,7 @@
 
 #include "mpc/graph/serialize.h"
 #include "mpc/network/endpoint.h"
-#include "mpc/runtime/party_wire.h"
+#include "mpc/runtime/service/party_wire.h"
 #include "tercet/error.h"
 
 namespace mpc {

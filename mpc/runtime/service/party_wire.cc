@@ -1,4 +1,4 @@
-#include "mpc/runtime/party_wire.h"
+#include "mpc/runtime/service/party_wire.h"
 
 #include <utility>
 #include <vector>

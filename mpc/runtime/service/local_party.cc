@@ -1,4 +1,4 @@
-#include "mpc/runtime/local_party.h"
+#include "mpc/runtime/service/local_party.h"
 
 #include <cstdlib>
 #include <memory>
@@ -7,9 +7,9 @@
 #include <utility>
 
 #include "mpc/network/grpc_transport.h"
-#include "mpc/runtime/lifeline.h"
-#include "mpc/runtime/local_cluster.h"
-#include "mpc/runtime/party_service.h"
+#include "mpc/runtime/service/lifeline.h"
+#include "mpc/runtime/service/local_cluster.h"
+#include "mpc/runtime/service/party_service.h"
 #include "tercet/error.h"
 
 namespace mpc {
