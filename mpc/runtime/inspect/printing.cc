@@ -147,6 +147,7 @@ std::string ops_text(const Explanation& explanation) {
 
 std::string inputs_text(const Explanation& explanation) {
   std::vector<Cells> lines;
+  lines.reserve(explanation.inputs.size());
   for (const Explanation::Input& input : explanation.inputs) {
     lines.push_back(
         {input.name, to_string(input.type),
