@@ -128,7 +128,7 @@ class Math : public ::testing::Test {
     }
   }
 
-  void expect_refused(const Tensor& result, const std::string& op, const std::string& cause) {
+  void expect_refused(const Tensor& result, const char* op, const char* cause) {
     EXPECT_THAT([&] { open(result); }, fails_with<RangeError>(op, cause));
   }
 

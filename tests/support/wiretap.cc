@@ -56,7 +56,7 @@ std::vector<std::size_t> Wiretap::frame_sizes() const {
 
 std::int64_t Wiretap::bytes() const {
   const std::vector<std::size_t> sizes = frame_sizes();
-  return std::accumulate(sizes.begin(), sizes.end(), std::int64_t{0});
+  return static_cast<std::int64_t>(std::accumulate(sizes.begin(), sizes.end(), std::size_t{0}));
 }
 
 }  // namespace mpc::testing
