@@ -75,6 +75,13 @@ void unpack(const std::byte* packed, int bits, std::span<W> words) {
 
 void pack_xor_rows(std::span<const u64> words, std::span<const u64> pads, std::size_t count,
                    std::byte* out) {
+  if (count % 64 == 0) {
+    for (std::size_t i = 0; i < words.size(); ++i) {
+      const u64 sum = words[i] ^ pads[i];
+      std::memcpy(out + i * sizeof(sum), &sum, sizeof(sum));
+    }
+    return;
+  }
   BitWriter writer(out);
   for (std::size_t i = 0; i < words.size();) {
     for (std::size_t done = 0; done < count; done += 64, ++i) {

@@ -89,6 +89,10 @@ BitPlanes Channel::transfer(Role from, Role to, const BitPlanes& values) const {
   if (bytes == 0) return result;
 
   const Buffer<u64> words = result.words();
+  if (self() == receiver && count % 64 == 0) {
+    scheduler.mailbox_.expect(party_of(from), words.bytes(), nullptr);
+    return result;
+  }
   if (self() == receiver) {
     const Buffer<std::byte> packed(bytes + unpack_slack);
     scheduler.mailbox_.expect(party_of(from), packed.slice(0, bytes),
