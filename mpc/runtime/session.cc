@@ -71,19 +71,30 @@ Tensor Session::share(const Array& values, const InputOptions& options) {
   const Party owner = options.owner.value_or(0);
   if (values.size() > 0) require_owner(*this, owner, "the data passed to share");
 
-  Ints description = values.shape().extents();
-  description.push_back(values.kind() == Kind::integer ? 1 : 0);
-  description = impl().parties().publish(owner, description);
-  if (description.empty()) throw PeerError("the owner of a share announced no shape");
-  InputOptions declared = options;
-  declared.owner = owner;
-  declared.kind = options.kind.value_or(description.back() == 1 ? Kind::integer : Kind::real);
-  description.pop_back();
+  const auto declare = [&](const std::string& name, Ints description) {
+    InputOptions declared = options;
+    declared.owner = owner;
+    declared.kind = options.kind.value_or(description.back() == 1 ? Kind::integer : Kind::real);
+    description.pop_back();
+    return input(name, description, declared);
+  };
 
+  // The owner announces the extents and then the kind, or nothing if its values are refused.
   return impl().states().store([&](const std::string& name) {
-    const Tensor tensor = input(name, description, declared);
-    if (owns(owner)) feed(tensor, values);
-    return tensor;
+    Ints description = values.shape().extents();
+    description.push_back(values.kind() == Kind::integer ? 1 : 0);
+    try {
+      if (owns(owner)) feed(declare(name, description), values);
+    } catch (const InputError&) {
+      impl().parties().publish(owner, {});
+      throw;
+    }
+    description = impl().parties().publish(owner, description);
+    if (description.empty()) {
+      throw InputError(fmt::format(
+          "share: the data of party {} was refused; its own error says why", owner.number()));
+    }
+    return declare(name, description);
   });
 }
 

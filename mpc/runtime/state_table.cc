@@ -23,8 +23,9 @@ void require_state_type(const Tensor& tensor, const Type& held) {
                                tensor.name(), to_string(held), to_string(tensor.type())));
 }
 
-std::string StateTable::fresh_name(const std::string& label) {
-  return fmt::format("{}#{}", label, ++names_given_);
+// A number is used up only by a run that succeeds, which it does at all three parties or at none.
+std::string StateTable::next_name(const std::string& label) const {
+  return fmt::format("{}#{}", label, names_given_ + 1);
 }
 
 std::shared_ptr<const Graph> StateTable::prepare(const Program& program) {
@@ -42,33 +43,34 @@ Tensor StateTable::bind(const Tensor& source) {
   if (node.op->source != Source::state) return source;
   if (!is_anonymous(node) && node.inputs.empty()) return source;  // Bound already.
 
-  std::string name = node.name;
-  if (is_anonymous(node)) {
-    if (!anonymous_.contains(source.node())) {
-      if (node.inputs.empty()) {
-        throw InputError("a tensor was shared in another session: share its values in this one");
-      }
-      anonymous_.emplace(source.node(), fresh_name(node.name));
+  if (!is_anonymous(node)) {
+    if (!initialized_.contains(node.name)) {
+      run_(prepare(initializer(named_state(node.name, node.type), node.inputs[0])));
+      initialized_.insert(node.name);
     }
-    name = anonymous_.at(source.node());
+    return named_state(node.name, node.type);
   }
-  const Tensor bound = named_state(name, node.type);
-  if (!initialized_.contains(name)) initialize(node.inputs.at(0), bound);
-  return bound;
+  if (!anonymous_.contains(source.node())) {
+    if (node.inputs.empty()) {
+      throw InputError("a tensor was shared in another session: share its values in this one");
+    }
+    prepare(Program("").reveal("", node.inputs[0]));  // The states that it starts from go first.
+    initialize_anonymous(source, node.inputs[0]);
+  }
+  return named_state(anonymous_.at(source.node()), node.type);
 }
 
-void StateTable::initialize(const Tensor& value, const Tensor& bound) {
-  run_(prepare(initializer(bound, value)));
-  initialized_.insert(bound.name());
+void StateTable::initialize_anonymous(const Tensor& state, const Tensor& value) {
+  const std::string name = next_name(state.name());
+  run_(prepare(initializer(named_state(name, state.type()), value)));
+  ++names_given_;
+  anonymous_.emplace(state.node(), name);
 }
 
 Tensor StateTable::store(const std::function<Tensor(const std::string&)>& make_input) {
-  const std::string name = fresh_name("shared");
-  const Tensor input = make_input(name);
-  const Tensor stored =
-      apply(ops::state(), {}, {{"type", input.type()}, {"anonymous", true}}, "shared");
-  anonymous_.emplace(stored.node(), name);
-  initialize(input, named_state(name, input.type()));
+  const Tensor input = make_input(next_name("shared"));
+  Tensor stored = apply(ops::state(), {}, {{"type", input.type()}, {"anonymous", true}}, "shared");
+  initialize_anonymous(stored, input);
   return stored;
 }
 
@@ -76,7 +78,7 @@ std::vector<std::string> StateTable::take_unused() {
   std::vector<std::string> names;
   std::erase_if(anonymous_, [&](const auto& entry) {
     if (!entry.first.expired()) return false;
-    initialized_.erase(names.emplace_back(entry.second));
+    names.push_back(entry.second);
     return true;
   });
   return names;

@@ -41,9 +41,9 @@ class StateTable {
   template <class T, class Value>
   using WeakMap = std::map<std::weak_ptr<const T>, Value, std::owner_less<>>;
 
-  std::string fresh_name(const std::string& label);
+  std::string next_name(const std::string& label) const;
   Tensor bind(const Tensor& source);
-  void initialize(const Tensor& value, const Tensor& bound);
+  void initialize_anonymous(const Tensor& state, const Tensor& value);
 
   std::function<void(std::shared_ptr<const Graph>)> run_;
   WeakMap<Node, std::string> anonymous_;

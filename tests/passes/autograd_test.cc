@@ -28,6 +28,19 @@ TEST(Gradients, TreatStatesOfOneNameAsOneVariable) {
   EXPECT_EQ(Session::simulate().reveal(gradients(w * again, {w})[0]).item(), 6);
 }
 
+TEST(Gradients, OfAMeanOverManyRowsKeepTheirPrecision) {
+  Session session = Session::simulate({.seed = 1});
+  const Tensor one = session.share(1.0);
+  const Tensor thousands = session.share(std::vector<double>(200, 1000));
+  EXPECT_NEAR(session.reveal(gradients(mean(log(one * thousands)), {one})[0]).item(), 1, 0.01);
+
+  const Tensor zero = session.share(0.0);
+  const Tensor h = zero * session.share(std::vector<double>(200000, 1));
+  EXPECT_NEAR(session.reveal(gradients(mean(h + square(h)), {zero})[0]).item(), 1, 0x1p-16);
+  const Tensor with_penalty = sum(h) / 400000 - 0.001 * square(zero - 1000);
+  EXPECT_NEAR(session.reveal(gradients(with_penalty, {zero})[0]).item(), 2.5, 0x1p-15);
+}
+
 TEST(Gradients, NeedOneRealLoss) {
   const Tensor x = input("x", {2}, {.owner = 0});
   const Tensor n = input("n", {2}, {.owner = 0, .kind = Kind::integer});

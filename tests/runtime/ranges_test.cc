@@ -92,6 +92,35 @@ TEST_F(Ranges, WrappingIntegersWrapAndAreNeverChecked) {
   EXPECT_THAT([&] { wrapping(share(1.0)); }, fails_with<InputError>("only integers"));
 }
 
+TEST_F(Ranges, APublicOperandCanAskForWrappingToo) {
+  const Tensor x = share(1LL << 31, {0, 0x1p32});
+  const Tensor y = x * x + wrapping(constant(1LL << 62));
+  EXPECT_EQ(open(y).integers()[0], smallest);
+  EXPECT_EQ(open(y < 0).item(), 1);
+  EXPECT_EQ(open(relu(y)).item(), 0);
+  EXPECT_EQ(open(share(largest) * wrapping(constant(2))).item(), -2);
+}
+
+TEST_F(Ranges, LongInnerProductsOfLargeFactorsAreNotRefused) {
+  constexpr std::size_t length = 200000;
+  std::vector<double> x(length, 1e4);
+  std::vector<double> y(length, 0.5);
+  x[0] = 1e9;
+  y[1] = 1e7;
+  y[2] = 1e9;
+  x[2] = 0;
+  const double expected = 5e8 + 1e11 + 5e3 * (length - 3);
+  EXPECT_EQ(open(dot(share(x), share(y))).item(), expected);
+  EXPECT_EQ(open(dot(share(x), constant(y))).item(), expected);
+
+  std::vector<std::int64_t> timestamps(32, 1700000000000000000);
+  timestamps[0] += 1 << 20;
+  std::vector<double> weights(32, 0);
+  weights[0] = 1;
+  weights[1] = -1;
+  EXPECT_EQ(open(dot(share(weights), constant(timestamps))).item(), 1 << 20);
+}
+
 TEST_F(Ranges, MeansOfManyLargeValuesAreGoodToOneUlp) {
   for (const Bounds& bounds : {Bounds(), Bounds(-1e13, 1e13)}) {
     EXPECT_EQ(open(mean(copies(30001, 1e12 + 0.25, bounds))).item(), 1e12 + 0.25);

@@ -1,6 +1,9 @@
 #include <atomic>
 #include <cmath>
 
+#include "mpc/runtime/joined_party.h"
+#include "mpc/runtime/session_impl.h"
+#include "mpc/runtime/simulation.h"
 #include "support/errors.h"
 #include "tercet/tercet.h"
 
@@ -139,7 +142,8 @@ TEST(Join, OwnershipMistakesSurfaceInAUnitTest) {
 void expect_disagreement(const std::string& part, const std::function<void(Session&)>& body) {
   simulate_parties([&](Session& session) {
     EXPECT_THAT([&] { body(session); }, fails_with<PeerError>("the parties differ", part));
-    EXPECT_EQ(session.publish(0, 5), 5);
+    const Tensor fresh = state("fresh", constant(5), {.anonymous = true});
+    EXPECT_EQ(session.reveal(fresh, {.to = {0, 1, 2}}).item(), 5);
   });
 }
 
@@ -156,8 +160,40 @@ TEST(Join, PartiesThatDifferAllFailAndNameTheDifference) {
     s.feed(rate, s.owns(1) ? 0.1 : 0.2);
     s.reveal(w * rate, {.to = {0}});
   });
+  expect_disagreement("initialise linear/weight", [](Session& s) {
+    s.reveal(s.owns(0) ? layers::Linear(1, 1).weight() : constant(1), {.to = {0}});
+  });
   expect_disagreement("publishes data of party 1",
                       [](Session& s) { s.publish(s.owns(0) ? 0 : 1); });
+}
+
+TEST(Join, DataThatItsOwnerCannotShareIsRefusedAtAllThree) {
+  simulate_parties([](Session& session) {
+    const auto share = [&](double value) {
+      return session.share(std::vector(session.owns(0) ? 1 : 0, value),
+                           {.owner = 0, .bounds = {0, 1}});
+    };
+    EXPECT_THAT([&] { share(9); }, fails_with<InputError>(session.owns(0) ? "outside its bounds"
+                                                                          : "party 0 was refused"));
+    EXPECT_EQ(session.reveal(share(0.5), {.to = {0, 1, 2}}).item(), 0.5);
+  });
+}
+
+TEST(Join, AFailureAtOnePartyAloneEndsTheOthers) {
+  std::array<EngineOptions, 3> engines;
+  engines[2].open_stream = [](const StreamKey&) -> std::unique_ptr<RandomStream> {
+    throw std::bad_alloc();
+  };
+  std::array<std::unique_ptr<Transport>, 3> ends = memory_network();
+  const Tensor x = state("x", constant(0.5));
+  std::array<std::optional<Session>, 3> sessions;  // None leaves, so only an abort ends a wait.
+  on_three_threads([&](Party party) {
+    const int i = party.number();
+    Session& session = sessions[i].emplace(std::make_unique<Session::Impl>(
+        std::make_unique<JoinedParty>(std::move(ends[i]), std::move(engines[i]))));
+    EXPECT_THAT([&] { session.reveal(x * x, {.to = {0, 1}}); },
+                fails_with<Error>("party 2", "out of memory"));
+  });
 }
 
 TEST(Join, APartyThatLeavesEndsTheOthersWithPeerError) {

@@ -57,7 +57,7 @@ Wire Forms::settle(Wire x) {
   Wire settled = replicate(x);
   WireInfo& info = wires_[settled];
   if (info.wraps) {
-    info.bounds = clamped(info.bounds, range);
+    if (!contains(range / 2, info.bounds)) info.bounds = range;
   } else if (!info.wide && !contains(range, info.bounds) && checks_.may_guard()) {
     checks_.guard(info, range.high() / 256);  // Leaves room for the sums that follow.
   } else if (info.wide || info.fraction_bits > 0) {

@@ -57,13 +57,15 @@ WireInfo Lowerer::align_all(std::vector<Wire> operands, const BoundsRule& rule, 
   };
 
   each_secret([&](Wire x) { return forms_.cheapest(x); });
-  if (std::ranges::any_of(operands,
-                          [&](Wire x) { return wires_[x].secret() && !wires_[x].wide; })) {
+  // Bounds describe a value as it will be revealed, so what wraps must do so in 64 bits.
+  const auto narrow = [&](Wire x) { return wires_[x].secret() && !wires_[x].wide; };
+  const WireInfo type = result_of(operands);
+  if (std::ranges::any_of(operands, narrow) || (type.wraps && type.fraction_bits == 0)) {
     each_secret([&](Wire x) { return wires_[x].wide ? forms_.settle(x) : x; });
   }
   if (!fits()) each_secret([&](Wire x) { return forms_.settle(x); });
   if (!fits() && checks_.may_guard()) {
-    const double limit = representable(result_of(operands).fraction_bits).high() / 256;
+    const double limit = representable(type.fraction_bits).high() / 256;
     for (const Wire x : operands) {
       if (wires_[x].secret()) checks_.guard(wires_[x], limit);
     }

@@ -12,6 +12,9 @@ namespace {
 // A guard that leaves an operand less than this would trip on ordinary values.
 constexpr double least_useful_limit = 16;
 
+constexpr std::string_view too_long =
+    "an operand is too large for an inner product this long: scale it down";
+
 std::size_t terms_of(std::optional<MatmulStack> stack) { return stack ? stack->extents.inner : 1; }
 
 std::size_t size_of(std::optional<MatmulStack> stack, const WireInfo& operand) {
@@ -40,9 +43,10 @@ std::pair<double, double> share_out(double room, double x, double y) {
 
 Wire Lowerer::multiply(Wire x, Wire y) {
   if (wires_[x].secret() && wires_[y].secret()) return product(x, y, std::nullopt);
-  const Wire secret = wires_[x].secret() ? x : y;
-  if (const std::optional<double> factor = wires_[secret == x ? y : x].uniform_value()) {
-    return scale(secret, *factor, 1, result_of({x, y}).fraction_bits);
+  if (!wires_[x].secret()) std::swap(x, y);
+  if (const std::optional<double> factor = wires_[y].uniform_value()) {
+    const WireInfo result = result_of({x, y});
+    return scale(result.wraps && !wires_[x].wraps ? words(x) : x, *factor, 1, result.fraction_bits);
   }
   return public_product(x, y, std::nullopt);
 }
@@ -68,15 +72,15 @@ bool Lowerer::guard_product(WireInfo& x, WireInfo& y, std::size_t terms, double 
   return true;
 }
 
-// Only very long inner products of very large values can wrap even 128 bits.
+// Only very long inner products of very large values can wrap even 128 bits. x is secret.
 void Lowerer::check_operands(Wire x, Wire y, std::size_t terms, double room) {
+  const double each = room / static_cast<double>(terms);
+  const double x_size = wires_[x].bounds.magnitude();
+  const double y_size = wires_[y].bounds.magnitude();
   const auto [x_limit, y_limit] =
-      share_out(room / static_cast<double>(terms), wires_[x].bounds.magnitude(),
-                wires_[y].bounds.magnitude());
-  constexpr std::string_view complaint =
-      "an operand is too large for an inner product this long: scale it down";
-  if (wires_[x].secret()) require(x, within(x_limit), complaint);
-  if (wires_[y].secret()) require(y, within(y_limit), complaint);
+      wires_[y].secret() ? share_out(each, x_size, y_size) : std::pair{each / y_size, y_size};
+  require(x, within(x_limit), too_long);
+  require(y, within(y_limit), too_long);
 }
 
 Wire Lowerer::product(Wire x, Wire y, std::optional<MatmulStack> stack) {
@@ -115,7 +119,7 @@ Wire Lowerer::product(Wire x, Wire y, std::optional<MatmulStack> stack) {
 // place.
 Wire Lowerer::public_product(Wire x, Wire y, std::optional<MatmulStack> stack) {
   const bool public_first = !wires_[x].secret();
-  Wire secret = forms_.settle(public_first ? y : x);
+  const Wire secret = forms_.settle(public_first ? y : x);
   const Wire known = public_first ? x : y;
   const WireInfo& numbers = wires_[known];
   const std::optional<double> uniform = numbers.uniform_value();
@@ -153,25 +157,30 @@ Wire Lowerer::public_product(Wire x, Wire y, std::optional<MatmulStack> stack) {
 
   holds();
   if (!result.wraps && result.bounds.magnitude() > range) {
-    // A coarse product, which cannot wrap, tells whether the fine one fits.
+    // A coarse product, which cannot wrap, tells whether the fine one fits. Up to `testable`, its
+    // error is under a thousandth of the range.
     const WireInfo& shares = wires_[secret];
-    const int bits =
-        std::min(64, 123 - std::ilogb(std::min(shares.encoded_size() * gain, 0x1p1000)));
-    const double error = std::ldexp(shares.bounds.magnitude() * terms, -bits);
-    if (error < range / 1024) {
+    const double testable =
+        std::min(std::sqrt(std::ldexp(range / gain / terms, 110 - shares.scale)),
+                 std::ldexp(range / terms, 53));
+    require(secret, within(std::max(testable, range / gain)),
+            stack ? std::string(too_long) : too_large_for(result.fraction_bits));
+    if (testable > range / gain) {
+      const int bits = std::min(64, 123 - std::ilogb(shares.encoded_size() * gain + 1));
+      const double error = std::ldexp(shares.bounds.magnitude() * terms, -bits);
+      holds();
       WireInfo coarse = result;
       coarse.fraction_bits = shares.scale + bits;
       coarse.bounds = result.bounds + within(error);
       forms_.require(times_numbers(coarse, forms_.widen(secret), bits),
                      within(range * (1 - 0x1p-20) - error), too_large_for(result.fraction_bits));
-    } else {
-      secret = forms_.confine(secret, range / gain);
     }
     result.bounds = clamped(result.bounds, within(range));
   }
-  if (stack)
+  if (stack) {
     return times_numbers(result, forms_.widen(secret),
                          64 + result.fraction_bits - wires_[secret].scale);
+  }
   const Slot factors =
       wires_.emit(steps::factors(numbers.slot), {.size = numbers.size, .form = Form::factors});
   return scale_by_protocol(secret, factors, numbers.bounds, 1, result.fraction_bits, within(range));
