@@ -39,7 +39,7 @@ void require_side_by_side(const std::vector<Part>& parts, const Part& odd) {
         if (!has_column(*right, name)) continue;
         throw InputError(fmt::format(
             "{} and {} both have a column '{}', so the files cannot lie side by side, and {}, so "
-            "they cannot be stacked; give all files the same columns, or none in common",
+            "they cannot be stacked; give all files the same columns, or remove the common ones",
             left->path, right->path, name, difference(parts.front(), odd)));
       }
     }

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <span>
 #include <string_view>
 
@@ -39,6 +40,9 @@ class Lowering {
   virtual Facts facts(Wire x) = 0;
   /// `size` public copies of a number.
   virtual Wire number(double value, std::size_t size) = 0;
+  /// fn of each element of a public x, with results in `range`. It may throw RangeError, and must
+  /// give the same bits on every host.
+  virtual Wire map_public(Wire x, std::function<double(double)> fn, const Bounds& range) = 0;
 
   virtual Wire add(Wire x, Wire y) = 0;
   virtual Wire subtract(Wire x, Wire y) = 0;

@@ -25,7 +25,7 @@ const char* why_not_a_number(std::string_view cell) {
   if (cell.empty()) return "is empty; fill it in or delete the row";
   if (is_missing(cell)) return "is marked as missing; fill it in or delete the row";
   if (is_infinite(cell)) return "is not finite; correct it or delete the row";
-  return "is not a number; write it in digits, with no unit, or leave the column out";
+  return "is not a number; write it in digits, with no unit, or remove the column";
 }
 
 }  // namespace

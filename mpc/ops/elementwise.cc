@@ -232,6 +232,7 @@ Tensor operator*(const Tensor& x, const Tensor& y) { return mul(x, y); }
 Tensor operator-(const Tensor& x) { return x * -1; }
 
 Tensor operator/(const Tensor& x, double divisor) {
+  if (divisor == 0) throw InputError("operator/: the divisor is zero");
   return apply(ops::scale(), {x}, {{"divisor", divisor}});
 }
 

@@ -13,7 +13,8 @@ namespace mpc {
 namespace {
 
 constexpr std::string_view not_positive =
-    "an argument is zero or negative, and has no logarithm: keep it positive, as with maximum";
+    "an argument is zero or negative, and has no logarithm: keep it at least one ulp "
+    "(1.5e-5 by default), as with maximum";
 
 }  // namespace
 

@@ -19,11 +19,13 @@ namespace {
 constexpr double largest_exponent = 32;
 
 constexpr std::string_view zero_argument =
-    "an argument is zero, so the result is infinite: keep it away from zero";
+    "an argument is zero, so the result is infinite: keep it at least one ulp (1.5e-5 by default) "
+    "away";
 constexpr std::string_view negative_argument =
-    "an argument is negative, and has no real root: keep it from below zero, as with maximum";
+    "an argument is negative, and has no real root: raise it to zero, as with relu";
 constexpr std::string_view not_positive =
-    "an argument is zero or negative, and has no inverse root: keep it positive, as with maximum";
+    "an argument is zero or negative, and has no inverse root: keep it at least one ulp "
+    "(1.5e-5 by default), as with maximum";
 
 double exponent_of(const Node& node) {
   if (node.op == &ops::pow()) return node.attribute<double>("exponent");

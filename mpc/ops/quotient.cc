@@ -1,5 +1,7 @@
 #include <algorithm>
 #include <cmath>
+#include <functional>
+#include <utility>
 
 #include "mpc/ops/broadcasting.h"
 #include "mpc/ops/builtin.h"
@@ -7,20 +9,16 @@
 #include "mpc/ops/real_lowering.h"
 #include "mpc/ops/real_typing.h"
 #include "mpc/ops/typing.h"
+#include "mpc/protocols/exp2.h"
+#include "tercet/error.h"
 #include "tercet/math.h"
 
 // x / y is 2^(log2|x| - log2|y|), with the signs and zero handled apart.
 namespace mpc {
 namespace {
 
-constexpr std::string_view zero_divisor = "a divisor is zero: keep it away from zero";
-constexpr std::string_view lost_divisor =
-    "a public divisor is zero, or too small for its bounds: give it bounds that exclude zero";
-constexpr std::string_view lost_dividend =
-    "a public dividend is too small for its bounds beside so small a divisor: narrow its bounds";
-
-// A lifted public number of at least this many ulps is good to 3e-8.
-constexpr double precise_ulps = 0x1p24;
+constexpr std::string_view zero_divisor =
+    "a divisor is zero, or rounds to zero: keep it at least one ulp (1.5e-5 by default) away";
 
 // log2(x) to 1e-12, with the same bits on every host: each squaring gives one more of them.
 double portable_log2(double x) {
@@ -35,18 +33,28 @@ double portable_log2(double x) {
   return log;
 }
 
-// Public numbers as a secret, with all the fraction bits that their bounds leave room for.
-Expr lifted(Expr numbers) {
-  const double size = std::clamp(numbers.bounds().magnitude(), 0x1p-2, 0x1p59);
-  return numbers.settle(60 - std::ilogb(size));
+// Of public numbers, worked out in the clear. The logarithm is clamped to `useful`, outside which
+// the outcome is long decided.
+Logarithm public_logarithm(Expr x, const Bounds& useful) {
+  const auto shared = [&](std::function<double(double)> fn, const Bounds& range, int bits) {
+    return Expr(x.plan(), x.plan().map_public(x, std::move(fn), range)).settle(bits);
+  };
+  const auto log = [useful](double value) {
+    return value == 0 ? useful.low()
+                      : std::clamp(portable_log2(std::abs(value)), useful.low(), useful.high());
+  };
+  return {shared(log, useful, exponent_fraction_bits),
+          shared([](double value) { return value < 0 ? 1 : 0; }, {0, 1}, 0),
+          shared([](double value) { return value != 0 ? 1 : 0; }, {0, 1}, 0)};
 }
 
-// One public number over a secret. Its logarithm is clamped to where the outcome is long decided.
-Expr number_over(double x, const Logarithm& y, int bits) {
-  if (x == 0) return y.log.number(0).settle(bits);
-  const Bounds useful = exponent_range(bits) + y.log.bounds() + within(1);
-  const double log = std::clamp(portable_log2(std::abs(x)), useful.low(), useful.high());
-  return signed_power_of_two((x < 0 ? -1 : 1) * y.sign(), log - y.log, y.nonzero, bits);
+Expr checked_divisor(const Node& node, Expr y) {
+  const auto check = [complaint =
+                          node.describe() + ": " + std::string(zero_divisor)](double value) {
+    if (value == 0) throw RangeError(complaint);
+    return value;
+  };
+  return {y.plan(), y.plan().map_public(y, check, y.bounds())};
 }
 
 Wire lower(Lowering& plan, const Node& node, std::span<const Wire> operands) {
@@ -62,27 +70,17 @@ Wire lower(Lowering& plan, const Node& node, std::span<const Wire> operands) {
     return spread(x.scale(1, y.bounds().low(), bits), 0);
   }
 
-  const Expr divisor = y.secret() ? y : lifted(y);
-  const Logarithm under =
-      y.secret() ? Logarithm::of_at_least(divisor, ulp_of(divisor), zero_divisor)
-                 : Logarithm::of_at_least(divisor, precise_ulps * ulp_of(divisor), lost_divisor);
-  if (!x.secret() && is_constant(x)) return spread(number_over(x.bounds().low(), under, bits), 1);
-
-  const Expr dividend = x.secret() ? x : lifted(x);
-  if (!x.secret()) {
-    // Rounding the dividend must move the quotient by at most an ulp, or by next to none of itself.
-    const auto inside = [](Expr value, double size) {
-      const Expr low = below(value, size);
-      return flagged(low, above(value, -size));
-    };
-    const double least_divisor = std::ldexp(ulp_of(dividend), bits - 1);
-    if (least_divisor > std::max(ulp_of(divisor), size_bounds(divisor.bounds()).low())) {
-      const Expr rough = spread(inside(dividend, precise_ulps * ulp_of(dividend)), 0);
-      const Expr small = spread(inside(comparable(divisor), least_divisor), 1);
-      flagged(rough, small).require({-infinity, 0}, lost_dividend);
+  const auto logarithms = [&]() -> std::pair<Logarithm, Logarithm> {
+    const Bounds results = exponent_range(bits) + within(1);
+    if (!y.secret()) {
+      const Logarithm top = Logarithm::of(x);
+      return {top, public_logarithm(checked_divisor(node, y), top.log.bounds() + -results)};
     }
-  }
-  const Logarithm over = Logarithm::of(dividend);
+    const Logarithm bottom = Logarithm::of_at_least(y, ulp_of(y), zero_divisor);
+    return {x.secret() ? Logarithm::of(x) : public_logarithm(x, bottom.log.bounds() + results),
+            bottom};
+  };
+  const auto [over, under] = logarithms();
   const Expr t = spread(over.log, 0) - spread(under.log, 1);
   return signed_power_of_two(flagged(spread(over.sign(), 0), spread(under.sign(), 1)), t,
                              spread(over.nonzero, 0), bits);
@@ -98,11 +96,7 @@ const OpDef& ops::divide() {
       .infer =
           [](const Node& node) {
             const Bounds inverse = real_type(node, power_bounds(node.operand(1), -1)).bounds;
-            // The slack covers a public dividend's rounding, which is at most an ulp of the result.
-            const double slack = node.operand(0).secret || !node.operand(1).secret
-                                     ? 0
-                                     : std::ldexp(1.0, -real_type(node, {}).fraction_bits);
-            return real_type(node, operand_bounds(node, 0) * inverse, slack);
+            return real_type(node, operand_bounds(node, 0) * inverse);
           },
       .reference =
           [](const Node& node, std::span<const Array> operands) {
@@ -123,9 +117,7 @@ const OpDef& ops::divide() {
           },
       .error_ulps = real_error_ulps,
       .error_relative = real_error_relative,
-      .domain =
-          "y is not 0. A public element under 1e-11 of its tensor's bounds is refused where its "
-          "precision would matter",
+      .domain = "y is not 0",
       .sample_domain = {0.5, 1e5},
       .examples = pair_examples,
   };

@@ -258,12 +258,15 @@ TEST_F(Math, APublicDivisorIsNeverRounded) {
   EXPECT_NEAR(open(x / constant(3000))[0], exact, 2 * ulp);
 }
 
-TEST_F(Math, APublicOperandLostInItsBoundsIsRefused) {
+TEST_F(Math, APublicOperandKeepsItsPrecisionHoweverWideItsBounds) {
   const Tensor fed = public_input("fed", {1}, {.bounds = {-1e13, 1e13}});
-  session_.feed(fed, std::vector<double>{1e-6});
-  expect_refused(share({1}) / fed, "mpc_divide", "public divisor");
-  expect_refused(fed / share({ulp}), "mpc_divide", "public dividend");
-  expect_close(fed / share({2}), {5e-7});
+  session_.feed(fed, std::vector<double>{-1e-6});
+  expect_close(share({1}) / fed, {-1e6});
+  expect_close(fed / share({ulp}), {-0.065536});
+  expect_close(fed / share({2}), {-5e-7});
+  session_.feed(fed, std::vector<double>{0});
+  expect_refused(share({1}) / fed, "mpc_divide", "divisor is zero");
+  expect_close(fed / share({2}), {0});
 }
 
 TEST_F(Math, SoftmaxIsRightForAnyRow) {

@@ -125,6 +125,41 @@ TEST(Rounding, IsUnbiasedEvenWhenTheSharesAreNotRandom) {
   }
 }
 
+// Rounding up as (m + 2^f - 1) >> f would wrap here, with or without the offset of 2^62.
+TEST(Rounding, SurvivesAShareJustBelowTheTopOfTheRing) {
+  for (const u64 top : {u64{0}, u64{3} << 62}) {
+    const Buffer<u64> m = buffer_of<u64>({top - 1, top - 2, top - 65535});
+    const std::array parts{filled<u64>(3, 0), map([](u64 word) { return 5 * 65536 - word; }, m), m};
+    const auto shares = [&](Channel c) {
+      return Replicated<u64>{parts[c.self().number()], parts[c.self().next().number()]};
+    };
+    // Zero pads and coins leave the shares where they are.
+    ThreeParties parties([](int key) {
+      return edited_stream(seeded_stream(key), [](std::span<std::byte> drawn, int) {
+        std::ranges::fill(drawn, std::byte{0});
+      });
+    });
+    const std::vector<u64> fives(3, 5);
+    EXPECT_EQ(
+        opened(parties.run([&](Channel c) { return truncate(c, as_additive(shares(c)), 16); })),
+        fives);
+    EXPECT_EQ(opened(parties.run([&](Channel c) {
+                return scale(c, as_split(c.role(), shares(c)), filled(1, Ratio::of(1, 65536, 0)));
+              })),
+              fives);
+  }
+}
+
+TEST(Rounding, OfTheSameSharesDoesNotRepeatItsError) {
+  const Sharing<u64> halves(std::vector<u64>(100, 1 << 15), *seeded_stream(1));
+  const auto truncated = [&](Channel c) { return truncate(c, halves.additive(c), 16); };
+  const auto scaled = [&](Channel c) {
+    return scale(c, as_split(c.role(), halves.replicated(c)), filled(1, Ratio::of(1, 65536, 0)));
+  };
+  EXPECT_NE(opened(ThreeParties(1).run(truncated)), opened(ThreeParties(2).run(truncated)));
+  EXPECT_NE(opened(ThreeParties(1).run(scaled)), opened(ThreeParties(2).run(scaled)));
+}
+
 TEST(Extend, KeepsTheSignedValue) {
   in_every_setting([](ThreeParties& parties, RandomStream& random, Party dealer) {
     const std::vector<u64> x = samples<u64>((u64{1} << 62) - 1, random);

@@ -64,6 +64,9 @@ TEST(FrozenView, ScalingIsHiddenAndEveryPadIsNeeded) {
   expect_private(4, [](Channel c, RandomStream& in) {
     return scale(c, as_split(c.role(), secret<u64>(c, in)), filled(1, Ratio::of(1, 442, 0)));
   });
+  expect_private(4, [](Channel c, RandomStream& in) {
+    return scale(c, as_split(c.role(), secret<u128>(c, in)), filled(1, Ratio::of(1, 442, 0)));
+  });
 }
 
 TEST(FrozenView, SignsAreHiddenAndEveryPadIsNeeded) {

@@ -82,6 +82,12 @@ TEST_F(Planner, ASumThatWouldWrapUntruncatedIsStillRight) {
   EXPECT_EQ(session_.reveal(dot(x, x)).item(), 4e11);
 }
 
+TEST_F(Planner, APublicNumberBesideAnUntruncatedProductIsRoundedOnce) {
+  const Tensor numbers = constant(std::vector<double>(100, 0.4 * 0x1p-16));
+  const Array joined = session_.reveal(concat({square(bounded({100}, 0)), numbers}));
+  EXPECT_EQ(joined.values(), std::vector<double>(200, 0));
+}
+
 TEST_F(Planner, AStateKeepsItsOwnFractionBits) {
   const Tensor x = bounded({}, 1 + 0x1p-10);
   EXPECT_EQ(session_.reveal(state("fine", x, {.fraction_bits = 30})).item(), 1 + 0x1p-10);

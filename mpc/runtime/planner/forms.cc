@@ -127,8 +127,8 @@ WireInfo Forms::align(Wire x, const WireInfo& like) {
     info.form = Form::replicated;
     info.fractional = false;
     info.wide = like.wide;
-    info.scale = like.scale;
-    info.fraction_bits = like.fraction_bits;
+    // Rounded to the type first, so that a later truncation does not round it again.
+    info.scale = info.fraction_bits = like.fraction_bits;
     info.bounds =
         held_bounds({.fraction_bits = like.fraction_bits, .bounds = clamped(info.bounds, range)});
     wires_.emit(info, uniform && fits ? steps::fill(*uniform, info.scale, info.wide, info.size)

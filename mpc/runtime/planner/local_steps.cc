@@ -59,6 +59,19 @@ Step evaluate(const Tensor& tensor, std::vector<Slot> operands) {
           .phase = Phase::clear};
 }
 
+Step map_public(Slot x, std::function<double(double)> fn) {
+  return {.name = "map",
+          .inputs = {x},
+          .local =
+              [fn = std::move(fn)](LocalContext, std::span<const Value> in) {
+                const auto& numbers = std::get<Array>(in[0]);
+                std::vector<double> results = numbers.values();
+                for (double& value : results) value = fn(value);
+                return Array(numbers.shape(), std::move(results));
+              },
+          .phase = Phase::clear};
+}
+
 Step check_fits(Slot x, const Type& type, std::string op) {
   return {.name = "check",
           .inputs = {x},

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -15,6 +16,7 @@ namespace mpc::steps {
 
 /// A node whose operands are all public, through its reference.
 Step evaluate(const Tensor& tensor, std::vector<Slot> operands);
+Step map_public(Slot x, std::function<double(double)> fn);
 /// Public numbers as they are, after a check that a secret of `type` can hold them.
 Step check_fits(Slot x, const Type& type, std::string op);
 /// Public numbers as replicated shares with `scale` fraction bits.

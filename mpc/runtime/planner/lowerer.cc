@@ -6,6 +6,7 @@
 
 #include "mpc/core/encoding.h"
 #include "mpc/graph/intervals.h"
+#include "mpc/runtime/planner/local_steps.h"
 #include "tercet/error.h"
 
 namespace mpc {
@@ -49,6 +50,15 @@ Lowering::Facts Lowerer::facts(Wire x) {
 Wire Lowerer::number(double value, std::size_t size) {
   return wires_.define(
       {.size = size, .form = Form::clear, .bounds = exactly(value), .fractional = true});
+}
+
+Wire Lowerer::map_public(Wire x, std::function<double(double)> fn, const Bounds& range) {
+  const WireInfo& info = wires_[x];
+  if (const std::optional<double> uniform = info.uniform_value())
+    return number(fn(*uniform), info.size);
+  return wires_.define(
+      {.size = info.size, .form = Form::clear, .bounds = range, .fractional = true},
+      steps::map_public(info.slot, std::move(fn)));
 }
 
 Wire Lowerer::settle(Wire x, int fraction_bits) {

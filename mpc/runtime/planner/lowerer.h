@@ -43,6 +43,7 @@ class Lowerer final : public Lowering {
   // lowerer.cc
   Facts facts(Wire x) override;
   Wire number(double value, std::size_t size) override;
+  Wire map_public(Wire x, std::function<double(double)> fn, const Bounds& range) override;
   Wire settle(Wire x, int fraction_bits) override;
   Wire require(Wire x, const Bounds& bounds, std::string_view complaint) override;
   Wire assume(Wire x, const Bounds& bounds) override;
