@@ -7,9 +7,11 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "tercet/array.h"
+#include "tercet/batches.h"
 #include "tercet/cost.h"
 #include "tercet/party.h"
 #include "tercet/profile.h"
@@ -112,6 +114,13 @@ class Session {
   /// The same from a file, with one row for each index of the input's first axis.
   void feed(const Tensor& input, const File& file);
   void feed(const Tensor& input, const std::string& path) { feed(input, File{.path = path}); }
+
+  /// Cuts secrets with equally many rows into aligned batches. They are shared once, and a batch is
+  /// then picked from the shares without a message.
+  Batches batches(std::vector<Tensor> data, std::int64_t batch_size,
+                  const BatchOptions& options = {}) {
+    return {*this, std::move(data), batch_size, options};
+  }
 
   /// Runs `program` once. Its updates take effect together, and only if the run succeeds.
   Results run(const Program& program, const RunOptions& options = {});

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 
@@ -54,5 +55,13 @@ struct StateOptions {
 /// `initial`, and takes that value before the first run that reads it. Within a session, states of
 /// one name are one variable.
 Tensor state(const std::string& name, const Tensor& initial, const StateOptions& options = {});
+
+/// A variable that every party knows, such as a step count. It starts from a public `initial`, and
+/// every value that it takes must be public and have bounds within `bounds`.
+Tensor public_state(const std::string& name, const Tensor& initial, const Bounds& bounds,
+                    const StateOptions& options = {});
+
+/// States under the names that they are saved by, such as "0.weight".
+using StateDict = std::map<std::string, Tensor>;
 
 }  // namespace mpc

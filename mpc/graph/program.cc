@@ -27,6 +27,9 @@ Program& Program::update(const Tensor& state, const Tensor& value) {
   if (state.type().kind != Kind::real && value.type().kind == Kind::real) {
     throw InputError(context + ": it holds integers, and the value is real");
   }
+  if (!state.type().secret && value.type().secret) {
+    throw InputError(context + ": it is public, and the value is secret");
+  }
   if (!contains(state.type().bounds, value.type().bounds)) {
     throw InputError(context + ": the value may lie outside its bounds");
   }

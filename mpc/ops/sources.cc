@@ -118,7 +118,7 @@ const OpDef& ops::uniform() {
 const OpDef& ops::state() {
   static const OpDef op{
       .name = "mpc_state",
-      .summary = "A secret whose shares the session keeps between runs",
+      .summary = "A value that the session keeps between runs: as shares, or public",
       .arity = {0, 1},  // The initial value, which a session removes once it has applied it.
       .defaults = {{"type", Type{}}, {"anonymous", false}},
       .source = Source::state,
@@ -126,7 +126,9 @@ const OpDef& ops::state() {
           [](const Node& node) {
             require_name(node);
             const Type& type = declared_type(node);
-            if (!type.secret) throw InputError("a state is always secret");
+            if (!type.secret && !type.bounds.known()) {
+              throw InputError("a public state needs finite bounds");
+            }
             return type;
           },
   };
@@ -165,6 +167,19 @@ Tensor state(const std::string& name, const Tensor& initial, const StateOptions&
     type.fraction_bits = options.fraction_bits.value_or(
         initial.type().secret ? initial.type().fraction_bits : default_fraction_bits);
   }
+  return apply(ops::state(), {initial}, {{"type", type}, {"anonymous", options.anonymous}}, name);
+}
+
+Tensor public_state(const std::string& name, const Tensor& initial, const Bounds& bounds,
+                    const StateOptions& options) {
+  if (initial.type().secret || !contains(bounds, initial.type().bounds)) {
+    throw InputError(fmt::format(
+        "public_state '{}': its initial value is a {}, but must be public and within [{}, {}]",
+        name, to_string(initial.type()), bounds.low(), bounds.high()));
+  }
+  const Kind kind = initial.type().kind;
+  const Type type{
+      .shape = initial.shape(), .secret = false, .kind = kind, .bounds = bounds_for(kind, bounds)};
   return apply(ops::state(), {initial}, {{"type", type}, {"anonymous", options.anonymous}}, name);
 }
 

@@ -1,7 +1,7 @@
 tercet_library(runtime
-  SOURCES coins.cc engine.cc executor.cc handshake.cc inputs.cc join.cc session.cc
+  SOURCES batches.cc coins.cc engine.cc executor.cc handshake.cc inputs.cc join.cc session.cc
           session_impl.cc simulation.cc state_table.cc summary.cc
-  HEADERS profile.h session.h
+  HEADERS batches.h profile.h session.h
   USES io network passes
   LINKS Threads::Threads)
 add_subdirectory(inspect)

@@ -101,7 +101,8 @@ class Engine::Impl {
  private:
   struct State {
     Type type;
-    Replicated<u64> shares;
+    /// Replicated shares, or an array if it is public.
+    Value value;
   };
 
   // Returns false if the guard tripped. Then, and if it throws, nothing was opened or stored but
@@ -166,7 +167,7 @@ class Engine::Impl {
     if (node.op->source == Source::input) return inputs_.load(node);
     const auto found = states_.find(node.name);
     if (found == states_.end()) throw InputError(fmt::format("state '{}' has no value", node.name));
-    return found->second.shares;
+    return found->second.value;
   }
 
   // Commits the updates, and gathers what this party may give its caller.
@@ -188,8 +189,9 @@ class Engine::Impl {
     }
     for (std::size_t i = 0; i < plan.updates.size(); ++i) {
       const Tensor& state = program.updates()[i].state;
-      states_[state.name()] = {state.type(),
-                               std::get<Replicated<u64>>(executor.result(plan.updates[i]))};
+      Value value = executor.result(plan.updates[i]);
+      if (!state.type().secret) value = as_kind(std::get<Array>(value), state.type().kind);
+      states_[state.name()] = {state.type(), std::move(value)};
     }
   }
 

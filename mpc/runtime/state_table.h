@@ -34,6 +34,11 @@ class StateTable {
   /// an input of that name which has been fed.
   Tensor store(const std::function<Tensor(const std::string&)>& make_input);
 
+  /// A name that no other input of this session has, the same at every party.
+  std::string input_name(const std::string& label) {
+    return label + "#" + std::to_string(++inputs_named_);
+  }
+
   /// The names that nothing refers to any more. Each is returned once.
   std::vector<std::string> take_unused();
 
@@ -48,6 +53,7 @@ class StateTable {
   std::function<void(std::shared_ptr<const Graph>)> run_;
   WeakMap<Node, std::string> anonymous_;
   std::size_t names_given_ = 0;
+  std::size_t inputs_named_ = 0;
   std::set<std::string> initialized_;
   /// By the program's revision.
   WeakMap<void, std::shared_ptr<const Graph>> prepared_;

@@ -99,6 +99,7 @@ class Planner {
   }
 
   Slot store(const Update& update) {
+    if (!update.state.type().secret) return wires_[wire_of(update.value)].slot;
     const Wires::Serving serving(wires_, graph_.index(update.state));
     return wires_[lowerer_.settle(wire_of(update.value), update.state.type().fraction_bits)].slot;
   }

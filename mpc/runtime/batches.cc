@@ -1,0 +1,1 @@
+#include "tercet/batches.h"
