@@ -13,6 +13,7 @@
 #include "tercet/array.h"
 #include "tercet/batches.h"
 #include "tercet/cost.h"
+#include "tercet/files.h"
 #include "tercet/party.h"
 #include "tercet/profile.h"
 #include "tercet/program.h"
@@ -40,13 +41,6 @@ class Results {
   std::optional<Profile> profile_;
 };
 
-/// Columns of a CSV file with a header. Only the owner's process opens it.
-struct File {
-  std::string path{};
-  /// Column names, in the order wanted. If empty, every column in the file's order.
-  std::vector<std::string> columns{};
-};
-
 struct SimulateOptions {
   /// Makes every share and rounding repeatable. Without it the keys are random.
   std::optional<std::uint64_t> seed{};
@@ -66,6 +60,11 @@ struct CleartextOptions {
 struct RunOptions {
   /// Measures each op, for `Results::profile`. Under `join` each party chooses for itself.
   bool profile = false;
+};
+
+struct SaveOptions {
+  /// Stored in the clear beside the shares, and the same at every party.
+  Metadata metadata{};
 };
 
 struct LocalOptions {
@@ -111,7 +110,8 @@ class Session {
   /// Gives an input its values for all later runs, until it is fed again. They are checked now and
   /// shared once, by the next run that reads them. A vector fills a one-column or one-row matrix.
   void feed(const Tensor& input, const Array& values);
-  /// The same from a file, with one row for each index of the input's first axis.
+  /// The same from a file, with one row for each index of the input's first axis. An array file
+  /// need only match that extent and the size: [60000, 28, 28] fills [60000, 784].
   void feed(const Tensor& input, const File& file);
   void feed(const Tensor& input, const std::string& path) { feed(input, File{.path = path}); }
 
@@ -127,6 +127,21 @@ class Session {
   /// Computes and opens one value. Under `join` the recipients are required, and a party that is
   /// not among them gets an empty array.
   Array reveal(const Tensor& value, const RevealOptions& options = {});
+
+  /// Has each party write its shares of the states in `parts` to a file of its own in the folder
+  /// `path`, replacing the checkpoint there. Nothing is opened. No two parts may use the same name.
+  /// If a party fails or crashes, the earlier checkpoint still loads.
+  void save(const std::string& path, const std::vector<StateDict>& parts,
+            const SaveOptions& options = {});
+  /// Gives the states in `parts` the values saved under their names, and returns the metadata. The
+  /// checkpoint may hold more. If it throws, no state has changed.
+  Metadata load(const std::string& path, const std::vector<StateDict>& parts);
+  /// The metadata of the checkpoint that `load` would read, or none if no save to `path` has been
+  /// completed. A damaged checkpoint is an error, as for `load`.
+  std::optional<Metadata> find_checkpoint(const std::string& path);
+  /// Opens `tensors` to `recipient` alone, in one run, and writes them to the safetensors file
+  /// `path`. Under `join` only the recipient writes, and the others' `path` is ignored.
+  void reveal_safetensors(const std::string& path, const StateDict& tensors, Party recipient);
 
   /// The total of everything that this session has run.
   Cost cost() const;

@@ -11,6 +11,7 @@
 #include "tercet/cost.h"
 #include "tercet/error.h"
 #include "tercet/explanation.h"
+#include "tercet/files.h"
 #include "tercet/layers.h"
 #include "tercet/math.h"
 #include "tercet/nn.h"

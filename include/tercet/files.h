@@ -1,0 +1,33 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "tercet/array.h"
+
+namespace mpc {
+
+/// The values of an input in a file, which only the owner's process opens: a CSV file with a
+/// header, or an array as `read_array` takes it. The content says which, not the name.
+struct File {
+  std::string path{};
+  /// For CSV: column names, in the order wanted. If empty, every column in the file's order.
+  std::vector<std::string> columns{};
+  /// Multiplies each value before the bounds are checked, such as 1.0 / 255 for pixels. Only a real
+  /// input takes a factor other than 1.
+  double scale = 1;
+};
+
+/// The array in a NumPy .npy file or an IDX file, either of which may be gzip-compressed. Floating
+/// point gives reals; integers and booleans give integers. Throws InputError or LimitError, naming
+/// the file.
+Array read_array(const std::string& path);
+
+/// Every tensor of a safetensors file, by name, with the same kinds and errors as `read_array`.
+std::map<std::string, Array> read_safetensors(const std::string& path);
+
+/// Public text that a checkpoint carries, such as an epoch or a model's columns.
+using Metadata = std::map<std::string, std::string>;
+
+}  // namespace mpc
