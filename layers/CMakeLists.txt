@@ -1,4 +1,4 @@
 tercet_library(layers
   SOURCES losses.cc modules.cc optimizers.cc
-  HEADERS layers.h tercet.h
+  HEADERS layers.h optimizers.h tercet.h
   USES runtime)

@@ -1,47 +1,164 @@
+#include "tercet/optimizers.h"
+
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cmath>
+#include <limits>
+#include <string_view>
 #include <utility>
 
 #include "mpc/graph/op_def.h"
+#include "mpc/graph/source.h"
 #include "tercet/autograd.h"
 #include "tercet/error.h"
-#include "tercet/layers.h"
+#include "tercet/math.h"
+#include "tercet/session.h"
 
 namespace mpc::layers {
+namespace {
 
-Sgd::Sgd(std::vector<Tensor> parameters, const SgdOptions& options)
-    : parameters_(std::move(parameters)), options_(options) {
-  if (!std::isfinite(options.rate) || options.rate <= 0) {
-    throw InputError(fmt::format("Sgd: 'rate' is {}, but must be positive", options.rate));
-  }
-  if (std::isnan(options.momentum) || options.momentum < 0 || options.momentum >= 1) {
-    throw InputError(fmt::format("Sgd: 'momentum' is {}, but must be in [0, 1)", options.momentum));
-  }
-  if (parameters_.empty()) throw InputError("Sgd: 'parameters' is empty");
-  for (const Tensor& parameter : parameters_) {
-    if (parameter.node()->op->source != Source::state || parameter.type().kind != Kind::real) {
-      throw InputError(
-          fmt::format("Sgd: {} is not a parameter: make it with mpc::state, from reals",
-                      parameter.node()->describe()));
+constexpr double least_rate = 1e-30;
+constexpr double most_rate = 1e4;
+constexpr double most_velocity_gain = 64;
+constexpr double below_one = 1 - std::numeric_limits<double>::epsilon() / 2;
+// Adam's step does not change when its gradients are magnified, but their squares keep more bits.
+constexpr double adam_gain = 256;
+
+void require_within(std::string_view optimizer, std::string_view option, double value, double low,
+                    double high) {
+  if (value >= low && value <= high) return;
+  throw InputError(fmt::format("{}: '{}' is {}, but must be from {:g} to {}{:g}", optimizer, option,
+                               value, low, high == below_one ? "less than " : "", high));
+}
+
+}  // namespace
+
+Optimizer::Optimizer(std::string name, const std::vector<Tensor>& parameters, double rate)
+    : name_(std::move(name)) {
+  require_within(name_, "rate", rate, least_rate, most_rate);
+  if (parameters.empty()) throw InputError(name_ + ": 'parameters' is empty");
+  for (const Tensor& parameter : parameters) {
+    const Node& node = *parameter.node();
+    if (node.op->source != Source::state || !node.type.secret || node.type.kind != Kind::real) {
+      throw InputError(fmt::format("{}: {} is not a parameter: make it with mpc::state, from reals",
+                                   name_, node.describe()));
     }
-    if (options.momentum == 0) continue;
-    velocities_.push_back(
-        state(parameter.name() + "/velocity", broadcast_to(constant(0.0), parameter.shape()),
-              {.fraction_bits = parameter.type().fraction_bits, .anonymous = true}));
+    const auto is_same = [&](const Tensor& other) { return same_variable(*other.node(), node); };
+    if (std::ranges::none_of(parameters_, is_same)) parameters_.push_back(parameter);
+  }
+  register_state(
+      "rate", public_state("rate", constant(rate), {least_rate, most_rate}, {.anonymous = true}));
+}
+
+void Optimizer::register_state(const std::string& key, const Tensor& state) {
+  if (!states_.emplace("optimizer." + key, state).second) {
+    throw InputError(fmt::format("{}: state '{}' is registered twice", name_, key));
   }
 }
 
-std::vector<Update> Sgd::minimize(const Tensor& loss) const {
-  const std::vector<Tensor> slopes = gradients(loss, parameters_);
-  std::vector<Update> updates;
+const Tensor& Optimizer::state(const std::string& key) const {
+  const auto found = states_.find("optimizer." + key);
+  if (found == states_.end()) throw InputError(fmt::format("{} has no state '{}'", name_, key));
+  return found->second;
+}
+
+void Optimizer::register_slots(const std::string& key) {
   for (std::size_t i = 0; i < parameters_.size(); ++i) {
-    Tensor direction = slopes[i];
-    if (!velocities_.empty()) {
-      direction = scale(velocities_[i], options_.momentum) + direction;
-      updates.push_back({velocities_[i], direction});
+    const Type& type = parameters_[i].type();
+    register_state(
+        fmt::format("{}.{}", i, key),
+        mpc::state(parameters_[i].name() + "/" + key, broadcast_to(constant(0.0), type.shape),
+                   {.fraction_bits = type.fraction_bits, .anonymous = true}));
+  }
+}
+
+const Tensor& Optimizer::slot(std::size_t parameter, const std::string& key) const {
+  return state(fmt::format("{}.{}", parameter, key));
+}
+
+void Optimizer::set_rate(Session& session, double rate) const {
+  require_within(name_, "rate", rate, least_rate, most_rate);
+  const Tensor next = public_input("optimizer/rate", {}, {.bounds = {least_rate, most_rate}});
+  session.feed(next, rate);
+  session.run(Program("optimizer/set_rate")
+                  .update(this->rate(), next)
+                  .update(on_rate_change(next / this->rate())));
+}
+
+Sgd::Sgd(const std::vector<Tensor>& parameters, const SgdOptions& options)
+    : Optimizer("Sgd", parameters, options.rate), options_(options) {
+  require_within("Sgd", "momentum", options.momentum, 0, below_one);
+  require_within("Sgd", "weight_decay", options.weight_decay, 0, most_rate);
+  if (options.momentum > 0) register_slots("velocity");
+}
+
+std::vector<Update> Sgd::minimize(const Tensor& loss) const {
+  const std::vector<Tensor> slopes = gradients(loss, parameters());
+  std::vector<Update> updates;
+  for (std::size_t i = 0; i < slopes.size(); ++i) {
+    const Tensor& parameter = parameters()[i];
+    Tensor step = slopes[i] * rate();
+    if (options_.weight_decay > 0) step = step + parameter * scale(rate(), options_.weight_decay);
+    if (options_.momentum > 0) {
+      step = scale(slot(i, "velocity"), options_.momentum) + step;
+      updates.push_back({slot(i, "velocity"), step});
     }
-    updates.push_back({parameters_[i], parameters_[i] - scale(direction, options_.rate)});
+    updates.push_back({parameter, parameter - step});
+  }
+  return updates;
+}
+
+std::vector<Update> Sgd::on_rate_change(const Tensor& ratio) const {
+  const Tensor gain = minimum(ratio, most_velocity_gain);
+  std::vector<Update> updates;
+  for (std::size_t i = 0; options_.momentum > 0 && i < parameters().size(); ++i) {
+    updates.push_back({slot(i, "velocity"), slot(i, "velocity") * gain});
+  }
+  return updates;
+}
+
+// Each moment is kept as a decaying sum, beside the public sum of its weights. Their quotient is
+// the corrected moment, and no term is made small by 1 - beta.
+Adam::Adam(const std::vector<Tensor>& parameters, const AdamOptions& options)
+    : Optimizer("Adam", parameters, options.rate), options_(options) {
+  require_within("Adam", "beta1", options.beta1, 0, below_one);
+  require_within("Adam", "beta2", options.beta2, 0, below_one);
+  require_within("Adam", "eps", options.eps, 0, 1);
+  require_within("Adam", "weight_decay", options.weight_decay, 0, most_rate);
+  for (const std::string moment : {"first", "second"}) {
+    register_slots(moment + "_moment");
+    const std::string key = moment + "_weight";
+    register_state(key, public_state(key, constant(0.0), {0, 0x1p53}, {.anonymous = true}));
+  }
+}
+
+std::vector<Update> Adam::minimize(const Tensor& loss) const {
+  std::vector<Update> updates;
+  const auto next_weight = [&](const std::string& key, double beta) {
+    updates.push_back({state(key), clip(scale(state(key), beta) + 1.0, 1.0, 1 / (1 - beta))});
+    return updates.back().value;
+  };
+  const Tensor first_weight = next_weight("first_weight", options_.beta1);
+  const Tensor root_weight = sqrt(next_weight("second_weight", options_.beta2));
+  const Tensor step_size = rate() * root_weight / first_weight;
+  const Tensor eps = scale(root_weight, adam_gain * options_.eps);
+
+  const std::vector<Tensor> slopes = gradients(scale(loss, adam_gain), parameters());
+  for (std::size_t i = 0; i < slopes.size(); ++i) {
+    const Tensor& parameter = parameters()[i];
+    // A gradient is public if the loss does not depend on its parameter.
+    Tensor slope = slopes[i];
+    if (options_.weight_decay > 0 || !slope.type().secret) {
+      slope = slope + scale(parameter, adam_gain * options_.weight_decay);
+    }
+    const Tensor first = scale(slot(i, "first_moment"), options_.beta1) + slope;
+    const Tensor second = scale(slot(i, "second_moment"), options_.beta2) + square(slope);
+    // A sum of squares that was rounded to zero must not make a step huge.
+    const Tensor root = sqrt(maximum(second, std::ldexp(1.0, -second.type().fraction_bits)));
+    updates.push_back({slot(i, "first_moment"), first});
+    updates.push_back({slot(i, "second_moment"), second});
+    updates.push_back({parameter, parameter - first / (root + eps) * step_size});
   }
   return updates;
 }

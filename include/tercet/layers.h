@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "tercet/ops.h"
+#include "tercet/optimizers.h"
 #include "tercet/program.h"
 #include "tercet/tensor.h"
 
@@ -56,27 +57,6 @@ class Linear : public Module {
   const Tensor& weight() const { return parameters()[0]; }
   /// Shape [out_features]. Throws InputError for a layer without one.
   const Tensor& bias() const;
-};
-
-struct SgdOptions {
-  /// The learning rate: positive, and as small as you like.
-  double rate = 0.01;
-  /// From 0 up to, but not including, 1.
-  double momentum = 0;
-};
-
-/// Gradient descent: velocity = momentum * velocity + gradient; parameter -= rate * velocity.
-class Sgd {
- public:
-  explicit Sgd(std::vector<Tensor> parameters, const SgdOptions& options = {});
-
-  /// The updates of one step against a one-element `loss`, for `Program::update`.
-  std::vector<Update> minimize(const Tensor& loss) const;
-
- private:
-  std::vector<Tensor> parameters_;
-  std::vector<Tensor> velocities_;
-  SgdOptions options_;
 };
 
 }  // namespace mpc::layers
