@@ -21,7 +21,7 @@ struct Explanation {
     guarded,  ///< It works in 64 bits, and the range guard screens its operands.
   };
 
-  /// One node of the program, under the fast plan.
+  /// One node of the program as the passes leave it, under the fast plan.
   struct Op {
     /// "mpc_mean", or "mpc_mean 'loss'" if it has a name.
     std::string name;
@@ -59,6 +59,16 @@ struct Explanation {
     std::vector<Party> to;
   };
 
+  /// A change that a pass made to the program, or one that it matched and had to skip.
+  struct Rewrite {
+    std::string pass;
+    /// The op that was to be replaced, named as in `Op`.
+    std::string op;
+    bool skipped = false;
+    /// What took its place, or why nothing did.
+    std::string detail;
+  };
+
   /// What a run takes.
   struct Forecast {
     std::int64_t rounds = 0;
@@ -74,6 +84,8 @@ struct Explanation {
   std::vector<Input> inputs{};
   /// Those of the runs that give its states their initial values are among them.
   std::vector<Opening> openings{};
+  /// In the order in which the passes came to them.
+  std::vector<Rewrite> rewrites{};
 
   /// A run under the fast plan, whose inputs are shared already.
   Forecast fast{};

@@ -11,6 +11,8 @@
 
 namespace mpc {
 
+class Pass;
+
 /// Who learns a value.
 struct RevealOptions {
   /// The parties that learn it. If empty, only the caller does and no party; a session made by
@@ -23,6 +25,10 @@ struct Update {
   Tensor state;
   Tensor value;
 };
+
+/// The same value. Any program that depends on it, if only through a gradient, also makes
+/// `updates`. A program that would give one state two different values is refused when it is run.
+Tensor updating(const Tensor& value, const std::vector<Update>& updates);
 
 /// A value that a program opens.
 struct Output {
@@ -46,6 +52,12 @@ class Program {
   /// Opens `value` under `name` in each run's results.
   Program& reveal(const std::string& name, const Tensor& value, const RevealOptions& options = {});
 
+  /// Adds a pass from tercet/passes.h, which runs after those added earlier and before the built-in
+  /// ones. Its name must be new.
+  Program& add_pass(std::shared_ptr<const Pass> pass);
+  /// Turns off a built-in or added pass. Throws InputError if there is none of that name.
+  Program& disable_pass(const std::string& name);
+
   /// What a run reads, reveals and costs, and how each op is kept from wrapping. It needs no
   /// session and no data, and never communicates.
   Explanation explain() const;
@@ -56,11 +68,14 @@ class Program {
   const std::vector<Output>& outputs() const { return outputs_; }
 
  private:
+  friend class Pipeline;
   friend class StateTable;
 
   std::string name_;
   std::vector<Update> updates_;
   std::vector<Output> outputs_;
+  std::vector<std::shared_ptr<const Pass>> passes_;
+  std::vector<std::string> disabled_passes_;
   // Replaced at every change, so that a session can recognise a program that it has prepared.
   std::shared_ptr<const void> revision_ = std::make_shared<char>();
 };
