@@ -10,6 +10,7 @@
 
 #include "mpc/graph/op_def.h"
 #include "mpc/graph/source.h"
+#include "mpc/passes/autograd.h"
 #include "tercet/autograd.h"
 #include "tercet/error.h"
 #include "tercet/math.h"
@@ -144,7 +145,7 @@ std::vector<Update> Adam::minimize(const Tensor& loss) const {
   const Tensor step_size = rate() * root_weight / first_weight;
   const Tensor eps = scale(root_weight, adam_gain * options_.eps);
 
-  const std::vector<Tensor> slopes = gradients(scale(loss, adam_gain), parameters());
+  const std::vector<Tensor> slopes = scaled_gradients(loss, parameters(), adam_gain);
   for (std::size_t i = 0; i < slopes.size(); ++i) {
     const Tensor& parameter = parameters()[i];
     // A gradient is public if the loss does not depend on its parameter.

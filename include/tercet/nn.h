@@ -41,8 +41,9 @@ Tensor max_pool2d(const Tensor& x, Size2d window, const PoolOptions& options = {
 /// The mean of each window, in which padding counts as zeros.
 Tensor avg_pool2d(const Tensor& x, Size2d window, const PoolOptions& options = {});
 
-/// The rows of x, along its first axis, that a public vector of integers names, in that order. The
-/// bounds of `rows` must show that they exist. It sends nothing.
+/// The rows of x, along its first axis, that the integers `rows` name, in their shape. A row that
+/// does not exist is a RangeError. Public `rows` cost no message; each secret one costs a
+/// comparison for every row of x.
 Tensor take(const Tensor& x, const Tensor& rows, const NameOptions& options = {});
 
 /// Bits with a new last axis of extent `depth`, set at each id. An id outside 0 to depth - 1 ends

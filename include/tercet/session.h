@@ -116,7 +116,7 @@ class Session {
   void feed(const Tensor& input, const std::string& path) { feed(input, File{.path = path}); }
 
   /// Cuts secrets with equally many rows into aligned batches. They are shared once, and a batch is
-  /// then picked from the shares without a message.
+  /// then picked from the shares without a message. A computed tensor is computed once, now.
   Batches batches(std::vector<Tensor> data, std::int64_t batch_size,
                   const BatchOptions& options = {}) {
     return {*this, std::move(data), batch_size, options};

@@ -35,14 +35,14 @@ struct Additive {
 
 /// Applies a linear function of buffers to shares, which needs no communication.
 template <class Fn, Word W, class... Rest>
-auto componentwise(Fn fn, const Replicated<W>& x, const Rest&... rest) {
+auto componentwise(const Fn& fn, const Replicated<W>& x, const Rest&... rest) {
   auto first = fn(x.first, rest.first...);
   auto second = fn(x.second, rest.second...);
   return Replicated<typename decltype(first)::value_type>{first, second};
 }
 
 template <class Fn, Word W, class... Rest>
-auto componentwise(Fn fn, const Additive<W>& x, const Rest&... rest) {
+auto componentwise(const Fn& fn, const Additive<W>& x, const Rest&... rest) {
   auto part = fn(x.part, rest.part...);
   return Additive<typename decltype(part)::value_type>{part};
 }

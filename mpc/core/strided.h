@@ -1,15 +1,17 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <span>
 
 #include "mpc/core/axes.h"
 #include "mpc/core/buffer.h"
+#include "mpc/core/word.h"
 #include "tercet/shape.h"
 
 // A ring tensor is a flat buffer with a run-time shape of any rank. Every change of layout is one
-// of the three kernels below, which work through Eigen maps on u64, u128 and double.
+// of the kernels below. The strided ones work through Eigen maps on u64, u128 and double.
 namespace mpc {
 
 /// A tensor inside a flat buffer: element (i, j, ...) is at offset + i * strides[0] + ...
@@ -41,5 +43,14 @@ Buffer<T> scatter(const Buffer<T>& source, const View& view, std::size_t size);
 /// Cuts each part into `blocks` equal runs, and lays out the first run of each, then the second...
 template <class T>
 Buffer<T> interleave(std::span<const Buffer<T>> parts, std::size_t blocks);
+
+/// The runs of `length` elements that `rows` name, in that order.
+template <class T>
+Buffer<T> take_runs(const Buffer<T>& source, const Buffer<u64>& rows, std::size_t length) {
+  Buffer<T> result(rows.size() * length);
+  T* next = result.data();
+  for (const u64 row : rows) next = std::copy_n(source.data() + row * length, length, next);
+  return result;
+}
 
 }  // namespace mpc

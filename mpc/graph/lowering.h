@@ -4,10 +4,13 @@
 #include <cstdint>
 #include <functional>
 #include <span>
+#include <string>
 #include <string_view>
+#include <vector>
 
+#include "mpc/core/stacked_product.h"
 #include "mpc/core/strided.h"
-#include "mpc/protocols/multiply.h"
+#include "tercet/array.h"
 #include "tercet/type.h"
 
 namespace mpc {
@@ -40,17 +43,25 @@ class Lowering {
   virtual Facts facts(Wire x) = 0;
   /// `size` public copies of a number.
   virtual Wire number(double value, std::size_t size) = 0;
+  /// Public numbers.
+  virtual Wire numbers(const Array& values) = 0;
   /// fn of each element of a public x, with results in `range`. It may throw RangeError, and must
   /// give the same bits on every host.
   virtual Wire map_public(Wire x, std::function<double(double)> fn, const Bounds& range) = 0;
+  /// What `compute` makes of x. Ops that give the same `name`, such as one and its gradient, share
+  /// the first result.
+  virtual std::vector<Wire> once(Wire x, const std::string& name,
+                                 const std::function<std::vector<Wire>()>& compute) = 0;
 
   virtual Wire add(Wire x, Wire y) = 0;
   virtual Wire subtract(Wire x, Wire y) = 0;
   virtual Wire multiply(Wire x, Wire y) = 0;
-  virtual Wire matmul(Wire x, Wire y, MatmulStack stack) = 0;
+  virtual Wire matmul(Wire x, Wire y, const MatmulStack& stack) = 0;
   /// x * factor / divisor, rounded up or down to `fraction_bits`. Free for a whole factor and for a
   /// gain in fraction bits.
   virtual Wire scale(Wire x, double factor, double divisor, int fraction_bits) = 0;
+  /// A real times one public number, without rounding x first.
+  virtual Wire scale_by(Wire x, Wire factor) = 0;
   /// The totals of x, which has `shape`, over `axes`.
   virtual Wire sum(Wire x, const Shape& shape, const Ints& axes) = 0;
 
@@ -59,6 +70,8 @@ class Lowering {
   virtual Wire gather(Wire x, const View& view) = 0;
   virtual Wire pad(Wire x, const View& view, std::size_t size) = 0;
   virtual Wire interleave(std::span<const Wire> parts, std::size_t blocks) = 0;
+  /// The runs of `length` elements that the public `rows` name. They must exist.
+  virtual Wire take(Wire x, Wire rows, std::size_t length) = 0;
 
   /// x, secret or public, as a secret that has been rounded to `fraction_bits` once and for all.
   /// Until then a product or a scaled value may be rounded anew for each use. The result does not
@@ -80,6 +93,9 @@ class Lowering {
   virtual Wire negative(Wire x) = 0;
   /// max(x, 0), for less than `negative` and a product.
   virtual Wire relu(Wire x) = 0;
+  /// max(x y + bias, 0), where `spread` repeats the bias. The sum is rounded during the comparison.
+  virtual Wire rectified_product(Wire x, Wire y, const MatmulStack& stack, Wire bias,
+                                 const View& spread) = 0;
   /// log2(x), with 55 fraction bits and good to about 1e-8. The bounds of x must be positive.
   virtual Wire log2(Wire x) = 0;
   /// 2^t, rounded up or down to `fraction_bits`, which may be up to 62. The bounds of t must show

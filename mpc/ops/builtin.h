@@ -96,6 +96,28 @@ const OpDef& log_softmax();
 // matmul.cc
 const OpDef& matmul();
 
+// convolution.cc
+const OpDef& conv2d();
+const OpDef& conv2d_input_gradient();
+const OpDef& conv2d_filter_gradient();
+
+// pooling.cc
+const OpDef& max_pool2d();
+const OpDef& max_pool2d_route();
+
+// lookup.cc
+const OpDef& one_hot();
+const OpDef& take();
+
+// cross_entropy.cc
+const OpDef& cross_entropy();
+const OpDef& softmax_cross_entropy();
+
+// fused.cc
+const OpDef& matmul_relu();
+const OpDef& conv2d_relu();
+const OpDef& scale_by();
+
 // reshape.cc
 const OpDef& reshape();
 const OpDef& broadcast();

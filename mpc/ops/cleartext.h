@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "mpc/core/buffer.h"
+#include "mpc/core/stacked_product.h"
 #include "mpc/core/word.h"
 #include "mpc/graph/node.h"
 
@@ -16,6 +17,10 @@ Buffer<u128> integer_buffer(const Array& values);
 /// The result of `node`. Throws RangeError naming it if an element is beyond its kind.
 Array to_array(const Node& node, const Buffer<double>& values);
 Array to_array(const Node& node, const Buffer<u128>& values);
+
+/// The reference of a matrix product, by plain loops.
+Array product_in_the_clear(const Node& node, const Array& x, const Array& y,
+                           const MatmulStack& stack);
 
 /// Computes a reference once for both kinds: `kernel` takes the operands as a vector of buffers of
 /// the result's kind, and returns a buffer.

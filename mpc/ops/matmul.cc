@@ -5,6 +5,7 @@
 
 #include "mpc/ops/builtin.h"
 #include "mpc/ops/cleartext.h"
+#include "mpc/ops/products.h"
 #include "mpc/ops/typing.h"
 #include "tercet/error.h"
 #include "tercet/ops.h"
@@ -23,27 +24,6 @@ Shape stack_of_matrices(const Shape& stack, std::int64_t rows, std::int64_t colu
   return extents;
 }
 
-MatmulStack stack_of(const Node& node) {
-  const Shape& x = node.operand(0).shape;
-  const auto size = [](std::int64_t extent) { return static_cast<std::size_t>(extent); };
-  return {size(stack_shape(x).size()), {size(x[-2]), size(x[-1]), size(node.operand(1).shape[-1])}};
-}
-
-template <class T>
-Buffer<T> plain_product(const Buffer<T>& x, const Buffer<T>& y, MatmulStack stack) {
-  const auto [rows, inner, columns] = stack.extents;
-  const Buffer<T> product = filled<T>(stack.count * rows * columns, 0);
-  for (std::size_t row = 0; row < stack.count * rows; ++row) {
-    const T* right = y.data() + row / rows * inner * columns;
-    for (std::size_t k = 0; k < inner; ++k) {
-      for (std::size_t column = 0; column < columns; ++column) {
-        product[row * columns + column] += x[row * inner + k] * right[k * columns + column];
-      }
-    }
-  }
-  return product;
-}
-
 Tensor transpose_matrices(const Tensor& x) {
   Ints axes(x.shape().rank());
   std::iota(axes.begin(), axes.end(), 0);
@@ -58,6 +38,12 @@ Tensor transpose_matrices(const Tensor& x) {
 }
 
 }  // namespace
+
+MatmulStack matmul_stack(const Node& node) {
+  const Shape& x = node.operand(0).shape;
+  const auto size = [](std::int64_t extent) { return static_cast<std::size_t>(extent); };
+  return {size(stack_shape(x).size()), {size(x[-2]), size(x[-1]), size(node.operand(1).shape[-1])}};
+}
 
 const OpDef& ops::matmul() {
   static const OpDef op{
@@ -78,13 +64,11 @@ const OpDef& ops::matmul() {
                                term * exactly(static_cast<double>(x[-1])));
           },
       .reference =
-          [](const Node& node, std::span<const Array> operands) {
-            return in_the_clear(node, operands, [&](const auto& x) {
-              return plain_product(x[0], x[1], stack_of(node));
-            });
+          [](const Node& node, std::span<const Array> x) {
+            return product_in_the_clear(node, x[0], x[1], matmul_stack(node));
           },
       .lower = [](Lowering& plan, const Node& node,
-                  std::span<const Wire> x) { return plan.matmul(x[0], x[1], stack_of(node)); },
+                  std::span<const Wire> x) { return plan.matmul(x[0], x[1], matmul_stack(node)); },
       .gradient =
           [](const Tensor& result, const Tensor& upstream, std::size_t operand) {
             const std::vector<Tensor>& x = result.node()->inputs;

@@ -1,3 +1,5 @@
+#include "mpc/ops/softmax.h"
+
 #include <algorithm>
 #include <bit>
 #include <cmath>
@@ -15,27 +17,59 @@
 // With gap = x - max(x) and L = log2(sum(e^gap)) for each row, softmax is 2^(gap log2(e) - L), and
 // log_softmax is gap - L ln(2).
 namespace mpc {
-namespace {
 
-struct Rows {
-  explicit Rows(const Node& node)
-      : shape(node.operand(0).shape),
-        axes{static_cast<std::int64_t>(axis_index(shape, node.attribute<std::int64_t>("axis")))},
-        kept(reduced_shape(shape, axes, true)),
-        spread(broadcast_view(kept, shape)),
-        length(shape[axes[0]]) {}
+Rows::Rows(const Node& node)
+    : shape(node.operand(0).shape),
+      axes{static_cast<std::int64_t>(axis_index(shape, node.attribute<std::int64_t>("axis")))},
+      kept(reduced_shape(shape, axes, true)),
+      spread(broadcast_view(kept, shape)),
+      length(shape[axes[0]]) {}
 
-  Tensor total(const Tensor& x) const {
-    return apply(ops::sum(), {x}, {{"axes", axes}, {"keepdims", true}});
+Tensor Rows::total(const Tensor& x) const {
+  return apply(ops::sum(), {x}, {{"axes", axes}, {"keepdims", true}});
+}
+
+Exponentials Exponentials::of(Expr x, const Rows& rows) {
+  Lowering& plan = x.plan();
+  const auto compute = [&]() -> std::vector<Wire> {
+    const Expr logits = comparable(x);
+    const Expr greatest = max_along(logits, rows.shape, rows.axes).gather(rows.spread);
+    const Expr gap = (logits - greatest).assume({-infinity, 0});
+
+    // A total is at least 1, and all the roundings in it come to less than 2^-24.
+    const int length_bits = std::bit_width(static_cast<u64>(rows.length));
+    const int term_bits = std::clamp(length_bits + 24, 40, 60);
+    const Exponential terms = Exponential::of(gap, term_bits);
+    const Expr total = terms.value.sum(rows.shape, rows.axes)
+                           .settle(std::min(term_bits, 60 - length_bits))
+                           .assume({0.5, infinity});
+    // Adding more than the logarithm's error keeps every probability from passing 1.
+    return {gap, terms.alive, terms.exponent, (total.log2() + 0x1p-26).assume({0, infinity})};
+  };
+  const std::vector<Wire> parts =
+      plan.once(x, "softmax " + to_string(rows.shape) + to_string(rows.axes), compute);
+  return {{plan, parts[0]}, {plan, parts[1]}, {plan, parts[2]}, {plan, parts[3]}};
+}
+
+std::vector<Exact> exact_log_softmax(const Array& x, const Rows& rows) {
+  std::vector<Exact> values = exact_elements(x, dense_view(rows.shape));
+  const Buffer<u64> numbers(rows.kept.size());
+  std::iota(numbers.begin(), numbers.end(), u64{0});
+  const Buffer<u64> row = gather(numbers, rows.spread);
+
+  std::vector<Exact> greatest(numbers.size(), -infinity);
+  std::vector<Exact> total(numbers.size());
+  for (std::size_t i = 0; i < values.size(); ++i)
+    greatest[row[i]] = std::max(greatest[row[i]], values[i]);
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    values[i] -= greatest[row[i]];
+    total[row[i]] += std::exp(values[i]);
   }
+  for (std::size_t i = 0; i < values.size(); ++i) values[i] -= std::log(total[row[i]]);
+  return values;
+}
 
-  Shape shape;
-  Ints axes;
-  Shape kept;
-  // For each element, its row.
-  View spread;
-  std::int64_t length;
-};
+namespace {
 
 template <bool logarithmic>
 Type infer(const Node& node) {
@@ -50,20 +84,9 @@ Type infer(const Node& node) {
 
 template <bool logarithmic>
 Array reference(const Node& node, std::span<const Array> operands) {
-  const Rows rows(node);
-  const std::vector<Exact> x = exact_elements(operands[0], dense_view(rows.shape));
-  const Buffer<u64> numbers(rows.kept.size());
-  std::iota(numbers.begin(), numbers.end(), u64{0});
-  const Buffer<u64> row = gather(numbers, rows.spread);
-
-  std::vector<Exact> greatest(numbers.size(), -infinity);
-  std::vector<Exact> total(numbers.size());
-  std::vector<Exact> results(x.size());
-  for (std::size_t i = 0; i < x.size(); ++i) greatest[row[i]] = std::max(greatest[row[i]], x[i]);
-  for (std::size_t i = 0; i < x.size(); ++i) total[row[i]] += std::exp(x[i] - greatest[row[i]]);
-  for (std::size_t i = 0; i < x.size(); ++i) {
-    const Exact log = x[i] - greatest[row[i]] - std::log(total[row[i]]);
-    results[i] = logarithmic ? log : std::exp(log);
+  std::vector<Exact> results = exact_log_softmax(operands[0], Rows(node));
+  if (!logarithmic) {
+    for (Exact& value : results) value = std::exp(value);
   }
   return exact_result(node, results);
 }
@@ -73,25 +96,12 @@ Wire lower(Lowering& plan, const Node& node, std::span<const Wire> operands) {
   const Rows rows(node);
   if (rows.shape.size() == 0) return plan.number(0, 0);
   const int bits = node.type.fraction_bits;
-  const Expr x = comparable({plan, operands[0]});
-  const Expr gap =
-      (x - max_along(x, rows.shape, rows.axes).gather(rows.spread)).assume({-infinity, 0});
-
-  // A total is at least 1, and all the roundings in it come to less than 2^-24.
-  const int length_bits = std::bit_width(static_cast<u64>(rows.length));
-  const int term_bits = std::clamp(length_bits + 24, 40, 60);
-  const Exponential terms = Exponential::of(gap, term_bits);
-  const Expr total = terms.value.sum(rows.shape, rows.axes)
-                         .settle(std::min(term_bits, 60 - length_bits))
-                         .assume({0.5, infinity});
-  // Adding more than the logarithm's error keeps every probability from passing 1.
-  const Expr log_total = (total.log2() + 0x1p-26).assume({0, infinity});
-
+  const Exponentials terms = Exponentials::of({plan, operands[0]}, rows);
   if (logarithmic) {
-    const Expr shift = log_total.scale(std::numbers::ln2, 1, bits).gather(rows.spread);
-    return gap.scale(1, 1, bits) - shift;
+    const Expr shift = terms.log_total.scale(std::numbers::ln2, 1, bits).gather(rows.spread);
+    return terms.gap.scale(1, 1, bits) - shift;
   }
-  return signed_power_of_two(terms.alive, terms.exponent - log_total.gather(rows.spread),
+  return signed_power_of_two(terms.alive, terms.exponent - terms.log_total.gather(rows.spread),
                              terms.alive, bits);
 }
 

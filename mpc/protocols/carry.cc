@@ -1,6 +1,7 @@
 #include "mpc/protocols/carry.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "mpc/protocols/bit_products.h"
 
@@ -94,17 +95,19 @@ Layer merging(std::size_t runs) {
 
 }  // namespace
 
-Task<AdditiveBits> carry(Channel channel, BitPlanes summand, int width) {
+BitPlanes deal_digits(Channel channel, const BitPlanes& summand, int width) {
+  const BitPlanes codes = BitPlanes::zeros(
+      width / digit_bits * code_planes + (1 << width % digit_bits) - 1, summand.count());
+  if (channel.role() == Role::dealer) write_codes(summand, width, codes);
+  return deal(channel, codes);
+}
+
+Task<AdditiveBits> carry_from_digits(Channel channel, BitPlanes summand, BitPlanes codes,
+                                     int width) {
   const Role role = channel.role();
   const std::size_t count = summand.count();
   const AdditiveBits result{BitPlanes::zeros(1, count)};
   if (width == 0) co_return result;
-
-  BitPlanes codes =
-      BitPlanes::zeros(width / digit_bits * code_planes + (1 << width % digit_bits) - 1, count);
-  if (role == Role::dealer) write_codes(summand, width, codes);
-  codes = deal(channel, codes);
-  co_await channel.round();
 
   AdditiveBits runs{BitPlanes::zeros(2 * ((width + digit_bits - 1) / digit_bits), count)};
   if (role != Role::dealer) write_digit_runs(role, summand, width, codes, runs.part);
@@ -116,6 +119,17 @@ Task<AdditiveBits> carry(Channel channel, BitPlanes summand, int width) {
   }
   result.part.add(0, runs.part[0]);
   co_return result;
+}
+
+Task<AdditiveBits> carry(Channel channel, BitPlanes summand, int width) {
+  BitPlanes codes;
+  if (width > 0) {
+    codes = deal_digits(channel, summand, width);
+    co_await channel.round();
+  }
+  Task<AdditiveBits> merged =
+      carry_from_digits(channel, std::move(summand), std::move(codes), width);
+  co_return co_await merged;
 }
 
 }  // namespace mpc

@@ -12,18 +12,13 @@ Additive<W> multiply(const Replicated<W>& x, const Replicated<W>& y) {
 }
 
 template <Word W>
-Buffer<W> matrix_product(const Buffer<W>& x, const Buffer<W>& y, MatmulStack stack) {
-  const auto [rows, inner, columns] = stack.extents;
-  const Buffer<W> product(stack.count * rows * columns);
-  for (std::size_t i = 0; product.size() > 0 && i < stack.count; ++i) {
-    ring_matmul(x.data() + i * rows * inner, y.data() + i * inner * columns,
-                product.data() + i * rows * columns, stack.extents);
-  }
-  return product;
+Buffer<W> matrix_product(const Buffer<W>& x, const Buffer<W>& y, const MatmulStack& stack) {
+  return stacked_product<W>(x, y, stack, ring_matmul);
 }
 
 template <Word W>
-Additive<W> matrix_multiply(const Replicated<W>& x, const Replicated<W>& y, MatmulStack stack) {
+Additive<W> matrix_multiply(const Replicated<W>& x, const Replicated<W>& y,
+                            const MatmulStack& stack) {
   return {map(std::plus(), matrix_product(x.first, map(std::plus(), y.first, y.second), stack),
               matrix_product(x.second, y.first, stack))};
 }
@@ -33,7 +28,7 @@ Additive<W> matrix_multiply(const Replicated<W>& x, const Replicated<W>& y, Matm
 // and A, B and D can each compute one term.
 template <Word W>
 Additive<W> doubled_matrix_multiply(Party self, const Replicated<W>& x, const Replicated<W>& y,
-                                    MatmulStack stack) {
+                                    const MatmulStack& stack) {
   if (self == 0) {
     return {matrix_product(map([](W b, W a) { return 2 * (b - a); }, x.first, x.second),
                            map([](W b, W a) { return a - b; }, y.first, y.second), stack)};
@@ -47,14 +42,15 @@ Additive<W> doubled_matrix_multiply(Party self, const Replicated<W>& x, const Re
 
 template Additive<u64> multiply(const Replicated<u64>&, const Replicated<u64>&);
 template Additive<u128> multiply(const Replicated<u128>&, const Replicated<u128>&);
-template Buffer<u64> matrix_product(const Buffer<u64>&, const Buffer<u64>&, MatmulStack);
-template Buffer<u128> matrix_product(const Buffer<u128>&, const Buffer<u128>&, MatmulStack);
-template Additive<u64> matrix_multiply(const Replicated<u64>&, const Replicated<u64>&, MatmulStack);
+template Buffer<u64> matrix_product(const Buffer<u64>&, const Buffer<u64>&, const MatmulStack&);
+template Buffer<u128> matrix_product(const Buffer<u128>&, const Buffer<u128>&, const MatmulStack&);
+template Additive<u64> matrix_multiply(const Replicated<u64>&, const Replicated<u64>&,
+                                       const MatmulStack&);
 template Additive<u128> matrix_multiply(const Replicated<u128>&, const Replicated<u128>&,
-                                        MatmulStack);
+                                        const MatmulStack&);
 template Additive<u64> doubled_matrix_multiply(Party, const Replicated<u64>&,
-                                               const Replicated<u64>&, MatmulStack);
+                                               const Replicated<u64>&, const MatmulStack&);
 template Additive<u128> doubled_matrix_multiply(Party, const Replicated<u128>&,
-                                                const Replicated<u128>&, MatmulStack);
+                                                const Replicated<u128>&, const MatmulStack&);
 
 }  // namespace mpc

@@ -1,9 +1,7 @@
 #pragma once
 
-#include <cstddef>
-
-#include "mpc/core/ring_matmul.h"
 #include "mpc/core/shares.h"
+#include "mpc/core/stacked_product.h"
 #include "tercet/party.h"
 
 // Products of replicated shares. They need no communication, and give additive shares, which can be
@@ -14,23 +12,18 @@ namespace mpc {
 template <Word W>
 Additive<W> multiply(const Replicated<W>& x, const Replicated<W>& y);
 
-/// A stack of `count` matrix products.
-struct MatmulStack {
-  std::size_t count;
-  MatmulExtents extents;
-};
-
 /// The ring product of two stacks of plain matrices.
 template <Word W>
-Buffer<W> matrix_product(const Buffer<W>& x, const Buffer<W>& y, MatmulStack stack);
+Buffer<W> matrix_product(const Buffer<W>& x, const Buffer<W>& y, const MatmulStack& stack);
 
 /// x y, exact in the whole ring, for two matrix products at each party.
 template <Word W>
-Additive<W> matrix_multiply(const Replicated<W>& x, const Replicated<W>& y, MatmulStack stack);
+Additive<W> matrix_multiply(const Replicated<W>& x, const Replicated<W>& y,
+                            const MatmulStack& stack);
 
 /// 2 x y, for one matrix product at each party. The truncation that follows removes the factor.
 template <Word W>
 Additive<W> doubled_matrix_multiply(Party self, const Replicated<W>& x, const Replicated<W>& y,
-                                    MatmulStack stack);
+                                    const MatmulStack& stack);
 
 }  // namespace mpc

@@ -1,7 +1,5 @@
 #include "mpc/protocols/scale.h"
 
-#include "mpc/protocols/sharing.h"
-
 namespace mpc {
 namespace {
 
@@ -22,7 +20,7 @@ u64 floor_times(const Ratio& factor, u128 word, bool negative) {
 // exactly: A and B round up, to M, and D rounds down, to L_0 or L_1. The result is
 // M + L_0 + a (L_1 - L_0).
 template <Word W>
-Task<Replicated<u64>> scale(Channel channel, Split<W> x, Buffer<Ratio> factors) {
+Task<Additive<u64>> scale(Channel channel, Split<W> x, Buffer<Ratio> factors) {
   constexpr int top = word_bits<W> - 1;
   constexpr W offset = W{1} << (top - 1);
   const Role role = channel.role();
@@ -55,10 +53,10 @@ Task<Replicated<u64>> scale(Channel channel, Split<W> x, Buffer<Ratio> factors) 
   if (role != Role::dealer) {
     result.part = map([](u64 m, u64 a, u64 d) { return m + a * d; }, summand, other, difference);
   }
-  co_return co_await reshare(channel, result);
+  co_return result;
 }
 
-template Task<Replicated<u64>> scale(Channel, Split<u64>, Buffer<Ratio>);
-template Task<Replicated<u64>> scale(Channel, Split<u128>, Buffer<Ratio>);
+template Task<Additive<u64>> scale(Channel, Split<u64>, Buffer<Ratio>);
+template Task<Additive<u64>> scale(Channel, Split<u128>, Buffer<Ratio>);
 
 }  // namespace mpc

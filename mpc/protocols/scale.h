@@ -8,9 +8,9 @@
 namespace mpc {
 
 /// x times a public number, for |x| < 2^(w-2) in a ring of w bits: the floor or the ceiling of the
-/// exact product, modulo 2^64. `factors` has one for each element, or one for all. 256 bits, two
-/// rounds.
+/// exact product, modulo 2^64. `factors` has one for each element, or one for all. 64 bits, one
+/// round. The result is additive, so that a sum of scaled values is reshared once.
 template <Word W>
-Task<Replicated<u64>> scale(Channel channel, Split<W> x, Buffer<Ratio> factors);
+Task<Additive<u64>> scale(Channel channel, Split<W> x, Buffer<Ratio> factors);
 
 }  // namespace mpc

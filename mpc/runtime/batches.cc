@@ -1,1 +1,88 @@
 #include "tercet/batches.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <numeric>
+#include <utility>
+
+#include "mpc/ops/typing.h"
+#include "mpc/runtime/session_impl.h"
+#include "tercet/error.h"
+#include "tercet/nn.h"
+#include "tercet/session.h"
+
+namespace mpc {
+
+const Tensor& Batch::operator[](std::size_t index) const {
+  if (index < tensors.size()) return tensors[index];
+  throw InputError(
+      fmt::format("a batch has {} tensor(s), and no tensor {}", tensors.size(), index));
+}
+
+Batches::Batches(Session& session, std::vector<Tensor> data, std::int64_t batch_size,
+                 const BatchOptions& options)
+    : session_(&session), batch_size_(batch_size), options_(options) {
+  if (data.empty()) throw InputError("batches: the list of tensors is empty");
+  if (batch_size < 1) {
+    throw InputError(
+        fmt::format("batches: the batch size is {}, but must be at least 1", batch_size));
+  }
+  for (std::size_t i = 0; i < data.size(); ++i) {
+    require_secret(data[i], "batches", fmt::format("data[{}]", i));
+    const Shape& shape = data[i].shape();
+    if (shape.rank() == 0)
+      throw ShapeError(fmt::format("batches: tensor {} is a scalar, which has no rows", i));
+    if (shape[0] != data[0].shape()[0]) {
+      throw ShapeError(fmt::format(
+          "batches: tensor {} has shape {} and tensor 0 has shape {}, but their rows must line up",
+          i, to_string(shape), to_string(data[0].shape())));
+    }
+  }
+  // Otherwise every step would compute all of its rows again.
+  for (Tensor& tensor : data) tensor = session.impl().states().keep(tensor);
+
+  const std::int64_t rows = data[0].shape()[0];
+  order_.resize(rows);
+  if (rows >= batch_size) full_ = selection_of(data, batch_size);
+  if (rows % batch_size != 0) short_ = selection_of(data, rows % batch_size);
+}
+
+Batches::Selection Batches::selection_of(const std::vector<Tensor>& data, std::int64_t size) const {
+  const Bounds all(0, static_cast<double>(order_.size() - 1));
+  Selection selection{public_input(session_->impl().states().input_name("batch/rows"), {size},
+                                   {.bounds = all, .kind = Kind::integer}),
+                      {}};
+  for (const Tensor& tensor : data) selection.tensors.push_back(take(tensor, selection.rows));
+  return selection;
+}
+
+std::int64_t Batches::size() const { return std::ssize(order_) / batch_size_ + (short_ ? 1 : 0); }
+
+Batches::Iterator Batches::begin() {
+  std::iota(order_.begin(), order_.end(), 0);
+  if (options_.shuffle) {
+    const RevealOptions everyone{.to = {all_parties.begin(), all_parties.end()}};
+    const Program draw =
+        Program("batches/order").reveal("keys", uniform({std::ssize(order_)}, {0, 1}), everyone);
+    const std::vector<double> keys = session_->run(draw).at("keys").values();
+    std::ranges::stable_sort(order_, {}, [&](std::int64_t row) { return keys[row]; });
+  }
+  select(0);
+  return Iterator(*this);
+}
+
+Batches::Iterator& Batches::Iterator::operator++() {
+  batches_->select(++index_);
+  return *this;
+}
+
+void Batches::select(std::int64_t index) {
+  if (index >= size()) return;
+  const Selection& selection = short_ && index + 1 == size() ? *short_ : *full_;
+  const auto first = order_.begin() + index * batch_size_;
+  current_ = {selection.tensors, Ints(first, first + selection.rows.shape()[0])};
+  session_->feed(selection.rows, current_.rows);
+}
+
+}  // namespace mpc

@@ -74,6 +74,14 @@ Tensor StateTable::store(const std::function<Tensor(const std::string&)>& make_i
   return stored;
 }
 
+Tensor StateTable::keep(const Tensor& value) {
+  if (value.node()->op->source != Source::none) return value;
+  Tensor kept = apply(ops::state(), {}, {{"type", value.type()}, {"anonymous", true}}, "kept");
+  prepare(Program("").reveal("", value));  // The states that it starts from go first.
+  initialize_anonymous(kept, value);
+  return kept;
+}
+
 std::vector<std::string> StateTable::take_unused() {
   std::vector<std::string> names;
   std::erase_if(anonymous_, [&](const auto& entry) {

@@ -34,6 +34,9 @@ class StateTable {
   /// an input of that name which has been fed.
   Tensor store(const std::function<Tensor(const std::string&)>& make_input);
 
+  /// `value` itself if it is an input or a state, and otherwise its value as of now.
+  Tensor keep(const Tensor& value);
+
   /// A name that no other input of this session has, the same at every party.
   std::string input_name(const std::string& label) {
     return label + "#" + std::to_string(++inputs_named_);

@@ -35,8 +35,11 @@ A graph is made of the ops below, and errors name them. The op `mpc_NAME` is bui
 | `mpc_matmul` | `matmul`, `dot` |
 | `mpc_broadcast` | `broadcast_to` |
 | `mpc_pad` | None: it is the gradient of `slice` |
+| `mpc_conv2d_input_gradient`, `mpc_conv2d_filter_gradient`, `mpc_max_pool2d_route` | None: they are gradients |
+| `mpc_matmul_relu`, `mpc_conv2d_relu`, `mpc_scale_by` | None: [fusions](passes.md) build them |
+| `mpc_cross_entropy`, `mpc_softmax_cross_entropy` | The [losses](layers.md) of those names |
 | `mpc_input` | `input`, `public_input` |
-| `mpc_state` | `state`, `Session::share` |
+| `mpc_state` | `state`, `public_state`, `Session::share` |
 | The six comparisons | Also `<`, `<=`, `>`, `>=`, `==`, `!=` |
 | The four logical ops | Also `&`, `\|`, `^`, `!` |
 

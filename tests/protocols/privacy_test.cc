@@ -1,6 +1,7 @@
 #include "mpc/protocols/exp2.h"
 #include "mpc/protocols/log2.h"
 #include "mpc/protocols/multiply.h"
+#include "mpc/protocols/rectify.h"
 #include "mpc/protocols/scale.h"
 #include "mpc/protocols/series.h"
 #include "mpc/protocols/sharing.h"
@@ -61,10 +62,10 @@ TEST(FrozenView, ExtensionIsHiddenAndEveryPadIsNeeded) {
 }
 
 TEST(FrozenView, ScalingIsHiddenAndEveryPadIsNeeded) {
-  expect_private(4, [](Channel c, RandomStream& in) {
+  expect_private(1, [](Channel c, RandomStream& in) {
     return scale(c, as_split(c.role(), secret<u64>(c, in)), filled(1, Ratio::of(1, 442, 0)));
   });
-  expect_private(4, [](Channel c, RandomStream& in) {
+  expect_private(1, [](Channel c, RandomStream& in) {
     return scale(c, as_split(c.role(), secret<u128>(c, in)), filled(1, Ratio::of(1, 442, 0)));
   });
 }
@@ -81,6 +82,12 @@ TEST(FrozenView, SignsAreHiddenAndEveryPadIsNeeded) {
 TEST(FrozenView, ReluIsHiddenAndEveryPadIsNeeded) {
   expect_private(
       13, [](Channel c, RandomStream& in) { return relu(c, secret<u64>(c, in), 14); }, 512);
+}
+
+TEST(FrozenView, RoundingDuringReluIsHiddenAndEveryPadIsNeeded) {
+  expect_private(
+      14, [](Channel c, RandomStream& in) { return truncate_relu(c, product<u64>(c, in), 17, 8); },
+      1024);
 }
 
 TEST(FrozenView, EveryBitOfAFullWidthReluIsHidden) {

@@ -1,5 +1,6 @@
 #include "mpc/protocols/sign.h"
 
+#include "mpc/protocols/rectify.h"
 #include "protocols/samples.h"
 #include "protocols/settings.h"
 
@@ -86,6 +87,24 @@ TEST(Sign, CostsWhatItDeclares) {
   expect_cost(492, 6, [&](Channel c) { return negative(c, x.replicated(c), 64); });
   expect_cost(556, 6, [&](Channel c) { return relu(c, x.replicated(c), 64); });
   expect_cost(397, 6, [&](Channel c) { return relu(c, x.replicated(c), 32); });
+  expect_cost(702, 6, [&](Channel c) { return truncate_relu(c, x.additive(c), 17, 47); });
+}
+
+TEST(TruncateRelu, GivesTheFloorOrTheCeilingOfWhatIsPositive) {
+  in_every_setting([](ThreeParties& parties, RandomStream& random, Party dealer) {
+    for (const int f : {1, 17, 42}) {
+      std::vector<u64> z = samples<u64>((u64{1} << 62) - (u64{1} << f), random);
+      z.insert(z.end(), {u64{1} << f, -(u64{1} << f), (u64{1} << f) - 1, 1 - (u64{1} << f)});
+      const Sharing<u64> shares(z, random);
+      const std::vector<u64> got = opened(parties.run(
+          [&](Channel c) { return truncate_relu(c, shares.additive(c), f, 64 - f); }, dealer));
+      for (std::size_t i = 0; i < z.size(); ++i) {
+        const u64 positive = as_signed(z[i]) < 0 ? 0 : z[i];
+        ASSERT_GE(got[i], positive >> f) << as_signed(z[i]);
+        ASSERT_LE(got[i], (positive + low_mask<u64>(f)) >> f) << as_signed(z[i]);
+      }
+    }
+  });
 }
 
 Task<BitPlanes> deal_planes(Channel channel, BitPlanes planes) {

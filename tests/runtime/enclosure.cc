@@ -16,6 +16,11 @@ bool is_one_of(const Node& node, const std::set<std::string_view>& names) {
   return names.contains(node.op->name);
 }
 
+bool is_bilinear(const Node& node) {
+  return is_one_of(node, {"mpc_matmul", "mpc_conv2d", "mpc_conv2d_input_gradient",
+                          "mpc_conv2d_filter_gradient"});
+}
+
 template <class Fn>
 Array combine(const Array& x, const Array& y, Fn fn) {
   const auto each = [&]<class T>(std::span<const T> a, std::span<const T> b) {
@@ -84,7 +89,7 @@ Enclosure with_interior(const Node& node, const std::vector<Enclosure>& x, Enclo
     return combine_reals({of(arrays), of(arrays)},
                          [=](double size, double) { return size * share; });
   };
-  if (is_one_of(node, {"mpc_matmul"})) {
+  if (is_bilinear(node)) {
     result =
         widened(widened(result, of({widths(x[0]), sizes(x[1])})), of({sizes(x[0]), widths(x[1])}));
     return widened(result, lost({sizes(x[0]), sizes(x[1])}));
@@ -120,13 +125,15 @@ bool Enclosure::holds(const Array& values) const {
 std::optional<Enclosure> enclose(const Node& node, const std::vector<Enclosure>& operands) {
   const bool real = node.type.kind == Kind::real;
   const bool jumps =
-      node.type.wraps || (!real && is_one_of(node, {"mpc_matmul"})) ||
-      is_one_of(node, {"mpc_equal", "mpc_not_equal", "mpc_argmin", "mpc_argmax", "mpc_remainder"});
+      node.type.wraps || (!real && is_bilinear(node)) ||
+      is_one_of(node, {"mpc_equal", "mpc_not_equal", "mpc_argmin", "mpc_argmax", "mpc_remainder",
+                       "mpc_one_hot", "mpc_take", "mpc_max_pool2d_route", "mpc_cross_entropy",
+                       "mpc_softmax_cross_entropy"});
   if (jumps && !std::ranges::all_of(operands, &Enclosure::exact)) return std::nullopt;
   try {
-    const Enclosure corners = over_corners(node, operands);
+    Enclosure corners = over_corners(node, operands);
     if (!real) return corners;
-    const Enclosure result = with_interior(node, operands, corners);
+    Enclosure result = with_interior(node, operands, corners);
     if (!node.type.secret || node.op->error_ulps == 0) return result;
     const double absolute = std::ldexp(node.op->error_ulps, -node.type.fraction_bits);
     const double relative = node.op->error_relative + 0x1p-50;

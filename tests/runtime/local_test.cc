@@ -52,6 +52,7 @@ TEST(LocalSession, ProfilesEachOpOnRequest) {
   const Program program = squaring(session, 10);
   const Profile profile = session.run(program, {.profile = true}).profile();
   std::vector<std::int64_t> bytes;
+  bytes.reserve(profile.ops.size());
   for (const Profile::Op& op : profile.ops) bytes.push_back(op.cost.bytes);
   // The last product is summed before it is reshared.
   EXPECT_THAT(bytes, ElementsAre(0, 240, 240, 0, 24));

@@ -99,8 +99,14 @@ std::size_t RandomProgram::operand(const Shape& shape, bool first) {
 
 bool RandomProgram::is_tame(const Node& node, const std::vector<Enclosure>& operands,
                             const Enclosure& result) const {
-  const bool product =
-      node.op == &ops::mul() || node.op == &ops::square() || node.op == &ops::matmul();
+  const std::array products{&ops::mul(),
+                            &ops::square(),
+                            &ops::matmul(),
+                            &ops::scale_by(),
+                            &ops::conv2d(),
+                            &ops::conv2d_input_gradient(),
+                            &ops::conv2d_filter_gradient()};
+  const bool product = std::ranges::count(products, node.op) > 0;
   Type finest = node.type;
   for (const Tensor& input : node.inputs)
     finest.fraction_bits = std::max(finest.fraction_bits, input.type().fraction_bits);
@@ -135,6 +141,21 @@ std::optional<std::size_t> RandomProgram::add(const OpDef& op,
   return values_.size() - 1;
 }
 
+// A fused op is written out, so that its inner values are enclosed too, and the passes build it.
+std::optional<std::size_t> RandomProgram::add_unfused(const OpDef& op,
+                                                      const std::vector<std::size_t>& operands,
+                                                      const Attributes& attributes) {
+  if (!is_written_out(op)) return add(op, operands, attributes);
+  const OpDef& product = &op == &ops::matmul_relu() ? ops::matmul() : ops::conv2d();
+  std::optional<std::size_t> index = add(product, {operands[0], operands[1]}, attributes);
+  if (index) index = add(ops::add(), {*index, operands[2]}, {});
+  return index ? add(ops::relu(), {*index}, {}) : index;
+}
+
+bool RandomProgram::is_written_out(const OpDef& op) {
+  return &op == &ops::matmul_relu() || &op == &ops::conv2d_relu();
+}
+
 void RandomProgram::add_random_op() {
   const auto& all = builtin_ops().ops();
   // Products and sums are where ranges grow, so they come up more often.
@@ -155,11 +176,12 @@ void RandomProgram::add_random_op() {
     const std::vector<Value> before = values_;
     try {
       std::vector<std::size_t> operands;
+      operands.reserve(example.shapes.size());
       for (const Shape& shape : example.shapes)
         operands.push_back(operand(shape, operands.empty()));
       if (operands.size() == 2 && chance(0.5) && example.shapes[0] == example.shapes[1])
         std::swap(operands[0], operands[1]);
-      if (add(op, operands, example.attributes) || doomed_) return;
+      if (add_unfused(op, operands, example.attributes) || doomed_) return;
     } catch (const InputError&) {  // NOLINT(bugprone-empty-catch): the op takes other kinds.
     }
     values_ = before;

@@ -32,6 +32,8 @@ class RandomProgram {
   /// The last op has an argument outside its domain, or overflows an integer.
   bool must_fail() const { return doomed_.has_value(); }
   std::string listing() const;
+  /// Whether programs hold the parts of this fused op, and leave it to the passes.
+  static bool is_written_out(const OpDef& op);
 
  private:
   bool chance(double probability);
@@ -42,6 +44,8 @@ class RandomProgram {
                                  const Attributes& attributes);
   bool is_tame(const Node& node, const std::vector<Enclosure>& operands,
                const Enclosure& result) const;
+  std::optional<std::size_t> add_unfused(const OpDef& op, const std::vector<std::size_t>& operands,
+                                         const Attributes& attributes);
   void add_random_op();
 
   std::mt19937_64 random_;

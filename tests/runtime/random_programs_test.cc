@@ -61,7 +61,9 @@ TEST(RandomPrograms, AreRightOrRefusedAndNeverRefusedWhileTame) {
   EXPECT_GT(tally.repeated, count / 50);
   EXPECT_GT(tally.refused, count / 50);
   for (const auto& [name, op] : builtin_ops().ops()) {
-    EXPECT_TRUE(op->examples == nullptr || tally.ops.contains(name)) << name << " never ran";
+    EXPECT_TRUE(op->examples == nullptr || RandomProgram::is_written_out(*op) ||
+                tally.ops.contains(name))
+        << name << " never ran";
   }
 }
 

@@ -114,6 +114,17 @@ Wire Lowerer::gather(Wire x, const View& view) {
       info, info.secret() ? steps::gather(info.slot, view) : steps::gather_public(info.slot, view));
 }
 
+Wire Lowerer::take(Wire x, Wire rows, std::size_t length) {
+  const WireInfo& positions = wires_[rows];
+  if (const std::optional<double> row = positions.uniform_value()) {
+    const Shape shape{static_cast<std::int64_t>(positions.size), static_cast<std::int64_t>(length)};
+    return gather(x, {shape, {0, 1}, static_cast<std::int64_t>(*row) * shape[1]});
+  }
+  WireInfo info = wires_[forms_.settle(x)];
+  info.size = positions.size * length;
+  return wires_.define(info, steps::take(info.slot, positions.slot, length));
+}
+
 Wire Lowerer::pad(Wire x, const View& view, std::size_t size) {
   WireInfo info = wires_[forms_.settle(x)];
   info.size = size;

@@ -17,19 +17,15 @@ namespace {
 
 // A linear function of buffers, applied to each component of the one input.
 template <class Fn>
-Step linear(std::string name, Slot x, Fn fn) {
-  return {.name = std::move(name),
-          .inputs = {x},
-          .local = [fn](LocalContext, std::span<const Value> in) {
+Step linear(const std::string& name, Slot x, const Fn& fn) {
+  return {.name = name, .inputs = {x}, .local = [fn](LocalContext, std::span<const Value> in) {
             return visit_shares(in[0], [&](const auto& a) { return componentwise(fn, a); });
           }};
 }
 
 template <class Fn>
-Step elementwise(std::string name, Slot x, Slot y) {
-  return {.name = std::move(name),
-          .inputs = {x, y},
-          .local = [](LocalContext, std::span<const Value> in) {
+Step elementwise(const std::string& name, Slot x, Slot y) {
+  return {.name = name, .inputs = {x, y}, .local = [](LocalContext, std::span<const Value> in) {
             return visit_shares(in[0], [&]<class S>(const S& a) {
               return componentwise([](const auto& p, const auto& q) { return map(Fn(), p, q); }, a,
                                    std::get<S>(in[1]));
@@ -157,7 +153,7 @@ Step times_public(Slot x, Slot numbers, int scale) {
           }};
 }
 
-Step public_matmul(Slot x, Slot y, MatmulStack stack, int scale) {
+Step public_matmul(Slot x, Slot y, const MatmulStack& stack, int scale) {
   return {.name = fmt::format("public matmul {}", scale),
           .inputs = {x, y},
           .local = [=](LocalContext, std::span<const Value> in) {
@@ -184,7 +180,7 @@ Step multiply(Slot x, Slot y) {
       }};
 }
 
-Step matmul(Slot x, Slot y, MatmulStack stack, bool doubled) {
+Step matmul(Slot x, Slot y, const MatmulStack& stack, bool doubled) {
   return {.name = doubled ? "doubled matmul" : "matmul",
           .inputs = {x, y},
           .local = [=](LocalContext context, std::span<const Value> in) {
@@ -226,6 +222,18 @@ Step gather_public(Slot x, View view) {
           .phase = Phase::clear};
 }
 
+Step take(Slot x, Slot rows, std::size_t length) {
+  return {.name = fmt::format("take {}", length),
+          .inputs = {x, rows},
+          .local = [length](LocalContext, std::span<const Value> in) {
+            const Buffer<u64> positions = encode<u64>(std::get<Array>(in[1]), 0);
+            return visit_shares(in[0], [&](const auto& a) {
+              return componentwise(
+                  [&](const auto& words) { return take_runs(words, positions, length); }, a);
+            });
+          }};
+}
+
 Step scatter(Slot x, View view, std::size_t size) {
   return linear("scatter", x, [view = std::move(view), size](const auto& words) {
     return mpc::scatter(words, view, size);
@@ -235,7 +243,7 @@ Step scatter(Slot x, View view, std::size_t size) {
 Step block_sums(Slot x, std::size_t run, std::size_t block) {
   return linear(fmt::format("sums of {}", block), x, [=]<Word W>(const Buffer<W>& words) {
     const std::size_t blocks = (run + block - 1) / block;
-    const Buffer<W> sums(words.size() / run * blocks);
+    Buffer<W> sums(words.size() / run * blocks);
     for (std::size_t i = 0; i < sums.size(); ++i) {
       const std::size_t start = i % blocks * block;
       const Buffer<W> part = words.slice(i / blocks * run + start, std::min(block, run - start));
@@ -247,7 +255,7 @@ Step block_sums(Slot x, std::size_t run, std::size_t block) {
 
 Step prefix_sums(Slot x) {
   return linear("prefix sums", x, []<Word W>(const Buffer<W>& words) {
-    const Buffer<W> sums(words.size());
+    Buffer<W> sums(words.size());
     std::partial_sum(words.begin(), words.end(), sums.begin());
     return sums;
   });

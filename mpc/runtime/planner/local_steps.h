@@ -37,17 +37,19 @@ Step times_constant(Slot x, double factor, int shift);
 Step times_public(Slot x, Slot numbers, int scale);
 /// The matrix product of shares and public numbers, in either order; the numbers are encoded with
 /// `scale` fraction bits.
-Step public_matmul(Slot x, Slot y, MatmulStack stack, int scale);
+Step public_matmul(Slot x, Slot y, const MatmulStack& stack, int scale);
 
 /// Products of replicated shares, which are additive. A doubled one gives 2 x y.
 Step multiply(Slot x, Slot y);
-Step matmul(Slot x, Slot y, MatmulStack stack, bool doubled);
+Step matmul(Slot x, Slot y, const MatmulStack& stack, bool doubled);
 Step to_additive(Slot x);
 /// From the 128-bit ring to the 64-bit one.
 Step narrow(Slot x);
 
 Step gather(Slot x, View view);
 Step gather_public(Slot x, View view);
+/// The runs of `length` elements that the public `rows` name. They must exist.
+Step take(Slot x, Slot rows, std::size_t length);
 Step scatter(Slot x, View view, std::size_t size);
 Step interleave(std::vector<Slot> parts, std::size_t blocks);
 /// Cuts each `run` elements into blocks of `block`, the last perhaps short, and sums each block.

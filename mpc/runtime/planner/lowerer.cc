@@ -8,6 +8,7 @@
 #include "mpc/graph/intervals.h"
 #include "mpc/runtime/planner/local_steps.h"
 #include "tercet/error.h"
+#include "tercet/sources.h"
 
 namespace mpc {
 
@@ -52,6 +53,15 @@ Wire Lowerer::number(double value, std::size_t size) {
       {.size = size, .form = Form::clear, .bounds = exactly(value), .fractional = true});
 }
 
+Wire Lowerer::numbers(const Array& values) {
+  const Tensor tensor = constant(values);
+  return wires_.define({.size = static_cast<std::size_t>(values.size()),
+                        .form = Form::clear,
+                        .bounds = tensor.type().bounds,
+                        .fractional = values.kind() == Kind::real},
+                       steps::evaluate(tensor, {}));
+}
+
 Wire Lowerer::map_public(Wire x, std::function<double(double)> fn, const Bounds& range) {
   const WireInfo& info = wires_[x];
   if (const std::optional<double> uniform = info.uniform_value())
@@ -59,6 +69,13 @@ Wire Lowerer::map_public(Wire x, std::function<double(double)> fn, const Bounds&
   return wires_.define(
       {.size = info.size, .form = Form::clear, .bounds = range, .fractional = true},
       steps::map_public(info.slot, std::move(fn)));
+}
+
+std::vector<Wire> Lowerer::once(Wire x, const std::string& name,
+                                const std::function<std::vector<Wire>()>& compute) {
+  const auto [entry, is_new] = computed_.try_emplace({x, name});
+  if (is_new) entry->second = compute();
+  return entry->second;
 }
 
 Wire Lowerer::settle(Wire x, int fraction_bits) {

@@ -1,7 +1,10 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <optional>
+#include <string>
+#include <utility>
 #include <vector>
 
 #include "mpc/graph/lowering.h"
@@ -25,13 +28,17 @@ class Lowerer final : public Lowering {
   Wire gather(Wire x, const View& view) override;
   Wire pad(Wire x, const View& view, std::size_t size) override;
   Wire interleave(std::span<const Wire> parts, std::size_t blocks) override;
+  Wire take(Wire x, Wire rows, std::size_t length) override;
 
   // products.cc
   Wire multiply(Wire x, Wire y) override;
-  Wire matmul(Wire x, Wire y, MatmulStack stack) override;
+  Wire matmul(Wire x, Wire y, const MatmulStack& stack) override;
+  Wire rectified_product(Wire x, Wire y, const MatmulStack& stack, Wire bias,
+                         const View& spread) override;
 
   // scaling.cc
   Wire scale(Wire x, double factor, double divisor, int fraction_bits) override;
+  Wire scale_by(Wire x, Wire factor) override;
 
   // nonlinear.cc
   Wire negative(Wire x) override;
@@ -43,7 +50,10 @@ class Lowerer final : public Lowering {
   // lowerer.cc
   Facts facts(Wire x) override;
   Wire number(double value, std::size_t size) override;
+  Wire numbers(const Array& values) override;
   Wire map_public(Wire x, std::function<double(double)> fn, const Bounds& range) override;
+  std::vector<Wire> once(Wire x, const std::string& name,
+                         const std::function<std::vector<Wire>()>& compute) override;
   Wire settle(Wire x, int fraction_bits) override;
   Wire require(Wire x, const Bounds& bounds, std::string_view complaint) override;
   Wire assume(Wire x, const Bounds& bounds) override;
@@ -63,18 +73,22 @@ class Lowerer final : public Lowering {
                      std::vector<Slot>& slots);
   Wire sum_in_blocks(Wire x, const Shape& shape, const Ints& axes);
 
-  Wire product(Wire x, Wire y, std::optional<MatmulStack> stack);
+  /// A guard leaves the product `share` of its ring.
+  Wire product(Wire x, Wire y, const std::optional<MatmulStack>& stack, double share = 1);
   bool guard_product(WireInfo& x, WireInfo& y, std::size_t terms, double room);
   void check_operands(Wire x, Wire y, std::size_t terms, double room);
-  Wire public_product(Wire x, Wire y, std::optional<MatmulStack> stack);
+  Wire limited_factors(Wire factors, Wire secret, std::size_t terms);
+  Wire public_product(Wire x, Wire y, const std::optional<MatmulStack>& stack);
 
   Wire scale_by_protocol(Wire x, Slot factors, const Bounds& factor, double divisor,
                          int fraction_bits, const Bounds& checked = {});
+  Wire round_and_relu(Wire x);
   Wire lifted(double value, std::size_t size);
 
   Wires& wires_;
   Checks& checks_;
   Forms& forms_;
+  std::map<std::pair<Wire, std::string>, std::vector<Wire>> computed_;
 };
 
 }  // namespace mpc

@@ -57,6 +57,21 @@ Wire Lowerer::relu(Wire x) {
   return wires_.define(info, steps::relu(info.slot, width));
 }
 
+Wire Lowerer::round_and_relu(Wire x) {
+  WireInfo info = wires_[x];
+  const int bits = info.excess();
+  if (info.form != Form::additive || bits == 0 || info.wide || !info.has_headroom() ||
+      info.replicated || info.bounds.low() >= 0) {
+    return relu(x);
+  }
+  info.form = Form::replicated;
+  info.scale = info.fraction_bits;
+  info.bounds = facts(x).bounds;
+  const int width = std::min(width_of(info), 64 - bits);
+  info.bounds = {0, std::max(info.bounds.high(), 0.0)};
+  return wires_.define(info, steps::truncate_relu(info.slot, bits, width));
+}
+
 Wire Lowerer::log2(Wire x) {
   x = forms_.settle(x);
   if (!wires_[x].has_headroom()) {

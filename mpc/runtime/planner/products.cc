@@ -1,3 +1,5 @@
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <cmath>
 
@@ -5,6 +7,7 @@
 #include "mpc/graph/intervals.h"
 #include "mpc/runtime/planner/local_steps.h"
 #include "mpc/runtime/planner/lowerer.h"
+#include "tercet/error.h"
 
 namespace mpc {
 namespace {
@@ -15,15 +18,17 @@ constexpr double least_useful_limit = 16;
 constexpr std::string_view too_long =
     "an operand is too large for an inner product this long: scale it down";
 
-std::size_t terms_of(std::optional<MatmulStack> stack) { return stack ? stack->extents.inner : 1; }
+std::size_t terms_of(const std::optional<MatmulStack>& stack) { return stack ? stack->terms() : 1; }
 
-std::size_t size_of(std::optional<MatmulStack> stack, const WireInfo& operand) {
-  return stack ? stack->count * stack->extents.rows * stack->extents.columns : operand.size;
+std::size_t size_of(const std::optional<MatmulStack>& stack, const WireInfo& operand) {
+  return stack ? stack->result_size() : operand.size;
 }
 
-Bounds product_bounds(const WireInfo& x, const WireInfo& y, std::optional<MatmulStack> stack) {
-  return (&x == &y && !stack ? squared(x.bounds) : x.bounds * y.bounds) *
-         exactly(static_cast<double>(terms_of(stack)));
+Bounds product_bounds(const WireInfo& x, const WireInfo& y,
+                      const std::optional<MatmulStack>& stack) {
+  Bounds term = &x == &y && !stack ? squared(x.bounds) : x.bounds * y.bounds;
+  if (stack && stack->placement) term = hull(term, exactly(0));  // Some elements have fewer terms.
+  return term * exactly(static_cast<double>(terms_of(stack)));
 }
 
 // The largest result that still holds, less a margin for the rounding of doubles.
@@ -51,9 +56,20 @@ Wire Lowerer::multiply(Wire x, Wire y) {
   return public_product(x, y, std::nullopt);
 }
 
-Wire Lowerer::matmul(Wire x, Wire y, MatmulStack stack) {
+Wire Lowerer::matmul(Wire x, Wire y, const MatmulStack& stack) {
   return wires_[x].secret() && wires_[y].secret() ? product(x, y, stack)
                                                   : public_product(x, y, stack);
+}
+
+// The bias joins the product before it is rounded, so the two must share the ring.
+Wire Lowerer::rectified_product(Wire x, Wire y, const MatmulStack& stack, Wire bias,
+                                const View& spread) {
+  const Wire z = product(x, y, stack, 7.0 / 8);
+  const double room = room_in(wires_[z]) / 16;
+  bias = forms_.settle(bias);
+  if (checks_.may_guard() && wires_[z].excess() > 0 && room >= least_useful_limit)
+    checks_.guard(wires_[bias], room);
+  return round_and_relu(add(z, gather(bias, spread)));
 }
 
 // A wrapped product can look small, so it is the operands that are guarded. By Cauchy-Schwarz an
@@ -83,7 +99,7 @@ void Lowerer::check_operands(Wire x, Wire y, std::size_t terms, double room) {
   require(y, within(y_limit), too_long);
 }
 
-Wire Lowerer::product(Wire x, Wire y, std::optional<MatmulStack> stack) {
+Wire Lowerer::product(Wire x, Wire y, const std::optional<MatmulStack>& stack, double share) {
   x = forms_.settle(x);
   y = forms_.settle(y);
   const std::size_t terms = terms_of(stack);
@@ -101,8 +117,9 @@ Wire Lowerer::product(Wire x, Wire y, std::optional<MatmulStack> stack) {
 
   if (!holds()) {
     // Unchecked reals go wide only if 64 bits leave them next to no room.
-    result.wide = result.wraps ? room_in(result) < 15
-                               : !guard_product(wires_[x], wires_[y], terms, room_in(result));
+    result.wide = result.wraps
+                      ? room_in(result) < 15
+                      : !guard_product(wires_[x], wires_[y], terms, share * room_in(result));
   }
   if (!holds() && result.wide && !result.wraps) {
     check_operands(x, y, terms, room_in(result));
@@ -114,13 +131,31 @@ Wire Lowerer::product(Wire x, Wire y, std::optional<MatmulStack> stack) {
                 stack ? steps::matmul(left, right, *stack, doubled) : steps::multiply(left, right));
 }
 
+// Under public factors that may be of any size, no secret but zero could be allowed. So they are
+// checked in the clear, against a limit that leaves a secret at least 2^31.
+Wire Lowerer::limited_factors(Wire factors, Wire secret, std::size_t terms) {
+  const double count = std::max<double>(static_cast<double>(terms), 1);
+  const double limit =
+      std::clamp(std::ldexp(1 / (count * count), 94 - wires_[secret].scale), 0x1p31, 0x1p63);
+  const WireInfo& numbers = wires_[factors];
+  if (!numbers.fractional || numbers.bounds.magnitude() <= limit || numbers.uniform_value())
+    return factors;
+  const std::string complaint = fmt::format("{}: a public factor is beyond {:.3g}: scale it down",
+                                            wires_.node().describe(), limit);
+  const auto checked = [=](double factor) {
+    if (std::abs(factor) > limit) throw RangeError(complaint);
+    return factor;
+  };
+  return map_public(factors, checked, clamped(numbers.bounds, within(limit)));
+}
+
 // Whole public numbers multiply shares as they are. Others go through the scaling protocol, or in a
 // matrix get 64 fraction bits more than the result, so that their rounding stays below its last
 // place.
-Wire Lowerer::public_product(Wire x, Wire y, std::optional<MatmulStack> stack) {
+Wire Lowerer::public_product(Wire x, Wire y, const std::optional<MatmulStack>& stack) {
   const bool public_first = !wires_[x].secret();
   const Wire secret = forms_.settle(public_first ? y : x);
-  const Wire known = public_first ? x : y;
+  const Wire known = limited_factors(public_first ? x : y, secret, terms_of(stack));
   const WireInfo& numbers = wires_[known];
   const std::optional<double> uniform = numbers.uniform_value();
   const bool whole = !numbers.fractional || (uniform && *uniform == std::trunc(*uniform));

@@ -6,6 +6,7 @@
 
 #include "mpc/protocols/exp2.h"
 #include "mpc/protocols/log2.h"
+#include "mpc/protocols/rectify.h"
 #include "mpc/protocols/scale.h"
 #include "mpc/protocols/series.h"
 #include "mpc/protocols/sharing.h"
@@ -23,8 +24,8 @@ Task<Value> as_value(Task<T> task) {
 
 // protocol(channel, shares) on the one input, in each form that it takes.
 template <class Protocol>
-Step unary(std::string name, Slot x, Protocol protocol) {
-  return {.name = std::move(name),
+Step unary(const std::string& name, Slot x, Protocol protocol) {
+  return {.name = name,
           .inputs = {x},
           .protocol = [protocol](Channel channel, const std::vector<Value>& in) {
             return visit_shares<Task<Value>>(
@@ -36,13 +37,13 @@ Step unary(std::string name, Slot x, Protocol protocol) {
 }
 
 template <Word W>
-Task<Replicated<u64>> scale_shares(Channel channel, Additive<W> z, Buffer<Ratio> factors) {
+Task<Additive<u64>> scale_shares(Channel channel, Additive<W> z, Buffer<Ratio> factors) {
   const Split<W> x = co_await to_split(channel, z);
   co_return co_await mpc::scale(channel, x, factors);
 }
 
 template <Word W>
-Task<Replicated<u64>> scale_shares(Channel channel, const Replicated<W>& x, Buffer<Ratio> factors) {
+Task<Additive<u64>> scale_shares(Channel channel, const Replicated<W>& x, Buffer<Ratio> factors) {
   return mpc::scale(channel, as_split(channel.role(), x), std::move(factors));
 }
 
@@ -93,6 +94,12 @@ Step negative_additive(Slot x, int width) {
 Step relu(Slot x, int width) {
   return unary(fmt::format("relu {}", width), x,
                [width](Channel c, const Replicated<u64>& v) { return mpc::relu(c, v, width); });
+}
+
+Step truncate_relu(Slot x, int bits, int width) {
+  return unary(
+      fmt::format("truncate {} relu {}", bits, width), x,
+      [=](Channel c, const Additive<u64>& z) { return mpc::truncate_relu(c, z, bits, width); });
 }
 
 Step log2(Slot x, int width) {

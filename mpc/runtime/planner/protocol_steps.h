@@ -16,12 +16,14 @@ Step reshare(Slot additive);
 /// Drops `bits` fraction bits from shares of any form.
 Step truncate(Slot x, int bits);
 Step extend(Slot x);
-/// x * factors / divisor * 2^shift, for shares of any form.
+/// x * factors / divisor * 2^shift, from shares of any form to additive ones.
 Step scale(Slot x, Slot factors, double divisor, int shift);
 
 Step negative(Slot x, int width);
 Step negative_additive(Slot x, int width);
 Step relu(Slot x, int width);
+/// Of additive shares.
+Step truncate_relu(Slot x, int bits, int width);
 Step log2(Slot x, int width);
 Step exp2(Slot t);
 Step series(Slot x, int fraction_bits, const Series& table);

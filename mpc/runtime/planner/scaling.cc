@@ -60,6 +60,21 @@ Wire Lowerer::scale(Wire x, double factor, double divisor, int fraction_bits) {
   return define(info);
 }
 
+Wire Lowerer::scale_by(Wire x, Wire factor) {
+  const WireInfo& number = wires_[factor];
+  const int bits = wires_[x].fraction_bits;
+  const double limit = representable(bits).high() / 2 / number.bounds.magnitude();
+  x = forms_.cheapest(x);
+  const bool fits = wires_[x].wraps || wires_[x].bounds.magnitude() <= limit;
+  if (number.uniform_value() || (!fits && (wires_[x].wide || !checks_.may_guard()))) {
+    const Shape shape{static_cast<std::int64_t>(wires_[x].size)};
+    return multiply(x, gather(factor, broadcast_view({}, shape)));
+  }
+  if (!fits) x = forms_.confine(x, limit);
+  const Slot factors = wires_.emit(steps::factors(number.slot), {.size = 1, .form = Form::factors});
+  return scale_by_protocol(x, factors, number.bounds, 1, bits);
+}
+
 // The caller has made sure that the result holds: by the bounds, or by a check that it lies in
 // `checked`.
 Wire Lowerer::scale_by_protocol(Wire x, Slot factors, const Bounds& factor, double divisor,
@@ -72,7 +87,7 @@ Wire Lowerer::scale_by_protocol(Wire x, Slot factors, const Bounds& factor, doub
   }
   const WireInfo& from = wires_[x];
   WireInfo result = scaled(from, 1, 1, fraction_bits);
-  result.form = Form::replicated;
+  result.form = Form::additive;
   result.wide = false;
   result.bounds = clamped(
       held_bounds({.fraction_bits = fraction_bits, .bounds = from.bounds * factor / divisor}),

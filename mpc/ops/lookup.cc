@@ -1,0 +1,180 @@
+#include <fmt/core.h>
+
+#include <numeric>
+
+#include "mpc/ops/builtin.h"
+#include "mpc/ops/cleartext.h"
+#include "mpc/ops/exact.h"
+#include "mpc/ops/real_typing.h"
+#include "mpc/ops/typing.h"
+#include "tercet/error.h"
+#include "tercet/nn.h"
+
+// The ops that are indexed by ids.
+namespace mpc {
+namespace {
+
+constexpr std::int64_t most_ids = 1 << 24;
+
+std::string out_of_range(std::int64_t count) {
+  return fmt::format("an id is outside 0 to {}: number them from 0, or allow for more", count - 1);
+}
+
+void require_ids(const Type& ids, std::int64_t count) {
+  if (ids.kind == Kind::real) {
+    throw InputError(
+        "the ids are reals, but must be integers: share them as such, or use to_integer");
+  }
+  if (count < 1 || (ids.secret && count > most_ids)) {
+    throw InputError(
+        fmt::format("there are {} ids to choose from, but must be 1 to {}", count, most_ids));
+  }
+}
+
+Buffer<u64> positions_of(const Node& node, const Array& ids, std::int64_t count) {
+  const Buffer<u64> positions(ids.size());
+  u64* next = positions.data();
+  for (const std::int64_t id : ids.integers()) {
+    if (id < 0 || id >= count) require_in_domain(false, node, out_of_range(count));
+    *next++ = id;
+  }
+  return positions;
+}
+
+// [id = k] is [id < k + 1] - [id < k].
+Expr lower_one_hot(Expr ids, std::int64_t depth) {
+  const auto count = static_cast<std::int64_t>(ids.size());
+  Ints thresholds(depth + 1);
+  std::iota(thresholds.begin(), thresholds.end(), 0);
+  const Shape table{count, depth + 1};
+  ids = comparable(ids).require({0, static_cast<double>(depth - 1)}, out_of_range(depth));
+  const Expr limits(ids.plan(), ids.plan().numbers(thresholds));
+  const Expr below = less(ids.gather(broadcast_view({count, 1}, table)),
+                          limits.gather(broadcast_view({depth + 1}, table)));
+  const Expr next = below.gather(sliced_view(table, 1, 1, 1, depth));
+  return (next - below.gather(sliced_view(table, 1, 0, 1, depth))).assume({0, 1});
+}
+
+std::size_t row_length(const Shape& table) { return table.size() / table[0]; }
+
+Wire lower_take(Lowering& plan, const Node& node, std::span<const Wire> operands) {
+  const Shape& table = node.operand(1).shape;
+  const std::int64_t count = table[0];
+  const Expr rows(plan, operands[0]);
+  if (rows.secret()) {
+    return plan.matmul(lower_one_hot(rows, count), operands[1],
+                       {1, {rows.size(), static_cast<std::size_t>(count), row_length(table)}});
+  }
+  const std::string complaint = fmt::format("{}: {}", node.describe(), out_of_range(count));
+  const auto last = static_cast<double>(count - 1);
+  const auto checked = [=](double row) {
+    if (row < 0 || row > last) throw RangeError(complaint);
+    return row;
+  };
+  return plan.take(operands[1], plan.map_public(rows, checked, {0, last}), row_length(table));
+}
+
+}  // namespace
+
+const OpDef& ops::one_hot() {
+  static const OpDef op{
+      .name = "mpc_one_hot",
+      .summary = "For each id, `depth` bits of which the one at that id is set",
+      .arity = {1},
+      .defaults = {{"depth", std::int64_t{1}}},
+      .infer =
+          [](const Node& node) {
+            const Type& ids = node.operand(0);
+            Ints extents = ids.shape.extents();
+            require_ids(ids, extents.emplace_back(node.attribute<std::int64_t>("depth")));
+            return Type{
+                .shape = extents, .secret = ids.secret, .kind = Kind::bit, .bounds = {0, 1}};
+          },
+      .reference =
+          [](const Node& node, std::span<const Array> operands) {
+            const std::int64_t depth = node.type.shape[-1];
+            Ints bits(node.type.shape.size());
+            std::size_t row = 0;
+            for (const u64 id : positions_of(node, operands[0], depth))
+              bits[row++ * depth + id] = 1;
+            return Array(node.type.shape, std::move(bits));
+          },
+      .lower = [](Lowering& plan, const Node& node, std::span<const Wire> x) -> Wire {
+        return lower_one_hot({plan, x[0]}, node.type.shape[-1]);
+      },
+      .domain = "0 <= id < `depth`",
+      .sample_domain = {0, 4},
+      .examples =
+          [](std::int64_t a, std::int64_t b, std::int64_t c) {
+            return std::vector<OpExample>{{{{a, b}}, {{"depth", 5 + c}}, {Kind::integer}},
+                                          {{Shape{}}, {{"depth", 5 + a}}, {Kind::integer}}};
+          },
+  };
+  return op;
+}
+
+const OpDef& ops::take() {
+  static const OpDef op{
+      .name = "mpc_take",
+      .summary = "The rows of y that the ids x name",
+      .arity = {2},
+      .infer =
+          [](const Node& node) {
+            const Type& rows = node.operand(0);
+            const Type& table = node.operand(1);
+            if (table.shape.rank() == 0) throw ShapeError("a scalar has no rows");
+            require_ids(rows, table.shape[0]);
+            Ints extents = rows.shape.extents();
+            extents.insert(extents.end(), table.shape.extents().begin() + 1,
+                           table.shape.extents().end());
+            Type type = result_type(node, extents, table.bounds);
+            if (table.kind == Kind::bit) type.kind = Kind::bit;
+            type.wraps = table.wraps;
+            return type;
+          },
+      .reference =
+          [](const Node& node, std::span<const Array> operands) {
+            const Shape& table = operands[1].shape();
+            const Buffer<u64> rows = positions_of(node, operands[0], table[0]);
+            const auto taken = [&]<class T>(std::span<const T> values) {
+              std::vector<T> result;
+              for (const u64 row : rows) {
+                const auto run = values.subspan(row * row_length(table), row_length(table));
+                result.insert(result.end(), run.begin(), run.end());
+              }
+              return Array(node.type.shape, std::move(result));
+            };
+            return node.type.kind == Kind::real ? taken(operands[1].reals())
+                                                : taken(operands[1].integers());
+          },
+      .lower = lower_take,
+      .gradient =
+          [](const Tensor& result, const Tensor& upstream, std::size_t) {
+            const Shape& table = result.node()->operand(1).shape;
+            const Tensor& rows = result.node()->inputs[0];
+            const std::int64_t count = rows.shape().size();
+            const Tensor choices = mpc::one_hot(mpc::reshape(rows, {count}), table[0]);
+            const Tensor slopes = mpc::reshape(upstream, {count, table.size() / table[0]});
+            return mpc::reshape(mpc::matmul(mpc::transpose(choices), slopes), table.extents());
+          },
+      .error_ulps = 1,  // Of a public y under secret ids.
+      .domain = "0 <= id < the number of rows",
+      .sample_domain = {0, 4},
+      .examples =
+          [](std::int64_t a, std::int64_t b, std::int64_t c) {
+            return std::vector<OpExample>{{{{a}, {5 + c, b}}, {}, {Kind::integer}},
+                                          {{{b, c}, {5}}, {}, {Kind::integer}}};
+          },
+  };
+  return op;
+}
+
+Tensor one_hot(const Tensor& ids, std::int64_t depth, const NameOptions& options) {
+  return apply(ops::one_hot(), {ids}, {{"depth", depth}}, options.name);
+}
+
+Tensor take(const Tensor& x, const Tensor& rows, const NameOptions& options) {
+  return apply(ops::take(), {rows, x}, {}, options.name);
+}
+
+}  // namespace mpc

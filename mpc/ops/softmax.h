@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "mpc/ops/exact.h"
+#include "mpc/ops/expression.h"
+
+// What softmax shares with the cross-entropy of a softmax.
+namespace mpc {
+
+/// The rows of a node's first operand, along its attribute `axis`.
+struct Rows {
+  explicit Rows(const Node& node);
+
+  /// The sum of each row, with the axis kept.
+  Tensor total(const Tensor& x) const;
+
+  Shape shape;
+  Ints axes;
+  /// With extent 1 on the axis.
+  Shape kept;
+  /// For each element, its row.
+  View spread;
+  std::int64_t length;
+};
+
+/// The work on the rows of x, which is done once for all the ops that need it. x is not empty.
+struct Exponentials {
+  static Exponentials of(Expr x, const Rows& rows);
+
+  /// x less the greatest of its row.
+  Expr gap;
+  /// Whether e^gap did not underflow, and gap log2(e) where it did not.
+  Expr alive;
+  Expr exponent;
+  /// For each row, log2(sum(e^gap)).
+  Expr log_total;
+};
+
+std::vector<Exact> exact_log_softmax(const Array& x, const Rows& rows);
+
+}  // namespace mpc
