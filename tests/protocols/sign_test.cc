@@ -100,8 +100,8 @@ TEST(TruncateRelu, GivesTheFloorOrTheCeilingOfWhatIsPositive) {
           [&](Channel c) { return truncate_relu(c, shares.additive(c), f, 64 - f); }, dealer));
       for (std::size_t i = 0; i < z.size(); ++i) {
         const u64 positive = as_signed(z[i]) < 0 ? 0 : z[i];
-        ASSERT_GE(got[i], positive >> f) << as_signed(z[i]);
-        ASSERT_LE(got[i], (positive + low_mask<u64>(f)) >> f) << as_signed(z[i]);
+        ASSERT_GE(got[i], positive >> f) << z[i];
+        ASSERT_LE(got[i], (positive + low_mask<u64>(f)) >> f) << z[i];
       }
     }
   });
