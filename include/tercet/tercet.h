@@ -17,6 +17,7 @@
 #include "tercet/nn.h"
 #include "tercet/ops.h"
 #include "tercet/party.h"
+#include "tercet/passes.h"
 #include "tercet/profile.h"
 #include "tercet/program.h"
 #include "tercet/session.h"

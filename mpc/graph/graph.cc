@@ -6,27 +6,13 @@
 #include <string_view>
 #include <utility>
 
+#include "mpc/graph/hashing.h"
 #include "mpc/graph/op_def.h"
 #include "mpc/graph/source.h"
 #include "mpc/graph/walk.h"
 #include "tercet/error.h"
 
 namespace mpc {
-namespace {
-
-struct HashAttribute {
-  Hasher* hasher;
-
-  void operator()(bool value) const { hasher->integer(value ? 1 : 0); }
-  void operator()(std::int64_t value) const { hasher->integer(value); }
-  void operator()(double value) const { hasher->real(value); }
-  void operator()(const std::string& value) const { hasher->text(value); }
-  void operator()(const Ints& value) const { hasher->integers(value); }
-  void operator()(const Array& value) const { hasher->array(value); }
-  void operator()(const Type& value) const { hasher->type(value); }
-};
-
-}  // namespace
 
 Graph::Graph(Program program)
     : program_(std::move(program)), nodes_(topological_order(roots_of(program_))) {
@@ -64,13 +50,7 @@ Digest Graph::compute_digest() const {
     const Node& node = *tensor.node();
     hasher.text(node.op->name).text(node.name).integer(std::ssize(node.inputs));
     for (const Tensor& input : node.inputs) hasher.integer(position(input));
-    // Defaults are left out, so that a new attribute changes no existing digest.
-    for (const auto& [key, value] : node.attributes) {
-      if (value == node.op->defaults.at(key)) continue;
-      hasher.text(key);
-      std::visit(HashAttribute{&hasher}, value);
-    }
-    hasher.text("");
+    hash_attributes(hasher, node);
   }
   hasher.integer(std::ssize(program_.updates()));
   for (const Update& update : program_.updates()) {

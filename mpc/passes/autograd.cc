@@ -1,17 +1,16 @@
-#include "tercet/autograd.h"
+#include "mpc/passes/autograd.h"
 
 #include <fmt/core.h>
 
-#include <algorithm>
-#include <cmath>
 #include <optional>
-#include <ranges>
+#include <span>
 #include <unordered_map>
-#include <unordered_set>
 
-#include "mpc/graph/op_def.h"
-#include "mpc/graph/source.h"
-#include "mpc/graph/walk.h"
+#include "mpc/passes/backward.h"
+#include "mpc/passes/placeholders.h"
+#include "mpc/passes/rewriter.h"
+#include "mpc/passes/updating.h"
+#include "tercet/compare.h"
 #include "tercet/error.h"
 #include "tercet/ops.h"
 
@@ -25,52 +24,25 @@ void require_real(const Tensor& tensor) {
   }
 }
 
-// The real nodes through which a variable reaches the loss.
-std::unordered_set<const Node*> on_paths(const std::vector<Tensor>& order,
-                                         const std::vector<Tensor>& variables) {
-  std::unordered_set<const Node*> found;
-  for (const Tensor& tensor : order) {
-    const Node& node = *tensor.node();
-    const auto is_this = [&](const Tensor& variable) {
-      return same_variable(*variable.node(), node);
-    };
-    const auto is_found = [&](const Tensor& input) { return found.contains(input.node().get()); };
-    if (node.type.kind != Kind::real) continue;
-    if (std::ranges::any_of(variables, is_this) ||
-        (node.op->gradient != nullptr && std::ranges::any_of(node.inputs, is_found))) {
-      found.insert(&node);
-    }
+// The user built on the type that the graph gave as written. A rewritten graph may give a gradient
+// that is public, or has other fraction bits.
+Tensor with_promised_type(Tensor slope, const Type& promised, const Tensor& loss) {
+  if (!promised.secret) return slope;
+  if (!slope.type().secret) {
+    slope = slope + to_real(scale(reshape(loss, {}), 0), {.fraction_bits = promised.fraction_bits});
   }
-  return found;
-}
-
-// A gradient is value * factor. Every rule is linear in the upstream gradient, so a small public
-// factor, such as a mean's 1/n, can wait until the end instead of rounding each element to nothing.
-struct Gradient {
-  Tensor value;
-  double factor = 1;
-
-  Tensor times(double number) const { return number == 1 ? value : scale(value, number); }
-};
-
-Gradient with_factor_out(const Tensor& value, double factor) {
-  const Type& type = value.type();
-  const double size = type.bounds.magnitude();
-  const bool small_constant = !type.secret && type.bounds.low() == type.bounds.high() && size < 1 &&
-                              size * std::abs(factor) > 0;
-  if (!small_constant) return {value, factor};
-  return {broadcast_to(constant(1.0), type.shape), factor * type.bounds.low()};
-}
-
-// Under the larger factor, so that nothing is scaled up.
-Gradient operator+(const Gradient& x, const Gradient& y) {
-  const double factor = std::abs(x.factor) >= std::abs(y.factor) ? x.factor : y.factor;
-  return {x.times(x.factor / factor) + y.times(y.factor / factor), factor};
+  if (slope.type().fraction_bits == promised.fraction_bits) return slope;
+  return to_real(slope, {.fraction_bits = promised.fraction_bits});
 }
 
 }  // namespace
 
 std::vector<Tensor> gradients(const Tensor& loss, const std::vector<Tensor>& variables) {
+  return scaled_gradients(loss, variables, 1);
+}
+
+std::vector<Tensor> scaled_gradients(const Tensor& loss, const std::vector<Tensor>& variables,
+                                     double gain) {
   if (loss.shape().size() != 1) {
     throw ShapeError(fmt::format(
         "gradients: the loss has shape {}, but must be one number: take its mean or sum",
@@ -79,36 +51,38 @@ std::vector<Tensor> gradients(const Tensor& loss, const std::vector<Tensor>& var
   require_real(loss);
   for (const Tensor& variable : variables) require_real(variable);
 
-  const std::vector<Tensor> order = topological_order({loss});
-  const std::unordered_set<const Node*> needed = on_paths(order, variables);
-  std::unordered_map<const Node*, Gradient> totals;
-  totals.emplace(loss.node().get(), Gradient{broadcast_to(constant(1.0), loss.shape())});
-  for (const Tensor& tensor : std::views::reverse(order)) {
-    const Node& node = *tensor.node();
-    if (node.op->gradient == nullptr || !totals.contains(&node)) continue;
-    const Gradient upstream = totals.at(&node);
-    for (std::size_t i = 0; i < node.inputs.size(); ++i) {
-      const Node* operand = node.inputs[i].node().get();
-      if (!needed.contains(operand)) continue;
-      const Gradient term =
-          with_factor_out(node.op->gradient(tensor, upstream.value, i), upstream.factor);
-      const auto [total, is_first] = totals.try_emplace(operand, term);
-      if (!is_first) total->second = total->second + term;
-    }
-  }
+  std::vector<Tensor> operands{loss};
+  operands.insert(operands.end(), variables.begin(), variables.end());
+  const Tensor sweep = apply(placeholders::backward(), operands, {{"gain", gain}});
 
-  std::vector<Tensor> result;
-  for (const Tensor& variable : variables) {
-    // Several nodes may stand for one named state.
-    std::optional<Gradient> sum;
-    for (const Tensor& tensor : order) {
-      const Node* node = tensor.node().get();
-      if (!same_variable(*variable.node(), *node) || !totals.contains(node)) continue;
-      sum = sum ? *sum + totals.at(node) : totals.at(node);
-    }
-    result.push_back(sum ? sum->times(sum->factor) : broadcast_to(constant(0.0), variable.shape()));
+  // A trial sweep gives the types. The real one waits until the forward graph has been fused.
+  Rewriter trial({sweep});
+  hoist_updates(trial);
+  expand_gradients(trial);
+  const std::span<const Tensor> expanded = trial.roots()[0].node()->inputs;
+  std::vector<Tensor> slopes;
+  for (const Tensor& slope : sweep_backward(expanded[0], expanded.subspan(1), gain)) {
+    slopes.push_back(apply(placeholders::gradient(), {sweep},
+                           {{"index", std::int64_t{std::ssize(slopes)}}, {"type", slope.type()}}));
   }
-  return result;
+  return slopes;
+}
+
+void expand_gradients(Rewriter& graph) {
+  std::unordered_map<const Node*, std::vector<Tensor>> sweeps;
+  graph.rewrite([&](const Tensor& tensor) -> std::optional<Tensor> {
+    const Node& node = *tensor.node();
+    if (node.op != &placeholders::gradient()) return std::nullopt;
+    const Node& sweep = *node.inputs[0].node();
+    const Tensor& loss = sweep.inputs[0];
+    const auto [slopes, is_first] = sweeps.try_emplace(&sweep);
+    if (is_first) {
+      slopes->second = sweep_backward(loss, std::span(sweep.inputs).subspan(1),
+                                      sweep.attribute<double>("gain"));
+    }
+    return with_promised_type(slopes->second.at(node.attribute<std::int64_t>("index")), node.type,
+                              loss);
+  });
 }
 
 }  // namespace mpc

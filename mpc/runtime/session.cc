@@ -118,7 +118,9 @@ Results Session::run(const Program& program, const RunOptions& options) {
           fmt::format("under join, say who learns '{}', such as {{.to = {{0}}}}", output.name));
     }
   }
-  return impl().run(impl().states().prepare(program), options.profile ? &program : nullptr);
+  StateTable& states = impl().states();
+  return impl().run(states.prepare(program),
+                    options.profile ? &states.optimized(program) : nullptr);
 }
 
 Array Session::reveal(const Tensor& value, const RevealOptions& options) {

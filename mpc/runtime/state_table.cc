@@ -5,6 +5,7 @@
 #include "mpc/graph/source.h"
 #include "mpc/graph/walk.h"
 #include "mpc/ops/builtin.h"
+#include "mpc/passes/pipeline.h"
 #include "tercet/error.h"
 
 namespace mpc {
@@ -28,14 +29,20 @@ std::string StateTable::next_name(const std::string& label) const {
   return fmt::format("{}#{}", label, names_given_ + 1);
 }
 
-std::shared_ptr<const Graph> StateTable::prepare(const Program& program) {
+// An entry keeps the anonymous states of its program alive.
+void StateTable::forget_ended_programs() {
   std::erase_if(prepared_, [](const auto& entry) { return entry.first.expired(); });
+}
+
+const StateTable::Prepared& StateTable::entry_for(const Program& program) {
+  forget_ended_programs();
   if (const auto found = prepared_.find(program.revision_); found != prepared_.end()) {
     return found->second;
   }
+  const Program optimized = Pipeline::run(program).program;
   const auto graph = std::make_shared<const Graph>(
-      replace_sources(program, [this](const Tensor& source) { return bind(source); }));
-  return prepared_[program.revision_] = graph;
+      replace_sources(optimized, [this](const Tensor& source) { return bind(source); }));
+  return prepared_.emplace(program.revision_, Prepared{optimized, graph}).first->second;
 }
 
 Tensor StateTable::bind(const Tensor& source) {
@@ -83,6 +90,7 @@ Tensor StateTable::keep(const Tensor& value) {
 }
 
 std::vector<std::string> StateTable::take_unused() {
+  forget_ended_programs();
   std::vector<std::string> names;
   std::erase_if(anonymous_, [&](const auto& entry) {
     if (!entry.first.expired()) return false;

@@ -27,8 +27,12 @@ class StateTable {
   explicit StateTable(std::function<void(std::shared_ptr<const Graph>)> run)
       : run_(std::move(run)) {}
 
-  /// The graph of `program`, after giving each new state that it uses its initial value.
-  std::shared_ptr<const Graph> prepare(const Program& program);
+  /// The graph of `program` as the passes leave it, after giving each new state that it uses its
+  /// initial value.
+  std::shared_ptr<const Graph> prepare(const Program& program) { return entry_for(program).graph; }
+  /// That graph node for node, but with the states as the user named them. It lasts until `program`
+  /// changes or ends.
+  const Program& optimized(const Program& program) { return entry_for(program).optimized; }
 
   /// Stores a secret for as long as the tensor returned is in use. make_input(name) gives
   /// an input of that name which has been fed.
@@ -49,6 +53,13 @@ class StateTable {
   template <class T, class Value>
   using WeakMap = std::map<std::weak_ptr<const T>, Value, std::owner_less<>>;
 
+  struct Prepared {
+    Program optimized;
+    std::shared_ptr<const Graph> graph;
+  };
+
+  void forget_ended_programs();
+  const Prepared& entry_for(const Program& program);
   std::string next_name(const std::string& label) const;
   Tensor bind(const Tensor& source);
   void initialize_anonymous(const Tensor& state, const Tensor& value);
@@ -59,7 +70,7 @@ class StateTable {
   std::size_t inputs_named_ = 0;
   std::set<std::string> initialized_;
   /// By the program's revision.
-  WeakMap<void, std::shared_ptr<const Graph>> prepared_;
+  WeakMap<void, Prepared> prepared_;
 };
 
 }  // namespace mpc

@@ -1,1 +1,1 @@
-tercet_test(passes SOURCES autograd_test.cc LINKS tercet::tercet)
+tercet_test(passes SOURCES autograd_test.cc pipeline_test.cc LINKS tercet::tercet)

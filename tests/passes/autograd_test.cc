@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "support/errors.h"
 #include "tercet/tercet.h"
 
@@ -39,6 +41,45 @@ TEST(Gradients, OfAMeanOverManyRowsKeepTheirPrecision) {
   EXPECT_NEAR(session.reveal(gradients(mean(h + square(h)), {zero})[0]).item(), 1, 0x1p-16);
   const Tensor with_penalty = sum(h) / 400000 - 0.001 * square(zero - 1000);
   EXPECT_NEAR(session.reveal(gradients(with_penalty, {zero})[0]).item(), 2.5, 0x1p-15);
+}
+
+TEST(Gradients, HaveTheirTypesBeforeTheyAreExpanded) {
+  const Tensor x = input("x", {2, 3}, {.owner = 0, .bounds = {-2, 2}, .fraction_bits = 20});
+  const Tensor offset = input("offset", {3}, {.owner = 1});
+  const std::vector<Tensor> slopes = gradients(sum(x * x + offset), {x, offset});
+  EXPECT_EQ(slopes[0].type(), (Type{.shape = {2, 3}, .fraction_bits = 20, .bounds = {-4, 4}}));
+  EXPECT_EQ(slopes[1].type(), (Type{.shape = {3}, .secret = false, .bounds = {2, 2}}));
+}
+
+TEST(Gradients, OfOneCallShareOneSweep) {
+  const Tensor a = input("a", {2, 2}, {.owner = 0});
+  const Tensor b = input("b", {2, 2}, {.owner = 1});
+  const std::vector<Tensor> slopes = gradients(sum(square(matmul(matmul(a, b), b))), {a, b});
+  const Explanation explanation = Program("p")
+                                      .reveal("a", slopes[0])
+                                      .reveal("b", slopes[1])
+                                      .disable_pass("common_subexpressions")
+                                      .explain();
+  // Two forward, and two backward for each.
+  EXPECT_EQ(std::ranges::count(explanation.ops, "mpc_matmul", &Explanation::Op::name), 6);
+}
+
+TEST(Gradients, CanGiveAStateItsInitialValue) {
+  Session session = Session::simulate({.seed = 1});
+  const Tensor x = session.share(3.0);
+  const Tensor slope = gradients(square(x), {x})[0];
+  EXPECT_EQ(session.reveal(state("named", slope)).item(), 6);
+  const Tensor anonymous = state("anonymous", slope + 1, {.anonymous = true});
+  EXPECT_NO_THROW(Program("p").reveal("value", anonymous).explain());
+  EXPECT_EQ(session.reveal(anonymous).item(), 7);
+}
+
+TEST(Gradients, WithRespectToAGradientKeepItApartFromAnEqualOne) {
+  Session session = Session::simulate({.seed = 1});
+  const Tensor a = session.share(1.0);
+  const Tensor b = session.share(2.0);
+  const std::vector<Tensor> slopes = gradients(square(a + b), {a, b});
+  EXPECT_EQ(session.reveal(gradients(slopes[0] * 2 + slopes[1] * 3, {slopes[0]})[0]).item(), 2);
 }
 
 TEST(Gradients, NeedOneRealLoss) {

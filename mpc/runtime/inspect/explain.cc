@@ -11,6 +11,7 @@
 #include "mpc/graph/op_def.h"
 #include "mpc/graph/source.h"
 #include "mpc/graph/walk.h"
+#include "mpc/passes/pipeline.h"
 #include "mpc/runtime/handshake.h"
 #include "mpc/runtime/inputs.h"
 #include "mpc/runtime/inspect/schedule.h"
@@ -32,7 +33,7 @@ class Binder {
 
   std::optional<Graph> next_initializer() {
     if (initializers_.empty()) return std::nullopt;
-    const Program program = std::move(initializers_.back());
+    const Program program = Pipeline::run(initializers_.back()).program;
     initializers_.pop_back();
     return graph_of(program);
   }
@@ -160,19 +161,22 @@ void explain_inputs(const Graph& graph, const Forecast& base, Explanation& expla
 
 std::vector<Opening> explain_openings(const Program& program) {
   Binder binder;
-  return openings_of(program, make_plan(binder.graph_of(program), Strategy::fast), binder);
+  const Program optimized = Pipeline::run(program).program;
+  return openings_of(optimized, make_plan(binder.graph_of(optimized), Strategy::fast), binder);
 }
 
 Explanation Program::explain() const {
   Binder binder;
-  const Graph graph = binder.graph_of(*this);
+  const auto [optimized, rewrites] = Pipeline::run(*this);
+  const Graph graph = binder.graph_of(optimized);
   const Forecast base = baseline(graph);
   const Plan fast = make_plan(graph, Strategy::fast);
   const Schedule schedule = schedule_of(fast);
 
   Explanation explanation{.program = name(),
-                          .ops = ops_of(*this, fast, schedule),
-                          .openings = openings_of(*this, fast, binder),
+                          .ops = ops_of(optimized, fast, schedule),
+                          .openings = openings_of(optimized, fast, binder),
+                          .rewrites = rewrites,
                           .fast = forecast_of(base, fast, schedule)};
   explain_inputs(graph, base, explanation);
   if (fast.guarded) {

@@ -173,6 +173,22 @@ std::string openings_text(const Explanation& explanation) {
   return lines.empty() ? "  nothing\n" : table("<<", lines);
 }
 
+// Alike rewrites share a line. A program that no pass touched has no such section.
+std::string rewrites_text(const Explanation& explanation) {
+  std::vector<Cells> lines;
+  std::map<Cells, std::int64_t> counts;
+  for (const Explanation::Rewrite& rewrite : explanation.rewrites) {
+    const Cells line{rewrite.pass, rewrite.op,
+                     (rewrite.skipped ? "skipped: " : "") + rewrite.detail};
+    if (++counts[line] == 1) lines.push_back(line);
+  }
+  for (Cells& line : lines) {
+    if (const std::int64_t count = counts.at(line); count > 1)
+      line[1] += fmt::format(" (x{})", count);
+  }
+  return lines.empty() ? "" : "\nRewrites\n" + table("<<<", lines);
+}
+
 std::string forecasts_text(const Explanation& explanation) {
   std::vector<Cells> lines{{"", "rounds", "bytes", "memory per party"}};
   const auto add = [&](const char* label, const Explanation::Forecast& forecast,
@@ -194,9 +210,10 @@ Cells cost_cells(const Cost& cost) {
 }  // namespace
 
 std::string to_string(const Explanation& explanation) {
-  return fmt::format("Program '{}'\n\nInputs\n{}\nReveals\n{}\nOps\n{}\nCost\n{}",
+  return fmt::format("Program '{}'\n\nInputs\n{}\nReveals\n{}{}\nOps\n{}\nCost\n{}",
                      explanation.program, inputs_text(explanation), openings_text(explanation),
-                     ops_text(explanation), forecasts_text(explanation));
+                     rewrites_text(explanation), ops_text(explanation),
+                     forecasts_text(explanation));
 }
 
 std::string to_string(const Profile& profile) {
