@@ -1,4 +1,5 @@
 tercet_library(layers
-  SOURCES losses.cc modules.cc optimizers.cc
-  HEADERS layers.h optimizers.h tercet.h
+  SOURCES building.cc embedding.cc gru.cc images.cc initializers.cc linear.cc losses.cc metrics.cc
+          module.cc optimizers.cc stateless.cc
+  HEADERS initializers.h layers.h losses.h metrics.h module.h modules.h optimizers.h tercet.h
   USES runtime)

@@ -1,0 +1,101 @@
+#include "tercet/metrics.h"
+
+#include <fmt/core.h>
+
+#include <string_view>
+
+#include "layers/building.h"
+#include "mpc/ops/typing.h"
+#include "tercet/error.h"
+#include "tercet/math.h"
+#include "tercet/nn.h"
+
+namespace mpc::layers {
+namespace {
+
+// The predicted class ids, in the shape of the labels.
+Tensor predicted_ids(const Tensor& predicted, const Tensor& labels) {
+  require_ids(labels, "labels");
+  const Shape& shape = predicted.shape();
+  const bool scores = predicted.type().kind == Kind::real;
+  if (scores && (shape.rank() == 0 || shape[-1] < 2 || shape == labels.shape())) {
+    throw ShapeError(fmt::format(
+        "'predicted' has shape {} and 'labels' has shape {}, but scores need a last axis of two "
+        "or more classes: compare a single score with its threshold, as in logits > 0",
+        to_string(shape), to_string(labels.shape())));
+  }
+  if (scores ? !is_one_per_row(labels.shape(), shape, -1) : shape != labels.shape()) {
+    throw ShapeError(
+        fmt::format("'predicted' has shape {} and 'labels' has shape {}: give one label for each "
+                    "prediction",
+                    to_string(shape), to_string(labels.shape())));
+  }
+  if (labels.shape().size() == 0) throw ShapeError("there are no labels");
+  return scores ? reshape(argmax(predicted, {.axes = {-1}}), labels.shape().extents()) : predicted;
+}
+
+std::int64_t class_count(const Tensor& predicted, const MetricOptions& options) {
+  const bool scores = predicted.type().kind == Kind::real;
+  const std::int64_t implied = scores ? predicted.shape()[-1] : 2;
+  const std::int64_t classes = options.classes == 0 ? implied : options.classes;
+  if (classes < 2)
+    throw InputError(fmt::format("'classes' is {}, but must be at least 2", classes));
+  if (scores && classes != implied) {
+    throw ShapeError(fmt::format("'classes' is {}, but the scores have shape {}", classes,
+                                 to_string(predicted.shape())));
+  }
+  if (options.average == Average::binary && classes != 2) {
+    throw InputError(fmt::format(
+        "there are {} classes, so 'average' must be Average::macro or Average::none", classes));
+  }
+  return classes;
+}
+
+// For each id a row of 0 and 1, with a column for each class that is described.
+Tensor memberships(const Tensor& ids, std::int64_t classes, Average average) {
+  const bool binary = average == Average::binary;
+  if (binary && ids.type().kind == Kind::bit) return to_integer(reshape(ids, {-1, 1}));
+  const Tensor all = to_integer(one_hot(reshape(ids, {-1}), classes));
+  return binary ? slice(all, {.axis = 1, .start = 1}) : all;
+}
+
+// The hits of a class over the weighted mean of how often it was predicted
+// and how often it occurs. Where that is zero so are the hits, and any other divisor gives 0.
+Tensor hit_rate(std::string_view metric, int of_predicted, int of_labels, const Tensor& predicted,
+                const Tensor& labels, const MetricOptions& options) {
+  require_secret(predicted, metric, "predicted");
+  return within_layer(metric, [&] {
+    const Tensor ids = predicted_ids(predicted, labels);
+    const std::int64_t classes = class_count(predicted, options);
+    const Tensor said = memberships(ids, classes, options.average);
+    const Tensor actual = memberships(labels, classes, options.average);
+    const Tensor hits = sum(said * actual, {.axes = {0}}) * (of_predicted + of_labels);
+    const Tensor total = maximum(sum(said * of_predicted + actual * of_labels, {.axes = {0}}), 1);
+    const Tensor rates = clip(hits / total, 0, 1);  // A quotient may be a few ulps too large.
+    return options.average == Average::none ? reshape(rates, {classes}, {options.name})
+                                            : mean(rates, {.name = options.name});
+  });
+}
+
+}  // namespace
+
+Tensor accuracy(const Tensor& predicted, const Tensor& labels, const NameOptions& options) {
+  require_secret(predicted, "accuracy", "predicted");
+  return within_layer("accuracy", [&] {
+    return mean(to_integer(predicted_ids(predicted, labels) == labels), {.name = options.name});
+  });
+}
+
+Tensor precision(const Tensor& predicted, const Tensor& labels, const MetricOptions& options) {
+  return hit_rate("precision", 1, 0, predicted, labels, options);
+}
+
+Tensor recall(const Tensor& predicted, const Tensor& labels, const MetricOptions& options) {
+  return hit_rate("recall", 0, 1, predicted, labels, options);
+}
+
+Tensor f1_score(const Tensor& predicted, const Tensor& labels, const MetricOptions& options) {
+  return hit_rate("f1_score", 1, 1, predicted, labels, options);
+}
+
+}  // namespace mpc::layers
