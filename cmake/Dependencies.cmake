@@ -1,5 +1,6 @@
 find_package(Threads REQUIRED)
 find_package(Iconv REQUIRED)
+find_package(ZLIB REQUIRED)
 find_package(OpenSSL 3 REQUIRED)
 find_package(Eigen3 CONFIG REQUIRED)
 find_package(fmt CONFIG REQUIRED)

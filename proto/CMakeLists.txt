@@ -20,6 +20,7 @@ function(tercet_proto name)
   target_link_libraries(tercet_${name}_proto PUBLIC ${libraries})
 endfunction()
 
+tercet_proto(checkpoint)
 tercet_proto(peer)
 tercet_proto(graph)
 tercet_proto(party)

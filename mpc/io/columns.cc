@@ -24,9 +24,10 @@ std::vector<std::size_t> select(const TableReader& table, const std::vector<std:
 }
 
 template <class T>
-T value_of(const Decimal& number, const TableReader& table, std::size_t column) {
+T value_of(const Decimal& number, double scale, const TableReader& table, std::size_t column) {
   if constexpr (std::same_as<T, double>) {
-    if (const std::optional<double> value = number.real()) return *value;
+    const std::optional<double> value = number.real();
+    if (value && std::isfinite(*value * scale)) return *value * scale;
     throw InputError(fmt::format("{}: the value is too large for double precision; correct it",
                                  table.place(column)));
   } else {
@@ -41,7 +42,7 @@ T value_of(const Decimal& number, const TableReader& table, std::size_t column) 
 // The cells of `columns`, row by row, each of which must suit `type` if there is one.
 template <class T>
 std::vector<T> read_cells(TableReader& table, Layout layout,
-                          const std::vector<std::size_t>& columns, const Type* type) {
+                          const std::vector<std::size_t>& columns, double scale, const Type* type) {
   TableReader survey(table.path(), layout);
   const DecimalMarks marks(survey);
   std::vector<T> values;
@@ -49,7 +50,7 @@ std::vector<T> read_cells(TableReader& table, Layout layout,
   for (Decimal number; table.next();) {
     for (const std::size_t column : columns) {
       marks.read(table, column, number);
-      values.push_back(value_of<T>(number, table, column));
+      values.push_back(value_of<T>(number, scale, table, column));
       if (type == nullptr) continue;
       if (const std::optional<std::string> problem = objection(values.back(), *type)) {
         throw InputError(
@@ -95,11 +96,11 @@ Array read_columns(const ColumnSource& source, const Type& type) {
     return Array({table.rows(), std::ssize(columns)}, std::move(values));
   };
   if (source.form == ColumnForm::values) {
-    return integer ? as_matrix(read_cells<std::int64_t>(table, layout, columns, &type))
-                   : as_matrix(read_cells<double>(table, layout, columns, &type));
+    return integer ? as_matrix(read_cells<std::int64_t>(table, layout, columns, 1, &type))
+                   : as_matrix(read_cells<double>(table, layout, columns, source.scale, &type));
   }
 
-  std::vector<double> values = read_cells<double>(table, layout, columns, nullptr);
+  std::vector<double> values = read_cells<double>(table, layout, columns, source.scale, nullptr);
   const std::vector<int> exponents = to_block_float(values, columns.size(), source.centered);
   constexpr int highest_exponent = lowest_exponent + exponent_count - 1;
   for (std::size_t i = 0; i < columns.size(); ++i) {

@@ -32,7 +32,7 @@ enum class ColumnForm : std::uint8_t {
   exponents,  ///< [columns, exponent_count]: 1 at e - lowest_exponent, and 0 elsewhere.
 };
 
-/// Numeric columns of a CSV file.
+/// Numeric columns of a CSV file. Where an input is fed, it may instead name a whole array file.
 struct ColumnSource {
   std::string path{};
   /// Names, in the order wanted. If empty, every column.
@@ -40,6 +40,8 @@ struct ColumnSource {
   ColumnForm form = ColumnForm::values;
   /// Subtracts each column's mean first. Not for the `values` form.
   bool centered = false;
+  /// Multiplies each value first.
+  double scale = 1;
 };
 
 /// Reads columns for an input of `type`: exactly if it is an integer. The result has the form's

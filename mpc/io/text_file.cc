@@ -24,7 +24,8 @@ struct Signature {
 };
 
 constexpr std::array other_formats{
-    Signature{"PK\3\4", "is a spreadsheet (xlsx, ods) or a zip archive; save the table as CSV"},
+    Signature{"PK\3\4",
+              "is a spreadsheet (xlsx, ods) or a zip archive (npz); save the table as CSV or .npy"},
     Signature{"\xD0\xCF\x11\xE0", "is an Excel workbook (xls); save the table as CSV"},
     Signature{"\x1F\x8B", "is compressed with gzip; unpack it with gunzip"},
     Signature{"%PDF-", "is a PDF document; save the table as CSV"},

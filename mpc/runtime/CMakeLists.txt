@@ -1,6 +1,6 @@
 tercet_library(runtime
-  SOURCES batches.cc coins.cc engine.cc executor.cc handshake.cc inputs.cc join.cc session.cc
-          session_impl.cc simulation.cc state_table.cc summary.cc
+  SOURCES batches.cc checkpoint.cc coins.cc engine.cc executor.cc handshake.cc inputs.cc join.cc
+          session.cc session_files.cc session_impl.cc simulation.cc state_table.cc summary.cc
   HEADERS batches.h profile.h session.h
   USES io network passes
   LINKS Threads::Threads)

@@ -12,6 +12,7 @@
 #include "mpc/graph/op_def.h"
 #include "mpc/protocols/meter.h"
 #include "mpc/runtime/accounts.h"
+#include "mpc/runtime/checkpoint.h"
 #include "mpc/runtime/coins.h"
 #include "mpc/runtime/executor.h"
 #include "mpc/runtime/handshake.h"
@@ -78,6 +79,29 @@ class Engine::Impl {
     }
     if (meter) report.profile = meter->read();
     return report;
+  }
+
+  std::optional<Metadata> checkpoint(Transport& transport, const CheckpointRequest& request) {
+    const BufferPool::Scope scope(options_.pool);
+    for (const auto& [name, state, type] : request.entries) {
+      const auto found = states_.find(state);
+      if (found != states_.end()) require_state_type(named_state(state, type), found->second.type);
+    }
+    if (request.action == CheckpointRequest::Action::save) {
+      std::vector<StoredValue> values;
+      values.reserve(request.entries.size());
+      for (const auto& entry : request.entries) values.push_back(stored_value(entry.state));
+      save_checkpoint(transport, request, values);
+      return std::nullopt;
+    }
+    const std::optional<LoadedCheckpoint> loaded = load_checkpoint(transport, request);
+    if (!loaded) return std::nullopt;
+    for (std::size_t i = 0; i < request.entries.size(); ++i) {
+      const CheckpointRequest::Entry& entry = request.entries[i];
+      std::visit([&](const auto& value) { states_[entry.state] = {entry.type, value}; },
+                 loaded->values[i]);
+    }
+    return loaded->metadata;
   }
 
   Ints publish(Transport& transport, Party owner, const Ints& numbers) {
@@ -165,9 +189,19 @@ class Engine::Impl {
   Value load(const Node& node, const Coins& coins) const {
     if (node.op->source == Source::coin) return coins.at(&node);
     if (node.op->source == Source::input) return inputs_.load(node);
-    const auto found = states_.find(node.name);
-    if (found == states_.end()) throw InputError(fmt::format("state '{}' has no value", node.name));
+    return state_value(node.name);
+  }
+
+  const Value& state_value(const std::string& name) const {
+    const auto found = states_.find(name);
+    if (found == states_.end()) throw InputError(fmt::format("state '{}' has no value", name));
     return found->second.value;
+  }
+
+  StoredValue stored_value(const std::string& name) const {
+    const Value& value = state_value(name);
+    if (const auto* clear = std::get_if<Array>(&value)) return *clear;
+    return std::get<Replicated<u64>>(value);
   }
 
   // Commits the updates, and gathers what this party may give its caller.
@@ -214,6 +248,10 @@ void Engine::feed(const Feed& feed) { impl_->feed(feed); }
 
 RunReport Engine::run(Transport& transport, const RunRequest& request) {
   return ending_peers_on_failure(transport, [&] { return impl_->run(transport, request); });
+}
+
+std::optional<Metadata> Engine::checkpoint(Transport& transport, const CheckpointRequest& request) {
+  return ending_peers_on_failure(transport, [&] { return impl_->checkpoint(transport, request); });
 }
 
 Ints Engine::publish(Transport& transport, Party owner, const Ints& numbers) {

@@ -36,6 +36,10 @@ class Engine {
   /// other failure aborts it. Neither changes a state.
   RunReport run(Transport& transport, const RunRequest& request);
 
+  /// Saves or loads in step with the other two, as `Parties::checkpoint` does. A failure with a
+  /// party's file leaves `transport` usable, and no failure changes a state.
+  std::optional<Metadata> checkpoint(Transport& transport, const CheckpointRequest& request);
+
   /// Returns the owner's public `numbers` at all three parties.
   std::vector<std::int64_t> publish(Transport& transport, Party owner,
                                     const std::vector<std::int64_t>& numbers);

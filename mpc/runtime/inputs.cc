@@ -2,8 +2,11 @@
 
 #include <fmt/core.h>
 
+#include <cmath>
+
 #include "mpc/core/encoding.h"
 #include "mpc/graph/source.h"
+#include "mpc/io/array_file.h"
 #include "mpc/protocols/sharing.h"
 #include "mpc/runtime/executor.h"
 #include "tercet/error.h"
@@ -36,6 +39,43 @@ bool same_vector(const Shape& a, const Shape& b) {
   const Shape& matrix = a.rank() == 2 ? a : b;
   return a.rank() + b.rank() == 3 && matrix.rank() == 2 && a.size() == b.size() &&
          (matrix[0] == 1 || matrix[1] == 1);
+}
+
+// A file may also split each row differently: [60000, 28, 28] fills [60000, 784].
+void require_shape(const Feed& feed, const Shape& given) {
+  const Shape& shape = feed.type.shape;
+  const auto* file = std::get_if<ColumnSource>(&feed.source);
+  const bool same_rows =
+      given.rank() > 0 && shape.rank() > 0 && given[0] == shape[0] && given.size() == shape.size();
+  if (given == shape || same_vector(given, shape) || (file != nullptr && same_rows)) return;
+  throw ShapeError(fmt::format("input '{}' has shape {}, but {} has shape {}", feed.name,
+                               to_string(shape), file != nullptr ? file->path : "its data",
+                               to_string(given)));
+}
+
+Array read_file(const Feed& feed, const ColumnSource& source) {
+  const bool real = feed.type.kind == Kind::real;
+  if (!std::isfinite(source.scale) || source.scale == 0) {
+    throw InputError(
+        fmt::format("input '{}': {} cannot be scaled by {}; give a factor such as 1.0 / 255",
+                    feed.name, source.path, source.scale));
+  }
+  if (!real && source.scale != 1) {
+    throw InputError(
+        fmt::format("input '{}' holds integers, so {} cannot be scaled; make the input real",
+                    feed.name, source.path));
+  }
+  if (source.form != ColumnForm::values || !is_array_file(source.path)) {
+    return read_columns(source, feed.type);
+  }
+  if (!source.columns.empty()) {
+    throw InputError(
+        fmt::format("input '{}': {} is an array, with no named columns; feed all of it", feed.name,
+                    source.path));
+  }
+  ArrayFile file(source.path);
+  require_shape(feed, file.shape());
+  return file.read(real ? std::optional(source.scale) : std::nullopt);
 }
 
 Task<Value> share_chunk(Channel channel, Party owner, Buffer<u64> words) {
@@ -75,15 +115,11 @@ void refuse_unfed(const Graph& graph, const Node& input, const std::string& part
 
 Array checked_values(const Feed& feed) {
   const auto* file = std::get_if<ColumnSource>(&feed.source);
-  const Array values =
-      file != nullptr ? read_columns(*file, feed.type) : std::get<Array>(feed.source);
-  if (values.shape() != feed.type.shape && !same_vector(values.shape(), feed.type.shape)) {
-    throw ShapeError(fmt::format(
-        "input '{}' has shape {}, but {} has shape {}", feed.name, to_string(feed.type.shape),
-        file != nullptr ? file->path : "its data", to_string(values.shape())));
-  }
+  const Array values = file != nullptr ? read_file(feed, *file) : std::get<Array>(feed.source);
+  require_shape(feed, values.shape());
   if (const std::optional<std::string> fault = first_objection(values, feed.type)) {
-    throw InputError(fmt::format("input '{}': {}", feed.name, *fault));
+    throw InputError(fmt::format("input '{}'{}: {}", feed.name,
+                                 file != nullptr ? " from " + file->path : "", *fault));
   }
   return as_kind(values, feed.type.kind).reshaped(feed.type.shape);
 }

@@ -22,6 +22,9 @@ class JoinedParty final : public Parties {
   std::vector<RunReport> run(const RunRequest& request) override {
     return {engine_.run(*transport_, request)};
   }
+  std::optional<Metadata> checkpoint(const CheckpointRequest& request) override {
+    return engine_.checkpoint(*transport_, request);
+  }
   std::vector<std::int64_t> publish(Party owner, std::vector<std::int64_t> numbers) override {
     return engine_.publish(*transport_, owner, numbers);
   }

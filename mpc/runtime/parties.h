@@ -14,6 +14,7 @@
 #include "mpc/io/columns.h"
 #include "tercet/array.h"
 #include "tercet/cost.h"
+#include "tercet/files.h"
 #include "tercet/party.h"
 #include "tercet/type.h"
 
@@ -35,6 +36,23 @@ struct RunRequest {
   bool profile = false;
   /// Only within one process: the key that `uniform` draws from, in place of the parties' coin.
   std::optional<StreamKey> draws{};
+};
+
+/// States to save to the parties' files in a folder, or to load from them.
+struct CheckpointRequest {
+  enum class Action : std::uint8_t { save, load };
+  struct Entry {
+    /// What the files call it, and what the parties do.
+    std::string name;
+    std::string state;
+    Type type;
+  };
+
+  Action action = Action::load;
+  std::string folder{};
+  std::vector<Entry> entries{};
+  /// To save.
+  Metadata metadata{};
 };
 
 /// What one party gives its caller after a run.
@@ -67,6 +85,8 @@ class Parties {
   virtual void feed(Party party, const Feed& feed) = 0;
   /// Runs at all three, and returns the report of each party that the caller acts for.
   virtual std::vector<RunReport> run(const RunRequest& request) = 0;
+  /// Saves or loads at all three. A load returns the metadata, or none if there is no checkpoint.
+  virtual std::optional<Metadata> checkpoint(const CheckpointRequest& request) = 0;
   /// Tells everyone the owner's public numbers. A caller that acts for the owner has them already.
   virtual std::vector<std::int64_t> publish(Party /*owner*/, std::vector<std::int64_t> numbers) {
     return numbers;

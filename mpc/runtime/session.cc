@@ -108,7 +108,7 @@ std::int64_t Session::publish(Party owner, std::int64_t number) {
 void Session::feed(const Tensor& input, const Array& values) { feed_from(*this, input, values); }
 
 void Session::feed(const Tensor& input, const File& file) {
-  feed_columns(*this, input, {.path = file.path, .columns = file.columns});
+  feed_columns(*this, input, {.path = file.path, .columns = file.columns, .scale = file.scale});
 }
 
 Results Session::run(const Program& program, const RunOptions& options) {

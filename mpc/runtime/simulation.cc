@@ -29,16 +29,25 @@ class SimulatedParties final : public Parties {
   void feed(Party party, const Feed& feed) override { engines_[party.number()].feed(feed); }
 
   std::vector<RunReport> run(const RunRequest& request) override {
-    std::array<std::unique_ptr<Transport>, 3> ends = network_();
-    std::vector<RunReport> reports(3);
-    on_three_threads([&](Party party) {
-      const std::unique_ptr<Transport> transport = std::move(ends[party.number()]);
-      reports[party.number()] = engines_[party.number()].run(*transport, request);
-    });
-    return reports;
+    return at_each(&Engine::run, request);
+  }
+  std::optional<Metadata> checkpoint(const CheckpointRequest& request) override {
+    return at_each(&Engine::checkpoint, request).front();
   }
 
  private:
+  template <class Result, class Request>
+  std::vector<Result> at_each(Result (Engine::*call)(Transport&, const Request&),
+                              const Request& request) {
+    std::array<std::unique_ptr<Transport>, 3> ends = network_();
+    std::vector<Result> results(3);
+    on_three_threads([&](Party party) {
+      const std::unique_ptr<Transport> transport = std::move(ends[party.number()]);
+      results[party.number()] = (engines_[party.number()].*call)(*transport, request);
+    });
+    return results;
+  }
+
   std::array<Engine, 3> engines_;
   NetworkFactory network_;
 };

@@ -89,6 +89,28 @@ Tensor StateTable::keep(const Tensor& value) {
   return kept;
 }
 
+void StateTable::assign(const std::vector<Tensor>& states,
+                        const std::function<void(const std::vector<std::string>&)>& set) {
+  WeakMap<Node, std::string> added;
+  std::vector<std::string> names;
+  for (const Tensor& state : states) {
+    if (!is_anonymous(*state.node())) {
+      names.push_back(state.name());
+    } else if (const auto found = anonymous_.find(state.node()); found != anonymous_.end()) {
+      names.push_back(found->second);
+    } else {
+      const std::string name = fmt::format("{}#{}", state.name(), names_given_ + added.size() + 1);
+      names.push_back(added.emplace(state.node(), name).first->second);
+    }
+  }
+  set(names);
+  names_given_ += added.size();
+  anonymous_.merge(added);
+  for (const Tensor& state : states) {
+    if (!is_anonymous(*state.node())) initialized_.insert(state.name());
+  }
+}
+
 std::vector<std::string> StateTable::take_unused() {
   forget_ended_programs();
   std::vector<std::string> names;

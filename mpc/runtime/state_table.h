@@ -41,6 +41,14 @@ class StateTable {
   /// `value` itself if it is an input or a state, and otherwise its value as of now.
   Tensor keep(const Tensor& value);
 
+  /// What the parties call `state`, after giving it its initial value if it is new.
+  std::string name_of(const Tensor& state) { return bind(state).name(); }
+
+  /// Calls set(names), which gives the parties' states of those names a value, one for each of
+  /// `states`. Unless it throws, none of them will take its initial value.
+  void assign(const std::vector<Tensor>& states,
+              const std::function<void(const std::vector<std::string>&)>& set);
+
   /// A name that no other input of this session has, the same at every party.
   std::string input_name(const std::string& label) {
     return label + "#" + std::to_string(++inputs_named_);

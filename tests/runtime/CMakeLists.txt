@@ -15,6 +15,11 @@ target_compile_definitions(local_test PRIVATE
                            ENDLESS_SESSION="$<TARGET_FILE:local_endless_session>")
 add_dependencies(local_test local_endless_session)
 
+tercet_test(files SOURCES files_test.cc LINKS tercet_layers)
+add_dependencies(files_test tercet_cli)
+set_source_files_properties(files_test.cc PROPERTIES
+                            COMPILE_DEFINITIONS TERCET_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+
 tercet_test(random_programs
   SOURCES enclosure.cc random_program.cc random_programs_test.cc
   LINKS test_support)

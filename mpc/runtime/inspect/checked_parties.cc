@@ -127,6 +127,21 @@ class CheckedParties final : public Parties {
     return {report};
   }
 
+  // The shadow of a loaded state starts again from the value that its shares hold.
+  std::optional<Metadata> checkpoint(const CheckpointRequest& request) override {
+    std::optional<Metadata> loaded = secure_->checkpoint(request);
+    if (!loaded || request.entries.empty()) return loaded;
+    Program look("load");
+    for (const auto& [name, state, type] : request.entries)
+      look.reveal(name, named_state(state, type));
+    const auto graph = std::make_shared<const Graph>(look);
+    const RunReport report = combine(*graph, secure_->run({graph, {}}));
+    for (const auto& [name, state, type] : request.entries) {
+      shadow_.assign(state, type, report.opened.at(name));
+    }
+    return loaded;
+  }
+
  private:
   std::unique_ptr<Parties> secure_;
   Tolerance tolerance_;

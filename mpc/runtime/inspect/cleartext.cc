@@ -3,6 +3,7 @@
 #include "mpc/runtime/inspect/interpreter.h"
 #include "mpc/runtime/session_impl.h"
 #include "mpc/runtime/simulation.h"
+#include "tercet/error.h"
 
 namespace mpc {
 namespace {
@@ -18,6 +19,11 @@ class NoParties final : public Parties {
   std::vector<RunReport> run(const RunRequest& request) override {
     interpreter_.release(request.release);
     return {interpreter_.run(request)};
+  }
+  std::optional<Metadata> checkpoint(const CheckpointRequest& request) override {
+    throw InputError("a cleartext session has no shares, so it cannot use the checkpoint " +
+                     request.folder +
+                     ": use Session::simulate, or reveal_safetensors and read_safetensors");
   }
 
  private:

@@ -22,6 +22,9 @@ class Interpreter {
       std::function<Array(const Tensor& tensor, std::span<const Array> operands, Array value)>;
 
   void feed(Party party, const Feed& feed);
+  void assign(const std::string& state, const Type& type, const Array& values) {
+    states_[state] = {type, values};
+  }
   void release(const std::vector<std::string>& names);
   /// Opens every output, whoever it is meant for. The request must have `draws` if it has coins.
   RunReport run(const RunRequest& request, const Review& review = {});

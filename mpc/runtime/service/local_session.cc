@@ -64,6 +64,12 @@ class LocalParties final : public Parties {
 
   std::vector<RunReport> run(const RunRequest& request) override { return client_->run(request); }
 
+  std::optional<Metadata> checkpoint(const CheckpointRequest& request) override {
+    CheckpointRequest resolved = request;
+    resolved.folder = for_children(request.folder);
+    return client_->checkpoint(resolved);
+  }
+
  private:
   static v1::LocalCard await_card(PartyProcess& child, const std::string& name,
                                   const std::string& program) {
@@ -89,7 +95,7 @@ class LocalParties final : public Parties {
   // written, so that errors quote it as written.
   std::string for_children(const std::string& path) const {
     const fs::path here = working_directory();
-    return here == children_directory_ ? path : (here / path).string();
+    return here == children_directory_ || path.empty() ? path : (here / path).string();
   }
 
   fs::path children_directory_ = working_directory();

@@ -99,6 +99,17 @@ class PartyClient final : public Parties {
     return reports;
   }
 
+  std::optional<Metadata> checkpoint(const CheckpointRequest& request) override {
+    converse([&] {
+      for (MessageStream& to : streams_) {
+        write_checkpoint(to, request);
+        to.flush();
+      }
+      for (const Party party : all_parties) read_reply(party);
+    });
+    return read_loaded(replies_.front());
+  }
+
  private:
   struct Slot {
     std::optional<Digest> digest;

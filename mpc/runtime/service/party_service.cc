@@ -78,6 +78,12 @@ class Service {
       stream_.read(std::as_writable_bytes(std::span(graph)));
       RunReport report;
       if (attempt([&] { report = run(request.run(), graph); })) write_report(stream_, report);
+    } else if (request.has_checkpoint()) {
+      const CheckpointRequest checkpoint = read_checkpoint(request.checkpoint());
+      std::optional<Metadata> loaded;
+      if (attempt([&] { loaded = engine_.checkpoint(transport_, checkpoint); })) {
+        write_loaded(stream_, loaded);
+      }
     } else {
       throw PeerError("the client sent an unknown request; run one release of Tercet at both ends");
     }

@@ -52,6 +52,7 @@ void encode(Columns& message, const ColumnSource& source) {
   for (const std::string& name : source.columns) message.add_names(name);
   message.set_form(static_cast<Columns::Form>(source.form));
   message.set_centered(source.centered);
+  message.set_scale(source.scale);
 }
 
 ColumnSource decode(const Columns& message) {
@@ -61,7 +62,22 @@ ColumnSource decode(const Columns& message) {
   return {.path = message.path(),
           .columns = {message.names().begin(), message.names().end()},
           .form = static_cast<ColumnForm>(message.form()),
-          .centered = message.centered()};
+          .centered = message.centered(),
+          .scale = message.scale()};
+}
+
+void encode(v1::Notes& message, const Metadata& metadata) {
+  for (const auto& [key, value] : metadata) {
+    v1::Notes::Note& note = *message.add_notes();
+    note.set_key(key);
+    note.set_value(value);
+  }
+}
+
+Metadata decode(const v1::Notes& message) {
+  Metadata metadata;
+  for (const v1::Notes::Note& note : message.notes()) metadata[note.key()] = note.value();
+  return metadata;
 }
 
 Failure::Kind kind_of(const std::exception* error) {
@@ -157,6 +173,43 @@ RunReport read_report(MessageStream& stream, const v1::Reply::Report& message) {
     report.summands.emplace(output.name(), words);
   }
   return report;
+}
+
+void write_checkpoint(MessageStream& stream, const CheckpointRequest& request) {
+  v1::Request outer;
+  v1::Request::Checkpoint& message = *outer.mutable_checkpoint();
+  message.set_save(request.action == CheckpointRequest::Action::save);
+  message.set_folder(request.folder);
+  for (const auto& [name, state, type] : request.entries) {
+    v1::Request::Checkpoint::Entry& entry = *message.add_entries();
+    entry.set_name(name);
+    entry.set_state(state);
+    write_type(*entry.mutable_type(), type);
+  }
+  encode(*message.mutable_metadata(), request.metadata);
+  stream.write(outer);
+}
+
+CheckpointRequest read_checkpoint(const v1::Request::Checkpoint& message) {
+  using Action = CheckpointRequest::Action;
+  CheckpointRequest request{.action = message.save() ? Action::save : Action::load,
+                            .folder = message.folder(),
+                            .metadata = decode(message.metadata())};
+  for (const v1::Request::Checkpoint::Entry& entry : message.entries()) {
+    request.entries.push_back({entry.name(), entry.state(), read_type(entry.type())});
+  }
+  return request;
+}
+
+void write_loaded(MessageStream& stream, const std::optional<Metadata>& metadata) {
+  v1::Reply reply;
+  if (metadata) encode(*reply.mutable_loaded(), *metadata);
+  stream.write(reply);
+}
+
+std::optional<Metadata> read_loaded(const v1::Reply& reply) {
+  if (!reply.has_loaded()) return std::nullopt;
+  return decode(reply.loaded());
 }
 
 void write_failure(MessageStream& stream, const std::exception& error) {

@@ -22,6 +22,12 @@ TableInfo read_table(const tercet::v1::Reply::Table& message);
 void write_report(MessageStream& stream, const RunReport& report);
 RunReport read_report(MessageStream& stream, const tercet::v1::Reply::Report& message);
 
+void write_checkpoint(MessageStream& stream, const CheckpointRequest& request);
+CheckpointRequest read_checkpoint(const tercet::v1::Request::Checkpoint& message);
+
+void write_loaded(MessageStream& stream, const std::optional<Metadata>& metadata);
+std::optional<Metadata> read_loaded(const tercet::v1::Reply& reply);
+
 /// An mpc::Error keeps its class and message; anything else becomes a plain Error.
 void write_failure(MessageStream& stream, const std::exception& error);
 [[noreturn]] void throw_failure(const tercet::v1::Reply::Failure& message);

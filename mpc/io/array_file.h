@@ -1,0 +1,27 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "mpc/io/elements.h"
+
+namespace mpc {
+
+/// Whether `path` is a regular file that starts like a .npy or IDX file, once unpacked.
+bool is_array_file(const std::string& path);
+
+/// A .npy or IDX file whose header has been read, so that its shape can be refused before its data.
+class ArrayFile {
+ public:
+  explicit ArrayFile(const std::string& path);
+
+  const Shape& shape() const { return layout_.shape; }
+  /// The elements, as `read_elements` gives them. Call it once.
+  Array read(std::optional<double> scale = std::nullopt);
+
+ private:
+  BinaryFile file_;
+  ArrayLayout layout_;
+};
+
+}  // namespace mpc

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "mpc/io/share_file.h"
+#include "mpc/network/transport.h"
+#include "mpc/runtime/parties.h"
+
+// One party's side of saving and loading, in step with the other two. A failure at any party is the
+// same InputError at all three, and leaves the transport usable.
+namespace mpc {
+
+/// Saves one value for each entry of `request`.
+void save_checkpoint(Transport& transport, const CheckpointRequest& request,
+                     std::span<const StoredValue> values);
+
+struct LoadedCheckpoint {
+  Metadata metadata;
+  /// One for each entry of the request.
+  std::vector<StoredValue> values;
+};
+
+/// The newest checkpoint that all three hold, or none if no save was ever completed.
+std::optional<LoadedCheckpoint> load_checkpoint(Transport& transport,
+                                                const CheckpointRequest& request);
+
+}  // namespace mpc
