@@ -23,7 +23,7 @@ Tensor Embedding::forward(const Tensor& ids) const {
   const Shape shape = weight().shape();
   return within_layer(title(shape[0], shape[1]), [&] {
     require_ids(ids, "ids");
-    return matmul(one_hot(ids, shape[0]), weight());
+    return take(weight(), ids);
   });
 }
 

@@ -2,12 +2,16 @@
 
 #include <fmt/core.h>
 
+#include <numeric>
 #include <string_view>
+#include <vector>
 
 #include "layers/building.h"
+#include "mpc/core/axes.h"
 #include "mpc/ops/builtin.h"
 #include "mpc/ops/typing.h"
 #include "tercet/error.h"
+#include "tercet/nn.h"
 
 namespace mpc::layers {
 namespace {
@@ -28,6 +32,45 @@ Tensor reduced(const OpDef& op, const std::vector<Tensor>& operands, const Attri
   return reduction == Reduction::sum ? sum(losses, all) : mean(losses, all);
 }
 
+// Class ids as bits in the shape of the scores.
+Tensor class_bits(const Tensor& ids, const Shape& scores, std::int64_t axis) {
+  if (!is_one_per_row(ids.shape(), scores, axis)) {
+    throw ShapeError(fmt::format(
+        "'labels' has shape {}, but must have shape {} for soft labels or {} for class ids",
+        to_string(ids.shape()), to_string(scores),
+        to_string(reduced_shape(scores, {axis}, false))));
+  }
+  require_ids(ids, "labels");
+  const Tensor bits =
+      one_hot(reshape(ids, reduced_shape(scores, {axis}, false).extents()), scores[axis]);
+  const std::int64_t last = scores.rank() - 1;
+  if (axis == last) return bits;
+  Ints order(last);
+  std::iota(order.begin(), order.end(), 0);
+  order.insert(order.begin() + axis, last);
+  return transpose(bits, {.axes = order});
+}
+
+// `for_ids` are the attributes that hold only for hard labels.
+Tensor class_loss(std::string_view loss, const OpDef& op, const Tensor& scores,
+                  const Tensor& labels, const CrossEntropyOptions& options,
+                  const Attributes& for_ids) {
+  require_secret(labels, loss, "labels");
+  return within_layer(loss, [&] {
+    const auto axis = static_cast<std::int64_t>(axis_index(scores.shape(), options.axis));
+    if (scores.shape()[axis] < 2) {
+      throw ShapeError(fmt::format(
+          "shape {} has fewer than two classes on axis {}: one score needs sigmoid_cross_entropy",
+          to_string(scores.shape()), options.axis));
+    }
+    const bool soft = labels.shape() == scores.shape();
+    Attributes attributes = soft ? Attributes() : for_ids;
+    attributes.emplace("axis", options.axis);
+    return reduced(op, {scores, soft ? labels : class_bits(labels, scores.shape(), axis)},
+                   attributes, options.reduction, options.name);
+  });
+}
+
 }  // namespace
 
 Tensor square_error_cost(const Tensor& input, const Tensor& label, const NameOptions& options) {
@@ -43,6 +86,30 @@ Tensor mse_loss(const Tensor& input, const Tensor& target, const LossOptions& op
   return within_layer("mse_loss", [&] {
     return reduced(ops::square(), {input - target}, {}, options.reduction, options.name);
   });
+}
+
+// -y ln(sigmoid(x)) - (1 - y) ln(1 - sigmoid(x)) = ln(1 + e^x) - x y.
+Tensor sigmoid_cross_entropy(const Tensor& logits, const Tensor& labels,
+                             const LossOptions& options) {
+  require_secret_number(logits, "sigmoid_cross_entropy", "logits");
+  require_same_shape("sigmoid_cross_entropy", "logits", logits, "labels", labels);
+  return within_layer("sigmoid_cross_entropy", [&] {
+    return reduced(ops::sub(), {apply(ops::softplus(), {logits}), logits * labels}, {},
+                   options.reduction, options.name);
+  });
+}
+
+Tensor softmax_cross_entropy(const Tensor& logits, const Tensor& labels,
+                             const CrossEntropyOptions& options) {
+  require_secret_number(logits, "softmax_cross_entropy", "logits");
+  return class_loss("softmax_cross_entropy", ops::softmax_cross_entropy(), logits, labels, options,
+                    {{"normalized", true}});
+}
+
+Tensor cross_entropy(const Tensor& probabilities, const Tensor& labels,
+                     const CrossEntropyOptions& options) {
+  require_secret_number(probabilities, "cross_entropy", "probabilities");
+  return class_loss("cross_entropy", ops::cross_entropy(), probabilities, labels, options, {});
 }
 
 }  // namespace mpc::layers

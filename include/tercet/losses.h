@@ -36,9 +36,9 @@ struct CrossEntropyOptions {
   std::string name{};
 };
 
-/// The cross-entropy of softmax(logits), with one loss for each row. Soft labels have the shape of
-/// the logits. Hard labels are integer class ids, and lack the class axis or have 1 there; an id
-/// that is no class ends the run with RangeError.
+/// The cross-entropy of softmax(logits) against secret labels, with one loss for each row. Soft
+/// labels are probabilities in the shape of the logits. Hard labels are integer class ids, and lack
+/// the class axis or have 1 there. Any other value ends the run with RangeError.
 Tensor softmax_cross_entropy(const Tensor& logits, const Tensor& labels,
                              const CrossEntropyOptions& options = {});
 

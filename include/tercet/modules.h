@@ -98,7 +98,7 @@ class AvgPool2d : public Module {
 };
 
 struct BatchNormOptions {
-  /// Added to the variance. From 1e-8 to 1.
+  /// Added to the variance. From 1e-7 to 1.
   double eps = 1e-5;
   /// The weight of a new batch in the running statistics, from 0 to 1.
   double momentum = 0.1;
@@ -133,7 +133,7 @@ class BatchNorm : public Module {
 };
 
 struct LayerNormOptions {
-  /// Added to the variance. From 1e-8 to 1.
+  /// Added to the variance. From 1e-7 to 1.
   double eps = 1e-5;
   /// Whether it has a weight and a bias, which start at 1 and 0.
   bool affine = true;

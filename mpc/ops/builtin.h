@@ -93,6 +93,13 @@ const OpDef& gelu();
 const OpDef& softmax();
 const OpDef& log_softmax();
 
+// softplus.cc
+const OpDef& softplus();
+
+// normalize.cc
+const OpDef& mean_square();
+const OpDef& normalize();
+
 // matmul.cc
 const OpDef& matmul();
 
