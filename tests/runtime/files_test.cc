@@ -97,7 +97,7 @@ class Files : public ::testing::Test {
 
   // Every party gets the error, keeps its values, and can go on.
   template <class... Parts>
-  void expect_load_refused(Parts... parts) const {
+  void expect_load_refused(const Parts&... parts) const {
     simulate_parties([&](Session& session) {
       const Model model;
       EXPECT_THAT([&] { session.load(path_, {model.states()}); }, fails_with<InputError>(parts...));
