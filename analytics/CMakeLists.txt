@@ -1,3 +1,5 @@
 tercet_library(analytics
-  SOURCES layout.cc ledger.cc linear_regression.cc pooling.cc whitening.cc
+  SOURCES classes.cc destinations.cc holdout.cc layout.cc learner.cc ledger.cc linear_regression.cc
+          logistic_regression.cc model.cc perceptron.cc pooling.cc prediction.cc scaling.cc
+          training.cc whitening.cc
   USES layers)

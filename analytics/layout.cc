@@ -18,8 +18,10 @@ void require_at_most(std::int64_t limit, std::int64_t count, const char* things)
                                things, limit));
 }
 
-bool has_column(const Part& part, const std::string& name) {
-  return part.keys.contains(name_key(name));
+std::set<std::string> keys_of(const std::vector<std::string>& names) {
+  std::set<std::string> keys;
+  for (const std::string& name : names) keys.insert(name_key(name));
+  return keys;
 }
 
 // Explains why `odd` keeps the files from being stacked under `first`.
@@ -55,25 +57,35 @@ void require_side_by_side(const std::vector<Part>& parts, const Part& odd) {
 
 }  // namespace
 
-Layout lay_out(Session& session, const std::vector<std::string>& paths) {
+bool has_column(const Part& part, const std::string& name) {
+  return part.keys.contains(name_key(name));
+}
+
+Layout lay_out(Session& session, const std::vector<std::string>& paths,
+               const std::vector<std::string>& wanted) {
   if (paths.empty()) throw InputError("there is no data; name at least one CSV file");
   require_at_most(max_files, std::ssize(paths), "files");
 
+  const std::set<std::string> wanted_keys = keys_of(wanted);
   Layout layout;
-  for (const std::string& path : paths) {
-    const Party owner = all_parties.at(layout.parts.size() % all_parties.size());
-    TableInfo table = inspect_table(session, owner, path);
+  for (std::size_t i = 0; i < paths.size(); ++i) {
+    const Party owner = all_parties.at(i % all_parties.size());
+    TableInfo table = inspect_table(session, owner, paths[i]);
+    std::erase_if(table.columns, [&](const std::string& name) {
+      return !wanted.empty() && !wanted_keys.contains(name_key(name));
+    });
+    if (table.columns.empty()) continue;
     require_at_most(max_rows, table.rows, "rows");
     require_at_most(max_columns, std::ssize(table.columns), "columns");
-    std::set<std::string> keys;
-    for (const std::string& name : table.columns) keys.insert(name_key(name));
-    layout.parts.push_back({path, owner, std::move(table), std::move(keys)});
+    std::set<std::string> keys = keys_of(table.columns);
+    layout.parts.push_back({paths[i], owner, std::move(table), std::move(keys)});
   }
+  if (layout.parts.empty()) return layout;
 
   const Part& first = layout.parts.front();
   const auto odd =
       std::ranges::find_if(layout.parts, [&](const Part& part) { return part.keys != first.keys; });
-  layout.stacked = paths.size() > 1 && odd == layout.parts.end();
+  layout.stacked = layout.parts.size() > 1 && odd == layout.parts.end();
   if (layout.stacked) {
     layout.columns = first.table.columns;
     for (const Part& part : layout.parts) layout.rows += part.table.rows;

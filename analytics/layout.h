@@ -17,6 +17,9 @@ inline constexpr std::int64_t max_rows = 1'000'000;
 inline constexpr std::int64_t max_columns = 500;
 inline constexpr std::int64_t max_cells = 10'000'000;
 
+/// What the account of openings calls a layout.
+inline constexpr const char* layout_fact = "each file's column names and row count";
+
 /// One party's file.
 struct Part {
   std::string path;
@@ -38,7 +41,12 @@ struct Layout {
 
 /// Gives the files to parties 0, 1 and 2 in turn, has each inspect its own, and fits them together.
 /// Throws InputError if they do not fit, and LimitError past the limits above.
-Layout lay_out(Session& session, const std::vector<std::string>& paths);
+/// If any columns are `wanted`, the others are left out, and so is a file that has none of them.
+Layout lay_out(Session& session, const std::vector<std::string>& paths,
+               const std::vector<std::string>& wanted = {});
+
+/// Whether a file has a column of that name.
+bool has_column(const Part& part, const std::string& name);
 
 /// The position of a column in the joint table. Throws InputError if there is none of that name.
 std::int64_t column_position(const Layout& layout, const std::string& name);

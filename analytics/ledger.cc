@@ -4,6 +4,7 @@
 
 #include "analytics/precision.h"
 #include "mpc/runtime/inspect/explain.h"
+#include "tercet/compare.h"
 #include "tercet/ops.h"
 #include "tercet/sources.h"
 
@@ -18,9 +19,12 @@ void add_once(std::vector<std::string>& list, const std::string& entry) {
 
 void Ledger::note_public(const std::string& fact) { add_once(disclosures_.everyone, fact); }
 
-Results Ledger::run(const Program& program) {
+Results Ledger::run(const Program& program) { return routine(program)(); }
+
+std::function<Results()> Ledger::routine(const Program& program) {
   for (const Explanation::Opening& opening : explain_openings(program)) {
-    if (opening.what != Explanation::Opening::What::output) {
+    if (opening.what != Explanation::Opening::What::output ||
+        opening.to.size() == all_parties.size()) {
       note_public(opening.name);
       continue;
     }
@@ -29,19 +33,40 @@ Results Ledger::run(const Program& program) {
       add_once(disclosures_.parties.at(static_cast<std::size_t>(party.number())), opening.name);
     }
   }
-  return session_->run(program);
+  return [session = session_, program] { return session->run(program); };
 }
 
 Cost Ledger::cost() const {
   const Cost now = session_->cost();
-  return {now.seconds - before_.seconds, now.bytes - before_.bytes, now.rounds - before_.rounds};
+  const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start_;
+  return {elapsed.count(), now.bytes - before_.bytes, now.rounds - before_.rounds};
+}
+
+Tensor Ledger::keep(const std::string& name, const Tensor& value, int fraction_bits) {
+  const Tensor kept = blank_state(name, value.shape(), value.type().kind, fraction_bits);
+  run(Program(name).update(kept, value));
+  return kept;
 }
 
 Tensor Ledger::store(const std::string& name, const Tensor& value, int fraction_bits) {
-  const Tensor stored = state(name, broadcast_to(constant(0.0), value.shape()),
-                              {.fraction_bits = fraction_bits, .anonymous = true});
-  run(Program(name).update(stored, value));
-  return bounded_by_construction(stored);
+  return bounded_by_construction(keep(name, value, fraction_bits));
+}
+
+Tensor blank_state(const std::string& name, const Shape& shape, Kind kind, int fraction_bits) {
+  if (kind == Kind::real) {
+    return state(name, broadcast_to(constant(0.0), shape),
+                 {.fraction_bits = fraction_bits, .anonymous = true});
+  }
+  const Tensor zero = kind == Kind::bit ? to_bit(constant(0)) : constant(0);
+  return state(name, broadcast_to(zero, shape), {.anonymous = true});
+}
+
+void BatchLoop::run(const std::function<void(const Results&)>& use) {
+  for (const Batch& batch : batches_) {
+    std::function<Results()>& routine = routines_[batch.size()];
+    if (!routine) routine = ledger_->routine(build_(batch));
+    use(routine());
+  }
 }
 
 }  // namespace mpc::analytics

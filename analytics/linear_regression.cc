@@ -2,17 +2,16 @@
 
 #include <fmt/core.h>
 
-#include <chrono>
 #include <cmath>
 #include <ranges>
 
-#include "analytics/layout.h"
-#include "analytics/pooling.h"
+#include "analytics/hints.h"
 #include "analytics/precision.h"
 #include "analytics/whitening.h"
-#include "tercet/error.h"
 #include "tercet/layers.h"
+#include "tercet/nn.h"
 #include "tercet/ops.h"
+#include "tercet/optimizers.h"
 
 // The features are centred and whitened, and the label is centred and scaled to unit norm. So the
 // intercept is zero, the sum of squared errors starts at 1, and one learning rate suits all data.
@@ -27,11 +26,7 @@ constexpr int steps = converged_step + 8;
 // The relative error that the recipe promises.
 constexpr double tolerance = 1e-3;
 
-constexpr const char* loss_output = "the loss at each step";
-constexpr const char* exponent_output = "the label's magnitude";
-constexpr const char* gains_output = "the label's spread";
 constexpr const char* coefficients_output = "the overall size of the scaled coefficients";
-constexpr const char* faint_output = "which columns vary too little for their size";
 
 // Squared norms are revealed times this power of two, so that tiny ones keep their digits.
 constexpr int square_shift = 20;
@@ -43,12 +38,6 @@ Tensor shifted_square(const Tensor& column) {
 
 double read_square(const Results& results, const std::string& name) {
   return std::ldexp(results.at(name).item(), -square_shift);
-}
-
-Tensor without_column(const Tensor& matrix, std::int64_t column) {
-  return concat(
-      {slice(matrix, {.axis = 1, .stop = column}), slice(matrix, {.axis = 1, .start = column + 1})},
-      {.axis = 1});
 }
 
 struct Descent {
@@ -105,10 +94,10 @@ double weight_error(const Layout& layout) {
 // How far rounding may have moved the final loss. The data's noise reaches each residual magnified
 // by the coefficients and the label's gain. At variance v it adds rows * v, and a cross term with
 // the residuals that is taken at four standard deviations.
-double rounding_error(const Layout& layout, double loss, double squared_magnification) {
+double rounding_error(const TrainingData& data, double loss, double squared_magnification) {
   const double variance = std::ldexp(1 + squared_magnification, -2 * fine_bits);
-  return static_cast<double>(layout.rows) * variance + 8 * std::sqrt(variance * loss) +
-         weight_error(layout);
+  return static_cast<double>(data.split.training.size()) * variance +
+         8 * std::sqrt(variance * loss) + weight_error(data.layout);
 }
 
 // Directions of pure noise gain about a millionth of the loss in the last steps. A larger gain
@@ -118,22 +107,42 @@ bool still_falling(const Layout& layout, const Descent& descent) {
   return descent.converged_loss - loss > 2e-5 * loss + weight_error(layout);
 }
 
-std::vector<std::string> faint_warnings(const Layout& layout, const Array& faint) {
-  std::vector<std::string> warnings;
-  for (std::size_t column = 0; column < layout.columns.size(); ++column) {
-    if (faint.integers()[column] == 0) continue;
-    warnings.push_back(fmt::format(
-        "column '{}' varies by less than about {:.0e} of its size within each file, so the fit may "
-        "miss it; subtract one constant from it in every file",
-        layout.columns[column], std::ldexp(1.0, -faint_bits)));
+struct Centered {
+  Tensor rows;
+  Tensor means;
+};
+
+Centered center(Ledger& ledger, const TrainingData& data, const Columns& columns) {
+  if (data.centered) return {columns.mantissas, constant(0.0)};
+  const Tensor rows = take(columns.mantissas, constant(data.split.training));
+  const Tensor means = ledger.keep("column means", mean(rows, {.axes = {0}}), fine_bits);
+  return {rows - means, means};
+}
+
+// The factor from the whitened label back to the label. Whitening leaves a squared norm s within
+// 1e-3 of 1, where the series below is 1 / s.
+Tensor spread_of(const Tensor& label, const Tensor& whitened) {
+  const Tensor shortfall = 1 - sum(square(whitened));
+  return sum(label * whitened, {.axes = {0}}) * (1 + shortfall + square(shortfall));
+}
+
+// The sum of the squared errors on the held-out rows, in the units of the whitened label.
+double held_out_error(Ledger& ledger, const TrainingData& data, const Model& model,
+                      const Whitened& label) {
+  const Tensor x = held_out_inputs(ledger, data, model);
+  const Tensor y = keep_rows(ledger, data.label.mantissas, data.split.held_out);
+  Tensor errors = restore(model.output.value(), model.network(x)) - y;
+  for (const Tensor& transform : label.transforms) {
+    errors = errors * ledger.keep("held out/gain", transform, working_bits);
   }
-  return warnings;
+  Program program("held out");
+  program.reveal(held_out_loss_output, sum(square(errors)), data.label_owners);
+  return ledger.run(program).at(held_out_loss_output).item();
 }
 
 }  // namespace
 
-TrainReport train_linear(Session& session, const TrainOptions& options) {
-  const auto start = std::chrono::steady_clock::now();
+Fit fit_linear(Ledger& ledger, const TrainingData& data, const TrainOptions& options) {
   // A pass over the whole table counts for several steps.
   constexpr int pass_work = 8;
   int work_done = 0;
@@ -142,68 +151,67 @@ TrainReport train_linear(Session& session, const TrainOptions& options) {
     options.on_progress({activity, work_done / ((whitening_passes + 1.0) * pass_work + steps)});
   };
 
-  advance("reading", 0);
-  const Layout layout = lay_out(session, options.files);
-  const std::int64_t label = column_position(layout, options.label);
-  if (layout.columns.size() == 1) {
-    throw InputError(fmt::format(
-        "the label '{}' is the only column; add a file or a column of features", options.label));
-  }
-  const RevealOptions label_owners{.to = column_owners(layout, options.label)};
-  Ledger ledger(session);
-  const PooledTable table = pool(session, ledger, layout);
-  ledger.note_public("which column is the label");
-
   advance("whitening", pass_work);
+  const Centered features = center(ledger, data, data.features);
+  const Centered label = center(ledger, data, data.label);
   const double feature_norm =
-      table.column_norm * std::sqrt(static_cast<double>(layout.columns.size() - 1));
-  const Whitened x = whiten(ledger, without_column(table.mantissas, label), feature_norm,
-                            [&] { advance("whitening", pass_work); });
-  const Whitened y =
-      whiten(ledger, slice(table.mantissas, {.axis = 1, .start = label, .stop = label + 1}),
-             table.column_norm, [] {});
+      data.column_norm * std::sqrt(static_cast<double>(data.schema.features.size()));
+  const Whitened x =
+      whiten(ledger, features.rows, feature_norm, [&] { advance("whitening", pass_work); });
+  const Whitened y = whiten(ledger, label.rows, data.column_norm, [] {});
   const Descent descent =
-      descend(ledger, x.columns, y.columns, label_owners, [&] { advance("training", 1); });
+      descend(ledger, x.columns, y.columns, data.label_owners, [&] { advance("training", 1); });
 
   Program finish("train/finish");
-  finish.reveal(exponent_output, slice(table.exponents, {.start = label, .stop = label + 1}),
-                label_owners);
-  finish.reveal(gains_output, concat(y.transforms), label_owners);
+  finish.reveal(magnitude_output, data.label.exponents, data.label_owners);
+  finish.reveal(spread_output, concat(y.transforms), data.label_owners);
   finish.reveal(coefficients_output, shifted_square(shrunk_coefficients(x, descent.weights)));
-  if (table.faint) finish.reveal(faint_output, *table.faint);
   const Results results = ledger.run(finish);
 
   double label_gain = 1;
-  for (const double gain : results.at(gains_output).values()) label_gain *= gain;
-  const double label_unit = std::exp2(results.at(exponent_output).item()) / label_gain;
-  const double to_mean_square = label_unit * label_unit / static_cast<double>(layout.rows);
+  for (const double gain : results.at(spread_output).values()) label_gain *= gain;
+  const double label_unit = std::exp2(results.at(magnitude_output).item()) / label_gain;
+  const auto mean_square = [&](double error, const std::vector<std::int64_t>& rows) {
+    return error * label_unit * label_unit / static_cast<double>(rows.size());
+  };
   const double shrinkage = std::pow(largest_gain, whitening_passes);
   const double rounding = rounding_error(
-      layout, descent.losses.back(),
+      data, descent.losses.back(),
       read_square(results, coefficients_output) * shrinkage * shrinkage + label_gain * label_gain);
 
-  TrainReport report;
-  report.rows = layout.rows;
-  report.features = layout.columns;
-  report.features.erase(report.features.begin() + label);
-  for (const double loss : descent.losses) report.loss_history.push_back(loss * to_mean_square);
-  report.loss = report.loss_history.back();
-  if (table.faint) report.warnings = faint_warnings(layout, results.at(faint_output));
-  if (rounding > tolerance * descent.losses.back()) {
-    report.warnings.push_back(fmt::format(
-        "the error is near the limit of the arithmetic: rounding may have moved it by up to {:.2g}",
-        rounding * to_mean_square));
+  Fit fit;
+  for (const double loss : descent.losses) {
+    fit.loss_history.push_back(mean_square(loss, data.split.training));
   }
-  if (still_falling(layout, descent)) {
-    report.warnings.emplace_back(
+  fit.training.loss = fit.loss_history.back();
+  if (rounding > tolerance * descent.losses.back()) {
+    fit.warnings.push_back(fmt::format(
+        "the error is near the limit of the arithmetic: rounding may have moved it by up to {:.2g}",
+        mean_square(rounding, data.split.training)));
+  }
+  if (still_falling(data.layout, descent)) {
+    fit.warnings.emplace_back(
         "the error was still falling at the last step, so the optimum is lower: a column is almost "
         "constant, or almost a combination of others; replace it by its difference from them");
   }
-  report.cost = ledger.cost();
-  report.cost.seconds =
-      std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-  report.learned = ledger.disclosures();
-  return report;
+  if (!meets_new_rows(options)) return fit;
+
+  // The coefficients hold the features' scales, so the gains only silence constant columns.
+  const Model model{
+      .schema = data.schema,
+      .input = input_scaling(ledger, data.features, features.means, varies(ledger, features.rows)),
+      .network = make_network(data.schema),
+      .output = output_scaling(ledger, data.label, label.means, spread_of(label.rows, y.columns))};
+  ledger.run(Program("train/coefficients")
+                 .update(model.network.parameters().front(),
+                         transpose(coefficients_of(ledger, x, descent.weights))));
+  if (!data.split.held_out.empty()) {
+    const double error =
+        with_hint(held_out_hint, [&] { return held_out_error(ledger, data, model, y); });
+    fit.held_out = {.loss = mean_square(error, data.split.held_out)};
+  }
+  fit.model = model;
+  return fit;
 }
 
 }  // namespace mpc::analytics

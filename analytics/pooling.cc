@@ -11,6 +11,7 @@
 
 #include "analytics/precision.h"
 #include "mpc/runtime/session_tables.h"
+#include "tercet/nn.h"
 #include "tercet/ops.h"
 #include "tercet/sources.h"
 
@@ -82,7 +83,7 @@ std::vector<Tensor> feed_parts(Session& session, const Layout& layout, ColumnFor
                                        {.owner = part.owner, .fraction_bits = fine_bits}));
     feed_columns(session, inputs.back(),
                  {.path = part.path,
-                  .columns = layout.stacked ? layout.columns : std::vector<std::string>{},
+                  .columns = layout.stacked ? layout.columns : part.table.columns,
                   .form = form,
                   .centered = centered});
     inputs.back() = bounded_by_construction(inputs.back());
@@ -90,37 +91,56 @@ std::vector<Tensor> feed_parts(Session& session, const Layout& layout, ColumnFor
   return inputs;
 }
 
-// Each owner has whole columns, and centres and scales them by itself.
-PooledTable pool_side_by_side(Session& session, const Layout& layout) {
-  return {
-      .mantissas = concat(feed_parts(session, layout, ColumnForm::mantissas, true), {.axis = 1}),
-      .exponents = decode(concat(feed_parts(session, layout, ColumnForm::exponents, true)))};
-}
-
-// A column's mean and scale depend on every owner's rows, so they are found on shares.
-PooledTable pool_stacked(Session& session, Ledger& ledger, const Layout& layout) {
-  std::vector<Tensor> blocks = feed_parts(session, layout, ColumnForm::mantissas, false);
-  const std::vector<Tensor> sizes = feed_parts(session, layout, ColumnForm::exponents, false);
-  const Tensor spread = largest(feed_parts(session, layout, ColumnForm::exponents, true));
+// A column's scale depends on every owner's rows, so it is found on shares.
+PooledTable stack(Ledger& ledger, std::vector<Tensor> blocks, const std::vector<Tensor>& sizes) {
   const Tensor size = largest(sizes);
   for (std::size_t k = 0; k < blocks.size(); ++k) blocks[k] = align(blocks[k], sizes[k], size);
-  const Tensor aligned = ledger.store("aligned columns", concat(blocks), fine_bits);
-  const Tensor means = ledger.store("column means", mean(aligned, {.axes = {0}}), fine_bits);
-
-  // A constant column has the lowest exponent once centred.
-  const auto is_faint = [](int varies, int is) { return varies > 0 && is - varies > faint_bits; };
-  return {.mantissas = aligned - means,
+  return {.mantissas = ledger.store("aligned columns", concat(blocks), fine_bits),
           .exponents = decode(size),
           .column_norm = std::sqrt(static_cast<double>(blocks.size())),
-          .faint = look_up(spread, size, is_faint)};
+          .sizes = sizes};
 }
 
 }  // namespace
 
-PooledTable pool(Session& session, Ledger& ledger, const Layout& layout) {
-  ledger.note_public("each file's column names and row count");
-  return layout.stacked ? pool_stacked(session, ledger, layout)
-                        : pool_side_by_side(session, layout);
+PooledTable pool(Ledger& ledger, const Layout& layout, bool centered) {
+  const std::vector<Tensor> blocks =
+      feed_parts(ledger.session(), layout, ColumnForm::mantissas, centered);
+  const std::vector<Tensor> sizes =
+      feed_parts(ledger.session(), layout, ColumnForm::exponents, centered);
+  if (layout.stacked) return stack(ledger, blocks, sizes);
+  return {
+      .mantissas = concat(blocks, {.axis = 1}), .exponents = decode(concat(sizes)), .sizes = sizes};
+}
+
+Columns select_columns(const PooledTable& table, const std::vector<std::int64_t>& positions) {
+  const Tensor chosen = constant(positions);
+  return {transpose(take(transpose(table.mantissas), chosen)), take(table.exponents, chosen)};
+}
+
+std::vector<std::string> faint_warnings(Ledger& ledger, const Layout& layout,
+                                        const PooledTable& table) {
+  constexpr const char* output = "which of its own columns vary too little for their size";
+  // A constant column has the lowest exponent once centred.
+  const auto is_faint = [](int varies, int is) { return varies > 0 && is - varies > faint_bits; };
+  const std::vector<Tensor> spreads =
+      feed_parts(ledger.session(), layout, ColumnForm::exponents, true);
+  std::vector<std::string> warnings;
+  for (std::size_t k = 0; k < layout.parts.size(); ++k) {
+    const Part& part = layout.parts[k];
+    Program check("faint columns");
+    check.reveal(output, look_up(spreads[k], table.sizes[k], is_faint), {.to = {part.owner}});
+    const Array faint = ledger.run(check).at(output);
+    const std::vector<std::string>& names = layout.stacked ? layout.columns : part.table.columns;
+    for (std::size_t column = 0; column < names.size(); ++column) {
+      if (faint.integers()[column] == 0) continue;
+      warnings.push_back(fmt::format(
+          "{}, column '{}' varies by less than about {:.0e} of its size, so the fit may miss it; "
+          "subtract one constant from it in every file",
+          part.path, names[column], std::ldexp(1.0, -faint_bits)));
+    }
+  }
+  return warnings;
 }
 
 }  // namespace mpc::analytics

@@ -1,20 +1,21 @@
 #pragma once
 
-#include <optional>
+#include <cstdint>
+#include <string>
+#include <vector>
 
 #include "analytics/layout.h"
 #include "analytics/ledger.h"
-#include "tercet/session.h"
 #include "tercet/tensor.h"
 
 namespace mpc::analytics {
 
-/// A stacked column is faint if, within every file, it varies by less than about 2^-faint_bits of
-/// its size. Few of its bits are left once it is centred on shares.
+/// A column is faint in a file if it varies there by less than about 2^-faint_bits of its size. Few
+/// of its bits are left once it is centred on shares.
 inline constexpr int faint_bits = 26;
 
-/// A joint table on shares, in block floating point: column j, less its mean, is
-/// mantissas[:, j] * 2^exponents[j]. Nobody knows another party's scales.
+/// A joint table on shares, in block floating point: column j is mantissas[:, j] * 2^exponents[j].
+/// Nobody knows another party's scales.
 struct PooledTable {
   /// [rows, columns], with `fine_bits`.
   Tensor mantissas;
@@ -22,11 +23,24 @@ struct PooledTable {
   Tensor exponents;
   /// No column of `mantissas` has a larger Euclidean norm.
   double column_norm = 1;
-  /// If stacked: [columns], 1 where a column is faint but not constant, and otherwise 0.
-  std::optional<Tensor> faint{};
+  /// Each file's own exponents, as its owner shared them.
+  std::vector<Tensor> sizes;
 };
 
-/// Has each owner read and share its files. It opens nothing.
-PooledTable pool(Session& session, Ledger& ledger, const Layout& layout);
+/// Has each owner read and share its files. It opens nothing. If `centered`, which is only for
+/// files side by side, each owner first subtracts its columns' means, and those are lost.
+PooledTable pool(Ledger& ledger, const Layout& layout, bool centered = false);
+
+/// Some columns of a pooled table.
+struct Columns {
+  Tensor mantissas;
+  Tensor exponents;
+};
+Columns select_columns(const PooledTable& table, const std::vector<std::int64_t>& positions);
+
+/// A warning for each faint column of a table that was not centred. Each owner is told only about
+/// its own files, which it could work out alone.
+std::vector<std::string> faint_warnings(Ledger& ledger, const Layout& layout,
+                                        const PooledTable& table);
 
 }  // namespace mpc::analytics

@@ -2,6 +2,8 @@
 
 #include <array>
 #include <cstdint>
+#include <ranges>
+#include <utility>
 
 #include "analytics/precision.h"
 #include "tercet/ops.h"
@@ -24,14 +26,8 @@ struct Pass {
 };
 constexpr std::array<Pass, whitening_passes> passes{{{9, 0}, {8, 0}, {7, 4}}};
 
-Tensor identity(std::int64_t size) {
-  std::vector<double> entries(static_cast<std::size_t>(size * size));
-  for (std::int64_t i = 0; i < size; ++i) entries[static_cast<std::size_t>(i * size + i)] = 1;
-  return constant(Array({size, size}, std::move(entries)));
-}
-
-// The product of one pass's steps, starting from x / norm.
-Tensor find_transform(Ledger& ledger, const Tensor& x, double norm, Pass pass) {
+// The product of one pass's steps, starting from x / norm, and its gain.
+std::pair<Tensor, double> find_transform(Ledger& ledger, const Tensor& x, double norm, Pass pass) {
   const Tensor coarse = ledger.store("whitening/coarse", x / norm, working_bits);
   const Tensor unit = identity(x.shape()[1]);
   Tensor gram = matmul(transpose(coarse), coarse);
@@ -45,21 +41,65 @@ Tensor find_transform(Ledger& ledger, const Tensor& x, double norm, Pass pass) {
     product = i == 0 ? step : matmul(product, step);
     gain *= 1.5 * c;
   }
-  return ledger.store("whitening/transform", scale(product, gain), fine_bits);
+  return {ledger.store("whitening/transform", scale(product, gain), fine_bits), gain};
 }
 
 }  // namespace
 
+Tensor identity(std::int64_t size) {
+  std::vector<double> entries(static_cast<std::size_t>(size * size));
+  for (std::int64_t i = 0; i < size; ++i) entries[static_cast<std::size_t>(i * size + i)] = 1;
+  return constant(Array({size, size}, std::move(entries)));
+}
+
 Whitened whiten(Ledger& ledger, const Tensor& x, double norm,
                 const std::function<void()>& after_pass) {
-  Whitened result{.columns = x, .transforms = {}};
+  Whitened result{.columns = x};
   for (const Pass pass : passes) {
     const bool first = result.transforms.empty();
-    result.transforms.push_back(find_transform(ledger, result.columns, first ? norm : 1, pass));
+    const auto [transform, gain] = find_transform(ledger, result.columns, first ? norm : 1, pass);
+    result.transforms.push_back(transform);
+    result.gains.push_back(gain);
     result.columns = ledger.store("whitening/columns",
                                   matmul(result.columns, result.transforms.back()), fine_bits);
     after_pass();
   }
+  return result;
+}
+
+// With T the product of the transforms, the coefficients are T w. But T magnifies the rounding
+// noise that w has fitted in collinear directions by its whole gain g. A power N of I - X'X, for
+// the whitened X, keeps just those directions, so (T/g) N (T/g)' projects onto them.
+Tensor coefficients_of(Ledger& ledger, const Whitened& whitened, const Tensor& weights) {
+  constexpr int squarings = 4;
+  constexpr int projections = 4;
+  const Tensor x = ledger.store("coefficients/columns", whitened.columns, working_bits);
+  Tensor collinear = identity(x.shape()[1]) - matmul(transpose(x), x);
+  for (int i = 0; i < squarings; ++i) collinear = matmul(collinear, collinear);
+  collinear = ledger.keep("coefficients/collinear", collinear, working_bits);
+
+  std::vector<Tensor> transforms;
+  transforms.reserve(whitened.transforms.size());
+  for (const Tensor& transform : whitened.transforms) {
+    transforms.push_back(ledger.keep("coefficients/transform", transform, working_bits));
+  }
+  Tensor result = weights;
+  for (const Tensor& transform : transforms | std::views::reverse)
+    result = matmul(transform, result);
+  result = ledger.keep("coefficients", result, working_bits);
+
+  // Dividing first keeps every value as small as the coefficients.
+  Tensor excess = result;
+  for (std::size_t k = 0; k < transforms.size(); ++k) {
+    excess = matmul(transpose(transforms[k]), excess / whitened.gains[k]);
+  }
+  excess = matmul(collinear, excess);
+  for (std::size_t k = transforms.size(); k-- > 0;) {
+    excess = matmul(transforms[k], excess / whitened.gains[k]);
+  }
+  const auto project =
+      ledger.routine(Program("coefficients/project").update(result, result - excess));
+  for (int i = 0; i < projections; ++i) project();
   return result;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <vector>
 
@@ -13,12 +14,17 @@ inline constexpr int whitening_passes = 3;
 /// No one pass stretches any direction by more than this.
 inline constexpr double largest_gain = 2048;
 
+/// The public identity matrix.
+Tensor identity(std::int64_t size);
+
 /// Matrices with `fine_bits`.
 struct Whitened {
   /// The input times each of `transforms` in turn.
   Tensor columns;
   /// One for each pass.
-  std::vector<Tensor> transforms;
+  std::vector<Tensor> transforms{};
+  /// How much each of them stretches a direction in which the input is zero.
+  std::vector<double> gains{};
 };
 
 /// Mixes the columns of `x` so that they span the same space and are orthonormal, after which
@@ -29,5 +35,10 @@ struct Whitened {
 /// an exactly collinear column too small to pass for a feature.
 Whitened whiten(Ledger& ledger, const Tensor& x, double norm,
                 const std::function<void()>& after_pass);
+
+/// The coefficients of the input's columns, with `working_bits`, that do what `weights` do with the
+/// whitened ones. Where columns are collinear they are the smallest such, so that a new row which
+/// breaks the collinearity still gets a sensible value.
+Tensor coefficients_of(Ledger& ledger, const Whitened& whitened, const Tensor& weights);
 
 }  // namespace mpc::analytics

@@ -1,5 +1,6 @@
 tercet_library(commands
-  SOURCES bench.cc init.cc json.cc loss_plot.cc progress_bar.cc terminal.cc text.cc train.cc
+  SOURCES bench.cc init.cc json.cc loss_plot.cc predict.cc progress_bar.cc report.cc terminal.cc
+          text.cc train.cc
   USES analytics bench
   LINKS nlohmann_json::nlohmann_json)
 

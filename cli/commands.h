@@ -5,15 +5,23 @@
 #include <string>
 #include <vector>
 
+#include "analytics/prediction.h"
+#include "analytics/training.h"
+
 // Each command writes its results to standard output, and throws mpc::Error if it fails.
 namespace mpc::cli {
 
 struct TrainArguments {
-  std::vector<std::string> files;
-  std::string label;
+  analytics::TrainOptions options;
   bool json = false;
 };
 void run_train(const TrainArguments& arguments);
+
+struct PredictArguments {
+  analytics::PredictOptions options;
+  bool json = false;
+};
+void run_predict(const PredictArguments& arguments);
 
 struct BenchArguments {
   std::vector<std::string> names;

@@ -73,7 +73,8 @@ void draw_curve(Canvas& canvas, const std::vector<double>& heights) {
 
 }  // namespace
 
-std::string plot_loss(const Terminal& terminal, std::span<const double> losses) {
+std::string plot_loss(const Terminal& terminal, std::span<const double> losses,
+                      std::string_view title) {
   const auto [low, high] = std::ranges::minmax(losses);
   const bool logarithmic = low > 0 && high > 100 * low;
   std::vector<double> heights(losses.begin(), losses.end());
@@ -84,7 +85,7 @@ std::string plot_loss(const Terminal& terminal, std::span<const double> losses) 
   Canvas canvas(static_cast<std::size_t>(columns), terminal.unicode);
   draw_curve(canvas, heights);
 
-  std::string text = styled(terminal, Style::bold, "Mean squared error by step");
+  std::string text = styled(terminal, Style::bold, title);
   text += logarithmic ? " (log scale)\n" : "\n";
   for (std::size_t row = 0; row < plot_rows; ++row) {
     std::string axis = fmt::format("{:{}} {}", "", label_width, terminal.unicode ? "│" : "|");

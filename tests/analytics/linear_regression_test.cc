@@ -1,32 +1,22 @@
-#include "analytics/linear_regression.h"
-
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
 #include <Eigen/QR>
 #include <algorithm>
-#include <random>
 
 #include "analytics/data_folder.h"
+#include "analytics/tables.h"
+#include "analytics/training.h"
 #include "tercet/error.h"
 
 namespace mpc::analytics {
 namespace {
 
-using Eigen::Index;
-using Eigen::MatrixXd;
 using testing::Contains;
 using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::IsEmpty;
-
-// The last column of a table is its label.
-MatrixXd noise(Index rows, Index columns, unsigned seed = 1) {
-  std::mt19937 generator(seed);
-  std::normal_distribution<double> normal;
-  return MatrixXd::NullaryExpr(rows, columns, [&] { return normal(generator); });
-}
 
 // The label is the sum of the features, and an error.
 MatrixXd linear_table(Index rows, Index features, double error = 1) {
@@ -46,18 +36,6 @@ double least_squares_error(MatrixXd table) {
   return rotated.tail(x.rows() - qr.rank()).squaredNorm() / static_cast<double>(x.rows());
 }
 
-std::string csv(const MatrixXd& block, Index first_column) {
-  std::string text;
-  for (Index row = -1; row < block.rows(); ++row) {
-    for (Index column = 0; column < block.cols(); ++column) {
-      text += row < 0 ? fmt::format("c{}", first_column + column)
-                      : fmt::format("{}", block(row, column));
-      text += column + 1 < block.cols() ? ',' : '\n';
-    }
-  }
-  return text;
-}
-
 TrainReport train_on(const std::vector<std::string>& contents, const std::string& label) {
   const DataFolder folder;
   TrainOptions options{.label = label};
@@ -65,28 +43,17 @@ TrainReport train_on(const std::vector<std::string>& contents, const std::string
     options.files.push_back(folder.write(fmt::format("{}.csv", options.files.size()), text));
   }
   Session session = Session::simulate({.seed = 7});
-  return train_linear(session, options);
+  return analytics::train(session, options);
 }
 
-enum class Split : char { side_by_side, stacked };
-
 TrainReport train(const MatrixXd& table, Split split, Index files = 3) {
-  const Index extent = split == Split::stacked ? table.rows() : table.cols();
-  files = std::min(files, extent);
-  std::vector<std::string> contents;
-  for (Index file = 0; file < files; ++file) {
-    const Index start = extent * file / files;
-    const Index count = extent * (file + 1) / files - start;
-    contents.push_back(split == Split::stacked ? csv(table.middleRows(start, count), 0)
-                                               : csv(table.middleCols(start, count), start));
-  }
-  return train_on(contents, fmt::format("c{}", table.cols() - 1));
+  return train_on(cut_up(table, split, files), fmt::format("c{}", table.cols() - 1));
 }
 
 void expect_optimum(const MatrixXd& table, Split split, Index files = 3) {
   const TrainReport report = train(table, split, files);
   const double optimum = least_squares_error(table);
-  EXPECT_NEAR(report.loss, optimum, 1e-3 * optimum);
+  EXPECT_NEAR(report.training.loss, optimum, 1e-3 * optimum);
   EXPECT_THAT(report.warnings, IsEmpty());
   EXPECT_EQ(report.rows, table.rows());
 }
@@ -167,14 +134,14 @@ TEST_P(LinearRegression, HistoryFallsFromTheVarianceToTheLoss) {
   const TrainReport report = train(table, GetParam());
   EXPECT_NEAR(report.loss_history.front(), variance, 1e-6 * variance);
   EXPECT_TRUE(std::is_sorted(report.loss_history.rend() - 20, report.loss_history.rend()));
-  EXPECT_EQ(report.loss_history.back(), report.loss);
-  EXPECT_THAT(report.features, ElementsAre("c0", "c1"));
+  EXPECT_EQ(report.loss_history.back(), report.training.loss);
+  EXPECT_THAT(feature_names(report.schema), ElementsAre("c0", "c1"));
 }
 
 TEST_P(LinearRegression, WarnsThatAnExactFitIsAllRounding) {
   for (const MatrixXd& table : {linear_table(50, 3, 0), linear_table(4, 6)}) {
     const TrainReport report = train(table, GetParam());
-    EXPECT_LT(report.loss, 1e-12);
+    EXPECT_LT(report.training.loss, 1e-12);
     EXPECT_THAT(report.warnings, ElementsAre(HasSubstr("rounding")));
   }
 }
@@ -185,7 +152,7 @@ TEST_P(LinearRegression, IsRightOrWarnsAsColumnsApproachCollinearity) {
       MatrixXd table = linear_table(100, 2, error);
       table.col(1) = table.col(0) + difference * table.col(1);
       const TrainReport report = train(table, GetParam());
-      const double ratio = report.loss / least_squares_error(table);
+      const double ratio = report.training.loss / least_squares_error(table);
       EXPECT_TRUE(std::abs(ratio - 1) < 1e-3 || !report.warnings.empty())
           << difference << ' ' << error << ' ' << ratio;
     }
@@ -207,7 +174,7 @@ TEST(LinearRegressionLayouts, AnOffsetThatSwampsAStackedColumnIsNamed) {
 
 TEST(LinearRegressionLayouts, StackedColumnsAreMatchedByName) {
   // Through (0, 0), (1, 2) and (2, 1) the line leaves -1/2, 1 and -1/2.
-  EXPECT_NEAR(train_on({"y,x\n0,0\n2,1\n", "X,Y\n2,1\n"}, "y").loss, 0.5, 1e-6);
+  EXPECT_NEAR(train_on({"y,x\n0,0\n2,1\n", "X,Y\n2,1\n"}, "y").training.loss, 0.5, 1e-6);
 }
 
 TEST(LinearRegressionLayouts, OnlyOwnersOfTheLabelLearnAnything) {
@@ -219,7 +186,7 @@ TEST(LinearRegressionLayouts, OnlyOwnersOfTheLabelLearnAnything) {
 }
 
 TEST(LinearRegressionLayouts, AConstantLabelHasNoError) {
-  EXPECT_EQ(train_on({"x,y\n1,0.7\n2,0.7\n4,0.7\n"}, "y").loss, 0);
+  EXPECT_EQ(train_on({"x,y\n1,0.7\n2,0.7\n4,0.7\n"}, "y").training.loss, 0);
 }
 
 TEST(LinearRegressionLayouts, RefusesALabelWithoutFeatures) {

@@ -1,6 +1,7 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include <filesystem>
 #include <nlohmann/json.hpp>
 
 #include "cli/process.h"
@@ -101,6 +102,98 @@ TEST(Train, WarnsOnStandardErrorAndStillSucceeds) {
   EXPECT_THAT(outcome.err, HasSubstr("warning: the error is near the limit"));
 }
 
+// Two classes that overlap in x, whose only optimum follows by hand: a quarter of the rows at
+// x = 100 are in class 1, and three quarters of those at x = 300.
+class SavedModel : public testing::Test {
+ protected:
+  std::vector<std::string> train(const std::string& kind,
+                                 const std::vector<std::string>& more = {}) const {
+    std::vector<std::string> words{"train",   bank_, shop_,    "--label", "=late",
+                                   "--model", kind,  "--save", model_};
+    words.insert(words.end(), more.begin(), more.end());
+    return words;
+  }
+
+  const DataFolder folder_;
+  const std::string bank_ =
+      folder_.write("bank.csv", "x\n100\n100\n100\n100\n300\n300\n300\n300\n");
+  const std::string shop_ = folder_.write("shop.csv", "=late\n0\n0\n0\n1\n0\n1\n1\n1\n");
+  const std::string fresh_ = folder_.write("fresh.csv", "name,X\n=cmd(),300\nBo,200\nCy,100\n");
+  const std::string model_ = folder_.path("model");
+};
+
+TEST_F(SavedModel, OutlivesItsPartiesAndAFailedTraining) {
+  const json trained = json_of(train("logistic", {"--l2", "0"}));
+  EXPECT_NEAR(trained.at("loss").get<double>(), 0.562335, 1e-4);
+  EXPECT_EQ(trained.at("accuracy"), 0.75);
+  EXPECT_EQ(trained.at("classes"), json::array({0, 1}));
+  const auto expect_predictions = [&] {
+    const json result = json_of({"predict", fresh_, "--model", model_, "--to", "shop"});
+    EXPECT_THAT(result.at("predictions").get<std::vector<double>>(),
+                testing::Pointwise(testing::DoubleNear(1e-4), {0.75, 0.5, 0.25}));
+    EXPECT_EQ(result.at("learned").at("parties"), json::parse(R"([[], ["the predictions"], []])"));
+    EXPECT_GT(result.at("cost").at("bytes"), 0);
+  };
+  expect_predictions();
+
+  const Outcome outcome = tercet(train("mlp", {"--task", "regress", "--rate", "1000"}));
+  EXPECT_EQ(outcome.status, 1);
+  EXPECT_THAT(outcome.err, AllOf(HasSubstr("blew up"), HasSubstr("--rate below")));
+  expect_predictions();
+}
+
+TEST_F(SavedModel, WritesAnOutputOfNumbersAndNeverOverAnInput) {
+  EXPECT_THAT(tercet(train("linear")).out, HasSubstr("Saved in"));
+  const std::string output = folder_.write("scores.csv", "earlier");
+  expect_refusal({"predict", shop_, "--model", model_, "--output", output},
+                 {"'x' of party 0 (bank)"});
+  EXPECT_EQ(read_file(output), "earlier");
+  EXPECT_EQ(tercet({"predict", fresh_, "--model", model_, "--output", output}).status, 0);
+  EXPECT_THAT(read_file(output), testing::MatchesRegex("row,prediction\n1,0.7[0-9]+\n2,0.[0-9]+\n"
+                                                       "3,0.2[0-9]+\n"));
+
+  const std::string before = read_file(fresh_);
+  std::filesystem::create_symlink(fresh_, folder_.path("link.csv"));
+  for (const std::string& path : {fresh_, folder_.path("link.csv"), model_ + "/scores.csv",
+                                  folder_.path(), folder_.path("no/scores.csv")}) {
+    expect_refusal({"predict", fresh_, "--model", model_, "--output", path}, {"--output", path});
+  }
+  EXPECT_EQ(read_file(fresh_), before);
+  expect_refusal({"predict", fresh_, "--model", model_, "--to", "lab"},
+                 {"'lab'", "party 1 (shop)"});
+  expect_refusal({"predict", fresh_, "--model", folder_.path("none")}, {"none"});
+}
+
+TEST_F(SavedModel, ReportsTheHeldOutRows) {
+  const json result =
+      json_of(train("mlp", {"--holdout", "0.25", "--hidden", "3,2", "--epochs", "2"}));
+  EXPECT_EQ(result.at("rows"), 6);
+  EXPECT_EQ(result.at("loss_history").size(), 3);
+  const json& holdout = result.at("holdout");
+  EXPECT_EQ(holdout.at("rows"), 2);
+  EXPECT_EQ(holdout.at("row_numbers").size(), 2);
+  EXPECT_GT(holdout.at("loss"), 0);
+  EXPECT_THAT(holdout.at("accuracy").get<double>(), testing::AnyOf(0, 0.5, 1));
+}
+
+TEST_F(SavedModel, BadOptionsAreRefusedBeforeAnyFileIsRead) {
+  const auto expect_refused = [&](const std::string& kind, const std::string& flag,
+                                  const std::string& value) {
+    expect_refusal({"train", "missing.csv", "--label", "y", "--model", kind, flag, value}, {flag});
+  };
+  for (const std::string& path : {bank_, folder_.path("no/model"), std::string()}) {
+    expect_refused("linear", "--save", path);
+  }
+  for (const char* fraction : {"1", "-0.1", "nan", "20%"}) {
+    expect_refused("linear", "--holdout", fraction);
+  }
+  expect_refused("logistic", "--rate", "0.1");
+  expect_refused("mlp", "--rate", "0");
+  expect_refused("mlp", "--hidden", "8,0");
+  expect_refused("mlp", "--epochs", "99999999999999999999");
+  expect_refused("mlp", "--batch-size", "0");
+}
+
 TEST(Usage, NamesTheWrongArgument) {
   expect_refusal({}, {"--help"});
   expect_refusal({"fit"}, {"fit"});
@@ -116,7 +209,7 @@ TEST(Usage, NamesTheWrongArgument) {
 
 TEST(Usage, HelpAndVersionGoToStandardOutput) {
   EXPECT_THAT(tercet({"--version"}).out, testing::MatchesRegex("tercet [0-9.]+\n"));
-  for (const std::string command : {"train", "bench", "init"}) {
+  for (const std::string command : {"train", "predict", "bench", "init"}) {
     const Outcome outcome = tercet({command, "--help"});
     EXPECT_EQ(outcome.status, 0);
     EXPECT_THAT(outcome.out, HasSubstr("Examples:\n  tercet " + command));

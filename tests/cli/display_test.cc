@@ -36,7 +36,7 @@ TEST(Text, NumbersAreGroupedAndScaled) {
 }
 
 TEST(LossPlot, DrawsAStraightFallAsADiagonalInAscii) {
-  EXPECT_EQ(plot_loss({.width = 31}, std::vector<double>{9, 5, 1}),
+  EXPECT_EQ(plot_loss({.width = 31}, std::vector<double>{9, 5, 1}, "Mean squared error by step"),
             "Mean squared error by step\n"
             "         9 +*\n"
             "           | **\n"
@@ -52,12 +52,15 @@ TEST(LossPlot, DrawsAStraightFallAsADiagonalInAscii) {
 }
 
 TEST(LossPlot, UsesALogScaleForAWideRangeOfPositiveLosses) {
-  EXPECT_THAT(plot_loss({}, std::vector<double>{1e4, 1}), HasSubstr(" 100 +"));
-  EXPECT_THAT(plot_loss({}, std::vector<double>{1e4, 0}), HasSubstr(" 5000 +"));
+  EXPECT_THAT(plot_loss({}, std::vector<double>{1e4, 1}, "Mean squared error by step"),
+              HasSubstr(" 100 +"));
+  EXPECT_THAT(plot_loss({}, std::vector<double>{1e4, 0}, "Mean squared error by step"),
+              HasSubstr(" 5000 +"));
 }
 
 TEST(LossPlot, DrawsAConstantLossAlongTheBottomInBraille) {
-  const std::string plot = plot_loss({.unicode = true}, std::vector<double>{0, 0, 0});
+  const std::string plot =
+      plot_loss({.unicode = true}, std::vector<double>{0, 0, 0}, "Mean squared error by step");
   EXPECT_THAT(plot, HasSubstr("0 ┤⣀⣀⣀"));
   EXPECT_THAT(plot, Not(HasSubstr("\x1b")));
 }

@@ -60,15 +60,12 @@ TEST_F(RunningTrain, AKilledPartyIsNamedAndEndsTheOthers) {
   expect_nothing_left();
 }
 
-TEST(Train, OnlyTheOwnersProcessTouchesEachFile) {
-  if (Process({"strace", "-o", "/dev/null", "true"}).wait().status != 0) {
-    GTEST_SKIP() << "this needs strace, and permission to trace";
-  }
+void expect_only_owners_touch_files(const std::vector<std::string>& command) {
   const DataFolder folder;
   // LeakSanitizer cannot run under a tracer.
   std::vector<std::string> words{"LSAN_OPTIONS=detect_leaks=0", "strace", "-f", "--trace=%file",
                                  "--output=" + folder.path("trace")};
-  std::ranges::copy(train_command(folder, 10), std::back_inserter(words));
+  std::ranges::copy(command, std::back_inserter(words));
   ASSERT_EQ(Process(words).wait().status, 0);
 
   std::vector<int> parties;
@@ -91,6 +88,22 @@ TEST(Train, OnlyTheOwnersProcessTouchesEachFile) {
   for (std::size_t i = 0; i < names.size(); ++i) {
     EXPECT_THAT(readers[names.at(i)], testing::ElementsAre(parties[i])) << names.at(i);
   }
+}
+
+TEST(DataCommands, OnlyTheOwnersProcessTouchesEachFile) {
+  if (Process({"strace", "-o", "/dev/null", "true"}).wait().status != 0) {
+    GTEST_SKIP() << "this needs strace, and permission to trace";
+  }
+  const DataFolder folder;
+  expect_only_owners_touch_files(train_command(folder, 10));
+  const auto on_the_files = [&](std::vector<std::string> words) {
+    for (const std::string name : names) words.push_back(folder.path(name + ".csv"));
+    return words;
+  };
+  const std::string model = folder.path("model");
+  expect_only_owners_touch_files(on_the_files({TERCET_BINARY, "train", "--label", "y", "--model",
+                                               "mlp", "--epochs", "1", "--save", model}));
+  expect_only_owners_touch_files(on_the_files({TERCET_BINARY, "predict", "--model", model}));
 }
 
 }  // namespace

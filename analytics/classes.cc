@@ -1,0 +1,121 @@
+#include "analytics/classes.h"
+
+#include <fmt/core.h>
+
+#include <string_view>
+
+#include "tercet/compare.h"
+#include "tercet/error.h"
+
+namespace mpc::analytics {
+namespace {
+
+// Declaring a limit halves the cost of comparing labels.
+constexpr std::int64_t largest_class = 1'000'000'000;
+// Stands for "no further class".
+constexpr std::int64_t beyond = largest_class + 1;
+
+// Each owner reads its part of the label, and refuses a value that is not whole or not in `bounds`.
+Tensor feed_label(Session& session, const Layout& layout, const std::string& label,
+                  const Bounds& bounds = {-largest_class, largest_class}) {
+  std::vector<Tensor> parts;
+  for (const Part& part : layout.parts) {
+    if (!has_column(part, label)) continue;
+    parts.push_back(input(fmt::format("label {}", parts.size()), {part.table.rows, 1},
+                          {.owner = part.owner, .bounds = bounds, .kind = Kind::integer}));
+    session.feed(parts.back(), File{.path = part.path, .columns = {label}});
+  }
+  return concat(parts);
+}
+
+// The reader's advice is about declaring inputs, so `rule` takes its place.
+[[noreturn]] void refuse_cell(const InputError& error, std::string_view rule) {
+  const std::string_view message = error.what();
+  throw InputError(
+      fmt::format("{}; {}", message.substr(0, message.rfind("; correct it, or")), rule));
+}
+
+// The distinct values in ascending order, or none if there are more than `most`. Each is the least
+// label above the one before. They stay secret until all are found, since the lowest few values of
+// a quantity would be single rows' data.
+std::optional<std::vector<std::int64_t>> distinct_values(Ledger& ledger, const Tensor& labels,
+                                                         std::size_t most) {
+  const RevealOptions everyone{.to = {all_parties.begin(), all_parties.end()}};
+  const std::string more_output =
+      fmt::format("whether the label has at most {} classes, and if so how many", most);
+  const Tensor latest = ledger.keep("classes/least", min(labels));
+  const Tensor next = min(where(labels > clip(latest, -beyond, beyond), labels, beyond));
+  const auto advance = ledger.routine(
+      Program("classes/next").update(latest, next).reveal(more_output, next < beyond, everyone));
+
+  std::vector<Tensor> found;
+  for (bool more = true; more; more = advance().at(more_output).item() != 0) {
+    if (found.size() == most) return std::nullopt;
+    found.push_back(ledger.keep("classes/found", reshape(latest, {1})));
+  }
+  // The only value of a constant label is every row's value.
+  if (found.size() == 1) return std::vector<std::int64_t>{};
+  constexpr const char* output = "which classes the label has";
+  return ledger.run(Program("classes").reveal(output, concat(found), everyone))
+      .at(output)
+      .integers();
+}
+
+Classes several_classes(const std::string& label, const std::vector<std::int64_t>& values,
+                        const Tensor& labels) {
+  if (!values.empty()) return {values, labels};
+  throw InputError(fmt::format(
+      "the label '{}' is the same in every row, so there is nothing to learn; add rows of another "
+      "class, or choose another column",
+      label));
+}
+
+}  // namespace
+
+Classes require_classes(Ledger& ledger, const Layout& layout, const std::string& label,
+                        std::size_t most) {
+  const std::string rule =
+      most == 2 ? "--model logistic needs a label of two whole numbers, such as 0 and 1, and "
+                  "--model mlp takes more classes or a quantity"
+                : fmt::format(
+                      "classes are at most {} different whole numbers, and --task regress "
+                      "takes a quantity",
+                      most);
+  const auto feed = [&](const Bounds& bounds) {
+    try {
+      return feed_label(ledger.session(), layout, label, bounds);
+    } catch (const InputError& error) {
+      refuse_cell(error, rule);
+    }
+  };
+  const Tensor labels = feed({-largest_class, largest_class});
+  if (const auto values = distinct_values(ledger, labels, most)) {
+    return several_classes(label, *values, labels);
+  }
+  // Some value is then neither 0 nor 1, and its owner can say where.
+  if (most == 2) feed({0, 1});
+  throw InputError(
+      fmt::format("the label '{}' has more than {} different values; {}", label, most, rule));
+}
+
+std::optional<Classes> guess_classes(Ledger& ledger, const Layout& layout,
+                                     const std::string& label) {
+  ledger.note_public("whether the label holds only whole numbers");
+  std::optional<Tensor> labels;
+  try {
+    labels = feed_label(ledger.session(), layout, label);
+  } catch (const InputError&) {
+    // A cell that is no number at all is refused when the label is read as a quantity.
+    return std::nullopt;
+  }
+  const auto values = distinct_values(ledger, *labels, max_guessed_classes);
+  if (!values) return std::nullopt;
+  return several_classes(label, *values, *labels);
+}
+
+Tensor class_targets(const Classes& classes) {
+  if (classes.values.size() == 2) return classes.labels == classes.values.back();
+  return classes.labels == constant(classes.values);
+}
+
+}  // namespace mpc::analytics

@@ -1,0 +1,80 @@
+#include "analytics/destinations.h"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdlib>
+#include <filesystem>
+#include <string_view>
+#include <system_error>
+
+#include "tercet/error.h"
+
+namespace mpc::analytics {
+namespace {
+
+namespace fs = std::filesystem;
+
+class Destination {
+ public:
+  Destination(std::string_view flag, const std::string& path) : flag_(flag), given_(path) {
+    if (path.empty()) refuse("the path is empty");
+    std::error_code error;
+    path_ = fs::weakly_canonical(fs::absolute(path), error);
+    if (error) refuse(error.message());
+    if (!path_.has_filename()) path_ = path_.parent_path();
+  }
+
+  const fs::path& path() const { return path_; }
+
+  [[noreturn]] void refuse(std::string_view cause) const {
+    throw InputError(fmt::format("{} '{}': {}; choose another path", flag_, given_, cause));
+  }
+
+  // Permissions do not tell the whole story, so it makes a file and removes it.
+  void require_writable(const fs::path& folder) const {
+    std::string probe = folder / ".tercet-XXXXXX";
+    const int descriptor = mkstemp(probe.data());
+    if (descriptor < 0) {
+      refuse(fmt::format("cannot write in {}: {}", folder.string(),
+                         std::generic_category().message(errno)));
+    }
+    close(descriptor);
+    unlink(probe.c_str());
+  }
+
+ private:
+  std::string_view flag_;
+  std::string given_;
+  fs::path path_;
+};
+
+}  // namespace
+
+void require_model_destination(const std::string& path) {
+  const Destination model("--save", path);
+  const bool exists = fs::exists(model.path());
+  if (exists && !fs::is_directory(model.path()))
+    model.refuse("it is a file, and a model is a folder");
+  model.require_writable(exists ? model.path() : model.path().parent_path());
+}
+
+void require_output_destination(const std::string& path, const std::vector<std::string>& inputs) {
+  const Destination output("--output", path);
+  for (const std::string& input : inputs) {
+    std::error_code missing;
+    if (fs::equivalent(output.path(), input, missing) ||
+        fs::equivalent(output.path().parent_path(), input, missing)) {
+      output.refuse(fmt::format("it would change the input {}", input));
+    }
+  }
+  if (path.ends_with('/')) output.refuse("it names a folder");
+  if (fs::exists(output.path())) {
+    if (!fs::is_regular_file(output.path())) output.refuse("it is not a regular file");
+    if (access(output.path().c_str(), W_OK) != 0) output.refuse("it is read-only");
+  }
+  output.require_writable(output.path().parent_path());
+}
+
+}  // namespace mpc::analytics

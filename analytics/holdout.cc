@@ -1,0 +1,44 @@
+#include "analytics/holdout.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "tercet/error.h"
+#include "tercet/nn.h"
+#include "tercet/sources.h"
+
+namespace mpc::analytics {
+
+RowSplit split_rows(Ledger& ledger, std::int64_t rows, double fraction) {
+  std::vector<std::int64_t> order(static_cast<std::size_t>(rows));
+  std::iota(order.begin(), order.end(), 0);
+  if (fraction == 0) return {.training = order, .held_out = {}};
+
+  const std::int64_t count = std::llround(fraction * static_cast<double>(rows));
+  if (count == 0 || count == rows) {
+    throw InputError(fmt::format("--holdout {} of {} rows leaves none to {}; choose a {} fraction",
+                                 fraction, rows, count == 0 ? "hold out" : "train on",
+                                 count == 0 ? "larger" : "smaller"));
+  }
+  constexpr const char* output = "which rows are held out";
+  Program draw("train/hold out");
+  draw.reveal(output, uniform({rows}, {0, 1}), {.to = {all_parties.begin(), all_parties.end()}});
+  const std::vector<double> keys = ledger.run(draw).at(output).values();
+  std::ranges::stable_sort(order, {},
+                           [&](std::int64_t row) { return keys[static_cast<std::size_t>(row)]; });
+
+  RowSplit split{.training = {order.begin() + count, order.end()},
+                 .held_out = {order.begin(), order.begin() + count}};
+  std::ranges::sort(split.training);
+  std::ranges::sort(split.held_out);
+  return split;
+}
+
+Tensor keep_rows(Ledger& ledger, const Tensor& x, const std::vector<std::int64_t>& rows) {
+  return ledger.keep("rows", take(x, constant(rows)), x.type().fraction_bits);
+}
+
+}  // namespace mpc::analytics

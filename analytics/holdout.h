@@ -1,0 +1,23 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "analytics/ledger.h"
+
+namespace mpc::analytics {
+
+/// Positions in the joint table, in ascending order. They are public.
+struct RowSplit {
+  std::vector<std::int64_t> training;
+  std::vector<std::int64_t> held_out;
+};
+
+/// Holds out the nearest whole number to `fraction` of the rows, chosen by the coin that the
+/// parties share. Throws InputError if a positive fraction leaves none on one side.
+RowSplit split_rows(Ledger& ledger, std::int64_t rows, double fraction);
+
+/// Some rows of a secret, as a state with the same fraction bits. Its uses have range checks.
+Tensor keep_rows(Ledger& ledger, const Tensor& x, const std::vector<std::int64_t>& rows);
+
+}  // namespace mpc::analytics

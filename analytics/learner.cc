@@ -1,0 +1,139 @@
+#include "analytics/learner.h"
+
+#include <fmt/core.h>
+
+#include <cmath>
+#include <memory>
+
+#include "analytics/hints.h"
+#include "tercet/compare.h"
+#include "tercet/error.h"
+#include "tercet/nn.h"
+
+namespace mpc::analytics {
+namespace {
+
+std::optional<Moments> measure_label(Ledger& ledger, const TrainingData& data) {
+  if (data.classes) return std::nullopt;
+  return measure(ledger, keep_rows(ledger, data.label.mantissas, data.split.training));
+}
+
+Model untrained_model(Ledger& ledger, const TrainingData& data, const Moments& features,
+                      const std::optional<Moments>& label) {
+  Model model{.schema = data.schema,
+              .input = input_scaling(ledger, data.features, features.means, features.gains),
+              .network = make_network(data.schema)};
+  if (label) model.output = output_scaling(ledger, data.label, label->means, label->spreads);
+  return model;
+}
+
+}  // namespace
+
+Learner::Learner(Ledger& ledger, const TrainingData& data)
+    : Learner(ledger, data, keep_rows(ledger, data.features.mantissas, data.split.training)) {}
+
+Learner::Learner(Ledger& ledger, const TrainingData& data, const Tensor& training_features)
+    : ledger_(&ledger),
+      data_(&data),
+      label_(measure_label(ledger, data)),
+      model_(untrained_model(ledger, data, measure(ledger, training_features), label_)),
+      training_{standardize(ledger, model_.input, training_features, input_bits(data.schema.kind)),
+                targets_of(data.split.training)} {
+  if (!model_.output) return;
+  Program units("train/label units");
+  units.reveal(magnitude_output, model_.output->exponent, data.label_owners);
+  units.reveal(spread_output, model_.output->spread, data.label_owners);
+  const Results results = ledger.run(units);
+  label_unit_ = results.at(spread_output).item() * std::exp2(results.at(magnitude_output).item());
+  if (label_unit_ == 0) {
+    throw InputError(fmt::format(
+        "the label '{}' is the same in every training row, so there is nothing to learn; "
+        "add rows with other values, or choose another column",
+        data.schema.label.name));
+  }
+}
+
+Tensor Learner::targets_of(const std::vector<std::int64_t>& rows) const {
+  if (data_->classes) {
+    const Tensor labels = take(data_->classes->labels, constant(rows));
+    return ledger_->keep("targets", class_targets({data_->classes->values, labels}));
+  }
+  const Tensor mantissas = keep_rows(*ledger_, data_->label.mantissas, rows);
+  const Moments& label = label_.value();
+  return ledger_->keep("targets", (mantissas - label.means) * label.gains, default_fraction_bits);
+}
+
+Tensor Learner::loss(const Examples& examples, layers::Reduction reduction) const {
+  const Tensor outputs = model_.network(examples.inputs);
+  if (!data_->classes) return layers::mse_loss(outputs, examples.targets, {.reduction = reduction});
+  if (outputs.shape()[1] == 1) {
+    return layers::sigmoid_cross_entropy(outputs, examples.targets, {.reduction = reduction});
+  }
+  return layers::softmax_cross_entropy(outputs, to_real(examples.targets),
+                                       {.reduction = reduction});
+}
+
+// How many rows are given their own class.
+Tensor Learner::correct(const Examples& examples) const {
+  const Tensor outputs = model_.network(examples.inputs);
+  const Tensor hits = outputs.shape()[1] == 1 ? !((outputs > 0) ^ examples.targets)
+                                              : argmax(outputs, {.axes = {1}}) ==
+                                                    argmax(examples.targets, {.axes = {1}});
+  return sum(to_real(hits));
+}
+
+// The blocks' totals are added on shares, so that only the whole is opened.
+std::function<double()> Learner::mean_of(
+    const std::string& output, const Examples& examples,
+    const std::function<Tensor(const Examples&)>& total) const {
+  const Tensor so_far = blank_state("total", {}, Kind::real, input_bits(model_.schema.kind));
+  const auto blocks = std::make_shared<BatchLoop>(
+      *ledger_,
+      ledger_->session().batches({examples.inputs, examples.targets}, block_rows,
+                                 {.shuffle = false}),
+      [=](const Batch& block) {
+        return Program("train/measure").update(so_far, so_far + total({block[0], block[1]}));
+      });
+  const auto open = ledger_->routine(Program("train/open")
+                                         .update(so_far, scale(so_far, 0))
+                                         .reveal(output, so_far, data_->label_owners));
+  return [=, rows = static_cast<double>(examples.inputs.shape()[0])] {
+    blocks->run();
+    return open().at(output).item() / rows;
+  };
+}
+
+std::function<double()> Learner::loss_on(const std::string& output,
+                                         const Examples& examples) const {
+  const auto standard = mean_of(output, examples, [this](const Examples& block) {
+    return loss(block, layers::Reduction::sum);
+  });
+  return [standard, unit = label_unit_] { return standard() * unit * unit; };
+}
+
+std::optional<double> Learner::accuracy_on(const std::string& output,
+                                           const Examples& examples) const {
+  if (!data_->classes) return std::nullopt;
+  return mean_of(output, examples, [this](const Examples& block) { return correct(block); })();
+}
+
+std::function<double()> Learner::training_loss(const std::string& output) const {
+  return loss_on(output, training_);
+}
+
+Fit Learner::finish(const std::vector<double>& loss_history) const {
+  Fit fit;
+  fit.model = model_;
+  fit.loss_history = loss_history;
+  fit.training = {loss_history.back(), accuracy_on("the accuracy on the training rows", training_)};
+  if (data_->split.held_out.empty()) return fit;
+  fit.held_out = with_hint(held_out_hint, [&] {
+    const Examples rows{held_out_inputs(*ledger_, *data_, model_),
+                        targets_of(data_->split.held_out)};
+    return Score{loss_on(held_out_loss_output, rows)(),
+                 accuracy_on("the accuracy on the held-out rows", rows)};
+  });
+  return fit;
+}
+
+}  // namespace mpc::analytics

@@ -1,0 +1,162 @@
+#include "analytics/model.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <sstream>
+
+#include "analytics/precision.h"
+#include "tercet/error.h"
+
+namespace mpc::analytics {
+namespace {
+
+constexpr const char* version_key = "tercet.model";
+constexpr const char* format_version = "1";
+
+// As many as a sigmoid gets right.
+constexpr int logistic_bits = 20;
+
+std::string joined(const std::vector<std::int64_t>& numbers) {
+  return fmt::format("{}", fmt::join(numbers, " "));
+}
+
+std::vector<std::int64_t> numbers_in(const std::string& text) {
+  std::istringstream stream(text);
+  std::vector<std::int64_t> numbers;
+  for (std::int64_t number = 0; stream >> number;) numbers.push_back(number);
+  return numbers;
+}
+
+Metadata to_metadata(const Schema& schema) {
+  Metadata metadata{{version_key, format_version},
+                    {"kind", std::string(name_of(schema.kind))},
+                    {"classes", joined(schema.classes)},
+                    {"hidden", joined(schema.hidden)}};
+  const auto add_column = [&](const std::string& key, const Column& column) {
+    std::vector<std::int64_t> owners(column.owners.size());
+    std::ranges::transform(column.owners, owners.begin(), &Party::number);
+    metadata[key] = column.name;
+    metadata[key + ".owners"] = joined(owners);
+  };
+  add_column("label", schema.label);
+  for (std::size_t i = 0; i < schema.features.size(); ++i) {
+    add_column(fmt::format("feature.{}", i), schema.features[i]);
+  }
+  for (std::size_t i = 0; i < schema.parties.size(); ++i) {
+    metadata[fmt::format("party.{}", i)] = schema.parties.at(i);
+  }
+  return metadata;
+}
+
+Schema to_schema(const Metadata& metadata, const std::string& path) {
+  const auto text = [&](const std::string& key) {
+    if (metadata.contains(key)) return metadata.at(key);
+    throw InputError(fmt::format(
+        "{} is a checkpoint, but not a model: it has no '{}'; make one with 'tercet train --save'",
+        path, key));
+  };
+  if (text(version_key) != format_version) {
+    throw InputError(
+        fmt::format("{} is a model of format {}, and this release reads format {}; use the release "
+                    "that saved it",
+                    path, text(version_key), format_version));
+  }
+  const auto column = [&](const std::string& key) {
+    Column result{.name = text(key), .owners = {}};
+    for (const std::int64_t owner : numbers_in(text(key + ".owners"))) {
+      result.owners.emplace_back(static_cast<int>(owner));
+    }
+    return result;
+  };
+  Schema schema{.kind = model_kind(text("kind")),
+                .parties = {text("party.0"), text("party.1"), text("party.2")},
+                .features = {column("feature.0")},
+                .label = column("label"),
+                .classes = numbers_in(text("classes")),
+                .hidden = numbers_in(text("hidden"))};
+  for (int i = 1; metadata.contains(fmt::format("feature.{}", i)); ++i) {
+    schema.features.push_back(column(fmt::format("feature.{}", i)));
+  }
+  return schema;
+}
+
+std::vector<StateDict> parts_of(const Model& model) {
+  std::vector<StateDict> parts{state_dict(model.input), model.network.state_dict()};
+  if (model.output) parts.push_back(state_dict(*model.output));
+  return parts;
+}
+
+}  // namespace
+
+std::string_view name_of(ModelKind kind) {
+  return model_kind_names.at(static_cast<std::size_t>(kind));
+}
+
+ModelKind model_kind(std::string_view name) {
+  for (std::size_t i = 0; i < model_kind_names.size(); ++i) {
+    if (model_kind_names.at(i) == name) return static_cast<ModelKind>(i);
+  }
+  throw InputError(fmt::format("--model is '{}', but must be one of: {}", name,
+                               fmt::join(model_kind_names, ", ")));
+}
+
+std::string describe(Party party, const PartyNames& names) {
+  const std::string& name = names.at(static_cast<std::size_t>(party.number()));
+  return fmt::format("party {}{}", party.number(), name.empty() ? "" : " (" + name + ")");
+}
+
+std::vector<std::string> feature_names(const Schema& schema) {
+  std::vector<std::string> names(schema.features.size());
+  std::ranges::transform(schema.features, names.begin(), &Column::name);
+  return names;
+}
+
+int input_bits(ModelKind kind) {
+  if (kind == ModelKind::linear) return fine_bits;
+  return kind == ModelKind::logistic ? logistic_bits : default_fraction_bits;
+}
+
+layers::Sequential make_network(const Schema& schema) {
+  std::int64_t width = std::ssize(schema.features);
+  if (schema.kind == ModelKind::linear) {
+    return layers::Sequential(layers::Linear(
+        width, 1, {.bias = false, .fraction_bits = working_bits, .weight_init = 0.0}));
+  }
+  if (schema.kind == ModelKind::logistic) {
+    return layers::Sequential(layers::Linear(
+        width, 1, {.fraction_bits = logistic_bits, .weight_init = 0.0, .bias_init = 0.0}));
+  }
+  layers::Sequential network;
+  for (const std::int64_t next : schema.hidden) {
+    network.push_back(layers::Linear(width, next));
+    network.push_back(layers::Relu());
+    width = next;
+  }
+  network.push_back(
+      layers::Linear(width, schema.classes.size() > 2 ? std::ssize(schema.classes) : 1));
+  return network;
+}
+
+void save_model(Session& session, const std::string& path, const Model& model) {
+  session.save(path, parts_of(model), {.metadata = to_metadata(model.schema)});
+}
+
+Model load_model(Session& session, const std::string& path) {
+  const std::optional<Metadata> metadata = session.find_checkpoint(path);
+  if (!metadata) {
+    throw InputError(fmt::format(
+        "there is no model in {}; check the path, or make one with 'tercet train --save'", path));
+  }
+  const Schema schema = to_schema(*metadata, path);
+  Model model{.schema = schema,
+              .input = blank_input_scaling(std::ssize(schema.features)),
+              .network = make_network(schema)};
+  if (schema.classes.empty()) model.output = blank_output_scaling();
+  if (session.load(path, parts_of(model)) != *metadata) {
+    throw InputError(fmt::format("{} was replaced while it was read; try again", path));
+  }
+  return model;
+}
+
+}  // namespace mpc::analytics

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "analytics/scaling.h"
+#include "tercet/layers.h"
+#include "tercet/session.h"
+
+namespace mpc::analytics {
+
+enum class ModelKind : std::uint8_t { linear, logistic, mlp };
+/// In the order of `ModelKind`.
+inline constexpr std::array<std::string_view, 3> model_kind_names{"linear", "logistic", "mlp"};
+std::string_view name_of(ModelKind kind);
+/// Throws InputError if there is no such kind.
+ModelKind model_kind(std::string_view name);
+
+/// What people call the parties; "" for one without a name.
+using PartyNames = std::array<std::string, 3>;
+/// "party 1 (lab)".
+std::string describe(Party party, const PartyNames& names);
+
+struct Column {
+  std::string name;
+  /// Who held some of it in training.
+  std::vector<Party> owners;
+};
+
+/// The public part of a model.
+struct Schema {
+  ModelKind kind = ModelKind::linear;
+  PartyNames parties{};
+  std::vector<Column> features{};
+  Column label{};
+  /// In ascending order; none if the label is a quantity.
+  std::vector<std::int64_t> classes{};
+  /// The width of each hidden layer.
+  std::vector<std::int64_t> hidden{};
+};
+
+std::vector<std::string> feature_names(const Schema& schema);
+
+/// A model on shares.
+struct Model {
+  Schema schema;
+  InputScaling input;
+  /// It gives a quantity, the logit of the larger of two classes, or a logit for each of more.
+  layers::Sequential network;
+  /// For a quantity.
+  std::optional<OutputScaling> output{};
+};
+
+/// The fraction bits of a network's inputs.
+int input_bits(ModelKind kind);
+
+/// An untrained network for a schema.
+layers::Sequential make_network(const Schema& schema);
+
+/// Saves a model as a checkpoint, with its schema as the metadata. It opens nothing.
+void save_model(Session& session, const std::string& path, const Model& model);
+/// Throws InputError unless `path` holds a whole model in a format that this release reads.
+Model load_model(Session& session, const std::string& path);
+
+}  // namespace mpc::analytics

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "analytics/ledger.h"
+#include "analytics/model.h"
+#include "analytics/progress.h"
+#include "tercet/session.h"
+
+namespace mpc::analytics {
+
+struct PredictOptions {
+  /// CSV files of parties 0, 1 and 2 in turn. Only its owner opens each.
+  std::vector<std::string> files{};
+  /// The folder of a saved model.
+  std::string model{};
+  /// A party without a name here has the one that it had in training.
+  PartyNames parties{};
+  /// The number or name of the party that learns the predictions. Otherwise only the caller does.
+  std::optional<std::string> to{};
+  /// A CSV file for the predictions, which the caller writes.
+  std::optional<std::string> output{};
+  ProgressListener on_progress = [](const Progress&) {};
+};
+
+struct PredictReport {
+  Schema schema;
+  PartyNames parties;
+  /// For each row: a quantity in the label's units, the probability of the larger of two classes,
+  /// or the likeliest of more. Of stacked files, a party gets only its own rows.
+  std::vector<double> predictions{};
+  /// For more than two classes: each row's probabilities, in the order of the schema's classes.
+  std::vector<std::vector<double>> probabilities{};
+  /// Of the whole recipe; the seconds include reading the files.
+  Cost cost{};
+  Disclosures learned{};
+};
+
+/// Applies a saved model to the columns that it was trained on, and ignores any others. The caller
+/// must act for all three parties.
+PredictReport predict(Session& session, const PredictOptions& options);
+
+/// The predictions as a header and rows of numbers. No cell holds text from a file or an argument,
+/// so a spreadsheet finds no formula in them.
+std::vector<std::vector<std::string>> prediction_table(const PredictReport& report);
+
+}  // namespace mpc::analytics

@@ -1,0 +1,75 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "analytics/ledger.h"
+#include "analytics/model.h"
+#include "analytics/progress.h"
+#include "tercet/cost.h"
+#include "tercet/session.h"
+
+namespace mpc::analytics {
+
+/// What a multilayer perceptron makes of its label.
+enum class Objective : std::uint8_t { classify, regress };
+
+/// Messages call the options by the names of the command's flags.
+struct TrainOptions {
+  /// CSV files of parties 0, 1 and 2 in turn. Only its owner opens each.
+  std::vector<std::string> files{};
+  /// The column to predict. Every other column is a feature.
+  std::string label{};
+  ModelKind model = ModelKind::linear;
+  /// The fraction of the rows that is kept from training, to measure the model on.
+  double holdout = 0;
+  /// The folder in which the parties save the model.
+  std::optional<std::string> save{};
+  /// Saved with the model.
+  PartyNames parties{};
+
+  /// Not for linear models: adds l2 / 2 times the squared weights to the sum of the rows' losses.
+  std::optional<double> l2{};
+  /// Only for a multilayer perceptron. Each has a default that suits the data.
+  std::optional<Objective> task{};
+  std::vector<std::int64_t> hidden{};
+  std::optional<std::int64_t> epochs{};
+  std::optional<std::int64_t> batch_size{};
+  std::optional<double> rate{};
+
+  ProgressListener on_progress = [](const Progress&) {};
+};
+
+/// How well a model does on some rows.
+struct Score {
+  /// The mean cross-entropy for classes, or else the mean squared error in the label's units.
+  double loss = 0;
+  /// For classes.
+  std::optional<double> accuracy{};
+};
+
+struct TrainReport {
+  Schema schema;
+  /// How many rows it was trained on, and how well it does there.
+  std::int64_t rows = 0;
+  Score training;
+  /// The positions of the other rows in the joint table, and the same for them if there are any.
+  std::vector<std::int64_t> held_out_rows;
+  std::optional<Score> held_out;
+  /// The training loss after 0, 1, 2, ... steps, or epochs of a multilayer perceptron.
+  std::vector<double> loss_history;
+  /// Each reason to doubt the fit.
+  std::vector<std::string> warnings;
+  /// Of the whole recipe; the seconds include reading the files.
+  Cost cost;
+  Disclosures learned;
+};
+
+/// Fits a model to data of any scale. The caller must act for all three parties. Throws InputError
+/// or LimitError, before training starts, for data or options that it cannot use, and RangeError if
+/// training blows up. Then nothing has been saved.
+TrainReport train(Session& session, const TrainOptions& options);
+
+}  // namespace mpc::analytics

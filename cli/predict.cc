@@ -1,0 +1,66 @@
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "analytics/prediction.h"
+#include "cli/commands.h"
+#include "cli/json.h"
+#include "cli/progress_bar.h"
+#include "cli/report.h"
+#include "cli/terminal.h"
+#include "cli/text.h"
+
+namespace mpc::cli {
+namespace {
+
+analytics::PredictReport run(analytics::PredictOptions options) {
+  ProgressBar bar;
+  bar.show("starting", 0);
+  options.parties = name_parties(options.files);
+  options.on_progress = [&](const analytics::Progress& progress) {
+    bar.show(progress.activity, progress.fraction);
+  };
+  Session session = Session::local({.names = options.parties});
+  return analytics::predict(session, options);
+}
+
+std::string aligned(const std::vector<std::vector<std::string>>& table) {
+  std::vector<std::size_t> widths(table.front().size());
+  for (const auto& cells : table) {
+    for (std::size_t i = 0; i < cells.size(); ++i) widths[i] = std::max(widths[i], cells[i].size());
+  }
+  std::string text;
+  for (const auto& cells : table) {
+    for (std::size_t i = 0; i < cells.size(); ++i) {
+      text += fmt::format("{:>{}}{}", cells[i], widths[i], i + 1 < cells.size() ? "  " : "\n");
+    }
+  }
+  return text;
+}
+
+std::string meaning(const analytics::Schema& schema) {
+  const std::string label = printable(schema.label.name);
+  if (schema.classes.empty()) return fmt::format("the value of '{}'", label);
+  if (schema.classes.size() > 2) return fmt::format("the likeliest class of '{}'", label);
+  return fmt::format("the probability that '{}' is {}", label, schema.classes.back());
+}
+
+}  // namespace
+
+void run_predict(const PredictArguments& arguments) {
+  const analytics::PredictReport report = run(arguments.options);
+  if (arguments.json) {
+    write_result(predict_json(report));
+    return;
+  }
+  const std::optional<std::string>& output = arguments.options.output;
+  std::string text = output ? "" : aligned(analytics::prediction_table(report)) + '\n';
+  text += entry("Rows", {format_count(std::ssize(report.predictions))});
+  text += entry("Prediction", {meaning(report.schema)});
+  if (output) text += entry("Written to", {printable(*output)});
+  write_result(
+      text + account(detect_terminal(STDOUT_FILENO), report.cost, report.parties, report.learned));
+}
+
+}  // namespace mpc::cli

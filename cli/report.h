@@ -1,0 +1,25 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "analytics/ledger.h"
+#include "analytics/model.h"
+#include "cli/terminal.h"
+#include "tercet/cost.h"
+
+// What the reports of the data commands have in common.
+namespace mpc::cli {
+
+/// Each party is named after its first file.
+analytics::PartyNames name_parties(const std::vector<std::string>& files);
+
+/// A heading with its values under each other beside it.
+std::string entry(std::string_view heading, const std::vector<std::string>& values);
+
+/// The entries for a cost, and then who learned what.
+std::string account(const Terminal& terminal, const Cost& cost, const analytics::PartyNames& names,
+                    const analytics::Disclosures& learned);
+
+}  // namespace mpc::cli
