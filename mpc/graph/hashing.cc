@@ -20,12 +20,12 @@ struct HashAttribute {
 }  // namespace
 
 void hash_attributes(Hasher& hasher, const Node& node) {
-    for (const auto& [key, value] : node.attributes) {
-      if (value == node.op->defaults.at(key)) continue;
-      hasher.text(key);
-      std::visit(HashAttribute{&hasher}, value);
-    }
-    hasher.text("");
+  for (const auto& [key, value] : node.attributes) {
+    if (value == node.op->defaults.at(key)) continue;
+    hasher.text(key);
+    std::visit(HashAttribute{&hasher}, value);
+  }
+  hasher.text("");
 }
 
 }  // namespace mpc

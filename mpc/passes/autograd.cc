@@ -77,8 +77,8 @@ void expand_gradients(Rewriter& graph) {
     const Tensor& loss = sweep.inputs[0];
     const auto [slopes, is_first] = sweeps.try_emplace(&sweep);
     if (is_first) {
-      slopes->second = sweep_backward(loss, std::span(sweep.inputs).subspan(1),
-                                      sweep.attribute<double>("gain"));
+      slopes->second =
+          sweep_backward(loss, std::span(sweep.inputs).subspan(1), sweep.attribute<double>("gain"));
     }
     return with_promised_type(slopes->second.at(node.attribute<std::int64_t>("index")), node.type,
                               loss);

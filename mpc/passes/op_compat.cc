@@ -234,7 +234,8 @@ std::optional<std::string> OpCompat::slot_violation(
     std::string_view side, const Slots& declared,
     const std::map<std::string, std::vector<Tensor>>& held) {
   for (const auto& [name, compat] : declared) {
-    if (!compat.optional_ && !held.contains(name)) return fmt::format("it has no {} '{}'", side, name);
+    if (!compat.optional_ && !held.contains(name))
+      return fmt::format("it has no {} '{}'", side, name);
   }
   for (const auto& [name, tensors] : held) {
     const auto found = declared.find(name);

@@ -64,7 +64,8 @@ class Visit final : public PassContext {
 
 Program& Program::add_pass(std::shared_ptr<const Pass> pass) {
   if (!pass || pass->name().empty()) {
-    throw InputError(fmt::format("program '{}' cannot add a pass that is null or has no name", name_));
+    throw InputError(
+        fmt::format("program '{}' cannot add a pass that is null or has no name", name_));
   }
   if (std::ranges::count(pass_names(passes_), pass->name()) > 0) {
     throw InputError(fmt::format("program '{}' already has a pass '{}': choose another name", name_,
@@ -121,7 +122,8 @@ void Pipeline::run_pass(const Pass& pass) {
     if (!replacement || replacement->node() == root.node()) return std::nullopt;
     if (interface_of(*replacement) != interface_of(root)) {
       return skip(fmt::format("the replacement is a {}, but must be a {}",
-                              to_string(interface_of(*replacement)), to_string(interface_of(root))));
+                              to_string(interface_of(*replacement)),
+                              to_string(interface_of(root))));
     }
 
     const Node& node = *replacement->node();

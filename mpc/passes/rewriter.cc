@@ -107,7 +107,9 @@ void Rewriter::move_uses(const Tensor& from, const Tensor& to) {
   for (waiting.emplace_back(from.node().get(), moved); !waiting.empty();) {
     const auto [node, count] = next();
     const auto entry = uses_.find(node);
-    if (entry == uses_.end() || (entry->second -= count) > 0) continue;
+    if (entry == uses_.end()) continue;
+    entry->second -= count;
+    if (entry->second > 0) continue;
     uses_.erase(entry);
     pass_on(node);
   }

@@ -11,7 +11,8 @@ Tensor updating(const Tensor& value, const std::vector<Update>& updates) {
   if (updates.empty()) return value;
   Program("updating").update(updates);  // Refuses a bad update where it is written.
   std::vector<Tensor> operands{value};
-  for (const Update& update : updates) operands.insert(operands.end(), {update.state, update.value});
+  for (const Update& update : updates)
+    operands.insert(operands.end(), {update.state, update.value});
   return apply(placeholders::updating(), std::move(operands), {}, value.name());
 }
 

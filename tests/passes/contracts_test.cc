@@ -29,7 +29,7 @@ OpCompat unary(const std::string& op) {
 }
 
 template <class Declare>
-std::optional<std::string> fault(const Attribute& value, Declare declare) {
+std::optional<std::string> fault(const Attribute& value, const Declare& declare) {
   OpCompat contract = unary("mpc_relu");
   declare(contract.add_attr("a"));
   return contract.violation(ReluWithAttribute(value)(value));

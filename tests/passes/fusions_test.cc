@@ -74,6 +74,7 @@ class Fusions : public ::testing::Test {
                                const std::vector<Tensor>& parameters, double tolerance = 1e-3) {
     const std::vector<Tensor> slopes = gradients(mean(square(output)), parameters);
     std::vector<Tensor> next;
+    next.reserve(parameters.size());
     for (const Tensor& parameter : parameters)
       next.push_back(parameter - slopes[next.size()] * rate_);
     expect_gain(pass, revealing(next), tolerance);
