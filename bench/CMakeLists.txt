@@ -1,1 +1,1 @@
-tercet_library(bench SOURCES measure.cc workloads.cc USES layers)
+tercet_library(bench SOURCES measure.cc training.cc workloads.cc USES layers)

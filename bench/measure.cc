@@ -12,7 +12,7 @@
 namespace mpc::bench {
 namespace {
 
-constexpr std::size_t timed_runs = 7;
+constexpr std::size_t timed_runs = runs_of_a_trial - 1;
 
 const Workload& find_workload(const std::string& name) {
   std::vector<std::string_view> known;
@@ -64,14 +64,16 @@ Measurement measure(Session& session, const Case& chosen) {
   // Storing the result makes the parties finish it, as replicated shares, without opening it.
   const Tensor stored = state("bench/result", broadcast_to(zero, type.shape), {.anonymous = true});
   Program program(fmt::format("bench/{}", chosen.workload.name));
-  program.update(stored, trial.result);
+  program.update(trial.updates.empty() ? std::vector<Update>{{stored, trial.result}}
+                                       : trial.updates);
 
   session.run(program);  // Plans it, and fills the buffer pools.
   std::array<Cost, timed_runs> costs;
   for (Cost& cost : costs) cost = session.run(program).cost();
   std::ranges::sort(costs, {}, &Cost::seconds);
+  const Array result = session.reveal(trial.updates.empty() ? stored : trial.result);
   return {.cost = costs[timed_runs / 2],
-          .max_error = checked_error(chosen.workload.name, trial, session.reveal(stored).values())};
+          .max_error = checked_error(chosen.workload.name, trial, result.values())};
 }
 
 }  // namespace mpc::bench

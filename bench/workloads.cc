@@ -6,6 +6,7 @@
 #include <functional>
 #include <random>
 
+#include "bench/training.h"
 #include "tercet/compare.h"
 #include "tercet/math.h"
 #include "tercet/ops.h"
@@ -136,6 +137,8 @@ constexpr auto table = std::to_array<Workload>({
     {"exp", "e^x of N values from -5 to 5", 100'000, 25'000'000, exponentials},
     {"reciprocal", "1 / x of N values from 0.1 to 100", 100'000, 2'000'000, reciprocals},
     {"sigmoid", "the sigmoid of N values", 100'000, 2'000'000, sigmoids},
+    {"mlp", "a training step of a 784-128-128-10 network on N images", 128, 10'000, mlp_step},
+    {"lenet", "a training step of LeNet on N images", 128, 1024, lenet_step},
 });
 
 }  // namespace

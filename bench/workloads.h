@@ -10,13 +10,19 @@
 
 namespace mpc::bench {
 
+/// One to plan and to fill the buffer pools, and seven that are timed.
+inline constexpr int runs_of_a_trial = 8;
+
 /// A computation on inputs that are already shared, and its right answer.
 struct Trial {
   Tensor result;
-  /// Computed in the clear, without the library, in row-major order.
+  /// Computed in the clear, in row-major order: without the library, or for a training step by a
+  /// cleartext session.
   std::vector<double> expected;
   /// The documented error of the ops.
   double tolerance = 0;
+  /// If there are any, each run makes these, and `result` is read after the last.
+  std::vector<Update> updates{};
 };
 
 struct Workload {

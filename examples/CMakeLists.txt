@@ -1,1 +1,2 @@
 add_subdirectory(embedding)
+add_subdirectory(fashion_mnist)

@@ -259,6 +259,9 @@ TEST(Bench, FullSizeWorkloadsKeepTheirTrafficAndRounds) {
   expect_cost("sigmoid", 24'000'000, 25'000'000, 4);
   expect_cost("chain", 24'000, 25'000, 1001);
   EXPECT_GE(results.at("chain").at("rounds"), 1000);
+  EXPECT_LE(results.at("mlp").at("bytes"), 14'000'000);
+  EXPECT_LE(results.at("mlp").at("rounds"), 100);
+  EXPECT_LE(results.at("lenet").at("bytes"), 350'000'000);
 }
 
 }  // namespace

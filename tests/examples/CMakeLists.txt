@@ -4,3 +4,7 @@ tercet_test(three_processes SOURCES three_processes_test.cc LINKS test_process t
 target_compile_definitions(three_processes_test PRIVATE
   EXAMPLE_PARTY="$<TARGET_FILE:example_party>")
 add_dependencies(three_processes_test example_party)
+
+tercet_test(fashion_mnist SOURCES fashion_mnist_test.cc LINKS test_process)
+target_compile_definitions(fashion_mnist_test PRIVATE FASHION_MNIST="$<TARGET_FILE:fashion_mnist>")
+add_dependencies(fashion_mnist_test fashion_mnist)

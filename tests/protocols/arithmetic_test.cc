@@ -191,8 +191,8 @@ TEST(Scale, IsWithinOneUlpForAnyRational) {
         const i128 error = as_signed(y[i]) * bottom - as_signed(x[i]) * top;
         ASSERT_TRUE(-bottom < error && error < bottom) << top << "/" << bottom << ", value " << i;
       }
-      EXPECT_EQ(parties.wiretap().bytes(), x.size() * 256 / 8);
-      EXPECT_EQ(parties.rounds(), 2);
+      EXPECT_EQ(parties.wiretap().bytes(), x.size() * 64 / 8);
+      EXPECT_EQ(parties.rounds(), 1);
     });
   }
 }

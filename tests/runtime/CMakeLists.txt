@@ -23,3 +23,5 @@ set_source_files_properties(files_test.cc PROPERTIES
 tercet_test(random_programs
   SOURCES enclosure.cc random_program.cc random_programs_test.cc
   LINKS test_support)
+
+tercet_test(training SOURCES training_test.cc LINKS tercet::tercet)
