@@ -28,7 +28,7 @@ bool has_coins(const Graph& graph) { return std::ranges::any_of(graph.nodes(), i
 Coins draw_coins(const Graph& graph, RandomStream& stream) {
   Coins coins;
   for (const Tensor& tensor : graph.nodes()) {
-    if (is_coin(tensor)) coins.emplace(tensor.node().get(), draw_uniform(stream, tensor.type()));
+    if (is_coin(tensor)) coins.emplace(graph.index(tensor), draw_uniform(stream, tensor.type()));
   }
   return coins;
 }

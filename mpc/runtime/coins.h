@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <map>
 
 #include "mpc/core/random_stream.h"
@@ -7,7 +8,8 @@
 
 namespace mpc {
 
-using Coins = std::map<const Node*, Array>;
+/// By position in the graph.
+using Coins = std::map<std::size_t, Array>;
 
 bool has_coins(const Graph& graph);
 

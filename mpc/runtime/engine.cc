@@ -145,7 +145,8 @@ class Engine::Impl {
     const Coins coins =
         request.draws ? draw_coins(graph, *aes_stream(*request.draws)) : draw_coins(graph, *coin);
     Executor executor(
-        *plan, {self_, coin.get()}, [&](const Node& node) { return load(node, coins); }, meter);
+        *plan, {self_, coin.get()}, [&](std::size_t node) { return load(graph, node, coins); },
+        meter);
     Scheduler scheduler(transport, std::move(streams), meter);
     executor.run_clear();
     if (meter != nullptr) meter->switch_to(accounts.sharing);
@@ -186,8 +187,9 @@ class Engine::Impl {
             [this, &graph] { return summarize(graph, inputs_); }};
   }
 
-  Value load(const Node& node, const Coins& coins) const {
-    if (node.op->source == Source::coin) return coins.at(&node);
+  Value load(const Graph& graph, std::size_t position, const Coins& coins) const {
+    const Node& node = *graph.nodes()[position].node();
+    if (node.op->source == Source::coin) return coins.at(position);
     if (node.op->source == Source::input) return inputs_.load(node);
     return state_value(node.name);
   }

@@ -33,7 +33,7 @@ Task<Value> run_in_chunks(Channel channel, const Step& step, std::vector<Value> 
       });
 }
 
-Executor::Executor(const Plan& plan, LocalContext context, std::function<Value(const Node&)> load,
+Executor::Executor(const Plan& plan, LocalContext context, std::function<Value(std::size_t)> load,
                    Meter* meter)
     : plan_(&plan),
       context_(context),
@@ -93,7 +93,7 @@ void Executor::charge(const Step& step) const {
 void Executor::run_locally(Slot slot) {
   const Step& step = plan_->steps[slot];
   charge(step);
-  Value value = step.source ? load_(*step.source->node()) : step.local(context_, take_inputs(slot));
+  Value value = step.loads ? load_(step.node.value()) : step.local(context_, take_inputs(slot));
   finish(slot, std::move(value));
 }
 

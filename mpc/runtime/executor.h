@@ -14,9 +14,9 @@ namespace mpc {
 /// after its last use.
 class Executor {
  public:
-  /// `load` gives the value of an input, a state or a coin. A meter, if there is one, has the
-  /// graph's `Accounts`.
-  Executor(const Plan& plan, LocalContext context, std::function<Value(const Node&)> load,
+  /// `load` gives the value of an input, a state or a coin by its position. A meter, if there is
+  /// one, has the graph's `Accounts`.
+  Executor(const Plan& plan, LocalContext context, std::function<Value(std::size_t)> load,
            Meter* meter = nullptr);
 
   /// The steps that depend on no secret.
@@ -37,7 +37,7 @@ class Executor {
 
   const Plan* plan_;
   LocalContext context_;
-  std::function<Value(const Node&)> load_;
+  std::function<Value(std::size_t)> load_;
   Meter* meter_;
   std::vector<Value> values_;
   std::vector<std::vector<Slot>> users_;

@@ -208,7 +208,7 @@ TEST_F(Models, LogisticRegressionSettlesWhereWholeNewtonStepsDiverge) {
 TEST_F(Models, HeldOutRowsDoNotInfluenceANetwork) {
   MatrixXd table = noise(40, 3);
   const TrainOptions options{
-      .model = ModelKind::mlp, .holdout = 0.5, .hidden = {4}, .epochs = 1, .batch_size = 3};
+      .model = ModelKind::mlp, .holdout = 0.5, .hidden = {4}, .epochs = 2, .batch_size = 3};
   const TrainReport first = train_on(table, Split::stacked, options);
   for (const std::int64_t row : first.held_out_rows) table.row(row).array() += 20;
   const TrainReport second = train_on(table, Split::stacked, options);

@@ -101,6 +101,16 @@ TEST(Batches, RefuseWhatCannotLineUp) {
               fails_with<InputError>("secret"));
 }
 
+TEST(Coins, AreDrawnAfreshByAProgramThatIsBuiltAgain) {
+  Session session = Session::simulate({.seed = 2});
+  const Tensor x = session.share(std::vector<double>(64, 1.0));
+  const auto draw = [&] { return session.reveal(x * uniform({64}, {1, 2})).values(); };
+  const std::vector<double> first = draw();
+  const std::vector<double> second = draw();
+  EXPECT_NE(first, second);
+  EXPECT_THAT(second, ::testing::Each(::testing::DoubleNear(1.5, 0.5001)));
+}
+
 TEST(Take, RefusesARowThatDoesNotExist) {
   Session session = Session::simulate();
   const Tensor x = session.share(counting(5));

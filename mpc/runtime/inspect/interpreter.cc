@@ -77,7 +77,7 @@ RunReport Interpreter::run(const RunRequest& request, const Review& review) {
     if (node.op->source == Source::none) {
       values[i] = node.op->reference(node, operands);
     } else {
-      values[i] = node.op->source == Source::coin ? coins.at(&node) : load(graph, node);
+      values[i] = node.op->source == Source::coin ? coins.at(i) : load(graph, node);
     }
     if (review) values[i] = review(graph.nodes()[i], operands, values[i]);
   }

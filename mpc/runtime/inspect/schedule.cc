@@ -7,7 +7,7 @@ namespace {
 
 // Loading a secret only refers to shares that the party keeps anyway.
 std::int64_t new_memory(const Step& step) {
-  return step.source && step.source->type().secret ? 0 : memory_for(step.result);
+  return step.loads && step.phase == Phase::secret ? 0 : memory_for(step.result);
 }
 
 std::vector<std::size_t> count_uses(const Plan& plan) {

@@ -14,7 +14,6 @@
 #include "mpc/core/shares.h"
 #include "mpc/protocols/channel.h"
 #include "tercet/array.h"
-#include "tercet/tensor.h"
 
 namespace mpc {
 
@@ -56,13 +55,13 @@ struct LocalContext {
   RandomStream* coin;
 };
 
-/// Exactly one of `source`, `local` and `protocol` is set.
+/// Exactly one of `loads`, `local` and `protocol` is set.
 struct Step {
   /// What it does, with every constant. Part of the plan's digest.
   std::string name;
   std::vector<Slot> inputs{};
-  /// The input, state or coin that it loads.
-  std::optional<Tensor> source{};
+  /// Its node is an input, a state or a coin, and it loads that.
+  bool loads = false;
   std::function<Value(LocalContext context, std::span<const Value> inputs)> local{};
   /// Works element by element, and is given one chunk of each input at a time; an input of one
   /// element goes whole to every chunk. Its traffic depends on the chunk's size alone.
@@ -89,7 +88,8 @@ struct Safety {
   bool checked = false;
 };
 
-/// How to run a graph. It follows from public types alone, and is the same at every party.
+/// How to run a graph. It follows from public types alone, and is the same at every party. It
+/// serves every graph of one digest, and so knows a node by its position.
 struct Plan {
   /// Inputs before their users.
   std::vector<Step> steps;

@@ -75,7 +75,7 @@ class Planner {
     if (node.op->source != Source::none) {
       return wires_.define(
           info,
-          {.name = "load", .source = tensor, .phase = type.secret ? Phase::secret : Phase::clear});
+          {.name = "load", .loads = true, .phase = type.secret ? Phase::secret : Phase::clear});
     }
     std::vector<Slot> slots;
     slots.reserve(operands.size());
