@@ -13,8 +13,10 @@
 namespace mpc::analytics {
 
 struct PredictOptions {
-  /// CSV files of parties 0, 1 and 2 in turn. Only its owner opens each.
+  /// CSV files, or a daemon's datasets. Only its owner opens each.
   std::vector<std::string> files{};
+  /// The party of each of `files`. If empty, parties 0, 1 and 2 in turn.
+  std::vector<Party> owners{};
   /// The folder of a saved model.
   std::string model{};
   /// A party without a name here has the one that it had in training.
@@ -29,6 +31,10 @@ struct PredictOptions {
 struct PredictReport {
   Schema schema;
   PartyNames parties;
+  /// The party that the predictions were opened to. Then a daemon's client gets none of them.
+  std::optional<Party> recipient{};
+  /// How many rows were predicted.
+  std::int64_t rows = 0;
   /// For each row: a quantity in the label's units, the probability of the larger of two classes,
   /// or the likeliest of more. Of stacked files, a party gets only its own rows.
   std::vector<double> predictions{};

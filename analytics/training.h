@@ -18,8 +18,10 @@ enum class Objective : std::uint8_t { classify, regress };
 
 /// Messages call the options by the names of the command's flags.
 struct TrainOptions {
-  /// CSV files of parties 0, 1 and 2 in turn. Only its owner opens each.
+  /// CSV files, or a daemon's datasets. Only its owner opens each.
   std::vector<std::string> files{};
+  /// The party of each of `files`. If empty, parties 0, 1 and 2 in turn.
+  std::vector<Party> owners{};
   /// The column to predict. Every other column is a feature.
   std::string label{};
   ModelKind model = ModelKind::linear;

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include "analytics/ledger.h"
+#include "analytics/prediction.h"
+#include "analytics/training.h"
+#include "mpc/io/columns.h"
+#include "tercet/session.h"
+
+// `train` and `predict` as jobs. Each of three daemons runs the same recipe, in step, and sees only
+// what is opened to its own party.
+namespace mpc::analytics {
+
+using Recipe = std::variant<TrainOptions, PredictOptions>;
+
+/// Versioned, canonical JSON. It leaves out `owners` and `parties`, which a daemon sets, and
+/// `output` and `on_progress`, which stay with the client.
+std::string encode_recipe(const Recipe& recipe);
+/// Throws InputError for any text that `encode_recipe` does not give.
+Recipe decode_recipe(std::string_view text);
+
+/// What an operator is asked to approve.
+struct Proposal {
+  /// Such as "trains a linear model of 'progression'", with every option that was given.
+  std::string action;
+  /// What is read from each of `files`.
+  std::vector<std::vector<std::string>> columns;
+  /// Everything that the recipe may open or tell. The client's report is under `caller`.
+  Disclosures learns;
+  /// An upper estimate of the bytes that one party needs.
+  std::int64_t memory = 0;
+};
+
+/// From public facts alone: a table for each of `files`, and the metadata of the model that a
+/// prediction reads, if there is such a model. Throws the InputError or LimitError that the recipe
+/// would throw for its options, layout, label, features or recipient.
+Proposal propose(const Recipe& recipe, const std::vector<TableInfo>& tables,
+                 const std::optional<Metadata>& model);
+
+/// One party's part of the result, as versioned JSON. Either may be empty.
+struct Portion {
+  std::string for_caller;
+  std::string for_party;
+};
+
+/// Runs a recipe as party `self`. Its calls of `session` follow from the recipe and the replies
+/// alone. Throws PolicyError before any run that would open or tell what `approved` lacks.
+Portion run_recipe(Session& session, const Recipe& recipe, Party self, const Disclosures& approved);
+
+using Report = std::variant<TrainReport, PredictReport>;
+
+/// The client's report, from the three `for_caller` and the outputs to the caller; or an
+/// operator's, from its one `for_party` and no outputs. Throws InputError if they do not make a
+/// report.
+Report assemble(const std::vector<std::string>& portions,
+                const std::map<std::string, Array>& outputs);
+
+/// Writes the CSV file of `--output`, whole or not at all.
+void write_predictions(const std::string& path, const PredictReport& report);
+
+}  // namespace mpc::analytics
