@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "mpc/network/address.h"
 #include "mpc/network/identity.h"
@@ -17,6 +18,11 @@ struct Member {
   std::string name;
   Address address;
   Certificate certificate;
+  /// A second pin, as good as the first, while the party changes its key.
+  std::optional<Certificate> next_certificate = std::nullopt;
+
+  /// The one or two pinned certificates.
+  std::vector<Certificate> certificates() const;
 };
 
 /// "party 1 (lab)", or "party 1" if the name is empty.
@@ -30,6 +36,9 @@ class Cluster {
 
   const Member& operator[](Party party) const { return members_[party.number()]; }
   std::string describe(Party party) const { return describe_party(party, (*this)[party].name); }
+
+  /// The party for which `certificate` is pinned, whatever its dates.
+  std::optional<Party> find(const Certificate& certificate) const;
 
   /// Why whoever presents `certificate` is not `expected`, with the way out; or nothing if it is.
   std::optional<std::string> objection(const Certificate& certificate, Party expected) const;

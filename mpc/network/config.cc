@@ -3,11 +3,13 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cctype>
+#include <charconv>
+#include <cmath>
 #include <system_error>
 #include <utility>
 
 #include "mpc/network/config_table.h"
+#include "mpc/network/config_values.h"
 #include "tercet/error.h"
 
 namespace mpc {
@@ -15,93 +17,187 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// Puts the file and the key in front of an InputError from `read`.
-template <class Read>
-auto blame(const ConfigTable& table, std::string_view key, Read read) {
-  try {
-    return read();
-  } catch (const InputError& error) {
-    table.refuse(key, error.what());
-  }
-}
+constexpr std::array all_roles{ClientRole::party_operator, ClientRole::owner, ClientRole::analyst};
+constexpr std::int64_t seconds_in_a_week = std::chrono::seconds(std::chrono::weeks(1)).count();
 
-ConfigTable load_versioned(const fs::path& path) {
-  ConfigTable file = ConfigTable::load(path);
-  if (const std::int64_t version = file.integer("version"); version != config_version) {
-    file.refuse("version", fmt::format("this Tercet reads version {}, not {}; use the release that "
-                                       "the file was written for",
-                                       config_version, version));
-  }
-  return file;
-}
-
-// A name must not pass for a party's number, nor hold the colon of OWNER:DATASET.
-std::string read_name(const ConfigTable& table) {
-  std::string name = table.text("name");
-  const bool plain = std::ranges::all_of(
-      name, [](unsigned char c) { return std::isalnum(c) != 0 || c == '-' || c == '_'; });
-  if (!plain || name.size() > 64 || std::isalpha(static_cast<unsigned char>(name[0])) == 0) {
-    table.refuse("name", "must be a letter followed by up to 63 letters, digits, - or _");
-  }
-  return name;
-}
-
-Address read_address(const ConfigTable& table, std::string_view key) {
-  const std::string text = table.text(key);
-  return blame(table, key, [&] { return parse_address(text); });
-}
-
-Certificate read_certificate(const ConfigTable& table) {
-  std::optional<Certificate> certificate = Certificate::parse(table.text("certificate"));
-  if (!certificate) {
-    table.refuse("certificate",
-                 "not a certificate; paste the whole PEM text, from -----BEGIN CERTIFICATE-----");
-  }
-  return *std::move(certificate);
-}
-
-// Caught here, a stale certificate stops all three parties at once, and none is left waiting.
-Certificate read_current_certificate(const ConfigTable& table, std::string_view holder) {
-  Certificate certificate = read_certificate(table);
-  if (const std::optional<std::string> problem = certificate.date_problem()) {
-    table.refuse("certificate", fmt::format("the certificate of {} {}; check this host's clock, or "
-                                            "pin a new one",
-                                            holder, *problem));
-  }
-  return certificate;
-}
-
-Identity read_identity(const ConfigTable& file, const Certificate& certificate,
-                       std::string_view holder) {
-  const fs::path path = file.path("key");
-  std::string key = blame(file, "key", [&] { return read_small_file(path); });
+std::string read_secret_file(const fs::path& path) {
+  std::string text = read_small_file(path);
   std::error_code ignored;
   if ((fs::status(path, ignored).permissions() & fs::perms::others_all) != fs::perms::none) {
-    file.refuse("key", fmt::format("{0} is open to every user; run chmod 600 {0}", path.string()));
+    throw InputError(fmt::format("{0} is open to every user; run chmod 600 {0}", path.string()));
   }
-  try {
-    return {std::move(key), certificate};
-  } catch (const InputError& error) {
+  return text;
+}
+
+// Pairs the key with whichever of the holder's certificates it was made for.
+Identity read_identity(const ConfigTable& file, std::vector<Certificate> certificates,
+                       std::string_view holder) {
+  const fs::path path = file.path("key");
+  const std::string key = file.blame("key", [&] { return read_secret_file(path); });
+  // A renewed certificate may have the key of the expired one.
+  if (certificates.front().date_problem()) std::ranges::reverse(certificates);
+  std::optional<Identity> identity;
+  std::string cause;
+  for (const Certificate& certificate : certificates) {
+    try {
+      identity.emplace(key, certificate);
+      break;
+    } catch (const InputError& error) {
+      cause = error.what();
+    }
+  }
+  if (!identity) {
     file.refuse("key", fmt::format("{}: {}; use the key that the certificate of {} was made for",
-                                   path.string(), error.what(), holder));
+                                   path.string(), cause, holder));
   }
+  require_current(file, "key", identity->certificate(), holder);
+  return *std::move(identity);
 }
 
 Member read_member(const ConfigTable& table, Party party) {
-  table.allow_only({"name", "address", "certificate"});
-  const std::string name = read_name(table);
-  return {.name = name,
-          .address = read_address(table, "address"),
-          .certificate = read_current_certificate(table, describe_party(party, name))};
+  table.allow_only({"name", "address", "certificate", "next_certificate"});
+  Member member{.name = read_name(table),
+                .address = read_address(table, "address"),
+                .certificate = read_certificate(table)};
+  if (table.has("next_certificate")) {
+    member.next_certificate = read_certificate(table, "next_certificate");
+  }
+  // Caught here, a stale certificate stops all three parties at once, and none is left waiting.
+  if (!member.next_certificate || member.next_certificate->date_problem()) {
+    require_current(table, "certificate", member.certificate, describe_party(party, member.name));
+  }
+  return member;
 }
 
 Cluster read_cluster(const ConfigTable& referrer) {
   const fs::path path = referrer.path("cluster");
   std::error_code ignored;
   if (!fs::exists(path, ignored)) {
-    referrer.refuse("cluster", fmt::format("there is no {}; check the path", path.string()));
+    referrer.refuse("cluster", fmt::format("there is no {}; check the path, or make the file with "
+                                           "'tercet cluster create'",
+                                           path.string()));
   }
-  const ConfigTable file = load_versioned(path);
+  return load_cluster(path);
+}
+
+Party find_self(const ConfigTable& file, const Cluster& cluster) {
+  const std::string name = file.text("name");
+  for (const Party party : all_parties) {
+    if (cluster[party].name == name) return party;
+  }
+  file.refuse("name", fmt::format(R"(the cluster has no party "{}"; choose {}, {} or {})", name,
+                                  cluster[0].name, cluster[1].name, cluster[2].name));
+}
+
+std::int64_t read_count(const ConfigTable& file, std::string_view key, std::int64_t fallback,
+                        std::int64_t most) {
+  if (!file.has(key)) return fallback;
+  const std::int64_t count = file.integer(key);
+  if (count < 1 || count > most) file.refuse(key, fmt::format("must be from 1 to {}", most));
+  return count;
+}
+
+std::chrono::seconds read_seconds(const ConfigTable& file, std::string_view key,
+                                  std::chrono::seconds fallback) {
+  return std::chrono::seconds(read_count(file, key, fallback.count(), seconds_in_a_week));
+}
+
+std::chrono::milliseconds read_checkpoint_interval(const ConfigTable& file) {
+  constexpr std::string_view key = "checkpoint_seconds";
+  if (!file.has(key)) return default_checkpoint_interval;
+  const double seconds = file.number(key);
+  if (std::isnan(seconds) || seconds < 0 || seconds > seconds_in_a_week) {
+    file.refuse(key, fmt::format("must be from 0 to {}", seconds_in_a_week));
+  }
+  return std::chrono::milliseconds(std::llround(seconds * 1000));
+}
+
+fs::path read_path(const ConfigTable& file, std::string_view key, std::string_view fallback) {
+  return file.has(key) ? file.path(key) : file.file().parent_path() / fallback;
+}
+
+AdmittedClient read_client(const ConfigTable& table) {
+  table.allow_only({"name", "certificate", "roles", "allow_all"});
+  AdmittedClient client{.name = read_name(table),
+                        .certificate = read_certificate(table),
+                        .roles = {},
+                        .allow_all = table.has("allow_all") && table.boolean("allow_all")};
+  if (table.has("roles")) {
+    for (const std::string& role : table.texts("roles")) {
+      client.roles.insert(table.blame("roles", [&] { return parse_client_role(role); }));
+    }
+  }
+  if (client.allow_all) client.roles.insert(all_roles.begin(), all_roles.end());
+  if (client.roles.empty()) {
+    table.refuse("roles", R"(a client needs at least one, as in roles = ["analyst"])");
+  }
+  return client;
+}
+
+// Results are addressed by name and callers are known by key, so either would let a client pass
+// for a party.
+void require_not_a_party(const ConfigTable& table, const AdmittedClient& client,
+                         const Cluster& cluster) {
+  for (const Party party : all_parties) {
+    const std::string problem =
+        fmt::format("{} has the same; a client needs its own", cluster.describe(party));
+    if (cluster[party].name == client.name) table.refuse("name", problem);
+    for (const Certificate& pinned : cluster[party].certificates()) {
+      if (pinned.shares_key_with(client.certificate)) table.refuse("certificate", problem);
+    }
+  }
+}
+
+std::vector<AdmittedClient> read_clients(const ConfigTable& file, const Cluster& cluster) {
+  std::vector<AdmittedClient> clients;
+  for (const ConfigTable& table : file.tables("client")) {
+    AdmittedClient client = read_client(table);
+    require_not_a_party(table, client, cluster);
+    for (const AdmittedClient& earlier : clients) {
+      if (earlier.certificate != client.certificate) continue;
+      table.refuse("certificate",
+                   fmt::format("the client {} has the same; each needs its own", earlier.name));
+    }
+    clients.push_back(std::move(client));
+  }
+  return clients;
+}
+
+std::array<std::byte, 32> parse_store_key(const fs::path& path, std::string_view text) {
+  text = text.substr(0, text.find_last_not_of(" \t\r\n") + 1);
+  std::array<std::byte, 32> key{};
+  if (text.size() != 2 * key.size() ||
+      text.find_first_not_of("0123456789abcdefABCDEF") != std::string_view::npos) {
+    throw InputError(fmt::format(
+        "{} is not 64 hexadecimal digits; restore the file that this store was made with",
+        path.string()));
+  }
+  for (std::size_t i = 0; i < key.size(); ++i) {
+    const std::string_view digits = text.substr(2 * i, 2);
+    std::uint8_t value = 0;
+    std::from_chars(digits.begin(), digits.end(), value, 16);
+    key[i] = std::byte{value};
+  }
+  return key;
+}
+
+}  // namespace
+
+std::string_view name_of(ClientRole role) {
+  constexpr std::array<std::string_view, 3> names{"operator", "owner", "analyst"};
+  return names[static_cast<std::size_t>(role)];
+}
+
+ClientRole parse_client_role(std::string_view name) {
+  for (const ClientRole role : all_roles) {
+    if (name_of(role) == name) return role;
+  }
+  throw InputError(fmt::format(R"("{}" is not a role; choose operator, owner or analyst)", name));
+}
+
+Cluster load_cluster(const fs::path& path) {
+  const ConfigTable file = ConfigTable::load(path);
+  require_version(file);
   file.allow_only({"version", "party"});
   const std::vector<ConfigTable> tables = file.tables("party");
   if (tables.size() != 3) {
@@ -114,68 +210,65 @@ Cluster read_cluster(const ConfigTable& referrer) {
     if (members[party.number()].name != members[party.next().number()].name) continue;
     tables[party.number()].refuse("name", "another party has the same name; each needs its own");
   }
-  return blame(file, "party", [&] { return Cluster(std::move(members)); });
+  return file.blame("party", [&] { return Cluster(std::move(members)); });
 }
 
-Party find_self(const ConfigTable& file, const Cluster& cluster) {
-  const std::string name = file.text("name");
-  for (const Party party : all_parties) {
-    if (cluster[party].name == name) return party;
-  }
-  file.refuse("name", fmt::format(R"(the cluster has no party "{}"; choose {}, {} or {})", name,
-                                  cluster[0].name, cluster[1].name, cluster[2].name));
-}
-
-std::chrono::seconds read_startup_wait(const ConfigTable& file) {
-  constexpr std::string_view key = "startup_wait_seconds";
-  constexpr std::chrono::seconds longest = std::chrono::weeks(1);
-  if (!file.has(key)) return default_startup_wait;
-  const std::chrono::seconds wait(file.integer(key));
-  if (wait.count() < 1 || wait > longest) {
-    file.refuse(key, fmt::format("must be from 1 to {}, which is a week", longest.count()));
-  }
-  return wait;
-}
-
-std::vector<AdmittedClient> read_clients(const ConfigTable& file) {
-  std::vector<AdmittedClient> clients;
-  for (const ConfigTable& table : file.tables("client")) {
-    table.allow_only({"name", "certificate", "allow_all"});
-    AdmittedClient client{.name = read_name(table),
-                          .certificate = read_certificate(table),
-                          .allow_all = table.has("allow_all") && table.boolean("allow_all")};
-    for (const AdmittedClient& earlier : clients) {
-      constexpr std::string_view repeated = "an earlier client has the same; each needs its own";
-      if (earlier.name == client.name) table.refuse("name", repeated);
-      if (earlier.certificate == client.certificate) table.refuse("certificate", repeated);
-    }
-    clients.push_back(std::move(client));
-  }
-  return clients;
-}
-
-}  // namespace
-
-PartyConfig load_party_config(const fs::path& path) {
-  const ConfigTable file = load_versioned(path);
-  file.allow_only(
-      {"version", "name", "cluster", "key", "listen", "startup_wait_seconds", "client"});
+PartyConfig parse_party_config(const fs::path& path, std::string_view text) {
+  const ConfigTable file = ConfigTable::parse(path, text);
+  require_version(file);
+  file.allow_only({"version", "name", "cluster", "key", "listen", "startup_wait_seconds", "store",
+                   "store_key", "memory_mb", "max_jobs", "stall_seconds", "checkpoint_seconds",
+                   "metrics", "client"});
   const Cluster cluster = read_cluster(file);
   const Party self = find_self(file, cluster);
-  return {.cluster = cluster,
+  std::optional<Address> metrics;
+  if (file.has("metrics")) metrics = read_address(file, "metrics");
+  return {.file = path,
+          .cluster_file = file.path("cluster"),
+          .cluster = cluster,
           .self = self,
-          .identity = read_identity(file, cluster[self].certificate, cluster.describe(self)),
+          .identity = read_identity(file, cluster[self].certificates(), cluster.describe(self)),
           .listen = file.has("listen") ? read_address(file, "listen") : cluster[self].address,
-          .startup_wait = read_startup_wait(file),
-          .clients = read_clients(file)};
+          .startup_wait = read_seconds(file, "startup_wait_seconds", default_startup_wait),
+          .clients = read_clients(file, cluster),
+          .store = read_path(file, "store", "store"),
+          .store_key = read_path(file, "store_key", "store.key"),
+          .memory_budget = read_count(file, "memory_mb", default_memory_mb, 1 << 30) << 20,
+          .max_jobs = static_cast<int>(read_count(file, "max_jobs", default_max_jobs, 64)),
+          .stall_limit = read_seconds(file, "stall_seconds", default_stall_limit),
+          .checkpoint_interval = read_checkpoint_interval(file),
+          .metrics = metrics};
+}
+
+ClientConfig parse_client_config(const fs::path& path, std::string_view text) {
+  const ConfigTable file = ConfigTable::parse(path, text);
+  require_version(file);
+  file.allow_only({"version", "name", "cluster", "key", "certificate"});
+  constexpr std::string_view holder = "this client";
+  const Certificate certificate = read_certificate(file);
+  require_current(file, "certificate", certificate, holder);
+  return {.name = read_name(file),
+          .cluster = read_cluster(file),
+          .identity = read_identity(file, {certificate}, holder)};
+}
+
+PartyConfig load_party_config(const fs::path& path) {
+  return parse_party_config(path, read_small_file(path));
 }
 
 ClientConfig load_client_config(const fs::path& path) {
-  const ConfigTable file = load_versioned(path);
-  file.allow_only({"version", "cluster", "key", "certificate"});
-  constexpr std::string_view holder = "this client";
-  return {.cluster = read_cluster(file),
-          .identity = read_identity(file, read_current_certificate(file, holder), holder)};
+  return parse_client_config(path, read_small_file(path));
+}
+
+// A party's certificate is in the cluster file.
+bool is_party_config(const fs::path& path) { return !ConfigTable::load(path).has("certificate"); }
+
+std::array<std::byte, 32> read_store_key(const PartyConfig& config) {
+  try {
+    return parse_store_key(config.store_key, read_secret_file(config.store_key));
+  } catch (const InputError& error) {
+    throw InputError(fmt::format("{}, `store_key`: {}", config.file.string(), error.what()));
+  }
 }
 
 }  // namespace mpc

@@ -36,7 +36,10 @@ ConfigTable::ConfigTable(std::filesystem::path file, std::shared_ptr<const toml:
     : file_(std::move(file)), table_(std::move(table)) {}
 
 ConfigTable ConfigTable::load(const std::filesystem::path& path) {
-  const std::string text = read_small_file(path);
+  return parse(path, read_small_file(path));
+}
+
+ConfigTable ConfigTable::parse(const std::filesystem::path& path, std::string_view text) {
   try {
     return {path, std::make_shared<const toml::table>(toml::parse(text))};
   } catch (const toml::parse_error& error) {
@@ -68,10 +71,30 @@ std::int64_t ConfigTable::integer(std::string_view key) const {
   return value<std::int64_t>(key, "a whole number");
 }
 
+double ConfigTable::number(std::string_view key) const {
+  if ((*table_)[key].is_integer()) return static_cast<double>(integer(key));
+  return value<double>(key, "a number");
+}
+
 bool ConfigTable::boolean(std::string_view key) const { return value<bool>(key, "true or false"); }
 
+std::vector<std::string> ConfigTable::texts(std::string_view key) const {
+  constexpr std::string_view kind = R"(a list of strings, as in ["a", "b"])";
+  if (!has(key)) refuse(key, fmt::format("missing; add it, as {}", kind));
+  const toml::array* list = (*table_)[key].as_array();
+  if (list == nullptr) refuse(key, fmt::format("must be {}", kind));
+  std::vector<std::string> found;
+  for (const toml::node& element : *list) {
+    if (!element.is_string()) refuse(key, fmt::format("must be {}", kind));
+    found.push_back(element.as_string()->get());
+  }
+  return found;
+}
+
 std::filesystem::path ConfigTable::path(std::string_view key) const {
-  return file_.parent_path() / text(key);
+  const std::string name = text(key);
+  if (name.empty()) refuse(key, "the path is empty; give one");
+  return file_.parent_path() / name;
 }
 
 std::vector<ConfigTable> ConfigTable::tables(std::string_view key) const {

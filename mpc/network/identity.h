@@ -30,6 +30,7 @@ class Certificate {
   const std::string& pem() const { return pem_; }
   /// "sha256:" and the hexadecimal digest of the DER encoding.
   const std::string& fingerprint() const { return fingerprint_; }
+  const Validity& validity() const { return validity_; }
   /// Why it cannot be used now, such as "expired on 2031-01-05 12:00 UTC".
   std::optional<std::string> date_problem() const;
   /// Whether one private key serves both.

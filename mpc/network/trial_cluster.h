@@ -16,9 +16,9 @@ struct TrialClusterOptions {
 };
 
 /// Writes DIRECTORY/party{0,1,2}/party.toml and DIRECTORY/client/client.toml, each beside its own
-/// key and a copy of cluster.toml. Whoever calls this has held every key, so it is for trials only.
-/// Throws InputError, and leaves nothing behind, if a host is malformed, one of the four folders
-/// exists, or a file cannot be written.
+/// keys and a copy of cluster.toml. Whoever calls this has held every key, so it is for trials
+/// only. Throws InputError, and leaves nothing behind, if a host is malformed, one of the four
+/// folders exists, or a file cannot be written.
 Cluster write_trial_cluster(const std::filesystem::path& directory,
                             const TrialClusterOptions& options = {});
 
