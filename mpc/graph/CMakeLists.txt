@@ -1,6 +1,6 @@
 tercet_library(graph
   SOURCES graph.cc hashing.cc intervals.cc node.cc op_def.cc program.cc serialize.cc source.cc
-          walk.cc
+          survey.cc walk.cc
   HEADERS explanation.h program.h tensor.h
   USES core protocols
   LINKS tercet_graph_proto)

@@ -14,8 +14,8 @@
 
 namespace mpc {
 
-Graph::Graph(Program program)
-    : program_(std::move(program)), nodes_(topological_order(roots_of(program_))) {
+Graph::Graph(Program program, const GraphLimits& limits)
+    : program_(std::move(program)), limits_(limits), nodes_(topological_order(roots_of(program_))) {
   for (const Tensor& tensor : nodes_) indices_.emplace(tensor.node().get(), indices_.size());
   collect_inputs();
   digest_ = compute_digest();

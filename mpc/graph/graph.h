@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "mpc/core/digest.h"
+#include "mpc/graph/limits.h"
 #include "mpc/graph/node.h"
 #include "tercet/program.h"
 
@@ -15,7 +16,7 @@ namespace mpc {
 class Graph {
  public:
   /// Throws InputError if one name stands for inputs or states of two types.
-  explicit Graph(Program program);
+  explicit Graph(Program program, const GraphLimits& limits = {});
 
   const Program& program() const { return program_; }
   /// Operands before their users.
@@ -25,12 +26,15 @@ class Graph {
   /// One node for each input, whether secret or public.
   const std::vector<Tensor>& inputs() const { return inputs_; }
   const Digest& digest() const { return digest_; }
+  /// Those that it was parsed under, which also bound the work of planning and explaining it.
+  const GraphLimits& limits() const { return limits_; }
 
  private:
   void collect_inputs();
   Digest compute_digest() const;
 
   Program program_;
+  GraphLimits limits_;
   std::vector<Tensor> nodes_;
   std::unordered_map<const Node*, std::size_t> indices_;
   std::vector<Tensor> inputs_;

@@ -43,6 +43,8 @@ struct OpDef {
   /// Whether `infer` refuses operands that are all public, as it must if `reference` can differ
   /// between hosts.
   bool needs_secret = false;
+  /// Whether `infer` reads every element of an operand that is a constant.
+  bool scans_constants = false;
   /// Every attribute, with its default.
   Attributes defaults{};
   Source source = Source::none;

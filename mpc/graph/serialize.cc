@@ -3,7 +3,9 @@
 #include <fmt/core.h>
 
 #include <limits>
+#include <utility>
 
+#include "mpc/graph/survey.h"
 #include "tercet/error.h"
 #include "tercet/v1/graph.pb.h"
 
@@ -18,6 +20,13 @@ constexpr std::size_t most_bytes = std::numeric_limits<int>::max();
 template <class Field, class Range>
 void write_all(Field* field, const Range& range) {
   field->Add(range.begin(), range.end());
+}
+
+void require_axes(std::size_t count, const GraphLimits& limits) {
+  if (count <= limits.axes) return;
+  throw LimitError(fmt::format(
+      "the program has a shape or a list of {} axes, and the limit is {}: merge some with reshape",
+      count, limits.axes));
 }
 
 template <class Field>
@@ -54,7 +63,12 @@ Array read_array(const v1::ClearArray& array) {
   return {shape, std::vector<double>(array.reals().begin(), array.reals().end())};
 }
 
-Attribute read_attribute(const v1::Attribute& attribute) {
+Attribute read_attribute(const v1::Attribute& attribute, const GraphLimits& limits) {
+  // Before any message can quote them. Those that are not set are empty.
+  for (const int count : {attribute.integers().values_size(), attribute.array().shape_size(),
+                          attribute.type().shape_size()}) {
+    require_axes(count, limits);
+  }
   switch (attribute.value_case()) {
     case v1::Attribute::kFlag:
       return attribute.flag();
@@ -74,6 +88,34 @@ Attribute read_attribute(const v1::Attribute& attribute) {
       break;
   }
   throw InputError(fmt::format("the program's attribute '{}' has no value", attribute.name()));
+}
+
+Attributes read_attributes(const v1::GraphNode& node, const GraphLimits& limits) {
+  Attributes attributes;
+  for (const v1::Attribute& attribute : node.attributes()) {
+    if (!attributes.emplace(attribute.name(), read_attribute(attribute, limits)).second) {
+      throw InputError(fmt::format("the program sets the attribute '{}' twice", attribute.name()));
+    }
+  }
+  return attributes;
+}
+
+// The elements that the op reads to find its type. One constant can be the operand of many nodes.
+std::size_t scanned_by(const OpDef& op, const std::vector<Tensor>& inputs) {
+  if (!op.scans_constants) return 0;
+  std::size_t elements = 0;
+  for (const Tensor& input : inputs) {
+    const Node& node = *input.node();
+    if (node.inputs.empty() && node.op->source == Source::none) elements += input.shape().size();
+  }
+  return elements;
+}
+
+void require_within(const Node& node, const GraphLimits& limits) {
+  require_axes(node.type.shape.rank(), limits);
+  if (node.type.shape.size() <= limits.elements) return;
+  throw LimitError(fmt::format("{} has shape {}, and the limit is {} elements: work in batches",
+                               node.describe(), to_string(node.type.shape), limits.elements));
 }
 
 }  // namespace
@@ -136,7 +178,9 @@ std::string serialize(const Graph& graph) {
   return message.SerializeAsString();
 }
 
-std::shared_ptr<const Graph> parse_graph(std::string_view bytes, const Registry& registry) {
+std::shared_ptr<const Graph> parse_graph(std::string_view bytes, const Registry& registry,
+                                         const GraphLimits& limits) {
+  survey_program(bytes, limits);
   v1::ProgramGraph message;
   if (bytes.size() > most_bytes ||
       !message.ParseFromArray(bytes.data(), static_cast<int>(bytes.size()))) {
@@ -152,14 +196,21 @@ std::shared_ptr<const Graph> parse_graph(std::string_view bytes, const Registry&
     if (position >= nodes.size()) throw InputError("the program uses a node before it defines it");
     return nodes[position];
   };
+  std::size_t scanned = 0;
   for (const v1::GraphNode& node : message.nodes()) {
+    const OpDef& op = registry.at(node.op());
     std::vector<Tensor> inputs;
     for (const std::uint32_t position : node.inputs()) inputs.push_back(earlier(position));
-    Attributes attributes;
-    for (const v1::Attribute& attribute : node.attributes()) {
-      attributes.emplace(attribute.name(), read_attribute(attribute));
+    scanned += scanned_by(op, inputs);
+    if (scanned > limits.bytes) {
+      throw LimitError(
+          fmt::format("the program takes powers of more than {} constant numbers, the limit: work "
+                      "them out beforehand",
+                      limits.bytes));
     }
-    nodes.push_back(apply(registry.at(node.op()), inputs, attributes, std::string(node.name())));
+    nodes.push_back(
+        apply(op, std::move(inputs), read_attributes(node, limits), std::string(node.name())));
+    require_within(*nodes.back().node(), limits);
   }
 
   Program program{std::string(message.name())};
@@ -170,7 +221,7 @@ std::shared_ptr<const Graph> parse_graph(std::string_view bytes, const Registry&
     program.reveal(std::string(output.name()), earlier(output.value()),
                    {.to = {output.to().begin(), output.to().end()}});
   }
-  return std::make_shared<const Graph>(program);
+  return std::make_shared<const Graph>(program, limits);
 }
 
 }  // namespace mpc

@@ -20,7 +20,8 @@ Type read_type(const tercet::v1::TensorType& message);
 std::string serialize(const Graph& graph);
 
 /// Builds each node again through `registry`, so what is parsed has passed every check that a graph
-/// built here would. Throws an mpc::Error for anything else.
-std::shared_ptr<const Graph> parse_graph(std::string_view bytes, const Registry& registry);
+/// built here would. Throws LimitError past `limits`, and another mpc::Error for anything else.
+std::shared_ptr<const Graph> parse_graph(std::string_view bytes, const Registry& registry,
+                                         const GraphLimits& limits = {});
 
 }  // namespace mpc

@@ -105,6 +105,7 @@ OpDef power_op(std::string_view name, std::string_view summary, std::string_view
   return {.name = name,
           .summary = summary,
           .arity = {1},
+          .scans_constants = true,
           .infer = infer,
           .reference = reference,
           .lower = lower,
