@@ -1,10 +1,10 @@
 tercet_library(commands
-  SOURCES bench.cc init.cc json.cc loss_plot.cc predict.cc progress_bar.cc report.cc terminal.cc
-          text.cc train.cc
+  SOURCES bench.cc init.cc json.cc loss_plot.cc predict.cc progress_bar.cc report.cc
+          setup_report.cc terminal.cc text.cc train.cc
   USES analytics bench
   LINKS nlohmann_json::nlohmann_json)
 
-add_executable(tercet_cli main.cc)
+add_executable(tercet_cli main.cc setup.cc)
 set_target_properties(tercet_cli PROPERTIES OUTPUT_NAME tercet)
 target_compile_definitions(tercet_cli PRIVATE TERCET_VERSION="${PROJECT_VERSION}")
 target_link_libraries(tercet_cli PRIVATE tercet_commands CLI11::CLI11 fmt::fmt)

@@ -10,6 +10,7 @@
 
 #include "bench/workloads.h"
 #include "cli/commands.h"
+#include "cli/setup.h"
 #include "cli/terminal.h"
 #include "cli/text.h"
 #include "mpc/runtime/service/local_party.h"
@@ -123,23 +124,6 @@ void add_bench(CLI::App& app, BenchArguments& arguments) {
   command.callback([&] { run_bench(arguments); });
 }
 
-void add_init(CLI::App& app, InitArguments& arguments) {
-  CLI::App& command = *app.add_subcommand("init", "Make the keys and files of a trial cluster");
-  command.add_option("DIR", arguments.directory, "Where to write them; nothing is overwritten")
-      ->required();
-  command
-      .add_option("--hosts", arguments.hosts, "Where the parties listen; by default on loopback")
-      ->option_text("H:P,H:P,H:P")
-      ->delimiter(',')
-      ->expected(3);
-  command.add_flag("--allow-all", arguments.allow_all, "Let the cluster's client run anything");
-  command.footer(
-      "Examples:\n"
-      "  tercet init trial\n"
-      "  tercet init trial --hosts a.example:7000,b.example:7000,c.example:7000");
-  command.callback([&] { run_init(arguments); });
-}
-
 void parse_and_run(std::span<char*> words) {
   CLI::App app("Three parties compute on their joint data, and none sees the others'.", "tercet");
   app.set_version_flag("--version", "tercet " TERCET_VERSION);
@@ -147,11 +131,10 @@ void parse_and_run(std::span<char*> words) {
   TrainArguments train_arguments;
   PredictArguments predict_arguments;
   BenchArguments bench_arguments;
-  InitArguments init_arguments;
   add_train(app, train_arguments);
   add_predict(app, predict_arguments);
   add_bench(app, bench_arguments);
-  add_init(app, init_arguments);
+  add_setup_commands(app);
   app.footer(
       "Examples:\n"
       "  tercet train examples/diabetes/*.csv --label progression --model linear\n"

@@ -27,6 +27,7 @@ class ConfigTable {
   static ConfigTable parse(const std::filesystem::path& path, std::string_view text);
 
   const std::filesystem::path& file() const { return file_; }
+  const toml::table& parsed() const { return *table_; }
 
   /// Refuses any other key, since a misspelt one would otherwise do nothing.
   void allow_only(std::initializer_list<std::string_view> keys) const;

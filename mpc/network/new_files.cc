@@ -58,6 +58,8 @@ void NewFiles::add_file(const fs::path& path, std::string_view text, mode_t mode
     if (count < 0) error = errno;
     if (count > 0) text.remove_prefix(static_cast<std::size_t>(count));
   }
+  // A lost store key takes the store with it.
+  if (error == 0 && fsync(file) != 0) error = errno;
   if (close(file) != 0 && error == 0) error = errno;
   if (error != 0) refuse(path, error);
 }

@@ -63,6 +63,10 @@ TEST(TrialCluster, AdmitsItsClientWithEveryRightOnlyWhenAsked) {
     ASSERT_EQ(party.clients.size(), 1);
     EXPECT_EQ(party.clients[0].certificate, client.identity.certificate());
     EXPECT_EQ(party.clients[0].allow_all, allow_all);
+    EXPECT_EQ(party.clients[0].name, client.name);
+    std::set roles{ClientRole::owner, ClientRole::analyst};
+    if (allow_all) roles.insert(ClientRole::party_operator);
+    EXPECT_EQ(party.clients[0].roles, roles);
     EXPECT_EQ(client.cluster[2].address.host, "127.0.0.1");
   }
 }
@@ -95,6 +99,11 @@ class ConfigTest : public testing::Test {
     std::ofstream(file(name)) << text.replace(text.find(from), from.size(), to);
   }
 
+  void pin_next(Party party, const Certificate& next) const {
+    const std::string name = "name = \"" + cluster_[party].name + "\"\n";
+    edit("cluster.toml", name, name + "next_certificate = '''" + next.pem() + "'''\n");
+  }
+
   // The error names the file, and says `expected`.
   void expect_refusal(const std::string& name, const std::string& expected) const {
     EXPECT_THAT([&] { load(); }, ThrowsMessage<InputError>(
@@ -118,6 +127,140 @@ TEST_F(ConfigTest, ReadsTheOptionalKeys) {
   edit("party.toml", "# startup_wait_seconds = 300", "startup_wait_seconds = 7");
   EXPECT_EQ(load().listen, (Address{"0.0.0.0", 7470}));
   EXPECT_EQ(load().startup_wait, std::chrono::seconds(7));
+}
+
+TEST_F(ConfigTest, GivesTheDaemonItsDefaults) {
+  const PartyConfig config = load();
+  EXPECT_EQ(config.store, file("store"));
+  EXPECT_EQ(config.store_key, file("store.key"));
+  EXPECT_EQ(config.memory_budget, 4'294'967'296);
+  EXPECT_EQ(config.max_jobs, 8);
+  EXPECT_EQ(config.stall_limit, std::chrono::minutes(10));
+  EXPECT_EQ(config.checkpoint_interval, std::chrono::minutes(1));
+  EXPECT_FALSE(config.metrics.has_value());
+}
+
+TEST_F(ConfigTest, ReadsTheDaemonsKeys) {
+  edit("party.toml", "# listen",
+       "store = '/var/s'\nstore_key = 'k'\nmemory_mb = 2\nmax_jobs = 64\nstall_seconds = 3\n"
+       "checkpoint_seconds = 0.25\nmetrics = '[::1]:9'\n#");
+  const PartyConfig config = load();
+  EXPECT_EQ(config.store, "/var/s");
+  EXPECT_EQ(config.store_key, file("k"));
+  EXPECT_EQ(config.memory_budget, 2'097'152);
+  EXPECT_EQ(config.max_jobs, 64);
+  EXPECT_EQ(config.stall_limit, std::chrono::seconds(3));
+  EXPECT_EQ(config.checkpoint_interval, std::chrono::milliseconds(250));
+  EXPECT_EQ(config.metrics, (Address{"::1", 9}));
+  edit("party.toml", "0.25", "0");
+  EXPECT_EQ(load().checkpoint_interval.count(), 0);
+}
+
+TEST_F(ConfigTest, NamesEachDaemonKeyThatIsOutOfRange) {
+  for (const std::string line :
+       {"store = ''", "memory_mb = 0", "memory_mb = 9007199254740992", "memory_mb = '4G'",
+        "max_jobs = 0", "max_jobs = 65", "stall_seconds = 0", "checkpoint_seconds = -0.5",
+        "checkpoint_seconds = nan", "checkpoint_seconds = inf", "metrics = '9470'"}) {
+    expect_refused_edit("party.toml", "# listen", line + " #",
+                        '`' + line.substr(0, line.find(' ')) + '`');
+  }
+}
+
+TEST_F(ConfigTest, RefusesAClientWithoutAKnownRole) {
+  const std::string roles = R"(roles = ["owner", "analyst"])";
+  expect_refused_edit("party.toml", roles, "", "`roles`: a client needs at least one");
+  expect_refused_edit("party.toml", roles, "roles = ['admin']", R"("admin" is not a role)");
+  expect_refused_edit("party.toml", roles, "roles = 'owner'", "`roles`: must be a list");
+  expect_refused_edit("party.toml", roles, "roles = [1]", "`roles`: must be a list");
+}
+
+TEST_F(ConfigTest, RefusesAClientThatCouldPassForAnother) {
+  const std::string pem = load().clients[0].certificate.pem();
+  expect_refused_edit("party.toml", R"("client")", "'party2'", "`name`: party 2 (party2) has");
+  expect_refused_edit("party.toml", pem, cluster_[1].certificate.pem(),
+                      "`certificate`: party 1 (party1) has");
+  expect_refused_edit(
+      "party.toml", "[[client]]",
+      "[[client]]\nname = 'twin'\nallow_all = true\ncertificate = '''" + pem + "'''\n[[client]]",
+      "the client twin has the same");
+
+  const Certificate next = Identity::generate("party1").certificate();
+  pin_next(1, next);
+  expect_refused_edit("party.toml", pem, next.pem(), "`certificate`: party 1 (party1) has");
+}
+
+TEST_F(ConfigTest, AcceptsEitherPinnedCertificateForItsOwnPartyOnly) {
+  const Certificate next = Identity::generate("party1").certificate();
+  pin_next(1, next);
+  const Cluster cluster = load().cluster;
+  EXPECT_EQ(cluster.objection(cluster_[1].certificate, 1), std::nullopt);
+  EXPECT_EQ(cluster.objection(next, 1), std::nullopt);
+  EXPECT_THAT(cluster.objection(next, 2), testing::Optional(HasSubstr("belongs to party 1")));
+  expect_refused_edit("cluster.toml", next.pem(), cluster_[2].certificate.pem(),
+                      "the same certificate");
+}
+
+TEST_F(ConfigTest, UsesThePinnedCertificateThatMatchesItsKey) {
+  const Identity next = Identity::generate("party0");
+  pin_next(0, next.certificate());
+  EXPECT_EQ(load().identity.certificate(), cluster_[0].certificate);
+  std::ofstream(file("key.pem")) << next.key_pem();
+  EXPECT_EQ(load().identity.certificate(), next.certificate());
+}
+
+TEST_F(ConfigTest, LoadsWithOneExpiredCertificateOfTwoButNeverUsesIt) {
+  const std::chrono::sys_days day = std::chrono::year(2020) / 1 / 1;
+  const Identity expired = Identity::generate("party0", {.from = day, .until = day});
+  EXPECT_EQ(expired.certificate().validity().until, day);
+  pin_next(0, cluster_[0].certificate);
+  // The later of the two copies is `certificate`.
+  std::string text = contents(file("cluster.toml"));
+  const std::string& pem = cluster_[0].certificate.pem();
+  std::ofstream(file("cluster.toml"))
+      << text.replace(text.rfind(pem), pem.size(), expired.certificate().pem());
+
+  EXPECT_EQ(load().identity.certificate(), cluster_[0].certificate);
+  EXPECT_THAT(load().cluster.objection(expired.certificate(), 0),
+              testing::Optional(HasSubstr("expired")));
+  expect_refused_edit("cluster.toml", pem, expired.certificate().pem(), "expired on 2020");
+  std::ofstream(file("key.pem")) << expired.key_pem();
+  expect_refusal("party.toml", "`key`: the certificate of party 0 (party0) expired");
+}
+
+TEST_F(ConfigTest, TellsAPartyFromAClientWhateverTheFileIsCalled) {
+  fs::copy(scratch_.path() / "client/client.toml", scratch_.path() / "party.toml");
+  fs::copy(file("party.toml"), scratch_.path() / "client.toml");
+  EXPECT_FALSE(is_party_config(scratch_.path() / "party.toml"));
+  EXPECT_TRUE(is_party_config(scratch_.path() / "client.toml"));
+}
+
+TEST_F(ConfigTest, ReadsAStoreKeyThatNoOtherPartyHas) {
+  EXPECT_NE(read_store_key(load()),
+            read_store_key(load_party_config(scratch_.path() / "party1/party.toml")));
+  std::ofstream(file("store.key")) << "0aF1" + std::string(58, '0') + "7f\r\n";
+  std::array<std::byte, 32> expected{std::byte{0x0A}, std::byte{0xF1}};
+  expected.back() = std::byte{0x7F};
+  EXPECT_EQ(read_store_key(load()), expected);
+}
+
+TEST_F(ConfigTest, RefusesABadStoreKeyOnlyWhenItIsReadAndNeverShowsIt) {
+  const auto expect_refused = [&](const std::string& cause) {
+    const PartyConfig config = load();
+    EXPECT_THAT([&] { read_store_key(config); },
+                ThrowsMessage<InputError>(AllOf(
+                    HasSubstr("party.toml, `store_key`"), HasSubstr(file("store.key").string()),
+                    HasSubstr(cause), testing::Not(HasSubstr("77777777")))));
+  };
+  const std::string digits(63, '7');
+  for (const std::string& text : {std::string(), digits, digits + "g", digits + "77"}) {
+    std::ofstream(file("store.key")) << text;
+    expect_refused("not 64 hexadecimal digits");
+  }
+  std::ofstream(file("store.key")) << digits + "7";
+  fs::permissions(file("store.key"), fs::perms::others_read, fs::perm_options::add);
+  expect_refused("chmod 600");
+  fs::remove(file("store.key"));
+  expect_refused("check the path");
 }
 
 TEST_F(ConfigTest, NamesEachMissingFile) {
