@@ -2,8 +2,10 @@
 
 #include <fmt/core.h>
 
+#include <exception>
 #include <string_view>
 
+#include "analytics/phrases.h"
 #include "tercet/compare.h"
 #include "tercet/error.h"
 
@@ -16,20 +18,27 @@ constexpr std::int64_t largest_class = 1'000'000'000;
 constexpr std::int64_t beyond = largest_class + 1;
 
 // Each owner reads its part of the label, and refuses a value that is not whole or not in `bounds`.
-Tensor feed_label(Session& session, const Layout& layout, const std::string& label,
+Tensor feed_label(Ledger& ledger, const Layout& layout, const std::string& label,
                   const Bounds& bounds = {-largest_class, largest_class}) {
+  ledger.note_public(whole_label_fact);
   std::vector<Tensor> parts;
   for (const Part& part : layout.parts) {
     if (!has_column(part, label)) continue;
     parts.push_back(input(fmt::format("label {}", parts.size()), {part.table.rows, 1},
                           {.owner = part.owner, .bounds = bounds, .kind = Kind::integer}));
-    session.feed(parts.back(), File{.path = part.path, .columns = {label}});
+    ledger.session().feed(parts.back(), File{.path = part.path, .columns = {label}});
   }
   return concat(parts);
 }
 
-// The reader's advice is about declaring inputs, so `rule` takes its place.
-[[noreturn]] void refuse_cell(const InputError& error, std::string_view rule) {
+// The reader's advice is about declaring inputs, so `rule` takes its place. The text of a job's
+// error goes to others, so there the owner's own error, which names the row, is only nested in it.
+[[noreturn]] void refuse_cell(const Ledger& ledger, const InputError& error,
+                              const std::string& label, std::string_view rule) {
+  if (ledger.in_job()) {
+    std::throw_with_nested(
+        InputError(fmt::format("the label '{}' has a value that is no class; {}", label, rule)));
+  }
   const std::string_view message = error.what();
   throw InputError(
       fmt::format("{}; {}", message.substr(0, message.rfind("; correct it, or")), rule));
@@ -40,13 +49,12 @@ Tensor feed_label(Session& session, const Layout& layout, const std::string& lab
 // a quantity would be single rows' data.
 std::optional<std::vector<std::int64_t>> distinct_values(Ledger& ledger, const Tensor& labels,
                                                          std::size_t most) {
-  const RevealOptions everyone{.to = {all_parties.begin(), all_parties.end()}};
-  const std::string more_output =
-      fmt::format("whether the label has at most {} classes, and if so how many", most);
+  const std::string more_output = class_count_output(most);
   const Tensor latest = ledger.keep("classes/least", min(labels));
   const Tensor next = min(where(labels > clip(latest, -beyond, beyond), labels, beyond));
-  const auto advance = ledger.routine(
-      Program("classes/next").update(latest, next).reveal(more_output, next < beyond, everyone));
+  const auto advance = ledger.routine(Program("classes/next")
+                                          .update(latest, next)
+                                          .reveal(more_output, next < beyond, to_everyone()));
 
   std::vector<Tensor> found;
   for (bool more = true; more; more = advance().at(more_output).item() != 0) {
@@ -55,9 +63,8 @@ std::optional<std::vector<std::int64_t>> distinct_values(Ledger& ledger, const T
   }
   // The only value of a constant label is every row's value.
   if (found.size() == 1) return std::vector<std::int64_t>{};
-  constexpr const char* output = "which classes the label has";
-  return ledger.run(Program("classes").reveal(output, concat(found), everyone))
-      .at(output)
+  return ledger.run(Program("classes").reveal(classes_output, concat(found), to_everyone()))
+      .at(classes_output)
       .integers();
 }
 
@@ -83,27 +90,27 @@ Classes require_classes(Ledger& ledger, const Layout& layout, const std::string&
                       most);
   const auto feed = [&](const Bounds& bounds) {
     try {
-      return feed_label(ledger.session(), layout, label, bounds);
+      return feed_label(ledger, layout, label, bounds);
     } catch (const InputError& error) {
-      refuse_cell(error, rule);
+      refuse_cell(ledger, error, label, rule);
     }
   };
   const Tensor labels = feed({-largest_class, largest_class});
   if (const auto values = distinct_values(ledger, labels, most)) {
     return several_classes(label, *values, labels);
   }
-  // Some value is then neither 0 nor 1, and its owner can say where.
-  if (most == 2) feed({0, 1});
+  // Some value is then neither 0 nor 1, and its owner can say where. In a job that would tell the
+  // others whose it is.
+  if (most == 2 && !ledger.in_job()) feed({0, 1});
   throw InputError(
       fmt::format("the label '{}' has more than {} different values; {}", label, most, rule));
 }
 
 std::optional<Classes> guess_classes(Ledger& ledger, const Layout& layout,
                                      const std::string& label) {
-  ledger.note_public("whether the label holds only whole numbers");
   std::optional<Tensor> labels;
   try {
-    labels = feed_label(ledger.session(), layout, label);
+    labels = feed_label(ledger, layout, label);
   } catch (const InputError&) {
     // A cell that is no number at all is refused when the label is read as a quantity.
     return std::nullopt;

@@ -23,7 +23,7 @@ struct Classes {
 };
 
 /// The classes in a label of at most `most`. For any other label it throws InputError, which names
-/// the file and row if one owner can tell.
+/// the file and row if one owner can tell, except in a job.
 Classes require_classes(Ledger& ledger, const Layout& layout, const std::string& label,
                         std::size_t most);
 

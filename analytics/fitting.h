@@ -8,17 +8,13 @@
 #include "analytics/holdout.h"
 #include "analytics/layout.h"
 #include "analytics/model.h"
+#include "analytics/phrases.h"
 #include "analytics/pooling.h"
-#include "analytics/training.h"
+#include "analytics/rounding.h"
+#include "analytics/training_plan.h"
 
 // What `train` gives the recipe for each kind of model, and gets back.
 namespace mpc::analytics {
-
-// What the account of openings calls the outputs that several recipes have.
-inline constexpr const char* loss_output = "the loss at each step";
-inline constexpr const char* held_out_loss_output = "the loss on the held-out rows";
-inline constexpr const char* magnitude_output = "the label's magnitude";
-inline constexpr const char* spread_output = "the label's spread";
 
 inline constexpr const char* held_out_hint =
     "a held-out row is too far from the training rows to be scored; look for a value that is "
@@ -39,6 +35,7 @@ struct TrainingData {
   RevealOptions label_owners;
 };
 
+/// At a party that holds none of the label, every score is NaN.
 struct Fit {
   /// It may be missing unless the model `meets_new_rows`.
   std::optional<Model> model;
@@ -46,12 +43,8 @@ struct Fit {
   std::optional<Score> held_out;
   std::vector<double> loss_history;
   std::vector<std::string> warnings;
+  std::optional<Rounding> rounding;
 };
-
-/// Whether the model will be used on other rows than it is trained on.
-inline bool meets_new_rows(const TrainOptions& options) {
-  return options.holdout > 0 || options.save;
-}
 
 /// What the model's network reads for the held-out rows.
 inline Tensor held_out_inputs(Ledger& ledger, const TrainingData& data, const Model& model) {

@@ -6,27 +6,30 @@
 #include <cmath>
 #include <numeric>
 
+#include "analytics/phrases.h"
 #include "tercet/error.h"
 #include "tercet/nn.h"
 #include "tercet/sources.h"
 
 namespace mpc::analytics {
 
+std::int64_t held_out_count(std::int64_t rows, double fraction) {
+  const std::int64_t count = std::llround(fraction * static_cast<double>(rows));
+  if (fraction == 0 || (count > 0 && count < rows)) return count;
+  throw InputError(fmt::format("--holdout {} of {} rows leaves none to {}; choose a {} fraction",
+                               fraction, rows, count == 0 ? "hold out" : "train on",
+                               count == 0 ? "larger" : "smaller"));
+}
+
 RowSplit split_rows(Ledger& ledger, std::int64_t rows, double fraction) {
   std::vector<std::int64_t> order(static_cast<std::size_t>(rows));
   std::iota(order.begin(), order.end(), 0);
-  if (fraction == 0) return {.training = order, .held_out = {}};
+  const std::int64_t count = held_out_count(rows, fraction);
+  if (count == 0) return {.training = order, .held_out = {}};
 
-  const std::int64_t count = std::llround(fraction * static_cast<double>(rows));
-  if (count == 0 || count == rows) {
-    throw InputError(fmt::format("--holdout {} of {} rows leaves none to {}; choose a {} fraction",
-                                 fraction, rows, count == 0 ? "hold out" : "train on",
-                                 count == 0 ? "larger" : "smaller"));
-  }
-  constexpr const char* output = "which rows are held out";
   Program draw("train/hold out");
-  draw.reveal(output, uniform({rows}, {0, 1}), {.to = {all_parties.begin(), all_parties.end()}});
-  const std::vector<double> keys = ledger.run(draw).at(output).values();
+  draw.reveal(held_out_output, uniform({rows}, {0, 1}), to_everyone());
+  const std::vector<double> keys = ledger.run(draw).at(held_out_output).values();
   std::ranges::stable_sort(order, {},
                            [&](std::int64_t row) { return keys[static_cast<std::size_t>(row)]; });
 

@@ -13,8 +13,11 @@ struct RowSplit {
   std::vector<std::int64_t> held_out;
 };
 
-/// Holds out the nearest whole number to `fraction` of the rows, chosen by the coin that the
-/// parties share. Throws InputError if a positive fraction leaves none on one side.
+/// The nearest whole number to `fraction` of the rows. Throws InputError if a positive fraction
+/// leaves none on one side.
+std::int64_t held_out_count(std::int64_t rows, double fraction);
+
+/// Holds out that many rows, chosen by the coin that the parties share.
 RowSplit split_rows(Ledger& ledger, std::int64_t rows, double fraction);
 
 /// Some rows of a secret, as a state with the same fraction bits. Its uses have range checks.

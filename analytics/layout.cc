@@ -18,6 +18,19 @@ void require_at_most(std::int64_t limit, std::int64_t count, const char* things)
                                things, limit));
 }
 
+std::vector<Party> owners_of(const std::vector<std::string>& paths, std::vector<Party> owners) {
+  if (paths.empty()) throw InputError("there is no data; name at least one CSV file");
+  require_at_most(max_files, std::ssize(paths), "files");
+  if (!owners.empty() && owners.size() != paths.size()) {
+    throw InputError(fmt::format("there are {} files but {} owners; give one for each, or none",
+                                 paths.size(), owners.size()));
+  }
+  while (owners.size() < paths.size()) {
+    owners.push_back(all_parties.at(owners.size() % all_parties.size()));
+  }
+  return owners;
+}
+
 std::set<std::string> keys_of(const std::vector<std::string>& names) {
   std::set<std::string> keys;
   for (const std::string& name : names) keys.insert(name_key(name));
@@ -62,15 +75,26 @@ bool has_column(const Part& part, const std::string& name) {
 }
 
 Layout lay_out(Session& session, const std::vector<std::string>& paths,
-               const std::vector<std::string>& wanted) {
-  if (paths.empty()) throw InputError("there is no data; name at least one CSV file");
-  require_at_most(max_files, std::ssize(paths), "files");
+               const std::vector<Party>& owners, const std::vector<std::string>& wanted) {
+  std::vector<TableInfo> tables;
+  for (const Party owner : owners_of(paths, owners)) {
+    tables.push_back(inspect_table(session, owner, paths[tables.size()]));
+  }
+  return lay_out(tables, paths, owners, wanted);
+}
 
+Layout lay_out(const std::vector<TableInfo>& tables, const std::vector<std::string>& paths,
+               const std::vector<Party>& owners, const std::vector<std::string>& wanted) {
+  const std::vector<Party> parties = owners_of(paths, owners);
+  if (tables.size() != paths.size()) {
+    throw InputError(fmt::format("there are {} files but {} tables; give one for each",
+                                 paths.size(), tables.size()));
+  }
   const std::set<std::string> wanted_keys = keys_of(wanted);
   Layout layout;
   for (std::size_t i = 0; i < paths.size(); ++i) {
-    const Party owner = all_parties.at(i % all_parties.size());
-    TableInfo table = inspect_table(session, owner, paths[i]);
+    TableInfo table = tables[i];
+    if (table.rows < 1) throw InputError(fmt::format("{} has no rows; add some", paths[i]));
     std::erase_if(table.columns, [&](const std::string& name) {
       return !wanted.empty() && !wanted_keys.contains(name_key(name));
     });
@@ -78,7 +102,7 @@ Layout lay_out(Session& session, const std::vector<std::string>& paths,
     require_at_most(max_rows, table.rows, "rows");
     require_at_most(max_columns, std::ssize(table.columns), "columns");
     std::set<std::string> keys = keys_of(table.columns);
-    layout.parts.push_back({paths[i], owner, std::move(table), std::move(keys)});
+    layout.parts.push_back({i, paths[i], parties[i], std::move(table), std::move(keys)});
   }
   if (layout.parts.empty()) return layout;
 

@@ -17,11 +17,10 @@ inline constexpr std::int64_t max_rows = 1'000'000;
 inline constexpr std::int64_t max_columns = 500;
 inline constexpr std::int64_t max_cells = 10'000'000;
 
-/// What the account of openings calls a layout.
-inline constexpr const char* layout_fact = "each file's column names and row count";
-
 /// One party's file.
 struct Part {
+  /// Among the files that were given.
+  std::size_t position = 0;
   std::string path;
   Party owner;
   TableInfo table;
@@ -39,11 +38,15 @@ struct Layout {
   std::int64_t rows = 0;
 };
 
-/// Gives the files to parties 0, 1 and 2 in turn, has each inspect its own, and fits them together.
-/// Throws InputError if they do not fit, and LimitError past the limits above.
+/// Fits files together, given the table of each. Without `owners` they belong to parties 0, 1 and 2
+/// in turn. Throws InputError if they do not fit, and LimitError past the limits above.
 /// If any columns are `wanted`, the others are left out, and so is a file that has none of them.
+Layout lay_out(const std::vector<TableInfo>& tables, const std::vector<std::string>& paths,
+               const std::vector<Party>& owners = {}, const std::vector<std::string>& wanted = {});
+
+/// The same, after each owner has inspected its own files.
 Layout lay_out(Session& session, const std::vector<std::string>& paths,
-               const std::vector<std::string>& wanted = {});
+               const std::vector<Party>& owners = {}, const std::vector<std::string>& wanted = {});
 
 /// Whether a file has a column of that name.
 bool has_column(const Part& part, const std::string& name);

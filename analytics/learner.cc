@@ -44,8 +44,9 @@ Learner::Learner(Ledger& ledger, const TrainingData& data, const Tensor& trainin
   units.reveal(magnitude_output, model_.output->exponent, data.label_owners);
   units.reveal(spread_output, model_.output->spread, data.label_owners);
   const Results results = ledger.run(units);
-  label_unit_ = results.at(spread_output).item() * std::exp2(results.at(magnitude_output).item());
-  if (label_unit_ == 0) {
+  label_unit_ = number_if_opened(results, spread_output) *
+                std::exp2(number_if_opened(results, magnitude_output));
+  if (ledger.announce(constant_label_fact, first_label_owner(data.schema), label_unit_ == 0)) {
     throw InputError(fmt::format(
         "the label '{}' is the same in every training row, so there is nothing to learn; "
         "add rows with other values, or choose another column",
@@ -83,9 +84,9 @@ Tensor Learner::correct(const Examples& examples) const {
 }
 
 // The blocks' totals are added on shares, so that only the whole is opened.
-std::function<double()> Learner::mean_of(
-    const std::string& output, const Examples& examples,
-    const std::function<Tensor(const Examples&)>& total) const {
+std::function<double()> Learner::mean_of(const std::string& output, const Examples& examples,
+                                         const std::function<Tensor(const Examples&)>& total,
+                                         const std::optional<Tensor>& kept) const {
   const Tensor so_far = blank_state("total", {}, Kind::real, input_bits(model_.schema.kind));
   const auto blocks = std::make_shared<BatchLoop>(
       *ledger_,
@@ -94,20 +95,21 @@ std::function<double()> Learner::mean_of(
       [=](const Batch& block) {
         return Program("train/measure").update(so_far, so_far + total({block[0], block[1]}));
       });
-  const auto open = ledger_->routine(Program("train/open")
-                                         .update(so_far, scale(so_far, 0))
-                                         .reveal(output, so_far, data_->label_owners));
+  Program opening("train/open");
+  opening.update(so_far, scale(so_far, 0)).reveal(output, so_far, data_->label_owners);
+  if (kept) opening.update(*kept, so_far);
+  const auto open = ledger_->routine(opening);
   return [=, rows = static_cast<double>(examples.inputs.shape()[0])] {
     blocks->run();
-    return open().at(output).item() / rows;
+    return number_if_opened(open(), output) / rows;
   };
 }
 
-std::function<double()> Learner::loss_on(const std::string& output,
-                                         const Examples& examples) const {
-  const auto standard = mean_of(output, examples, [this](const Examples& block) {
-    return loss(block, layers::Reduction::sum);
-  });
+std::function<double()> Learner::loss_on(const std::string& output, const Examples& examples,
+                                         const std::optional<Tensor>& kept) const {
+  const auto standard = mean_of(
+      output, examples,
+      [this](const Examples& block) { return loss(block, layers::Reduction::sum); }, kept);
   return [standard, unit = label_unit_] { return standard() * unit * unit; };
 }
 
@@ -117,21 +119,22 @@ std::optional<double> Learner::accuracy_on(const std::string& output,
   return mean_of(output, examples, [this](const Examples& block) { return correct(block); })();
 }
 
-std::function<double()> Learner::training_loss(const std::string& output) const {
-  return loss_on(output, training_);
+std::function<double()> Learner::training_loss(const std::string& output,
+                                               const std::optional<Tensor>& kept) const {
+  return loss_on(output, training_, kept);
 }
 
 Fit Learner::finish(const std::vector<double>& loss_history) const {
   Fit fit;
   fit.model = model_;
   fit.loss_history = loss_history;
-  fit.training = {loss_history.back(), accuracy_on("the accuracy on the training rows", training_)};
+  fit.training = {loss_history.back(), accuracy_on(accuracy_output, training_)};
   if (data_->split.held_out.empty()) return fit;
   fit.held_out = with_hint(held_out_hint, [&] {
     const Examples rows{held_out_inputs(*ledger_, *data_, model_),
                         targets_of(data_->split.held_out)};
     return Score{loss_on(held_out_loss_output, rows)(),
-                 accuracy_on("the accuracy on the held-out rows", rows)};
+                 accuracy_on(held_out_accuracy_output, rows)};
   });
   return fit;
 }

@@ -1,10 +1,14 @@
 #include "analytics/ledger.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
+#include <limits>
 
 #include "analytics/precision.h"
 #include "mpc/runtime/inspect/explain.h"
 #include "tercet/compare.h"
+#include "tercet/error.h"
 #include "tercet/ops.h"
 #include "tercet/sources.h"
 
@@ -17,21 +21,49 @@ void add_once(std::vector<std::string>& list, const std::string& entry) {
 
 }  // namespace
 
-void Ledger::note_public(const std::string& fact) { add_once(disclosures_.everyone, fact); }
+void Disclosures::add(const std::string& name, const std::vector<Party>& to) {
+  if (to.size() == all_parties.size()) {
+    add_once(everyone, name);
+    return;
+  }
+  if (to.empty()) add_once(caller, name);
+  for (const Party party : to) add_once(parties.at(static_cast<std::size_t>(party.number())), name);
+}
+
+double number_if_opened(const Results& results, const std::string& name) {
+  return results.has(name) ? results.at(name).item() : std::numeric_limits<double>::quiet_NaN();
+}
+
+void Ledger::record(const std::string& name, const std::vector<Party>& to) {
+  if (approved_) {
+    Disclosures needed = *approved_;
+    needed.add(name, to);
+    if (needed != *approved_) {
+      throw PolicyError(fmt::format(
+          "the job would disclose '{}' beyond what was approved; submit it again, for a new "
+          "approval",
+          name));
+    }
+  }
+  disclosures_.add(name, to);
+}
+
+void Ledger::note_public(const std::string& fact) { record(fact, to_everyone().to); }
+
+void Ledger::note_passed_on(const std::string& fact) {
+  if (in_job()) record(fact, {});
+}
+
+bool Ledger::announce(const std::string& fact, Party owner, bool holds) {
+  note_public(fact);
+  return session_->publish(owner, holds ? 1 : 0) != 0;
+}
 
 Results Ledger::run(const Program& program) { return routine(program)(); }
 
 std::function<Results()> Ledger::routine(const Program& program) {
   for (const Explanation::Opening& opening : explain_openings(program)) {
-    if (opening.what != Explanation::Opening::What::output ||
-        opening.to.size() == all_parties.size()) {
-      note_public(opening.name);
-      continue;
-    }
-    if (opening.to.empty()) add_once(disclosures_.caller, opening.name);
-    for (const Party party : opening.to) {
-      add_once(disclosures_.parties.at(static_cast<std::size_t>(party.number())), opening.name);
-    }
+    record(opening.name, opening.to);
   }
   return [session = session_, program] { return session->run(program); };
 }

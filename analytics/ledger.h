@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <functional>
 #include <map>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -20,20 +21,42 @@ namespace mpc::analytics {
 struct Disclosures {
   /// Known to every party and to the caller.
   std::vector<std::string> everyone;
-  /// Opened to each party, and to the caller who acts for it.
+  /// Opened to each party, and to a caller who acts for it, which a daemon's client does not.
   std::array<std::vector<std::string>, 3> parties;
-  /// Opened to the caller and to no party.
+  /// Opened to the caller and to no party, or passed on to a daemon's client.
   std::vector<std::string> caller;
+
+  /// Lists an output under its recipients, unless it is there already.
+  void add(const std::string& name, const std::vector<Party>& to);
+
+  friend bool operator==(const Disclosures&, const Disclosures&) = default;
 };
+
+inline RevealOptions to_everyone() { return {.to = {all_parties.begin(), all_parties.end()}}; }
+
+/// A single number, or NaN at a party that it was not opened to. No call of the session may depend
+/// on it but through `Ledger::announce`.
+double number_if_opened(const Results& results, const std::string& name);
 
 /// Runs a recipe's programs, and keeps the account of what they opened and cost. An output's name
 /// is what the account calls it, so recipes name outputs in words.
 class Ledger {
  public:
+  /// For a caller who acts for all three parties.
   explicit Ledger(Session& session) : session_(&session), before_(session.cost()) {}
+  /// For one party's side of a job. Whatever `approved` lacks is refused with PolicyError when it
+  /// is put on the record, and so before it is opened.
+  Ledger(Session& session, const Disclosures& approved) : Ledger(session) { approved_ = approved; }
 
-  /// Records something that the programs' shapes give away.
+  /// Whether this is one party's side of a job, whose errors go to the others and to the client.
+  bool in_job() const { return approved_.has_value(); }
+
+  /// Records something that the programs' shapes or the recipe's course give away.
   void note_public(const std::string& fact);
+  /// Records something that a party will tell a daemon's client. Any other caller sees it anyway.
+  void note_passed_on(const std::string& fact);
+  /// Tells everyone, on the record, whether `fact` holds as `owner` sees it.
+  bool announce(const std::string& fact, Party owner, bool holds);
   /// Session::run, on the record.
   Results run(const Program& program);
   /// Puts a program on the record once, and returns a function that runs it. For steps that repeat.
@@ -51,7 +74,10 @@ class Ledger {
   Cost cost() const;
 
  private:
+  void record(const std::string& name, const std::vector<Party>& to);
+
   Session* session_;
+  std::optional<Disclosures> approved_;
   Cost before_;
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
   Disclosures disclosures_;

@@ -1,7 +1,5 @@
 #include "analytics/linear_regression.h"
 
-#include <fmt/core.h>
-
 #include <cmath>
 #include <ranges>
 
@@ -23,13 +21,6 @@ namespace {
 constexpr double rate = 0.125;
 constexpr int converged_step = 64;
 constexpr int steps = converged_step + 8;
-// The relative error that the recipe promises.
-constexpr double tolerance = 1e-3;
-
-constexpr const char* coefficients_output = "the overall size of the scaled coefficients";
-
-// Squared norms are revealed times this power of two, so that tiny ones keep their digits.
-constexpr int square_shift = 20;
 
 Tensor shifted_square(const Tensor& column) {
   const Tensor flat = reshape(column, {-1});
@@ -37,7 +28,7 @@ Tensor shifted_square(const Tensor& column) {
 }
 
 double read_square(const Results& results, const std::string& name) {
-  return std::ldexp(results.at(name).item(), -square_shift);
+  return std::ldexp(number_if_opened(results, name), -square_shift);
 }
 
 struct Descent {
@@ -86,25 +77,11 @@ Tensor shrunk_coefficients(const Whitened& features, Tensor weights) {
   return weights;
 }
 
-// The loss that comes from each weight being off by about an ulp, with room for bad luck.
-double weight_error(const Layout& layout) {
-  return std::ldexp(2 * static_cast<double>(layout.columns.size()) + 16, -2 * working_bits);
-}
-
-// How far rounding may have moved the final loss. The data's noise reaches each residual magnified
-// by the coefficients and the label's gain. At variance v it adds rows * v, and a cross term with
-// the residuals that is taken at four standard deviations.
-double rounding_error(const TrainingData& data, double loss, double squared_magnification) {
-  const double variance = std::ldexp(1 + squared_magnification, -2 * fine_bits);
-  return static_cast<double>(data.split.training.size()) * variance +
-         8 * std::sqrt(variance * loss) + weight_error(data.layout);
-}
-
 // Directions of pure noise gain about a millionth of the loss in the last steps. A larger gain
 // comes from a real direction that whitening did not reach.
 bool still_falling(const Layout& layout, const Descent& descent) {
   const double loss = descent.losses.back();
-  return descent.converged_loss - loss > 2e-5 * loss + weight_error(layout);
+  return descent.converged_loss - loss > 2e-5 * loss + weight_error(std::ssize(layout.columns));
 }
 
 struct Centered {
@@ -137,7 +114,7 @@ double held_out_error(Ledger& ledger, const TrainingData& data, const Model& mod
   }
   Program program("held out");
   program.reveal(held_out_loss_output, sum(square(errors)), data.label_owners);
-  return ledger.run(program).at(held_out_loss_output).item();
+  return number_if_opened(ledger.run(program), held_out_loss_output);
 }
 
 }  // namespace
@@ -169,26 +146,25 @@ Fit fit_linear(Ledger& ledger, const TrainingData& data, const TrainOptions& opt
   const Results results = ledger.run(finish);
 
   double label_gain = 1;
-  for (const double gain : results.at(spread_output).values()) label_gain *= gain;
-  const double label_unit = std::exp2(results.at(magnitude_output).item()) / label_gain;
+  if (results.has(spread_output)) {
+    for (const double gain : results.at(spread_output).values()) label_gain *= gain;
+  }
+  const double label_unit = std::exp2(number_if_opened(results, magnitude_output)) / label_gain;
   const auto mean_square = [&](double error, const std::vector<std::int64_t>& rows) {
     return error * label_unit * label_unit / static_cast<double>(rows.size());
   };
-  const double shrinkage = std::pow(largest_gain, whitening_passes);
-  const double rounding = rounding_error(
-      data, descent.losses.back(),
-      read_square(results, coefficients_output) * shrinkage * shrinkage + label_gain * label_gain);
 
   Fit fit;
   for (const double loss : descent.losses) {
     fit.loss_history.push_back(mean_square(loss, data.split.training));
   }
   fit.training.loss = fit.loss_history.back();
-  if (rounding > tolerance * descent.losses.back()) {
-    fit.warnings.push_back(fmt::format(
-        "the error is near the limit of the arithmetic: rounding may have moved it by up to {:.2g}",
-        mean_square(rounding, data.split.training)));
-  }
+  fit.rounding = {.rows = std::ssize(data.split.training),
+                  .columns = std::ssize(data.layout.columns),
+                  .loss = descent.losses.back(),
+                  .label_gain = label_gain,
+                  .label_unit = label_unit,
+                  .coefficients = number_if_opened(results, coefficients_output)};
   if (still_falling(data.layout, descent)) {
     fit.warnings.emplace_back(
         "the error was still falling at the last step, so the optimum is lower: a column is almost "

@@ -9,6 +9,7 @@
 #include "analytics/precision.h"
 #include "analytics/whitening.h"
 #include "tercet/autograd.h"
+#include "tercet/compare.h"
 #include "tercet/math.h"
 
 // Real columns are correlated and real classes nearly separable, so gradient descent would need
@@ -23,8 +24,6 @@ constexpr int most_steps = 50;
 constexpr double settled = 1e-5;
 // Past this many, the rounding of a matrix with `fine_bits` would grow like its eigenvalues.
 constexpr int most_squarings = 30;
-
-constexpr const char* penalty_output = "the overall size of the scaled coefficients at each step";
 
 // The x with h x = g, for a symmetric h with eigenvalues from `least` to 1. With M = I - h, the
 // inverse is (I + M)(I + M^2)(I + M^4)... Stopping early only shortens x where h is nearly flat.
@@ -102,6 +101,42 @@ class Newton {
   std::function<Results()> find_step_;
 };
 
+// Compares each penalised loss with the best so far. It does so on shares, since the penalty would
+// tell the size of the coefficients.
+class Judge {
+ public:
+  enum class Verdict : std::uint8_t { go_on, overshot, converged };
+
+  /// `total` holds the sum of the rows' losses, at first for weights of zero.
+  Judge(Ledger& ledger, const Learner& learner, const Tensor& total, double l2) {
+    const Tensor best = ledger.keep("newton/best", total, total.type().fraction_bits);
+    const Tensor weight = learner.model().network.parameters().front();
+    const Tensor penalized = total + sum(square(scale(weight, std::sqrt(l2 / 2))));
+    const double margin = settled * static_cast<double>(learner.training().inputs.shape()[0]);
+    const Tensor gain = best - penalized;
+    const Tensor rose = gain < -margin;
+    const auto opening = [&](const Tensor& bits) {
+      return ledger.routine(Program("newton/judge")
+                                .update(best, where(rose, best, penalized))
+                                .reveal(verdict_output, bits, to_everyone()));
+    };
+    after_retreat_ = opening(reshape(rose, {1}));
+    after_step_ = opening(concat({reshape(rose, {1}), reshape(gain > margin, {1})}));
+  }
+
+  /// Only a whole step can show that the fit has converged.
+  Verdict judge(bool whole_step) const {
+    const std::vector<double> bits =
+        (whole_step ? after_step_ : after_retreat_)().at(verdict_output).values();
+    if (bits.front() != 0) return Verdict::overshot;
+    return whole_step && bits.back() == 0 ? Verdict::converged : Verdict::go_on;
+  }
+
+ private:
+  std::function<Results()> after_step_;
+  std::function<Results()> after_retreat_;
+};
+
 }  // namespace
 
 Fit fit_logistic(Ledger& ledger, const TrainingData& data, const TrainOptions& options) {
@@ -109,36 +144,27 @@ Fit fit_logistic(Ledger& ledger, const TrainingData& data, const TrainOptions& o
   const Learner learner(ledger, data);
   const double l2 = options.l2.value_or(default_l2);
   Newton newton(ledger, learner, l2);
-  const std::function<double()> loss = learner.training_loss(loss_output);
-  const auto open_size = ledger.routine(
-      Program("train/penalty")
-          .reveal(penalty_output, sum(square(learner.model().network.parameters().front()))));
-  const auto penalty = [&] {
-    return l2 / 2 * open_size().at(penalty_output).item() /
-           static_cast<double>(data.split.training.size());
-  };
-  ledger.note_public("how many steps the fit took, and which of them went too far");
+  const Tensor total = blank_state("newton/loss", {}, Kind::real, input_bits(data.schema.kind));
+  const std::function<double()> loss = learner.training_loss(loss_output, total);
 
   std::vector<double> losses{loss()};
-  double best = losses.back();
-  bool converged = false;
-  bool overshot = false;
-  for (int i = 1; i <= most_steps && !converged; ++i) {
+  const Judge judge(ledger, learner, total, l2);
+  using Verdict = Judge::Verdict;
+  Verdict verdict = Verdict::go_on;
+  for (int i = 1; i <= most_steps && verdict != Verdict::converged; ++i) {
     options.on_progress({"training", 1 - std::pow(0.8, i)});
-    if (overshot) {
-      newton.retreat();
-    } else {
+    const bool whole_step = verdict != Verdict::overshot;
+    if (whole_step) {
       newton.step();
+    } else {
+      newton.retreat();
     }
     losses.push_back(loss());
-    const double gain = best - (losses.back() + penalty());
-    converged = !overshot && std::abs(gain) <= settled;
-    overshot = gain < -settled;
-    if (!overshot) best -= gain;
+    verdict = judge.judge(whole_step);
   }
 
   Fit fit = learner.finish(losses);
-  if (!converged) {
+  if (verdict != Verdict::converged) {
     fit.warnings.push_back(
         fmt::format("the loss had not settled after {} steps, so the optimum is lower; raise --l2",
                     most_steps));

@@ -138,22 +138,24 @@ layers::Sequential make_network(const Schema& schema) {
   return network;
 }
 
+Schema saved_schema(const std::optional<Metadata>& metadata, const std::string& path) {
+  if (metadata) return to_schema(*metadata, path);
+  throw InputError(fmt::format(
+      "there is no model in {}; check the path, or make one with 'tercet train --save'", path));
+}
+
 void save_model(Session& session, const std::string& path, const Model& model) {
   session.save(path, parts_of(model), {.metadata = to_metadata(model.schema)});
 }
 
 Model load_model(Session& session, const std::string& path) {
   const std::optional<Metadata> metadata = session.find_checkpoint(path);
-  if (!metadata) {
-    throw InputError(fmt::format(
-        "there is no model in {}; check the path, or make one with 'tercet train --save'", path));
-  }
-  const Schema schema = to_schema(*metadata, path);
+  const Schema schema = saved_schema(metadata, path);
   Model model{.schema = schema,
               .input = blank_input_scaling(std::ssize(schema.features)),
               .network = make_network(schema)};
   if (schema.classes.empty()) model.output = blank_output_scaling();
-  if (session.load(path, parts_of(model)) != *metadata) {
+  if (session.load(path, parts_of(model)) != metadata) {
     throw InputError(fmt::format("{} was replaced while it was read; try again", path));
   }
   return model;

@@ -61,6 +61,10 @@ int input_bits(ModelKind kind);
 /// An untrained network for a schema.
 layers::Sequential make_network(const Schema& schema);
 
+/// The schema in the metadata of the checkpoint `path`. Throws InputError if there is no such
+/// checkpoint, or it is no model in a format that this release reads.
+Schema saved_schema(const std::optional<Metadata>& metadata, const std::string& path);
+
 /// Saves a model as a checkpoint, with its schema as the metadata. It opens nothing.
 void save_model(Session& session, const std::string& path, const Model& model);
 /// Throws InputError unless `path` holds a whole model in a format that this release reads.

@@ -77,7 +77,7 @@ std::vector<double> descend(Ledger& ledger, const Learner& learner, double rate,
   const Schedule schedule = schedule_for(count, options);
   const ClippedSgd optimizer(learner.model().network.parameters(), rate,
                              options.l2.value_or(default_l2) / static_cast<double>(count));
-  ledger.note_public("the network's starting weights, and the order of the rows in each epoch");
+  ledger.note_public(network_fact);
   BatchLoop steps(ledger,
                   ledger.session().batches({rows.inputs, rows.targets}, schedule.batch_size),
                   [&](const Batch& batch) {
@@ -87,7 +87,7 @@ std::vector<double> descend(Ledger& ledger, const Learner& learner, double rate,
                                         static_cast<double>(schedule.batch_size);
                     return Program("train/step").update(optimizer.minimize(loss));
                   });
-  const std::function<double()> loss = learner.training_loss("the loss after each epoch");
+  const std::function<double()> loss = learner.training_loss(epoch_loss_output);
 
   std::vector<double> losses{loss()};
   const auto epochs = static_cast<double>(schedule.epochs);
@@ -99,9 +99,10 @@ std::vector<double> descend(Ledger& ledger, const Learner& learner, double rate,
           {"training", ++steps_done / (epochs * static_cast<double>(schedule.batches))});
     });
     losses.push_back(loss());
-    if (losses.back() > blow_up * losses.front()) {
-      throw RangeError(fmt::format("the loss grew from {:.3g} to {:.3g} by epoch {}",
-                                   losses.front(), losses.back(), epoch + 1));
+    if (ledger.announce(blow_up_fact, first_label_owner(learner.model().schema),
+                        losses.back() > blow_up * losses.front())) {
+      throw RangeError(
+          fmt::format("the loss grew to over {} times its start by epoch {}", blow_up, epoch + 1));
     }
   }
   return losses;

@@ -9,6 +9,7 @@
 #include <numeric>
 #include <vector>
 
+#include "analytics/phrases.h"
 #include "analytics/precision.h"
 #include "mpc/runtime/session_tables.h"
 #include "tercet/nn.h"
@@ -104,6 +105,7 @@ PooledTable stack(Ledger& ledger, std::vector<Tensor> blocks, const std::vector<
 }  // namespace
 
 PooledTable pool(Ledger& ledger, const Layout& layout, bool centered) {
+  ledger.note_public(cells_fact);
   const std::vector<Tensor> blocks =
       feed_parts(ledger.session(), layout, ColumnForm::mantissas, centered);
   const std::vector<Tensor> sizes =
@@ -118,23 +120,24 @@ Columns select_columns(const PooledTable& table, const std::vector<std::int64_t>
   return {transpose(take(transpose(table.mantissas), chosen)), take(table.exponents, chosen)};
 }
 
-std::vector<std::string> faint_warnings(Ledger& ledger, const Layout& layout,
-                                        const PooledTable& table) {
-  constexpr const char* output = "which of its own columns vary too little for their size";
+std::vector<std::vector<std::string>> faint_warnings(Ledger& ledger, const Layout& layout,
+                                                     const PooledTable& table) {
   // A constant column has the lowest exponent once centred.
   const auto is_faint = [](int varies, int is) { return varies > 0 && is - varies > faint_bits; };
   const std::vector<Tensor> spreads =
       feed_parts(ledger.session(), layout, ColumnForm::exponents, true);
-  std::vector<std::string> warnings;
+  std::vector<std::vector<std::string>> warnings(layout.parts.size());
   for (std::size_t k = 0; k < layout.parts.size(); ++k) {
     const Part& part = layout.parts[k];
     Program check("faint columns");
-    check.reveal(output, look_up(spreads[k], table.sizes[k], is_faint), {.to = {part.owner}});
-    const Array faint = ledger.run(check).at(output);
+    check.reveal(faint_output, look_up(spreads[k], table.sizes[k], is_faint), {.to = {part.owner}});
+    const Results results = ledger.run(check);
+    if (!results.has(faint_output)) continue;
+    const Array faint = results.at(faint_output);
     const std::vector<std::string>& names = layout.stacked ? layout.columns : part.table.columns;
     for (std::size_t column = 0; column < names.size(); ++column) {
       if (faint.integers()[column] == 0) continue;
-      warnings.push_back(fmt::format(
+      warnings[k].push_back(fmt::format(
           "{}, column '{}' varies by less than about {:.0e} of its size, so the fit may miss it; "
           "subtract one constant from it in every file",
           part.path, names[column], std::ldexp(1.0, -faint_bits)));

@@ -38,9 +38,9 @@ struct Columns {
 };
 Columns select_columns(const PooledTable& table, const std::vector<std::int64_t>& positions);
 
-/// A warning for each faint column of a table that was not centred. Each owner is told only about
-/// its own files, which it could work out alone.
-std::vector<std::string> faint_warnings(Ledger& ledger, const Layout& layout,
-                                        const PooledTable& table);
+/// For each file of a table that was not centred, a warning for each faint column. Each owner is
+/// told only about its own files, which it could work out alone.
+std::vector<std::vector<std::string>> faint_warnings(Ledger& ledger, const Layout& layout,
+                                                     const PooledTable& table);
 
 }  // namespace mpc::analytics

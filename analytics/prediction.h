@@ -17,7 +17,7 @@ struct PredictOptions {
   std::vector<std::string> files{};
   /// The party of each of `files`. If empty, parties 0, 1 and 2 in turn.
   std::vector<Party> owners{};
-  /// The folder of a saved model.
+  /// The folder of a saved model, or its name on daemons.
   std::string model{};
   /// A party without a name here has the one that it had in training.
   PartyNames parties{};

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "analytics/ledger.h"
@@ -15,6 +16,9 @@ namespace mpc::analytics {
 
 /// What a multilayer perceptron makes of its label.
 enum class Objective : std::uint8_t { classify, regress };
+inline std::string_view name_of(Objective objective) {
+  return objective == Objective::classify ? "classify" : "regress";
+}
 
 /// Messages call the options by the names of the command's flags.
 struct TrainOptions {
@@ -27,7 +31,7 @@ struct TrainOptions {
   ModelKind model = ModelKind::linear;
   /// The fraction of the rows that is kept from training, to measure the model on.
   double holdout = 0;
-  /// The folder in which the parties save the model.
+  /// The folder in which the parties save the model, or its name on daemons.
   std::optional<std::string> save{};
   /// Saved with the model.
   PartyNames parties{};
@@ -60,7 +64,9 @@ struct TrainReport {
   /// The positions of the other rows in the joint table, and the same for them if there are any.
   std::vector<std::int64_t> held_out_rows;
   std::optional<Score> held_out;
-  /// The training loss after 0, 1, 2, ... steps, or epochs of a multilayer perceptron.
+  /// The training loss after 0, 1, 2, ... steps, or epochs of a multilayer perceptron. In the
+  /// report of a party that holds none of the label it is empty, and there are no scores: the loss
+  /// is NaN.
   std::vector<double> loss_history;
   /// Each reason to doubt the fit.
   std::vector<std::string> warnings;

@@ -1,3 +1,4 @@
 tercet_test(analytics
-  SOURCES layout_test.cc ledger_test.cc linear_regression_test.cc models_test.cc
+  SOURCES jobs_test.cc layout_test.cc ledger_test.cc linear_regression_test.cc models_test.cc
+          recipe_test.cc three_daemons.cc
   LINKS tercet_analytics Eigen3::Eigen fmt::fmt)

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <cstdint>
+
+#include "analytics/layout.h"
+#include "analytics/model.h"
+#include "analytics/training_plan.h"
+
+// Upper estimates of the bytes that one party needs for a recipe, from public sizes alone.
+namespace mpc::analytics {
+
+std::int64_t training_memory(const TrainingPlan& plan);
+std::int64_t prediction_memory(const Layout& layout, const Schema& schema);
+
+}  // namespace mpc::analytics

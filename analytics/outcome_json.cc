@@ -1,0 +1,166 @@
+#include "analytics/outcome_json.h"
+
+#include <limits>
+
+#include "analytics/json_fields.h"
+
+namespace mpc::analytics {
+namespace {
+
+constexpr std::int64_t version = 1;
+
+using Phrases = std::vector<std::string>;
+
+Party party_of(std::int64_t number) {
+  return std::in_range<int>(number) ? static_cast<int>(number) : -1;
+}
+
+Json json_of(const Column& column) {
+  Integers owners;
+  for (const Party owner : column.owners) owners.push_back(owner.number());
+  return {{"name", column.name}, {"owners", owners}};
+}
+
+Column column_in(const Json& json) {
+  Column column{.name = field<std::string>(json, "name"), .owners = {}};
+  for (const std::int64_t owner : field<Integers>(json, "owners")) {
+    column.owners.push_back(party_of(owner));
+  }
+  return column;
+}
+
+Json json_of(const Schema& schema) {
+  Json features = Json::array();
+  for (const Column& feature : schema.features) features.push_back(json_of(feature));
+  return {{"kind", name_of(schema.kind)},   {"parties", schema.parties}, {"features", features},
+          {"label", json_of(schema.label)}, {"classes", schema.classes}, {"hidden", schema.hidden}};
+}
+
+Schema schema_in(const Json& json) {
+  Schema schema{.kind = model_kind(field<std::string>(json, "kind")),
+                .parties = field<PartyNames>(json, "parties"),
+                .label = column_in(json.at("label")),
+                .classes = field<Integers>(json, "classes"),
+                .hidden = field<Integers>(json, "hidden")};
+  for (const Json& feature : json.at("features")) schema.features.push_back(column_in(feature));
+  return schema;
+}
+
+Json json_of(const Score& score) {
+  Json json{{"loss", score.loss}};
+  put(json, "accuracy", score.accuracy);
+  return json;
+}
+
+Score score_in(const Json& json) {
+  return {field<double>(json, "loss"), optional_field<double>(json, "accuracy")};
+}
+
+Json json_of(const Rounding& rounding) {
+  return {{"rows", rounding.rows},
+          {"columns", rounding.columns},
+          {"loss", rounding.loss},
+          {"label_gain", rounding.label_gain},
+          {"label_unit", rounding.label_unit}};
+}
+
+Rounding rounding_in(const Json& json) {
+  return {.rows = field<std::int64_t>(json, "rows"),
+          .columns = field<std::int64_t>(json, "columns"),
+          .loss = field<double>(json, "loss"),
+          .label_gain = field<double>(json, "label_gain"),
+          .label_unit = field<double>(json, "label_unit")};
+}
+
+// What the reports of both recipes have.
+template <class Report>
+Json common_json(const char* recipe, const Report& report) {
+  const Cost& cost = report.cost;
+  const Disclosures& learned = report.learned;
+  return {
+      {"version", version},
+      {"recipe", recipe},
+      {"schema", json_of(report.schema)},
+      {"rows", report.rows},
+      {"cost", {{"seconds", cost.seconds}, {"bytes", cost.bytes}, {"rounds", cost.rounds}}},
+      {"learned",
+       {{"everyone", learned.everyone}, {"parties", learned.parties}, {"caller", learned.caller}}}};
+}
+
+template <class Report>
+void read_common(const Json& json, Report& report) {
+  const Json& cost = json.at("cost");
+  const Json& learned = json.at("learned");
+  report.schema = schema_in(json.at("schema"));
+  report.rows = field<std::int64_t>(json, "rows");
+  report.cost = {.seconds = field<double>(cost, "seconds"),
+                 .bytes = field<std::int64_t>(cost, "bytes"),
+                 .rounds = field<std::int64_t>(cost, "rounds")};
+  report.learned = {.everyone = field<Phrases>(learned, "everyone"),
+                    .parties = field<std::array<Phrases, 3>>(learned, "parties"),
+                    .caller = field<Phrases>(learned, "caller")};
+}
+
+Json json_of(const TrainOutcome& outcome) {
+  const TrainReport& report = outcome.report;
+  Json json = common_json("train", report);
+  json["held_out_rows"] = report.held_out_rows;
+  json["warnings"] = report.warnings;
+  json["column_warnings"] = outcome.column_warnings;
+  if (report.loss_history.empty()) return json;
+  json["loss_history"] = report.loss_history;
+  json["training"] = json_of(report.training);
+  if (report.held_out) json["held_out"] = json_of(*report.held_out);
+  if (outcome.rounding) json["rounding"] = json_of(*outcome.rounding);
+  return json;
+}
+
+TrainOutcome train_outcome(const Json& json) {
+  TrainOutcome outcome{.column_warnings = field<std::vector<Phrases>>(json, "column_warnings")};
+  TrainReport& report = outcome.report;
+  read_common(json, report);
+  report.held_out_rows = field<Integers>(json, "held_out_rows");
+  report.warnings = field<Phrases>(json, "warnings");
+  report.training.loss = std::numeric_limits<double>::quiet_NaN();
+  if (!json.contains("loss_history")) return outcome;
+  report.loss_history = field<std::vector<double>>(json, "loss_history");
+  report.training = score_in(json.at("training"));
+  if (json.contains("held_out")) report.held_out = score_in(json.at("held_out"));
+  if (json.contains("rounding")) outcome.rounding = rounding_in(json.at("rounding"));
+  return outcome;
+}
+
+Json json_of(const PredictOutcome& outcome) {
+  Json json = common_json("predict", outcome.report);
+  json["parties"] = outcome.report.parties;
+  if (outcome.report.recipient) json["recipient"] = outcome.report.recipient->number();
+  if (!outcome.scores.empty()) json["scores"] = outcome.scores;
+  return json;
+}
+
+PredictOutcome predict_outcome(const Json& json) {
+  PredictOutcome outcome;
+  read_common(json, outcome.report);
+  outcome.report.parties = field<PartyNames>(json, "parties");
+  if (const auto number = optional_field<std::int64_t>(json, "recipient")) {
+    outcome.report.recipient = party_of(*number);
+  }
+  if (json.contains("scores")) outcome.scores = field<std::vector<double>>(json, "scores");
+  return outcome;
+}
+
+}  // namespace
+
+std::string encode_outcome(const Outcome& outcome) {
+  return std::visit([](const auto& chosen) { return json_of(chosen); }, outcome)
+      .dump(-1, ' ', /*ensure_ascii=*/true, Json::error_handler_t::replace);
+}
+
+Outcome decode_outcome(std::string_view text) {
+  return read_versioned("the job's result", text, version, [](const Json& json) -> Outcome {
+    if (field<std::string>(json, "recipe") == "train") return train_outcome(json);
+    return predict_outcome(json);
+  });
+}
+
+}  // namespace mpc::analytics

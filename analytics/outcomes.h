@@ -1,0 +1,44 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "analytics/ledger.h"
+#include "analytics/prediction.h"
+#include "analytics/rounding.h"
+#include "analytics/training.h"
+
+// The recipes themselves, for a caller who acts for all three parties or for one. An outcome holds
+// what was opened to that caller. They touch no file but through the session.
+namespace mpc::analytics {
+
+struct TrainOutcome {
+  /// With only the fit's own warnings. Its scores are known only to the label's owners.
+  TrainReport report{};
+  /// The warnings about each file's columns, which only its owner knows.
+  std::vector<std::vector<std::string>> column_warnings{};
+  /// For a linear model, at the label's owners.
+  std::optional<Rounding> rounding{};
+};
+
+TrainOutcome run_training(Ledger& ledger, const TrainOptions& options);
+/// The report with all its warnings.
+TrainReport report_of(const TrainOutcome& outcome);
+
+struct PredictOutcome {
+  /// Without predictions.
+  PredictReport report{};
+  /// Row by row: probabilities, or a quantity in the label's units. Empty but for their recipient.
+  std::vector<double> scores{};
+};
+
+PredictOutcome run_prediction(Ledger& ledger, const PredictOptions& options);
+/// Throws InputError if there are scores, but not those of the report's rows.
+PredictReport report_of(const PredictOutcome& outcome);
+
+/// The scores of a quantity in the label's units, given its `trained_magnitude_output`.
+std::vector<double> in_label_units(std::vector<double> scores, const Array& magnitude);
+
+}  // namespace mpc::analytics

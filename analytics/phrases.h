@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+
+// What the account calls each thing that a recipe opens or tells. An approval holds these words, so
+// one that is reworded must be approved again.
+namespace mpc::analytics {
+
+// To everyone.
+inline constexpr const char* layout_fact = "each file's column names and row count";
+inline constexpr const char* label_fact = "which column is the label";
+inline constexpr const char* model_fact = "the model's columns, classes and layer sizes";
+inline constexpr const char* cells_fact = "which file has a cell that cannot be used, if any";
+inline constexpr const char* held_out_output = "which rows are held out";
+inline constexpr const char* whole_label_fact = "whether the label holds only whole numbers";
+inline std::string class_count_output(std::size_t most) {
+  return "whether the label has at most " + std::to_string(most) + " classes, and if so how many";
+}
+inline constexpr const char* classes_output = "which classes the label has";
+inline constexpr const char* constant_label_fact =
+    "whether the label is the same in every training row";
+inline constexpr const char* verdict_output =
+    "how many steps the fit took, and which of them went too far";
+inline constexpr const char* network_fact =
+    "the network's starting weights, and the order of the rows in each epoch";
+inline constexpr const char* blow_up_fact = "whether training blew up, and in which epoch";
+/// As `explain_openings` has them.
+inline constexpr const char* guard_fact = "whether the range guard tripped";
+inline constexpr const char* range_check_fact = "which range check failed first, if any";
+
+// To the label's owners.
+inline constexpr const char* loss_output = "the loss at each step";
+inline constexpr const char* epoch_loss_output = "the loss after each epoch";
+inline constexpr const char* held_out_loss_output = "the loss on the held-out rows";
+inline constexpr const char* accuracy_output = "the accuracy on the training rows";
+inline constexpr const char* held_out_accuracy_output = "the accuracy on the held-out rows";
+inline constexpr const char* magnitude_output = "the label's magnitude";
+inline constexpr const char* spread_output = "the label's spread";
+
+// To a file's owner.
+inline constexpr const char* faint_output =
+    "which of its own columns vary too little for their size";
+
+// To the caller.
+inline constexpr const char* coefficients_output = "the overall size of the scaled coefficients";
+
+// To the recipient of predictions.
+inline constexpr const char* predictions_output = "the predictions";
+inline constexpr const char* trained_magnitude_output = "the magnitude of the label in training";
+
+}  // namespace mpc::analytics

@@ -1,0 +1,114 @@
+#include <fmt/format.h>
+
+#include "analytics/memory.h"
+#include "analytics/phrases.h"
+#include "analytics/prediction_plan.h"
+#include "analytics/recipe.h"
+#include "analytics/training_plan.h"
+
+// What a recipe would do, said before it runs. The ledger holds the recipe to it.
+namespace mpc::analytics {
+namespace {
+
+std::vector<std::vector<std::string>> columns_read(const Layout& layout, std::size_t files) {
+  std::vector<std::vector<std::string>> columns(files);
+  for (const Part& part : layout.parts) columns.at(part.position) = part.table.columns;
+  return columns;
+}
+
+std::string action_of(const TrainOptions& options, const Schema& schema) {
+  std::string flags;
+  const auto add = [&](std::string_view flag, const auto& value) {
+    if (value) flags += fmt::format(" {} {}", flag, *value);
+  };
+  if (options.holdout != 0) flags += fmt::format(" --holdout {}", options.holdout);
+  add("--l2", options.l2);
+  if (options.task) flags += fmt::format(" --task {}", name_of(*options.task));
+  if (!options.hidden.empty()) flags += fmt::format(" --hidden {}", fmt::join(options.hidden, ","));
+  add("--epochs", options.epochs);
+  add("--batch-size", options.batch_size);
+  add("--rate", options.rate);
+  return fmt::format("trains {} {} model of '{}'{}{}{}", schema.kind == ModelKind::mlp ? "an" : "a",
+                     name_of(schema.kind), schema.label.name, flags.empty() ? "" : " with", flags,
+                     options.save ? fmt::format(", and saves it as '{}'", *options.save) : "");
+}
+
+std::vector<std::string> public_facts(const TrainOptions& options, const TrainingPlan& plan) {
+  std::vector<std::string> facts{layout_fact, label_fact, cells_fact, guard_fact, range_check_fact};
+  if (options.holdout > 0) facts.emplace_back(held_out_output);
+  if (plan.most_classes > 0) {
+    facts.insert(facts.end(),
+                 {whole_label_fact, class_count_output(plan.most_classes), classes_output});
+  }
+  if (options.model == ModelKind::logistic) facts.emplace_back(verdict_output);
+  if (options.model == ModelKind::mlp) {
+    if (plan.may_be_quantity) facts.emplace_back(constant_label_fact);
+    facts.insert(facts.end(), {network_fact, blow_up_fact});
+  }
+  return facts;
+}
+
+std::vector<std::string> label_outputs(const TrainOptions& options, const TrainingPlan& plan) {
+  std::vector<std::string> outputs{options.model == ModelKind::mlp ? epoch_loss_output
+                                                                   : loss_output};
+  if (options.holdout > 0) outputs.emplace_back(held_out_loss_output);
+  if (plan.most_classes > 0) {
+    outputs.emplace_back(accuracy_output);
+    if (options.holdout > 0) outputs.emplace_back(held_out_accuracy_output);
+  }
+  if (plan.may_be_quantity) outputs.insert(outputs.end(), {magnitude_output, spread_output});
+  return outputs;
+}
+
+Proposal propose_training(const TrainOptions& options, const std::vector<TableInfo>& tables) {
+  check_options(options);
+  const TrainingPlan plan = plan_training(options, lay_out(tables, options.files, options.owners));
+  Disclosures learns{
+      .everyone = public_facts(options, plan), .parties = {}, .caller = passed_on(plan)};
+  for (const std::string& output : label_outputs(options, plan)) {
+    learns.add(output, plan.schema.label.owners);
+  }
+  if (!plan.centered) {
+    for (const Part& part : plan.layout.parts) learns.add(faint_output, {part.owner});
+  }
+  if (options.model == ModelKind::linear) learns.add(coefficients_output, {});
+  return {.action = action_of(options, plan.schema),
+          .columns = columns_read(plan.layout, tables.size()),
+          .learns = learns,
+          .memory = training_memory(plan)};
+}
+
+Proposal propose_prediction(const PredictOptions& options, const std::vector<TableInfo>& tables,
+                            const Schema& schema) {
+  const PartyNames names = party_names(options, schema);
+  const std::optional<Party> recipient = find_recipient(options, names);
+  const Layout layout = lay_out(tables, options.files, options.owners, feature_names(schema));
+  find_features(layout, schema);
+  rows_for(layout, recipient, names);
+
+  std::vector<Party> to;
+  if (recipient) to = {*recipient};
+  Disclosures learns;
+  learns.everyone = {layout_fact, model_fact, cells_fact, guard_fact, range_check_fact};
+  learns.add(predictions_output, to);
+  if (schema.classes.empty()) learns.add(trained_magnitude_output, to);
+  return {.action = fmt::format("predicts '{}' with the {} model '{}', for {}", schema.label.name,
+                                name_of(schema.kind), options.model,
+                                recipient ? describe(*recipient, names) : "the client"),
+          .columns = columns_read(layout, tables.size()),
+          .learns = learns,
+          .memory = prediction_memory(layout, schema)};
+}
+
+}  // namespace
+
+Proposal propose(const Recipe& recipe, const std::vector<TableInfo>& tables,
+                 const std::optional<Metadata>& model) {
+  if (const auto* options = std::get_if<TrainOptions>(&recipe)) {
+    return propose_training(*options, tables);
+  }
+  const auto& options = std::get<PredictOptions>(recipe);
+  return propose_prediction(options, tables, saved_schema(model, options.model));
+}
+
+}  // namespace mpc::analytics

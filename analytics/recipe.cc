@@ -1,0 +1,134 @@
+#include "analytics/recipe.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "analytics/outcome_json.h"
+#include "analytics/phrases.h"
+#include "analytics/training_plan.h"
+#include "tercet/error.h"
+
+// Who is given which part of an outcome, and how the parts make a report again.
+namespace mpc::analytics {
+namespace {
+
+using Outputs = std::map<std::string, Array>;
+
+constexpr const char* mixed_parts = "has parts that do not belong together";
+
+TrainOutcome without_fit(TrainOutcome outcome) {
+  outcome.report.loss_history.clear();
+  outcome.report.held_out_rows.clear();
+  outcome.report.warnings.clear();
+  return outcome;
+}
+
+Portion portion_of(TrainOutcome outcome, Party self) {
+  const Schema& schema = outcome.report.schema;
+  const bool warns = !std::ranges::all_of(outcome.column_warnings, std::ranges::empty);
+  const std::string warnings = warns ? encode_outcome(without_fit(outcome)) : "";
+  Portion portion{.for_caller = warnings, .for_party = warnings};
+  if (self == first_label_owner(schema)) portion.for_caller = encode_outcome(outcome);
+  if (std::ranges::count(schema.label.owners, self) > 0) {
+    // It is of no use without the size of the coefficients.
+    outcome.rounding.reset();
+    portion.for_party = encode_outcome(outcome);
+  }
+  return portion;
+}
+
+Portion portion_of(const PredictOutcome& outcome, Party self) {
+  Portion portion;
+  if (self == all_parties.front()) {
+    portion.for_caller = encode_outcome(PredictOutcome{.report = outcome.report});
+  }
+  if (self == outcome.report.recipient) portion.for_party = encode_outcome(outcome);
+  return portion;
+}
+
+[[noreturn]] void refuse_result(std::string_view cause) {
+  throw InputError(fmt::format("the job's result {}; fetch it again from every party", cause));
+}
+
+Array output_named(const Outputs& outputs, const std::string& name) {
+  const auto found = outputs.find(name);
+  if (found == outputs.end()) refuse_result("lacks " + name);
+  return found->second;
+}
+
+// Each file's warnings come from its owner, and all else from the one that has the losses.
+TrainReport assemble_training(std::vector<TrainOutcome> parts, const Outputs& outputs,
+                              bool for_caller) {
+  const auto lacks_fit = [](const TrainOutcome& part) { return part.report.loss_history.empty(); };
+  std::ranges::stable_sort(parts, {}, lacks_fit);
+  TrainOutcome& whole = parts.front();
+  if (for_caller && lacks_fit(whole)) refuse_result("lacks the losses");
+  for (auto part = parts.begin() + 1; part != parts.end(); ++part) {
+    if (!lacks_fit(*part) || part->column_warnings.size() != whole.column_warnings.size()) {
+      refuse_result(mixed_parts);
+    }
+    for (std::size_t file = 0; file < whole.column_warnings.size(); ++file) {
+      if (whole.column_warnings[file].empty()) {
+        whole.column_warnings[file] = part->column_warnings[file];
+      }
+    }
+  }
+  if (whole.rounding) {
+    const Array size = output_named(outputs, coefficients_output);
+    if (size.size() != 1) refuse_result(mixed_parts);
+    whole.rounding->coefficients = size.item();
+  }
+  return report_of(whole);
+}
+
+PredictReport assemble_prediction(PredictOutcome outcome, const Outputs& outputs) {
+  if (outcome.report.recipient) return report_of(outcome);
+  outcome.scores = output_named(outputs, predictions_output).values();
+  if (outcome.scores.empty()) refuse_result("lacks the predictions");
+  if (outcome.report.schema.classes.empty()) {
+    const Array magnitude = output_named(outputs, trained_magnitude_output);
+    if (magnitude.size() != 1) refuse_result(mixed_parts);
+    outcome.scores = in_label_units(std::move(outcome.scores), magnitude);
+  }
+  return report_of(outcome);
+}
+
+}  // namespace
+
+Portion run_recipe(Session& session, const Recipe& recipe, Party self,
+                   const Disclosures& approved) {
+  Ledger ledger(session, approved);
+  if (const auto* options = std::get_if<TrainOptions>(&recipe)) {
+    return portion_of(run_training(ledger, *options), self);
+  }
+  return portion_of(run_prediction(ledger, std::get<PredictOptions>(recipe)), self);
+}
+
+Report assemble(const std::vector<std::string>& portions, const Outputs& outputs) {
+  std::vector<TrainOutcome> trainings;
+  std::vector<PredictOutcome> predictions;
+  for (const std::string& portion : portions) {
+    if (portion.empty()) continue;
+    Outcome outcome = decode_outcome(portion);
+    if (auto* training = std::get_if<TrainOutcome>(&outcome)) {
+      trainings.push_back(std::move(*training));
+    } else {
+      predictions.push_back(std::get<PredictOutcome>(std::move(outcome)));
+    }
+  }
+  if (trainings.empty() && predictions.empty()) {
+    throw InputError(
+        "the job's result holds nothing for this reader; its account says who got what");
+  }
+  if (predictions.empty()) {
+    return assemble_training(std::move(trainings), outputs, portions.size() > 1);
+  }
+  if (trainings.size() + predictions.size() > 1) {
+    refuse_result(mixed_parts);
+  }
+  return assemble_prediction(std::move(predictions.front()), outputs);
+}
+
+}  // namespace mpc::analytics

@@ -1,0 +1,97 @@
+#include <fmt/core.h>
+
+#include <cmath>
+
+#include "analytics/json_fields.h"
+#include "analytics/recipe.h"
+#include "analytics/training_plan.h"
+#include "tercet/error.h"
+
+// A recipe as text. An option that was not given has no key.
+namespace mpc::analytics {
+namespace {
+
+constexpr std::int64_t version = 1;
+constexpr std::size_t most_bytes = 1 << 20;
+
+Json json_of(const TrainOptions& options) {
+  // JSON has no such numbers, and this names the option that holds one.
+  if (!std::isfinite(options.holdout + options.l2.value_or(0) + options.rate.value_or(0))) {
+    check_options(options);
+  }
+  Json json{{"recipe", "train"},
+            {"files", options.files},
+            {"label", options.label},
+            {"model", name_of(options.model)}};
+  if (options.holdout != 0) json["holdout"] = options.holdout;
+  if (options.task) json["task"] = name_of(*options.task);
+  if (!options.hidden.empty()) json["hidden"] = options.hidden;
+  put(json, "save", options.save);
+  put(json, "l2", options.l2);
+  put(json, "epochs", options.epochs);
+  put(json, "batch_size", options.batch_size);
+  put(json, "rate", options.rate);
+  return json;
+}
+
+Json json_of(const PredictOptions& options) {
+  Json json{{"recipe", "predict"}, {"files", options.files}, {"model", options.model}};
+  put(json, "to", options.to);
+  return json;
+}
+
+TrainOptions train_options(const Json& json) {
+  TrainOptions options{.files = field<std::vector<std::string>>(json, "files"),
+                       .label = field<std::string>(json, "label"),
+                       .model = model_kind(field<std::string>(json, "model")),
+                       .holdout = optional_field<double>(json, "holdout").value_or(0),
+                       .save = optional_field<std::string>(json, "save"),
+                       .l2 = optional_field<double>(json, "l2"),
+                       .hidden = optional_field<Integers>(json, "hidden").value_or(Integers{}),
+                       .epochs = optional_field<std::int64_t>(json, "epochs"),
+                       .batch_size = optional_field<std::int64_t>(json, "batch_size"),
+                       .rate = optional_field<double>(json, "rate")};
+  const auto task = optional_field<std::string>(json, "task");
+  for (const Objective objective : {Objective::classify, Objective::regress}) {
+    if (task == name_of(objective)) options.task = objective;
+  }
+  return options;
+}
+
+Recipe recipe_in(const Json& json) {
+  if (field<std::string>(json, "recipe") == "train") return train_options(json);
+  return PredictOptions{.files = field<std::vector<std::string>>(json, "files"),
+                        .model = field<std::string>(json, "model"),
+                        .to = optional_field<std::string>(json, "to")};
+}
+
+void require_short(std::string_view text) {
+  if (text.size() <= most_bytes) return;
+  throw InputError("the recipe is over 1 MiB, the limit; use shorter names");
+}
+
+}  // namespace
+
+std::string encode_recipe(const Recipe& recipe) {
+  Json json = std::visit([](const auto& options) { return json_of(options); }, recipe);
+  json["version"] = version;
+  try {
+    std::string text = json.dump(-1, ' ', /*ensure_ascii=*/true);
+    require_short(text);
+    return text;
+  } catch (const Json::type_error&) {
+    throw InputError("a name in the recipe is not UTF-8; type it in that encoding");
+  }
+}
+
+// Encoding it again finds whatever the reading passed over, so that one recipe has one text.
+Recipe decode_recipe(std::string_view text) {
+  require_short(text);
+  Recipe recipe = read_versioned("the recipe", text, version, recipe_in);
+  if (encode_recipe(recipe) == text) return recipe;
+  throw InputError(
+      "the recipe has an unknown key or value, or is not in its canonical form; submit it with the "
+      "same release of Tercet as the parties run");
+}
+
+}  // namespace mpc::analytics

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "analytics/layout.h"
+#include "analytics/training.h"
+
+// What follows for `train` from its options and the files' public facts, before anything runs.
+namespace mpc::analytics {
+
+/// Throws InputError for an option that is out of range, or that the model does not use.
+void check_options(const TrainOptions& options);
+
+/// Whether the model will be used on other rows than it is trained on.
+inline bool meets_new_rows(const TrainOptions& options) {
+  return options.holdout > 0 || options.save;
+}
+
+struct TrainingPlan {
+  Layout layout;
+  /// Without the classes, which only the data can tell.
+  Schema schema;
+  std::int64_t label_position = 0;
+  /// The most classes that the label may have; 0 if it is a quantity.
+  std::size_t most_classes = 0;
+  /// Whether a label that is no such classes is taken for a quantity, and not refused.
+  bool may_be_quantity = false;
+  /// Whether the owners centre the columns.
+  bool centered = false;
+};
+
+/// Throws InputError if the label is missing or alone, or `holdout` leaves no rows on one side.
+TrainingPlan plan_training(const TrainOptions& options, const Layout& layout);
+
+/// The party that decides on the label's behalf, and passes the report on to a daemon's client.
+inline Party first_label_owner(const Schema& schema) { return schema.label.owners.front(); }
+
+/// What the parties tell a daemon's client, in the words of the account.
+std::vector<std::string> passed_on(const TrainingPlan& plan);
+
+}  // namespace mpc::analytics
