@@ -43,8 +43,8 @@ class Lowering {
   virtual Facts facts(Wire x) = 0;
   /// `size` public copies of a number.
   virtual Wire number(double value, std::size_t size) = 0;
-  /// Public numbers.
-  virtual Wire numbers(const Array& values) = 0;
+  /// The public integers 0, 1, ..., last. They take no memory until the run.
+  virtual Wire count_to(std::int64_t last) = 0;
   /// fn of each element of a public x, with results in `range`. It may throw RangeError, and must
   /// give the same bits on every host.
   virtual Wire map_public(Wire x, std::function<double(double)> fn, const Bounds& range) = 0;

@@ -1,7 +1,5 @@
 #include <fmt/core.h>
 
-#include <numeric>
-
 #include "mpc/ops/builtin.h"
 #include "mpc/ops/cleartext.h"
 #include "mpc/ops/exact.h"
@@ -44,11 +42,9 @@ Buffer<u64> positions_of(const Node& node, const Array& ids, std::int64_t count)
 // [id = k] is [id < k + 1] - [id < k].
 Expr lower_one_hot(Expr ids, std::int64_t depth) {
   const auto count = static_cast<std::int64_t>(ids.size());
-  Ints thresholds(depth + 1);
-  std::iota(thresholds.begin(), thresholds.end(), 0);
   const Shape table{count, depth + 1};
   ids = comparable(ids).require({0, static_cast<double>(depth - 1)}, out_of_range(depth));
-  const Expr limits(ids.plan(), ids.plan().numbers(thresholds));
+  const Expr limits(ids.plan(), ids.plan().count_to(depth));
   const Expr below = less(ids.gather(broadcast_view({count, 1}, table)),
                           limits.gather(broadcast_view({depth + 1}, table)));
   const Expr next = below.gather(sliced_view(table, 1, 1, 1, depth));

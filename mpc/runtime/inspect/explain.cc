@@ -2,26 +2,21 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <map>
 #include <set>
 #include <string>
-#include <utility>
 
 #include "mpc/graph/op_def.h"
 #include "mpc/graph/source.h"
 #include "mpc/graph/walk.h"
 #include "mpc/passes/pipeline.h"
-#include "mpc/runtime/handshake.h"
-#include "mpc/runtime/inputs.h"
-#include "mpc/runtime/inspect/schedule.h"
+#include "mpc/runtime/inspect/explain_graph.h"
 #include "mpc/runtime/planner/planner.h"
 #include "mpc/runtime/state_table.h"
 
 namespace mpc {
 namespace {
 
-using Forecast = Explanation::Forecast;
 using Opening = Explanation::Opening;
 
 // Stands in for a session: it names the states, and notes the runs that would initialise them.
@@ -58,135 +53,37 @@ class Binder {
   std::vector<Program> initializers_;
 };
 
-std::vector<Opening> openings_of(const Program& program, const Plan& fast, Binder& binder) {
-  std::vector<Opening> openings;
-  for (const Output& output : program.outputs()) {
-    openings.push_back({Opening::What::output, output.name, output.to});
-  }
-  bool guarded = fast.guarded;
-  bool has_verdict = fast.verdict.has_value();
-  while (const std::optional<Graph> graph = binder.next_initializer()) {
-    const Plan plan = make_plan(*graph, Strategy::fast);
+// Those of the graph, and of the runs that would initialise its states.
+std::vector<Opening> all_openings(const Graph& graph, Binder& binder) {
+  bool guarded = false;
+  bool has_verdict = false;
+  for (std::optional<Graph> next = graph; next; next = binder.next_initializer()) {
+    const Plan plan = make_plan(*next, Strategy::fast);
     guarded = guarded || plan.guarded;
     has_verdict = has_verdict || plan.verdict;
   }
-  const std::vector<Party> everyone(all_parties.begin(), all_parties.end());
-  if (guarded) {
-    openings.push_back({Opening::What::guard_flag, "whether the range guard tripped", everyone});
-  }
-  // A trip repeats the run under the exact plan, so guards bring checks with them.
-  if (has_verdict) {
-    openings.push_back(
-        {Opening::What::failed_check, "which range check failed first, if any", everyone});
-  }
-  return openings;
-}
-
-// The shares of the graph's inputs, or of its states.
-std::int64_t kept_memory(const Graph& graph, Source source) {
-  std::set<std::string> seen;
-  std::int64_t bytes = 0;
-  for (const Tensor& tensor : graph.nodes()) {
-    if (tensor.node()->op->source != source || !tensor.type().secret) continue;
-    if (seen.insert(tensor.name()).second) {
-      bytes += memory_for({.size = static_cast<std::size_t>(tensor.shape().size())});
-    }
-  }
-  return bytes;
-}
-
-// What a run has before its first step: the handshake, the shares kept, and a frame for each peer.
-Forecast baseline(const Graph& graph) {
-  Forecast forecast{.rounds = handshake_rounds,
-                    .peak_memory = kept_memory(graph, Source::input) +
-                                   kept_memory(graph, Source::state) +
-                                   2 * static_cast<std::int64_t>(max_frame_bytes)};
-  for (const Party party : all_parties) {
-    forecast.bytes += handshake_bytes(Inputs(party).notice(graph).size());
-  }
-  return forecast;
-}
-
-Forecast forecast_of(const Forecast& base, const Plan& plan, const Schedule& schedule) {
-  return {base.rounds + schedule.whole.rounds, base.bytes + schedule.whole.bytes,
-          base.peak_memory + peak_memory(plan, schedule)};
-}
-
-Explanation::Mode mode_of(const Safety& safety) {
-  if (safety.guarded) return Explanation::Mode::guarded;
-  return safety.wide ? Explanation::Mode::wide : Explanation::Mode::proven;
-}
-
-std::vector<Explanation::Op> ops_of(const Program& program, const Plan& plan,
-                                    const Schedule& schedule) {
-  std::vector<Explanation::Op> ops;
-  for (const Tensor& tensor : topological_order(roots_of(program))) {
-    const Safety& safety = plan.safety[ops.size()];
-    ops.push_back({tensor.node()->describe(), tensor.type(), mode_of(safety), safety.checked});
-  }
-  std::set<std::pair<std::size_t, std::int64_t>> counted;  // Each op's rounds.
-  for (Slot slot = 0; slot < plan.steps.size(); ++slot) {
-    const std::optional<std::size_t> node = plan.steps[slot].node;
-    if (!node) continue;
-    const Schedule::Entry& entry = schedule.steps[slot];
-    ops[*node].bytes += entry.cost.bytes;
-    for (std::int64_t round = entry.start; round < entry.end(); ++round) {
-      if (counted.emplace(*node, round).second) ++ops[*node].rounds;
-    }
-  }
-  return ops;
-}
-
-// Inputs are shared side by side, before the plan's first step.
-void explain_inputs(const Graph& graph, const Forecast& base, Explanation& explanation) {
-  Plan plan{};
-  for (const Tensor& input : graph.inputs()) {
-    const std::optional<Party> owner = owner_of(*input.node());
-    Explanation::Input& listed = explanation.inputs.emplace_back(
-        Explanation::Input{.name = input.name(), .type = input.type(), .owner = owner});
-    if (!owner) continue;
-    const auto size = static_cast<std::size_t>(input.shape().size());
-    plan.steps.push_back({.name = "encode", .result = {.size = size, .form = Form::opened}});
-    plan.steps.push_back(sharing_step(plan.steps.size() - 1, *owner, size));
-    listed.bytes = rehearse(plan, plan.steps.back()).bytes;
-  }
-  const Schedule schedule = schedule_of(plan);
-  const std::int64_t peak =
-      base.peak_memory - kept_memory(graph, Source::input) + peak_memory(plan, schedule);
-  explanation.sharing = {schedule.whole.rounds, schedule.whole.bytes,
-                         std::max<std::int64_t>(peak - explanation.fast.peak_memory, 0)};
+  return openings_of(graph.program(), guarded, has_verdict);
 }
 
 }  // namespace
 
 std::vector<Opening> explain_openings(const Program& program) {
   Binder binder;
-  const Program optimized = Pipeline::run(program).program;
-  return openings_of(optimized, make_plan(binder.graph_of(optimized), Strategy::fast), binder);
+  return all_openings(binder.graph_of(Pipeline::run(program).program), binder);
 }
 
 Explanation Program::explain() const {
   Binder binder;
   const auto [optimized, rewrites] = Pipeline::run(*this);
   const Graph graph = binder.graph_of(optimized);
-  const Forecast base = baseline(graph);
-  const Plan fast = make_plan(graph, Strategy::fast);
-  const Schedule schedule = schedule_of(fast);
-
-  Explanation explanation{.program = name(),
-                          .ops = ops_of(optimized, fast, schedule),
-                          .openings = openings_of(optimized, fast, binder),
-                          .rewrites = rewrites,
-                          .fast = forecast_of(base, fast, schedule)};
-  explain_inputs(graph, base, explanation);
-  if (fast.guarded) {
-    const Plan plan = make_plan(graph, Strategy::exact);
-    const Forecast exact = forecast_of(base, plan, schedule_of(plan));
-    explanation.exact = exact;
-    explanation.tripped = {base.rounds + schedule.until_verdict.rounds + exact.rounds,
-                           base.bytes + schedule.until_verdict.bytes + exact.bytes,
-                           std::max(explanation.fast.peak_memory, exact.peak_memory)};
+  Explanation explanation = mpc::explain(graph);
+  // States appear under the names that the user gave them, without the binder's numbers.
+  auto op = explanation.ops.begin();
+  for (const Tensor& tensor : topological_order(roots_of(optimized))) {
+    (op++)->name = tensor.node()->describe();
   }
+  explanation.openings = all_openings(graph, binder);
+  explanation.rewrites = rewrites;
   return explanation;
 }
 

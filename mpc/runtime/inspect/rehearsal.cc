@@ -1,5 +1,7 @@
 #include "mpc/runtime/inspect/rehearsal.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <memory>
 #include <string>
@@ -7,6 +9,7 @@
 
 #include "mpc/protocols/chunks.h"
 #include "mpc/protocols/scheduler.h"
+#include "tercet/error.h"
 
 namespace mpc {
 namespace {
@@ -74,12 +77,35 @@ Rehearsal rehearse_chunk(const Plan& plan, const Step& step, std::size_t count, 
 
 }  // namespace
 
-Rehearsal rehearse(const Plan& plan, const Step& step) {
+Rehearsal Rehearser::chunk(const Step& step, std::size_t count, Party self) {
+  // The name of an opening leaves out its recipients. There is one for each output, and it is
+  // cheap.
+  if (step.phase == Phase::opening) return rehearse_chunk(*plan_, step, count, self);
+
+  std::string key = fmt::format("{}: {} at {}", step.name, count, self.number());
+  for (const Slot input : step.inputs) {
+    const Storage& storage = plan_->steps[input].result;
+    key += fmt::format(", {} {} {}", std::min(storage.size, count), static_cast<int>(storage.form),
+                       storage.wide);
+  }
+  if (const auto found = known_.find(key); found != known_.end()) return found->second;
+
+  constexpr std::size_t setting_up = 512;  // Takes about as long as so many elements.
+  elements_ += count + setting_up;
+  if (elements_ > most_elements_) {
+    throw LimitError(
+        "the program has too many different steps to forecast its cost: split it into smaller "
+        "programs");
+  }
+  return known_[key] = rehearse_chunk(*plan_, step, count, self);
+}
+
+Rehearsal Rehearser::rehearse(const Step& step) {
   Rehearsal whole;
   if (!step.protocol) return whole;
   const auto add = [&](std::size_t count, std::size_t chunks, Party self) {
     if (chunks == 0) return;
-    const Rehearsal one = rehearse_chunk(plan, step, count, self);
+    const Rehearsal one = chunk(step, count, self);
     const auto times = static_cast<std::int64_t>(chunks);
     whole.bytes += times * one.bytes;
     whole.held.resize(std::max(whole.held.size(), one.held.size()));

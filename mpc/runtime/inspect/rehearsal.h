@@ -1,6 +1,9 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
+#include <map>
+#include <string>
 #include <vector>
 
 #include "mpc/runtime/planner/plan.h"
@@ -19,6 +22,22 @@ struct Rehearsal {
 
 /// Runs one chunk of each size that the step has, on zeros and with no peers, and scales up what it
 /// measures. So no protocol states its cost a second time.
-Rehearsal rehearse(const Plan& plan, const Step& step);
+class Rehearser {
+ public:
+  /// Throws LimitError once it would have run more than `most_elements`.
+  Rehearser(const Plan& plan, std::size_t most_elements)
+      : plan_(&plan), most_elements_(most_elements) {}
+
+  Rehearsal rehearse(const Step& step);
+
+ private:
+  Rehearsal chunk(const Step& step, std::size_t count, Party self);
+
+  const Plan* plan_;
+  std::size_t most_elements_;
+  std::size_t elements_ = 0;
+  // Long programs repeat a few kinds of step.
+  std::map<std::string, Rehearsal> known_;
+};
 
 }  // namespace mpc

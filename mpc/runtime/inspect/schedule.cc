@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "tercet/error.h"
+
 namespace mpc {
 namespace {
 
@@ -20,15 +22,27 @@ std::vector<std::size_t> count_uses(const Plan& plan) {
   return uses;
 }
 
+// No step sends or holds 2^12 bytes for each element, so below this no total overflows.
+void require_countable(const Plan& plan) {
+  double elements = 0;
+  for (const Step& step : plan.steps) elements += static_cast<double>(step.result.size);
+  if (elements > 0x1p48) {
+    throw LimitError(
+        "the program computes more than 2^48 elements in all, the limit: work in batches");
+  }
+}
+
 }  // namespace
 
-Schedule schedule_of(const Plan& plan) {
+Schedule schedule_of(const Plan& plan, const GraphLimits& limits) {
+  require_countable(plan);
+  Rehearser rehearser(plan, limits.rehearsed);
   Schedule schedule{.steps = std::vector<Schedule::Entry>(plan.steps.size())};
   const auto place = [&](bool openings, std::int64_t earliest) {
     for (Slot slot = 0; slot < plan.steps.size(); ++slot) {
       const Step& step = plan.steps[slot];
       if ((step.phase == Phase::opening) != openings) continue;
-      Schedule::Entry& entry = schedule.steps[slot] = {rehearse(plan, step), earliest};
+      Schedule::Entry& entry = schedule.steps[slot] = {rehearser.rehearse(step), earliest};
       for (const Slot input : step.inputs) {
         entry.start = std::max(entry.start, schedule.steps[input].end());
       }

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "mpc/graph/limits.h"
 #include "mpc/runtime/inspect/rehearsal.h"
 #include "mpc/runtime/planner/plan.h"
 
@@ -29,7 +30,8 @@ struct Schedule {
   Traffic until_verdict{};
 };
 
-Schedule schedule_of(const Plan& plan);
+/// Throws LimitError if that takes too long, or if the costs are too large to count.
+Schedule schedule_of(const Plan& plan, const GraphLimits& limits);
 
 /// The bytes that a party needs for a value.
 std::int64_t memory_for(const Storage& storage);

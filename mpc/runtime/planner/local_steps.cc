@@ -55,6 +55,17 @@ Step evaluate(const Tensor& tensor, std::vector<Slot> operands) {
           .phase = Phase::clear};
 }
 
+Step count_to(std::int64_t last) {
+  return {.name = fmt::format("count to {}", last),
+          .local =
+              [last](LocalContext, std::span<const Value>) {
+                Ints numbers(last + 1);
+                std::iota(numbers.begin(), numbers.end(), 0);
+                return Array({last + 1}, std::move(numbers));
+              },
+          .phase = Phase::clear};
+}
+
 Step map_public(Slot x, std::function<double(double)> fn) {
   return {.name = "map",
           .inputs = {x},

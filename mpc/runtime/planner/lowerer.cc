@@ -8,7 +8,6 @@
 #include "mpc/graph/intervals.h"
 #include "mpc/runtime/planner/local_steps.h"
 #include "tercet/error.h"
-#include "tercet/sources.h"
 
 namespace mpc {
 
@@ -53,13 +52,11 @@ Wire Lowerer::number(double value, std::size_t size) {
       {.size = size, .form = Form::clear, .bounds = exactly(value), .fractional = true});
 }
 
-Wire Lowerer::numbers(const Array& values) {
-  const Tensor tensor = constant(values);
-  return wires_.define({.size = static_cast<std::size_t>(values.size()),
+Wire Lowerer::count_to(std::int64_t last) {
+  return wires_.define({.size = static_cast<std::size_t>(last + 1),
                         .form = Form::clear,
-                        .bounds = tensor.type().bounds,
-                        .fractional = values.kind() == Kind::real},
-                       steps::evaluate(tensor, {}));
+                        .bounds = {0, static_cast<double>(last)}},
+                       steps::count_to(last));
 }
 
 Wire Lowerer::map_public(Wire x, std::function<double(double)> fn, const Bounds& range) {

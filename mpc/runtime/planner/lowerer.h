@@ -50,7 +50,7 @@ class Lowerer final : public Lowering {
   // lowerer.cc
   Facts facts(Wire x) override;
   Wire number(double value, std::size_t size) override;
-  Wire numbers(const Array& values) override;
+  Wire count_to(std::int64_t last) override;
   Wire map_public(Wire x, std::function<double(double)> fn, const Bounds& range) override;
   std::vector<Wire> once(Wire x, const std::string& name,
                          const std::function<std::vector<Wire>()>& compute) override;

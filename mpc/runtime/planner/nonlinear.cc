@@ -1,5 +1,8 @@
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "mpc/core/encoding.h"
 #include "mpc/graph/intervals.h"
@@ -113,12 +116,14 @@ Wire Lowerer::exp2(Wire t, int fraction_bits) {
 Wire Lowerer::series(Wire x, const Series& table, const Bounds& range, int fraction_bits) {
   const WireInfo& argument =
       wires_[settle(x, std::min(wires_[x].fraction_bits, series_input_bits))];
+  Step step = steps::series(argument.slot, argument.scale, table);
+  step.name += fmt::format(" of {} harmonics at {}", table.harmonics.size(), table.step);
   const Wire fine = wires_.define({.size = argument.size,
                                    .form = Form::additive,
                                    .scale = exponent_fraction_bits,
                                    .fraction_bits = exponent_fraction_bits,
                                    .bounds = range},
-                                  steps::series(argument.slot, argument.scale, table));
+                                  std::move(step));
   return scale(fine, 1, 1, fraction_bits);
 }
 

@@ -1,9 +1,12 @@
 #include "mpc/runtime/planner/wires.h"
 
+#include <fmt/core.h>
+
 #include <cmath>
 #include <utility>
 
 #include "mpc/core/encoding.h"
+#include "tercet/error.h"
 
 namespace mpc {
 
@@ -32,6 +35,18 @@ Wires::Serving::Serving(Wires& wires, std::optional<std::size_t> node)
     : wires_(&wires), outer_(std::exchange(wires.serving_, node)) {}
 
 Slot Wires::emit(Step step, Storage result) {
+  const GraphLimits& limits = graph_->limits();
+  if (steps_.size() >= limits.steps) {
+    throw LimitError(fmt::format(
+        "program '{}' takes more than {} steps, the limit: split it into smaller programs",
+        graph_->program().name(), limits.steps));
+  }
+  if (serving_ && std::cmp_greater(result.size / 2, limits.elements)) {
+    throw LimitError(
+        fmt::format("{} works on {} elements at once, more than twice the limit of {} for a "
+                    "tensor: work in batches",
+                    node().describe(), result.size, limits.elements));
+  }
   step.result = result;
   step.node = serving_;
   steps_.push_back(std::move(step));

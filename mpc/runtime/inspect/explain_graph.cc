@@ -1,0 +1,142 @@
+#include "mpc/runtime/inspect/explain_graph.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+#include <string>
+#include <utility>
+
+#include "mpc/graph/op_def.h"
+#include "mpc/graph/source.h"
+#include "mpc/runtime/handshake.h"
+#include "mpc/runtime/inputs.h"
+#include "mpc/runtime/inspect/schedule.h"
+#include "mpc/runtime/planner/planner.h"
+
+namespace mpc {
+namespace {
+
+using Forecast = Explanation::Forecast;
+using Opening = Explanation::Opening;
+
+// The shares of the graph's inputs, or of its states.
+std::int64_t kept_memory(const Graph& graph, Source source) {
+  std::set<std::string> seen;
+  std::int64_t bytes = 0;
+  for (const Tensor& tensor : graph.nodes()) {
+    if (tensor.node()->op->source != source || !tensor.type().secret) continue;
+    if (seen.insert(tensor.name()).second) {
+      bytes += memory_for({.size = static_cast<std::size_t>(tensor.shape().size())});
+    }
+  }
+  return bytes;
+}
+
+// What a run has before its first step: the handshake, the shares kept, and a frame for each peer.
+Forecast baseline(const Graph& graph) {
+  Forecast forecast{.rounds = handshake_rounds,
+                    .peak_memory = kept_memory(graph, Source::input) +
+                                   kept_memory(graph, Source::state) +
+                                   2 * static_cast<std::int64_t>(max_frame_bytes)};
+  for (const Party party : all_parties) {
+    forecast.bytes += handshake_bytes(Inputs(party).notice(graph).size());
+  }
+  return forecast;
+}
+
+Forecast forecast_of(const Forecast& base, const Plan& plan, const Schedule& schedule) {
+  return {base.rounds + schedule.whole.rounds, base.bytes + schedule.whole.bytes,
+          base.peak_memory + peak_memory(plan, schedule)};
+}
+
+Explanation::Mode mode_of(const Safety& safety) {
+  if (safety.guarded) return Explanation::Mode::guarded;
+  return safety.wide ? Explanation::Mode::wide : Explanation::Mode::proven;
+}
+
+std::vector<Explanation::Op> ops_of(const Graph& graph, const Plan& plan,
+                                    const Schedule& schedule) {
+  std::vector<Explanation::Op> ops;
+  for (const Tensor& tensor : graph.nodes()) {
+    const Safety& safety = plan.safety[ops.size()];
+    ops.push_back({tensor.node()->describe(), tensor.type(), mode_of(safety), safety.checked});
+  }
+  std::set<std::pair<std::size_t, std::int64_t>> counted;  // Each op's rounds.
+  for (Slot slot = 0; slot < plan.steps.size(); ++slot) {
+    const std::optional<std::size_t> node = plan.steps[slot].node;
+    if (!node) continue;
+    const Schedule::Entry& entry = schedule.steps[slot];
+    ops[*node].bytes += entry.cost.bytes;
+    for (std::int64_t round = entry.start; round < entry.end(); ++round) {
+      if (counted.emplace(*node, round).second) ++ops[*node].rounds;
+    }
+  }
+  return ops;
+}
+
+// Inputs are shared side by side, before the plan's first step.
+void explain_inputs(const Graph& graph, const Forecast& base, Explanation& explanation) {
+  Plan plan{};
+  for (const Tensor& input : graph.inputs()) {
+    const std::optional<Party> owner = owner_of(*input.node());
+    explanation.inputs.push_back({.name = input.name(), .type = input.type(), .owner = owner});
+    if (!owner) continue;
+    const auto size = static_cast<std::size_t>(input.shape().size());
+    plan.steps.push_back({.name = "encode", .result = {.size = size, .form = Form::opened}});
+    plan.steps.push_back(sharing_step(plan.steps.size() - 1, *owner, size));
+    plan.steps.back().name += fmt::format(" from {}", owner->number());
+  }
+  const Schedule schedule = schedule_of(plan, graph.limits());
+  Slot sharing = 1;
+  for (Explanation::Input& listed : explanation.inputs) {
+    if (listed.owner) listed.bytes = schedule.steps[std::exchange(sharing, sharing + 2)].cost.bytes;
+  }
+  const std::int64_t peak =
+      base.peak_memory - kept_memory(graph, Source::input) + peak_memory(plan, schedule);
+  explanation.sharing = {schedule.whole.rounds, schedule.whole.bytes,
+                         std::max<std::int64_t>(peak - explanation.fast.peak_memory, 0)};
+}
+
+}  // namespace
+
+std::vector<Opening> openings_of(const Program& program, bool guarded, bool has_verdict) {
+  std::vector<Opening> openings;
+  for (const Output& output : program.outputs()) {
+    openings.push_back({Opening::What::output, output.name, output.to});
+  }
+  const std::vector<Party> everyone(all_parties.begin(), all_parties.end());
+  if (guarded) {
+    openings.push_back({Opening::What::guard_flag, "whether the range guard tripped", everyone});
+  }
+  // A trip repeats the run under the exact plan, so guards bring checks with them.
+  if (has_verdict) {
+    openings.push_back(
+        {Opening::What::failed_check, "which range check failed first, if any", everyone});
+  }
+  return openings;
+}
+
+Explanation explain(const Graph& graph) {
+  const Forecast base = baseline(graph);
+  const Plan fast = make_plan(graph, Strategy::fast);
+  const Schedule schedule = schedule_of(fast, graph.limits());
+
+  Explanation explanation{
+      .program = graph.program().name(),
+      .ops = ops_of(graph, fast, schedule),
+      .openings = openings_of(graph.program(), fast.guarded, fast.verdict.has_value()),
+      .fast = forecast_of(base, fast, schedule)};
+  explain_inputs(graph, base, explanation);
+  if (fast.guarded) {
+    const Plan plan = make_plan(graph, Strategy::exact);
+    const Forecast exact = forecast_of(base, plan, schedule_of(plan, graph.limits()));
+    explanation.exact = exact;
+    explanation.tripped = {base.rounds + schedule.until_verdict.rounds + exact.rounds,
+                           base.bytes + schedule.until_verdict.bytes + exact.bytes,
+                           std::max(explanation.fast.peak_memory, exact.peak_memory)};
+  }
+  return explanation;
+}
+
+}  // namespace mpc

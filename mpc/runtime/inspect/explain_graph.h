@@ -1,0 +1,18 @@
+#pragma once
+
+#include <vector>
+
+#include "mpc/graph/graph.h"
+#include "tercet/explanation.h"
+
+namespace mpc {
+
+/// Explains the graph exactly as the parties run it, within its limits. `Program::explain` would
+/// run the passes first, and so describe another graph than one that a client made by hand.
+Explanation explain(const Graph& graph);
+
+/// The program's outputs, and what the verdict of its plan reveals.
+std::vector<Explanation::Opening> openings_of(const Program& program, bool guarded,
+                                              bool has_verdict);
+
+}  // namespace mpc
