@@ -39,9 +39,14 @@ Tensor feed_label(Ledger& ledger, const Layout& layout, const std::string& label
     std::throw_with_nested(
         InputError(fmt::format("the label '{}' has a value that is no class; {}", label, rule)));
   }
-  const std::string_view message = error.what();
-  throw InputError(
-      fmt::format("{}; {}", message.substr(0, message.rfind("; correct it, or")), rule));
+  std::string message = error.what();
+  message = message.substr(0, message.rfind("; correct it, or"));
+  constexpr std::string_view not_binary = "is outside its bounds [0, 1]";
+  if (message.ends_with(not_binary)) {
+    message.resize(message.size() - not_binary.size());
+    message += "is neither 0 nor 1, and the label has more than two classes";
+  }
+  throw InputError(fmt::format("{}; {}", message, rule));
 }
 
 // The distinct values in ascending order, or none if there are more than `most`. Each is the least

@@ -144,6 +144,18 @@ Schema saved_schema(const std::optional<Metadata>& metadata, const std::string& 
       "there is no model in {}; check the path, or make one with 'tercet train --save'", path));
 }
 
+void require_no_other_checkpoint(Session& session, const std::string& path) {
+  std::optional<Metadata> metadata;
+  try {
+    metadata = session.find_checkpoint(path);
+  } catch (const InputError&) {
+    return;  // Nothing could load it.
+  }
+  if (!metadata || metadata->contains(version_key)) return;
+  throw InputError(fmt::format(
+      "--save '{}': it holds a checkpoint that is not a model; choose another path", path));
+}
+
 void save_model(Session& session, const std::string& path, const Model& model) {
   session.save(path, parts_of(model), {.metadata = to_metadata(model.schema)});
 }

@@ -65,6 +65,8 @@ layers::Sequential make_network(const Schema& schema);
 /// checkpoint, or it is no model in a format that this release reads.
 Schema saved_schema(const std::optional<Metadata>& metadata, const std::string& path);
 
+/// Throws InputError if a save to `path` would replace a checkpoint that is not a model.
+void require_no_other_checkpoint(Session& session, const std::string& path);
 /// Saves a model as a checkpoint, with its schema as the metadata. It opens nothing.
 void save_model(Session& session, const std::string& path, const Model& model);
 /// Throws InputError unless `path` holds a whole model in a format that this release reads.

@@ -114,7 +114,8 @@ Fit fit_perceptron(Ledger& ledger, const TrainingData& data, const TrainOptions&
   options.on_progress({"scaling", 0});
   const Learner learner(ledger, data);
   const double rate = options.rate.value_or(default_rate);
-  const std::string advice = fmt::format("try a --rate below {}", std::min(rate, default_rate));
+  const std::string advice = fmt::format("try a --rate below {}{}", std::min(rate, default_rate),
+                                         options.l2 ? ", or a smaller --l2" : "");
   const std::vector<double> losses = with_hint(
       fmt::format("training blew up at --rate {}, and nothing was saved; {}", rate, advice),
       [&] { return descend(ledger, learner, rate, options); });

@@ -90,7 +90,10 @@ TrainReport report_of(const TrainOutcome& outcome) {
 }
 
 TrainReport train(Session& session, const TrainOptions& options) {
-  if (options.save) require_model_destination(*options.save);
+  if (options.save) {
+    require_model_destination(*options.save);
+    require_no_other_checkpoint(session, *options.save);
+  }
   Ledger ledger(session);
   return report_of(run_training(ledger, options));
 }

@@ -41,8 +41,8 @@ Tensor class_bits(const Tensor& ids, const Shape& scores, std::int64_t axis) {
         to_string(reduced_shape(scores, {axis}, false))));
   }
   require_ids(ids, "labels");
-  const Tensor bits =
-      one_hot(reshape(ids, reduced_shape(scores, {axis}, false).extents()), scores[axis]);
+  const Tensor bits = one_hot(reshape(ids, reduced_shape(scores, {axis}, false).extents()),
+                              scores[axis], {"the labels of a loss"});
   const std::int64_t last = scores.rank() - 1;
   if (axis == last) return bits;
   Ints order(last);

@@ -55,7 +55,7 @@ std::int64_t class_count(const Tensor& predicted, const MetricOptions& options) 
 Tensor memberships(const Tensor& ids, std::int64_t classes, Average average) {
   const bool binary = average == Average::binary;
   if (binary && ids.type().kind == Kind::bit) return to_integer(reshape(ids, {-1, 1}));
-  const Tensor all = to_integer(one_hot(reshape(ids, {-1}), classes));
+  const Tensor all = to_integer(one_hot(reshape(ids, {-1}), classes, {"a metric's .classes"}));
   return binary ? slice(all, {.axis = 1, .start = 1}) : all;
 }
 

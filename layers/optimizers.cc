@@ -10,8 +10,8 @@
 
 #include "mpc/graph/op_def.h"
 #include "mpc/graph/source.h"
+#include "mpc/graph/walk.h"
 #include "mpc/passes/autograd.h"
-#include "tercet/autograd.h"
 #include "tercet/error.h"
 #include "tercet/math.h"
 #include "tercet/session.h"
@@ -31,6 +31,21 @@ void require_within(std::string_view optimizer, std::string_view option, double 
   if (value >= low && value <= high) return;
   throw InputError(fmt::format("{}: '{}' is {}, but must be from {:g} to {}{:g}", optimizer, option,
                                value, low, high == below_one ? "less than " : "", high));
+}
+
+std::vector<Tensor> slopes_of(std::string_view optimizer, const Tensor& loss,
+                              const std::vector<Tensor>& parameters, double gain) {
+  std::vector<Tensor> slopes = scaled_gradients(loss, parameters, gain);
+  for (const Tensor& used : topological_order({loss})) {
+    const auto is_used = [&](const Tensor& parameter) {
+      return used.node()->op->source == Source::state &&
+             same_variable(*used.node(), *parameter.node());
+    };
+    if (std::ranges::any_of(parameters, is_used)) return slopes;
+  }
+  throw InputError(fmt::format(
+      "{}: the loss depends on none of its parameters: give it those of the model that is trained",
+      optimizer));
 }
 
 }  // namespace
@@ -95,7 +110,7 @@ Sgd::Sgd(const std::vector<Tensor>& parameters, const SgdOptions& options)
 }
 
 std::vector<Update> Sgd::minimize(const Tensor& loss) const {
-  const std::vector<Tensor> slopes = gradients(loss, parameters());
+  const std::vector<Tensor> slopes = slopes_of("Sgd", loss, parameters(), 1);
   std::vector<Update> updates;
   for (std::size_t i = 0; i < slopes.size(); ++i) {
     const Tensor& parameter = parameters()[i];
@@ -145,7 +160,7 @@ std::vector<Update> Adam::minimize(const Tensor& loss) const {
   const Tensor step_size = rate() * root_weight / first_weight;
   const Tensor eps = scale(root_weight, adam_gain * options_.eps);
 
-  const std::vector<Tensor> slopes = scaled_gradients(loss, parameters(), adam_gain);
+  const std::vector<Tensor> slopes = slopes_of("Adam", loss, parameters(), adam_gain);
   for (std::size_t i = 0; i < slopes.size(); ++i) {
     const Tensor& parameter = parameters()[i];
     // A gradient is public if the loss does not depend on its parameter.
@@ -154,7 +169,10 @@ std::vector<Update> Adam::minimize(const Tensor& loss) const {
       slope = slope + scale(parameter, adam_gain * options_.weight_decay);
     }
     const Tensor first = scale(slot(i, "first_moment"), options_.beta1) + slope;
-    const Tensor second = scale(slot(i, "second_moment"), options_.beta2) + square(slope);
+    // These overflow first, and a RangeError then quotes the name.
+    const NameOptions squares{"Adam's magnified squared gradient of " + parameter.name()};
+    const Tensor second =
+        add(scale(slot(i, "second_moment"), options_.beta2), square(slope, squares), squares);
     // A sum of squares that was rounded to zero must not make a step huge.
     const Tensor root = sqrt(maximum(second, std::ldexp(1.0, -second.type().fraction_bits)));
     updates.push_back({slot(i, "first_moment"), first});

@@ -26,8 +26,9 @@ struct Settings {
 
 Sequential make_network(const std::string& name) {
   if (name == "mlp") {
-    return Sequential(Flatten(), Linear(784, 128), Relu(), Linear(128, 128), Relu(),
-                      Linear(128, 10));
+    const LinearOptions kaiming{.weight_init = kaiming_uniform()};
+    return Sequential(Flatten(), Linear(784, 128, kaiming), Relu(), Linear(128, 128, kaiming),
+                      Relu(), Linear(128, 10));
   }
   return Sequential(Conv2d(1, 20, 5), MaxPool2d(2), Relu(), Conv2d(20, 50, 5), MaxPool2d(2), Relu(),
                     Flatten(), Linear(800, 500), Relu(), Linear(500, 10));

@@ -3,7 +3,8 @@
 #include <cstddef>
 #include <cstdint>
 #include <iterator>
-#include <optional>
+#include <memory>
+#include <string>
 #include <vector>
 
 #include "tercet/array.h"
@@ -19,8 +20,8 @@ struct BatchOptions {
   bool shuffle = true;
 };
 
-/// The same rows of several tensors. All batches of one size are the same tensors, which hold the
-/// current batch's rows; so a program that was built from one of them serves them all.
+/// The same rows of several tensors. They hold the rows of the latest batch of their size, so a
+/// program that was built from one batch serves the later ones. One that uses two is refused.
 struct Batch {
   /// In the order given to `Session::batches`.
   std::vector<Tensor> tensors;
@@ -63,20 +64,16 @@ class Batches {
   static std::default_sentinel_t end() { return {}; }
 
  private:
-  struct Selection {
-    Tensor rows;
-    std::vector<Tensor> tensors;
-  };
-
-  Selection selection_of(const std::vector<Tensor>& data, std::int64_t size) const;
   void select(std::int64_t index);
 
   Session* session_;
   std::int64_t batch_size_;
   BatchOptions options_;
   std::vector<std::int64_t> order_;
-  std::optional<Selection> full_;
-  std::optional<Selection> short_;
+  std::vector<Tensor> data_;
+  /// What the parties call the rows of a full batch, and of a short one.
+  std::shared_ptr<const std::string> full_name_;
+  std::shared_ptr<const std::string> short_name_;
   Batch current_;
 };
 

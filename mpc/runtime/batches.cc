@@ -39,25 +39,18 @@ Batches::Batches(Session& session, std::vector<Tensor> data, std::int64_t batch_
           i, to_string(shape), to_string(data[0].shape())));
     }
   }
+  order_.resize(data[0].shape()[0]);
+  StateTable& states = session.impl().states();
   // Otherwise every step would compute all of its rows again.
-  for (Tensor& tensor : data) tensor = session.impl().states().keep(tensor);
-
-  const std::int64_t rows = data[0].shape()[0];
-  order_.resize(rows);
-  if (rows >= batch_size) full_ = selection_of(data, batch_size);
-  if (rows % batch_size != 0) short_ = selection_of(data, rows % batch_size);
+  for (Tensor& tensor : data) tensor = states.keep(tensor);
+  data_ = std::move(data);
+  full_name_ = states.name_for_rows();
+  short_name_ = states.name_for_rows();
 }
 
-Batches::Selection Batches::selection_of(const std::vector<Tensor>& data, std::int64_t size) const {
-  const Bounds all(0, static_cast<double>(order_.size() - 1));
-  Selection selection{public_input(session_->impl().states().input_name("batch/rows"), {size},
-                                   {.bounds = all, .kind = Kind::integer}),
-                      {}};
-  for (const Tensor& tensor : data) selection.tensors.push_back(take(tensor, selection.rows));
-  return selection;
+std::int64_t Batches::size() const {
+  return std::ssize(order_) / batch_size_ + (std::ssize(order_) % batch_size_ != 0 ? 1 : 0);
 }
-
-std::int64_t Batches::size() const { return std::ssize(order_) / batch_size_ + (short_ ? 1 : 0); }
 
 Batches::Iterator Batches::begin() {
   std::iota(order_.begin(), order_.end(), 0);
@@ -79,10 +72,14 @@ Batches::Iterator& Batches::Iterator::operator++() {
 
 void Batches::select(std::int64_t index) {
   if (index >= size()) return;
-  const Selection& selection = short_ && index + 1 == size() ? *short_ : *full_;
+  const std::int64_t count = std::min(batch_size_, std::ssize(order_) - index * batch_size_);
+  const Bounds all(0, static_cast<double>(order_.size() - 1));
+  const Tensor rows = public_input(count == batch_size_ ? *full_name_ : *short_name_, {count},
+                                   {.bounds = all, .kind = Kind::integer});
   const auto first = order_.begin() + index * batch_size_;
-  current_ = {selection.tensors, Ints(first, first + selection.rows.shape()[0])};
-  session_->feed(selection.rows, current_.rows);
+  current_ = {{}, Ints(first, first + count)};
+  for (const Tensor& tensor : data_) current_.tensors.push_back(take(tensor, rows));
+  session_->feed(rows, current_.rows);
 }
 
 }  // namespace mpc

@@ -30,8 +30,10 @@ StateDict merged(const std::vector<StateDict>& parts) {
             node.describe()));
       }
       if (!same_variable(*all.emplace(name, state).first->second.node(), node)) {
-        throw InputError(fmt::format(
-            "two parts of a checkpoint have an entry '{}': give one part's names a prefix", name));
+        throw InputError(
+            fmt::format("two parts of a checkpoint have an entry '{}': put both modules into one, "
+                        "or copy one StateDict under other keys",
+                        name));
       }
     }
   }

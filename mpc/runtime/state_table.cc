@@ -2,6 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <string_view>
+
 #include "mpc/graph/source.h"
 #include "mpc/graph/walk.h"
 #include "mpc/ops/builtin.h"
@@ -9,6 +12,26 @@
 #include "tercet/error.h"
 
 namespace mpc {
+namespace {
+
+constexpr std::string_view rows_prefix = "batch/rows#";
+
+// Each batch has a node of its own under one name, whose value is that of the latest.
+void refuse_mixed_batches(const Program& program) {
+  std::set<std::string> seen;
+  for (const Tensor& tensor : topological_order(roots_of(program))) {
+    if (tensor.node()->op->source != Source::input || !tensor.name().starts_with(rows_prefix) ||
+        seen.insert(tensor.name()).second) {
+      continue;
+    }
+    throw InputError(fmt::format(
+        "program '{}' uses tensors of two batches, but only the latest batch has its rows: run or "
+        "reveal inside the loop, and keep a running total in an mpc::state",
+        program.name()));
+  }
+}
+
+}  // namespace
 
 Tensor named_state(const std::string& name, const Type& type) {
   return apply(ops::state(), {}, {{"type", type}}, name);
@@ -39,6 +62,7 @@ const StateTable::Prepared& StateTable::entry_for(const Program& program) {
   if (const auto found = prepared_.find(program.revision_); found != prepared_.end()) {
     return found->second;
   }
+  refuse_mixed_batches(program);
   const Program optimized = Pipeline::run(program).program;
   const auto graph = std::make_shared<const Graph>(
       replace_sources(optimized, [this](const Tensor& source) { return bind(source); }));
@@ -109,6 +133,15 @@ void StateTable::assign(const std::vector<Tensor>& states,
   for (const Tensor& state : states) {
     if (!is_anonymous(*state.node())) initialized_.insert(state.name());
   }
+}
+
+std::shared_ptr<const std::string> StateTable::name_for_rows() {
+  auto free = std::ranges::find_if(rows_names_, [](const auto& name) { return name.expired(); });
+  if (free == rows_names_.end()) free = rows_names_.emplace(free);
+  auto name = std::make_shared<const std::string>(
+      fmt::format("{}{}", rows_prefix, free - rows_names_.begin() + 1));
+  *free = name;
+  return name;
 }
 
 std::vector<std::string> StateTable::take_unused() {

@@ -49,10 +49,9 @@ class StateTable {
   void assign(const std::vector<Tensor>& states,
               const std::function<void(const std::vector<std::string>&)>& set);
 
-  /// A name that no other input of this session has, the same at every party.
-  std::string input_name(const std::string& label) {
-    return label + "#" + std::to_string(++inputs_named_);
-  }
+  /// A name for the rows of a batch, the same at every party. It is free again once the pointer is
+  /// gone, so that the next epoch's batches give the same programs.
+  std::shared_ptr<const std::string> name_for_rows();
 
   /// The names that nothing refers to any more. Each is returned once.
   std::vector<std::string> take_unused();
@@ -75,7 +74,7 @@ class StateTable {
   std::function<void(std::shared_ptr<const Graph>)> run_;
   WeakMap<Node, std::string> anonymous_;
   std::size_t names_given_ = 0;
-  std::size_t inputs_named_ = 0;
+  std::vector<std::weak_ptr<const std::string>> rows_names_;
   std::set<std::string> initialized_;
   /// By the program's revision.
   WeakMap<void, Prepared> prepared_;

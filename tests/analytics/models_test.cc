@@ -205,6 +205,18 @@ TEST_F(Models, LogisticRegressionSettlesWhereWholeNewtonStepsDiverge) {
   EXPECT_THAT(report.warnings, IsEmpty());
 }
 
+TEST(Saving, LeavesACheckpointThatIsNoModelAlone) {
+  const DataFolder folder;
+  Session session = Session::simulate();
+  session.save(folder.path("run"), {{{"w", state("w", constant(1.0))}}},
+               {.metadata = {{"epoch", "3"}}});
+  const TrainOptions options{.files = {folder.write("a.csv", "x,y\n1,2\n2,3\n4,4\n")},
+                             .label = "y",
+                             .save = folder.path("run")};
+  EXPECT_THROW(train(session, options), InputError);
+  EXPECT_EQ(session.load(folder.path("run"), {}).at("epoch"), "3");
+}
+
 TEST_F(Models, HeldOutRowsDoNotInfluenceANetwork) {
   MatrixXd table = noise(40, 3);
   const TrainOptions options{

@@ -1,6 +1,7 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include <cstdlib>
 #include <filesystem>
 #include <fstream>
 #include <nlohmann/json.hpp>
@@ -14,8 +15,10 @@
 namespace mpc {
 namespace {
 
+// These tests need a folder with copies of csv-spectrum and of the Palmer penguins.
 std::filesystem::path reference_data(const char* name) {
-  return std::filesystem::path(TERCET_SOURCE_DIR) / "../shared/data" / name;
+  const char* folder = std::getenv("TERCET_REFERENCE_DATA");  // NOLINT(concurrency-mt-unsafe)
+  return std::filesystem::path(folder != nullptr ? folder : "$TERCET_REFERENCE_DATA") / name;
 }
 
 // Copies of the *_crlf files often lose their carriage returns on the way, which their JSON

@@ -5,8 +5,10 @@
 #include <array>
 #include <cmath>
 #include <numeric>
+#include <set>
 
 #include "analytics/data_folder.h"
+#include "mpc/runtime/session_impl.h"
 #include "support/errors.h"
 #include "tercet/tercet.h"
 
@@ -90,6 +92,15 @@ TEST(Batches, OfOneRowOrNoneOrMoreThanThereAre) {
   }
 }
 
+TEST(Batches, AreNotMixedInOneProgram) {
+  Session session = Session::simulate();
+  Tensor total = constant(0);
+  for (const Batch& batch : session.batches({session.share(counting(6))}, 2)) {
+    total = total + sum(batch[0]);
+  }
+  EXPECT_THAT([&] { session.reveal(total); }, fails_with<InputError>("two batches"));
+}
+
 TEST(Batches, RefuseWhatCannotLineUp) {
   Session session = Session::simulate();
   const Tensor x = session.share(counting(5));
@@ -162,6 +173,31 @@ struct Regression {
   layers::Sequential model{layers::Linear(1, 3), layers::Linear(3, 1)};
   layers::Sgd sgd{model.parameters(), {.rate = 0.01, .momentum = 0.9}};
 };
+
+TEST(Training, KeepsOnePlanThroughNewBatchesAndRates) {
+  Session session = Session::simulate({.seed = 5});
+  const Regression task(session);
+  const Tensor targets = session.share(Array({20, 1}, std::vector<double>(20, 1.0)));
+  std::set<Digest> digests;
+  for (const double rate : {0.01, 0.002, 0.005}) {
+    task.sgd.set_rate(session, rate);
+    for (const Batch& batch : session.batches({task.data[0], targets}, 5)) {
+      digests.insert(session.impl().states().prepare(task.step(batch))->digest());
+    }
+  }
+  EXPECT_EQ(digests.size(), 1);
+}
+
+TEST(Training, NamesAnOptimiserThatCannotDoItsWork) {
+  Session session = Session::simulate();
+  const layers::Linear model(1, 1);
+  const Tensor loss = sum(model(session.share(Array({1, 1}, {40000.0}))));
+  EXPECT_THAT([&] { layers::Sgd(layers::Linear(1, 1).parameters()).minimize(loss); },
+              fails_with<InputError>("Sgd", "none of its parameters"));
+  EXPECT_THAT(
+      [&] { session.run(Program("step").update(layers::Adam(model.parameters()).minimize(loss))); },
+      fails_with<RangeError>("Adam", "weight"));
+}
 
 TEST(Training, ThatBlowsUpEndsInRangeErrorAndLeavesTheCheckpointIntact) {
   const DataFolder folder;
