@@ -22,6 +22,7 @@ add_subdirectory(mpc/passes)
 add_subdirectory(mpc/runtime)
 add_subdirectory(layers)
 add_subdirectory(analytics)
+add_subdirectory(daemon)
 add_subdirectory(bench)
 add_subdirectory(cli)
 

@@ -8,6 +8,9 @@ find_package(hwy CONFIG REQUIRED)
 find_package(tomlplusplus CONFIG REQUIRED)
 find_package(CLI11 CONFIG REQUIRED)
 find_package(nlohmann_json CONFIG REQUIRED)
+find_package(SQLite3 REQUIRED)
+find_package(spdlog CONFIG REQUIRED)
+find_package(prometheus-cpp CONFIG REQUIRED)
 
 # Recent protobuf needs its own config file to bring Abseil in; Debian 12's ships none.
 find_package(Protobuf CONFIG QUIET)

@@ -30,4 +30,9 @@ std::map<std::string, Array> read_safetensors(const std::string& path);
 /// Public text that a checkpoint carries, such as an epoch or a model's columns.
 using Metadata = std::map<std::string, std::string>;
 
+struct SaveOptions {
+  /// Stored in the clear beside the shares, and the same at every party.
+  Metadata metadata{};
+};
+
 }  // namespace mpc

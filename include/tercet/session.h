@@ -14,6 +14,7 @@
 #include "tercet/batches.h"
 #include "tercet/cost.h"
 #include "tercet/files.h"
+#include "tercet/job.h"
 #include "tercet/party.h"
 #include "tercet/profile.h"
 #include "tercet/program.h"
@@ -62,11 +63,6 @@ struct RunOptions {
   bool profile = false;
 };
 
-struct SaveOptions {
-  /// Stored in the clear beside the shares, and the same at every party.
-  Metadata metadata{};
-};
-
 struct LocalOptions {
   /// What messages call the parties, beside their numbers.
   std::array<std::string, 3> names{};
@@ -84,6 +80,10 @@ class Session {
   /// This process as the party that the file describes. It waits for the other two, which must make
   /// the same calls in the same order, except for feeding their own inputs.
   static Session join(const std::string& party_toml);
+  /// Three running daemons, as the client that the file describes. There, a path names a dataset
+  /// ("OWNER:NAME") or a stored model, values are split before they leave this process, and a run
+  /// that lacks the operators' approval throws PolicyError.
+  static Session connect(const std::string& client_toml);
   /// NOT SECURE: no parties and no shares. This process sees all the data, and computes on it in
   /// double precision, to give the numbers that a secure run can be compared with.
   static Session cleartext(const CleartextOptions& options = {});
@@ -142,6 +142,13 @@ class Session {
   /// Opens `tensors` to `recipient` alone, in one run, and writes them to the safetensors file
   /// `path`. Under `join` only the recipient writes, and the others' `path` is ignored.
   void reveal_safetensors(const std::string& path, const StateDict& tensors, Party recipient);
+
+  /// Only under `connect`: hands `job` to the daemons, and returns its id. It runs once all three
+  /// operators have approved it, whether or not this session lasts.
+  std::string submit(const Job& job);
+  /// Waits for a job of this client's to end, through any restart of a daemon, and returns what it
+  /// revealed to the caller. Throws the job's error if it failed.
+  Results wait(const std::string& job);
 
   /// The total of everything that this session has run.
   Cost cost() const;

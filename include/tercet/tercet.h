@@ -12,6 +12,7 @@
 #include "tercet/error.h"
 #include "tercet/explanation.h"
 #include "tercet/files.h"
+#include "tercet/job.h"
 #include "tercet/layers.h"
 #include "tercet/math.h"
 #include "tercet/nn.h"

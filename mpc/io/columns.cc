@@ -79,6 +79,21 @@ TableInfo inspect_table(const std::string& path) {
   return {table.columns(), table.rows()};
 }
 
+BlockFloat block_float_of(std::vector<double> values, const std::vector<std::string>& names, bool centered,
+                          const std::string& path) {
+  const std::vector<int> exponents = to_block_float(values, names.size(), centered);
+  constexpr int highest_exponent = lowest_exponent + exponent_count - 1;
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    if (exponents[i] <= highest_exponent) continue;
+    throw InputError(
+        fmt::format("{}, column '{}': the values are too large, with a root sum of squares above "
+                    "{:.2g}; express them in a larger unit",
+                    path, names[i], std::ldexp(1.0, highest_exponent)));
+  }
+  const Shape shape{std::ssize(values) / std::ssize(names), std::ssize(names)};
+  return {{shape, std::move(values)}, one_hot(exponents)};
+}
+
 Array read_columns(const ColumnSource& source, const Type& type) {
   const bool integer = type.kind != Kind::real;
   if (source.form == ColumnForm::values && source.centered) {
@@ -100,18 +115,12 @@ Array read_columns(const ColumnSource& source, const Type& type) {
                    : as_matrix(read_cells<double>(table, layout, columns, source.scale, &type));
   }
 
-  std::vector<double> values = read_cells<double>(table, layout, columns, source.scale, nullptr);
-  const std::vector<int> exponents = to_block_float(values, columns.size(), source.centered);
-  constexpr int highest_exponent = lowest_exponent + exponent_count - 1;
-  for (std::size_t i = 0; i < columns.size(); ++i) {
-    if (exponents[i] <= highest_exponent) continue;
-    throw InputError(
-        fmt::format("{}, column '{}': the values are too large, with a root sum of squares above "
-                    "{:.2g}; express them in a larger unit",
-                    source.path, table.columns()[columns[i]], std::ldexp(1.0, highest_exponent)));
-  }
-  if (source.form == ColumnForm::mantissas) return as_matrix(std::move(values));
-  const Array bits = one_hot(exponents);
+  std::vector<std::string> names;
+  names.reserve(columns.size());
+  for (const std::size_t column : columns) names.push_back(table.columns()[column]);
+  const auto [mantissas, bits] = block_float_of(read_cells<double>(table, layout, columns, source.scale, nullptr), names,
+                                                source.centered, source.path);
+  if (source.form == ColumnForm::mantissas) return mantissas;
   return integer ? bits : Array(bits.shape(), bits.values());
 }
 

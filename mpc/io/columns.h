@@ -44,6 +44,15 @@ struct ColumnSource {
   double scale = 1;
 };
 
+/// A table in the last two forms.
+struct BlockFloat {
+  Array mantissas;
+  Array exponents;
+};
+/// Of finite, row-major values, with a name for each column. `path` is for errors.
+BlockFloat block_float_of(std::vector<double> values, const std::vector<std::string>& names, bool centered,
+                          const std::string& path);
+
 /// Reads columns for an input of `type`: exactly if it is an integer. The result has the form's
 /// shape, which the caller compares with the type's. A cell that is not a finite number, or in the
 /// `values` form is outside `type.bounds` or `type`'s range, is an InputError that names the file,

@@ -1,7 +1,6 @@
 #include "mpc/network/endpoint.h"
 
 #include <absl/synchronization/mutex.h>
-#include <fmt/format.h>
 #include <grpcpp/server.h>
 
 #include <atomic>
@@ -15,7 +14,6 @@
 
 #include "mpc/network/grpc_settings.h"
 #include "mpc/network/grpc_stream.h"
-#include "tercet/error.h"
 
 namespace mpc {
 
@@ -65,11 +63,20 @@ class Endpoint::Impl {
   }
 
   std::shared_ptr<IncomingStream> accept() {
+    const std::scoped_lock lock(arrivals_mutex_);
     if (arrivals_.empty()) return nullptr;
     std::shared_ptr<IncomingStream> stream = std::move(arrivals_.front());
     arrivals_.pop_front();
+    track(stream);
     return stream;
   }
+
+  void deliver(std::shared_ptr<IncomingStream> stream) {
+    const std::scoped_lock lock(arrivals_mutex_);
+    arrivals_.push_back(std::move(stream));
+  }
+
+  grpc::CompletionQueue& queue() { return *queue_; }
 
   bool poll(std::chrono::milliseconds patience) {
     polled_ = true;
@@ -88,29 +95,19 @@ class Endpoint::Impl {
   void after_each_event(std::function<void()> react) { react_ = std::move(react); }
 
  private:
-  static void complete(void* tag, bool ok) {
-    const std::unique_ptr<Completion> completion(static_cast<Completion*>(tag));
-    (*completion)(ok);
-  }
-
   void listen(grpc::ServerBuilder& builder, const Address& address) {
-    require_listenable(address);  // gRPC would log the cause and not return it.
-    configure_server(builder, address, identity_, options_, &port_);
     builder.RegisterAsyncGenericService(&service_);
-    server_ = builder.BuildAndStart();
-    if (!server_) {
-      throw InputError(fmt::format(
-          "cannot listen on {}: gRPC refused the port or the key; see its message above",
-          to_string(address)));
-    }
+    server_ = start_server(builder, address, identity_, options_, &port_);
     await_call();
   }
 
   void await_call() {
-    request_call(service_, *queue_, [this](std::shared_ptr<IncomingStream> stream) {
+    const auto post = [this](auto* context, auto* call, void* tag) {
+      service_.RequestCall(context, call, queue_.get(), queue_.get(), tag);
+    };
+    request_call(post, [this](std::shared_ptr<IncomingStream> stream) {
       if (closing_) return;
-      track(stream);
-      arrivals_.push_back(std::move(stream));
+      deliver(std::move(stream));
       await_call();
     });
   }
@@ -121,10 +118,10 @@ class Endpoint::Impl {
   }
 
   void close_streams() {
+    while (const std::shared_ptr<IncomingStream> call = accept()) call->close();
     for (const std::weak_ptr<Stream>& tracked : streams_) {
       if (const std::shared_ptr<Stream> stream = tracked.lock()) stream->close();
     }
-    arrivals_.clear();
   }
 
   // Polls whenever nobody else has for a while, until things are quiet or the turn is wanted.
@@ -152,10 +149,12 @@ class Endpoint::Impl {
   std::unique_ptr<grpc::Server> server_;
   int port_ = 0;
 
+  std::mutex arrivals_mutex_;
+  std::deque<std::shared_ptr<IncomingStream>> arrivals_;
+
   std::atomic<std::uint64_t> turns_ = 0;  // How often the turn has been asked for.
   std::mutex mutex_;                      // The turn, which guards what follows.
   std::vector<std::weak_ptr<Stream>> streams_;
-  std::deque<std::shared_ptr<IncomingStream>> arrivals_;
   std::function<void()> react_;
   bool polled_ = false;
   bool closing_ = false;
@@ -177,6 +176,10 @@ std::shared_ptr<Stream> Endpoint::dial(const Address& address, const std::string
 }
 
 std::shared_ptr<IncomingStream> Endpoint::accept() { return impl_->accept(); }
+
+void Endpoint::deliver(std::shared_ptr<IncomingStream> call) { impl_->deliver(std::move(call)); }
+
+grpc::CompletionQueue& Endpoint::queue() { return impl_->queue(); }
 
 bool Endpoint::poll(std::chrono::milliseconds patience) { return impl_->poll(patience); }
 

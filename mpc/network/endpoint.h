@@ -12,6 +12,10 @@
 #include "mpc/network/identity.h"
 #include "mpc/network/stream.h"
 
+namespace grpc {
+class CompletionQueue;
+}
+
 namespace mpc {
 
 inline constexpr std::chrono::seconds default_silence_limit{20};
@@ -56,6 +60,11 @@ class Endpoint {
   void after_each_event(std::function<void()> react);
 
  private:
+  friend class Switchboard;
+  /// Adds a call that another server took on `queue()` to those that `accept` gives. Needs no turn.
+  void deliver(std::shared_ptr<IncomingStream> call);
+  grpc::CompletionQueue& queue();
+
   class Impl;
   std::unique_ptr<Impl> impl_;
 };

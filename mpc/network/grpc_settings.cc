@@ -10,6 +10,8 @@
 #include <exception>
 #include <vector>
 
+#include "tercet/error.h"
+
 namespace mpc {
 namespace {
 
@@ -109,8 +111,9 @@ std::shared_ptr<grpc::Channel> make_channel(const Address& address, const Identi
                                    pinned_credentials(identity, std::move(check)), arguments);
 }
 
-void configure_server(grpc::ServerBuilder& builder, const Address& address,
+std::unique_ptr<grpc::Server> start_server(grpc::ServerBuilder& builder, const Address& address,
                       const Identity& identity, const EndpointOptions& options, int* port) {
+  require_listenable(address);  // gRPC would log the cause and not return it.
   for (const auto& [name, value] : common_arguments(options)) {
     builder.AddChannelArgument(name, value);
   }
@@ -121,6 +124,10 @@ void configure_server(grpc::ServerBuilder& builder, const Address& address,
       GRPC_SSL_REQUEST_AND_REQUIRE_CLIENT_CERTIFICATE_BUT_DONT_VERIFY);
   tls_options.pem_key_cert_pairs.push_back({identity.key_pem(), identity.certificate().pem()});
   builder.AddListeningPort(to_string(address), grpc::SslServerCredentials(tls_options), port);
+  std::unique_ptr<grpc::Server> server = builder.BuildAndStart();
+  if (server) return server;
+  throw InputError("cannot listen on " + to_string(address) +
+                   ": gRPC refused the port or the key; see its message above");
 }
 
 }  // namespace mpc

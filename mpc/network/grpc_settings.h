@@ -1,6 +1,7 @@
 #pragma once
 
 #include <grpcpp/channel.h>
+#include <grpcpp/server.h>
 #include <grpcpp/server_builder.h>
 
 #include <memory>
@@ -34,8 +35,8 @@ std::shared_ptr<grpc::Channel> make_channel(const Address& address, const Identi
                                             std::shared_ptr<ServerCheck> check,
                                             const EndpointOptions& options);
 
-/// Makes `builder` listen on `address`, and store the port in `port` when it starts.
-void configure_server(grpc::ServerBuilder& builder, const Address& address,
+/// Starts `builder`'s server on `address`, and stores the port. Throws InputError if it cannot.
+std::unique_ptr<grpc::Server> start_server(grpc::ServerBuilder& builder, const Address& address,
                       const Identity& identity, const EndpointOptions& options, int* port);
 
 }  // namespace mpc

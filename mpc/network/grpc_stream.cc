@@ -64,6 +64,10 @@ class Inbox {
     return into;
   }
 
+  bool has_control() const { return !controls_.empty(); }
+  /// A piece is at most one message, which gRPC keeps to 4 MiB.
+  bool is_full() const { return data_.size() >= 8; }
+
   std::optional<std::string> take_control() {
     if (controls_.empty()) return std::nullopt;
     std::string control = std::move(controls_.front());
@@ -96,7 +100,13 @@ class QueuedStream : public Interface,
 
   std::size_t unsent() const final { return end_ ? 0 : outbox_.size() + (writing_ ? 1 : 0); }
   void drop_queued() final { outbox_.clear(); }
-  std::span<std::byte> take_data(std::span<std::byte> into) final { return inbox_.take_data(into); }
+
+  std::span<std::byte> take_data(std::span<std::byte> into) final {
+    into = inbox_.take_data(into);
+    if (paused_ && !end_) read_next();
+    return into;
+  }
+
   std::optional<std::string> take_control() final { return inbox_.take_control(); }
   const std::optional<StreamEnd>& end() const final { return end_; }
 
@@ -114,7 +124,8 @@ class QueuedStream : public Interface,
     });
   }
 
-  void open() {
+  void open(bool throttled = false) {
+    throttled_ = throttled;
     open_ = true;
     read_next();
     write_next();
@@ -149,6 +160,8 @@ class QueuedStream : public Interface,
   }
 
   void read_next() {
+    paused_ = throttled_ && inbox_.is_full();
+    if (paused_) return;
     call_->Read(&incoming_, then([this](bool ok) {
       if (!ok) {
         reads_ended();
@@ -156,7 +169,7 @@ class QueuedStream : public Interface,
       }
       inbox_.add(incoming_);
       incoming_.Clear();
-      read_next();
+      throttled_ && inbox_.has_control() ? close() : read_next();
     }));
   }
 
@@ -165,6 +178,8 @@ class QueuedStream : public Interface,
   Inbox inbox_;
   bool open_ = false;
   bool writing_ = false;
+  bool throttled_ = false;
+  bool paused_ = false;
   std::optional<StreamEnd> end_;
 };
 
@@ -185,8 +200,10 @@ class ClientStream final
       using enum StreamEnd::Cause;
       if (std::optional<std::string> objection = check_->objection()) {
         set_end({distrusted, *std::move(objection)});
+      } else if (status_.error_code() == grpc::StatusCode::UNAUTHENTICATED) {
+        set_end({refused, status_.error_message()});
       } else {
-        set_end({status_.error_code() == grpc::StatusCode::UNAUTHENTICATED ? refused : lost,
+        set_end({status_.error_code() == grpc::StatusCode::RESOURCE_EXHAUSTED ? busy : lost,
                  status_.error_message()});
       }
     }));
@@ -199,10 +216,9 @@ class ClientStream final
 class ServerStream final : public QueuedStream<IncomingStream, grpc::GenericServerContext,
                                                grpc::GenericServerAsyncReaderWriter> {
  public:
-  void request(grpc::AsyncGenericService& service, grpc::ServerCompletionQueue& queue,
-               Completion next) {
+  void request(const CallRequest& post, Completion next) {
     call_ = std::make_unique<grpc::GenericServerAsyncReaderWriter>(&context_);
-    service.RequestCall(&context_, call_.get(), &queue, &queue, then(std::move(next)));
+    post(&context_, call_.get(), then(std::move(next)));
   }
 
   std::string method() const override { return context_.method(); }
@@ -217,9 +233,13 @@ class ServerStream final : public QueuedStream<IncomingStream, grpc::GenericServ
 
   void admit() override { open(); }
 
-  void refuse(const std::string& reason) override {
-    call_->Finish({grpc::StatusCode::UNAUTHENTICATED, reason},
-                  then([this](bool /*ok*/) { set_end({}); }));
+  void admit_throttled() override { open(true); }
+
+  void turn_away(const StreamEnd& end) override {
+    grpc::StatusCode code = grpc::StatusCode::UNAVAILABLE;
+    if (end.cause == StreamEnd::Cause::refused) code = grpc::StatusCode::UNAUTHENTICATED;
+    if (end.cause == StreamEnd::Cause::busy) code = grpc::StatusCode::RESOURCE_EXHAUSTED;
+    call_->Finish({code, end.detail}, then([this](bool /*ok*/) { set_end({}); }));
   }
 
  private:
@@ -227,6 +247,11 @@ class ServerStream final : public QueuedStream<IncomingStream, grpc::GenericServ
 };
 
 }  // namespace
+
+void complete(void* tag, bool ok) {
+  const std::unique_ptr<Completion> completion(static_cast<Completion*>(tag));
+  (*completion)(ok);
+}
 
 std::shared_ptr<Stream> start_call(const std::shared_ptr<grpc::Channel>& channel,
                                    std::shared_ptr<const ServerCheck> check,
@@ -236,10 +261,10 @@ std::shared_ptr<Stream> start_call(const std::shared_ptr<grpc::Channel>& channel
   return stream;
 }
 
-void request_call(grpc::AsyncGenericService& service, grpc::ServerCompletionQueue& queue,
+void request_call(const CallRequest& post,
                   std::function<void(std::shared_ptr<IncomingStream>)> arrived) {
   const auto stream = std::make_shared<ServerStream>();
-  stream->request(service, queue, [stream, arrived = std::move(arrived)](bool ok) {
+  stream->request(post, [stream, arrived = std::move(arrived)](bool ok) {
     if (ok) arrived(stream);
   });
 }

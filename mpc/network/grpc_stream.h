@@ -13,14 +13,18 @@ namespace mpc {
 
 /// Every tag on the queue is one of these, made with `new`. Whoever takes it calls and deletes it.
 using Completion = std::function<void(bool ok)>;
+void complete(void* tag, bool ok);
 
 /// Starts a call on a channel that was made with `check`.
 std::shared_ptr<Stream> start_call(const std::shared_ptr<grpc::Channel>& channel,
                                    std::shared_ptr<const ServerCheck> check,
                                    const std::string& method, grpc::CompletionQueue& queue);
 
+/// Posts a request for a call to one of a server's services, with a tag.
+using CallRequest = std::function<void(grpc::GenericServerContext*, grpc::GenericServerAsyncReaderWriter*, void*)>;
+
 /// Asks for the server's next call. `arrived` gets it, unless the server shuts down first.
-void request_call(grpc::AsyncGenericService& service, grpc::ServerCompletionQueue& queue,
+void request_call(const CallRequest& post,
                   std::function<void(std::shared_ptr<IncomingStream>)> arrived);
 
 }  // namespace mpc

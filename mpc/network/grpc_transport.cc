@@ -21,8 +21,8 @@ constexpr std::size_t longest_reason = 4096;
 
 class GrpcTransport final : public Transport {
  public:
-  GrpcTransport(std::unique_ptr<Endpoint> endpoint, Cluster cluster, Party self)
-      : endpoint_(std::move(endpoint)), cluster_(std::move(cluster)), self_(self) {}
+  GrpcTransport(std::shared_ptr<Endpoint> endpoint, Cluster cluster, Party self, LinkOptions options)
+      : endpoint_(std::move(endpoint)), cluster_(std::move(cluster)), self_(self), options_(std::move(options)) {}
 
   ~GrpcTransport() override {
     const auto turn = endpoint_->turn();
@@ -34,9 +34,9 @@ class GrpcTransport final : public Transport {
     endpoint_->after_each_event({});
   }
 
-  void connect(const LinkOptions& options) {
+  void connect() {
     const auto turn = endpoint_->turn();
-    Rendezvous rendezvous(*endpoint_, cluster_, self_, options);
+    Rendezvous rendezvous(*endpoint_, cluster_, self_, options_);
     try {
       while (!rendezvous.done() && !failure_) {
         if (std::optional<Rendezvous::Link> link = rendezvous.advance()) {
@@ -75,7 +75,10 @@ class GrpcTransport final : public Transport {
     for (into = stream.take_data(into); !into.empty(); into = stream.take_data(into)) {
       throw_if_failed();
       if (stream.end()) throw PeerError(fmt::format("{} left the session", describe(from)));
-      endpoint_->poll(1h);
+      if (endpoint_->poll(options_.stall_limit.value_or(1h)) || !options_.stall_limit) continue;
+      fail(self_, fmt::format("{} has sent nothing for {} s; look at its log, or raise stall_seconds",
+                              describe(from), options_.stall_limit->count()));
+      throw Stalled(failure_.value());
     }
     keep_writing();
   }
@@ -126,8 +129,8 @@ class GrpcTransport final : public Transport {
         obey(peer, *control);
       } else if (!leaving_) {
         fail(self_, fmt::format("lost the link to {}: its process ended, stopped answering or "
-                                "cannot be reached; check it, then start all three again",
-                                describe(peer)));
+                                "cannot be reached; check it{}",
+                                describe(peer), options_.daemons ? "" : ", then start all three again"));
       }
     }
   }
@@ -185,9 +188,10 @@ class GrpcTransport final : public Transport {
     }
   }
 
-  std::unique_ptr<Endpoint> endpoint_;
+  std::shared_ptr<Endpoint> endpoint_;
   Cluster cluster_;
   Party self_;
+  LinkOptions options_;
   // The endpoint's turn guards the rest.
   std::array<std::shared_ptr<Stream>, 3> links_;
   std::array<bool, 3> finished_{};  // Whether the end of that link has been dealt with.
@@ -198,10 +202,10 @@ class GrpcTransport final : public Transport {
 
 }  // namespace
 
-std::unique_ptr<Transport> connect_peers(std::unique_ptr<Endpoint> endpoint, const Cluster& cluster,
+std::unique_ptr<Transport> connect_peers(std::shared_ptr<Endpoint> endpoint, const Cluster& cluster,
                                          Party self, const LinkOptions& options) {
-  auto transport = std::make_unique<GrpcTransport>(std::move(endpoint), cluster, self);
-  transport->connect(options);
+  auto transport = std::make_unique<GrpcTransport>(std::move(endpoint), cluster, self, options);
+  transport->connect();
   return transport;
 }
 

@@ -4,12 +4,14 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "mpc/network/cluster.h"
 #include "mpc/network/config.h"
 #include "mpc/network/endpoint.h"
 #include "mpc/network/transport.h"
+#include "tercet/error.h"
 
 namespace mpc {
 
@@ -22,11 +24,23 @@ struct LinkOptions {
   /// Told now and then for whom this party is waiting.
   std::function<void(const std::string&)> notify{};
   std::uint32_t protocol_version = current_protocol_version;
+  /// How long `receive` waits while nothing moves, before it throws Stalled.
+  std::optional<std::chrono::seconds> stall_limit{};
+  /// The parties are daemons, whose calls come through a switchboard.
+  bool daemons = false;
+  /// Asked now and then whether to stop waiting for the other two.
+  std::function<bool()> abandoned{};
 };
 
-/// Links `self` to the other two parties, through an endpoint that listens and has its identity.
+/// A peer is alive, and sends nothing.
+class Stalled : public PeerError {
+ public:
+  using PeerError::PeerError;
+};
+
+/// Links `self` to the other two parties, through an endpoint that takes calls and has its identity.
 /// Throws PeerError, naming the peer and the cause, if one is refused or does not come in time.
-std::unique_ptr<Transport> connect_peers(std::unique_ptr<Endpoint> endpoint, const Cluster& cluster,
+std::unique_ptr<Transport> connect_peers(std::shared_ptr<Endpoint> endpoint, const Cluster& cluster,
                                          Party self, const LinkOptions& options = {});
 
 }  // namespace mpc

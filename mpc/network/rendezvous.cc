@@ -55,9 +55,7 @@ void Rendezvous::dial() {
   if (end->cause == StreamEnd::Cause::refused) {
     throw PeerError(fmt::format("{} refused {}: {}", peer, cluster_.describe(self_), end->detail));
   }
-  // gRPC wraps the cause in several layers of its own, separated by colons.
-  const std::size_t colon = end->detail.rfind(": ");
-  next_.last_problem = colon == std::string::npos ? end->detail : end->detail.substr(colon + 2);
+  next_.last_problem = end->innermost();
   next_.stream.reset();
   dial_at_ = Clock::now() + std::clamp<Clock::duration>((Clock::now() - start_) / 4, 10ms, 1s);
 }
@@ -66,7 +64,8 @@ void Rendezvous::dial() {
 void Rendezvous::answer_calls() {
   while (const std::shared_ptr<IncomingStream> call = endpoint_.accept()) {
     const std::optional<Certificate> certificate = call->certificate();
-    if (!certificate || call->method() != link_method) {
+    // A switchboard delivers only links, which it takes by a route that leaves the method empty.
+    if (!certificate || !(call->method() == link_method || options_.daemons)) {
       call->close();
     } else if (const auto objection = cluster_.objection(*certificate, previous_.peer)) {
       call->refuse(*objection);
@@ -111,12 +110,14 @@ std::optional<std::string> Rendezvous::mismatch(Party peer, const std::string& g
 }
 
 void Rendezvous::mind_the_time() {
+  if (options_.abandoned && options_.abandoned()) throw PeerError(cluster_.describe(self_) + " is stopping");
   const Clock::time_point now = Clock::now();
   if (now - start_ > options_.startup_wait) {
     throw PeerError(fmt::format(
         "gave up after {:g} s of waiting for {}; start every party, check the addresses and "
-        "firewalls, or raise startup_wait_seconds",
-        std::chrono::duration<double>(options_.startup_wait).count(), awaited()));
+        "firewalls, or {}",
+        std::chrono::duration<double>(options_.startup_wait).count(), awaited(),
+ options_.daemons ? "run tercet status" : "raise startup_wait_seconds"));
   }
   if (!options_.notify || now - notified_at_ < 1s) return;
   std::string notice = fmt::format("{} is waiting for {}", cluster_.describe(self_), awaited());

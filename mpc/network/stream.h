@@ -17,9 +17,16 @@ struct StreamEnd {
     lost,        ///< Closed by either end, broken, or never connected.
     refused,     ///< The server did not accept our certificate.
     distrusted,  ///< We did not accept the server's.
+    busy,  ///< The server has too many calls open.
   };
   Cause cause = Cause::lost;
   std::string detail{};
+
+  /// gRPC wraps the cause of a loss in several layers of its own, separated by colons.
+  std::string innermost() const {
+    const std::size_t colon = detail.rfind(": ");
+    return colon == std::string::npos ? detail : detail.substr(colon + 2);
+  }
 };
 
 /// One bidirectional gRPC call, with a queue at each end. No member waits: bytes move while the
@@ -62,8 +69,13 @@ class IncomingStream : public Stream {
   virtual std::optional<Certificate> certificate() const = 0;
 
   virtual void admit() = 0;
-  /// Instead of `admit`: tells the caller what is wrong with its certificate.
-  virtual void refuse(const std::string& reason) = 0;
+  /// The same for a caller that is not trusted to stop sending: reading pauses while a few frames
+  /// have not been taken, and a control ends the stream.
+  virtual void admit_throttled() = 0;
+  /// Instead of either: ends the call, and tells the caller why. It needs no turn.
+  virtual void turn_away(const StreamEnd& end) = 0;
+  /// Tells the caller what is wrong with its certificate.
+  void refuse(const std::string& reason) { turn_away({StreamEnd::Cause::refused, reason}); }
 };
 
 }  // namespace mpc

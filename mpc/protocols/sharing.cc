@@ -62,9 +62,11 @@ Task<Buffer<W>> reveal(Channel channel, Replicated<W> x, std::vector<Party> reci
   co_return map([](W a, W b, W c) { return a + b + c; }, x.first, x.second, missing);
 }
 
-template <Word W>
-Buffer<W> summand_for_outsider(Channel channel, const Replicated<W>& x) {
-  return map(std::plus(), x.first, channel.zero_share<W>(x.size()));
+Replicated<u64> for_outsider(Party self, const Replicated<u64>& x, RandomStream& common) {
+  std::array<Buffer<u64>, 3> r{common.words<u64>(x.size()), common.words<u64>(x.size())};
+  r[2] = map([](u64 a, u64 b) { return -(a + b); }, r[0], r[1]);
+  return {map(std::plus(), x.first, r[self.number()]),
+          map(std::plus(), x.second, r[self.next().number()])};
 }
 
 template Replicated<u64> from_public(Party, const Buffer<u64>&);
@@ -77,6 +79,5 @@ template Task<Split<u64>> to_split(Channel, Additive<u64>);
 template Task<Split<u128>> to_split(Channel, Additive<u128>);
 template Task<Buffer<u64>> reveal(Channel, Replicated<u64>, std::vector<Party>);
 template Task<Buffer<u128>> reveal(Channel, Replicated<u128>, std::vector<Party>);
-template Buffer<u64> summand_for_outsider(Channel, const Replicated<u64>&);
 
 }  // namespace mpc

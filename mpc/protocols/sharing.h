@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "mpc/core/random_stream.h"
 #include "mpc/core/shares.h"
 #include "mpc/protocols/channel.h"
 #include "mpc/protocols/split.h"
@@ -30,9 +31,9 @@ Task<Split<W>> to_split(Channel channel, Additive<W> z);
 template <Word W>
 Task<Buffer<W>> reveal(Channel channel, Replicated<W> x, std::vector<Party> recipients);
 
-/// This party's summand of x for a recipient outside the three. The summands are freshly masked, so
-/// together they tell x and nothing else. No messages between the parties.
-template <Word W>
-Buffer<W> summand_for_outsider(Channel channel, const Replicated<W>& x);
+/// Other shares of x, for a holder outside the three. Party i adds r_i and r_(i+1), where
+/// r_0 + r_1 + r_2 = 0 comes from a stream that all three have and the outsider lacks. So the shares
+/// tell x and nothing else, and each still has a copy to be checked against. No communication.
+Replicated<u64> for_outsider(Party self, const Replicated<u64>& x, RandomStream& common);
 
 }  // namespace mpc

@@ -14,6 +14,7 @@
 
 #include "mpc/core/encoding.h"
 #include "mpc/io/atomic_file.h"
+#include "mpc/protocols/sharing.h"
 #include "mpc/runtime/handshake.h"
 #include "tercet/error.h"
 
@@ -180,12 +181,7 @@ std::vector<StoredValue> masked(std::span<const StoredValue> values, Party self,
   std::vector<StoredValue> result(values.begin(), values.end());
   for (StoredValue& value : result) {
     auto* shares = std::get_if<Replicated<u64>>(&value);
-    if (shares == nullptr) continue;
-    std::array<Buffer<u64>, 3> r{stream->words<u64>(shares->size()),
-                                 stream->words<u64>(shares->size())};
-    r[2] = map([](u64 a, u64 b) { return -(a + b); }, r[0], r[1]);
-    *shares = {map(std::plus(), shares->first, r[self.number()]),
-               map(std::plus(), shares->second, r[self.next().number()])};
+    if (shares != nullptr) *shares = for_outsider(self, *shares, *stream);
   }
   return result;
 }

@@ -57,7 +57,8 @@ class Engine::Impl {
   Impl(Party self, EngineOptions options)
       : self_(self), options_(std::move(options)), inputs_(self) {}
 
-  void feed(const Feed& feed) { inputs_.feed(feed); }
+  Inputs& inputs() { return inputs_; }
+  std::map<std::string, Held>& states() { return states_; }
 
   RunReport run(Transport& transport, const RunRequest& request) {
     const BufferPool::Scope scope(options_.pool);
@@ -90,7 +91,7 @@ class Engine::Impl {
     if (request.action == CheckpointRequest::Action::save) {
       std::vector<StoredValue> values;
       values.reserve(request.entries.size());
-      for (const auto& entry : request.entries) values.push_back(stored_value(entry.state));
+      for (const auto& entry : request.entries) values.push_back(state_value(entry.state));
       save_checkpoint(transport, request, values);
       return std::nullopt;
     }
@@ -98,8 +99,7 @@ class Engine::Impl {
     if (!loaded) return std::nullopt;
     for (std::size_t i = 0; i < request.entries.size(); ++i) {
       const CheckpointRequest::Entry& entry = request.entries[i];
-      std::visit([&](const auto& value) { states_[entry.state] = {entry.type, value}; },
-                 loaded->values[i]);
+      states_[entry.state] = {entry.type, loaded->values[i]};
     }
     return loaded->metadata;
   }
@@ -123,12 +123,6 @@ class Engine::Impl {
   }
 
  private:
-  struct State {
-    Type type;
-    /// Replicated shares, or an array if it is public.
-    Value value;
-  };
-
   // Returns false if the guard tripped. Then, and if it throws, nothing was opened or stored but
   // the verdict. Each attempt has keys of its own.
   bool attempt(Transport& transport, const RunRequest& request, Strategy strategy, Meter* meter,
@@ -136,6 +130,11 @@ class Engine::Impl {
     const Graph& graph = *request.graph;
     const Accounts accounts(graph.nodes().size());
     const std::shared_ptr<const Plan> plan = plans_.plan_for(graph, strategy);
+    for (const Step& step : plan->steps) {
+      // Refused now, while no message is under way.
+      const Node* loaded = step.loads ? graph.nodes()[step.node.value()].node().get() : nullptr;
+      if (loaded != nullptr && loaded->op->source == Source::state) state_value(loaded->name);
+    }
     const Agreement agreement = agree(transport, *options_.entropy, intent(graph, *plan));
     Inputs::require_fed(graph, agreement.notices, transport);
     Streams streams{options_.open_stream(agreement.with_next),
@@ -191,19 +190,13 @@ class Engine::Impl {
     const Node& node = *graph.nodes()[position].node();
     if (node.op->source == Source::coin) return coins.at(position);
     if (node.op->source == Source::input) return inputs_.load(node);
-    return state_value(node.name);
+    return std::visit([](const auto& value) { return Value(value); }, state_value(node.name));
   }
 
-  const Value& state_value(const std::string& name) const {
+  const StoredValue& state_value(const std::string& name) const {
     const auto found = states_.find(name);
     if (found == states_.end()) throw InputError(fmt::format("state '{}' has no value", name));
     return found->second.value;
-  }
-
-  StoredValue stored_value(const std::string& name) const {
-    const Value& value = state_value(name);
-    if (const auto* clear = std::get_if<Array>(&value)) return *clear;
-    return std::get<Replicated<u64>>(value);
   }
 
   // Commits the updates, and gathers what this party may give its caller.
@@ -217,7 +210,7 @@ class Engine::Impl {
       if (const auto* clear = std::get_if<Array>(&value)) {
         report.opened.emplace(output.name, *clear);
       } else if (to_caller) {
-        report.summands.emplace(output.name, std::get<Buffer<u64>>(value));
+        report.shares.emplace(output.name, std::get<Replicated<u64>>(value));
       } else {
         report.opened.emplace(output.name,
                               decode(std::get<Buffer<u64>>(value), output.value.type()));
@@ -225,9 +218,10 @@ class Engine::Impl {
     }
     for (std::size_t i = 0; i < plan.updates.size(); ++i) {
       const Tensor& state = program.updates()[i].state;
-      Value value = executor.result(plan.updates[i]);
-      if (!state.type().secret) value = as_kind(std::get<Array>(value), state.type().kind);
-      states_[state.name()] = {state.type(), std::move(value)};
+      const Value& value = executor.result(plan.updates[i]);
+      states_[state.name()] = {state.type(), state.type().secret
+                                   ? StoredValue(std::get<Replicated<u64>>(value))
+                                   : as_kind(std::get<Array>(value), state.type().kind)};
     }
   }
 
@@ -238,7 +232,7 @@ class Engine::Impl {
   /// forgets, so the parties cannot come to differ.
   std::set<Digest> outgrown_;
   Inputs inputs_;
-  std::map<std::string, State> states_;
+  std::map<std::string, Held> states_;
 };
 
 Engine::Engine(Party self, EngineOptions options)
@@ -246,7 +240,22 @@ Engine::Engine(Party self, EngineOptions options)
 
 Engine::~Engine() = default;
 
-void Engine::feed(const Feed& feed) { impl_->feed(feed); }
+void Engine::feed(const Feed& feed) { impl_->inputs().feed(feed); }
+
+void Engine::feed_shares(const std::string& name, const Type& type, Party owner,
+                         Replicated<u64> shares) {
+  impl_->inputs().feed_shares(name, type, owner, std::move(shares));
+}
+
+std::map<std::string, Held> Engine::states() const { return impl_->states(); }
+
+void Engine::set_state(const std::string& name, const Held& held) { impl_->states()[name] = held; }
+
+std::int64_t Engine::memory() const {
+  std::int64_t bytes = impl_->inputs().memory();
+  for (const auto& [name, held] : impl_->states()) bytes += memory_of(held.type);
+  return bytes;
+}
 
 RunReport Engine::run(Transport& transport, const RunRequest& request) {
   return ending_peers_on_failure(transport, [&] { return impl_->run(transport, request); });

@@ -2,10 +2,13 @@
 
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <memory>
+#include <string>
 #include <vector>
 
 #include "mpc/core/random_stream.h"
+#include "mpc/io/share_file.h"
 #include "mpc/network/transport.h"
 #include "mpc/runtime/parties.h"
 
@@ -20,6 +23,12 @@ struct EngineOptions {
   std::shared_ptr<BufferPool> pool = std::make_shared<BufferPool>();
 };
 
+/// What one party holds of a tensor.
+struct Held {
+  Type type;
+  StoredValue value;
+};
+
 /// One party: its inputs, its shares of every state, and its plans. One thread uses it at a time.
 class Engine {
  public:
@@ -30,6 +39,15 @@ class Engine {
 
   /// Reads, checks and keeps the values of an input that this party owns, or of a public one.
   void feed(const Feed& feed);
+
+  /// Takes this party's shares of an input that was split elsewhere. All three must do so.
+  void feed_shares(const std::string& name, const Type& type, Party owner, Replicated<u64> shares);
+
+  /// Every state that has a value, and the way to give one a value from outside.
+  std::map<std::string, Held> states() const;
+  void set_state(const std::string& name, const Held& held);
+  /// The bytes of its states and inputs.
+  std::int64_t memory() const;
 
   /// Runs in step with the other two engines. A refusal that all three reach alike
   /// (other programs, an input not fed, a value that does not fit) leaves `transport` usable. Any

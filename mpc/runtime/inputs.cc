@@ -130,6 +130,19 @@ void Inputs::feed(const Feed& feed) {
   if (!feed.type.secret) fed.digest = Hasher("tercet.v1 public input").array(checked).finish();
 }
 
+void Inputs::feed_shares(const std::string& name, const Type& type, Party owner,
+                         Replicated<u64> shares) {
+  if (owner == self_) fed_[{name, true}] = {type, std::nullopt};
+  shares_[{name, owner}] = std::move(shares);
+}
+
+std::int64_t Inputs::memory() const {
+  std::int64_t bytes = 0;
+  for (const auto& [key, fed] : fed_) bytes += fed.values ? 8 * fed.values->size() : 0;
+  for (const auto& [key, shares] : shares_) bytes += 16 * std::ssize(shares);
+  return bytes;
+}
+
 void Inputs::release(const std::string& name) {
   fed_.erase({name, true});
   for (const Party owner : all_parties) shares_.erase({name, owner});

@@ -23,6 +23,8 @@ Array checked_values(const Feed& feed);
 Array as_kind(const Array& values, Kind kind);
 /// Throws the InputError for an input that `party` has not fed.
 [[noreturn]] void refuse_unfed(const Graph& graph, const Node& input, const std::string& party);
+/// The bytes of one party's shares of a tensor, or of its values if it is public.
+inline std::int64_t memory_of(const Type& type) { return type.shape.size() * (type.secret ? 16 : 8); }
 /// The step that shares an owner's `size` encoded words.
 Step sharing_step(Slot words, Party owner, std::size_t size);
 
@@ -35,7 +37,10 @@ class Inputs {
   explicit Inputs(Party self) : self_(self) {}
 
   void feed(const Feed& feed);
+  void feed_shares(const std::string& name, const Type& type, Party owner, Replicated<u64> shares);
   void release(const std::string& name);
+  /// The bytes of all that it holds.
+  std::int64_t memory() const;
 
   /// For each input of `graph` that this party feeds, whether it is missing, new or shared.
   std::vector<std::byte> notice(const Graph& graph) const;

@@ -10,6 +10,7 @@
 
 #include "mpc/core/buffer.h"
 #include "mpc/core/random_stream.h"
+#include "mpc/core/shares.h"
 #include "mpc/core/word.h"
 #include "mpc/io/columns.h"
 #include "tercet/array.h"
@@ -20,13 +21,15 @@
 
 namespace mpc {
 
+class DaemonClient;
 class Graph;
 
 /// The values of one input.
 struct Feed {
   std::string name;
   Type type;
-  std::variant<Array, ColumnSource> source;
+  /// Shares come only to a daemon, from a client that has split its values.
+  std::variant<Array, ColumnSource, Replicated<u64>> source;
 };
 
 struct RunRequest {
@@ -59,8 +62,8 @@ struct CheckpointRequest {
 struct RunReport {
   /// The outputs that were opened to this party.
   std::map<std::string, Array> opened;
-  /// For each secret output that goes to the caller alone, one of three freshly masked summands.
-  std::map<std::string, Buffer<u64>> summands;
+  /// For each secret output that goes to the caller alone, freshly masked shares.
+  std::map<std::string, Replicated<u64>> shares;
   /// For all three parties together.
   std::int64_t bytes = 0;
   std::int64_t rounds = 0;
@@ -91,6 +94,8 @@ class Parties {
   virtual std::vector<std::int64_t> publish(Party /*owner*/, std::vector<std::int64_t> numbers) {
     return numbers;
   }
+  /// The way to submit jobs, if the parties are daemons.
+  virtual DaemonClient* daemons() { return nullptr; }
 };
 
 }  // namespace mpc

@@ -30,7 +30,7 @@ void require_owner(const Session& session, Party owner, const std::string& what)
   }
 }
 
-void feed_from(Session& session, const Tensor& input, std::variant<Array, ColumnSource> source) {
+void feed_from(Session& session, const Tensor& input, decltype(Feed::source) source) {
   const Node& node = as_input(input);
   const Feed feed{node.name, node.type, std::move(source)};
   if (const std::optional<Party> owner = owner_of(node)) {

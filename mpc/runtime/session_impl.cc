@@ -6,10 +6,10 @@
 #include <functional>
 #include <utility>
 
-#include "mpc/core/encoding.h"
 #include "mpc/graph/walk.h"
 #include "mpc/runtime/accounts.h"
 #include "mpc/runtime/coins.h"
+#include "mpc/runtime/outsider.h"
 #include "tercet/error.h"
 
 namespace mpc {
@@ -58,13 +58,12 @@ Profile Results::profile() const {
 RunReport combine(const Graph& graph, std::vector<RunReport> reports) {
   RunReport& first = reports[0];
   for (const Output& output : graph.program().outputs()) {
-    if (!first.summands.contains(output.name)) continue;
-    const auto summand = [&](int party) { return reports.at(party).summands.at(output.name); };
-    const Buffer<u64> words =
-        map([](u64 a, u64 b, u64 c) { return a + b + c; }, summand(0), summand(1), summand(2));
-    first.opened.emplace(output.name, decode(words, output.value.type()));
+    if (!first.shares.contains(output.name)) continue;
+    const auto shares = [&](int party) { return reports.at(party).shares.at(output.name); };
+    first.opened.emplace(output.name, open_shares(output.name, output.value.type(),
+                                                  {shares(0), shares(1), shares(2)}));
   }
-  first.summands.clear();
+  first.shares.clear();
   for (RunReport& report : std::span(reports).subspan(1)) first.opened.merge(report.opened);
   for (std::size_t i = 0; i < first.profile.size(); ++i) {
     double seconds = 0;

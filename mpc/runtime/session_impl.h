@@ -8,8 +8,8 @@
 
 namespace mpc {
 
-/// One report from those of the parties that the caller acts for: with the summands of its outputs
-/// added up, and the mean of their times.
+/// One report from those of the parties that the caller acts for: with the shares of its outputs
+/// put together, and the mean of their times.
 RunReport combine(const Graph& graph, std::vector<RunReport> reports);
 
 /// What every kind of session has, beside its parties.

@@ -130,18 +130,5 @@ TEST(FrozenView, NoticesAnOpening) {
   EXPECT_FALSE(view.hides_everything());
 }
 
-Task<Additive<u64>> summand(Channel channel, Replicated<u64> x) {
-  co_return {summand_for_outsider(channel, x)};
-}
-
-TEST(Outsider, GetsFreshSummandsAndNoShare) {
-  const Sharing<u64> shares({42}, *seeded_stream(1));
-  const auto give = [&](Channel c) { return summand(c, shares.replicated(c)); };
-  const auto first = ThreeParties(1).run(give);
-  const auto second = ThreeParties(2).run(give);
-  EXPECT_EQ(opened(first), std::vector<u64>{42});
-  for (int i = 0; i < 3; ++i) EXPECT_NE(first[i].part[0], second[i].part[0]);
-}
-
 }  // namespace
 }  // namespace mpc::testing

@@ -59,7 +59,7 @@ class PartyService : public testing::Test {
 TEST_F(PartyService, AdmitsOnlyThePinnedClient) {
   start_engines([] {});
   const auto refused =
-      ThrowsMessage<PeerError>(AllOf(HasSubstr("refused this client"), HasSubstr("pinned")));
+      ThrowsMessage<PolicyError>(AllOf(HasSubstr("refused this client"), HasSubstr("pinned")));
   EXPECT_THAT([&] { connect(Identity::generate("client")); }, refused);
   EXPECT_THAT([&] { connect(loopback_.identities[0]); }, refused);
   Session admitted = session();

@@ -47,10 +47,6 @@ Task<Additive<u64>> scale_shares(Channel channel, const Replicated<W>& x, Buffer
   return mpc::scale(channel, as_split(channel.role(), x), std::move(factors));
 }
 
-Task<Buffer<u64>> summand(Channel channel, Replicated<u64> x) {
-  co_return summand_for_outsider(channel, x);
-}
-
 }  // namespace
 
 Step reshare(Slot additive) {
@@ -125,6 +121,12 @@ Step reveal(Slot x, std::vector<Party> recipients) {
                });
 }
 
-Step reveal_to_caller(Slot x) { return unary("reveal to caller", x, summand); }
+Step reveal_to_caller(Slot x) {
+  return {.name = "reveal to caller",
+          .inputs = {x},
+          .local = [](LocalContext context, std::span<const Value> in) {
+            return for_outsider(context.self, std::get<Replicated<u64>>(in[0]), *context.coin);
+          }};
+}
 
 }  // namespace mpc::steps

@@ -1,7 +1,8 @@
-# The party service, its client, and Session::local.
+# The party service, and the clients behind Session::local and Session::connect.
 target_sources(tercet_runtime PRIVATE
-  find_program.cc lifeline.cc local_cluster.cc local_party.cc local_session.cc message_stream.cc
+  bundle.cc connect.cc daemon_client.cc find_program.cc job.cc job_results.cc
+  lifeline.cc local_cluster.cc local_party.cc local_session.cc message_stream.cc
   party_client.cc party_process.cc party_service.cc party_wire.cc)
-target_link_libraries(tercet_runtime PRIVATE tercet_party_proto)
+target_link_libraries(tercet_runtime PRIVATE tercet_daemon_proto)
 set_source_files_properties(find_program.cc TARGET_DIRECTORY tercet_runtime PROPERTIES
   COMPILE_DEFINITIONS TERCET_BUILT_PROGRAM="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/tercet")

@@ -45,9 +45,15 @@ void MessageStream::send(std::span<const std::byte> chunk) {
   stream_->send_data(std::move(copy));
 }
 
+void MessageStream::expect(std::uint64_t count, std::uint64_t size) const {
+  constexpr std::uint64_t beyond_any_limit = std::uint64_t{1} << 50;
+  if (allow_) allow_(static_cast<std::int64_t>(std::min(count, beyond_any_limit) * size));
+}
+
 void MessageStream::read(google::protobuf::MessageLite& message) {
   std::uint64_t size = 0;
   read(std::as_writable_bytes(std::span(&size, 1)));
+  expect(size);
   if (std::in_range<int>(size)) {
     std::string encoded(size, '\0');
     read(std::as_writable_bytes(std::span(encoded)));

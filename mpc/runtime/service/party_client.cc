@@ -10,6 +10,9 @@
 
 #include "mpc/graph/serialize.h"
 #include "mpc/network/endpoint.h"
+#include "mpc/runtime/inputs.h"
+#include "mpc/runtime/outsider.h"
+#include "mpc/runtime/service/daemon_client.h"
 #include "mpc/runtime/service/party_wire.h"
 #include "tercet/error.h"
 
@@ -19,35 +22,31 @@ namespace {
 namespace v1 = tercet::v1;
 using namespace std::chrono_literals;
 
-// A party that fails makes the other two fail with PeerError, so any other kind is the cause.
-void throw_root_cause(const std::vector<v1::Reply>& replies) {
-  for (const bool accept_peer_errors : {false, true}) {
-    for (const v1::Reply& reply : replies) {
-      if (!reply.has_failure()) continue;
-      if (accept_peer_errors || reply.failure().kind() != v1::Reply::Failure::PEER) {
-        throw_failure(reply.failure());
-      }
-    }
-  }
-}
-
 class PartyClient final : public Parties {
  public:
-  PartyClient(Cluster services, const Identity& client, LossDiagnosis diagnose)
+  // With `attach`, the parties are daemons.
+  PartyClient(Cluster services, const Identity& client, LossDiagnosis diagnose,
+              const v1::Question* attach = nullptr)
       : services_(std::move(services)), diagnose_(std::move(diagnose)), endpoint_(client, {}) {
+    if (attach != nullptr) daemons_.emplace(services_, client);
     converse([&] {
       for (const Party party : all_parties) {
         const auto check = [cluster = services_, party](const Certificate& certificate) {
           return cluster.objection(certificate, party);
         };
-        streams_.emplace_back(endpoint_.dial(services_[party].address, drive_method, check),
+        streams_.emplace_back(endpoint_.dial(services_[party].address, daemons_ ? ask_method : drive_method, check),
                               [this] { wait(); });
+      }
+      for (MessageStream& to : streams_) {
+        if (attach != nullptr) to.write(*attach);
+        to.flush();
       }
       for (const Party party : all_parties) read_reply(party);
     });
   }
 
   std::optional<Party> self() const override { return std::nullopt; }
+  DaemonClient* daemons() override { return daemons_ ? &*daemons_ : nullptr; }
 
   TableInfo inspect(Party owner, const std::string& path) override {
     v1::Request request;
@@ -60,8 +59,12 @@ class PartyClient final : public Parties {
   }
 
   void feed(Party party, const Feed& feed) override {
+    if (daemons_ && feed.type.secret) {
+      feed_daemons(party, feed);
+      return;
+    }
     converse([&] {
-      write_feed(stream(party), feed);
+      write_feed(stream(party), party, feed);
       read_reply(party);
     });
   }
@@ -116,6 +119,22 @@ class PartyClient final : public Parties {
     std::uint64_t last_run = 0;
   };
 
+  // No daemon may see the client's values, and all three must hear of a dataset.
+  void feed_daemons(Party owner, const Feed& feed) {
+    std::array<Feed, 3> feeds{feed, feed, feed};
+    if (std::holds_alternative<Array>(feed.source)) {
+      const std::array shares = split_values(checked_values(feed), feed.type.fraction_bits);
+      for (std::size_t i = 0; i < feeds.size(); ++i) feeds[i].source = shares[i];
+    }
+    converse([&] {
+      for (const Party party : all_parties) {
+        write_feed(stream(party), owner, feeds[party.number()]);
+        stream(party).flush();
+      }
+      for (const Party party : all_parties) read_reply(party);
+    });
+  }
+
   MessageStream& stream(Party party) { return streams_[party.number()]; }
 
   const v1::Reply& read_reply(Party party) {
@@ -139,7 +158,11 @@ class PartyClient final : public Parties {
       broken_ = fmt::format("an earlier call broke off ({}); start a new session", error.what());
       throw;
     }
-    throw_root_cause(replies_);
+    std::vector<v1::Reply::Failure> failures;
+    for (const v1::Reply& reply : replies_) {
+      if (reply.has_failure()) failures.push_back(reply.failure());
+    }
+    throw_root_cause(failures);
   }
 
   // Nothing can be done without all three, so the loss of any ends every wait.
@@ -147,15 +170,9 @@ class PartyClient final : public Parties {
     for (const Party party : all_parties) {
       const std::optional<StreamEnd>& end = stream(party).stream().end();
       if (!end) continue;
-      const std::string name = services_.describe(party);
-      switch (end->cause) {
-        case StreamEnd::Cause::refused:
-          throw PeerError(fmt::format("{} refused this client: {}", name, end->detail));
-        case StreamEnd::Cause::distrusted:
-          throw PeerError(fmt::format("cannot trust {}: {}", name, end->detail));
-        case StreamEnd::Cause::lost:
-          throw PeerError(fmt::format("lost {}: {}; start a new session", name, diagnose_(party)));
-      }
+      if (end->cause != StreamEnd::Cause::lost || !diagnose_) throw_end(services_, party, *end);
+      throw PeerError(fmt::format("lost {}: {}; start a new session", services_.describe(party),
+                                  diagnose_(party)));
     }
     endpoint_.poll(1h);
   }
@@ -163,6 +180,7 @@ class PartyClient final : public Parties {
   Cluster services_;
   LossDiagnosis diagnose_;
   Endpoint endpoint_;
+  std::optional<DaemonClient> daemons_;
   std::vector<MessageStream> streams_;
   std::vector<v1::Reply> replies_;  // Of the latest exchange.
   std::optional<std::string> broken_;
@@ -175,6 +193,13 @@ class PartyClient final : public Parties {
 std::unique_ptr<Parties> connect_parties(const Cluster& services, const Identity& client,
                                          LossDiagnosis diagnose) {
   return std::make_unique<PartyClient>(services, client, std::move(diagnose));
+}
+
+std::unique_ptr<Parties> attach_to_daemons(const Cluster& cluster, const Identity& client) {
+  v1::Question attach;
+  attach.set_version(daemon_protocol_version);
+  attach.set_attach(new_id());
+  return std::make_unique<PartyClient>(cluster, client, nullptr, &attach);
 }
 
 }  // namespace mpc

@@ -18,4 +18,7 @@ using LossDiagnosis = std::function<std::string(Party)>;
 std::unique_ptr<Parties> connect_parties(const Cluster& services, const Identity& client,
                                          LossDiagnosis diagnose);
 
+/// The same for a new session at three daemons. Secret values are split before they leave.
+std::unique_ptr<Parties> attach_to_daemons(const Cluster& cluster, const Identity& client);
+
 }  // namespace mpc

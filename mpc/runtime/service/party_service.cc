@@ -20,9 +20,6 @@ namespace {
 namespace v1 = tercet::v1;
 using namespace std::chrono_literals;
 
-// Unwinds a read or write when the client has gone, which is how a service ends.
-struct HungUp : std::exception {};
-
 std::optional<std::string> objection(const IncomingStream& call, const Certificate& client) {
   const std::optional<Certificate> certificate = call.certificate();
   if (certificate != client) return "the client's certificate is not the one that was pinned";
@@ -47,10 +44,31 @@ std::shared_ptr<Stream> answer_calls(Endpoint& endpoint, const Certificate& clie
   return nullptr;
 }
 
+// An engine whose client acts for its party in everything.
+class TrustingParty final : public Parties {
+ public:
+  TrustingParty(Engine& engine, Transport& transport) : engine_(engine), transport_(transport) {}
+
+  std::optional<Party> self() const override { return transport_.self(); }
+  TableInfo inspect(Party /*owner*/, const std::string& path) override { return inspect_table(path); }
+  void feed(Party /*owner*/, const Feed& feed) override { engine_.feed(feed); }
+  std::vector<RunReport> run(const RunRequest& request) override {
+    return {engine_.run(transport_, request)};
+  }
+  std::optional<Metadata> checkpoint(const CheckpointRequest& request) override {
+    return engine_.checkpoint(transport_, request);
+  }
+
+ private:
+  Engine& engine_;
+  Transport& transport_;
+};
+
 class Service {
  public:
-  Service(Endpoint& endpoint, MessageStream stream, Engine& engine, Transport& transport)
-      : endpoint_(endpoint), stream_(std::move(stream)), engine_(engine), transport_(transport) {}
+  Service(Endpoint& endpoint, MessageStream& stream, Parties& party, Transport& transport,
+          const GraphLimits& limits)
+      : endpoint_(endpoint), stream_(stream), party_(party), transport_(transport), limits_(limits) {}
 
   [[noreturn]] void serve() {
     turn_ = endpoint_.turn();
@@ -67,13 +85,14 @@ class Service {
   void answer(const v1::Request& request) {
     if (request.has_inspect()) {
       TableInfo table;
-      if (attempt([&] { table = inspect_table(request.inspect().path()); })) {
+      if (attempt([&] { table = party_.inspect(transport_.self(), request.inspect().path()); })) {
         write_table(stream_, table);
       }
     } else if (request.has_feed()) {
       const Feed feed = read_feed(stream_, request.feed());
-      if (attempt([&] { engine_.feed(feed); })) stream_.write(v1::Reply());
+      if (attempt([&] { party_.feed(static_cast<int>(request.feed().owner()), feed); })) stream_.write(v1::Reply());
     } else if (request.has_run() && request.run().slot() < graphs_.size()) {
+      stream_.expect(request.run().graph_bytes());
       std::string graph(request.run().graph_bytes(), '\0');
       stream_.read(std::as_writable_bytes(std::span(graph)));
       RunReport report;
@@ -81,7 +100,7 @@ class Service {
     } else if (request.has_checkpoint()) {
       const CheckpointRequest checkpoint = read_checkpoint(request.checkpoint());
       std::optional<Metadata> loaded;
-      if (attempt([&] { loaded = engine_.checkpoint(transport_, checkpoint); })) {
+      if (attempt([&] { loaded = party_.checkpoint(checkpoint); })) {
         write_loaded(stream_, loaded);
       }
     } else {
@@ -92,16 +111,14 @@ class Service {
   RunReport run(const v1::Request::Run& message, const std::string& graph_bytes) {
     try {
       std::shared_ptr<const Graph>& graph = graphs_[message.slot()];
-      if (!graph_bytes.empty()) graph = parse_graph(graph_bytes, builtin_ops());
+      if (!graph_bytes.empty()) graph = parse_graph(graph_bytes, builtin_ops(), limits_);
       if (!graph ||
           !std::ranges::equal(graph->digest(), std::as_bytes(std::span(message.digest())))) {
         throw PeerError(
             "the program changed on its way to the parties; run one release of Tercet at both "
             "ends");
       }
-      return engine_.run(
-          transport_,
-          {graph, {message.release().begin(), message.release().end()}, message.profile()});
+      return party_.run({graph, {message.release().begin(), message.release().end()}, message.profile()}).at(0);
     } catch (const std::bad_alloc&) {
       // All three refuse a bad graph alike, but this can strike one while the others wait for it.
       transport_.abort("it ran out of memory");
@@ -133,13 +150,19 @@ class Service {
 
   Endpoint& endpoint_;
   std::unique_lock<std::mutex> turn_;
-  MessageStream stream_;
-  Engine& engine_;
+  MessageStream& stream_;
+  Parties& party_;
   Transport& transport_;
+  GraphLimits limits_;
   std::array<std::shared_ptr<const Graph>, graph_slots> graphs_;
 };
 
 }  // namespace
+
+void serve_requests(Endpoint& endpoint, MessageStream& stream, Parties& party, Transport& transport,
+                    const GraphLimits& limits) {
+  Service(endpoint, stream, party, transport, limits).serve();
+}
 
 void serve_client(Endpoint& endpoint, const Certificate& client, Engine& engine,
                   Transport& transport) {
@@ -153,8 +176,10 @@ void serve_client(Endpoint& endpoint, const Certificate& client, Engine& engine,
     if (stream->end()) throw HungUp();
     endpoint.poll(1h);
   };
+  MessageStream messages(stream, wait);
+  TrustingParty party(engine, transport);
   try {
-    Service(endpoint, {stream, wait}, engine, transport).serve();
+    serve_requests(endpoint, messages, party, transport, {});
   } catch (const HungUp&) {
     return;
   }

@@ -37,6 +37,7 @@ void write_array(MessageStream& stream, const Array& array) {
 
 template <class T>
 Array read_elements(MessageStream& stream, const Shape& shape) {
+  stream.expect(static_cast<std::uint64_t>(shape.size()), sizeof(T));
   std::vector<T> values(static_cast<std::size_t>(shape.size()));
   stream.read(std::as_writable_bytes(std::span(values)));
   return {shape, std::move(values)};
@@ -55,29 +56,18 @@ void encode(Columns& message, const ColumnSource& source) {
   message.set_scale(source.scale);
 }
 
-ColumnSource decode(const Columns& message) {
-  if (!Columns::Form_IsValid(message.form())) {
-    throw PeerError("a feed has an unknown form; run one release of Tercet at both ends");
-  }
-  return {.path = message.path(),
-          .columns = {message.names().begin(), message.names().end()},
-          .form = static_cast<ColumnForm>(message.form()),
-          .centered = message.centered(),
-          .scale = message.scale()};
+void write_shares(MessageStream& stream, const Replicated<u64>& shares) {
+  stream.write(std::as_bytes(shares.first.span()));
+  stream.write(std::as_bytes(shares.second.span()));
 }
 
-void encode(v1::Notes& message, const Metadata& metadata) {
-  for (const auto& [key, value] : metadata) {
-    v1::Notes::Note& note = *message.add_notes();
-    note.set_key(key);
-    note.set_value(value);
-  }
-}
-
-Metadata decode(const v1::Notes& message) {
-  Metadata metadata;
-  for (const v1::Notes::Note& note : message.notes()) metadata[note.key()] = note.value();
-  return metadata;
+Replicated<u64> read_shares(MessageStream& stream, const Shape& shape) {
+  const auto size = static_cast<std::size_t>(shape.size());
+  stream.expect(size, 2 * sizeof(u64));
+  const Replicated<u64> shares{Buffer<u64>(size), Buffer<u64>(size)};
+  stream.read(std::as_writable_bytes(shares.first.span()));
+  stream.read(std::as_writable_bytes(shares.second.span()));
+  return shares;
 }
 
 Failure::Kind kind_of(const std::exception* error) {
@@ -92,27 +82,48 @@ Failure::Kind kind_of(const std::exception* error) {
 
 }  // namespace
 
-void write_feed(MessageStream& stream, const Feed& feed) {
-  v1::Request request;
-  v1::Request::Feed& message = *request.mutable_feed();
+v1::Request::Feed encode_feed(Party owner, const Feed& feed) {
+  v1::Request::Feed message;
   message.set_name(feed.name);
+  message.set_owner(owner.number());
   write_type(*message.mutable_type(), feed.type);
-  if (const Array* values = std::get_if<Array>(&feed.source)) {
+  if (const auto* values = std::get_if<Array>(&feed.source)) {
     announce(*message.mutable_values(), *values);
-    stream.write(request);
-    write_array(stream, *values);
+  } else if (const auto* columns = std::get_if<ColumnSource>(&feed.source)) {
+    encode(*message.mutable_columns(), *columns);
   } else {
-    encode(*message.mutable_columns(), std::get<ColumnSource>(feed.source));
-    stream.write(request);
+    message.set_shares(true);
   }
+  return message;
+}
+
+ColumnSource decode_columns(const Columns& message) {
+  if (!Columns::Form_IsValid(message.form())) {
+    throw InputError("a feed has an unknown form; run one release of Tercet at both ends");
+  }
+  return {.path = message.path(),
+          .columns = {message.names().begin(), message.names().end()},
+          .form = static_cast<ColumnForm>(message.form()),
+          .centered = message.centered(),
+          .scale = message.scale()};
+}
+
+void write_feed(MessageStream& stream, Party owner, const Feed& feed) {
+  v1::Request request;
+  *request.mutable_feed() = encode_feed(owner, feed);
+  stream.write(request);
+  if (const auto* values = std::get_if<Array>(&feed.source)) write_array(stream, *values);
+  if (const auto* shares = std::get_if<Replicated<u64>>(&feed.source)) write_shares(stream, *shares);
 }
 
 Feed read_feed(MessageStream& stream, const v1::Request::Feed& message) {
   Feed feed{.name = message.name(), .type = read_type(message.type()), .source = {}};
   if (message.has_values()) {
     feed.source = read_array(stream, message.values());
+  } else if (message.has_shares()) {
+    feed.source = read_shares(stream, feed.type.shape);
   } else {
-    feed.source = decode(message.columns());
+    feed.source = decode_columns(message.columns());
   }
   return feed;
 }
@@ -145,15 +156,15 @@ void write_report(MessageStream& stream, const RunReport& report) {
     output.set_name(name);
     announce(*output.mutable_elements(), array);
   }
-  for (const auto& [name, words] : report.summands) {
-    v1::Reply::Report::Output& output = *message.add_summands();
+  for (const auto& [name, shares] : report.shares) {
+    v1::Reply::Report::Output& output = *message.add_shares();
     output.set_name(name);
-    output.mutable_elements()->add_shape(std::ssize(words));
+    output.mutable_elements()->add_shape(std::ssize(shares));
     output.mutable_elements()->set_integer(true);
   }
   stream.write(reply);
   for (const auto& [name, array] : report.opened) write_array(stream, array);
-  for (const auto& [name, words] : report.summands) stream.write(std::as_bytes(words.span()));
+  for (const auto& [name, shares] : report.shares) write_shares(stream, shares);
 }
 
 RunReport read_report(MessageStream& stream, const v1::Reply::Report& message) {
@@ -167,17 +178,30 @@ RunReport read_report(MessageStream& stream, const v1::Reply::Report& message) {
   for (const v1::Reply::Report::Output& output : message.opened()) {
     report.opened.emplace(output.name(), read_array(stream, output.elements()));
   }
-  for (const v1::Reply::Report::Output& output : message.summands()) {
-    const Buffer<u64> words(static_cast<std::size_t>(shape_of(output.elements()).size()));
-    stream.read(std::as_writable_bytes(words.span()));
-    report.summands.emplace(output.name(), words);
+  for (const v1::Reply::Report::Output& output : message.shares()) {
+    report.shares.emplace(output.name(), read_shares(stream, shape_of(output.elements())));
   }
   return report;
 }
 
-void write_checkpoint(MessageStream& stream, const CheckpointRequest& request) {
-  v1::Request outer;
-  v1::Request::Checkpoint& message = *outer.mutable_checkpoint();
+v1::Notes encode_metadata(const Metadata& metadata) {
+  v1::Notes message;
+  for (const auto& [key, value] : metadata) {
+    v1::Notes::Note& note = *message.add_notes();
+    note.set_key(key);
+    note.set_value(value);
+  }
+  return message;
+}
+
+Metadata decode_metadata(const v1::Notes& message) {
+  Metadata metadata;
+  for (const v1::Notes::Note& note : message.notes()) metadata[note.key()] = note.value();
+  return metadata;
+}
+
+v1::Request::Checkpoint encode_checkpoint(const CheckpointRequest& request) {
+  v1::Request::Checkpoint message;
   message.set_save(request.action == CheckpointRequest::Action::save);
   message.set_folder(request.folder);
   for (const auto& [name, state, type] : request.entries) {
@@ -186,7 +210,13 @@ void write_checkpoint(MessageStream& stream, const CheckpointRequest& request) {
     entry.set_state(state);
     write_type(*entry.mutable_type(), type);
   }
-  encode(*message.mutable_metadata(), request.metadata);
+  *message.mutable_metadata() = encode_metadata(request.metadata);
+  return message;
+}
+
+void write_checkpoint(MessageStream& stream, const CheckpointRequest& request) {
+  v1::Request outer;
+  *outer.mutable_checkpoint() = encode_checkpoint(request);
   stream.write(outer);
 }
 
@@ -194,7 +224,7 @@ CheckpointRequest read_checkpoint(const v1::Request::Checkpoint& message) {
   using Action = CheckpointRequest::Action;
   CheckpointRequest request{.action = message.save() ? Action::save : Action::load,
                             .folder = message.folder(),
-                            .metadata = decode(message.metadata())};
+                            .metadata = decode_metadata(message.metadata())};
   for (const v1::Request::Checkpoint::Entry& entry : message.entries()) {
     request.entries.push_back({entry.name(), entry.state(), read_type(entry.type())});
   }
@@ -203,20 +233,33 @@ CheckpointRequest read_checkpoint(const v1::Request::Checkpoint& message) {
 
 void write_loaded(MessageStream& stream, const std::optional<Metadata>& metadata) {
   v1::Reply reply;
-  if (metadata) encode(*reply.mutable_loaded(), *metadata);
+  if (metadata) *reply.mutable_loaded() = encode_metadata(*metadata);
   stream.write(reply);
 }
 
 std::optional<Metadata> read_loaded(const v1::Reply& reply) {
   if (!reply.has_loaded()) return std::nullopt;
-  return decode(reply.loaded());
+  return decode_metadata(reply.loaded());
+}
+
+Failure failure_of(const std::exception& error) {
+  Failure failure;
+  failure.set_kind(kind_of(&error));
+  failure.set_message(error.what());
+  return failure;
 }
 
 void write_failure(MessageStream& stream, const std::exception& error) {
   v1::Reply reply;
-  reply.mutable_failure()->set_kind(kind_of(&error));
-  reply.mutable_failure()->set_message(error.what());
+  *reply.mutable_failure() = failure_of(error);
   stream.write(reply);
+}
+
+void throw_root_cause(const std::vector<Failure>& failures) {
+  for (const Failure& failure : failures) {
+    if (failure.kind() != Failure::PEER) throw_failure(failure);
+  }
+  if (!failures.empty()) throw_failure(failures.front());
 }
 
 void throw_failure(const Failure& message) {

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "daemon/store/store.h"
+
+namespace mpc::daemon {
+
+/// What one operator has agreed to. A grant is a one-off approval, which binds a job's digest; a
+/// standing rule, which binds a recipe but not its datasets' versions; or an approval of the set of
+/// things that an attached session may do.
+class Consent {
+ public:
+  explicit Consent(Store& store) : store_(store) {}
+
+  /// Lets work like that of `order.job()` run. Approving again sets the runs that are left.
+  v1::Grant approve(const std::string& who, const v1::Question::Approve& order);
+  /// Ends the grants that were made from a job, or that admit it. Work under them stops at its next run.
+  std::vector<v1::Grant> revoke(const std::string& who, const std::string& job);
+  std::vector<v1::Grant> list() const;
+
+  /// The grant under which `job` may run now. One that has spent a run needs no second one.
+  std::optional<v1::Grant> grant_for(const v1::Job& job) const;
+  /// A grant with a run left that covers all of a session's `parts`, which are digests.
+  std::optional<v1::Grant> grant_covering(const std::string& client, const std::vector<std::string>& parts) const;
+  /// Whether it exists and has not been revoked.
+  bool holds(const std::string& grant) const;
+  /// Takes run number `run` of a grant; or, unless `exactly`, the next free one if that is later. Returns the number
+  /// taken, or 0 if the grant has no such run.
+  std::int64_t spend(const std::string& grant, std::int64_t run, bool exactly);
+
+ private:
+  std::optional<v1::Grant> find(const std::string& id) const;
+  void put(const v1::Grant& grant);
+
+  Store& store_;
+};
+
+/// The digest of each action and source of a session's work.
+std::vector<std::string> parts_of(const v1::Work& session);
+std::string part_of(const google::protobuf::Message& action_or_source);
+
+/// The error for a job that lacks this party's approval, with the command that grants it.
+PolicyError unapproved(const PartyConfig& config, const v1::Job& job);
+
+}  // namespace mpc::daemon

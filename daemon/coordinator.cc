@@ -1,0 +1,258 @@
+#include "daemon/coordinator.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <thread>
+#include <utility>
+
+#include "daemon/caller.h"
+#include "daemon/desk.h"
+#include "daemon/exchange.h"
+#include "daemon/runner.h"
+#include "mpc/runtime/service/party_wire.h"
+
+namespace mpc::daemon {
+namespace {
+
+using namespace std::chrono_literals;
+using Move = Decision::Move;
+using Standing = v1::Standings::Standing;
+
+// In seconds. A large upload reaches the parties one after another.
+constexpr std::int64_t patience_with_the_absent = 3600;
+constexpr std::int64_t patience_of_the_attached = 15;
+
+}  // namespace
+
+Coordinator::Coordinator(const Services& services, Threads& threads, std::function<void(bool)> on_link)
+    : services_(services), store_(services.store), consent_(store_), threads_(threads), on_link_(std::move(on_link)) {
+  const std::shared_ptr<const PartyConfig> config = services_.settings.current();
+  const PeerError restarted(config->cluster.describe(config->self) + " was restarted; try again");
+  try {
+    for (const v1::Job& job : store_.jobs.open()) {
+      store_.jobs.edit(job.id(), [](v1::Job& record) { record.set_running(false); });
+      if (job.attached()) store_.jobs.give_up(job.id(), v1::Job::FAILED, failure_of(restarted));
+    }
+  } catch (const StoreError& error) {
+    log_warning("store failed", {{"error", error.what()}});
+  }
+}
+
+void Coordinator::run() {
+  const bool leads = services_.settings.current()->self == 0;
+  while (!stopping_) {
+    try {
+      const std::unique_ptr<Transport> ring = leads ? services_.rings.join("control") : services_.rings.await("control", 500ms);
+      if (ring) serve(*ring);
+      if (const std::string problem = services_.rings.last_problem(); !problem.empty()) record_link(problem);
+    } catch (const std::exception& error) {
+      record_link(error.what());
+      std::this_thread::sleep_for(100ms);
+    }
+    try {
+      fail_stranded_jobs(problem().value_or(""));
+      publish_levels();
+    } catch (const StoreError& error) {
+      log_warning("store failed", {{"error", error.what()}});
+    }
+  }
+}
+
+std::optional<std::string> Coordinator::problem() {
+  const std::scoped_lock lock(mutex_);
+  return problem_;
+}
+
+void Coordinator::record_link(const std::optional<std::string>& problem) {
+  const std::scoped_lock lock(mutex_);
+  if (std::exchange(problem_, problem) == problem || stopping_) return;
+  on_link_(!problem);
+  problem ? log_warning("not linked", {{"error", *problem}}) : log_event("linked");
+}
+
+void Coordinator::fail_stranded_jobs(const std::string& problem) {
+  const std::shared_ptr<const PartyConfig> config = services_.settings.current();
+  const PeerError cause(fmt::format("{} is not linked to the other two: {}", config->cluster.describe(config->self), problem));
+  for (const v1::Job& job : store_.jobs.open()) {
+    if (!job.attached() || job.running() || now() - job.submitted() < patience_of_the_attached) continue;
+    store_.jobs.give_up(job.id(), v1::Job::FAILED, failure_of(cause));
+    store_.jobs.edit(job.id(), [&](v1::Job& record) {
+      if (is_open(record.state())) record.set_note(cause.what());
+    });
+  }
+}
+
+void Coordinator::publish_levels() {
+  const std::int64_t open = std::ssize(store_.jobs.open());
+  const Validity validity = services_.settings.current()->identity.certificate().validity();
+  const std::scoped_lock lock(mutex_);
+  services_.metrics.set({!problem_, open, std::ssize(running_), services_.budget.used(),
+                         validity.until.time_since_epoch().count()});
+}
+
+// After a change here the others will soon change too, so party 0 asks often, and then less.
+void Coordinator::serve(Transport& ring) {
+  for (auto pause = 1ms; !stopping_;) {
+    const std::uint64_t seen = store_.database.changes();
+    round(ring);
+    record_link(std::nullopt);
+    publish_levels();
+    if (ring.self() != 0) continue;
+    store_.database.await_change(seen, pause);
+    pause = store_.database.changes() != seen ? 1ms : std::min(2 * pause, 250ms);
+  }
+}
+
+void Coordinator::round(Transport& ring) {
+  v1::Verdict open;
+  for (const v1::Job& job : store_.jobs.open()) open.add_texts(job.id());
+  std::vector<std::string> ids;
+  std::set<std::string> seen;
+  for (const v1::Verdict& each : exchange(ring, "list its open jobs", open)) {
+    for (const std::string& id : each.texts()) {
+      if (seen.insert(id).second) ids.push_back(id);
+    }
+  }
+  if (ids.empty()) return;
+
+  const std::shared_ptr<const PartyConfig> config = services_.settings.current();
+  v1::Standings own;
+  for (const std::string& id : ids) *own.add_jobs() = standing_of(id, *config);
+  own.set_last_sequence(store_.jobs.last_sequence());
+  own.set_free_memory(config->memory_budget - services_.budget.used());
+  {
+    const std::scoped_lock lock(mutex_);
+    own.set_free_slots(config->max_jobs - std::ssize(running_));
+    std::erase_if(resting_, [&](const auto& entry) { return !seen.contains(entry.first); });
+  }
+  const std::array<v1::Standings, 3> all = exchange(ring, "say how they stand", own);
+  for (const Party party : all_parties) {
+    if (std::ranges::equal(all.at(party.number()).jobs(), ids, {}, &Standing::id)) continue;
+    throw PeerError(ring.describe(party) + " spoke of other jobs; check which release it runs");
+  }
+  for (const Decision& decision : decide(all, {ring.describe(0), ring.describe(1), ring.describe(2)})) {
+    try {
+      carry_out(decision, all, ring.self());
+    } catch (const StoreError& error) {
+      // Commits must keep their order, so the rest wait for a later round too.
+      log_warning("store failed", {{"job", decision.id}, {"error", error.what()}});
+      std::this_thread::sleep_for(1s);
+      return;
+    }
+  }
+}
+
+Standing Coordinator::standing_of(const std::string& id, const PartyConfig& config) {
+  Standing standing;
+  standing.set_id(id);
+  {
+    // First, since a job's thread writes its record before it stops running.
+    const std::scoped_lock lock(mutex_);
+    standing.set_running(running_.contains(id));
+    standing.set_resting(resting_.contains(id) && Clock::now() < resting_.at(id).until);
+  }
+  const std::optional<v1::Job> job = store_.jobs.find(id);
+  if (!job) return standing;
+  standing.set_known(true);
+  standing.set_digest(job->digest());
+  standing.set_state(job->state());
+  if (job->has_failure()) *standing.mutable_failure() = job->failure();
+  standing.set_sequence(job->sequence());
+  standing.set_withdrawn(job->withdrawn());
+  standing.set_overdue(now() - job->submitted() > patience_with_the_absent);
+  standing.set_memory(job->memory());
+  if (job->state() != v1::Job::WAITING || standing.running()) return standing;
+
+  const std::optional<Caller> client = find_client(config, job->client());
+  const std::optional<v1::Grant> grant = consent_.grant_for(*job);
+  standing.set_approved(client && client->is(ClientRole::analyst) && (client->allow_all || grant));
+  if (standing.approved() && !client.value().allow_all) {
+    standing.set_grant(grant.value().id());
+    standing.set_spent(grant.value().spent());
+    if (job->grant() == standing.grant()) standing.set_run(job->run());
+  }
+  try {
+    require_room(config, job->memory());
+    if (job->attached() && !standing.approved()) throw unapproved(config, *job);
+  } catch (const Error& error) {
+    standing.set_state(v1::Job::FAILED);
+    *standing.mutable_failure() = failure_of(error);
+  }
+  return standing;
+}
+
+void Coordinator::carry_out(const Decision& decision, const std::array<v1::Standings, 3>& standings, Party self) {
+  const std::optional<v1::Job> job = store_.jobs.find(decision.id);
+  if (!job || !is_open(job->state())) return;
+  const auto standing = [&](int party) { return standings.at(party).jobs(decision.position); };
+  switch (decision.move) {
+    case Move::wait:
+      if (decision.note.empty() || decision.note == job->note()) break;
+      store_.jobs.edit(decision.id, [&](v1::Job& record) { record.set_note(decision.note); });
+      break;
+    case Move::start:
+      start({standing(0), standing(1), standing(2)}, self);
+      break;
+    case Move::unprepare:
+      store_.jobs.unprepare(decision.id);
+      break;
+    case Move::commit:
+      if (job->state() != v1::Job::PREPARED) break;
+      store_.jobs.commit(decision.id, decision.sequence);
+      log_event("job done", {{"job", decision.id}});
+      break;
+    case Move::end:
+      store_.jobs.end(decision.id, decision.state, decision.failure);
+      break;
+  }
+}
+
+// A party's record of spent runs could have been put back, so the largest under one grant counts. A
+// job that has a run's number at any party keeps it, and so resuming spends nothing.
+void Coordinator::start(const std::array<Standing, 3>& standings, Party self) {
+  const Standing& own = standings.at(self.number());
+  std::int64_t spent = 0;
+  std::int64_t run = 0;
+  for (const Standing& standing : standings) {
+    if (standing.grant() != own.grant()) continue;
+    spent = std::max(spent, standing.spent());
+    run = std::max(run, standing.run());
+  }
+  const std::shared_ptr<const PartyConfig> config = services_.settings.current();
+  std::optional<v1::Job> started;
+  store_.jobs.edit(own.id(), [&](v1::Job& job) {
+    if (job.state() != v1::Job::WAITING) return;
+    if (!own.grant().empty() && own.run() == 0) {
+      const std::int64_t taken = consent_.spend(own.grant(), run > 0 ? run : spent + 1, run > 0);
+      if (taken == 0) return;
+      job.set_run(taken);
+      job.set_grant(own.grant());
+    }
+    const Review found = review(store_.jobs.work_of(job.id()), job.client(), party_names(config->cluster));
+    store_.audit.add(job.client(), "started", job.id(), fmt::format("{}. {}", job.title(), fmt::join(found.lines, ". ")));
+    job.set_running(true);
+    job.set_note("starting");
+    started = job;
+  });
+  if (!started) return;
+
+  const auto claim = std::make_shared<Budget::Claim>(services_.budget);
+  claim->cover(started->memory(), config->memory_budget);
+  const std::scoped_lock lock(mutex_);
+  threads_.start([this, job = *started, claim] {
+    const bool settled = attempt_job(services_, job, *claim);
+    claim->release();
+    const std::scoped_lock inner(mutex_);
+    running_.erase(job.id());
+    if (!settled) {
+      Rest& rest = resting_[job.id()];
+      rest.length = std::clamp<std::chrono::milliseconds>(2 * rest.length, 100ms, 10s);
+      rest.until = Clock::now() + rest.length;
+    }
+    store_.database.nudge();
+  });
+  running_.insert(own.id());
+}
+
+}  // namespace mpc::daemon

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <atomic>
+#include <chrono>
+#include <functional>
+#include <map>
+#include <mutex>
+#include <optional>
+#include <set>
+#include <string>
+
+#include "daemon/consent.h"
+#include "daemon/decisions.h"
+#include "daemon/services.h"
+#include "daemon/threads.h"
+
+namespace mpc::daemon {
+
+/// Keeps a ring to the other two daemons, and in rounds on it compares the open jobs, starts those
+/// that all three admit, and commits those that all three have prepared. Party 0 sets the pace.
+class Coordinator {
+ public:
+  /// `on_link` hears whenever the ring comes or goes.
+  Coordinator(const Services& services, Threads& threads, std::function<void(bool)> on_link);
+
+  /// Works on this thread until `stop`.
+  void run();
+  void stop() { stopping_ = true; }
+  /// Why there is no ring; none while there is.
+  std::optional<std::string> problem();
+
+ private:
+  using Clock = std::chrono::steady_clock;
+  struct Rest {
+    Clock::time_point until;
+    std::chrono::milliseconds length{};
+  };
+
+  void serve(Transport& ring);
+  void round(Transport& ring);
+  v1::Standings::Standing standing_of(const std::string& id, const PartyConfig& config);
+  void carry_out(const Decision& decision, const std::array<v1::Standings, 3>& standings, Party self);
+  void start(const std::array<v1::Standings::Standing, 3>& standings, Party self);
+  void record_link(const std::optional<std::string>& problem);
+  void fail_stranded_jobs(const std::string& problem);
+  void publish_levels();
+
+  const Services& services_;
+  Store& store_;
+  Consent consent_;
+  Threads& threads_;
+  std::function<void(bool)> on_link_;
+  std::atomic<bool> stopping_ = false;
+
+  std::mutex mutex_;
+  std::optional<std::string> problem_ = "it has just started";
+  std::set<std::string> running_;
+  std::map<std::string, Rest> resting_;
+};
+
+}  // namespace mpc::daemon

@@ -1,0 +1,121 @@
+#include "daemon/daemon.h"
+
+#include <pthread.h>
+
+#include <csignal>
+#include <cstdlib>
+#include <future>
+#include <memory>
+
+#include "daemon/coordinator.h"
+#include "daemon/reception.h"
+#include "mpc/io/atomic_file.h"
+#include "mpc/network/switchboard.h"
+
+namespace mpc::daemon {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr std::size_t most_threads = 1024;
+
+class Daemon {
+ public:
+  explicit Daemon(const std::string& party_toml) : settings_(party_toml) {
+    const auto follow = [this](std::shared_ptr<Endpoint> endpoint) {
+      if (config_->self != 0) start([this, endpoint = std::move(endpoint)] { rings_.follow(endpoint); });
+    };
+    const auto serve = [this](std::shared_ptr<Endpoint> endpoint) {
+      start([this, endpoint = std::move(endpoint)] { reception_.serve(*endpoint); });
+    };
+    switchboard_.emplace(
+        config_->identity, config_->listen,
+        Switchboard::Line{[this](const IncomingStream& call) { return noted(screen_link(call)); }, follow},
+        Switchboard::Line{[this](const IncomingStream& call) { return noted(reception_.screen(call)); }, serve});
+    log_event("listening", {{"party", config_->cluster.describe(config_->self)},
+                            {"address", to_string(config_->listen)},
+                            {"release", TERCET_VERSION}});
+    threads_.start([this] { coordinator_.run(); });
+  }
+
+  Daemon(const Daemon&) = delete;
+  Daemon& operator=(const Daemon&) = delete;
+
+  // Every ring has a call at this server, so ending the calls ends each job at its next message.
+  ~Daemon() {
+    coordinator_.stop();
+    rings_.stop();
+    store_.database.nudge();
+    switchboard().shut_down();
+    threads_.join();
+  }
+
+ private:
+  Switchboard& switchboard() { return switchboard_.value(); }
+
+  void start(std::function<void()> work) noexcept {
+    try {
+      threads_.start(std::move(work));
+    } catch (const std::exception&) {
+      metrics_.count_refusal();  // Its caller sees the call end.
+    }
+  }
+
+  std::optional<StreamEnd> screen_link(const IncomingStream& call) {
+    const std::optional<Certificate> certificate = call.certificate();
+    const std::optional<std::string> objection =
+        certificate ? settings_.current()->cluster.objection(*certificate, config_->self.previous()) : "it has no certificate";
+    if (objection) return StreamEnd{StreamEnd::Cause::refused, *objection};
+    if (config_->self == 0 ? !rings_.is_leading() : threads_.count() >= most_threads) {
+      return StreamEnd{.detail = "no link is expected now"};
+    }
+    return std::nullopt;
+  }
+
+  // Anyone can call, so a flood must not fill the log.
+  std::optional<StreamEnd> noted(std::optional<StreamEnd> refusal) {
+    if (!refusal || refusal->cause == StreamEnd::Cause::lost) return refusal;
+    metrics_.count_refusal();
+    if (std::exchange(last_refusal_, now()) != now()) log_warning("call refused", {{"cause", refusal->detail}});
+    return refusal;
+  }
+
+  Settings settings_;
+  std::shared_ptr<const PartyConfig> config_ = settings_.current();
+  Store store_{*config_};
+  WriteLock sole_daemon_{config_->store / "daemon.lock"};
+  Metrics metrics_{config_->metrics};
+  Budget budget_;
+  Rings rings_{settings_, [this] { return switchboard().next_link_endpoint(); }};
+  Services services_{settings_, store_, rings_, budget_, metrics_};
+  Threads threads_;
+  Coordinator coordinator_{services_, threads_, [this](bool linked) { switchboard().set_serving(linked); }};
+  Reception reception_{services_, coordinator_};
+  std::int64_t last_refusal_ = 0;
+  std::optional<Switchboard> switchboard_;
+};
+
+}  // namespace
+
+void run_party(const std::string& party_toml) {
+  sigset_t stops;
+  sigemptyset(&stops);
+  sigaddset(&stops, SIGTERM);
+  sigaddset(&stops, SIGINT);
+  pthread_sigmask(SIG_BLOCK, &stops, nullptr);
+
+  auto daemon = std::make_unique<Daemon>(party_toml);
+  int signal = 0;
+  sigwait(&stops, &signal);
+  log_event("stopping");
+  const std::future<void> stopped = std::async(std::launch::async, [&] { daemon.reset(); });
+  if (stopped.wait_for(20s) == std::future_status::ready) {
+    log_event("stopped");
+    return;
+  }
+  // A job is deep in a kernel. The store is whole at every moment, so nothing is lost.
+  log_event("stopped", {{"abandoned", "a job that was computing"}});
+  std::_Exit(EXIT_SUCCESS);
+}
+
+}  // namespace mpc::daemon

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <array>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "daemon/store/store.h"
+#include "mpc/runtime/engine.h"
+
+// How data comes to the daemons: as a file that stays where it is, or as shares.
+namespace mpc::daemon {
+
+/// Checks a CSV, .npy or IDX file and registers it as a new version of this party's dataset `name`.
+v1::Source register_file(Store& store, const PartyConfig& config, const std::string& name, const std::string& path);
+/// Forgets such a file, by its NAME or PARTY:NAME, and leaves the file itself alone.
+void unregister_file(Store& store, const PartyConfig& config, const std::string& name);
+
+struct UploadOptions {
+  std::string path{};
+  /// With a record's shape, `path` names PaddleFL's three share files.
+  std::optional<Shape> paddle_record{};
+  /// Of a table: those to upload, or else all. Of an array with two axes: names that make it a table.
+  std::vector<std::string> columns{};
+  /// The columns that hold whole numbers, such as classes.
+  std::vector<std::string> integers{};
+  Bounds bounds{};
+  int fraction_bits = default_fraction_bits;
+};
+
+/// Data as its owner has split it.
+struct Upload {
+  /// With its columns and shape.
+  v1::Source source;
+  std::array<v1::Bundle, 3> shares;
+};
+Upload split_upload(const UploadOptions& options);
+
+/// A digest of the names and types of an upload's parts, which must be the same at all three. Throws
+/// InputError for a part that is malformed.
+std::string layout_of(const v1::Bundle& shares);
+
+/// This party's shares of the part of an upload that `feed` asks for. Throws InputError or
+/// ShapeError, alike at all three, if the upload does not promise what the input's type does.
+Replicated<u64> select_shares(const v1::Source& source, const v1::Bundle& shares, const Feed& feed);
+
+}  // namespace mpc::daemon

@@ -1,0 +1,206 @@
+#include "daemon/desk.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "daemon/datasets.h"
+#include "daemon/digests.h"
+#include "mpc/runtime/service/party_wire.h"
+
+namespace mpc::daemon {
+namespace {
+
+template <class Field, class Range>
+void add_all(Field* field, const Range& range) {
+  for (const auto& element : range) *field->Add() = element;
+}
+
+}  // namespace
+
+v1::Job new_job(const std::string& id, const std::string& client, const v1::Work& work, const Review& review) {
+  v1::Job job;
+  job.set_id(id);
+  job.set_client(client);
+  job.set_digest(digest_of("tercet.v1 job of " + client, work));
+  job.set_title(review.title);
+  job.set_submitted(now());
+  job.set_memory(review.memory);
+  if (work.has_recipe()) job.set_rule(digest_of("tercet.v1 rule for " + client, review.rule));
+  job.set_rows(review.rows);
+  return job;
+}
+
+void require_room(const PartyConfig& config, std::int64_t memory) {
+  if (memory <= config.memory_budget) return;
+  throw LimitError(fmt::format(
+      "this needs about {} MB of memory, and the budget of {} is {} MB; work on less at once, or ask "
+      "its operator to raise memory_mb",
+      (memory >> 20) + 1, config.cluster.describe(config.self), config.memory_budget >> 20));
+}
+
+v1::Answer Desk::answer(const v1::Question& question) {
+  if (caller_.roles.empty()) {
+    throw PolicyError(fmt::format("'{}' has no rights at {}", caller_.name, config_.cluster.describe(config_.self)));
+  }
+  const bool is_operator = caller_.is(ClientRole::party_operator);
+  v1::Answer answer;
+  switch (question.kind_case()) {
+    case v1::Question::kListSources:
+      add_all(answer.mutable_sources(), store_.catalog.list());
+      break;
+    case v1::Question::kSubmit:
+      submit(question.submit());
+      break;
+    case v1::Question::kListJobs:
+      add_all(answer.mutable_jobs(), store_.jobs.recent(is_operator ? std::nullopt : std::optional(caller_.name)));
+      break;
+    case v1::Question::kGetJob:
+      *answer.add_jobs() = visible_job(question.get_job());
+      break;
+    case v1::Question::kExplain:
+      explain(visible_job(question.explain()), answer);
+      break;
+    case v1::Question::kCancel:
+      cancel(visible_job(question.cancel()));
+      *answer.add_jobs() = visible_job(question.cancel());
+      break;
+    case v1::Question::kFetch:
+      fetch(visible_job(question.fetch()), answer);
+      break;
+    case v1::Question::kApprove:
+      require_operator("approve");
+      visible_job(question.approve().job());
+      *answer.add_grants() = consent_.approve(caller_.name, question.approve());
+      break;
+    case v1::Question::kRevoke:
+      require_operator("revoke");
+      add_all(answer.mutable_grants(), consent_.revoke(caller_.name, question.revoke()));
+      break;
+    case v1::Question::kListGrants:
+      require_operator("list approvals");
+      add_all(answer.mutable_grants(), consent_.list());
+      break;
+    case v1::Question::kAudit:
+      require_operator("read the audit log");
+      add_all(answer.mutable_audit(), store_.audit.after(question.audit()));
+      break;
+    default:
+      throw InputError("this daemon does not know that question; use its release of Tercet");
+  }
+  for (v1::Job& job : *answer.mutable_jobs()) {
+    if (!is_operator) job.clear_detail();
+  }
+  return answer;
+}
+
+void Desk::require_operator(const std::string& to_do) const {
+  caller_.require(ClientRole::party_operator, to_do, config_);
+}
+
+void Desk::submit(const v1::Question::Submit& submission) {
+  const std::string& id = submission.id();
+  const v1::Work& work = submission.work();
+  if (id.size() != 16 || id.find_first_not_of("0123456789abcdef") != std::string::npos || work.has_session()) {
+    throw InputError("the submission is malformed; use this daemon's release of Tercet");
+  }
+  const bool computes = work.has_recipe() || work.has_script();
+  if (computes) caller_.require(ClientRole::analyst, "run jobs", config_);
+  if (work.has_store()) caller_.require(ClientRole::owner, "upload", config_);
+
+  const auto require_vacancy = [&] {
+    const std::vector<v1::Job> open = store_.jobs.open();
+    if (open.size() < most_open_jobs && std::ranges::count(open, caller_.name, &v1::Job::client) < most_open_jobs_of_a_client) return;
+    throw LimitError(fmt::format("{} holds at most {} open jobs, and {} of one client; wait for some, or cancel them",
+                                 config_.cluster.describe(config_.self), most_open_jobs, most_open_jobs_of_a_client));
+  };
+  require_vacancy();
+  require_current(work, store_, config_);
+  v1::Job job = new_job(id, caller_.name, work, review(work, caller_.name, party_names(config_.cluster)));
+  require_room(config_, job.memory());
+  job.set_attached(submission.attached());
+  if (work.has_store()) job.set_digest(job.digest() + layout_of(submission.shares()));
+
+  bool refused = false;
+  store_.database.transaction([&] {
+    require_vacancy();
+    if (store_.jobs.find(id)) throw InputError(fmt::format("there is a job {} already; submit again", id));
+    store_.jobs.add(job, work);
+    store_.audit.add(caller_.name, "submitted", id, job.title());
+    if (!computes) store_.jobs.prepare(id, [&] { stage(job, submission); });
+    // It stays on record, for the operator to read and approve.
+    refused = computes && job.attached() && !caller_.allow_all && !consent_.grant_for(job);
+    if (refused) store_.jobs.end(id, v1::Job::FAILED, failure_of(unapproved(config_, job)));
+    store_.jobs.prune_refused(caller_.name);
+  });
+  if (refused) throw unapproved(config_, job);
+}
+
+void Desk::stage(const v1::Job& job, const v1::Question::Submit& submission) {
+  if (submission.work().has_remove()) {
+    const std::string& name = submission.work().remove().name();
+    const std::optional<Catalog::Entry> entry = store_.catalog.find(name);
+    if (!entry) throw InputError(fmt::format("there is no upload or model '{}'; see tercet datasets list", name));
+    if (entry->source.author() != caller_.name) {
+      throw PolicyError(fmt::format("'{}' is removed only by '{}', who made it", name, entry->source.author()));
+    }
+    store_.catalog.stage_removal(job.id(), name);
+    return;
+  }
+  v1::Source source = submission.work().store();
+  require_plain_name(source.name(), "a dataset");
+  if (source.party() >= all_parties.size() || (!source.columns().empty() && source.shape_size() != 2)) {
+    throw InputError("the upload is malformed; use this daemon's release of Tercet");
+  }
+  source.set_kind(v1::Source::UPLOAD);
+  source.set_name(caller_.name + ":" + source.name());
+  source.set_version(job.id());
+  source.set_author(caller_.name);
+  store_.catalog.stage(source, submission.shares());
+}
+
+v1::Job Desk::visible_job(const std::string& id) const {
+  const std::optional<v1::Job> job = store_.jobs.find(id);
+  if (!job) {
+    throw InputError(fmt::format("{} has no job {}; see tercet jobs list", config_.cluster.describe(config_.self), id.substr(0, 80)));
+  }
+  if (job->client() != caller_.name) require_operator("see another client's job");
+  return *job;
+}
+
+void Desk::explain(const v1::Job& job, v1::Answer& answer) const {
+  const Review found = review(store_.jobs.work_of(job.id()), job.client(), party_names(config_.cluster));
+  *answer.add_jobs() = job;
+  add_all(answer.mutable_lines(), found.lines);
+  add_all(answer.mutable_listing(), found.listing);
+}
+
+void Desk::cancel(const v1::Job& job) {
+  const Error cause(fmt::format("job {} was cancelled by '{}'", job.id(), caller_.name));
+  store_.jobs.give_up(job.id(), v1::Job::CANCELLED, failure_of(cause));
+}
+
+// The entry in the audit log is on disk before anything leaves.
+void Desk::fetch(const v1::Job& job, v1::Answer& answer) {
+  if (job.has_failure()) throw_failure(job.failure());
+  if (job.state() != v1::Job::DONE) {
+    throw InputError(fmt::format("job {} has not finished; wait for it with tercet jobs follow", job.id()));
+  }
+  const auto read = [&](const char* prefix, const char* what) {
+    std::string bytes;
+    for (const std::string& item : store_.vault.items(job.id(), prefix)) {
+      bytes += store_.vault.get(job.id(), item).value_or("");
+    }
+    store_.audit.add(caller_.name, "fetched", job.id(), what);
+    return parsed<v1::Result>(bytes);
+  };
+  *answer.add_jobs() = job;
+  if (job.client() == caller_.name) {
+    *answer.mutable_for_caller() = read(caller_items, "this party's part of what was revealed to the client");
+  }
+  if (caller_.is(ClientRole::party_operator) && !store_.vault.items(job.id(), party_items).empty()) {
+    *answer.mutable_for_party() = read(party_items, "what was revealed to this party");
+  }
+}
+
+}  // namespace mpc::daemon

@@ -1,0 +1,201 @@
+#include "daemon/reception.h"
+
+#include <fmt/core.h>
+
+#include <chrono>
+
+#include "daemon/attached_party.h"
+#include "daemon/desk.h"
+#include "mpc/graph/serialize.h"
+#include "mpc/runtime/service/daemon_client.h"
+#include "mpc/runtime/service/party_service.h"
+#include "mpc/runtime/service/party_wire.h"
+
+namespace mpc::daemon {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr std::int64_t small_message = 1 << 20;
+constexpr std::int64_t largest_upload = std::int64_t{1} << 30;
+constexpr std::int64_t largest_message = std::int64_t{65} << 20;
+
+v1::Status status_of(const PartyConfig& config, const std::optional<std::string>& problem) {
+  v1::Status status;
+  status.set_ready(!problem);
+  status.set_problem(problem.value_or(""));
+  status.set_expires(config.identity.certificate().validity().until.time_since_epoch().count());
+  status.set_release(TERCET_VERSION);
+
+  // The first question pays for the connection.
+  DaemonClient next(config.cluster, config.identity);
+  v1::Question ping;
+  ping.mutable_ping();
+  for (int i = 0; i < 2 && status.link_problem().empty(); ++i) {
+    const auto start = std::chrono::steady_clock::now();
+    status.set_link_problem(next.ask_each({config.self.next()}, [&](Party) { return ping; })[0].failure().message());
+    status.set_round_trip_seconds(std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
+  }
+  return status;
+}
+
+class Call {
+ public:
+  Call(const Services& services, Coordinator& coordinator, Endpoint& endpoint, const std::shared_ptr<IncomingStream>& call)
+      : services_(services),
+        coordinator_(coordinator),
+        endpoint_(endpoint),
+        certificate_(call->certificate().value()),
+        stream_(call,
+                [&endpoint, call] {
+                  if (call->end()) throw HungUp();
+                  endpoint.poll(1h);
+                }),
+        claim_(services.budget) {
+    stream_.limit([this](std::int64_t bytes) { allow(bytes); });
+  }
+
+  void serve() {
+    try {
+      for (;;) answer_next();
+    } catch (const HungUp&) {
+    } catch (const Error& error) {
+      hang_up_with(error);
+    }
+    for (const std::string& id : attached_jobs_) {
+      services_.store.jobs.give_up(id, v1::Job::CANCELLED, failure_of(PeerError("the job's client left before it ended")));
+    }
+  }
+
+ private:
+  // A message is held as it came, as it was parsed, and as it is stored.
+  void allow(std::int64_t bytes) {
+    claim_.release();
+    if (bytes <= small_message) return;
+    const std::shared_ptr<const PartyConfig> config = services_.settings.current();
+    const Caller caller = identify(*config, certificate_);
+    std::int64_t most = caller.is(ClientRole::analyst) ? largest_message : small_message;
+    if (caller.is(ClientRole::owner) || in_session_) most = largest_upload;
+    const std::string self = config->cluster.describe(config->self);
+    if (bytes > most) {
+      throw LimitError(fmt::format("{} takes at most {} MiB at once from '{}', not {} MiB; send less", self, most >> 20,
+                                   caller.name, (bytes >> 20) + 1));
+    }
+    require_room(*config, 3 * bytes);
+    if (!claim_.cover(3 * bytes, config->memory_budget)) {
+      throw LimitError(self + " has too little memory free now; try again when other jobs have ended");
+    }
+  }
+
+  void answer_next() {
+    v1::Question question;
+    {
+      const auto turn = endpoint_.turn();
+      stream_.read(question);
+    }
+    v1::Answer answer;
+    try {
+      answer = answer_to(question);
+    } catch (const Error& error) {
+      if (in_session_) throw;
+      services_.metrics.count_refusal();
+      *answer.mutable_failure() = failure_of(error);
+    }
+    claim_.release();
+    const auto turn = endpoint_.turn();
+    stream_.write(answer);
+    stream_.flush();
+  }
+
+  // A client's rights may change while its call is open.
+  v1::Answer answer_to(const v1::Question& question) {
+    const std::shared_ptr<const PartyConfig> config = services_.settings.current();
+    const Caller caller = identify(*config, certificate_);
+    if (question.version() != daemon_protocol_version) {
+      throw PeerError(fmt::format("{} speaks version {} of the daemons' protocol, and its caller version {}; run one release of Tercet",
+                                  config->cluster.describe(config->self), daemon_protocol_version, question.version()));
+    }
+    v1::Answer answer;
+    if (question.has_status()) {
+      *answer.mutable_status() = status_of(*config, coordinator_.problem());
+    } else if (question.has_attach()) {
+      caller.require(ClientRole::analyst, "run programs", *config);
+      in_session_ = true;
+      AttachedParty party(services_, caller, question.attach());
+      log_event("session attached", {{"client", caller.name}});
+      serve_requests(endpoint_, stream_, party, party.ring(), daemon_graph_limits);
+    } else if (!question.has_ping()) {
+      answer = Desk(services_.store, *config, caller).answer(question);
+    }
+    if (question.submit().attached()) {
+      std::erase_if(attached_jobs_, [&](const std::string& id) { return !is_open(services_.store.jobs.find(id).value_or(v1::Job()).state()); });
+      attached_jobs_.push_back(question.submit().id());
+    }
+    return answer;
+  }
+
+  // The rest of the stream cannot be trusted. The caller may be in the middle of a long write, so
+  // what it sends is dropped for a while, until it reads the error and hangs up.
+  void hang_up_with(const Error& error) {
+    services_.metrics.count_refusal();
+    const auto turn = endpoint_.turn();
+    Stream& stream = stream_.stream();
+    try {
+      write_failure(stream_, error);
+      stream_.flush();
+    } catch (const HungUp&) {
+      return;
+    }
+    std::vector<std::byte> dropped(small_message);
+    const auto deadline = std::chrono::steady_clock::now() + 20s;
+    while (!stream.end() && std::chrono::steady_clock::now() < deadline) {
+      if (!stream.take_data(dropped).empty()) endpoint_.poll(100ms);
+    }
+  }
+
+  const Services& services_;
+  Coordinator& coordinator_;
+  Endpoint& endpoint_;
+  Certificate certificate_;
+  MessageStream stream_;
+  Budget::Claim claim_;
+  std::vector<std::string> attached_jobs_;
+  bool in_session_ = false;
+};
+
+}  // namespace
+
+std::optional<StreamEnd> Reception::screen(const IncomingStream& call) {
+  const std::optional<Certificate> certificate = call.certificate();
+  if (!certificate || call.method() != ask_method) return StreamEnd{.detail = "there is no such method"};
+  try {
+    identify(*services_.settings.current(), *certificate);
+  } catch (const PolicyError& error) {
+    return StreamEnd{StreamEnd::Cause::refused, error.what()};
+  }
+  const std::scoped_lock lock(mutex_);
+  if (open_.size() >= most_calls || open_.count(certificate->fingerprint()) >= most_calls_of_a_caller) {
+    return StreamEnd{StreamEnd::Cause::busy,
+                     fmt::format("it takes {} calls at once, and {} from one client; end some, and try again", most_calls, most_calls_of_a_caller)};
+  }
+  open_.insert(certificate->fingerprint());
+  return std::nullopt;
+}
+
+void Reception::serve(Endpoint& endpoint) {
+  std::shared_ptr<IncomingStream> call;
+  {
+    const auto turn = endpoint.turn();
+    call = endpoint.accept();
+    call->admit_throttled();
+  }
+  const auto leave = [this](const std::string* fingerprint) {
+    const std::scoped_lock lock(mutex_);
+    open_.erase(open_.find(*fingerprint));
+  };
+  const std::string fingerprint = call->certificate().value().fingerprint();
+  const std::unique_ptr<const std::string, decltype(leave)> counted(&fingerprint, leave);
+  Call(services_, coordinator_, endpoint, call).serve();
+}
+
+}  // namespace mpc::daemon

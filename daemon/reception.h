@@ -1,0 +1,36 @@
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <set>
+#include <string>
+
+#include "daemon/coordinator.h"
+#include "daemon/services.h"
+
+namespace mpc::daemon {
+
+/// The most calls that may be open at a daemon, and from one caller.
+inline constexpr int most_calls = 256;
+inline constexpr int most_calls_of_a_caller = 32;
+
+/// Takes the calls of clients.
+class Reception {
+ public:
+  Reception(const Services& services, Coordinator& coordinator) : services_(services), coordinator_(coordinator) {}
+
+  /// Why a call is turned away. If it is not, it counts as open until `serve` has ended.
+  std::optional<StreamEnd> screen(const IncomingStream& call);
+  /// Answers the call that has come to `endpoint`, on this thread, until its caller hangs up.
+  void serve(Endpoint& endpoint);
+
+ private:
+  const Services& services_;
+  Coordinator& coordinator_;
+  std::mutex mutex_;
+  /// The certificate of each open call.
+  std::multiset<std::string> open_;
+};
+
+}  // namespace mpc::daemon

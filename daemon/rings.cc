@@ -1,0 +1,131 @@
+#include "daemon/rings.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "mpc/core/digest.h"
+#include "mpc/network/grpc_transport.h"
+#include "tercet/error.h"
+
+namespace mpc::daemon {
+namespace {
+
+using namespace std::chrono_literals;
+
+// Parties 1 and 2 give up first, so that party 0 hears from them what is wrong.
+constexpr auto leader_patience = 8s;
+constexpr auto follower_patience = 6s;
+constexpr auto meeting_patience = 12s;
+
+// Its digest, as bytes.
+std::string tag_of(const std::string& purpose) {
+  const Digest digest = Hasher("tercet.v1 ring").text(purpose).finish();
+  return {reinterpret_cast<const char*>(digest.data()), digest.size()};
+}
+
+}  // namespace
+
+std::unique_ptr<Transport> Rings::link(std::shared_ptr<Endpoint> endpoint) {
+  const std::shared_ptr<const PartyConfig> config = settings_.current();
+  const auto note = [&](const std::string& problem) {
+    const std::scoped_lock lock(mutex_);
+    problem_ = problem;
+  };
+  try {
+    std::unique_ptr<Transport> ring =
+        connect_peers(std::move(endpoint), config->cluster, config->self,
+                      {.startup_wait = config->self == 0 ? leader_patience : follower_patience,
+                       .stall_limit = config->stall_limit,
+                       .daemons = true,
+                       .abandoned = [this] {
+                         const std::scoped_lock lock(mutex_);
+                         return stopping_;
+                       }});
+    note("");
+    return ring;
+  } catch (const PeerError& error) {
+    note(error.what());
+    throw;
+  }
+}
+
+// One at a time, since only one endpoint can be the next to get a call.
+std::unique_ptr<Transport> Rings::lead(const std::string& purpose) {
+  {
+    std::unique_lock lock(mutex_);
+    if (!changed_.wait_for(lock, meeting_patience, [&] { return !leading_ || stopping_; }) || stopping_) {
+      throw PeerError(problem_.empty() ? "party 0 is stopping, or too busy to link up" : problem_);
+    }
+    leading_ = true;
+  }
+  const auto done = [](Rings* rings) {
+    const std::scoped_lock lock(rings->mutex_);
+    rings->leading_ = false;
+    rings->changed_.notify_all();
+  };
+  const std::unique_ptr<Rings, decltype(done)> turn(this, done);
+  std::unique_ptr<Transport> ring = link(next_endpoint_());
+  const std::string tag = tag_of(purpose);
+  for (const Party peer : {1, 2}) {
+    const Buffer<std::byte> frame(tag.size());
+    std::ranges::copy(std::as_bytes(std::span(tag)), frame.begin());
+    ring->send(peer, frame);
+  }
+  return ring;
+}
+
+std::unique_ptr<Transport> Rings::join(const std::string& purpose) {
+  const std::shared_ptr<const PartyConfig> config = settings_.current();
+  if (config->self == 0) return lead(purpose);
+  if (std::unique_ptr<Transport> ring = await(purpose, meeting_patience)) return ring;
+  const std::string problem = last_problem();
+  throw PeerError(problem.empty() ? fmt::format("no call has come from {}; see tercet status",
+                                                config->cluster.describe(config->self.previous()))
+                                  : problem);
+}
+
+std::unique_ptr<Transport> Rings::await(const std::string& purpose, std::chrono::milliseconds patience) {
+  const std::string tag = tag_of(purpose);
+  std::unique_lock lock(mutex_);
+  changed_.wait_for(lock, patience, [&] { return offered_.contains(tag) || stopping_; });
+  const auto offer = offered_.extract(tag);
+  changed_.notify_all();
+  return offer ? std::move(*offer.mapped()) : nullptr;
+}
+
+void Rings::follow(std::shared_ptr<Endpoint> endpoint) {
+  std::unique_ptr<Transport> ring;
+  std::string tag = tag_of("");
+  try {
+    ring = link(std::move(endpoint));
+    ring->receive(0, std::as_writable_bytes(std::span(tag)));
+  } catch (const PeerError&) {
+    return;  // Whoever waits for this ring says so.
+  }
+  std::unique_lock lock(mutex_);
+  offered_[tag] = &ring;
+  changed_.notify_all();
+  const auto is_offered = [&] { return offered_.contains(tag) && offered_.at(tag) == &ring; };
+  changed_.wait_for(lock, meeting_patience, [&] { return !is_offered() || stopping_; });
+  if (is_offered()) offered_.erase(tag);
+}
+
+bool Rings::is_leading() {
+  const std::scoped_lock lock(mutex_);
+  return leading_;
+}
+
+std::string Rings::last_problem() {
+  const std::scoped_lock lock(mutex_);
+  return problem_;
+}
+
+void Rings::stop() {
+  const std::scoped_lock lock(mutex_);
+  stopping_ = true;
+  changed_.notify_all();
+}
+
+}  // namespace mpc::daemon

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <chrono>
+#include <condition_variable>
+#include <functional>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <string>
+
+#include "daemon/settings.h"
+#include "mpc/network/endpoint.h"
+#include "mpc/network/transport.h"
+
+namespace mpc::daemon {
+
+/// Makes rings: three links among the parties, for one thread at each. Party 0 calls party 1, which
+/// calls party 2, which calls party 0; party 0 then says what the ring is for.
+class Rings {
+ public:
+  /// `next_endpoint` is the switchboard's.
+  Rings(Settings& settings, std::function<std::shared_ptr<Endpoint>()> next_endpoint)
+      : settings_(settings), next_endpoint_(std::move(next_endpoint)) {}
+
+  /// The ring for `purpose`, which a thread at each party must ask for. Throws PeerError if it does
+  /// not come about within 10 s or so.
+  std::unique_ptr<Transport> join(const std::string& purpose);
+  /// At parties 1 and 2: the same, but null if party 0 has not made it within `patience`.
+  std::unique_ptr<Transport> await(const std::string& purpose, std::chrono::milliseconds patience);
+
+  /// At parties 1 and 2: continues the ring whose call has come to `endpoint`, and holds it for a
+  /// while for `join`.
+  void follow(std::shared_ptr<Endpoint> endpoint);
+  /// At party 0: whether a call from party 2 is expected now.
+  bool is_leading();
+  /// Why the last ring failed here, if it did.
+  std::string last_problem();
+  /// Ends every wait.
+  void stop();
+
+ private:
+  std::unique_ptr<Transport> link(std::shared_ptr<Endpoint> endpoint);
+  std::unique_ptr<Transport> lead(const std::string& purpose);
+
+  Settings& settings_;
+  std::function<std::shared_ptr<Endpoint>()> next_endpoint_;
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  std::map<std::string, std::unique_ptr<Transport>*> offered_;
+  std::string problem_;
+  bool leading_ = false;
+  bool stopping_ = false;
+};
+
+}  // namespace mpc::daemon

@@ -1,0 +1,162 @@
+#include "daemon/runner.h"
+
+#include <fmt/format.h>
+
+#include <chrono>
+#include <new>
+
+#include "daemon/caller.h"
+#include "daemon/consent.h"
+#include "daemon/exchange.h"
+#include "daemon/job_party.h"
+#include "daemon/review.h"
+#include "mpc/graph/serialize.h"
+#include "mpc/network/grpc_transport.h"
+#include "mpc/runtime/service/bundle.h"
+#include "mpc/runtime/service/party_wire.h"
+#include "mpc/runtime/session_impl.h"
+
+namespace mpc::daemon {
+namespace {
+
+using namespace std::chrono_literals;
+
+void run_script(Parties& party, Party self, const v1::Script& script, const analytics::ProgressListener& on_progress) {
+  double total = 0;
+  double done = 0;
+  for (const v1::Script::Action& action : script.actions()) total += static_cast<double>(action.run().times());
+  for (const v1::Script::Action& action : script.actions()) {
+    if (action.has_feed()) {
+      const v1::Request::Feed& feed = action.feed();
+      party.feed(static_cast<int>(feed.owner()), {feed.name(), read_type(feed.type()), decode_columns(feed.columns())});
+    } else if (action.has_public_feed()) {
+      const Held held = unpack(action.public_feed());
+      party.feed(self, {action.public_feed().name(), held.type, std::get<Array>(held.value)});
+    } else if (action.has_checkpoint()) {
+      party.checkpoint(read_checkpoint(action.checkpoint()));
+    } else {
+      const RunRequest request{.graph = parse_client_graph(action.run().graph()), .release = {}};
+      for (std::int64_t i = 0; i < action.run().times(); ++i) {
+        party.run(request);
+        on_progress({"running", ++done / total});
+      }
+    }
+  }
+}
+
+class Attempt {
+ public:
+  Attempt(const Services& services, const v1::Job& job) : services_(services), store_(services.store), job_(job) {}
+
+  void run(Budget::Claim& claim) {
+    const v1::Work work = store_.jobs.work_of(job_.id());
+    Workspace workspace(services_, services_.rings.join("job " + job_.id()), claim, [&](const std::string& detail) {
+      store_.jobs.edit(job_.id(), [&](v1::Job& job) { job.set_detail(detail); });
+    });
+    auto owned = std::make_unique<JobParty>(services_, job_, work, workspace, [this] { require_wanted(); });
+    JobParty& party = *owned;
+    Session session(std::make_unique<Session::Impl>(std::move(owned)));
+    log_event("job started", {{"job", job_.id()}, {"client", job_.client()}, {"from_run", std::to_string(party.resumed_from())}});
+
+    const Party self = workspace.ring().self();
+    const auto on_progress = [this](const analytics::Progress& progress) { show(progress); };
+    analytics::Portion portion;
+    if (work.has_script()) {
+      run_script(party, self, work.script(), on_progress);
+    } else {
+      BoundRecipe bound = bind_recipe(work, party_names(services_.settings.current()->cluster));
+      std::visit([&](auto& options) { options.on_progress = on_progress; }, bound.recipe);
+      portion = analytics::run_recipe(session, bound.recipe, self, bound.proposal.learns);
+    }
+    prepare(party, portion, work.has_script());
+  }
+
+  // The disk may be why, and then the record stays as it is: a waiting job is tried again.
+  bool conclude(const std::exception& error, bool passing) {
+    const bool again = passing && !job_.attached();
+    log_warning(again ? "job interrupted" : "job failed", {{"job", job_.id()}, {"error", error.what()}});
+    services_.metrics.count_attempt(again ? "interrupted" : "failed");
+    try {
+      if (!again) store_.jobs.give_up(job_.id(), v1::Job::FAILED, failure_of(error));
+      store_.jobs.edit(job_.id(), [&](v1::Job& job) {
+        job.set_running(false);
+        if (job.state() == v1::Job::WAITING) job.set_note(fmt::format("will resume; {}", error.what()));
+      });
+    } catch (const StoreError&) {
+      return false;
+    }
+    return !again;
+  }
+
+ private:
+  void require_wanted() const {
+    const v1::Job job = store_.jobs.find(job_.id()).value();
+    if (job.has_failure()) throw_failure(job.failure());
+    const std::shared_ptr<const PartyConfig> config = services_.settings.current();
+    const std::optional<Caller> client = find_client(*config, job.client());
+    if (client && client->is(ClientRole::analyst) && (client->allow_all || Consent(store_).holds(job.grant()))) return;
+    const std::string cause = config->cluster.describe(config->self) + " has withdrawn its approval";
+    if (job.attached()) throw PolicyError(cause);
+    throw Interrupted(cause);
+  }
+
+  void show(const analytics::Progress& progress) {
+    const auto time = std::chrono::steady_clock::now();
+    if (time - shown_ < 250ms) return;
+    shown_ = time;
+    store_.jobs.edit(job_.id(), [&](v1::Job& job) {
+      if (job.state() != v1::Job::WAITING) return;
+      job.set_note(std::string(progress.activity));
+      job.set_fraction(progress.fraction);
+    });
+  }
+
+  // What a recipe opens on its way stays within it, and only its portions are kept.
+  void prepare(const JobParty& party, const analytics::Portion& portion, bool is_script) {
+    v1::Result for_caller;
+    *for_caller.mutable_cost() = party.record().cost();
+    for_caller.set_reruns(party.record().reruns());
+    v1::Result for_party = for_caller;
+    for_caller.set_portion(portion.for_caller);
+    for_party.set_portion(portion.for_party);
+    for (const v1::Snapshot::Reported& reported : party.record().reports()) {
+      for_caller.mutable_outputs()->MergeFrom(reported.shares().entries());
+      if (is_script) for_party.mutable_outputs()->MergeFrom(reported.opened().entries());
+    }
+    store_.jobs.prepare(job_.id(), [&] {
+      store_.vault.put(job_.id(), caller_items, for_caller);
+      if (!for_party.portion().empty() || !for_party.outputs().empty()) store_.vault.put(job_.id(), party_items, for_party);
+      for (const SavedModel& model : party.models()) store_.catalog.stage(model.source, model.shares);
+    });
+  }
+
+  const Services& services_;
+  Store& store_;
+  const v1::Job& job_;
+  std::chrono::steady_clock::time_point shown_ = std::chrono::steady_clock::now();
+};
+
+}  // namespace
+
+bool attempt_job(const Services& services, const v1::Job& job, Budget::Claim& claim) {
+  Attempt attempt(services, job);
+  try {
+    attempt.run(claim);
+    services.metrics.count_attempt("done");
+    return true;
+  } catch (const Stalled& error) {
+    return attempt.conclude(error, false);
+  } catch (const PeerError& error) {
+    return attempt.conclude(error, true);
+  } catch (const StoreError& error) {
+    return attempt.conclude(error, true);
+  } catch (const Interrupted& error) {
+    return attempt.conclude(error, true);
+  } catch (const std::bad_alloc&) {
+    return attempt.conclude(LimitError("a party ran out of memory; its operator should lower memory_mb"), false);
+  } catch (const std::exception& error) {
+    return attempt.conclude(error, false);
+  }
+}
+
+}  // namespace mpc::daemon

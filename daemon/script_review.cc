@@ -1,0 +1,211 @@
+#include "daemon/script_review.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "daemon/caller.h"
+#include "mpc/graph/op_def.h"
+#include "mpc/graph/serialize.h"
+#include "mpc/graph/source.h"
+#include "mpc/runtime/inputs.h"
+#include "mpc/runtime/inspect/explain.h"
+#include "mpc/runtime/service/bundle.h"
+#include "mpc/runtime/service/party_wire.h"
+
+namespace mpc::daemon {
+namespace {
+
+std::string shown(const Array& values) {
+  constexpr std::size_t most = 64;
+  const std::vector<double> all = values.values();
+  return fmt::format("[{}{}]", fmt::join(std::span(all).first(std::min(all.size(), most)), ", "),
+                     all.size() > most ? fmt::format(", and {} more", all.size() - most) : "");
+}
+
+struct ShowAttribute {
+  std::string operator()(const Ints& value) const { return fmt::format("[{}]", fmt::join(value, ", ")); }
+  std::string operator()(const Array& value) const { return shown(value); }
+  std::string operator()(const Type& value) const { return to_string(value); }
+  std::string operator()(const auto& value) const { return fmt::format("{}", value); }
+};
+
+void list_ops(const Graph& graph, std::vector<std::string>& lines) {
+  lines.push_back(fmt::format("Program '{}'", graph.program().name()));
+  for (const Tensor& tensor : graph.nodes()) {
+    const Node& node = *tensor.node();
+    std::vector<std::string> arguments;
+    arguments.reserve(node.inputs.size());
+    for (const Tensor& input : node.inputs) arguments.push_back(fmt::format("%{}", graph.index(input)));
+    for (const auto& [key, value] : node.attributes) {
+      if (value == node.op->defaults.at(key) || std::holds_alternative<Type>(value)) continue;
+      arguments.push_back(fmt::format("{} = {}", key, std::visit(ShowAttribute(), value)));
+    }
+    lines.push_back(fmt::format("  %{} = {}({}): {}", graph.index(tensor), node.describe(),
+                                fmt::join(arguments, ", "), to_string(node.type)));
+  }
+  for (const auto& [state, value] : graph.program().updates()) {
+    lines.push_back(fmt::format("  store %{} in '{}'", graph.index(value), state.name()));
+  }
+  for (const Output& output : graph.program().outputs()) {
+    lines.push_back(fmt::format("  reveal %{} as '{}'", graph.index(output.value), output.name));
+  }
+}
+
+class ScriptReviewer {
+ public:
+  ScriptReviewer(const v1::Work& work, const std::string& client, const analytics::PartyNames& names)
+      : work_(work), client_(client), names_(names) {}
+
+  Review run() {
+    const v1::Script& script = work_.has_script() ? work_.script() : work_.session();
+    if (script.actions_size() > most_actions) {
+      throw LimitError(fmt::format("a job has at most {} actions; run one program many times instead", most_actions));
+    }
+    review_.title = fmt::format("runs the job '{}'", script.name().substr(0, 200));
+    if (work_.has_session()) {
+      review_.title = "runs programs in an attached session";
+      say("In one session the client may do the following in any order and any number of times, "
+          "with any public inputs within their bounds");
+    }
+    for (const v1::Script::Action& action : script.actions()) {
+      if (action.has_feed()) {
+        feed(action.feed());
+      } else if (action.has_public_feed()) {
+        feed_public(action.public_feed());
+      } else if (action.has_checkpoint()) {
+        checkpoint(read_checkpoint(action.checkpoint()));
+      } else {
+        run(*parse_client_graph(action.run().graph()), action.run().times());
+      }
+    }
+    if (work_.has_script() && results_ > static_cast<double>(most_result_bytes)) {
+      throw LimitError(fmt::format("the job's outputs would take {:.0f} MB, and the limit is {} MB; reveal less often",
+                                   results_ / 1e6, most_result_bytes / 1'000'000));
+    }
+    double memory = working_ + results_;
+    for (const auto& [name, bytes] : kept_) memory += bytes;
+    review_.memory = static_cast<std::int64_t>(std::min(memory, 0x1p62));
+    return std::move(review_);
+  }
+
+ private:
+  void say(const std::string& line) { review_.lines.push_back(line); }
+
+  // A state is copied for a snapshot, and an input is held in the clear and encoded while it is shared.
+  void keep(const std::string& name, const Type& type) {
+    kept_[name] = (type.secret ? 48 : 24) * static_cast<double>(type.shape.size());
+  }
+
+  void feed(const v1::Request::Feed& message) {
+    const Type type = read_type(message.type());
+    const std::string input = fmt::format("'{}' ({})", message.name(), to_string(type));
+    if (!type.secret || (!message.has_columns() && work_.has_script())) {
+      throw InputError(fmt::format("in a job, input {} must be secret and take a dataset", input));
+    }
+    fed_[message.name()] = type;
+    if (!message.has_columns()) {
+      say(fmt::format("Feeds {} with secret values of the client's own", input));
+      return;
+    }
+    const ColumnSource source = decode_columns(message.columns());
+    source_named(work_, source.path, false);
+    const std::array forms{"", "the mantissas of ", "the exponents of "};
+    say(fmt::format("Feeds {} with {}'{}'{}{}{}", input, forms.at(static_cast<std::size_t>(source.form)), source.path,
+                    source.columns.empty() ? "" : fmt::format(", columns {}", fmt::join(source.columns, ", ")),
+                    source.centered ? ", centred" : "",
+                    source.scale == 1 ? "" : fmt::format(", times {}", source.scale)));
+  }
+
+  void feed_public(const v1::Bundle::Entry& entry) {
+    const Held held = unpack(entry);
+    if (held.type.secret) throw InputError(fmt::format("input '{}' is not public", entry.name()));
+    fed_[entry.name()] = held.type;
+    say(fmt::format("Feeds the public '{}' with {}", entry.name(), shown(std::get<Array>(held.value))));
+  }
+
+  void checkpoint(const CheckpointRequest& request) {
+    const bool saves = request.action == CheckpointRequest::Action::save;
+    require_plain_name(request.folder, "a model");
+    if (!saves) source_named(work_, request.folder, true);
+    std::vector<std::string> pairs;
+    for (const auto& [name, state, type] : request.entries) {
+      pairs.push_back(fmt::format("'{}' as '{}'", saves ? state : name, saves ? name : state));
+      keep("state " + state, type);
+    }
+    say(fmt::format(fmt::runtime(saves ? "Stores the model '{}' as shares, in place of any of that name: {}"
+                                       : "Loads from the model '{}': {}"),
+                    request.folder, fmt::join(pairs, ", ")));
+  }
+
+  void run(const Graph& graph, std::int64_t times) {
+    const std::string& name = graph.program().name();
+    if (times < 1 || times > most_times) {
+      throw LimitError(fmt::format("program '{}' must run from 1 to {} times", name, most_times));
+    }
+    std::vector<std::string> reads;
+    for (const Tensor& tensor : graph.nodes()) {
+      const Source source = tensor.node()->op->source;
+      if (source == Source::state) keep("state " + tensor.name(), tensor.type());
+    }
+    for (const Tensor& input : graph.inputs()) {
+      const auto fed = fed_.find(input.name());
+      if (work_.has_script() && (fed == fed_.end() || fed->second != input.type())) {
+        refuse_unfed(graph, *input.node(), "the job");
+      }
+      keep("input " + input.name(), input.type());
+      reads.push_back(fmt::format("'{}' ({})", input.name(), to_string(input.type())));
+    }
+    const Outlook outlook = outlook_of(graph);
+    working_ = std::max(working_, static_cast<double>(outlook.working_memory));
+    say(fmt::format("Runs '{}'{}: {} ops, {} rounds and {} bytes a run{}{}", name,
+                    times == 1 ? "" : fmt::format(" {} times", times), graph.nodes().size(),
+                    outlook.fast.rounds, outlook.fast.bytes, reads.empty() ? "" : ", on ", fmt::join(reads, ", ")));
+    for (const Output& output : graph.program().outputs()) {
+      results_ += static_cast<double>(times) * (128 + 16 * static_cast<double>(output.value.shape().size()));
+    }
+    for (const std::string& opening : openings_of(graph, outlook.has_verdict, client_, names_)) {
+      say("  " + opening);
+      review_.openings.push_back(opening);
+    }
+    list_ops(graph, review_.listing);
+  }
+
+  const v1::Work& work_;
+  const std::string& client_;
+  const analytics::PartyNames& names_;
+  Review review_{};
+  std::map<std::string, Type> fed_;
+  // Doubles, which no program can make overflow.
+  std::map<std::string, double> kept_;
+  double working_ = 0;
+  double results_ = 0;
+};
+
+}  // namespace
+
+Review review_script(const v1::Work& work, const std::string& client, const analytics::PartyNames& names) {
+  return ScriptReviewer(work, client, names).run();
+}
+
+std::vector<std::string> openings_of(const Graph& graph, bool has_verdict, const std::string& client,
+                                     const analytics::PartyNames& names) {
+  std::vector<std::string> lines;
+  for (const Output& output : graph.program().outputs()) {
+    std::vector<std::string> whom;
+    whom.reserve(output.to.size());
+    for (const Party party : output.to) whom.push_back(analytics::describe(party, names));
+    if (!output.value.type().secret) whom = {"everyone"};
+    if (whom.empty()) whom = {fmt::format("the client '{}'", client)};
+    lines.push_back(fmt::format("Reveals to {}: '{}', a {} from {}", fmt::join(whom, " and "), output.name,
+                                to_string(output.value.type()), output.value.node()->describe()));
+  }
+  if (has_verdict) {
+    lines.emplace_back("Reveals to everyone: whether the range guard tripped, and which range check failed first");
+  }
+  return lines;
+}
+
+}  // namespace mpc::daemon

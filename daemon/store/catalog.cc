@@ -1,0 +1,71 @@
+#include "daemon/store/catalog.h"
+
+namespace mpc::daemon {
+namespace {
+
+std::string item_of(const std::string& name) { return "shares/" + name; }
+
+}  // namespace
+
+std::vector<v1::Source> Catalog::list() const {
+  return parsed<v1::Source>(database_.run("SELECT record FROM sources ORDER BY name"));
+}
+
+std::optional<Catalog::Entry> Catalog::find(const std::string& name) const {
+  const auto rows = database_.run("SELECT record, path, checksum FROM sources WHERE name = ?", {name});
+  if (rows.empty()) return std::nullopt;
+  return Entry{parsed<v1::Source>(rows[0][0]), rows[0][1], rows[0][2]};
+}
+
+v1::Bundle Catalog::shares_of(const v1::Source& source) const {
+  const std::optional<std::string> bytes = vault_.get(source.version(), item_of(source.name()));
+  if (!bytes) throw InputError("'" + source.name() + "' has been replaced or removed; try again");
+  return parsed<v1::Bundle>(*bytes);
+}
+
+void Catalog::add(const Entry& entry) {
+  const std::string record = entry.source.SerializeAsString();
+  database_.transaction([&] {
+    erase(entry.source.name());
+    database_.run("INSERT INTO sources VALUES (?, ?, ?, ?)",
+                  {entry.source.name(), Database::Blob{record}, entry.path, entry.checksum});
+  });
+}
+
+void Catalog::erase(const std::string& name) {
+  database_.transaction([&] {
+    if (const std::optional<Entry> old = find(name)) vault_.erase(old->source.version(), item_of(name));
+    database_.run("DELETE FROM sources WHERE name = ?", {name});
+  });
+}
+
+void Catalog::stage(const v1::Source& source, const v1::Bundle& shares) {
+  const std::string record = source.SerializeAsString();
+  database_.transaction([&] {
+    vault_.put(source.version(), item_of(source.name()), shares);
+    database_.run("REPLACE INTO staged VALUES (?, ?, ?)",
+                  {source.version(), source.name(), Database::Blob{record}});
+  });
+}
+
+void Catalog::stage_removal(const std::string& job, const std::string& name) {
+  database_.run("REPLACE INTO staged VALUES (?, ?, NULL)", {job, name});
+}
+
+void Catalog::commit(const std::string& job) {
+  database_.transaction([&] {
+    for (const Database::Row& row : database_.run("SELECT name, record FROM staged WHERE job = ?", {job})) {
+      row[1].empty() ? erase(row[0]) : add({parsed<v1::Source>(row[1])});
+    }
+    database_.run("DELETE FROM staged WHERE job = ?", {job});
+  });
+}
+
+void Catalog::discard(const std::string& job) {
+  database_.transaction([&] {
+    vault_.erase_all(job, item_of(""));
+    database_.run("DELETE FROM staged WHERE job = ?", {job});
+  });
+}
+
+}  // namespace mpc::daemon

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "daemon/store/database.h"
+#include "daemon/store/vault.h"
+#include "tercet/v1/daemon.pb.h"
+
+namespace mpc::daemon {
+
+namespace v1 = tercet::v1;
+
+/// The datasets and models that this party has. A job's changes to them are staged, and show only
+/// once the job commits.
+class Catalog {
+ public:
+  struct Entry {
+    v1::Source source;
+    /// Of a registered file, and never told to anyone else: where it is, and what it held.
+    std::string path{};
+    std::string checksum{};
+  };
+
+  Catalog(Database& database, Vault& vault) : database_(database), vault_(vault) {}
+
+  std::vector<v1::Source> list() const;
+  std::optional<Entry> find(const std::string& name) const;
+  /// This party's shares of an upload or a model.
+  v1::Bundle shares_of(const v1::Source& source) const;
+
+  /// For registered files, which concern this party alone.
+  void add(const Entry& entry);
+  void erase(const std::string& name);
+
+  /// The job is `source.version()`.
+  void stage(const v1::Source& source, const v1::Bundle& shares);
+  void stage_removal(const std::string& job, const std::string& name);
+  void commit(const std::string& job);
+  void discard(const std::string& job);
+
+ private:
+  Database& database_;
+  Vault& vault_;
+};
+
+}  // namespace mpc::daemon

@@ -1,0 +1,88 @@
+#pragma once
+
+#include <chrono>
+#include <condition_variable>
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <initializer_list>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include "tercet/error.h"
+
+struct sqlite3;
+
+namespace mpc::daemon {
+
+/// The disk failed or is full. That may pass, and what was stored before is whole.
+class StoreError : public Error {
+ public:
+  using Error::Error;
+};
+
+/// Seconds since 1970.
+std::int64_t now();
+
+/// An SQLite file that the daemon's threads and its operator's commands share. A change is on disk
+/// when its call returns.
+class Database {
+ public:
+  struct Blob {
+    std::string_view bytes;
+  };
+  using Value = std::variant<std::int64_t, std::string_view, Blob>;
+  using Row = std::vector<std::string>;
+
+  /// `holder` names this party in errors, which may reach others and so hold no path.
+  Database(const std::filesystem::path& path, std::string holder);
+
+  /// Runs one statement with a value for each `?`, and returns every cell as its bytes.
+  std::vector<Row> run(const char* sql, std::initializer_list<Value> values = {});
+  /// The first cell as a number, or 0 if there is none.
+  std::int64_t number(const char* sql, std::initializer_list<Value> values = {});
+  /// Does all that `body` does, or none of it. It may be nested.
+  void transaction(const std::function<void()>& body);
+
+  /// Counts this process's transactions.
+  std::uint64_t changes();
+  /// Returns once that count is past `seen`, or after `patience`.
+  void await_change(std::uint64_t seen, std::chrono::milliseconds patience);
+  /// Counts as a change.
+  void nudge();
+
+ private:
+  [[noreturn]] void fail() const;
+
+  std::string holder_;
+  std::recursive_mutex mutex_;
+  std::unique_ptr<sqlite3, int (*)(sqlite3*)> connection_;
+  bool in_transaction_ = false;
+
+  std::mutex changes_mutex_;
+  std::condition_variable changed_;
+  std::uint64_t changes_ = 0;
+};
+
+/// A message that was stored as a blob.
+template <class Message>
+Message parsed(const std::string& bytes) {
+  Message message;
+  if (!message.ParseFromString(bytes)) throw Error("a record of the store is damaged; restore it");
+  return message;
+}
+
+/// The first cell of each row, as such a message.
+template <class Message>
+std::vector<Message> parsed(const std::vector<Database::Row>& rows) {
+  std::vector<Message> messages;
+  messages.reserve(rows.size());
+  for (const Database::Row& row : rows) messages.push_back(parsed<Message>(row.at(0)));
+  return messages;
+}
+
+}  // namespace mpc::daemon

@@ -1,0 +1,129 @@
+#include "daemon/store/job_table.h"
+
+namespace mpc::daemon {
+namespace {
+
+void rest(v1::Job& job, v1::Job::State state) {
+  job.set_state(state);
+  job.set_running(false);
+  job.clear_note();
+  job.clear_fraction();
+}
+
+}  // namespace
+
+bool is_open(v1::Job::State state) { return state == v1::Job::WAITING || state == v1::Job::PREPARED; }
+
+void JobTable::add(const v1::Job& job, const v1::Work& work) {
+  const std::string record = job.SerializeAsString();
+  const std::string bytes = work.SerializeAsString();
+  database_.transaction([&] {
+    database_.run("INSERT INTO jobs VALUES (NULL, ?, ?, ?, 0, 0, ?)",
+                  {job.id(), job.client(), std::int64_t{job.state()}, Database::Blob{record}});
+    database_.run("INSERT INTO works VALUES (?, ?)", {job.id(), Database::Blob{bytes}});
+  });
+}
+
+std::optional<v1::Job> JobTable::find(const std::string& id) const {
+  const auto rows = database_.run("SELECT record FROM jobs WHERE id = ?", {id});
+  return rows.empty() ? std::nullopt : std::optional(parsed<v1::Job>(rows[0][0]));
+}
+
+v1::Work JobTable::work_of(const std::string& id) const {
+  const auto rows = database_.run("SELECT work FROM works WHERE job = ?", {id});
+  if (rows.empty()) throw InputError("there is no job " + id);
+  return parsed<v1::Work>(rows[0][0]);
+}
+
+std::vector<v1::Job> JobTable::open() const {
+  return parsed<v1::Job>(database_.run("SELECT record FROM jobs WHERE state < 2 ORDER BY +number"));
+}
+
+std::vector<v1::Job> JobTable::recent(const std::optional<std::string>& client) const {
+  return parsed<v1::Job>(database_.run(
+      "SELECT record FROM (SELECT * FROM jobs WHERE ?1 = '' OR client = ?1 "
+      "ORDER BY number DESC LIMIT 1000) ORDER BY number",
+      {client.value_or("")}));
+}
+
+std::int64_t JobTable::last_sequence() const { return database_.number("SELECT max(sequence) FROM jobs"); }
+
+void JobTable::prune_refused(const std::string& client) {
+  database_.transaction([&] {
+    for (const Database::Row& row : database_.run(
+             "SELECT id FROM jobs WHERE client = ? AND state > 2 AND NOT started "
+             "ORDER BY number DESC LIMIT -1 OFFSET 100",
+             {client})) {
+      database_.run("DELETE FROM jobs WHERE id = ?", {row[0]});
+      database_.run("DELETE FROM works WHERE job = ?", {row[0]});
+    }
+  });
+}
+
+void JobTable::edit(const std::string& id, const std::function<void(v1::Job&)>& change) {
+  database_.transaction([&] {
+    std::optional<v1::Job> job = find(id);
+    if (!job) return;
+    const std::string before = job->SerializeAsString();
+    change(*job);
+    const std::string record = job->SerializeAsString();
+    if (record == before) return;
+    database_.run(
+        "UPDATE jobs SET state = ?, sequence = ?, started = started OR ?, record = ? WHERE id = ?",
+        {std::int64_t{job->state()}, job->sequence(), std::int64_t{job->running() ? 1 : 0},
+         Database::Blob{record}, id});
+  });
+}
+
+void JobTable::prepare(const std::string& id, const std::function<void()>& stage) {
+  edit(id, [&](v1::Job& job) {
+    if (job.state() != v1::Job::WAITING) return;
+    stage();
+    rest(job, v1::Job::PREPARED);
+  });
+}
+
+void JobTable::unprepare(const std::string& id) {
+  edit(id, [&](v1::Job& job) {
+    if (job.state() != v1::Job::PREPARED) return;
+    catalog_.discard(id);
+    vault_.erase_all(id, "result/");
+    rest(job, v1::Job::WAITING);
+  });
+}
+
+void JobTable::commit(const std::string& id, std::int64_t sequence) {
+  edit(id, [&](v1::Job& job) {
+    if (job.state() != v1::Job::PREPARED) return;
+    catalog_.commit(id);
+    vault_.erase_all(id, snapshot_items);
+    rest(job, v1::Job::DONE);
+    job.set_sequence(sequence);
+    job.clear_detail();
+    audit_.add(job.client(), "done", id, job.title());
+  });
+}
+
+void JobTable::end(const std::string& id, v1::Job::State state, const v1::Reply::Failure& failure) {
+  edit(id, [&](v1::Job& job) {
+    if (!is_open(job.state())) return;
+    catalog_.discard(id);
+    vault_.erase_all(id);
+    rest(job, state);
+    *job.mutable_failure() = failure;
+    audit_.add(job.client(), state == v1::Job::FAILED ? "failed" : "cancelled", id, failure.message());
+  });
+}
+
+void JobTable::give_up(const std::string& id, v1::Job::State state, const v1::Reply::Failure& failure) {
+  database_.transaction([&] {
+    const std::optional<v1::Job> job = find(id);
+    if (job && job->state() == v1::Job::PREPARED) {
+      edit(id, [](v1::Job& record) { record.set_withdrawn(true); });
+    } else {
+      end(id, state, failure);
+    }
+  });
+}
+
+}  // namespace mpc::daemon

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <google/protobuf/message_lite.h>
+
+#include <array>
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "daemon/store/database.h"
+#include "tercet/party.h"
+
+namespace mpc::daemon {
+
+/// The parts of the store that hold shares or opened values. Each item belongs to the job that made
+/// it. It is sealed with AES-256-GCM, and bound to the party, that job and its own name, so one that
+/// was changed, cut short or moved is refused.
+class Vault {
+ public:
+  using Key = std::array<std::byte, 32>;
+
+  Vault(Database& database, Party self, const Key& key)
+      : database_(database), self_(self), key_(key) {}
+
+  void put(const std::string& job, const std::string& item,
+           const google::protobuf::MessageLite& message);
+  /// Throws Error for an item that is not as it was put.
+  std::optional<std::string> get(const std::string& job, const std::string& item) const;
+  /// The job's items that start with `prefix`, in order.
+  std::vector<std::string> items(const std::string& job, const std::string& prefix) const;
+  void erase(const std::string& job, const std::string& item);
+  void erase_all(const std::string& job, const std::string& prefix = "");
+
+ private:
+  std::string label(const std::string& job, const std::string& item, std::size_t piece,
+                    std::size_t pieces) const;
+
+  Database& database_;
+  Party self_;
+  Key key_;
+};
+
+}  // namespace mpc::daemon

@@ -1,0 +1,202 @@
+#include "daemon/workspace.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "daemon/caller.h"
+#include "daemon/datasets.h"
+#include "daemon/desk.h"
+#include "daemon/digests.h"
+#include "daemon/exchange.h"
+#include "mpc/core/encoding.h"
+#include "mpc/graph/source.h"
+#include "mpc/runtime/inputs.h"
+#include "mpc/runtime/service/bundle.h"
+#include "mpc/runtime/service/party_wire.h"
+#include "tercet/sources.h"
+
+namespace mpc::daemon {
+namespace {
+
+constexpr std::size_t most_outlooks = 256;
+
+std::int64_t elements_of(const v1::Source& source) {
+  return Shape(Ints(source.shape().begin(), source.shape().end())).size();
+}
+
+// Bytes for that many elements, short of overflow.
+std::int64_t bytes_for(std::int64_t elements, std::int64_t each) {
+  return std::min(elements, std::int64_t{1} << 50) * each;
+}
+
+std::string step_of(Party owner, const Feed& feed) {
+  return fmt::format("feed '{}' ({})", feed.name, digest_of("", encode_feed(owner, feed)));
+}
+
+// A type from a client has not been through the checks of an input.
+void require_declarable(Party owner, const Feed& feed) {
+  const Type& type = feed.type;
+  const InputOptions options{.owner = owner, .bounds = type.bounds, .kind = type.kind,
+                             .fraction_bits = type.kind == Kind::real ? type.fraction_bits : default_fraction_bits};
+  if (input(feed.name, type.shape, options).type() != type) {
+    throw InputError(fmt::format("input '{}' cannot be a {}", feed.name, to_string(type)));
+  }
+}
+
+}  // namespace
+
+Workspace::Workspace(const Services& services, std::unique_ptr<Transport> ring, Budget::Claim& claim,
+                     std::function<void(const std::string&)> tell_operator)
+    : services_(services), ring_(std::move(ring)), claim_(claim), tell_operator_(std::move(tell_operator)), engine_(ring_->self()) {}
+
+void Workspace::reserve(std::int64_t more) {
+  const std::shared_ptr<const PartyConfig> config = services_.settings.current();
+  const std::int64_t memory = engine_.memory() + more;
+  require_room(*config, memory);
+  if (claim_.cover(memory, config->memory_budget)) return;
+  throw Interrupted(fmt::format("{} has not {} MB of memory free now; try again when other jobs have ended",
+                                ring_->describe(ring_->self()), (memory >> 20) + 1));
+}
+
+// Why a file is refused says something of its rows, so that goes to its operator alone.
+void Workspace::read_own_file(const Feed& feed, const v1::Source& dataset) {
+  const std::optional<Catalog::Entry> entry = services_.store.catalog.find(dataset.name());
+  const std::string holder = ring_->describe(ring_->self());
+  const auto require_unchanged = [&] {
+    std::string checksum;
+    try {
+      if (entry && entry->source.version() == dataset.version()) checksum = checksum_of(entry->path);
+    } catch (const InputError& error) {
+      tell_operator_(error.what());
+    }
+    if (entry && checksum == entry->checksum) return;
+    throw PolicyError(fmt::format(
+        "the file of '{}' at {} is gone, or is no longer the one that was registered; its operator "
+        "runs tercet datasets add again",
+        dataset.name(), holder));
+  };
+  require_unchanged();
+  Feed local = feed;
+  std::get<ColumnSource>(local.source).path = entry.value().path;
+  try {
+    engine_.feed(local);
+  } catch (const Error& error) {
+    tell_operator_(error.what());
+    throw InputError(fmt::format("{} cannot read '{}' as a {}; its operator sees why in tercet jobs list",
+                                 holder, dataset.name(), to_string(feed.type)));
+  }
+  require_unchanged();
+}
+
+void Workspace::feed(Party owner, const Feed& feed, const v1::Source& dataset) {
+  secret_inputs_.erase(feed.name);
+  in_step(*ring_, step_of(owner, feed), [&](v1::Verdict&) {
+    require_declarable(owner, feed);
+    if (dataset.kind() == v1::Source::UPLOAD) {
+      // Three forms of each column, sealed, opened and parsed.
+      reserve(bytes_for(elements_of(dataset), dataset.columns().empty() ? 48 : 144) + bytes_for(feed.type.shape.size(), 16));
+      engine_.feed_shares(feed.name, feed.type, owner,
+                          select_shares(dataset, services_.store.catalog.shares_of(dataset), feed));
+      return;
+    }
+    if (std::cmp_not_equal(owner.number(), dataset.party())) {
+      throw InputError(fmt::format("input '{}' belongs to {}, but '{}' is at {}; give it that .owner", feed.name,
+                                   ring_->describe(owner), dataset.name(), ring_->describe(static_cast<int>(dataset.party()))));
+    }
+    if (owner != ring_->self()) return;
+    reserve(bytes_for(std::max(elements_of(dataset), feed.type.shape.size()), 24));
+    read_own_file(feed, dataset);
+  });
+  secret_inputs_.insert({feed.name, {feed.type, owner}});
+}
+
+void Workspace::feed_shares(Party owner, const Feed& feed) {
+  in_step(*ring_, step_of(owner, feed), [&](v1::Verdict&) {
+    require_declarable(owner, feed);
+    reserve(memory_of(feed.type));
+  });
+  engine_.feed_shares(feed.name, feed.type, owner, std::get<Replicated<u64>>(feed.source));
+  secret_inputs_.insert_or_assign(feed.name, std::pair(feed.type, owner));
+}
+
+void Workspace::feed_public(const Feed& feed) {
+  reserve(memory_of(feed.type));
+  engine_.feed(feed);
+}
+
+void Workspace::load(const CheckpointRequest& request, const v1::Source& model) {
+  std::map<std::string, Held> states;
+  in_step(*ring_, "load " + digest_of("", encode_checkpoint(request)), [&](v1::Verdict&) {
+    reserve(bytes_for(elements_of(model), 48));
+    const v1::Bundle shares = services_.store.catalog.shares_of(model);
+    for (const auto& [name, state, type] : request.entries) {
+      const auto entry = std::ranges::find(shares.entries(), name, &v1::Bundle::Entry::name);
+      if (entry == shares.entries().end()) {
+        throw InputError(fmt::format("the model '{}' has no entry '{}'; load the model that was saved", model.name(), name));
+      }
+      Held held = unpack(*entry);
+      const auto* values = std::get_if<Array>(&held.value);
+      if (values != nullptr && !first_objection(*values, type)) held.type.bounds = type.bounds;
+      if (held.type != type) {
+        throw InputError(fmt::format("entry '{}' of the model '{}' is a {}, but the state is a {}", name, model.name(),
+                                     to_string(held.type), to_string(type)));
+      }
+      states.insert_or_assign(state, held);
+    }
+  });
+  for (const auto& [name, held] : states) engine_.set_state(name, held);
+}
+
+SavedModel Workspace::model_of(const CheckpointRequest& request, const std::string& job, const std::string& client) const {
+  require_plain_name(request.folder, "a model");
+  SavedModel model;
+  const std::map<std::string, Held> states = engine_.states();
+  std::int64_t elements = 0;
+  for (const auto& [name, state, type] : request.entries) {
+    const auto found = states.find(state);
+    if (found == states.end()) throw InputError(fmt::format("state '{}' has no value", state));
+    elements += found->second.type.shape.size();
+    if (elements > std::int64_t{1} << 26) throw LimitError("a stored model has at most 67 million elements");
+    *model.shares.add_entries() = pack(name, found->second);
+  }
+  model.source.set_kind(v1::Source::MODEL);
+  model.source.set_name(request.folder);
+  model.source.set_version(job);
+  model.source.set_author(client);
+  model.source.add_shape(elements);
+  *model.source.mutable_metadata() = encode_metadata(request.metadata);
+  if (model.source.ByteSizeLong() > std::size_t{1} << 20) {
+    throw LimitError("a stored model has at most 1 MiB of metadata; keep large values in public states");
+  }
+  return model;
+}
+
+const Outlook& Workspace::outlook(const Graph& graph) {
+  if (const auto found = outlooks_.find(graph.digest()); found != outlooks_.end()) return found->second;
+  if (outlooks_.size() == most_outlooks) outlooks_.clear();
+  return outlooks_.emplace(graph.digest(), outlook_of(graph)).first->second;
+}
+
+void Workspace::admit(const Graph& graph) {
+  std::int64_t more = outlook(graph).working_memory;
+  for (const Tensor& input : graph.inputs()) {
+    const std::optional<Party> owner = owner_of(*input.node());
+    if (!owner) continue;
+    const auto fed = secret_inputs_.find(input.name());
+    if (fed == secret_inputs_.end() || fed->second != std::pair(input.type(), *owner)) {
+      refuse_unfed(graph, *input.node(), "the client");
+    }
+    more += memory_of(input.type());  // It may have yet to be shared.
+  }
+  reserve(more);
+}
+
+RunReport Workspace::run(const RunRequest& request) {
+  for (const std::string& name : request.release) secret_inputs_.erase(name);
+  RunReport report = engine_.run(*ring_, request);
+  services_.metrics.count_run({.bytes = report.bytes, .rounds = report.rounds});
+  return report;
+}
+
+}  // namespace mpc::daemon

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <string>
+
+#include "daemon/services.h"
+#include "mpc/runtime/engine.h"
+#include "mpc/runtime/inspect/explain.h"
+
+namespace mpc::daemon {
+
+/// A model on its way to the store.
+struct SavedModel {
+  v1::Source source;
+  v1::Bundle shares;
+};
+
+/// One party's engine for one job or session, whose inputs and models come from the store. All three
+/// make the same calls, and a refusal at one is thrown at all.
+class Workspace {
+ public:
+  /// `tell_operator` gets what only this party may know of a refused file.
+  Workspace(const Services& services, std::unique_ptr<Transport> ring, Budget::Claim& claim,
+            std::function<void(const std::string&)> tell_operator);
+
+  Transport& ring() const { return *ring_; }
+  Engine& engine() { return engine_; }
+
+  /// Feeds a secret input from a dataset, or with a client's shares.
+  void feed(Party owner, const Feed& feed, const v1::Source& dataset);
+  void feed_shares(Party owner, const Feed& feed);
+  /// Needs no message: the next run compares the values.
+  void feed_public(const Feed& feed);
+  void load(const CheckpointRequest& request, const v1::Source& model);
+  /// Needs no message, and stores nothing.
+  SavedModel model_of(const CheckpointRequest& request, const std::string& job, const std::string& client) const;
+
+  /// Checks the inputs of a run, and sets its memory aside. For use within `in_step`.
+  void admit(const Graph& graph);
+  const Outlook& outlook(const Graph& graph);
+  RunReport run(const RunRequest& request);
+
+ private:
+  void reserve(std::int64_t more);
+  void read_own_file(const Feed& feed, const v1::Source& dataset);
+
+  const Services& services_;
+  std::unique_ptr<Transport> ring_;
+  Budget::Claim& claim_;
+  std::function<void(const std::string&)> tell_operator_;
+  Engine engine_;
+  /// Only the owner's engine knows these, and the others must not take a client's word for them.
+  std::map<std::string, std::pair<Type, Party>> secret_inputs_;
+  std::map<Digest, Outlook> outlooks_;
+};
+
+}  // namespace mpc::daemon

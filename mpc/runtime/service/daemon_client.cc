@@ -1,0 +1,94 @@
+#include "mpc/runtime/service/daemon_client.h"
+
+#include <fmt/format.h>
+
+#include <span>
+
+#include "mpc/core/random_stream.h"
+#include "mpc/runtime/service/party_wire.h"
+#include "tercet/error.h"
+
+namespace mpc {
+
+using namespace std::chrono_literals;
+
+std::string new_id() {
+  const StreamKey random = random_key();
+  return fmt::format("{:02x}", fmt::join(std::span(random).first(8), ""));
+}
+
+void throw_end(const Cluster& cluster, Party party, const StreamEnd& end) {
+  const std::string name = cluster.describe(party);
+  switch (end.cause) {
+    case StreamEnd::Cause::refused:
+      throw PolicyError(fmt::format("{} refused this client: {}", name, end.detail));
+    case StreamEnd::Cause::distrusted:
+      throw PeerError(fmt::format("cannot trust {}: {}", name, end.detail));
+    case StreamEnd::Cause::busy:
+      throw LimitError(fmt::format("{} is busy: {}", name, end.detail));
+    case StreamEnd::Cause::lost:
+      break;
+  }
+  throw PeerError(fmt::format(
+      "cannot reach {} at {} ({}); check that its daemon runs, with tercet status", name,
+      to_string(cluster[party].address), end.detail.empty() ? "it hung up" : end.innermost()));
+}
+
+MessageStream& DaemonClient::stream(Party party) {
+  std::optional<MessageStream>& held = streams_[party.number()];
+  if (held && !held->stream().end()) return *held;
+  const auto check = [cluster = cluster_, party](const Certificate& certificate) {
+    return cluster.objection(certificate, party);
+  };
+  const std::shared_ptr<Stream> call = endpoint_.dial(cluster_[party].address, ask_method, check);
+  return held.emplace(call, [this, party, call] {
+    if (const std::optional<StreamEnd>& end = call->end()) throw_end(cluster_, party, *end);
+    endpoint_.poll(1h);
+  });
+}
+
+std::vector<DaemonClient::Answer> DaemonClient::ask_each(
+    const std::vector<Party>& parties, const std::function<Question(Party)>& question) {
+  const auto turn = endpoint_.turn();
+  std::vector<Answer> answers(parties.size());
+  std::vector<MessageStream*> calls;
+  const auto attempt = [&](std::size_t i, const std::function<void()>& step) {
+    try {
+      if (!answers[i].has_failure()) step();
+    } catch (const Error& error) {
+      *answers[i].mutable_failure() = failure_of(error);
+      calls[i]->stream().close();
+    }
+  };
+  for (std::size_t i = 0; i < parties.size(); ++i) {
+    Question asked = question(parties[i]);
+    asked.set_version(daemon_protocol_version);
+    calls.push_back(&stream(parties[i]));
+    attempt(i, [&] {
+      calls[i]->write(asked);
+      calls[i]->flush();
+    });
+  }
+  for (std::size_t i = 0; i < parties.size(); ++i) attempt(i, [&] { calls[i]->read(answers[i]); });
+  return answers;
+}
+
+std::vector<DaemonClient::Answer> DaemonClient::try_all(const Question& question) {
+  return ask_each({all_parties.begin(), all_parties.end()}, [&](Party) { return question; });
+}
+
+std::vector<DaemonClient::Answer> DaemonClient::ask_all(const Question& question) {
+  std::vector<Answer> answers = try_all(question);
+  require_success(answers);
+  return answers;
+}
+
+void require_success(const std::vector<tercet::v1::Answer>& answers) {
+  std::vector<tercet::v1::Reply::Failure> failures;
+  for (const tercet::v1::Answer& answer : answers) {
+    if (answer.has_failure()) failures.push_back(answer.failure());
+  }
+  throw_root_cause(failures);
+}
+
+}  // namespace mpc

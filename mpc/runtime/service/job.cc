@@ -1,0 +1,173 @@
+#include "tercet/job.h"
+
+#include <fmt/core.h>
+
+#include <filesystem>
+#include <fstream>
+#include <span>
+#include <utility>
+
+#include "mpc/graph/serialize.h"
+#include "mpc/io/atomic_file.h"
+#include "mpc/runtime/inputs.h"
+#include "mpc/runtime/service/bundle.h"
+#include "mpc/runtime/service/job_file.h"
+#include "mpc/runtime/service/job_results.h"
+#include "mpc/runtime/service/party_wire.h"
+#include "mpc/runtime/session_impl.h"
+#include "tercet/error.h"
+
+namespace mpc {
+namespace {
+
+namespace v1 = tercet::v1;
+
+constexpr std::uint32_t format_version = 1;
+
+// Parties that only write down what they are asked.
+class Recorder final : public Parties {
+ public:
+  explicit Recorder(v1::Script& script) : script_(script) {}
+
+  std::optional<Party> self() const override { return std::nullopt; }
+
+  TableInfo inspect(Party /*owner*/, const std::string& path) override {
+    throw InputError("a job cannot look into " + path);
+  }
+
+  void feed(Party party, const Feed& feed) override {
+    const bool from_dataset = std::holds_alternative<ColumnSource>(feed.source);
+    if (feed.type.secret != from_dataset) {
+      throw InputError(fmt::format(
+          "input '{}': in a job, a secret input takes a dataset and a public one takes values; "
+          "upload secrets with tercet share",
+          feed.name));
+    }
+    if (from_dataset) {
+      *script_.add_actions()->mutable_feed() = encode_feed(party, feed);
+    } else if (party == 0) {
+      *script_.add_actions()->mutable_public_feed() = pack(feed.name, Held{feed.type, checked_values(feed)});
+    }
+  }
+
+  std::vector<RunReport> run(const RunRequest& request) override {
+    v1::Script::Action::Run& run = *script_.add_actions()->mutable_run();
+    run.set_graph(serialize(*request.graph));
+    run.set_times(1);
+    return {RunReport()};
+  }
+
+  std::optional<Metadata> checkpoint(const CheckpointRequest& request) override {
+    *script_.add_actions()->mutable_checkpoint() = encode_checkpoint(request);
+    return Metadata();
+  }
+
+ private:
+  v1::Script& script_;
+};
+
+DaemonClient& daemons_of(const Session& session) {
+  DaemonClient* daemons = session.impl().parties().daemons();
+  if (daemons == nullptr) throw InputError("jobs run on daemons: use Session::connect");
+  return *daemons;
+}
+
+}  // namespace
+
+class Job::Impl {
+ public:
+  v1::Script script;
+  Session session{std::make_unique<Session::Impl>(std::make_unique<Recorder>(script))};
+};
+
+Job::Job(const std::string& name) : impl_(std::make_unique<Impl>()) { impl_->script.set_name(name); }
+Job::Job(Job&&) noexcept = default;
+Job& Job::operator=(Job&&) noexcept = default;
+Job::~Job() = default;
+
+Job::Impl& Job::impl() const {
+  if (!impl_) throw InputError("this job has been moved from");
+  return *impl_;
+}
+
+Job& Job::feed(const Tensor& input, const File& dataset) {
+  impl().session.feed(input, dataset);
+  return *this;
+}
+
+Job& Job::feed(const Tensor& input, const Array& values) {
+  impl().session.feed(input, values);
+  return *this;
+}
+
+Job& Job::run(const Program& program, std::int64_t times) {
+  if (times < 1) {
+    throw InputError(fmt::format("program '{}' cannot run {} times: give at least 1", program.name(), times));
+  }
+  impl().session.run(program);
+  impl().script.mutable_actions()->rbegin()->mutable_run()->set_times(times);
+  return *this;
+}
+
+Job& Job::load(const std::string& model, const std::vector<StateDict>& parts) {
+  impl().session.load(model, parts);
+  return *this;
+}
+
+Job& Job::save(const std::string& model, const std::vector<StateDict>& parts,
+               const SaveOptions& options) {
+  impl().session.save(model, parts, options);
+  return *this;
+}
+
+void Job::write(const std::string& path) const {
+  v1::JobFile message;
+  message.set_format_version(format_version);
+  *message.mutable_script() = impl().script;
+  const std::string bytes = message.SerializeAsString();
+  AtomicFile file(path);
+  file.write(std::as_bytes(std::span(bytes)));
+  file.commit();
+}
+
+v1::Script read_job_file(const std::string& path) {
+  std::error_code error;
+  const std::uintmax_t size = std::filesystem::file_size(path, error);
+  std::ifstream file(path, std::ios::binary);
+  if (error || !file) {
+    throw InputError(fmt::format("cannot read {}: {}", path, error ? error.message() : "no permission"));
+  }
+  if (size > daemon_graph_limits.bytes) {
+    throw LimitError(path + " is over 64 MiB, the limit of a job; make its large constants datasets");
+  }
+  v1::JobFile message;
+  if (!message.ParseFromIstream(&file) || !message.has_script()) {
+    throw InputError(path + " is not a job file; write one with mpc::Job::write");
+  }
+  if (message.format_version() != format_version) {
+    throw InputError(fmt::format("{} has format version {}, and this Tercet reads {}", path,
+                                 message.format_version(), format_version));
+  }
+  return message.script();
+}
+
+std::string Session::submit(const Job& job) {
+  DaemonClient& daemons = daemons_of(*this);
+  v1::Question::Submit submit;
+  *submit.mutable_work()->mutable_script() = job.impl().script;
+  bind_sources(daemons, sources_of(job.impl().script), *submit.mutable_work());
+  return submit_job(daemons, [&](Party) { return submit; });
+}
+
+Results Session::wait(const std::string& job) {
+  DaemonClient& daemons = daemons_of(*this);
+  follow_job(daemons, job, {.patient = true});
+  v1::Question fetch;
+  fetch.set_fetch(job);
+  std::vector<v1::Result> results;
+  for (const v1::Answer& answer : daemons.ask_all(fetch)) results.push_back(answer.for_caller());
+  JobResults opened = open_results(results);
+  return {std::move(opened.outputs), opened.cost};
+}
+
+}  // namespace mpc
