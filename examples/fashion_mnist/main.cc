@@ -26,7 +26,7 @@ struct Settings {
 
 Sequential make_network(const std::string& name) {
   if (name == "mlp") {
-    const LinearOptions kaiming{.weight_init = kaiming_uniform()};
+    const LinearOptions kaiming{.weight_init = init::kaiming_uniform()};
     return Sequential(Flatten(), Linear(784, 128, kaiming), Relu(), Linear(128, 128, kaiming),
                       Relu(), Linear(128, 10));
   }
