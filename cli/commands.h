@@ -11,17 +11,19 @@
 // Each command writes its results to standard output, and throws mpc::Error if it fails.
 namespace mpc::cli {
 
-struct TrainArguments {
-  analytics::TrainOptions options;
-  bool json = false;
-};
-void run_train(const TrainArguments& arguments);
+/// On three local parties.
+void run_train(const analytics::TrainOptions& options, bool json);
+void run_predict(const analytics::PredictOptions& options, bool json);
 
-struct PredictArguments {
-  analytics::PredictOptions options;
+struct Printing {
+  /// The folder of a saved model, or the file of the predictions.
+  std::optional<std::string> path{};
   bool json = false;
+  /// Whether the parties were local.
+  bool local = false;
 };
-void run_predict(const PredictArguments& arguments);
+void print_train(const analytics::TrainReport& report, const Printing& printing);
+void print_predict(const analytics::PredictReport& report, const Printing& printing);
 
 struct BenchArguments {
   std::vector<std::string> names;

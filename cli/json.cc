@@ -1,16 +1,9 @@
 #include "cli/json.h"
 
-#include <nlohmann/json.hpp>
+#include "cli/json_text.h"
 
 namespace mpc::cli {
 namespace {
-
-using Json = nlohmann::ordered_json;
-
-// Pure ASCII, so that no name can drive a terminal. Bytes that are not UTF-8 become U+FFFD.
-std::string dump(const Json& json) {
-  return json.dump(2, ' ', /*ensure_ascii=*/true, Json::error_handler_t::replace) + '\n';
-}
 
 Json cost_json(const Cost& cost) {
   return {{"seconds", cost.seconds}, {"bytes", cost.bytes}, {"rounds", cost.rounds}};
@@ -57,9 +50,11 @@ std::string train_json(const analytics::TrainReport& report) {
 }
 
 std::string predict_json(const analytics::PredictReport& report) {
-  Json json{{"rows", report.predictions.size()}};
+  Json json{{"rows", report.rows}};
+  if (report.recipient) json["to"] = report.recipient->number();
   json.update(model_json(report.schema));
   json.update(account_json(report.cost, report.parties, report.learned));
+  if (report.predictions.empty()) return dump(json);
   if (report.probabilities.empty()) {
     json["predictions"] = report.predictions;
   } else {

@@ -48,19 +48,27 @@ std::string meaning(const analytics::Schema& schema) {
 
 }  // namespace
 
-void run_predict(const PredictArguments& arguments) {
-  const analytics::PredictReport report = run(arguments.options);
-  if (arguments.json) {
+void run_predict(const analytics::PredictOptions& options, bool json) {
+  print_predict(run(options), {options.output, json, true});
+}
+
+void print_predict(const analytics::PredictReport& report, const Printing& printing) {
+  const auto& [output, json, local] = printing;
+  if (json) {
     write_result(predict_json(report));
     return;
   }
-  const std::optional<std::string>& output = arguments.options.output;
-  std::string text = output ? "" : aligned(analytics::prediction_table(report)) + '\n';
-  text += entry("Rows", {format_count(std::ssize(report.predictions))});
+  std::string text = output || report.predictions.empty()
+                         ? ""
+                         : aligned(analytics::prediction_table(report)) + '\n';
+  text += entry("Rows", {format_count(report.rows)});
+  if (report.recipient)
+    text +=
+        entry("Revealed to", {printable(analytics::describe(*report.recipient, report.parties))});
   text += entry("Prediction", {meaning(report.schema)});
   if (output) text += entry("Written to", {printable(*output)});
-  write_result(
-      text + account(detect_terminal(STDOUT_FILENO), report.cost, report.parties, report.learned));
+  write_result(text + account(detect_terminal(STDOUT_FILENO), report.cost, report.parties,
+                              report.learned, local));
 }
 
 }  // namespace mpc::cli

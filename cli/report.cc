@@ -25,7 +25,7 @@ std::string entry(std::string_view heading, const std::vector<std::string>& valu
 }
 
 std::string account(const Terminal& terminal, const Cost& cost, const analytics::PartyNames& names,
-                    const analytics::Disclosures& learned) {
+                    const analytics::Disclosures& learned, bool acts_for_all) {
   std::string text = entry("Time", {fmt::format("{:.2f} s", cost.seconds)});
   text +=
       entry("Sent",
@@ -36,9 +36,9 @@ std::string account(const Terminal& terminal, const Cost& cost, const analytics:
     text += entry("  " + printable(analytics::describe(party, names)),
                   learned.parties.at(static_cast<std::size_t>(party.number())));
   }
-  std::vector<std::string> caller{"all of the above"};
+  std::vector<std::string> caller{acts_for_all ? "all of the above" : "what everyone learned"};
   caller.insert(caller.end(), learned.caller.begin(), learned.caller.end());
-  return text + entry("  you", caller);
+  return text + entry(acts_for_all ? "  you" : "  the client", caller);
 }
 
 }  // namespace mpc::cli

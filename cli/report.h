@@ -18,8 +18,8 @@ analytics::PartyNames name_parties(const std::vector<std::string>& files);
 /// A heading with its values under each other beside it.
 std::string entry(std::string_view heading, const std::vector<std::string>& values);
 
-/// The entries for a cost, and then who learned what.
+/// The entries for a cost, and then who learned what. The caller of local parties `acts_for_all`.
 std::string account(const Terminal& terminal, const Cost& cost, const analytics::PartyNames& names,
-                    const analytics::Disclosures& learned);
+                    const analytics::Disclosures& learned, bool acts_for_all);
 
 }  // namespace mpc::cli

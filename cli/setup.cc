@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "cli/commands.h"
+#include "cli/options.h"
 #include "cli/setup_report.h"
 #include "cli/terminal.h"
 #include "mpc/network/admitted_clients.h"
@@ -18,19 +19,6 @@
 
 namespace mpc::cli {
 namespace {
-
-// CLI11 would take an empty value, as from an unset shell variable, for a flag that was left out.
-template <class T>
-CLI::Option* add_text(CLI::App& command, const std::string& flag, const std::string& type, T& value,
-                      const std::string& help) {
-  return command.add_option(flag, value, help)->type_name(type)->check([](const std::string& text) {
-    return text.empty() ? "the value is empty" : "";
-  });
-}
-
-void add_json(CLI::App& command, bool& json) {
-  command.add_flag("--json", json, "Print the results as JSON");
-}
 
 void add_init(CLI::App& app) {
   const auto arguments = std::make_shared<InitArguments>();
@@ -91,11 +79,11 @@ void add_keygen(CLI::App& app) {
   const auto arguments = std::make_shared<KeygenArguments>();
   CLI::App& command =
       *app.add_subcommand("keygen", "Make the private key and public card of a party or a client");
-  add_text(command, "DIR", "FOLDER", arguments->directory, "Its folder; no key is overwritten")
+  add_value(command, "DIR", "FOLDER", arguments->directory, "Its folder; no key is overwritten")
       ->required();
-  CLI::Option* name = add_text(command, "--name", "NAME", arguments->name, "What others call it");
-  CLI::Option* address = add_text(command, "--address", "H:P", arguments->address,
-                                  "Where others reach this party; leave it out for a client");
+  CLI::Option* name = add_value(command, "--name", "NAME", arguments->name, "What others call it");
+  CLI::Option* address = add_value(command, "--address", "H:P", arguments->address,
+                                   "Where others reach this party; leave it out for a client");
   CLI::Option* rotate =
       command.add_flag("--rotate", arguments->rotate, "Make the next key and its card")
           ->excludes(name, address);
@@ -135,15 +123,15 @@ void add_cluster(CLI::App& app) {
       "  tercet cluster show cluster.toml");
 
   CLI::App& create = *command.add_subcommand("create", "Write it from the parties' cards");
-  add_text(create, "CARD", "FILE", arguments->cards,
-           "Of parties 0, 1 and 2 in turn; a party that is changing its key has two")
+  add_value(create, "CARD", "FILE", arguments->cards,
+            "Of parties 0, 1 and 2 in turn; a party that is changing its key has two")
       ->required();
-  add_text(create, "--output", "FILE", arguments->file, "By default, cluster.toml");
+  add_value(create, "--output", "FILE", arguments->file, "By default, cluster.toml");
   add_json(create, arguments->json);
   create.callback([arguments] { run_cluster_create(*arguments); });
 
   CLI::App& show = *command.add_subcommand("show", "Print its parties and its fingerprint");
-  add_text(show, "FILE", "FILE", arguments->file, "By default, cluster.toml");
+  add_value(show, "FILE", "FILE", arguments->file, "By default, cluster.toml");
   add_json(show, arguments->json);
   show.callback([arguments] {
     write_result(cluster_report(load_cluster(arguments->file), arguments->json));
@@ -183,8 +171,8 @@ void add_clients(CLI::App& app) {
       "  tercet clients remove alice --config party.toml");
 
   CLI::App& add = *command.add_subcommand("add", "Admit the holder of a card");
-  add_text(add, "CARD", "FILE", arguments->card, "The client's card")->required();
-  add_text(add, "--role", "ROLE", arguments->roles, "operator, owner or analyst; may be repeated")
+  add_value(add, "CARD", "FILE", arguments->card, "The client's card")->required();
+  add_value(add, "--role", "ROLE", arguments->roles, "operator, owner or analyst; may be repeated")
       ->option_text("ROLE REQUIRED")
       ->allow_extra_args(false)
       ->required();
@@ -196,9 +184,9 @@ void add_clients(CLI::App& app) {
   });
 
   CLI::App& remove = *command.add_subcommand("remove", "Stop admitting a client");
-  add_text(remove, "NAME", "NAME", arguments->name, "The client's name")->required();
-  add_text(remove, "--fingerprint", "SHA256", arguments->fingerprint,
-           "Remove only this certificate, as 'clients list' shows it");
+  add_value(remove, "NAME", "NAME", arguments->name, "The client's name")->required();
+  add_value(remove, "--fingerprint", "SHA256", arguments->fingerprint,
+            "Remove only this certificate, as 'clients list' shows it");
   remove.callback([arguments] {
     write_result(removal_report(
         arguments->name, remove_client(arguments->config, arguments->name, arguments->fingerprint),
@@ -206,7 +194,7 @@ void add_clients(CLI::App& app) {
   });
 
   for (CLI::App* action : {&add, &list, &remove}) {
-    add_text(*action, "--config", "FILE", arguments->config, "Your party.toml")->required();
+    add_value(*action, "--config", "FILE", arguments->config, "Your party.toml")->required();
     add_json(*action, arguments->json);
   }
 }

@@ -4,20 +4,12 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include <nlohmann/json.hpp>
-
+#include "cli/json_text.h"
 #include "cli/text.h"
 #include "mpc/network/cluster_file.h"
 
 namespace mpc::cli {
 namespace {
-
-using Json = nlohmann::ordered_json;
-
-// Pure ASCII, so that no path can drive a terminal.
-std::string dump(const Json& json) {
-  return json.dump(2, ' ', /*ensure_ascii=*/true, Json::error_handler_t::replace) + '\n';
-}
 
 std::tm expiry(const Certificate& certificate) {
   return fmt::gmtime(certificate.validity().until.time_since_epoch().count());

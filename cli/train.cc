@@ -54,9 +54,13 @@ std::string summary(const Terminal& terminal, const analytics::TrainReport& repo
 
 }  // namespace
 
-void run_train(const TrainArguments& arguments) {
-  const analytics::TrainReport report = run(arguments.options);
-  if (arguments.json) {
+void run_train(const analytics::TrainOptions& options, bool json) {
+  print_train(run(options), {options.save, json, true});
+}
+
+void print_train(const analytics::TrainReport& report, const Printing& printing) {
+  const auto& [saved, json, local] = printing;
+  if (json) {
     write_result(train_json(report));
   } else {
     const Terminal terminal = detect_terminal(STDOUT_FILENO);
@@ -64,8 +68,9 @@ void run_train(const TrainArguments& arguments) {
     const std::string title = loss_name(report.schema) + (epochs ? " by epoch" : " by step");
     std::string text = plot_loss(terminal, report.loss_history, title) + '\n';
     text += summary(terminal, report);
-    if (arguments.options.save) text += entry("Saved in", {printable(*arguments.options.save)});
-    write_result(text + account(terminal, report.cost, report.schema.parties, report.learned));
+    if (saved) text += entry("Saved in", {printable(*saved)});
+    write_result(text +
+                 account(terminal, report.cost, report.schema.parties, report.learned, local));
   }
   for (const std::string& warning : report.warnings) {
     write_note(fmt::format("tercet: warning: {}\n", printable(warning)));

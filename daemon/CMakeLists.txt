@@ -1,7 +1,7 @@
 tercet_library(daemon
   SOURCES attached_party.cc caller.cc consent.cc coordinator.cc daemon.cc datasets.cc decisions.cc
-          desk.cc digests.cc exchange.cc job_party.cc reception.cc review.cc rings.cc runner.cc
-          script_review.cc settings.cc telemetry.cc threads.cc workspace.cc
+          desk.cc digests.cc exchange.cc job_party.cc office.cc reception.cc revealing.cc review.cc
+          rings.cc runner.cc script_review.cc settings.cc telemetry.cc threads.cc workspace.cc
           store/audit_log.cc store/catalog.cc store/database.cc store/job_table.cc store/store.cc
           store/vault.cc
   USES analytics daemon_proto

@@ -30,7 +30,8 @@ v1::Script::Action action_of(const Graph& graph) {
 }
 
 bool opens_secrets(const Graph& graph) {
-  return std::ranges::any_of(graph.program().outputs(), [](const Output& output) { return output.value.type().secret; });
+  return std::ranges::any_of(graph.program().outputs(),
+                             [](const Output& output) { return output.value.type().secret; });
 }
 
 }  // namespace
@@ -43,16 +44,20 @@ AttachedParty::AttachedParty(const Services& services, const Caller& client, con
       consent_(store_),
       claim_(services.budget),
       workspace_(services, services.rings.join("session " + record_id_), claim_,
-                 [this](const std::string& detail) { record([&](v1::Job& job) { job.set_detail(detail); }); }) {
+                 [this](const std::string& detail) {
+                   record([&](v1::Job& job) { job.set_detail(detail); });
+                 }) {
   done_.mutable_session();
   in_step(ring(), "attach '" + client.name + "'", [&](v1::Verdict&) {
-    if (store_.jobs.find(record_id_)) throw InputError("a session has had this id already; connect again");
+    if (store_.jobs.find(record_id_))
+      throw InputError("a session has had this id already; connect again");
   });
 }
 
 AttachedParty::~AttachedParty() {
   try {
-    if (!audited_.empty()) store_.audit.add(client_.name, "left", record_id_, fmt::format("after {} run(s)", runs_));
+    if (!audited_.empty())
+      store_.audit.add(client_.name, "left", record_id_, fmt::format("after {} run(s)", runs_));
   } catch (const std::exception& error) {
     log_warning("store failed", {{"error", error.what()}});
   }
@@ -74,16 +79,22 @@ void AttachedParty::record(const std::function<void(v1::Job&)>& change) {
 
 // A file is known to its holder alone, and shares count only if all three hold one version.
 std::optional<v1::Source> AttachedParty::resolve(const std::string& name) {
-  const auto held = in_step(ring(), fmt::format("look for '{}'", name.substr(0, 200)), [&](v1::Verdict& own) {
-    require_admitted();
-    if (const std::optional<Catalog::Entry> entry = store_.catalog.find(name)) *own.add_sources() = entry->source;
-  });
+  const auto held =
+      in_step(ring(), fmt::format("look for '{}'", name.substr(0, 200)), [&](v1::Verdict& own) {
+        require_admitted();
+        if (const std::optional<Catalog::Entry> entry = store_.catalog.find(name))
+          *own.add_sources() = entry->source;
+      });
   std::vector<v1::Source> copies;
-  for (const v1::Verdict& verdict : held) copies.insert(copies.end(), verdict.sources().begin(), verdict.sources().end());
+  for (const v1::Verdict& verdict : held)
+    copies.insert(copies.end(), verdict.sources().begin(), verdict.sources().end());
   if (copies.empty()) return std::nullopt;
-  const auto is_same = [&](const v1::Source& copy) { return copy.version() == copies[0].version(); };
+  const auto is_same = [&](const v1::Source& copy) {
+    return copy.version() == copies[0].version();
+  };
   if (copies[0].kind() != v1::Source::FILE && std::ranges::count_if(copies, is_same) != 3) {
-    throw InputError(fmt::format("the parties hold different versions of '{}'; try again, or store it anew", name));
+    throw InputError(fmt::format(
+        "the parties hold different versions of '{}'; try again, or store it anew", name));
   }
   return copies[0];
 }
@@ -97,20 +108,27 @@ void AttachedParty::require_admitted() const {
   const std::shared_ptr<const PartyConfig> config = services_.settings.current();
   const std::optional<Caller> now = find_client(*config, client_.name);
   if (!now || !now->is(ClientRole::analyst) || now->allow_all != client_.allow_all) {
-    throw PolicyError(fmt::format("{} has changed the rights of '{}'; connect again", ring().describe(config->self), client_.name));
+    throw PolicyError(fmt::format("{} has changed the rights of '{}'; connect again",
+                                  ring().describe(config->self), client_.name));
   }
-  if (done_.session().actions_size() >= most_actions || done_.ByteSizeLong() > daemon_graph_limits.bytes) {
-    throw LimitError(fmt::format("a session has at most {} different actions, of 64 MiB in all; connect again", most_actions));
+  if (done_.session().actions_size() >= most_actions ||
+      done_.ByteSizeLong() > daemon_graph_limits.bytes) {
+    throw LimitError(
+        fmt::format("a session has at most {} different actions, of 64 MiB in all; connect again",
+                    most_actions));
   }
 }
 
 // Returns a grant that has yet to be spent, if it takes one.
-std::optional<v1::Grant> AttachedParty::require_consent(const v1::Script::Action& next, const std::string& part) {
+std::optional<v1::Grant> AttachedParty::require_consent(const v1::Script::Action& next,
+                                                        const std::string& part) {
   if (client_.allow_all) return std::nullopt;
   std::vector<std::string> wanted(parts_.begin(), parts_.end());
   wanted.push_back(part);
   const std::set<std::string> covered(grant_.covers().begin(), grant_.covers().end());
-  if (std::ranges::all_of(wanted, [&](const std::string& each) { return covered.contains(each); }) && consent_.holds(grant_.id())) {
+  if (std::ranges::all_of(wanted,
+                          [&](const std::string& each) { return covered.contains(each); }) &&
+      consent_.holds(grant_.id())) {
     return std::nullopt;
   }
   if (std::optional<v1::Grant> grant = consent_.grant_covering(client_.name, wanted)) return grant;
@@ -118,7 +136,8 @@ std::optional<v1::Grant> AttachedParty::require_consent(const v1::Script::Action
   const std::shared_ptr<const PartyConfig> config = services_.settings.current();
   v1::Work work = done_;
   if (!parts_.contains(part)) *work.mutable_session()->add_actions() = next;
-  v1::Job job = new_job("", client_.name, work, review(work, client_.name, party_names(config->cluster)));
+  v1::Job job =
+      new_job("", client_.name, work, review(work, client_.name, party_names(config->cluster)));
   job.set_id(derived_id('r', job.digest()));
   store_.database.transaction([&] {
     if (store_.jobs.find(job.id())) return;
@@ -132,13 +151,15 @@ std::optional<v1::Grant> AttachedParty::require_consent(const v1::Script::Action
 void AttachedParty::take(const std::optional<v1::Grant>& grant) {
   if (!grant) return;
   if (consent_.spend(grant->id(), 1, false) == 0) {
-    throw PolicyError(ring().describe(ring().self()) + " has just had its approval spent by another session");
+    throw PolicyError(ring().describe(ring().self()) +
+                      " has just had its approval spent by another session");
   }
   grant_ = *grant;
 }
 
 TableInfo AttachedParty::inspect(Party /*owner*/, const std::string& path) {
-  throw InputError(fmt::format("a daemon opens no path such as '{}'; see tercet datasets list", path));
+  throw InputError(
+      fmt::format("a daemon opens no path such as '{}'; see tercet datasets list", path));
 }
 
 void AttachedParty::feed(Party owner, const Feed& feed) {
@@ -146,12 +167,14 @@ void AttachedParty::feed(Party owner, const Feed& feed) {
     workspace_.feed_public(feed);
     return;
   }
-  if (std::holds_alternative<Array>(feed.source)) throw InputError("a daemon takes a secret only as shares");
+  if (std::holds_alternative<Array>(feed.source))
+    throw InputError("a daemon takes a secret only as shares");
   if (const auto* columns = std::get_if<ColumnSource>(&feed.source)) {
     const std::optional<v1::Source> dataset = resolve(columns->path);
     if (!dataset || dataset->kind() == v1::Source::MODEL) source_named({}, columns->path, false);
     // Whether a file fits a type says something of its rows, so that waits for consent.
-    if (!client_.allow_all && parts_.insert(part_of(dataset.value())).second) *done_.add_sources() = dataset.value();
+    if (!client_.allow_all && parts_.insert(part_of(dataset.value())).second)
+      *done_.add_sources() = dataset.value();
     unread_.insert_or_assign(feed.name, Unread{owner, feed, dataset.value()});
   } else {
     in_step(ring(), "take shares", [&](v1::Verdict&) { require_admitted(); });
@@ -167,8 +190,11 @@ std::vector<RunReport> AttachedParty::run(const RunRequest& request) {
   const Graph& graph = *request.graph;
   const bool is_new = !client_.allow_all && !programs_.contains(graph.digest());
   const v1::Script::Action action = is_new ? action_of(graph) : v1::Script::Action();
-  const std::string part = is_new ? part_of(action) : client_.allow_all ? "" : programs_.at(graph.digest());
-  const std::string step = fmt::format("run '{}' ({:02x})", graph.program().name(), fmt::join(graph.digest(), ""));
+  const std::string part = is_new              ? part_of(action)
+                           : client_.allow_all ? ""
+                                               : programs_.at(graph.digest());
+  const std::string step =
+      fmt::format("run '{}' ({:02x})", graph.program().name(), fmt::join(graph.digest(), ""));
 
   std::optional<v1::Grant> grant;
   const auto needs = in_step(ring(), step, [&](v1::Verdict& own) {
@@ -178,11 +204,14 @@ std::vector<RunReport> AttachedParty::run(const RunRequest& request) {
     if (own.numbers().empty()) admit(graph);
   });
   // Nothing is spent or read unless all three have agreed.
-  if (std::ranges::any_of(needs, [](const v1::Verdict& verdict) { return !verdict.numbers().empty(); })) {
+  if (std::ranges::any_of(needs,
+                          [](const v1::Verdict& verdict) { return !verdict.numbers().empty(); })) {
     in_step(ring(), "spend its approval", [&](v1::Verdict&) { take(grant); });
     while (!unread_.empty()) {
       const Unread next = std::move(unread_.extract(unread_.begin()).mapped());
-      store_.audit.add(client_.name, "read", record_id_, fmt::format("'{}', version {}", next.dataset.name(), next.dataset.version()));
+      store_.audit.add(
+          client_.name, "read", record_id_,
+          fmt::format("'{}', version {}", next.dataset.name(), next.dataset.version()));
       workspace_.feed(next.owner, next.feed, next.dataset);
     }
     in_step(ring(), step, [&](v1::Verdict&) { admit(graph); });
@@ -200,10 +229,12 @@ std::vector<RunReport> AttachedParty::run(const RunRequest& request) {
 void AttachedParty::admit(const Graph& graph) {
   workspace_.admit(graph);
   if (audited_.contains(graph.digest())) return;
-  const std::vector<std::string> openings = openings_of(graph, workspace_.outlook(graph).has_verdict, client_.name,
-                                                        party_names(services_.settings.current()->cluster));
+  const std::vector<std::string> openings =
+      openings_of(graph, workspace_.outlook(graph).has_verdict, client_.name,
+                  party_names(services_.settings.current()->cluster));
   if (openings.empty()) return;
-  store_.audit.add(client_.name, "ran", record_id_, fmt::format("'{}'. {}", graph.program().name(), fmt::join(openings, ". ")));
+  store_.audit.add(client_.name, "ran", record_id_,
+                   fmt::format("'{}'. {}", graph.program().name(), fmt::join(openings, ". ")));
   audited_.insert(graph.digest());
 }
 
@@ -216,7 +247,9 @@ void AttachedParty::deliver(const Graph& graph, RunReport& report) {
     *kept.add_outputs() = pack(output.name, report.opened.extract(output.name).mapped());
   }
   if (kept.outputs().empty()) return;
-  record([&](v1::Job&) { store_.vault.put(record_id_, fmt::format("{}{:020}", party_items, runs_), kept); });
+  record([&](v1::Job&) {
+    store_.vault.put(record_id_, fmt::format("{}{:020}", party_items, runs_), kept);
+  });
 }
 
 std::optional<Metadata> AttachedParty::checkpoint(const CheckpointRequest& request) {
@@ -233,7 +266,8 @@ std::optional<Metadata> AttachedParty::checkpoint(const CheckpointRequest& reque
     v1::Script::Action action;
     *action.mutable_checkpoint() = encode_checkpoint(request);
     remember(action);
-    store_.audit.add(client_.name, "read", record_id_, fmt::format("'{}', version {}", model->name(), model->version()));
+    store_.audit.add(client_.name, "read", record_id_,
+                     fmt::format("'{}', version {}", model->name(), model->version()));
   }
   return decode_metadata(model->metadata());
 }
@@ -266,10 +300,12 @@ void AttachedParty::save(const CheckpointRequest& request) {
     });
     in_step(ring(), "confirm the save", [&](v1::Verdict&) {
       const auto deadline = std::chrono::steady_clock::now() + 25s;
-      for (std::uint64_t seen = store_.database.changes(); store_.jobs.find(id).value().state() != v1::Job::DONE;
+      for (std::uint64_t seen = store_.database.changes();
+           store_.jobs.find(id).value().state() != v1::Job::DONE;
            seen = store_.database.changes()) {
         if (std::chrono::steady_clock::now() > deadline) {
-          throw PeerError(fmt::format("{} could not confirm the save; see tercet status", ring().describe(ring().self())));
+          throw PeerError(fmt::format("{} could not confirm the save; see tercet status",
+                                      ring().describe(ring().self())));
         }
         store_.database.await_change(seen, 1s);
       }

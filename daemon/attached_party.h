@@ -31,7 +31,10 @@ class AttachedParty final : public Parties {
  private:
   /// A dataset that has been fed, and that the next run will read.
   struct Unread {
- Party owner; Feed feed; v1::Source dataset;};
+    Party owner;
+    Feed feed;
+    v1::Source dataset;
+  };
 
   std::optional<v1::Source> resolve(const std::string& name);
   void remember(const v1::Script::Action& action);

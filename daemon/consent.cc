@@ -11,7 +11,8 @@ namespace mpc::daemon {
 namespace {
 
 bool is_usable(const v1::Grant& grant) {
-  return !grant.revoked() && grant.spent() < grant.runs() && (grant.expires() == 0 || now() < grant.expires());
+  return !grant.revoked() && grant.spent() < grant.runs() &&
+         (grant.expires() == 0 || now() < grant.expires());
 }
 
 void check(const v1::Question::Approve& order, const v1::Job& job) {
@@ -28,7 +29,8 @@ void check(const v1::Question::Approve& order, const v1::Job& job) {
         "without --standing",
         job.id()));
   }
-  if (order.expires() == 0) throw InputError("a standing rule needs an end; add --until YYYY-MM-DD");
+  if (order.expires() == 0)
+    throw InputError("a standing rule needs an end; add --until YYYY-MM-DD");
   if (order.min_group() < 1) throw InputError("--min-group must be at least 1");
 }
 
@@ -41,7 +43,8 @@ std::optional<v1::Grant> Consent::find(const std::string& id) const {
 
 void Consent::put(const v1::Grant& grant) {
   const std::string record = grant.SerializeAsString();
-  store_.database.run("REPLACE INTO grants VALUES (?, ?, ?)", {grant.id(), grant.client(), Database::Blob{record}});
+  store_.database.run("REPLACE INTO grants VALUES (?, ?, ?)",
+                      {grant.id(), grant.client(), Database::Blob{record}});
 }
 
 v1::Grant Consent::approve(const std::string& who, const v1::Question::Approve& order) {
@@ -66,8 +69,9 @@ v1::Grant Consent::approve(const std::string& who, const v1::Question::Approve& 
       for (const std::string& part : parts_of(work)) grant.add_covers(part);
     }
     put(grant);
-    store_.audit.add(who, order.standing() ? "made a rule" : "approved", job.id(),
-                     fmt::format("{} run(s) by '{}' of: {}", order.runs(), job.client(), job.title()));
+    store_.audit.add(
+        who, order.standing() ? "made a rule" : "approved", job.id(),
+        fmt::format("{} run(s) by '{}' of: {}", order.runs(), job.client(), job.title()));
   });
   return grant;
 }
@@ -98,7 +102,8 @@ std::optional<v1::Grant> Consent::grant_for(const v1::Job& job) const {
   if (holds(job.grant())) return find(job.grant());
   for (const std::string& id : {job.digest(), job.rule()}) {
     std::optional<v1::Grant> grant = find(id);
-    if (grant && is_usable(*grant) && (!grant->standing() || job.rows() >= grant->min_group())) return grant;
+    if (grant && is_usable(*grant) && (!grant->standing() || job.rows() >= grant->min_group()))
+      return grant;
   }
   return std::nullopt;
 }
@@ -138,15 +143,18 @@ std::string part_of(const google::protobuf::Message& action_or_source) {
 std::vector<std::string> parts_of(const v1::Work& session) {
   std::vector<std::string> parts;
   for (const v1::Source& source : session.sources()) parts.push_back(part_of(source));
-  for (const v1::Script::Action& action : session.session().actions()) parts.push_back(part_of(action));
+  for (const v1::Script::Action& action : session.session().actions())
+    parts.push_back(part_of(action));
   return parts;
 }
 
 PolicyError unapproved(const PartyConfig& config, const v1::Job& job) {
-  return PolicyError{fmt::format(
-      "{0} has not approved this, or its approval is spent. Each operator who has not reads 'tercet "
-      "explain {1} --config party.toml' and runs 'tercet approve {1} --config party.toml'; then try again",
-      config.cluster.describe(config.self), job.id())};
+  return PolicyError{
+      fmt::format("{0} has not approved this, or its approval is spent. Each operator who has not "
+                  "reads 'tercet "
+                  "explain {1} --config party.toml' and runs 'tercet approve {1} --config "
+                  "party.toml'; then try again",
+                  config.cluster.describe(config.self), job.id())};
 }
 
 }  // namespace mpc::daemon

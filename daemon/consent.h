@@ -17,18 +17,20 @@ class Consent {
 
   /// Lets work like that of `order.job()` run. Approving again sets the runs that are left.
   v1::Grant approve(const std::string& who, const v1::Question::Approve& order);
-  /// Ends the grants that were made from a job, or that admit it. Work under them stops at its next run.
+  /// Ends the grants that were made from a job, or that admit it. Work under them stops at its next
+  /// run.
   std::vector<v1::Grant> revoke(const std::string& who, const std::string& job);
   std::vector<v1::Grant> list() const;
 
   /// The grant under which `job` may run now. One that has spent a run needs no second one.
   std::optional<v1::Grant> grant_for(const v1::Job& job) const;
   /// A grant with a run left that covers all of a session's `parts`, which are digests.
-  std::optional<v1::Grant> grant_covering(const std::string& client, const std::vector<std::string>& parts) const;
+  std::optional<v1::Grant> grant_covering(const std::string& client,
+                                          const std::vector<std::string>& parts) const;
   /// Whether it exists and has not been revoked.
   bool holds(const std::string& grant) const;
-  /// Takes run number `run` of a grant; or, unless `exactly`, the next free one if that is later. Returns the number
-  /// taken, or 0 if the grant has no such run.
+  /// Takes run number `run` of a grant; or, unless `exactly`, the next free one if that is later.
+  /// Returns the number taken, or 0 if the grant has no such run.
   std::int64_t spend(const std::string& grant, std::int64_t run, bool exactly);
 
  private:

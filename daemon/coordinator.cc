@@ -25,8 +25,13 @@ constexpr std::int64_t patience_of_the_attached = 15;
 
 }  // namespace
 
-Coordinator::Coordinator(const Services& services, Threads& threads, std::function<void(bool)> on_link)
-    : services_(services), store_(services.store), consent_(store_), threads_(threads), on_link_(std::move(on_link)) {
+Coordinator::Coordinator(const Services& services, Threads& threads,
+                         std::function<void(bool)> on_link)
+    : services_(services),
+      store_(services.store),
+      consent_(store_),
+      threads_(threads),
+      on_link_(std::move(on_link)) {
   const std::shared_ptr<const PartyConfig> config = services_.settings.current();
   const PeerError restarted(config->cluster.describe(config->self) + " was restarted; try again");
   try {
@@ -43,9 +48,11 @@ void Coordinator::run() {
   const bool leads = services_.settings.current()->self == 0;
   while (!stopping_) {
     try {
-      const std::unique_ptr<Transport> ring = leads ? services_.rings.join("control") : services_.rings.await("control", 500ms);
+      const std::unique_ptr<Transport> ring =
+          leads ? services_.rings.join("control") : services_.rings.await("control", 500ms);
       if (ring) serve(*ring);
-      if (const std::string problem = services_.rings.last_problem(); !problem.empty()) record_link(problem);
+      if (const std::string problem = services_.rings.last_problem(); !problem.empty())
+        record_link(problem);
     } catch (const std::exception& error) {
       record_link(error.what());
       std::this_thread::sleep_for(100ms);
@@ -73,9 +80,11 @@ void Coordinator::record_link(const std::optional<std::string>& problem) {
 
 void Coordinator::fail_stranded_jobs(const std::string& problem) {
   const std::shared_ptr<const PartyConfig> config = services_.settings.current();
-  const PeerError cause(fmt::format("{} is not linked to the other two: {}", config->cluster.describe(config->self), problem));
+  const PeerError cause(fmt::format("{} is not linked to the other two: {}",
+                                    config->cluster.describe(config->self), problem));
   for (const v1::Job& job : store_.jobs.open()) {
-    if (!job.attached() || job.running() || now() - job.submitted() < patience_of_the_attached) continue;
+    if (!job.attached() || job.running() || now() - job.submitted() < patience_of_the_attached)
+      continue;
     store_.jobs.give_up(job.id(), v1::Job::FAILED, failure_of(cause));
     store_.jobs.edit(job.id(), [&](v1::Job& record) {
       if (is_open(record.state())) record.set_note(cause.what());
@@ -131,7 +140,8 @@ void Coordinator::round(Transport& ring) {
     if (std::ranges::equal(all.at(party.number()).jobs(), ids, {}, &Standing::id)) continue;
     throw PeerError(ring.describe(party) + " spoke of other jobs; check which release it runs");
   }
-  for (const Decision& decision : decide(all, {ring.describe(0), ring.describe(1), ring.describe(2)})) {
+  for (const Decision& decision :
+       decide(all, {ring.describe(0), ring.describe(1), ring.describe(2)})) {
     try {
       carry_out(decision, all, ring.self());
     } catch (const StoreError& error) {
@@ -182,7 +192,8 @@ Standing Coordinator::standing_of(const std::string& id, const PartyConfig& conf
   return standing;
 }
 
-void Coordinator::carry_out(const Decision& decision, const std::array<v1::Standings, 3>& standings, Party self) {
+void Coordinator::carry_out(const Decision& decision, const std::array<v1::Standings, 3>& standings,
+                            Party self) {
   const std::optional<v1::Job> job = store_.jobs.find(decision.id);
   if (!job || !is_open(job->state())) return;
   const auto standing = [&](int party) { return standings.at(party).jobs(decision.position); };
@@ -229,8 +240,10 @@ void Coordinator::start(const std::array<Standing, 3>& standings, Party self) {
       job.set_run(taken);
       job.set_grant(own.grant());
     }
-    const Review found = review(store_.jobs.work_of(job.id()), job.client(), party_names(config->cluster));
-    store_.audit.add(job.client(), "started", job.id(), fmt::format("{}. {}", job.title(), fmt::join(found.lines, ". ")));
+    const Review found =
+        review(store_.jobs.work_of(job.id()), job.client(), party_names(config->cluster));
+    store_.audit.add(job.client(), "started", job.id(),
+                     fmt::format("{}. {}", job.title(), fmt::join(found.lines, ". ")));
     job.set_running(true);
     job.set_note("starting");
     started = job;

@@ -39,7 +39,8 @@ class Coordinator {
   void serve(Transport& ring);
   void round(Transport& ring);
   v1::Standings::Standing standing_of(const std::string& id, const PartyConfig& config);
-  void carry_out(const Decision& decision, const std::array<v1::Standings, 3>& standings, Party self);
+  void carry_out(const Decision& decision, const std::array<v1::Standings, 3>& standings,
+                 Party self);
   void start(const std::array<v1::Standings::Standing, 3>& standings, Party self);
   void record_link(const std::optional<std::string>& problem);
   void fail_stranded_jobs(const std::string& problem);

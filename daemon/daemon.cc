@@ -23,15 +23,18 @@ class Daemon {
  public:
   explicit Daemon(const std::string& party_toml) : settings_(party_toml) {
     const auto follow = [this](std::shared_ptr<Endpoint> endpoint) {
-      if (config_->self != 0) start([this, endpoint = std::move(endpoint)] { rings_.follow(endpoint); });
+      if (config_->self != 0)
+        start([this, endpoint = std::move(endpoint)] { rings_.follow(endpoint); });
     };
     const auto serve = [this](std::shared_ptr<Endpoint> endpoint) {
       start([this, endpoint = std::move(endpoint)] { reception_.serve(*endpoint); });
     };
     switchboard_.emplace(
         config_->identity, config_->listen,
-        Switchboard::Line{[this](const IncomingStream& call) { return noted(screen_link(call)); }, follow},
-        Switchboard::Line{[this](const IncomingStream& call) { return noted(reception_.screen(call)); }, serve});
+        Switchboard::Line{[this](const IncomingStream& call) { return noted(screen_link(call)); },
+                          follow},
+        Switchboard::Line{
+            [this](const IncomingStream& call) { return noted(reception_.screen(call)); }, serve});
     log_event("listening", {{"party", config_->cluster.describe(config_->self)},
                             {"address", to_string(config_->listen)},
                             {"release", TERCET_VERSION}});
@@ -64,7 +67,8 @@ class Daemon {
   std::optional<StreamEnd> screen_link(const IncomingStream& call) {
     const std::optional<Certificate> certificate = call.certificate();
     const std::optional<std::string> objection =
-        certificate ? settings_.current()->cluster.objection(*certificate, config_->self.previous()) : "it has no certificate";
+        certificate ? settings_.current()->cluster.objection(*certificate, config_->self.previous())
+                    : "it has no certificate";
     if (objection) return StreamEnd{StreamEnd::Cause::refused, *objection};
     if (config_->self == 0 ? !rings_.is_leading() : threads_.count() >= most_threads) {
       return StreamEnd{.detail = "no link is expected now"};
@@ -76,7 +80,8 @@ class Daemon {
   std::optional<StreamEnd> noted(std::optional<StreamEnd> refusal) {
     if (!refusal || refusal->cause == StreamEnd::Cause::lost) return refusal;
     metrics_.count_refusal();
-    if (std::exchange(last_refusal_, now()) != now()) log_warning("call refused", {{"cause", refusal->detail}});
+    if (std::exchange(last_refusal_, now()) != now())
+      log_warning("call refused", {{"cause", refusal->detail}});
     return refusal;
   }
 
@@ -89,7 +94,8 @@ class Daemon {
   Rings rings_{settings_, [this] { return switchboard().next_link_endpoint(); }};
   Services services_{settings_, store_, rings_, budget_, metrics_};
   Threads threads_;
-  Coordinator coordinator_{services_, threads_, [this](bool linked) { switchboard().set_serving(linked); }};
+  Coordinator coordinator_{services_, threads_,
+                           [this](bool linked) { switchboard().set_serving(linked); }};
   Reception reception_{services_, coordinator_};
   std::int64_t last_refusal_ = 0;
   std::optional<Switchboard> switchboard_;

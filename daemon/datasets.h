@@ -12,7 +12,8 @@
 namespace mpc::daemon {
 
 /// Checks a CSV, .npy or IDX file and registers it as a new version of this party's dataset `name`.
-v1::Source register_file(Store& store, const PartyConfig& config, const std::string& name, const std::string& path);
+v1::Source register_file(Store& store, const PartyConfig& config, const std::string& name,
+                         const std::string& path);
 /// Forgets such a file, by its NAME or PARTY:NAME, and leaves the file itself alone.
 void unregister_file(Store& store, const PartyConfig& config, const std::string& name);
 
@@ -20,7 +21,8 @@ struct UploadOptions {
   std::string path{};
   /// With a record's shape, `path` names PaddleFL's three share files.
   std::optional<Shape> paddle_record{};
-  /// Of a table: those to upload, or else all. Of an array with two axes: names that make it a table.
+  /// Of a table: those to upload, or else all. Of an array with two axes: names that make it a
+  /// table.
   std::vector<std::string> columns{};
   /// The columns that hold whole numbers, such as classes.
   std::vector<std::string> integers{};
@@ -36,9 +38,12 @@ struct Upload {
 };
 Upload split_upload(const UploadOptions& options);
 
-/// A digest of the names and types of an upload's parts, which must be the same at all three. Throws
-/// InputError for a part that is malformed.
-std::string layout_of(const v1::Bundle& shares);
+/// The names and types of some tensors, without their data.
+v1::Bundle layout_of(const v1::Bundle& shares);
+/// Throws InputError unless `shares` are well formed, and are those of an upload with this record.
+void check_upload(const v1::Source& source, const v1::Bundle& shares);
+/// The type of the values of an upload's column, or of an array as column 0. None for a file.
+std::optional<Type> uploaded_type(const v1::Source& source, std::size_t column);
 
 /// This party's shares of the part of an upload that `feed` asks for. Throws InputError or
 /// ShapeError, alike at all three, if the upload does not promise what the input's type does.

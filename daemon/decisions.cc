@@ -14,7 +14,10 @@ using Standing = v1::Standings::Standing;
 class Round {
  public:
   Round(const std::array<v1::Standings, 3>& standings, const std::array<std::string, 3>& parties)
-      : standings_(standings), parties_(parties), memory_(standings[0].free_memory()), slots_(standings[0].free_slots()) {
+      : standings_(standings),
+        parties_(parties),
+        memory_(standings[0].free_memory()),
+        slots_(standings[0].free_slots()) {
     for (const v1::Standings& each : standings) {
       memory_ = std::min(memory_, each.free_memory());
       slots_ = std::min(slots_, each.free_slots());
@@ -33,7 +36,8 @@ class Round {
  private:
   static Decision wait(std::string note) { return {.id = {}, .note = std::move(note)}; }
 
-  static Decision end(v1::Job::State state, v1::Reply::Failure::Kind kind, const std::string& message) {
+  static Decision end(v1::Job::State state, v1::Reply::Failure::Kind kind,
+                      const std::string& message) {
     Decision decision{.id = {}, .move = Move::end, .state = state};
     decision.failure.set_kind(kind);
     decision.failure.set_message(message);
@@ -52,10 +56,12 @@ class Round {
 
   Decision choose() {
     const auto is_prepared = [](const Standing& s) { return s.state() == v1::Job::PREPARED; };
-    if (const auto* done = std::ranges::find(job_, v1::Job::DONE, &Standing::state); done != job_.end()) {
+    if (const auto* done = std::ranges::find(job_, v1::Job::DONE, &Standing::state);
+        done != job_.end()) {
       // A party that is not prepared has had its store put back to an earlier day.
       if (!std::ranges::any_of(job_, is_prepared)) {
-        return end(v1::Job::FAILED, v1::Reply::Failure::PEER, "the job ended before this party's store was restored");
+        return end(v1::Job::FAILED, v1::Reply::Failure::PEER,
+                   "the job ended before this party's store was restored");
       }
       return {.id = {}, .move = Move::commit, .sequence = done->sequence()};
     }
@@ -69,16 +75,20 @@ class Round {
     const auto differs = [&](const Standing& s) { return s.digest() != job_[0].digest(); };
     if (absent.empty() && std::ranges::any_of(job_, differs)) {
       return end(v1::Job::FAILED, v1::Reply::Failure::POLICY,
-                 "the parties were given different jobs under one id, or know its client by different names");
+                 "the parties were given different jobs under one id, or know its client by "
+                 "different names");
     }
-    if (std::ranges::all_of(job_, is_prepared)) return {.id = {}, .move = Move::commit, .sequence = ++sequence_};
+    if (std::ranges::all_of(job_, is_prepared))
+      return {.id = {}, .move = Move::commit, .sequence = ++sequence_};
     if (std::ranges::any_of(job_, &Standing::running)) return wait("");
     if (std::ranges::any_of(job_, &Standing::withdrawn)) {
-      return end(v1::Job::CANCELLED, v1::Reply::Failure::OTHER, "the job was cancelled, and nothing was stored");
+      return end(v1::Job::CANCELLED, v1::Reply::Failure::OTHER,
+                 "the job was cancelled, and nothing was stored");
     }
     if (!absent.empty()) {
       if (!std::ranges::any_of(job_, &Standing::overdue)) return wait("");
-      return end(v1::Job::FAILED, v1::Reply::Failure::PEER, absent + " never got the job; submit it again");
+      return end(v1::Job::FAILED, v1::Reply::Failure::PEER,
+                 absent + " never got the job; submit it again");
     }
     if (std::ranges::any_of(job_, is_prepared)) return {.id = {}, .move = Move::unprepare};
     return admit();
@@ -109,7 +119,8 @@ class Round {
 
 }  // namespace
 
-std::vector<Decision> decide(const std::array<v1::Standings, 3>& standings, const std::array<std::string, 3>& parties) {
+std::vector<Decision> decide(const std::array<v1::Standings, 3>& standings,
+                             const std::array<std::string, 3>& parties) {
   Round round(standings, parties);
   std::vector<Decision> decisions;
   decisions.reserve(standings[0].jobs_size());

@@ -18,7 +18,8 @@ void add_all(Field* field, const Range& range) {
 
 }  // namespace
 
-v1::Job new_job(const std::string& id, const std::string& client, const v1::Work& work, const Review& review) {
+v1::Job new_job(const std::string& id, const std::string& client, const v1::Work& work,
+                const Review& review) {
   v1::Job job;
   job.set_id(id);
   job.set_client(client);
@@ -34,14 +35,16 @@ v1::Job new_job(const std::string& id, const std::string& client, const v1::Work
 void require_room(const PartyConfig& config, std::int64_t memory) {
   if (memory <= config.memory_budget) return;
   throw LimitError(fmt::format(
-      "this needs about {} MB of memory, and the budget of {} is {} MB; work on less at once, or ask "
+      "this needs about {} MB of memory, and the budget of {} is {} MB; work on less at once, or "
+      "ask "
       "its operator to raise memory_mb",
       (memory >> 20) + 1, config.cluster.describe(config.self), config.memory_budget >> 20));
 }
 
 v1::Answer Desk::answer(const v1::Question& question) {
   if (caller_.roles.empty()) {
-    throw PolicyError(fmt::format("'{}' has no rights at {}", caller_.name, config_.cluster.describe(config_.self)));
+    throw PolicyError(fmt::format("'{}' has no rights at {}", caller_.name,
+                                  config_.cluster.describe(config_.self)));
   }
   const bool is_operator = caller_.is(ClientRole::party_operator);
   v1::Answer answer;
@@ -53,7 +56,8 @@ v1::Answer Desk::answer(const v1::Question& question) {
       submit(question.submit());
       break;
     case v1::Question::kListJobs:
-      add_all(answer.mutable_jobs(), store_.jobs.recent(is_operator ? std::nullopt : std::optional(caller_.name)));
+      add_all(answer.mutable_jobs(),
+              store_.jobs.recent(is_operator ? std::nullopt : std::optional(caller_.name)));
       break;
     case v1::Question::kGetJob:
       *answer.add_jobs() = visible_job(question.get_job());
@@ -101,7 +105,8 @@ void Desk::require_operator(const std::string& to_do) const {
 void Desk::submit(const v1::Question::Submit& submission) {
   const std::string& id = submission.id();
   const v1::Work& work = submission.work();
-  if (id.size() != 16 || id.find_first_not_of("0123456789abcdef") != std::string::npos || work.has_session()) {
+  if (id.size() != 16 || id.find_first_not_of("0123456789abcdef") != std::string::npos ||
+      work.has_session()) {
     throw InputError("the submission is malformed; use this daemon's release of Tercet");
   }
   const bool computes = work.has_recipe() || work.has_script();
@@ -110,21 +115,26 @@ void Desk::submit(const v1::Question::Submit& submission) {
 
   const auto require_vacancy = [&] {
     const std::vector<v1::Job> open = store_.jobs.open();
-    if (open.size() < most_open_jobs && std::ranges::count(open, caller_.name, &v1::Job::client) < most_open_jobs_of_a_client) return;
-    throw LimitError(fmt::format("{} holds at most {} open jobs, and {} of one client; wait for some, or cancel them",
-                                 config_.cluster.describe(config_.self), most_open_jobs, most_open_jobs_of_a_client));
+    if (open.size() < most_open_jobs &&
+        std::ranges::count(open, caller_.name, &v1::Job::client) < most_open_jobs_of_a_client)
+      return;
+    throw LimitError(fmt::format(
+        "{} holds at most {} open jobs, and {} of one client; wait for some, or cancel them",
+        config_.cluster.describe(config_.self), most_open_jobs, most_open_jobs_of_a_client));
   };
   require_vacancy();
   require_current(work, store_, config_);
-  v1::Job job = new_job(id, caller_.name, work, review(work, caller_.name, party_names(config_.cluster)));
+  v1::Job job =
+      new_job(id, caller_.name, work, review(work, caller_.name, party_names(config_.cluster)));
   require_room(config_, job.memory());
   job.set_attached(submission.attached());
-  if (work.has_store()) job.set_digest(job.digest() + layout_of(submission.shares()));
+  if (work.has_store()) check_upload(work.store(), submission.shares());
 
   bool refused = false;
   store_.database.transaction([&] {
     require_vacancy();
-    if (store_.jobs.find(id)) throw InputError(fmt::format("there is a job {} already; submit again", id));
+    if (store_.jobs.find(id))
+      throw InputError(fmt::format("there is a job {} already; submit again", id));
     store_.jobs.add(job, work);
     store_.audit.add(caller_.name, "submitted", id, job.title());
     if (!computes) store_.jobs.prepare(id, [&] { stage(job, submission); });
@@ -140,18 +150,18 @@ void Desk::stage(const v1::Job& job, const v1::Question::Submit& submission) {
   if (submission.work().has_remove()) {
     const std::string& name = submission.work().remove().name();
     const std::optional<Catalog::Entry> entry = store_.catalog.find(name);
-    if (!entry) throw InputError(fmt::format("there is no upload or model '{}'; see tercet datasets list", name));
+    if (!entry)
+      throw InputError(
+          fmt::format("there is no upload or model '{}'; see tercet datasets list", name));
     if (entry->source.author() != caller_.name) {
-      throw PolicyError(fmt::format("'{}' is removed only by '{}', who made it", name, entry->source.author()));
+      throw PolicyError(
+          fmt::format("'{}' is removed only by '{}', who made it", name, entry->source.author()));
     }
     store_.catalog.stage_removal(job.id(), name);
     return;
   }
   v1::Source source = submission.work().store();
   require_plain_name(source.name(), "a dataset");
-  if (source.party() >= all_parties.size() || (!source.columns().empty() && source.shape_size() != 2)) {
-    throw InputError("the upload is malformed; use this daemon's release of Tercet");
-  }
   source.set_kind(v1::Source::UPLOAD);
   source.set_name(caller_.name + ":" + source.name());
   source.set_version(job.id());
@@ -162,14 +172,16 @@ void Desk::stage(const v1::Job& job, const v1::Question::Submit& submission) {
 v1::Job Desk::visible_job(const std::string& id) const {
   const std::optional<v1::Job> job = store_.jobs.find(id);
   if (!job) {
-    throw InputError(fmt::format("{} has no job {}; see tercet jobs list", config_.cluster.describe(config_.self), id.substr(0, 80)));
+    throw InputError(fmt::format("{} has no job {}; see tercet jobs list",
+                                 config_.cluster.describe(config_.self), id.substr(0, 80)));
   }
   if (job->client() != caller_.name) require_operator("see another client's job");
   return *job;
 }
 
 void Desk::explain(const v1::Job& job, v1::Answer& answer) const {
-  const Review found = review(store_.jobs.work_of(job.id()), job.client(), party_names(config_.cluster));
+  const Review found =
+      review(store_.jobs.work_of(job.id()), job.client(), party_names(config_.cluster));
   *answer.add_jobs() = job;
   add_all(answer.mutable_lines(), found.lines);
   add_all(answer.mutable_listing(), found.listing);
@@ -184,7 +196,8 @@ void Desk::cancel(const v1::Job& job) {
 void Desk::fetch(const v1::Job& job, v1::Answer& answer) {
   if (job.has_failure()) throw_failure(job.failure());
   if (job.state() != v1::Job::DONE) {
-    throw InputError(fmt::format("job {} has not finished; wait for it with tercet jobs follow", job.id()));
+    throw InputError(
+        fmt::format("job {} has not finished; wait for it with tercet jobs follow", job.id()));
   }
   const auto read = [&](const char* prefix, const char* what) {
     std::string bytes;
@@ -196,9 +209,11 @@ void Desk::fetch(const v1::Job& job, v1::Answer& answer) {
   };
   *answer.add_jobs() = job;
   if (job.client() == caller_.name) {
-    *answer.mutable_for_caller() = read(caller_items, "this party's part of what was revealed to the client");
+    *answer.mutable_for_caller() =
+        read(caller_items, "this party's part of what was revealed to the client");
   }
-  if (caller_.is(ClientRole::party_operator) && !store_.vault.items(job.id(), party_items).empty()) {
+  if (caller_.is(ClientRole::party_operator) &&
+      !store_.vault.items(job.id(), party_items).empty()) {
     *answer.mutable_for_party() = read(party_items, "what was revealed to this party");
   }
 }

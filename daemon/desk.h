@@ -38,7 +38,8 @@ class Desk {
 };
 
 /// The record of a new job.
-v1::Job new_job(const std::string& id, const std::string& client, const v1::Work& work, const Review& review);
+v1::Job new_job(const std::string& id, const std::string& client, const v1::Work& work,
+                const Review& review);
 
 /// Throws LimitError, with the estimate, if `memory` bytes are more than a party's whole budget.
 void require_room(const PartyConfig& config, std::int64_t memory);

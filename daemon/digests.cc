@@ -17,7 +17,9 @@ namespace {
 using google::protobuf::FieldDescriptor;
 using google::protobuf::Message;
 
-std::string hexadecimal(const Digest& digest) { return fmt::format("{:02x}", fmt::join(digest, "")); }
+std::string hexadecimal(const Digest& digest) {
+  return fmt::format("{:02x}", fmt::join(digest, ""));
+}
 
 // Element `i` of a repeated field, or the value of any other. No schema of ours contains itself.
 // NOLINTBEGIN(misc-no-recursion)
@@ -59,7 +61,8 @@ void hash_value(Hasher& hasher, const Message& m, const FieldDescriptor* f, int 
 void hash_message(Hasher& hasher, const Message& message) {
   const google::protobuf::Reflection& reflection = *message.GetReflection();
   if (!reflection.GetUnknownFields(message).empty()) {
-    throw InputError("the request has a part that this daemon does not know; use its release of Tercet");
+    throw InputError(
+        "the request has a part that this daemon does not know; use its release of Tercet");
   }
   std::vector<const FieldDescriptor*> fields;
   reflection.ListFields(message, &fields);
@@ -87,9 +90,13 @@ std::string checksum_of(const std::string& path) {
   Digest chain{};
   std::string block(std::size_t{1} << 20, '\0');
   while (file.read(block.data(), std::ssize(block)).gcount() > 0) {
-    chain = Hasher("tercet.v1 file").bytes(chain).text(std::string_view(block).substr(0, file.gcount())).finish();
+    chain = Hasher("tercet.v1 file")
+                .bytes(chain)
+                .text(std::string_view(block).substr(0, file.gcount()))
+                .finish();
   }
-  if (!file.eof()) throw InputError(path + " is not a file that this user can read; check the path");
+  if (!file.eof())
+    throw InputError(path + " is not a file that this user can read; check the path");
   return hexadecimal(chain);
 }
 

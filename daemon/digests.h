@@ -7,9 +7,9 @@
 
 namespace mpc::daemon {
 
-/// SHA-256, in hexadecimal, of a message's fields in the order of their numbers: serialised protobuf
-/// is not canonical. Throws InputError for a field that this release does not know, since an
-/// operator could not be shown it.
+/// SHA-256, in hexadecimal, of a message's fields in the order of their numbers: serialised
+/// protobuf is not canonical. Throws InputError for a field that this release does not know, since
+/// an operator could not be shown it.
 std::string digest_of(std::string_view purpose, const google::protobuf::Message& message);
 
 /// The same of a file's bytes. Throws InputError if it is not a regular file that can be read.

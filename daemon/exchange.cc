@@ -10,12 +10,16 @@
 
 namespace mpc::daemon {
 
-std::array<std::string, 3> exchange_bytes(Transport& ring, const std::string& step, const std::string& own) {
+std::array<std::string, 3> exchange_bytes(Transport& ring, const std::string& step,
+                                          const std::string& own) {
   const std::span<const std::byte> bytes = std::as_bytes(std::span(own));
   const Intent intent{
       Hasher("tercet.v1 daemon").integer(daemon_protocol_version).text(step).finish(),
       {bytes.begin(), bytes.end()},
-      [&] { return std::vector{"has daemon version " + std::to_string(daemon_protocol_version), "is about to " + step}; }};
+      [&] {
+        return std::vector{"has daemon version " + std::to_string(daemon_protocol_version),
+                           "is about to " + step};
+      }};
   const Agreement agreement = agree(ring, *aes_stream(random_key()), intent);
   std::array<std::string, 3> all;
   std::ranges::transform(agreement.notices, all.begin(), [](const std::vector<std::byte>& notice) {

@@ -18,7 +18,8 @@ class Interrupted : public Error {
 
 /// One round in which each party tells both others some public bytes. Unless all three are at the
 /// same `step`, each throws PeerError.
-std::array<std::string, 3> exchange_bytes(Transport& ring, const std::string& step, const std::string& own);
+std::array<std::string, 3> exchange_bytes(Transport& ring, const std::string& step,
+                                          const std::string& own);
 
 template <class Message>
 std::array<Message, 3> exchange(Transport& ring, const std::string& step, const Message& own) {
@@ -26,7 +27,8 @@ std::array<Message, 3> exchange(Transport& ring, const std::string& step, const 
   std::array<Message, 3> all;
   for (const Party party : all_parties) {
     if (all.at(party.number()).ParseFromString(bytes.at(party.number()))) continue;
-    throw PeerError(ring.describe(party) + " sent a malformed message; check which release it runs");
+    throw PeerError(ring.describe(party) +
+                    " sent a malformed message; check which release it runs");
   }
   return all;
 }

@@ -18,13 +18,19 @@ namespace {
 // With the reports, a larger snapshot could pass the 2 GiB of a message.
 constexpr std::int64_t most_state_bytes = std::int64_t{3} << 29;
 
-std::string bytes_of(const Digest& digest) { return {reinterpret_cast<const char*>(digest.data()), digest.size()}; }
+std::string bytes_of(const Digest& digest) {
+  return {reinterpret_cast<const char*>(digest.data()), digest.size()};
+}
 
 }  // namespace
 
-JobParty::JobParty(const Services& services, const v1::Job& job, const v1::Work& work, Workspace& workspace,
-                   std::function<void()> may_go_on)
-    : services_(services), job_(job), work_(work), workspace_(workspace), may_go_on_(std::move(may_go_on)) {
+JobParty::JobParty(const Services& services, const v1::Job& job, const v1::Work& work,
+                   Workspace& workspace, std::function<void()> may_go_on)
+    : services_(services),
+      job_(job),
+      work_(work),
+      workspace_(workspace),
+      may_go_on_(std::move(may_go_on)) {
   resume();
 }
 
@@ -32,14 +38,19 @@ JobParty::JobParty(const Services& services, const v1::Job& job, const v1::Work&
 // that all hold is one sharing, whichever of them crashed and when.
 void JobParty::resume() {
   Vault& vault = services_.store.vault;
-  const auto held = in_step(workspace_.ring(), fmt::format("start job {} ({})", job_.id(), job_.digest()), [&](v1::Verdict& own) {
-    may_go_on_();
-    require_current(work_, services_.store, *services_.settings.current());
-    for (const std::string& item : vault.items(job_.id(), snapshot_items)) own.add_texts(item);
-  });
+  const auto held =
+      in_step(workspace_.ring(), fmt::format("start job {} ({})", job_.id(), job_.digest()),
+              [&](v1::Verdict& own) {
+                may_go_on_();
+                require_current(work_, services_.store, *services_.settings.current());
+                for (const std::string& item : vault.items(job_.id(), snapshot_items))
+                  own.add_texts(item);
+              });
   std::string newest;
   for (const std::string& item : held[0].texts()) {
-    if (std::ranges::count(held[1].texts(), item) > 0 && std::ranges::count(held[2].texts(), item) > 0) newest = item;
+    if (std::ranges::count(held[1].texts(), item) > 0 &&
+        std::ranges::count(held[2].texts(), item) > 0)
+      newest = item;
   }
   if (newest.empty()) return;
   in_step(workspace_.ring(), "resume from " + newest, [&](v1::Verdict&) {
@@ -55,7 +66,8 @@ void JobParty::take_snapshot() {
   for (const auto& [name, held] : states) bytes += memory_of(held.type);
   if (bytes > most_state_bytes) return;
 
-  const auto ids = in_step(workspace_.ring(), "name a snapshot", [](v1::Verdict& own) { own.add_texts(new_id()); });
+  const auto ids = in_step(workspace_.ring(), "name a snapshot",
+                           [](v1::Verdict& own) { own.add_texts(new_id()); });
   if (ids[0].texts().empty()) throw PeerError("party 0 did not name the snapshot");
   const std::string item = fmt::format("{}{:020}/{}", snapshot_items, runs_, ids[0].texts(0));
   Store& store = services_.store;
@@ -63,7 +75,8 @@ void JobParty::take_snapshot() {
     v1::Snapshot snapshot = record_;
     snapshot.set_runs(runs_);
     snapshot.set_history(bytes_of(history_));
-    for (const auto& [name, held] : states) *snapshot.mutable_states()->add_entries() = pack(name, held);
+    for (const auto& [name, held] : states)
+      *snapshot.mutable_states()->add_entries() = pack(name, held);
     store.database.transaction([&] {
       may_go_on_();  // Nothing would clear the snapshot of a job that has ended.
       store.vault.put(job_.id(), item, snapshot);
@@ -79,12 +92,14 @@ void JobParty::take_snapshot() {
 
 TableInfo JobParty::inspect(Party /*owner*/, const std::string& path) {
   const v1::Source& source = source_named(work_, path, false);
-  return {{source.columns().begin(), source.columns().end()}, source.shape().empty() ? 0 : source.shape(0)};
+  return {{source.columns().begin(), source.columns().end()},
+          source.shape().empty() ? 0 : source.shape(0)};
 }
 
 void JobParty::feed(Party party, const Feed& feed) {
   if (feed.type.secret) {
-    workspace_.feed(party, feed, source_named(work_, std::get<ColumnSource>(feed.source).path, false));
+    workspace_.feed(party, feed,
+                    source_named(work_, std::get<ColumnSource>(feed.source).path, false));
   } else if (party == workspace_.ring().self()) {
     workspace_.feed_public(feed);
   }
@@ -99,7 +114,8 @@ std::vector<RunReport> JobParty::run(const RunRequest& request) {
 RunReport JobParty::replay(const RunRequest& request) {
   history_ = Hasher("tercet.v1 history").bytes(history_).bytes(request.graph->digest()).finish();
   RunReport report;
-  if (reports_replayed_ < record_.reports_size() && record_.reports(reports_replayed_).run() == runs_) {
+  if (reports_replayed_ < record_.reports_size() &&
+      record_.reports(reports_replayed_).run() == runs_) {
     const v1::Snapshot::Reported& reported = record_.reports(reports_replayed_++);
     for (const v1::Bundle::Entry& entry : reported.opened().entries()) {
       report.opened.emplace(entry.name(), std::get<Array>(unpack(entry).value));
@@ -109,7 +125,8 @@ RunReport JobParty::replay(const RunRequest& request) {
 
   if (record_.history() != bytes_of(history_)) {
     services_.store.vault.erase_all(job_.id(), snapshot_items);
-    throw Interrupted("this release does the job in other steps than its snapshot, so it starts again");
+    throw Interrupted(
+        "this release does the job in other steps than its snapshot, so it starts again");
   }
   for (const v1::Bundle::Entry& entry : record_.states().entries()) {
     workspace_.engine().set_state(entry.name(), unpack(entry));
@@ -123,15 +140,19 @@ RunReport JobParty::replay(const RunRequest& request) {
 
 RunReport JobParty::run_live(const RunRequest& request) {
   const Graph& graph = *request.graph;
-  const auto verdicts = in_step(workspace_.ring(), fmt::format("run '{}'", graph.program().name()), [&](v1::Verdict& own) {
-    may_go_on_();
-    workspace_.admit(graph);
-    if (result_bytes_ > most_result_bytes) throw LimitError("the job's outputs have passed 256 MiB, the limit");
-    const bool due = Clock::now() - last_snapshot_ >= services_.settings.current()->checkpoint_interval;
-    if (due) own.add_numbers(1);
-  });
+  const auto verdicts = in_step(
+      workspace_.ring(), fmt::format("run '{}'", graph.program().name()), [&](v1::Verdict& own) {
+        may_go_on_();
+        workspace_.admit(graph);
+        if (result_bytes_ > most_result_bytes)
+          throw LimitError("the job's outputs have passed 256 MiB, the limit");
+        const bool due =
+            Clock::now() - last_snapshot_ >= services_.settings.current()->checkpoint_interval;
+        if (due) own.add_numbers(1);
+      });
   // An attached job is never resumed, and a save would not be replayed.
-  const bool due = std::ranges::any_of(verdicts, [](const v1::Verdict& verdict) { return !verdict.numbers().empty(); });
+  const bool due = std::ranges::any_of(
+      verdicts, [](const v1::Verdict& verdict) { return !verdict.numbers().empty(); });
   if (due && runs_ > resumed_from_ && !job_.attached() && models_.empty()) take_snapshot();
 
   const Clock::time_point start = Clock::now();
@@ -152,7 +173,8 @@ void JobParty::note(const Graph& graph, const RunReport& report) {
   reported.set_run(runs_);
   for (const Output& output : graph.program().outputs()) {
     if (const auto shares = report.shares.find(output.name); shares != report.shares.end()) {
-      *reported.mutable_shares()->add_entries() = pack(output.name, Held{output.value.type(), shares->second});
+      *reported.mutable_shares()->add_entries() =
+          pack(output.name, Held{output.value.type(), shares->second});
     } else if (const auto opened = report.opened.find(output.name); opened != report.opened.end()) {
       *reported.mutable_opened()->add_entries() = pack(output.name, opened->second);
       // A script's public outputs are the client's too.
@@ -171,7 +193,8 @@ std::optional<Metadata> JobParty::checkpoint(const CheckpointRequest& request) {
     models_.push_back(workspace_.model_of(request, job_.id(), job_.client()));
     return std::nullopt;
   }
-  if (std::ranges::count(work_.sources(), request.folder, &v1::Source::name) == 0) return std::nullopt;
+  if (std::ranges::count(work_.sources(), request.folder, &v1::Source::name) == 0)
+    return std::nullopt;
   const v1::Source& model = source_named(work_, request.folder, true);
   workspace_.load(request, model);
   return decode_metadata(model.metadata());

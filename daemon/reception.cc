@@ -33,15 +33,18 @@ v1::Status status_of(const PartyConfig& config, const std::optional<std::string>
   ping.mutable_ping();
   for (int i = 0; i < 2 && status.link_problem().empty(); ++i) {
     const auto start = std::chrono::steady_clock::now();
-    status.set_link_problem(next.ask_each({config.self.next()}, [&](Party) { return ping; })[0].failure().message());
-    status.set_round_trip_seconds(std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
+    status.set_link_problem(
+        next.ask_each({config.self.next()}, [&](Party) { return ping; })[0].failure().message());
+    status.set_round_trip_seconds(
+        std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
   }
   return status;
 }
 
 class Call {
  public:
-  Call(const Services& services, Coordinator& coordinator, Endpoint& endpoint, const std::shared_ptr<IncomingStream>& call)
+  Call(const Services& services, Coordinator& coordinator, Endpoint& endpoint,
+       const std::shared_ptr<IncomingStream>& call)
       : services_(services),
         coordinator_(coordinator),
         endpoint_(endpoint),
@@ -63,7 +66,8 @@ class Call {
       hang_up_with(error);
     }
     for (const std::string& id : attached_jobs_) {
-      services_.store.jobs.give_up(id, v1::Job::CANCELLED, failure_of(PeerError("the job's client left before it ended")));
+      services_.store.jobs.give_up(id, v1::Job::CANCELLED,
+                                   failure_of(PeerError("the job's client left before it ended")));
     }
   }
 
@@ -78,12 +82,14 @@ class Call {
     if (caller.is(ClientRole::owner) || in_session_) most = largest_upload;
     const std::string self = config->cluster.describe(config->self);
     if (bytes > most) {
-      throw LimitError(fmt::format("{} takes at most {} MiB at once from '{}', not {} MiB; send less", self, most >> 20,
-                                   caller.name, (bytes >> 20) + 1));
+      throw LimitError(
+          fmt::format("{} takes at most {} MiB at once from '{}', not {} MiB; send less", self,
+                      most >> 20, caller.name, (bytes >> 20) + 1));
     }
     require_room(*config, 3 * bytes);
     if (!claim_.cover(3 * bytes, config->memory_budget)) {
-      throw LimitError(self + " has too little memory free now; try again when other jobs have ended");
+      throw LimitError(self +
+                       " has too little memory free now; try again when other jobs have ended");
     }
   }
 
@@ -112,8 +118,10 @@ class Call {
     const std::shared_ptr<const PartyConfig> config = services_.settings.current();
     const Caller caller = identify(*config, certificate_);
     if (question.version() != daemon_protocol_version) {
-      throw PeerError(fmt::format("{} speaks version {} of the daemons' protocol, and its caller version {}; run one release of Tercet",
-                                  config->cluster.describe(config->self), daemon_protocol_version, question.version()));
+      throw PeerError(fmt::format(
+          "{} speaks version {} of the daemons' protocol, and its caller version {}; run one "
+          "release of Tercet",
+          config->cluster.describe(config->self), daemon_protocol_version, question.version()));
     }
     v1::Answer answer;
     if (question.has_status()) {
@@ -128,7 +136,9 @@ class Call {
       answer = Desk(services_.store, *config, caller).answer(question);
     }
     if (question.submit().attached()) {
-      std::erase_if(attached_jobs_, [&](const std::string& id) { return !is_open(services_.store.jobs.find(id).value_or(v1::Job()).state()); });
+      std::erase_if(attached_jobs_, [&](const std::string& id) {
+        return !is_open(services_.store.jobs.find(id).value_or(v1::Job()).state());
+      });
       attached_jobs_.push_back(question.submit().id());
     }
     return answer;
@@ -167,16 +177,20 @@ class Call {
 
 std::optional<StreamEnd> Reception::screen(const IncomingStream& call) {
   const std::optional<Certificate> certificate = call.certificate();
-  if (!certificate || call.method() != ask_method) return StreamEnd{.detail = "there is no such method"};
+  if (!certificate || call.method() != ask_method)
+    return StreamEnd{.detail = "there is no such method"};
   try {
     identify(*services_.settings.current(), *certificate);
   } catch (const PolicyError& error) {
     return StreamEnd{StreamEnd::Cause::refused, error.what()};
   }
   const std::scoped_lock lock(mutex_);
-  if (open_.size() >= most_calls || open_.count(certificate->fingerprint()) >= most_calls_of_a_caller) {
-    return StreamEnd{StreamEnd::Cause::busy,
-                     fmt::format("it takes {} calls at once, and {} from one client; end some, and try again", most_calls, most_calls_of_a_caller)};
+  if (open_.size() >= most_calls ||
+      open_.count(certificate->fingerprint()) >= most_calls_of_a_caller) {
+    return StreamEnd{
+        StreamEnd::Cause::busy,
+        fmt::format("it takes {} calls at once, and {} from one client; end some, and try again",
+                    most_calls, most_calls_of_a_caller)};
   }
   open_.insert(certificate->fingerprint());
   return std::nullopt;

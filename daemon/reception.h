@@ -18,7 +18,8 @@ inline constexpr int most_calls_of_a_caller = 32;
 /// Takes the calls of clients.
 class Reception {
  public:
-  Reception(const Services& services, Coordinator& coordinator) : services_(services), coordinator_(coordinator) {}
+  Reception(const Services& services, Coordinator& coordinator)
+      : services_(services), coordinator_(coordinator) {}
 
   /// Why a call is turned away. If it is not, it counts as open until `serve` has ended.
   std::optional<StreamEnd> screen(const IncomingStream& call);

@@ -21,7 +21,8 @@ constexpr int most_sources = 128;
 
 std::string describe(const v1::Source& source, const analytics::PartyNames& names) {
   std::string origin = fmt::format("which job {} of '{}' saved", source.version(), source.author());
-  if (source.kind() == v1::Source::MODEL) return fmt::format("the model '{}', {}", source.name(), origin);
+  if (source.kind() == v1::Source::MODEL)
+    return fmt::format("the model '{}', {}", source.name(), origin);
   origin = source.kind() == v1::Source::FILE
                ? "a file at " + analytics::describe(static_cast<int>(source.party()), names)
                : fmt::format("shares from '{}', for whom {} acts", source.author(),
@@ -37,7 +38,8 @@ void check_sources(const v1::Work& work, const analytics::PartyNames& names) {
   }
   std::set<std::string> seen;
   for (const v1::Source& source : work.sources()) {
-    const bool named_well = source.party() < names.size() && v1::Source::Kind_IsValid(source.kind()) &&
+    const bool named_well = source.party() < names.size() &&
+                            v1::Source::Kind_IsValid(source.kind()) &&
                             (source.kind() != v1::Source::FILE ||
                              source.name().starts_with(names.at(source.party()) + ":"));
     // A session may have met two versions of one.
@@ -46,14 +48,19 @@ void check_sources(const v1::Work& work, const analytics::PartyNames& names) {
   }
 }
 
-Review review_recipe(const v1::Work& work, const std::string& client, const analytics::PartyNames& names) {
+Review review_recipe(const v1::Work& work, const std::string& client,
+                     const analytics::PartyNames& names) {
   const auto [recipe, proposal] = bind_recipe(work, names);
-  Review review{.title = proposal.action, .memory = proposal.memory, .rows = std::numeric_limits<std::int64_t>::max()};
+  Review review{.title = proposal.action,
+                .memory = proposal.memory,
+                .rows = std::numeric_limits<std::int64_t>::max()};
   review.rule.set_recipe(work.recipe());
-  const auto& files = std::visit([](const auto& options) -> auto& { return options.files; }, recipe);
+  const auto& files =
+      std::visit([](const auto& options) -> auto& { return options.files; }, recipe);
   for (std::size_t i = 0; i < files.size(); ++i) {
     v1::Source source = source_named(work, files[i], false);
-    review.lines.push_back(fmt::format("Uses, of '{}', the columns: {}", files[i], fmt::join(proposal.columns.at(i), ", ")));
+    review.lines.push_back(fmt::format("Uses, of '{}', the columns: {}", files[i],
+                                       fmt::join(proposal.columns.at(i), ", ")));
     review.rows = std::min(review.rows, source.shape(0));
     source.clear_version();
     source.clear_shape();
@@ -65,12 +72,15 @@ Review review_recipe(const v1::Work& work, const std::string& client, const anal
   }
   if (const auto* predict = std::get_if<analytics::PredictOptions>(&recipe)) {
     *review.rule.add_sources() = source_named(work, predict->model, true);
-  } else if (const std::optional<std::string>& save = std::get<analytics::TrainOptions>(recipe).save) {
+  } else if (const std::optional<std::string>& save =
+                 std::get<analytics::TrainOptions>(recipe).save) {
     require_plain_name(*save, "a model");
-    review.lines.push_back(fmt::format("Stores the model '{}' as shares, in place of any of that name", *save));
+    review.lines.push_back(
+        fmt::format("Stores the model '{}' as shares, in place of any of that name", *save));
   }
   const auto tell = [&](const std::string& whom, const std::vector<std::string>& facts) {
-    for (const std::string& fact : facts) review.openings.push_back(fmt::format("Reveals to {}: {}", whom, fact));
+    for (const std::string& fact : facts)
+      review.openings.push_back(fmt::format("Reveals to {}: {}", whom, fact));
   };
   tell("all three parties", proposal.learns.everyone);
   for (const Party party : all_parties) {
@@ -88,9 +98,11 @@ Review review(const v1::Work& work, const std::string& client, const analytics::
   if (work.has_store()) return {.title = fmt::format("stores '{}' as shares", work.store().name())};
   if (work.has_remove()) return {.title = fmt::format("removes '{}'", work.remove().name())};
   if (work.kind_case() == v1::Work::KIND_NOT_SET) throw InputError("the job has nothing to do");
-  Review result = work.has_recipe() ? review_recipe(work, client, names) : review_script(work, client, names);
+  Review result =
+      work.has_recipe() ? review_recipe(work, client, names) : review_script(work, client, names);
   std::vector<std::string> reads;
-  for (const v1::Source& source : work.sources()) reads.push_back("Reads " + describe(source, names));
+  for (const v1::Source& source : work.sources())
+    reads.push_back("Reads " + describe(source, names));
   result.lines.insert(result.lines.begin(), reads.begin(), reads.end());
   return result;
 }
@@ -101,19 +113,23 @@ analytics::PartyNames party_names(const Cluster& cluster) {
 
 void require_current(const v1::Work& work, const Store& store, const PartyConfig& config) {
   for (const v1::Source& source : work.sources()) {
-    if (source.kind() == v1::Source::FILE && std::cmp_not_equal(source.party(), config.self.number())) continue;
+    if (source.kind() == v1::Source::FILE &&
+        std::cmp_not_equal(source.party(), config.self.number()))
+      continue;
     const std::optional<Catalog::Entry> held = store.catalog.find(source.name());
     if (held && digest_of("", held->source) == digest_of("", source)) continue;
-    throw InputError(fmt::format(
-        "{} does not have version {} of '{}': it has been replaced or removed; submit the job again",
-        config.cluster.describe(config.self), source.version(), source.name()));
+    throw InputError(
+        fmt::format("{} does not have version {} of '{}': it has been replaced or removed; submit "
+                    "the job again",
+                    config.cluster.describe(config.self), source.version(), source.name()));
   }
 }
 
 const v1::Source& source_named(const v1::Work& work, const std::string& name, bool model) {
   const auto found = std::ranges::find(work.sources(), name, &v1::Source::name);
   if (found != work.sources().end() && (found->kind() == v1::Source::MODEL) == model) return *found;
-  throw InputError(fmt::format("there is no {} '{}'; see tercet datasets list", model ? "model" : "dataset", name));
+  throw InputError(fmt::format("there is no {} '{}'; see tercet datasets list",
+                               model ? "model" : "dataset", name));
 }
 
 BoundRecipe bind_recipe(const v1::Work& work, const analytics::PartyNames& names) {
@@ -125,7 +141,8 @@ BoundRecipe bind_recipe(const v1::Work& work, const analytics::PartyNames& names
         for (const std::string& name : options.files) {
           const v1::Source& source = source_named(work, name, false);
           if (source.columns().empty() || source.shape().empty()) {
-            throw InputError(fmt::format("'{}' is an array, and this takes tables with named columns", name));
+            throw InputError(
+                fmt::format("'{}' is an array, and this takes tables with named columns", name));
           }
           options.owners.emplace_back(static_cast<int>(source.party()));
           tables.push_back({{source.columns().begin(), source.columns().end()}, source.shape(0)});

@@ -55,7 +55,8 @@ std::unique_ptr<Transport> Rings::link(std::shared_ptr<Endpoint> endpoint) {
 std::unique_ptr<Transport> Rings::lead(const std::string& purpose) {
   {
     std::unique_lock lock(mutex_);
-    if (!changed_.wait_for(lock, meeting_patience, [&] { return !leading_ || stopping_; }) || stopping_) {
+    if (!changed_.wait_for(lock, meeting_patience, [&] { return !leading_ || stopping_; }) ||
+        stopping_) {
       throw PeerError(problem_.empty() ? "party 0 is stopping, or too busy to link up" : problem_);
     }
     leading_ = true;
@@ -86,7 +87,8 @@ std::unique_ptr<Transport> Rings::join(const std::string& purpose) {
                                   : problem);
 }
 
-std::unique_ptr<Transport> Rings::await(const std::string& purpose, std::chrono::milliseconds patience) {
+std::unique_ptr<Transport> Rings::await(const std::string& purpose,
+                                        std::chrono::milliseconds patience) {
   const std::string tag = tag_of(purpose);
   std::unique_lock lock(mutex_);
   changed_.wait_for(lock, patience, [&] { return offered_.contains(tag) || stopping_; });

@@ -21,14 +21,17 @@ namespace {
 
 using namespace std::chrono_literals;
 
-void run_script(Parties& party, Party self, const v1::Script& script, const analytics::ProgressListener& on_progress) {
+void run_script(Parties& party, Party self, const v1::Script& script,
+                const analytics::ProgressListener& on_progress) {
   double total = 0;
   double done = 0;
-  for (const v1::Script::Action& action : script.actions()) total += static_cast<double>(action.run().times());
+  for (const v1::Script::Action& action : script.actions())
+    total += static_cast<double>(action.run().times());
   for (const v1::Script::Action& action : script.actions()) {
     if (action.has_feed()) {
       const v1::Request::Feed& feed = action.feed();
-      party.feed(static_cast<int>(feed.owner()), {feed.name(), read_type(feed.type()), decode_columns(feed.columns())});
+      party.feed(static_cast<int>(feed.owner()),
+                 {feed.name(), read_type(feed.type()), decode_columns(feed.columns())});
     } else if (action.has_public_feed()) {
       const Held held = unpack(action.public_feed());
       party.feed(self, {action.public_feed().name(), held.type, std::get<Array>(held.value)});
@@ -46,17 +49,22 @@ void run_script(Parties& party, Party self, const v1::Script& script, const anal
 
 class Attempt {
  public:
-  Attempt(const Services& services, const v1::Job& job) : services_(services), store_(services.store), job_(job) {}
+  Attempt(const Services& services, const v1::Job& job)
+      : services_(services), store_(services.store), job_(job) {}
 
   void run(Budget::Claim& claim) {
     const v1::Work work = store_.jobs.work_of(job_.id());
-    Workspace workspace(services_, services_.rings.join("job " + job_.id()), claim, [&](const std::string& detail) {
-      store_.jobs.edit(job_.id(), [&](v1::Job& job) { job.set_detail(detail); });
-    });
-    auto owned = std::make_unique<JobParty>(services_, job_, work, workspace, [this] { require_wanted(); });
+    Workspace workspace(
+        services_, services_.rings.join("job " + job_.id()), claim, [&](const std::string& detail) {
+          store_.jobs.edit(job_.id(), [&](v1::Job& job) { job.set_detail(detail); });
+        });
+    auto owned =
+        std::make_unique<JobParty>(services_, job_, work, workspace, [this] { require_wanted(); });
     JobParty& party = *owned;
     Session session(std::make_unique<Session::Impl>(std::move(owned)));
-    log_event("job started", {{"job", job_.id()}, {"client", job_.client()}, {"from_run", std::to_string(party.resumed_from())}});
+    log_event("job started", {{"job", job_.id()},
+                              {"client", job_.client()},
+                              {"from_run", std::to_string(party.resumed_from())}});
 
     const Party self = workspace.ring().self();
     const auto on_progress = [this](const analytics::Progress& progress) { show(progress); };
@@ -74,13 +82,15 @@ class Attempt {
   // The disk may be why, and then the record stays as it is: a waiting job is tried again.
   bool conclude(const std::exception& error, bool passing) {
     const bool again = passing && !job_.attached();
-    log_warning(again ? "job interrupted" : "job failed", {{"job", job_.id()}, {"error", error.what()}});
+    log_warning(again ? "job interrupted" : "job failed",
+                {{"job", job_.id()}, {"error", error.what()}});
     services_.metrics.count_attempt(again ? "interrupted" : "failed");
     try {
       if (!again) store_.jobs.give_up(job_.id(), v1::Job::FAILED, failure_of(error));
       store_.jobs.edit(job_.id(), [&](v1::Job& job) {
         job.set_running(false);
-        if (job.state() == v1::Job::WAITING) job.set_note(fmt::format("will resume; {}", error.what()));
+        if (job.state() == v1::Job::WAITING)
+          job.set_note(fmt::format("will resume; {}", error.what()));
       });
     } catch (const StoreError&) {
       return false;
@@ -94,8 +104,11 @@ class Attempt {
     if (job.has_failure()) throw_failure(job.failure());
     const std::shared_ptr<const PartyConfig> config = services_.settings.current();
     const std::optional<Caller> client = find_client(*config, job.client());
-    if (client && client->is(ClientRole::analyst) && (client->allow_all || Consent(store_).holds(job.grant()))) return;
-    const std::string cause = config->cluster.describe(config->self) + " has withdrawn its approval";
+    if (client && client->is(ClientRole::analyst) &&
+        (client->allow_all || Consent(store_).holds(job.grant())))
+      return;
+    const std::string cause =
+        config->cluster.describe(config->self) + " has withdrawn its approval";
     if (job.attached()) throw PolicyError(cause);
     throw Interrupted(cause);
   }
@@ -125,8 +138,10 @@ class Attempt {
     }
     store_.jobs.prepare(job_.id(), [&] {
       store_.vault.put(job_.id(), caller_items, for_caller);
-      if (!for_party.portion().empty() || !for_party.outputs().empty()) store_.vault.put(job_.id(), party_items, for_party);
-      for (const SavedModel& model : party.models()) store_.catalog.stage(model.source, model.shares);
+      if (!for_party.portion().empty() || !for_party.outputs().empty())
+        store_.vault.put(job_.id(), party_items, for_party);
+      for (const SavedModel& model : party.models())
+        store_.catalog.stage(model.source, model.shares);
     });
   }
 
@@ -153,7 +168,8 @@ bool attempt_job(const Services& services, const v1::Job& job, Budget::Claim& cl
   } catch (const Interrupted& error) {
     return attempt.conclude(error, true);
   } catch (const std::bad_alloc&) {
-    return attempt.conclude(LimitError("a party ran out of memory; its operator should lower memory_mb"), false);
+    return attempt.conclude(
+        LimitError("a party ran out of memory; its operator should lower memory_mb"), false);
   } catch (const std::exception& error) {
     return attempt.conclude(error, false);
   }

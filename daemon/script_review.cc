@@ -11,7 +11,7 @@
 #include "mpc/graph/serialize.h"
 #include "mpc/graph/source.h"
 #include "mpc/runtime/inputs.h"
-#include "mpc/runtime/inspect/explain.h"
+#include "mpc/runtime/inspect/explain_graph.h"
 #include "mpc/runtime/service/bundle.h"
 #include "mpc/runtime/service/party_wire.h"
 
@@ -26,7 +26,9 @@ std::string shown(const Array& values) {
 }
 
 struct ShowAttribute {
-  std::string operator()(const Ints& value) const { return fmt::format("[{}]", fmt::join(value, ", ")); }
+  std::string operator()(const Ints& value) const {
+    return fmt::format("[{}]", fmt::join(value, ", "));
+  }
   std::string operator()(const Array& value) const { return shown(value); }
   std::string operator()(const Type& value) const { return to_string(value); }
   std::string operator()(const auto& value) const { return fmt::format("{}", value); }
@@ -38,7 +40,8 @@ void list_ops(const Graph& graph, std::vector<std::string>& lines) {
     const Node& node = *tensor.node();
     std::vector<std::string> arguments;
     arguments.reserve(node.inputs.size());
-    for (const Tensor& input : node.inputs) arguments.push_back(fmt::format("%{}", graph.index(input)));
+    for (const Tensor& input : node.inputs)
+      arguments.push_back(fmt::format("%{}", graph.index(input)));
     for (const auto& [key, value] : node.attributes) {
       if (value == node.op->defaults.at(key) || std::holds_alternative<Type>(value)) continue;
       arguments.push_back(fmt::format("{} = {}", key, std::visit(ShowAttribute(), value)));
@@ -56,13 +59,15 @@ void list_ops(const Graph& graph, std::vector<std::string>& lines) {
 
 class ScriptReviewer {
  public:
-  ScriptReviewer(const v1::Work& work, const std::string& client, const analytics::PartyNames& names)
+  ScriptReviewer(const v1::Work& work, const std::string& client,
+                 const analytics::PartyNames& names)
       : work_(work), client_(client), names_(names) {}
 
   Review run() {
     const v1::Script& script = work_.has_script() ? work_.script() : work_.session();
     if (script.actions_size() > most_actions) {
-      throw LimitError(fmt::format("a job has at most {} actions; run one program many times instead", most_actions));
+      throw LimitError(fmt::format(
+          "a job has at most {} actions; run one program many times instead", most_actions));
     }
     review_.title = fmt::format("runs the job '{}'", script.name().substr(0, 200));
     if (work_.has_session()) {
@@ -82,8 +87,9 @@ class ScriptReviewer {
       }
     }
     if (work_.has_script() && results_ > static_cast<double>(most_result_bytes)) {
-      throw LimitError(fmt::format("the job's outputs would take {:.0f} MB, and the limit is {} MB; reveal less often",
-                                   results_ / 1e6, most_result_bytes / 1'000'000));
+      throw LimitError(fmt::format(
+          "the job's outputs would take {:.0f} MB, and the limit is {} MB; reveal less often",
+          results_ / 1e6, most_result_bytes / 1'000'000));
     }
     double memory = working_ + results_;
     for (const auto& [name, bytes] : kept_) memory += bytes;
@@ -94,7 +100,8 @@ class ScriptReviewer {
  private:
   void say(const std::string& line) { review_.lines.push_back(line); }
 
-  // A state is copied for a snapshot, and an input is held in the clear and encoded while it is shared.
+  // A state is copied for a snapshot, and an input is held in the clear and encoded while it is
+  // shared.
   void keep(const std::string& name, const Type& type) {
     kept_[name] = (type.secret ? 48 : 24) * static_cast<double>(type.shape.size());
   }
@@ -113,17 +120,20 @@ class ScriptReviewer {
     const ColumnSource source = decode_columns(message.columns());
     source_named(work_, source.path, false);
     const std::array forms{"", "the mantissas of ", "the exponents of "};
-    say(fmt::format("Feeds {} with {}'{}'{}{}{}", input, forms.at(static_cast<std::size_t>(source.form)), source.path,
-                    source.columns.empty() ? "" : fmt::format(", columns {}", fmt::join(source.columns, ", ")),
-                    source.centered ? ", centred" : "",
-                    source.scale == 1 ? "" : fmt::format(", times {}", source.scale)));
+    say(fmt::format(
+        "Feeds {} with {}'{}'{}{}{}", input, forms.at(static_cast<std::size_t>(source.form)),
+        source.path,
+        source.columns.empty() ? "" : fmt::format(", columns {}", fmt::join(source.columns, ", ")),
+        source.centered ? ", centred" : "",
+        source.scale == 1 ? "" : fmt::format(", times {}", source.scale)));
   }
 
   void feed_public(const v1::Bundle::Entry& entry) {
     const Held held = unpack(entry);
     if (held.type.secret) throw InputError(fmt::format("input '{}' is not public", entry.name()));
     fed_[entry.name()] = held.type;
-    say(fmt::format("Feeds the public '{}' with {}", entry.name(), shown(std::get<Array>(held.value))));
+    say(fmt::format("Feeds the public '{}' with {}", entry.name(),
+                    shown(std::get<Array>(held.value))));
   }
 
   void checkpoint(const CheckpointRequest& request) {
@@ -135,9 +145,10 @@ class ScriptReviewer {
       pairs.push_back(fmt::format("'{}' as '{}'", saves ? state : name, saves ? name : state));
       keep("state " + state, type);
     }
-    say(fmt::format(fmt::runtime(saves ? "Stores the model '{}' as shares, in place of any of that name: {}"
-                                       : "Loads from the model '{}': {}"),
-                    request.folder, fmt::join(pairs, ", ")));
+    say(fmt::format(
+        fmt::runtime(saves ? "Stores the model '{}' as shares, in place of any of that name: {}"
+                           : "Loads from the model '{}': {}"),
+        request.folder, fmt::join(pairs, ", ")));
   }
 
   void run(const Graph& graph, std::int64_t times) {
@@ -162,9 +173,11 @@ class ScriptReviewer {
     working_ = std::max(working_, static_cast<double>(outlook.working_memory));
     say(fmt::format("Runs '{}'{}: {} ops, {} rounds and {} bytes a run{}{}", name,
                     times == 1 ? "" : fmt::format(" {} times", times), graph.nodes().size(),
-                    outlook.fast.rounds, outlook.fast.bytes, reads.empty() ? "" : ", on ", fmt::join(reads, ", ")));
+                    outlook.fast.rounds, outlook.fast.bytes, reads.empty() ? "" : ", on ",
+                    fmt::join(reads, ", ")));
     for (const Output& output : graph.program().outputs()) {
-      results_ += static_cast<double>(times) * (128 + 16 * static_cast<double>(output.value.shape().size()));
+      results_ += static_cast<double>(times) *
+                  (128 + 16 * static_cast<double>(output.value.shape().size()));
     }
     for (const std::string& opening : openings_of(graph, outlook.has_verdict, client_, names_)) {
       say("  " + opening);
@@ -186,11 +199,13 @@ class ScriptReviewer {
 
 }  // namespace
 
-Review review_script(const v1::Work& work, const std::string& client, const analytics::PartyNames& names) {
+Review review_script(const v1::Work& work, const std::string& client,
+                     const analytics::PartyNames& names) {
   return ScriptReviewer(work, client, names).run();
 }
 
-std::vector<std::string> openings_of(const Graph& graph, bool has_verdict, const std::string& client,
+std::vector<std::string> openings_of(const Graph& graph, bool has_verdict,
+                                     const std::string& client,
                                      const analytics::PartyNames& names) {
   std::vector<std::string> lines;
   for (const Output& output : graph.program().outputs()) {
@@ -199,11 +214,13 @@ std::vector<std::string> openings_of(const Graph& graph, bool has_verdict, const
     for (const Party party : output.to) whom.push_back(analytics::describe(party, names));
     if (!output.value.type().secret) whom = {"everyone"};
     if (whom.empty()) whom = {fmt::format("the client '{}'", client)};
-    lines.push_back(fmt::format("Reveals to {}: '{}', a {} from {}", fmt::join(whom, " and "), output.name,
-                                to_string(output.value.type()), output.value.node()->describe()));
+    lines.push_back(fmt::format("Reveals to {}: '{}', a {} from {}", fmt::join(whom, " and "),
+                                output.name, to_string(output.value.type()),
+                                output.value.node()->describe()));
   }
   if (has_verdict) {
-    lines.emplace_back("Reveals to everyone: whether the range guard tripped, and which range check failed first");
+    lines.emplace_back(
+        "Reveals to everyone: whether the range guard tripped, and which range check failed first");
   }
   return lines;
 }

@@ -16,9 +16,10 @@ Settings::Settings(const std::filesystem::path& party_toml)
 std::string Settings::stamp() const {
   std::string text;
   for (const std::filesystem::path& path : {config_->file, config_->cluster_file}) {
-    struct stat facts {};
+    struct stat facts{};
     if (stat(path.c_str(), &facts) != 0) continue;
-    text += fmt::format("{} {} {} {} ", facts.st_ino, facts.st_size, facts.st_ctim.tv_sec, facts.st_ctim.tv_nsec);
+    text += fmt::format("{} {} {} {} ", facts.st_ino, facts.st_size, facts.st_ctim.tv_sec,
+                        facts.st_ctim.tv_nsec);
   }
   return text;
 }
@@ -29,7 +30,8 @@ std::shared_ptr<const PartyConfig> Settings::current() {
   if (earlier == stamp_) return config_;
   try {
     PartyConfig next = load_party_config(config_->file);
-    if (next.self != config_->self) throw InputError("this would be another party; restart the daemon");
+    if (next.self != config_->self)
+      throw InputError("this would be another party; restart the daemon");
     next.identity = config_->identity;
     config_ = std::make_shared<const PartyConfig>(std::move(next));
     if (!earlier.empty()) log_event("configuration reloaded");

@@ -17,8 +17,10 @@ namespace {
 void write_line(spdlog::level::level_enum level, const std::string& event, const Fields& fields) {
   // Like standard error itself, this is the process's.
   static const std::shared_ptr<spdlog::logger> logger = [] {
-    auto made = std::make_shared<spdlog::logger>("tercet", std::make_shared<spdlog::sinks::stderr_sink_mt>());
-    made->set_pattern(R"({"time":"%Y-%m-%dT%H:%M:%S.%eZ","level":"%l",%v)", spdlog::pattern_time_type::utc);
+    auto made = std::make_shared<spdlog::logger>("tercet",
+                                                 std::make_shared<spdlog::sinks::stderr_sink_mt>());
+    made->set_pattern(R"({"time":"%Y-%m-%dT%H:%M:%S.%eZ","level":"%l",%v)",
+                      spdlog::pattern_time_type::utc);
     return made;
   }();
   nlohmann::ordered_json line{{"event", event}};
@@ -28,17 +30,25 @@ void write_line(spdlog::level::level_enum level, const std::string& event, const
 
 }  // namespace
 
-void log_event(const std::string& event, const Fields& fields) { write_line(spdlog::level::info, event, fields); }
+void log_event(const std::string& event, const Fields& fields) {
+  write_line(spdlog::level::info, event, fields);
+}
 
-void log_warning(const std::string& event, const Fields& fields) { write_line(spdlog::level::warn, event, fields); }
+void log_warning(const std::string& event, const Fields& fields) {
+  write_line(spdlog::level::warn, event, fields);
+}
 
 class Metrics::Impl {
  public:
   prometheus::Gauge& gauge(const std::string& name, const std::string& help) const {
     return prometheus::BuildGauge().Name("tercet_" + name).Help(help).Register(*registry).Add({});
   }
-  prometheus::Family<prometheus::Counter>& counters(const std::string& name, const std::string& help) const {
-    return prometheus::BuildCounter().Name("tercet_" + name + "_total").Help(help).Register(*registry);
+  prometheus::Family<prometheus::Counter>& counters(const std::string& name,
+                                                    const std::string& help) const {
+    return prometheus::BuildCounter()
+        .Name("tercet_" + name + "_total")
+        .Help(help)
+        .Register(*registry);
   }
 
   std::shared_ptr<prometheus::Registry> registry = std::make_shared<prometheus::Registry>();
@@ -46,11 +56,14 @@ class Metrics::Impl {
   prometheus::Gauge& open = gauge("jobs_open", "Jobs that have not ended");
   prometheus::Gauge& running = gauge("jobs_running", "Jobs that are running");
   prometheus::Gauge& memory = gauge("memory_reserved_bytes", "The part of the budget in use");
-  prometheus::Gauge& expiry = gauge("certificate_expiry_timestamp_seconds", "When this party's certificate ends");
-  prometheus::Family<prometheus::Counter>& attempts = counters("job_attempts", "Attempts at jobs, by outcome");
+  prometheus::Gauge& expiry =
+      gauge("certificate_expiry_timestamp_seconds", "When this party's certificate ends");
+  prometheus::Family<prometheus::Counter>& attempts =
+      counters("job_attempts", "Attempts at jobs, by outcome");
   prometheus::Counter& bytes = counters("protocol_bytes", "What all three parties sent").Add({});
   prometheus::Counter& rounds = counters("protocol_rounds", "Rounds of all runs").Add({});
-  prometheus::Counter& refusals = counters("refusals", "Calls and questions that were refused").Add({});
+  prometheus::Counter& refusals =
+      counters("refusals", "Calls and questions that were refused").Add({});
   std::optional<prometheus::Exposer> exposer;
 };
 
@@ -79,7 +92,9 @@ void Metrics::count_run(const Cost& cost) {
   impl_->rounds.Increment(static_cast<double>(cost.rounds));
 }
 
-void Metrics::count_attempt(const std::string& outcome) { impl_->attempts.Add({{"outcome", outcome}}).Increment(); }
+void Metrics::count_attempt(const std::string& outcome) {
+  impl_->attempts.Add({{"outcome", outcome}}).Increment();
+}
 
 void Metrics::count_refusal() { impl_->refusals.Increment(); }
 

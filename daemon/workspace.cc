@@ -37,8 +37,11 @@ std::string step_of(Party owner, const Feed& feed) {
 // A type from a client has not been through the checks of an input.
 void require_declarable(Party owner, const Feed& feed) {
   const Type& type = feed.type;
-  const InputOptions options{.owner = owner, .bounds = type.bounds, .kind = type.kind,
-                             .fraction_bits = type.kind == Kind::real ? type.fraction_bits : default_fraction_bits};
+  const InputOptions options{
+      .owner = owner,
+      .bounds = type.bounds,
+      .kind = type.kind,
+      .fraction_bits = type.kind == Kind::real ? type.fraction_bits : default_fraction_bits};
   if (input(feed.name, type.shape, options).type() != type) {
     throw InputError(fmt::format("input '{}' cannot be a {}", feed.name, to_string(type)));
   }
@@ -46,17 +49,22 @@ void require_declarable(Party owner, const Feed& feed) {
 
 }  // namespace
 
-Workspace::Workspace(const Services& services, std::unique_ptr<Transport> ring, Budget::Claim& claim,
-                     std::function<void(const std::string&)> tell_operator)
-    : services_(services), ring_(std::move(ring)), claim_(claim), tell_operator_(std::move(tell_operator)), engine_(ring_->self()) {}
+Workspace::Workspace(const Services& services, std::unique_ptr<Transport> ring,
+                     Budget::Claim& claim, std::function<void(const std::string&)> tell_operator)
+    : services_(services),
+      ring_(std::move(ring)),
+      claim_(claim),
+      tell_operator_(std::move(tell_operator)),
+      engine_(ring_->self()) {}
 
 void Workspace::reserve(std::int64_t more) {
   const std::shared_ptr<const PartyConfig> config = services_.settings.current();
   const std::int64_t memory = engine_.memory() + more;
   require_room(*config, memory);
   if (claim_.cover(memory, config->memory_budget)) return;
-  throw Interrupted(fmt::format("{} has not {} MB of memory free now; try again when other jobs have ended",
-                                ring_->describe(ring_->self()), (memory >> 20) + 1));
+  throw Interrupted(
+      fmt::format("{} has not {} MB of memory free now; try again when other jobs have ended",
+                  ring_->describe(ring_->self()), (memory >> 20) + 1));
 }
 
 // Why a file is refused says something of its rows, so that goes to its operator alone.
@@ -66,7 +74,8 @@ void Workspace::read_own_file(const Feed& feed, const v1::Source& dataset) {
   const auto require_unchanged = [&] {
     std::string checksum;
     try {
-      if (entry && entry->source.version() == dataset.version()) checksum = checksum_of(entry->path);
+      if (entry && entry->source.version() == dataset.version())
+        checksum = checksum_of(entry->path);
     } catch (const InputError& error) {
       tell_operator_(error.what());
     }
@@ -83,8 +92,9 @@ void Workspace::read_own_file(const Feed& feed, const v1::Source& dataset) {
     engine_.feed(local);
   } catch (const Error& error) {
     tell_operator_(error.what());
-    throw InputError(fmt::format("{} cannot read '{}' as a {}; its operator sees why in tercet jobs list",
-                                 holder, dataset.name(), to_string(feed.type)));
+    throw InputError(
+        fmt::format("{} cannot read '{}' as a {}; its operator sees why in tercet jobs list",
+                    holder, dataset.name(), to_string(feed.type)));
   }
   require_unchanged();
 }
@@ -95,14 +105,17 @@ void Workspace::feed(Party owner, const Feed& feed, const v1::Source& dataset) {
     require_declarable(owner, feed);
     if (dataset.kind() == v1::Source::UPLOAD) {
       // Three forms of each column, sealed, opened and parsed.
-      reserve(bytes_for(elements_of(dataset), dataset.columns().empty() ? 48 : 144) + bytes_for(feed.type.shape.size(), 16));
+      reserve(bytes_for(elements_of(dataset), dataset.columns().empty() ? 48 : 144) +
+              bytes_for(feed.type.shape.size(), 16));
       engine_.feed_shares(feed.name, feed.type, owner,
                           select_shares(dataset, services_.store.catalog.shares_of(dataset), feed));
       return;
     }
     if (std::cmp_not_equal(owner.number(), dataset.party())) {
-      throw InputError(fmt::format("input '{}' belongs to {}, but '{}' is at {}; give it that .owner", feed.name,
-                                   ring_->describe(owner), dataset.name(), ring_->describe(static_cast<int>(dataset.party()))));
+      throw InputError(
+          fmt::format("input '{}' belongs to {}, but '{}' is at {}; give it that .owner", feed.name,
+                      ring_->describe(owner), dataset.name(),
+                      ring_->describe(static_cast<int>(dataset.party()))));
     }
     if (owner != ring_->self()) return;
     reserve(bytes_for(std::max(elements_of(dataset), feed.type.shape.size()), 24));
@@ -133,14 +146,15 @@ void Workspace::load(const CheckpointRequest& request, const v1::Source& model) 
     for (const auto& [name, state, type] : request.entries) {
       const auto entry = std::ranges::find(shares.entries(), name, &v1::Bundle::Entry::name);
       if (entry == shares.entries().end()) {
-        throw InputError(fmt::format("the model '{}' has no entry '{}'; load the model that was saved", model.name(), name));
+        throw InputError(fmt::format(
+            "the model '{}' has no entry '{}'; load the model that was saved", model.name(), name));
       }
       Held held = unpack(*entry);
       const auto* values = std::get_if<Array>(&held.value);
       if (values != nullptr && !first_objection(*values, type)) held.type.bounds = type.bounds;
       if (held.type != type) {
-        throw InputError(fmt::format("entry '{}' of the model '{}' is a {}, but the state is a {}", name, model.name(),
-                                     to_string(held.type), to_string(type)));
+        throw InputError(fmt::format("entry '{}' of the model '{}' is a {}, but the state is a {}",
+                                     name, model.name(), to_string(held.type), to_string(type)));
       }
       states.insert_or_assign(state, held);
     }
@@ -148,7 +162,8 @@ void Workspace::load(const CheckpointRequest& request, const v1::Source& model) 
   for (const auto& [name, held] : states) engine_.set_state(name, held);
 }
 
-SavedModel Workspace::model_of(const CheckpointRequest& request, const std::string& job, const std::string& client) const {
+SavedModel Workspace::model_of(const CheckpointRequest& request, const std::string& job,
+                               const std::string& client) const {
   require_plain_name(request.folder, "a model");
   SavedModel model;
   const std::map<std::string, Held> states = engine_.states();
@@ -157,7 +172,8 @@ SavedModel Workspace::model_of(const CheckpointRequest& request, const std::stri
     const auto found = states.find(state);
     if (found == states.end()) throw InputError(fmt::format("state '{}' has no value", state));
     elements += found->second.type.shape.size();
-    if (elements > std::int64_t{1} << 26) throw LimitError("a stored model has at most 67 million elements");
+    if (elements > std::int64_t{1} << 26)
+      throw LimitError("a stored model has at most 67 million elements");
     *model.shares.add_entries() = pack(name, found->second);
   }
   model.source.set_kind(v1::Source::MODEL);
@@ -165,15 +181,18 @@ SavedModel Workspace::model_of(const CheckpointRequest& request, const std::stri
   model.source.set_version(job);
   model.source.set_author(client);
   model.source.add_shape(elements);
+  *model.source.mutable_layout() = layout_of(model.shares);
   *model.source.mutable_metadata() = encode_metadata(request.metadata);
   if (model.source.ByteSizeLong() > std::size_t{1} << 20) {
-    throw LimitError("a stored model has at most 1 MiB of metadata; keep large values in public states");
+    throw LimitError(
+        "a stored model has at most 1 MiB of metadata; keep large values in public states");
   }
   return model;
 }
 
 const Outlook& Workspace::outlook(const Graph& graph) {
-  if (const auto found = outlooks_.find(graph.digest()); found != outlooks_.end()) return found->second;
+  if (const auto found = outlooks_.find(graph.digest()); found != outlooks_.end())
+    return found->second;
   if (outlooks_.size() == most_outlooks) outlooks_.clear();
   return outlooks_.emplace(graph.digest(), outlook_of(graph)).first->second;
 }

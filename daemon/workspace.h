@@ -7,7 +7,7 @@
 
 #include "daemon/services.h"
 #include "mpc/runtime/engine.h"
-#include "mpc/runtime/inspect/explain.h"
+#include "mpc/runtime/inspect/explain_graph.h"
 
 namespace mpc::daemon {
 
@@ -17,8 +17,8 @@ struct SavedModel {
   v1::Bundle shares;
 };
 
-/// One party's engine for one job or session, whose inputs and models come from the store. All three
-/// make the same calls, and a refusal at one is thrown at all.
+/// One party's engine for one job or session, whose inputs and models come from the store. All
+/// three make the same calls, and a refusal at one is thrown at all.
 class Workspace {
  public:
   /// `tell_operator` gets what only this party may know of a refused file.
@@ -35,7 +35,8 @@ class Workspace {
   void feed_public(const Feed& feed);
   void load(const CheckpointRequest& request, const v1::Source& model);
   /// Needs no message, and stores nothing.
-  SavedModel model_of(const CheckpointRequest& request, const std::string& job, const std::string& client) const;
+  SavedModel model_of(const CheckpointRequest& request, const std::string& job,
+                      const std::string& client) const;
 
   /// Checks the inputs of a run, and sets its memory aside. For use within `in_step`.
   void admit(const Graph& graph);

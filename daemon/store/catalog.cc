@@ -12,7 +12,8 @@ std::vector<v1::Source> Catalog::list() const {
 }
 
 std::optional<Catalog::Entry> Catalog::find(const std::string& name) const {
-  const auto rows = database_.run("SELECT record, path, checksum FROM sources WHERE name = ?", {name});
+  const auto rows =
+      database_.run("SELECT record, path, checksum FROM sources WHERE name = ?", {name});
   if (rows.empty()) return std::nullopt;
   return Entry{parsed<v1::Source>(rows[0][0]), rows[0][1], rows[0][2]};
 }
@@ -34,7 +35,8 @@ void Catalog::add(const Entry& entry) {
 
 void Catalog::erase(const std::string& name) {
   database_.transaction([&] {
-    if (const std::optional<Entry> old = find(name)) vault_.erase(old->source.version(), item_of(name));
+    if (const std::optional<Entry> old = find(name))
+      vault_.erase(old->source.version(), item_of(name));
     database_.run("DELETE FROM sources WHERE name = ?", {name});
   });
 }
@@ -54,7 +56,8 @@ void Catalog::stage_removal(const std::string& job, const std::string& name) {
 
 void Catalog::commit(const std::string& job) {
   database_.transaction([&] {
-    for (const Database::Row& row : database_.run("SELECT name, record FROM staged WHERE job = ?", {job})) {
+    for (const Database::Row& row :
+         database_.run("SELECT name, record FROM staged WHERE job = ?", {job})) {
       row[1].empty() ? erase(row[0]) : add({parsed<v1::Source>(row[1])});
     }
     database_.run("DELETE FROM staged WHERE job = ?", {job});

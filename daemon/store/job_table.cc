@@ -12,7 +12,9 @@ void rest(v1::Job& job, v1::Job::State state) {
 
 }  // namespace
 
-bool is_open(v1::Job::State state) { return state == v1::Job::WAITING || state == v1::Job::PREPARED; }
+bool is_open(v1::Job::State state) {
+  return state == v1::Job::WAITING || state == v1::Job::PREPARED;
+}
 
 void JobTable::add(const v1::Job& job, const v1::Work& work) {
   const std::string record = job.SerializeAsString();
@@ -40,20 +42,22 @@ std::vector<v1::Job> JobTable::open() const {
 }
 
 std::vector<v1::Job> JobTable::recent(const std::optional<std::string>& client) const {
-  return parsed<v1::Job>(database_.run(
-      "SELECT record FROM (SELECT * FROM jobs WHERE ?1 = '' OR client = ?1 "
-      "ORDER BY number DESC LIMIT 1000) ORDER BY number",
-      {client.value_or("")}));
+  return parsed<v1::Job>(
+      database_.run("SELECT record FROM (SELECT * FROM jobs WHERE ?1 = '' OR client = ?1 "
+                    "ORDER BY number DESC LIMIT 1000) ORDER BY number",
+                    {client.value_or("")}));
 }
 
-std::int64_t JobTable::last_sequence() const { return database_.number("SELECT max(sequence) FROM jobs"); }
+std::int64_t JobTable::last_sequence() const {
+  return database_.number("SELECT max(sequence) FROM jobs");
+}
 
 void JobTable::prune_refused(const std::string& client) {
   database_.transaction([&] {
-    for (const Database::Row& row : database_.run(
-             "SELECT id FROM jobs WHERE client = ? AND state > 2 AND NOT started "
-             "ORDER BY number DESC LIMIT -1 OFFSET 100",
-             {client})) {
+    for (const Database::Row& row :
+         database_.run("SELECT id FROM jobs WHERE client = ? AND state > 2 AND NOT started "
+                       "ORDER BY number DESC LIMIT -1 OFFSET 100",
+                       {client})) {
       database_.run("DELETE FROM jobs WHERE id = ?", {row[0]});
       database_.run("DELETE FROM works WHERE job = ?", {row[0]});
     }
@@ -111,11 +115,13 @@ void JobTable::end(const std::string& id, v1::Job::State state, const v1::Reply:
     vault_.erase_all(id);
     rest(job, state);
     *job.mutable_failure() = failure;
-    audit_.add(job.client(), state == v1::Job::FAILED ? "failed" : "cancelled", id, failure.message());
+    audit_.add(job.client(), state == v1::Job::FAILED ? "failed" : "cancelled", id,
+               failure.message());
   });
 }
 
-void JobTable::give_up(const std::string& id, v1::Job::State state, const v1::Reply::Failure& failure) {
+void JobTable::give_up(const std::string& id, v1::Job::State state,
+                       const v1::Reply::Failure& failure) {
   database_.transaction([&] {
     const std::optional<v1::Job> job = find(id);
     if (job && job->state() == v1::Job::PREPARED) {

@@ -21,7 +21,8 @@ bool is_open(v1::Job::State state);
 
 /// The jobs, and their moves from state to state. Every change to what the three store together is
 /// a job, and takes two steps: each party prepares by putting all its results on disk, and commits
-/// once it has heard that all three are prepared. A party that is prepared never gives up by itself.
+/// once it has heard that all three are prepared. A party that is prepared never gives up by
+/// itself.
 class JobTable {
  public:
   JobTable(Database& database, Vault& vault, Catalog& catalog, AuditLog& audit)

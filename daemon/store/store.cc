@@ -14,7 +14,8 @@ constexpr std::int64_t format_version = 1;
 
 // A `record` or `work` is the message of daemon.proto, and the other columns serve to find it.
 constexpr std::array schema{
-    "CREATE TABLE vault (job TEXT, item TEXT, piece INTEGER, sealed BLOB, PRIMARY KEY (job, item, piece))",
+    "CREATE TABLE vault (job TEXT, item TEXT, piece INTEGER, sealed BLOB, PRIMARY KEY (job, item, "
+    "piece))",
     "CREATE TABLE sources (name TEXT PRIMARY KEY, record BLOB, path TEXT, checksum TEXT)",
     "CREATE TABLE staged (job TEXT, name TEXT, record BLOB, PRIMARY KEY (job, name))",
     "CREATE TABLE jobs (number INTEGER PRIMARY KEY, id TEXT UNIQUE, client TEXT, state INTEGER, "
@@ -29,7 +30,8 @@ constexpr std::array schema{
 };
 
 [[noreturn]] void refuse(const PartyConfig& config, const std::string& problem) {
-  throw InputError(fmt::format("{}: 'store': {} {}", config.file.string(), config.store.string(), problem));
+  throw InputError(
+      fmt::format("{}: 'store': {} {}", config.file.string(), config.store.string(), problem));
 }
 
 Database open_database(const PartyConfig& config) {

@@ -29,9 +29,12 @@ bool crypt(bool sealing, const Vault::Key& key, std::string label, std::string& 
   const auto* key_bytes = reinterpret_cast<const unsigned char*>(key.data());
   int count = 0;
   return (!sealing || RAND_bytes(nonce, nonce_bytes) == 1) &&
-         EVP_CipherInit_ex(context, EVP_aes_256_gcm(), nullptr, key_bytes, nonce, sealing ? 1 : 0) == 1 &&
-         EVP_CipherUpdate(context, nullptr, &count, bytes_of(label), static_cast<int>(label.size())) == 1 &&
-         EVP_CipherUpdate(context, body, &count, body, static_cast<int>(piece.size() - head_bytes)) == 1 &&
+         EVP_CipherInit_ex(context, EVP_aes_256_gcm(), nullptr, key_bytes, nonce,
+                           sealing ? 1 : 0) == 1 &&
+         EVP_CipherUpdate(context, nullptr, &count, bytes_of(label),
+                          static_cast<int>(label.size())) == 1 &&
+         EVP_CipherUpdate(context, body, &count, body,
+                          static_cast<int>(piece.size() - head_bytes)) == 1 &&
          (sealing || EVP_CIPHER_CTX_ctrl(context, EVP_CTRL_AEAD_SET_TAG, tag_bytes, tag) == 1) &&
          EVP_CipherFinal_ex(context, body + count, &count) == 1 &&
          (!sealing || EVP_CIPHER_CTX_ctrl(context, EVP_CTRL_AEAD_GET_TAG, tag_bytes, tag) == 1);
@@ -84,9 +87,9 @@ std::optional<std::string> Vault::get(const std::string& job, const std::string&
 
 std::vector<std::string> Vault::items(const std::string& job, const std::string& prefix) const {
   std::vector<std::string> names;
-  for (const Database::Row& row : database_.run(
-           "SELECT item FROM vault WHERE job = ? AND piece = 0 AND instr(item, ?) = 1 ORDER BY item",
-           {job, prefix})) {
+  for (const Database::Row& row : database_.run("SELECT item FROM vault WHERE job = ? AND piece = "
+                                                "0 AND instr(item, ?) = 1 ORDER BY item",
+                                                {job, prefix})) {
     names.push_back(row[0]);
   }
   return names;

@@ -14,8 +14,8 @@
 namespace mpc::daemon {
 
 /// The parts of the store that hold shares or opened values. Each item belongs to the job that made
-/// it. It is sealed with AES-256-GCM, and bound to the party, that job and its own name, so one that
-/// was changed, cut short or moved is refused.
+/// it. It is sealed with AES-256-GCM, and bound to the party, that job and its own name, so one
+/// that was changed, cut short or moved is refused.
 class Vault {
  public:
   using Key = std::array<std::byte, 32>;

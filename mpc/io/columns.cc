@@ -79,8 +79,8 @@ TableInfo inspect_table(const std::string& path) {
   return {table.columns(), table.rows()};
 }
 
-BlockFloat block_float_of(std::vector<double> values, const std::vector<std::string>& names, bool centered,
-                          const std::string& path) {
+BlockFloat block_float_of(std::vector<double> values, const std::vector<std::string>& names,
+                          bool centered, const std::string& path) {
   const std::vector<int> exponents = to_block_float(values, names.size(), centered);
   constexpr int highest_exponent = lowest_exponent + exponent_count - 1;
   for (std::size_t i = 0; i < names.size(); ++i) {
@@ -118,8 +118,9 @@ Array read_columns(const ColumnSource& source, const Type& type) {
   std::vector<std::string> names;
   names.reserve(columns.size());
   for (const std::size_t column : columns) names.push_back(table.columns()[column]);
-  const auto [mantissas, bits] = block_float_of(read_cells<double>(table, layout, columns, source.scale, nullptr), names,
-                                                source.centered, source.path);
+  const auto [mantissas, bits] =
+      block_float_of(read_cells<double>(table, layout, columns, source.scale, nullptr), names,
+                     source.centered, source.path);
   if (source.form == ColumnForm::mantissas) return mantissas;
   return integer ? bits : Array(bits.shape(), bits.values());
 }

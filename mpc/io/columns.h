@@ -50,8 +50,8 @@ struct BlockFloat {
   Array exponents;
 };
 /// Of finite, row-major values, with a name for each column. `path` is for errors.
-BlockFloat block_float_of(std::vector<double> values, const std::vector<std::string>& names, bool centered,
-                          const std::string& path);
+BlockFloat block_float_of(std::vector<double> values, const std::vector<std::string>& names,
+                          bool centered, const std::string& path);
 
 /// Reads columns for an input of `type`: exactly if it is an integer. The result has the form's
 /// shape, which the caller compares with the type's. A cell that is not a finite number, or in the

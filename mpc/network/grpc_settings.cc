@@ -112,7 +112,8 @@ std::shared_ptr<grpc::Channel> make_channel(const Address& address, const Identi
 }
 
 std::unique_ptr<grpc::Server> start_server(grpc::ServerBuilder& builder, const Address& address,
-                      const Identity& identity, const EndpointOptions& options, int* port) {
+                                           const Identity& identity, const EndpointOptions& options,
+                                           int* port) {
   require_listenable(address);  // gRPC would log the cause and not return it.
   for (const auto& [name, value] : common_arguments(options)) {
     builder.AddChannelArgument(name, value);

@@ -37,6 +37,7 @@ std::shared_ptr<grpc::Channel> make_channel(const Address& address, const Identi
 
 /// Starts `builder`'s server on `address`, and stores the port. Throws InputError if it cannot.
 std::unique_ptr<grpc::Server> start_server(grpc::ServerBuilder& builder, const Address& address,
-                      const Identity& identity, const EndpointOptions& options, int* port);
+                                           const Identity& identity, const EndpointOptions& options,
+                                           int* port);
 
 }  // namespace mpc

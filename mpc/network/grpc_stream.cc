@@ -169,7 +169,7 @@ class QueuedStream : public Interface,
       }
       inbox_.add(incoming_);
       incoming_.Clear();
-      throttled_ && inbox_.has_control() ? close() : read_next();
+      throttled_&& inbox_.has_control() ? close() : read_next();
     }));
   }
 

@@ -21,7 +21,8 @@ std::shared_ptr<Stream> start_call(const std::shared_ptr<grpc::Channel>& channel
                                    const std::string& method, grpc::CompletionQueue& queue);
 
 /// Posts a request for a call to one of a server's services, with a tag.
-using CallRequest = std::function<void(grpc::GenericServerContext*, grpc::GenericServerAsyncReaderWriter*, void*)>;
+using CallRequest =
+    std::function<void(grpc::GenericServerContext*, grpc::GenericServerAsyncReaderWriter*, void*)>;
 
 /// Asks for the server's next call. `arrived` gets it, unless the server shuts down first.
 void request_call(const CallRequest& post,

@@ -21,8 +21,12 @@ constexpr std::size_t longest_reason = 4096;
 
 class GrpcTransport final : public Transport {
  public:
-  GrpcTransport(std::shared_ptr<Endpoint> endpoint, Cluster cluster, Party self, LinkOptions options)
-      : endpoint_(std::move(endpoint)), cluster_(std::move(cluster)), self_(self), options_(std::move(options)) {}
+  GrpcTransport(std::shared_ptr<Endpoint> endpoint, Cluster cluster, Party self,
+                LinkOptions options)
+      : endpoint_(std::move(endpoint)),
+        cluster_(std::move(cluster)),
+        self_(self),
+        options_(std::move(options)) {}
 
   ~GrpcTransport() override {
     const auto turn = endpoint_->turn();
@@ -76,8 +80,9 @@ class GrpcTransport final : public Transport {
       throw_if_failed();
       if (stream.end()) throw PeerError(fmt::format("{} left the session", describe(from)));
       if (endpoint_->poll(options_.stall_limit.value_or(1h)) || !options_.stall_limit) continue;
-      fail(self_, fmt::format("{} has sent nothing for {} s; look at its log, or raise stall_seconds",
-                              describe(from), options_.stall_limit->count()));
+      fail(self_,
+           fmt::format("{} has sent nothing for {} s; look at its log, or raise stall_seconds",
+                       describe(from), options_.stall_limit->count()));
       throw Stalled(failure_.value());
     }
     keep_writing();
@@ -128,9 +133,10 @@ class GrpcTransport final : public Transport {
       if (control) {
         obey(peer, *control);
       } else if (!leaving_) {
-        fail(self_, fmt::format("lost the link to {}: its process ended, stopped answering or "
-                                "cannot be reached; check it{}",
-                                describe(peer), options_.daemons ? "" : ", then start all three again"));
+        fail(self_,
+             fmt::format("lost the link to {}: its process ended, stopped answering or "
+                         "cannot be reached; check it{}",
+                         describe(peer), options_.daemons ? "" : ", then start all three again"));
       }
     }
   }

@@ -38,8 +38,9 @@ class Stalled : public PeerError {
   using PeerError::PeerError;
 };
 
-/// Links `self` to the other two parties, through an endpoint that takes calls and has its identity.
-/// Throws PeerError, naming the peer and the cause, if one is refused or does not come in time.
+/// Links `self` to the other two parties, through an endpoint that takes calls and has its
+/// identity. Throws PeerError, naming the peer and the cause, if one is refused or does not come in
+/// time.
 std::unique_ptr<Transport> connect_peers(std::shared_ptr<Endpoint> endpoint, const Cluster& cluster,
                                          Party self, const LinkOptions& options = {});
 

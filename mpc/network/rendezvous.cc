@@ -110,14 +110,15 @@ std::optional<std::string> Rendezvous::mismatch(Party peer, const std::string& g
 }
 
 void Rendezvous::mind_the_time() {
-  if (options_.abandoned && options_.abandoned()) throw PeerError(cluster_.describe(self_) + " is stopping");
+  if (options_.abandoned && options_.abandoned())
+    throw PeerError(cluster_.describe(self_) + " is stopping");
   const Clock::time_point now = Clock::now();
   if (now - start_ > options_.startup_wait) {
     throw PeerError(fmt::format(
         "gave up after {:g} s of waiting for {}; start every party, check the addresses and "
         "firewalls, or {}",
         std::chrono::duration<double>(options_.startup_wait).count(), awaited(),
- options_.daemons ? "run tercet status" : "raise startup_wait_seconds"));
+        options_.daemons ? "run tercet status" : "raise startup_wait_seconds"));
   }
   if (!options_.notify || now - notified_at_ < 1s) return;
   std::string notice = fmt::format("{} is waiting for {}", cluster_.describe(self_), awaited());

@@ -17,7 +17,7 @@ struct StreamEnd {
     lost,        ///< Closed by either end, broken, or never connected.
     refused,     ///< The server did not accept our certificate.
     distrusted,  ///< We did not accept the server's.
-    busy,  ///< The server has too many calls open.
+    busy,        ///< The server has too many calls open.
   };
   Cause cause = Cause::lost;
   std::string detail{};

@@ -120,12 +120,6 @@ Buffer<W> Channel::open(const Replicated<W>& x, Party to) const {
 }
 
 template <Word W>
-Buffer<W> Channel::zero_share(std::size_t count) const {
-  return map(std::minus(), strand_->streams.with_next->words<W>(count),
-             strand_->streams.with_previous->words<W>(count));
-}
-
-template <Word W>
 Buffer<W> Channel::coin(std::size_t count) const {
   return strand_->streams.coin->words<W>(count);
 }
@@ -154,8 +148,6 @@ template Buffer<u64> Channel::transfer(Role, Role, const Buffer<u64>&, int) cons
 template Buffer<u128> Channel::transfer(Role, Role, const Buffer<u128>&, int) const;
 template Buffer<u64> Channel::open(const Replicated<u64>&, Party) const;
 template Buffer<u128> Channel::open(const Replicated<u128>&, Party) const;
-template Buffer<u64> Channel::zero_share(std::size_t) const;
-template Buffer<u128> Channel::zero_share(std::size_t) const;
 template Buffer<u64> Channel::coin(std::size_t) const;
 template Buffer<u128> Channel::coin(std::size_t) const;
 

@@ -49,10 +49,6 @@ class Channel {
   template <Word W>
   Buffer<W> open(const Replicated<W>& x, Party to) const;
 
-  /// This party's summand of a fresh sharing of zero.
-  template <Word W>
-  Buffer<W> zero_share(std::size_t count) const;
-
   /// Random words that all three parties know.
   template <Word W>
   Buffer<W> coin(std::size_t count) const;

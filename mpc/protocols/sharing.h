@@ -32,8 +32,9 @@ template <Word W>
 Task<Buffer<W>> reveal(Channel channel, Replicated<W> x, std::vector<Party> recipients);
 
 /// Other shares of x, for a holder outside the three. Party i adds r_i and r_(i+1), where
-/// r_0 + r_1 + r_2 = 0 comes from a stream that all three have and the outsider lacks. So the shares
-/// tell x and nothing else, and each still has a copy to be checked against. No communication.
+/// r_0 + r_1 + r_2 = 0 comes from a stream that all three have and the outsider lacks. So the
+/// shares tell x and nothing else, and each still has a copy to be checked against. No
+/// communication.
 Replicated<u64> for_outsider(Party self, const Replicated<u64>& x, RandomStream& common);
 
 }  // namespace mpc

@@ -219,9 +219,9 @@ class Engine::Impl {
     for (std::size_t i = 0; i < plan.updates.size(); ++i) {
       const Tensor& state = program.updates()[i].state;
       const Value& value = executor.result(plan.updates[i]);
-      states_[state.name()] = {state.type(), state.type().secret
-                                   ? StoredValue(std::get<Replicated<u64>>(value))
-                                   : as_kind(std::get<Array>(value), state.type().kind)};
+      states_[state.name()] = {
+          state.type(), state.type().secret ? StoredValue(std::get<Replicated<u64>>(value))
+                                            : as_kind(std::get<Array>(value), state.type().kind)};
     }
   }
 

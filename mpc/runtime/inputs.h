@@ -24,7 +24,9 @@ Array as_kind(const Array& values, Kind kind);
 /// Throws the InputError for an input that `party` has not fed.
 [[noreturn]] void refuse_unfed(const Graph& graph, const Node& input, const std::string& party);
 /// The bytes of one party's shares of a tensor, or of its values if it is public.
-inline std::int64_t memory_of(const Type& type) { return type.shape.size() * (type.secret ? 16 : 8); }
+inline std::int64_t memory_of(const Type& type) {
+  return type.shape.size() * (type.secret ? 16 : 8);
+}
 /// The step that shares an owner's `size` encoded words.
 Step sharing_step(Slot words, Party owner, std::size_t size);
 

@@ -33,8 +33,8 @@ Array open_shares(const std::string& name, const Type& type,
         "party {} and party {} sent different copies of a share of '{}': one of them is faulty",
         party.number(), party.next().number(), name));
   }
-  return decode(map([](u64 a, u64 b, u64 c) { return a + b + c; }, shares[0].first,
-                    shares[1].first, shares[2].first),
+  return decode(map([](u64 a, u64 b, u64 c) { return a + b + c; }, shares[0].first, shares[1].first,
+                    shares[2].first),
                 type);
 }
 

@@ -130,5 +130,20 @@ TEST(FrozenView, NoticesAnOpening) {
   EXPECT_FALSE(view.hides_everything());
 }
 
+TEST(Outsider, GetsFreshSharesOfTheValueEachWithItsCopy) {
+  const std::array<u64, 3> held{40, 7, -u64{5}};
+  const auto given = [&](int party, std::uint64_t seed) {
+    const Replicated<u64> x{Buffer<u64>(1), Buffer<u64>(1)};
+    x.first[0] = held.at(party);
+    x.second[0] = held.at((party + 1) % 3);
+    return for_outsider(party, x, *seeded_stream(seed));
+  };
+  EXPECT_EQ(given(0, 1).first[0] + given(1, 1).first[0] + given(2, 1).first[0], 42);
+  for (int party = 0; party < 3; ++party) {
+    EXPECT_EQ(given(party, 1).second[0], given((party + 1) % 3, 1).first[0]);
+    EXPECT_NE(given(party, 1).first[0], given(party, 2).first[0]);
+  }
+}
+
 }  // namespace
 }  // namespace mpc::testing

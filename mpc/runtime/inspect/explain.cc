@@ -72,20 +72,6 @@ std::vector<Opening> explain_openings(const Program& program) {
   return all_openings(binder.graph_of(Pipeline::run(program).program), binder);
 }
 
-Outlook outlook_of(const Graph& graph) {
-  const Forecast base = baseline(graph);
-  const Plan fast = make_plan(graph, Strategy::fast);
-  Outlook outlook{fast.verdict.has_value(), forecast_of(base, fast, schedule_of(fast))};
-  std::int64_t peak = outlook.fast.peak_memory;
-  if (fast.guarded) {
-    const Plan exact = make_plan(graph, Strategy::exact);
-    peak = std::max(peak, forecast_of(base, exact, schedule_of(exact)).peak_memory);
-  }
-  outlook.working_memory =
-      peak - kept_memory(graph, Source::input) - kept_memory(graph, Source::state);
-  return outlook;
-}
-
 Explanation Program::explain() const {
   Binder binder;
   const auto [optimized, rewrites] = Pipeline::run(*this);

@@ -139,4 +139,14 @@ Explanation explain(const Graph& graph) {
   return explanation;
 }
 
+Outlook outlook_of(const Graph& graph) {
+  const Explanation whole = explain(graph);
+  const auto is_verdict = [](const Opening& opening) {
+    return opening.what != Opening::What::output;
+  };
+  const std::int64_t peak = whole.tripped.value_or(whole.fast).peak_memory;
+  return {std::ranges::any_of(whole.openings, is_verdict), whole.fast,
+          peak - kept_memory(graph, Source::input) - kept_memory(graph, Source::state)};
+}
+
 }  // namespace mpc

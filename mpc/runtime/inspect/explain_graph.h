@@ -11,6 +11,16 @@ namespace mpc {
 /// run the passes first, and so describe another graph than one that a client made by hand.
 Explanation explain(const Graph& graph);
 
+/// The part of that which a daemon needs to admit a run.
+struct Outlook {
+  /// Whether a run opens a verdict on its range checks.
+  bool has_verdict = false;
+  Explanation::Forecast fast{};
+  /// The most bytes that a run needs beside its inputs and states, under either plan.
+  std::int64_t working_memory = 0;
+};
+Outlook outlook_of(const Graph& graph);
+
 /// The program's outputs, and what the verdict of its plan reveals.
 std::vector<Explanation::Opening> openings_of(const Program& program, bool guarded,
                                               bool has_verdict);

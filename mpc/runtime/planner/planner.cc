@@ -111,7 +111,9 @@ class Planner {
     Step step = output.to.empty() ? steps::reveal_to_caller(value.slot)
                                   : steps::reveal(value.slot, output.to);
     step.phase = Phase::opening;
-    return wires_.emit(std::move(step), {.size = value.size, .form = output.to.empty() ? Form::replicated : Form::opened});
+    return wires_.emit(
+        std::move(step),
+        {.size = value.size, .form = output.to.empty() ? Form::replicated : Form::opened});
   }
 
   const Graph& graph_;

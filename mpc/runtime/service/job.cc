@@ -46,7 +46,8 @@ class Recorder final : public Parties {
     if (from_dataset) {
       *script_.add_actions()->mutable_feed() = encode_feed(party, feed);
     } else if (party == 0) {
-      *script_.add_actions()->mutable_public_feed() = pack(feed.name, Held{feed.type, checked_values(feed)});
+      *script_.add_actions()->mutable_public_feed() =
+          pack(feed.name, Held{feed.type, checked_values(feed)});
     }
   }
 
@@ -80,7 +81,9 @@ class Job::Impl {
   Session session{std::make_unique<Session::Impl>(std::make_unique<Recorder>(script))};
 };
 
-Job::Job(const std::string& name) : impl_(std::make_unique<Impl>()) { impl_->script.set_name(name); }
+Job::Job(const std::string& name) : impl_(std::make_unique<Impl>()) {
+  impl_->script.set_name(name);
+}
 Job::Job(Job&&) noexcept = default;
 Job& Job::operator=(Job&&) noexcept = default;
 Job::~Job() = default;
@@ -102,7 +105,8 @@ Job& Job::feed(const Tensor& input, const Array& values) {
 
 Job& Job::run(const Program& program, std::int64_t times) {
   if (times < 1) {
-    throw InputError(fmt::format("program '{}' cannot run {} times: give at least 1", program.name(), times));
+    throw InputError(
+        fmt::format("program '{}' cannot run {} times: give at least 1", program.name(), times));
   }
   impl().session.run(program);
   impl().script.mutable_actions()->rbegin()->mutable_run()->set_times(times);
@@ -135,10 +139,12 @@ v1::Script read_job_file(const std::string& path) {
   const std::uintmax_t size = std::filesystem::file_size(path, error);
   std::ifstream file(path, std::ios::binary);
   if (error || !file) {
-    throw InputError(fmt::format("cannot read {}: {}", path, error ? error.message() : "no permission"));
+    throw InputError(
+        fmt::format("cannot read {}: {}", path, error ? error.message() : "no permission"));
   }
   if (size > daemon_graph_limits.bytes) {
-    throw LimitError(path + " is over 64 MiB, the limit of a job; make its large constants datasets");
+    throw LimitError(path +
+                     " is over 64 MiB, the limit of a job; make its large constants datasets");
   }
   v1::JobFile message;
   if (!message.ParseFromIstream(&file) || !message.has_script()) {
@@ -161,7 +167,8 @@ std::string Session::submit(const Job& job) {
 
 Results Session::wait(const std::string& job) {
   DaemonClient& daemons = daemons_of(*this);
-  follow_job(daemons, job, {.patient = true});
+  follow_job([&](const v1::Question& question) { return daemons.try_all(question); }, job,
+             {.patient = true});
   v1::Question fetch;
   fetch.set_fetch(job);
   std::vector<v1::Result> results;

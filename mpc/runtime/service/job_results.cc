@@ -19,7 +19,8 @@ namespace v1 = tercet::v1;
 using namespace std::chrono_literals;
 
 template <class T>
-std::vector<T> all_elements(const std::vector<Array>& parts, std::span<const T> (Array::*get)() const&) {
+std::vector<T> all_elements(const std::vector<Array>& parts,
+                            std::span<const T> (Array::*get)() const&) {
   std::vector<T> all;
   for (const Array& part : parts) all.insert(all.end(), (part.*get)().begin(), (part.*get)().end());
   return all;
@@ -33,7 +34,8 @@ Array joined(const std::vector<Array>& parts) {
     return std::vector(extents.begin() + (extents.empty() ? 0 : 1), extents.end());
   };
   std::vector<std::int64_t> extents = row_of(parts[0]);
-  const bool aligned = std::ranges::all_of(parts, [&](const Array& p) { return row_of(p) == extents; });
+  const bool aligned =
+      std::ranges::all_of(parts, [&](const Array& p) { return row_of(p) == extents; });
   if (!aligned) extents.clear();
   extents.insert(extents.begin(), 0);
   bool integers = true;
@@ -56,7 +58,8 @@ Array open_output(const std::vector<v1::Result>& results, int position) {
     const bool given = i < results.size() && position < results[i].outputs_size();
     const Held held = given ? unpack(results[i].outputs(position)) : Held{};
     if (held.type != first.type || !given) {
-      throw PeerError(fmt::format("party {} sent no shares of '{}', or those of another job", i, name));
+      throw PeerError(
+          fmt::format("party {} sent no shares of '{}', or those of another job", i, name));
     }
     shares[i] = std::get<Replicated<u64>>(held.value);
   }
@@ -79,10 +82,11 @@ void bind_sources(DaemonClient& daemons, const std::vector<std::string>& names, 
   const std::map<std::string, v1::Source> sources = list_sources(daemons);
   for (const std::string& name : std::set(names.begin(), names.end())) {
     if (!sources.contains(name)) {
-      throw InputError(fmt::format(
-          "the daemons have no dataset or model '{}'; tercet datasets list shows their names, which "
-          "for a dataset is OWNER:NAME",
-          name));
+      throw InputError(
+          fmt::format("the daemons have no dataset or model '{}'; tercet datasets list shows their "
+                      "names, which "
+                      "for a dataset is OWNER:NAME",
+                      name));
     }
     *work.add_sources() = sources.at(name);
   }
@@ -99,7 +103,8 @@ std::vector<std::string> sources_of(const v1::Script& script) {
   return names;
 }
 
-std::string submit_job(DaemonClient& daemons, const std::function<v1::Question::Submit(Party)>& form) {
+std::string submit_job(DaemonClient& daemons,
+                       const std::function<v1::Question::Submit(Party)>& form) {
   std::string id = new_id();
   // Party 0 starts a job as soon as it has it.
   const std::vector<Party> order{1, 2, 0};
@@ -122,7 +127,8 @@ std::string submit_job(DaemonClient& daemons, const std::function<v1::Question::
   return id;
 }
 
-void follow_job(DaemonClient& daemons, const std::string& id, const FollowOptions& options) {
+void follow_job(const std::function<std::vector<v1::Answer>(const v1::Question&)>& ask,
+                const std::string& id, const FollowOptions& options) {
   v1::Question question;
   question.set_get_job(id);
   // One party's failure reaches the others as a PeerError, perhaps before it has recorded it.
@@ -131,8 +137,9 @@ void follow_job(DaemonClient& daemons, const std::string& id, const FollowOption
     std::this_thread::sleep_for(pause);
     std::vector<v1::Reply::Failure> failures;
     std::optional<std::pair<std::string, double>> progress;
-    int done = 0;
-    for (const v1::Answer& answer : daemons.try_all(question)) {
+    std::size_t done = 0;
+    const std::vector<v1::Answer> answers = ask(question);
+    for (const v1::Answer& answer : answers) {
       if (answer.has_failure() || answer.jobs().empty()) {
         if (!options.patient || answer.failure().kind() != v1::Reply::Failure::PEER) {
           throw_failure(answer.failure());
@@ -143,10 +150,15 @@ void follow_job(DaemonClient& daemons, const std::string& id, const FollowOption
       const v1::Job& job = answer.jobs(0);
       if (job.has_failure()) failures.push_back(job.failure());
       if (job.state() == v1::Job::DONE) ++done;
+      if (job.state() == v1::Job::PREPARED && !job.note().empty() && !options.patient) {
+        throw PeerError(
+            fmt::format("{}. Job {} may yet end well: see tercet jobs follow", job.note(), id));
+      }
       if (!progress && !job.note().empty()) progress = {job.note(), job.fraction()};
     }
-    if (done == 3) return;
-    if (failures.size() == 3 || (!failures.empty() && --last_looks == 0)) throw_root_cause(failures);
+    if (done == answers.size()) return;
+    if (failures.size() == answers.size() || (!failures.empty() && --last_looks == 0))
+      throw_root_cause(failures);
     if (progress && options.on_progress) options.on_progress(progress->first, progress->second);
   }
 }
@@ -154,7 +166,9 @@ void follow_job(DaemonClient& daemons, const std::string& id, const FollowOption
 JobResults open_results(const std::vector<v1::Result>& results) {
   const v1::Result& first = results.at(0);
   JobResults opened{
-      {}, {}, {first.cost().seconds(), first.cost().bytes(), first.cost().rounds(), first.reruns()}};
+      {},
+      {},
+      {first.cost().seconds(), first.cost().bytes(), first.cost().rounds(), first.reruns()}};
   for (const v1::Result& result : results) opened.portions.push_back(result.portion());
   std::map<std::string, std::vector<Array>> parts;
   for (int i = 0; i < first.outputs_size(); ++i) {

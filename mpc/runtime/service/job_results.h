@@ -32,8 +32,11 @@ struct FollowOptions {
   std::function<void(const std::string& note, double fraction)> on_progress{};
 };
 
-/// Returns once the job is done at all three, and throws its error if it fails.
-void follow_job(DaemonClient& daemons, const std::string& id, const FollowOptions& options = {});
+/// Returns once the job is done at each party that `ask` answers for, and throws its error if it
+/// fails.
+void follow_job(
+    const std::function<std::vector<tercet::v1::Answer>(const tercet::v1::Question&)>& ask,
+    const std::string& id, const FollowOptions& options = {});
 
 /// A finished job, as one reader sees it.
 struct JobResults {

@@ -34,8 +34,9 @@ class PartyClient final : public Parties {
         const auto check = [cluster = services_, party](const Certificate& certificate) {
           return cluster.objection(certificate, party);
         };
-        streams_.emplace_back(endpoint_.dial(services_[party].address, daemons_ ? ask_method : drive_method, check),
-                              [this] { wait(); });
+        streams_.emplace_back(
+            endpoint_.dial(services_[party].address, daemons_ ? ask_method : drive_method, check),
+            [this] { wait(); });
       }
       for (MessageStream& to : streams_) {
         if (attach != nullptr) to.write(*attach);

@@ -50,7 +50,9 @@ class TrustingParty final : public Parties {
   TrustingParty(Engine& engine, Transport& transport) : engine_(engine), transport_(transport) {}
 
   std::optional<Party> self() const override { return transport_.self(); }
-  TableInfo inspect(Party /*owner*/, const std::string& path) override { return inspect_table(path); }
+  TableInfo inspect(Party /*owner*/, const std::string& path) override {
+    return inspect_table(path);
+  }
   void feed(Party /*owner*/, const Feed& feed) override { engine_.feed(feed); }
   std::vector<RunReport> run(const RunRequest& request) override {
     return {engine_.run(transport_, request)};
@@ -68,7 +70,11 @@ class Service {
  public:
   Service(Endpoint& endpoint, MessageStream& stream, Parties& party, Transport& transport,
           const GraphLimits& limits)
-      : endpoint_(endpoint), stream_(stream), party_(party), transport_(transport), limits_(limits) {}
+      : endpoint_(endpoint),
+        stream_(stream),
+        party_(party),
+        transport_(transport),
+        limits_(limits) {}
 
   [[noreturn]] void serve() {
     turn_ = endpoint_.turn();
@@ -90,7 +96,8 @@ class Service {
       }
     } else if (request.has_feed()) {
       const Feed feed = read_feed(stream_, request.feed());
-      if (attempt([&] { party_.feed(static_cast<int>(request.feed().owner()), feed); })) stream_.write(v1::Reply());
+      if (attempt([&] { party_.feed(static_cast<int>(request.feed().owner()), feed); }))
+        stream_.write(v1::Reply());
     } else if (request.has_run() && request.run().slot() < graphs_.size()) {
       stream_.expect(request.run().graph_bytes());
       std::string graph(request.run().graph_bytes(), '\0');
@@ -118,7 +125,9 @@ class Service {
             "the program changed on its way to the parties; run one release of Tercet at both "
             "ends");
       }
-      return party_.run({graph, {message.release().begin(), message.release().end()}, message.profile()}).at(0);
+      return party_
+          .run({graph, {message.release().begin(), message.release().end()}, message.profile()})
+          .at(0);
     } catch (const std::bad_alloc&) {
       // All three refuse a bad graph alike, but this can strike one while the others wait for it.
       transport_.abort("it ran out of memory");

@@ -113,7 +113,8 @@ void write_feed(MessageStream& stream, Party owner, const Feed& feed) {
   *request.mutable_feed() = encode_feed(owner, feed);
   stream.write(request);
   if (const auto* values = std::get_if<Array>(&feed.source)) write_array(stream, *values);
-  if (const auto* shares = std::get_if<Replicated<u64>>(&feed.source)) write_shares(stream, *shares);
+  if (const auto* shares = std::get_if<Replicated<u64>>(&feed.source))
+    write_shares(stream, *shares);
 }
 
 Feed read_feed(MessageStream& stream, const v1::Request::Feed& message) {

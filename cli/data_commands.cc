@@ -1,0 +1,120 @@
+#include "cli/data_commands.h"
+
+#include <memory>
+#include <string>
+
+#include "cli/commands.h"
+#include "cli/options.h"
+#include "cli/remote.h"
+
+namespace mpc::cli {
+namespace {
+
+template <class Options>
+struct Arguments {
+  Options options;
+  std::string config;
+  bool json = false;
+};
+
+void add_config(CLI::App& command, std::string& config, bool required) {
+  add_value(command, "--config", "FILE", config,
+            "A client.toml, to run on daemons: DATA is then OWNER:NAME, and MODEL a stored name")
+      ->required(required);
+}
+
+void add_tuning(CLI::App& command, analytics::TrainOptions& options) {
+  const auto set_task = [&](const std::string& task) {
+    options.task =
+        task == "classify" ? analytics::Objective::classify : analytics::Objective::regress;
+  };
+  add_value(command, "--l2", "X", options.l2,
+            "The penalty on weights; by default 0.0001 for logistic and 1 for mlp");
+  for (CLI::Option* option :
+       {command
+            .add_option_function<std::string>(
+                "--task", set_task, "By default, classify a label of at most 20 whole numbers")
+            ->option_text("classify|regress")
+            ->check(CLI::IsMember({"classify", "regress"})),
+        add_value(command, "--hidden", "N,...", options.hidden,
+                  "The width of each hidden layer; by default 32")
+            ->option_text("N,...")
+            ->delimiter(',')
+            ->allow_extra_args(false),
+        add_value(command, "--epochs", "N", options.epochs,
+                  "Passes over the rows; by default from 40 for few rows to 3 for many"),
+        add_value(command, "--batch-size", "N", options.batch_size,
+                  "Rows in a step; by default from 32 for few rows to 1024 for many"),
+        add_value(command, "--rate", "X", options.rate,
+                  "The first learning rate; by default 0.1")}) {
+    option->group("Options for mlp");
+  }
+}
+
+void add_train(CLI::App& app, bool detached) {
+  const auto given = std::make_shared<Arguments<analytics::TrainOptions>>();
+  analytics::TrainOptions& options = given->options;
+  CLI::App& command = *app.add_subcommand("train", "Fit a model to three parties' CSV files");
+  add_value(command, "DATA", "FILE", options.files, "CSV files of parties 0, 1 and 2 in turn")
+      ->required();
+  add_value(command, "--label", "COL", options.label, "The column to predict from all the others")
+      ->required();
+  command
+      .add_option_function<std::string>(
+          "--model", [&](const std::string& name) { options.model = analytics::model_kind(name); },
+          "Least squares, logistic regression on two classes, or a neural network")
+      ->option_text("linear|logistic|mlp REQUIRED")
+      ->required();
+  add_value(command, "--save", "MODEL", options.save, "Keep the model, as shares, in this folder");
+  add_value(command, "--holdout", "FRACTION", options.holdout,
+            "Keep this part of the rows from training, and measure the model on it");
+  add_tuning(command, options);
+  add_config(command, given->config, detached);
+  add_json(command, given->json);
+  command.footer(
+      "Files with the same columns are stacked. Others lie side by side, row for row.\n\n"
+      "Examples:\n"
+      "  tercet train clinic.csv lab.csv registry.csv --label progression --model linear\n"
+      "  tercet train bank.csv shop.csv --label default --model logistic --holdout 0.2 --save "
+      "risk\n"
+      "  tercet train north.csv south.csv --label price --model mlp --hidden 64,32 --json");
+  command.callback([given, detached] {
+    given->config.empty()
+        ? run_train(given->options, given->json)
+        : run_remotely(given->config, given->options, detached, {.json = given->json});
+  });
+}
+
+void add_predict(CLI::App& app, bool detached) {
+  const auto given = std::make_shared<Arguments<analytics::PredictOptions>>();
+  analytics::PredictOptions& options = given->options;
+  CLI::App& command = *app.add_subcommand("predict", "Apply a saved model to new rows");
+  add_value(command, "DATA", "FILE", options.files, "CSV files of parties 0, 1 and 2 in turn")
+      ->required();
+  add_value(command, "--model", "MODEL", options.model, "A folder from 'tercet train --save'")
+      ->required();
+  add_value(command, "--to", "PARTY", options.to,
+            "The number or name of the party that learns the predictions; by default only you do");
+  add_value(command, "--output", "FILE", options.output, "Write the predictions to a CSV file");
+  add_config(command, given->config, detached);
+  add_json(command, given->json);
+  command.footer(
+      "Columns are matched by name, and those that the model does not read are ignored.\n\n"
+      "Examples:\n"
+      "  tercet predict bank.csv shop.csv --model risk --to bank --output scores.csv\n"
+      "  tercet predict east.csv --model prices --json");
+  command.callback([given, detached] {
+    given->config.empty() ? run_predict(given->options, given->json)
+                          : run_remotely(given->config, given->options, detached,
+                                         {given->options.output, given->json});
+  });
+}
+
+}  // namespace
+
+void add_data_commands(CLI::App& app, bool detached) {
+  add_train(app, detached);
+  add_predict(app, detached);
+}
+
+}  // namespace mpc::cli

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <nlohmann/json.hpp>
+#include <string>
+
+namespace mpc::cli {
+
+using Json = nlohmann::ordered_json;
+
+/// Pure ASCII, so that no name can drive a terminal. Bytes that are not UTF-8 become U+FFFD.
+inline std::string dump(const Json& json) {
+  return json.dump(2, ' ', /*ensure_ascii=*/true, Json::error_handler_t::replace) + '\n';
+}
+
+}  // namespace mpc::cli

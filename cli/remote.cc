@@ -1,0 +1,132 @@
+#include "cli/remote.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "analytics/destinations.h"
+#include "cli/commands.h"
+#include "cli/json_text.h"
+#include "cli/progress_bar.h"
+#include "cli/report.h"
+#include "cli/text.h"
+#include "mpc/io/safetensors.h"
+
+namespace mpc::cli {
+namespace {
+
+using Views = std::vector<std::pair<std::optional<Party>, JobResults>>;
+
+bool has_report(const JobResults& results) {
+  return std::ranges::any_of(results.portions,
+                             [](const std::string& text) { return !text.empty(); });
+}
+
+// A caller that is also an operator has two views, and predictions are in only one.
+void print_report(const Views& views, const ResultOptions& options) {
+  for (const auto& view : views) {
+    const analytics::Report report = analytics::assemble(view.second.portions, view.second.outputs);
+    if (const auto* trained = std::get_if<analytics::TrainReport>(&report)) {
+      if (options.output)
+        throw InputError("--output is for predictions, and this job trained a model");
+      print_train(*trained, {.json = options.json});
+      return;
+    }
+    const auto& predicted = std::get<analytics::PredictReport>(report);
+    if (predicted.predictions.empty() && &view != &views.back()) continue;
+    if (options.output && predicted.predictions.empty()) {
+      throw PolicyError("the predictions went to " +
+                        analytics::describe(predicted.recipient.value_or(0), predicted.parties) +
+                        ", whose operator gets them with tercet jobs fetch; leave out --output");
+    }
+    if (options.output) analytics::write_predictions(*options.output, predicted);
+    print_predict(predicted, {options.output, options.json});
+    return;
+  }
+}
+
+Json array_json(const Array& array) {
+  const Json flat = array.kind() == Kind::integer
+                        ? Json(std::vector(array.integers().begin(), array.integers().end()))
+                        : Json(array.values());
+  if (array.shape().rank() == 0) return flat[0];
+  if (array.size() == 0) return Json::array();
+  Json nested = flat;
+  for (std::int64_t axis = array.shape().rank() - 1; axis > 0; --axis) {
+    Json rows = Json::array();
+    for (auto row = nested.begin(); row != nested.end(); row += array.shape()[axis])
+      rows.emplace_back(row, row + array.shape()[axis]);
+    nested = std::move(rows);
+  }
+  return nested;
+}
+
+void print_outputs(const Views& views, const ResultOptions& options) {
+  std::map<std::string, Array> outputs;
+  for (const auto& [party, results] : views)
+    outputs.insert(results.outputs.begin(), results.outputs.end());
+  if (options.output) {
+    for (const auto& [name, array] : outputs) require_safetensors_name(name);
+    AtomicFile file(*options.output);
+    write_safetensors(file, outputs);
+  }
+  const Cost& cost = views.at(0).second.cost;
+  Json json{{"outputs", Json::object()},
+            {"cost", {{"seconds", cost.seconds}, {"bytes", cost.bytes}, {"rounds", cost.rounds}}}};
+  std::string text = outputs.empty() ? "Nothing was revealed to you.\n" : "";
+  for (const auto& [name, array] : outputs) {
+    const Json values = json["outputs"][name] = array_json(array);
+    const bool shown = array.size() <= 100 && !options.output;
+    text += entry(
+        printable(name),
+        {shown ? values.dump()
+               : to_string(array.shape()) + (options.output ? "" : "; use --json or --output")});
+  }
+  if (options.output) text += entry("Written to", {printable(*options.output)});
+  write_result(options.json ? dump(json) : text);
+}
+
+}  // namespace
+
+void warn(const std::string& warning) {
+  write_note(fmt::format("tercet: warning: {}\n", printable(warning)));
+}
+
+void follow(daemon::Office& office, const std::string& job, bool attached) {
+  ProgressBar bar;
+  office.follow(
+      job, {.patient = !attached, .on_progress = [&](const std::string& note, double fraction) {
+              bar.show(printable(note), fraction);
+            }});
+}
+
+void print_results(daemon::Office& office, const std::string& job, const ResultOptions& options) {
+  const Views views = office.fetch(job);
+  has_report(views.at(0).second) ? print_report(views, options) : print_outputs(views, options);
+}
+
+void print_submitted(const std::string& job, bool json) {
+  write_result(json ? dump({{"job", job}}) : job + "\n");
+  if (!json)
+    write_note(fmt::format(
+        "It runs once all three operators allow it. See 'tercet jobs follow {}'.\n", job));
+}
+
+void run_remotely(const std::string& config, const analytics::Recipe& recipe, bool detached,
+                  const ResultOptions& options) {
+  if (options.output) {
+    if (detached) throw InputError("--output belongs to 'tercet jobs fetch', once the job is done");
+    analytics::require_output_destination(*options.output, {config});
+  }
+  daemon::Office office(config, warn);
+  const std::string job = office.submit(recipe, !detached);
+  if (detached) {
+    print_submitted(job, options.json);
+    return;
+  }
+  follow(office, job, true);
+  write_note(fmt::format("Job {} is done.\n", job));
+  print_results(office, job, options);
+}
+
+}  // namespace mpc::cli

@@ -1,0 +1,222 @@
+#include "daemon/office.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <chrono>
+
+#include "daemon/desk.h"
+#include "daemon/revealing.h"
+#include "mpc/runtime/service/party_wire.h"
+
+namespace mpc::daemon {
+namespace {
+
+constexpr std::int64_t day = 86'400;
+constexpr std::int64_t expiry_warning = 30 * day;
+
+bool lacks_right(const v1::Answer& answer) {
+  return answer.failure().kind() == v1::Reply::Failure::POLICY;
+}
+
+void warn_of_expiry(std::vector<std::string>& problems, const std::string& whose,
+                    std::int64_t expires) {
+  if (expires - now() > expiry_warning) return;
+  problems.push_back(
+      fmt::format("{} certificate expires in {} day(s); replace it with tercet keygen --rotate",
+                  whose, std::max<std::int64_t>(expires - now(), 0) / day));
+}
+
+}  // namespace
+
+Office::Office(const std::string& config, std::function<void(const std::string&)> warn)
+    : party_(is_party_config(config) ? std::optional(load_party_config(config)) : std::nullopt),
+      client_(party_ ? std::nullopt : std::optional(load_client_config(config))),
+      daemons_(party_ ? party_->cluster : client_.value().cluster,
+               party_ ? party_->identity : client_.value().identity),
+      warn_(std::move(warn)) {}
+
+DaemonClient& Office::client(const std::string& to_do) {
+  if (party_)
+    throw InputError(
+        fmt::format("--config is a party's file, and it takes a client.toml to {}", to_do));
+  return daemons_;
+}
+
+Store& Office::store() {
+  if (!party_)
+    throw InputError("a file is registered on its own host: give --config that party's party.toml");
+  return store_ ? *store_ : store_.emplace(*party_);
+}
+
+std::vector<PartyStatus> Office::status() {
+  v1::Question question;
+  question.mutable_status();
+  const std::vector<v1::Answer> answers = daemons_.try_all(question);
+  question.mutable_ping();
+  std::vector<PartyStatus> all;
+  for (const Party party : all_parties) {
+    const v1::Status& status = answers.at(party.number()).status();
+    PartyStatus& found = all.emplace_back(
+        PartyStatus{cluster()[party].name, to_string(cluster()[party].address), status.ready()});
+    if (answers.at(party.number()).has_failure()) {
+      found.problems.push_back(answers.at(party.number()).failure().message());
+      continue;
+    }
+    const auto start = std::chrono::steady_clock::now();
+    if (!daemons_.ask_each({party}, [&](Party) { return question; })[0].has_failure()) {
+      found.round_trip =
+          std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+    }
+    found.expires = status.expires();
+    found.release = status.release();
+    if (!status.link_problem().empty()) {
+      found.ready = false;
+      found.problems.push_back("its call of the next party fails: " + status.link_problem());
+    } else {
+      found.link_round_trip = status.round_trip_seconds();
+    }
+    if (!status.ready())
+      found.problems.push_back("it is not linked to both others: " + status.problem());
+    warn_of_expiry(found.problems, "its", status.expires());
+  }
+  if (client_) {
+    std::vector<std::string> own;
+    warn_of_expiry(own, "this client's",
+                   client_->identity.certificate().validity().until.time_since_epoch().count());
+    std::ranges::for_each(own, warn_);
+  }
+  return all;
+}
+
+std::vector<v1::Answer> Office::try_all(const v1::Question& question) {
+  if (!party_) return daemons_.try_all(question);
+  return {Desk(store(), *party_, local_operator(*party_)).answer(question)};
+}
+
+std::vector<std::pair<Party, v1::Answer>> Office::ask(const v1::Question& question, bool strict) {
+  const std::vector<v1::Answer> answers = try_all(question);
+  std::vector<std::pair<Party, v1::Answer>> given;
+  for (std::size_t i = 0; i < answers.size(); ++i) {
+    if (!answers[i].has_failure())
+      given.emplace_back(party_ ? party_->self : all_parties.at(i), answers[i]);
+  }
+  for (const v1::Answer& answer : answers) {
+    if (!answer.has_failure() || lacks_right(answer)) continue;
+    if (given.empty() || (strict && answer.failure().kind() == v1::Reply::Failure::PEER))
+      throw_failure(answer.failure());
+    warn_(answer.failure().message());
+  }
+  if (given.empty()) require_success(answers);
+  return given;
+}
+
+v1::Source Office::add_file(const std::string& name, const std::string& path) {
+  Store& opened = store();
+  return register_file(opened, party_.value(), name, path);
+}
+
+std::string Office::upload(const std::string& name, Party party, const UploadOptions& options) {
+  DaemonClient& daemons = client("upload");
+  require_plain_name(name, "a dataset");
+  Upload upload = split_upload(options);
+  upload.source.set_name(name);
+  upload.source.set_party(party.number());
+  follow(submit_job(daemons,
+                    [&](Party holder) {
+                      v1::Question::Submit submit;
+                      submit.set_attached(true);
+                      *submit.mutable_work()->mutable_store() = upload.source;
+                      *submit.mutable_shares() = std::move(upload.shares.at(holder.number()));
+                      return submit;
+                    }),
+         {});
+  return client_.value().name + ":" + name;
+}
+
+void Office::remove(const std::string& name) {
+  if (party_) {
+    unregister_file(store(), *party_, name);
+    return;
+  }
+  v1::Work work;
+  work.mutable_remove()->set_name(name);
+  follow(submit(work, true), {});
+}
+
+std::string Office::submit(const v1::Work& work, bool attached) {
+  v1::Question::Submit submit;
+  *submit.mutable_work() = work;
+  submit.set_attached(attached);
+  return submit_job(daemons_, [&](Party) { return submit; });
+}
+
+std::string Office::submit(const analytics::Recipe& recipe, bool attached) {
+  std::vector<std::string> names =
+      std::visit([](const auto& options) { return options.files; }, recipe);
+  if (const auto* predict = std::get_if<analytics::PredictOptions>(&recipe))
+    names.push_back(predict->model);
+  v1::Work work;
+  work.set_recipe(analytics::encode_recipe(recipe));
+  bind_sources(client("run jobs"), names, work);
+  return submit(work, attached);
+}
+
+std::string Office::submit(const v1::Script& script, bool attached) {
+  v1::Work work;
+  *work.mutable_script() = script;
+  bind_sources(client("run jobs"), sources_of(script), work);
+  return submit(work, attached);
+}
+
+v1::Script Office::revealing(const std::string& name, std::optional<Party> to) {
+  v1::Work work;
+  bind_sources(client("run jobs"), {name}, work);
+  return script_that_reveals(work.sources(0), to);
+}
+
+v1::Answer Office::explain(const v1::Script& script) {
+  v1::Work work;
+  *work.mutable_script() = script;
+  bind_sources(client("explain a job file"), sources_of(script), work);
+  const std::string& name = client_.value().name;
+  const Review found = review(work, name, party_names(cluster()));
+  v1::Answer answer;
+  *answer.add_jobs() = new_job("", name, work, found);
+  answer.mutable_lines()->Add(found.lines.begin(), found.lines.end());
+  answer.mutable_listing()->Add(found.listing.begin(), found.listing.end());
+  return answer;
+}
+
+// An operator of one party follows the job there alone.
+void Office::follow(const std::string& job, const FollowOptions& options) {
+  follow_job(
+      [&](const v1::Question& question) {
+        std::vector<v1::Answer> answers = try_all(question);
+        if (options.patient && !std::ranges::all_of(answers, lacks_right))
+          std::erase_if(answers, lacks_right);
+        return answers;
+      },
+      job, options);
+}
+
+std::vector<std::pair<std::optional<Party>, JobResults>> Office::fetch(const std::string& job) {
+  v1::Question question;
+  question.set_fetch(job);
+  std::vector<std::pair<std::optional<Party>, JobResults>> views;
+  std::vector<v1::Result> for_caller;
+  for (const auto& [party, answer] : ask(question, true)) {
+    if (answer.has_for_caller()) for_caller.push_back(answer.for_caller());
+    if (answer.has_for_party()) views.emplace_back(party, open_results({answer.for_party()}));
+  }
+  if (for_caller.size() == all_parties.size())
+    views.emplace(views.begin(), std::nullopt, open_results(for_caller));
+  if (!views.empty()) return views;
+  if (!for_caller.empty())
+    throw PolicyError(
+        fmt::format("not all three parties gave their part of job {}; see tercet jobs list", job));
+  throw PolicyError(
+      fmt::format("job {} has no result for this party: what it revealed went to others", job));
+}
+
+}  // namespace mpc::daemon

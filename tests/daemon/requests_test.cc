@@ -1,0 +1,212 @@
+// Requests that the commands would not make.
+#include <nlohmann/json.hpp>
+
+#include "daemon/counting_job.h"
+#include "mpc/graph/serialize.h"
+#include "mpc/network/config.h"
+#include "mpc/runtime/service/job_file.h"
+#include "mpc/runtime/service/job_results.h"
+#include "support/errors.h"
+
+namespace mpc::testing {
+namespace {
+
+namespace v1 = tercet::v1;
+using namespace std::chrono_literals;
+using ::testing::HasSubstr;
+
+// A job runs throughout each test, and must never be interrupted.
+class Requests : public ::testing::Test {
+ protected:
+  Requests() {
+    daemons.add("lab", "numbers", CountingJob::data);
+    bystander = daemons.connect().submit(CountingJob().job(endless));
+    EXPECT_TRUE(daemons.reaches(bystander, "running"));
+  }
+
+  void TearDown() override {
+    Session session = daemons.connect();
+    CountingJob::expect_right(session.wait(session.submit(CountingJob().job(3))), 3);
+    EXPECT_THAT(daemons.state("lab", bystander), HasSubstr("running"));
+    for (int party = 0; party < 3; ++party) {
+      EXPECT_THAT(daemons.process(party).err(), ::testing::Not(HasSubstr("job interrupted")));
+    }
+  }
+
+  v1::Work counting(std::int64_t steps = 3) {
+    CountingJob().job(steps).write(daemons.folder().path("job"));
+    v1::Work work;
+    *work.mutable_script() = read_job_file(daemons.folder().path("job"));
+    bind_sources(client, {"lab:numbers"}, work);
+    return work;
+  }
+
+  std::string submit(const std::function<v1::Work(Party)>& work) {
+    return submit_job(client, [&](Party party) {
+      v1::Question::Submit form;
+      *form.mutable_work() = work(party);
+      return form;
+    });
+  }
+
+  std::function<void()> submitting(const v1::Work& work) {
+    return [this, work] { submit([&](Party) { return work; }); };
+  }
+
+  // The counting job, with its last program changed.
+  v1::Work with_graph(const std::function<void(v1::ProgramGraph&)>& change) {
+    v1::Work work = counting();
+    auto& run =
+        *work.mutable_script()->mutable_actions(work.script().actions_size() - 2)->mutable_run();
+    v1::ProgramGraph graph;
+    EXPECT_TRUE(graph.ParseFromString(run.graph()));
+    change(graph);
+    run.set_graph(graph.SerializeAsString());
+    return work;
+  }
+
+  MessageStream call(Endpoint& endpoint) const {
+    const std::shared_ptr<Stream> stream = endpoint.dial(
+        config.cluster[0].address, ask_method, [](const Certificate&) { return std::nullopt; });
+    return {stream, [&endpoint, stream, this] {
+              if (stream->end()) throw_end(config.cluster, 0, *stream->end());
+              endpoint.poll(1s);
+            }};
+  }
+
+  static std::string failure_from(MessageStream& stream) {
+    stream.flush();
+    v1::Answer answer;
+    stream.read(answer);
+    return answer.failure().message();
+  }
+
+  Daemons daemons{{.allow_all = true}};
+  ClientConfig config = load_client_config(daemons.config("alice"));
+  DaemonClient client{config.cluster, config.identity};
+  std::string bystander;
+};
+
+TEST_F(Requests, WithAMalformedCyclicOrOversizedProgramAreRefused) {
+  v1::Work junk = counting();
+  junk.mutable_script()->add_actions()->mutable_run()->set_graph("\xff\xff junk");
+  EXPECT_THAT(submitting(junk), fails_with<InputError>("program"));
+  EXPECT_THAT(submitting(with_graph([](v1::ProgramGraph& graph) {
+                v1::GraphNode& loop = *graph.add_nodes();
+                loop.set_op("mpc_square");
+                loop.add_inputs(graph.nodes_size() - 1);
+              })),
+              fails_with<InputError>("earlier"));
+  EXPECT_THAT(submitting(with_graph([](v1::ProgramGraph& graph) {
+                for (int i = 0; i < 100'000; ++i) graph.add_nodes()->set_op("mpc_square");
+              })),
+              fails_with<LimitError>("100"));
+  EXPECT_THAT(submitting(counting(2'000'000'000)), fails_with<LimitError>("times"));
+  v1::Work recipe;
+  recipe.set_recipe(std::string(100'000, '['));
+  EXPECT_THAT(submitting(recipe), ::testing::Throws<InputError>());
+  EXPECT_THAT(submitting({}), fails_with<InputError>("nothing to do"));
+}
+
+TEST_F(Requests, WithAPathForANameAreRefused) {
+  const std::string file = daemons.folder().write("x.csv", "a,y\n1,2\n2,4\n3,7\n");
+  EXPECT_THAT(daemons.run("lab", {"datasets", "add", "../x", file}),
+              ends_with(2, "'../x' cannot name"));
+  EXPECT_THAT(daemons.run("alice", {"share", file, "--name", "../x"}),
+              ends_with(2, "'../x' cannot name"));
+  daemons.must("lab", {"datasets", "add", "x", file});
+  EXPECT_THAT(daemons.run("alice", {"train", "lab:x", "--label", "y", "--model", "linear", "--save",
+                                    "../x"}),
+              ends_with(2, "'../x' cannot name"));
+  EXPECT_THAT(daemons.run("alice", {"train", file, "--label", "y", "--model", "linear"}),
+              ends_with(2, "OWNER:NAME"));
+  Session session = daemons.connect();
+  const CountingJob loop;
+  EXPECT_THAT([&] { session.save("../x", {{{"count", loop.count}}}); },
+              fails_with<InputError>("cannot name"));
+  EXPECT_THAT([&] { session.feed(loop.x, file); }, fails_with<InputError>("no dataset"));
+  v1::Work upload;
+  upload.mutable_store()->set_name("../x");
+  EXPECT_THAT(submitting(upload), fails_with<InputError>("cannot name"));
+}
+
+TEST_F(Requests, ThatDifferFromPartyToPartyNeverRun) {
+  const std::string job = submit([&](Party party) { return counting(party == 1 ? 4 : 3); });
+  EXPECT_THAT([&] { daemons.connect().wait(job); }, fails_with<PolicyError>("different jobs"));
+  v1::Work forged = counting();
+  forged.mutable_sources(0)->set_shape(0, 1000);
+  EXPECT_THAT(submitting(forged), fails_with<InputError>("party 1 (lab) does not have version"));
+}
+
+TEST_F(Requests, InFramesOfTheWrongLengthAreRefused) {
+  Endpoint endpoint(config.identity, {});
+  const auto turn = endpoint.turn();
+  for (const auto& [length, cause] :
+       {std::pair(std::uint64_t{1} << 62, "takes at most"), {3, "malformed"}}) {
+    MessageStream stream = call(endpoint);
+    const std::array<std::uint64_t, 2> frame{length, ~std::uint64_t{0}};
+    stream.write(std::as_bytes(std::span(frame)));
+    EXPECT_THAT(failure_from(stream), HasSubstr(cause));
+  }
+  MessageStream stream = call(endpoint);
+  v1::Question question;
+  question.set_version(daemon_protocol_version);
+  question.mutable_submit()->set_id("0123456789abcdef");
+  v1::Bundle::Entry& entry = *question.mutable_submit()->mutable_shares()->add_entries();
+  write_type(*entry.mutable_type(), {.shape = {4}});
+  entry.set_data("short");
+  question.mutable_submit()->mutable_work()->mutable_store()->set_name("x");
+  stream.write(question);
+  EXPECT_THAT(failure_from(stream), HasSubstr("wrong length"));
+  question.set_version(99);
+  stream.write(question);
+  EXPECT_THAT(
+      failure_from(stream),
+      HasSubstr(
+          "party 0 (clinic) speaks version 1 of the daemons' protocol, and its caller version 99"));
+}
+
+TEST_F(Requests, InAFloodAreRefusedAndOtherClientsAreServed) {
+  config = load_client_config(daemons.config("bob"));
+  DaemonClient bob(config.cluster, config.identity);
+  v1::Question::Submit form;
+  *form.mutable_work() = counting();
+  for (int i = 0; i < 64; ++i) submit_job(bob, [&](Party) { return form; });
+  EXPECT_THAT([&] { submit_job(bob, [&](Party) { return form; }); },
+              fails_with<LimitError>("64 of one client"));
+
+  Endpoint endpoint(config.identity, {});
+  const auto turn = endpoint.turn();
+  v1::Question ping;
+  ping.set_version(daemon_protocol_version);
+  ping.mutable_ping();
+  std::vector<MessageStream> calls;
+  const auto call_again = [&] {
+    calls.push_back(call(endpoint));
+    calls.back().write(ping);
+    EXPECT_EQ(failure_from(calls.back()), "");
+  };
+  for (int i = 1; i < 32; ++i) call_again();
+  for (int i = 0; i < 50; ++i)
+    EXPECT_THAT(call_again, fails_with<LimitError>("is busy", "32 from one client"));
+  daemons.must("alice", {"status"});
+}
+
+TEST_F(Requests, OfOnePartyHaveNoRightsAtAnother) {
+  const PartyConfig lab = load_party_config(daemons.config("lab"));
+  DaemonClient as_lab(lab.cluster, lab.identity);
+  std::array<v1::Question, 5> questions;
+  questions[0].mutable_approve()->set_job(bystander);
+  questions[1].set_cancel(bystander);
+  questions[2].set_fetch(bystander);
+  questions[3].set_audit(0);
+  questions[4].set_attach("0123456789abcdef");
+  for (const v1::Question& question : questions) {
+    for (const v1::Answer& answer : as_lab.ask_each({0, 2}, [&](Party) { return question; })) {
+      EXPECT_EQ(answer.failure().kind(), v1::Reply::Failure::POLICY) << answer.failure().message();
+    }
+  }
+}
+
+}  // namespace
+}  // namespace mpc::testing

@@ -1,0 +1,85 @@
+#include "daemon/store/store.h"
+
+#include <filesystem>
+#include <nlohmann/json.hpp>
+
+#include "daemon/counting_job.h"
+#include "support/errors.h"
+
+namespace mpc::testing {
+namespace {
+
+namespace fs = std::filesystem;
+namespace v1 = tercet::v1;
+using daemon::Store;
+
+class Stores : public ::testing::Test {
+ protected:
+  Stores() { note.set_id("the secret shares" + std::string(5 << 20, 'x')); }
+
+  PartyConfig config(const std::string& party) const {
+    return load_party_config(daemons.config(party));
+  }
+
+  Daemons daemons{{.allow_all = true, .start = false}};
+  v1::Job note;
+};
+
+TEST_F(Stores, RefuseSharesThatWereChangedCutOrMoved) {
+  Store store(config("lab"));
+  for (const char* sql :
+       {"UPDATE vault SET sealed = zeroblob(length(sealed)) WHERE job = 'j' AND piece = 1",
+        "DELETE FROM vault WHERE job = 'j' AND piece = 1",
+        "UPDATE vault SET sealed = (SELECT sealed FROM vault v WHERE v.job = 'old' AND v.piece = "
+        "vault.piece) WHERE job = 'j'"}) {
+    for (const char* job : {"old", "j"}) store.vault.put(job, "shares/x", note);
+    ASSERT_TRUE(store.vault.get("j", "shares/x") == note.SerializeAsString());
+    store.database.run(sql);
+    EXPECT_THAT([&] { store.vault.get("j", "shares/x"); }, fails_with<Error>("damaged, swapped"))
+        << sql;
+  }
+  for (const fs::path& file : fs::directory_iterator(config("lab").store)) {
+    EXPECT_EQ(read_file(file).find("the secret shares"), std::string::npos) << file;
+  }
+}
+
+TEST_F(Stores, OfAnotherPartyKeyOrVersionAreRefused) {
+  Store(config("lab")).vault.put("j", "x", v1::Nothing());
+  PartyConfig other = config("clinic");
+  other.store = config("lab").store;
+  other.store_key = config("lab").store_key;
+  EXPECT_THAT([&] { Store{other}; }, fails_with<InputError>("belongs to another party"));
+  other = config("lab");
+  other.store_key = config("clinic").store_key;
+  EXPECT_THAT([&] { Store{other}; }, fails_with<InputError>("another key"));
+  Store(config("lab")).database.run("PRAGMA user_version = 2");
+  EXPECT_THAT([&] { Store{config("lab")}; }, fails_with<InputError>("format version 2"));
+}
+
+// The clinic's store goes back to before the second upload.
+TEST_F(Stores, ThatAreStaleAreNeverMixedWithTheOthers) {
+  const auto upload = [&](const std::string& text) {
+    daemons.await_ready();
+    daemons.must("alice", {"share", daemons.folder().write("v.csv", text), "--name", "v"});
+  };
+  for (const int party : {2, 1, 0}) daemons.start(party);
+  upload("v\n1\n");
+  const fs::path store = config("clinic").store;
+  Store(config("clinic")).database.run("VACUUM INTO ?", {daemons.folder().path("backup.db")});
+  upload("v\n2\n");
+  daemons.stop(0, SIGTERM);
+  fs::remove_all(store);
+  fs::create_directory(store);
+  fs::rename(daemons.folder().path("backup.db"), store / "tercet.db");
+  daemons.start(0);
+  daemons.await_ready();
+  EXPECT_THAT(daemons.run("alice", {"reveal", "alice:v"}), ends_with(2, "does not have version"));
+  Session session = daemons.connect();
+  EXPECT_THAT([&] { session.feed(input("v", {1}, {.owner = 0}), "alice:v"); },
+              fails_with<InputError>("different versions"));
+  upload("v\n3\n");
+  EXPECT_EQ(daemons.json("alice", {"reveal", "alice:v"})["outputs"]["v"][0], 3);
+}
+
+}  // namespace
+}  // namespace mpc::testing
