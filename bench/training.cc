@@ -1,5 +1,6 @@
 #include "bench/training.h"
 
+#include <algorithm>
 #include <random>
 #include <string>
 #include <utility>
@@ -13,9 +14,12 @@ using namespace layers;
 
 constexpr std::int64_t side = 28;
 constexpr std::int64_t classes = 10;
-// Each step's rounding stays in the velocity, and an activation near zero may fall on either side.
-// The steps move the last layer's parameters by over 0.02.
-constexpr double tolerance = 0.002;
+// Each step's rounding stays in the velocity. And an activation near zero may fall on either side,
+// which changes one image's gradient, and so shows in the mean of a few. The steps move the last
+// layer's parameters by over 0.02.
+double tolerance(std::int64_t batch_size) {
+  return std::max(0.002, 0.016 / static_cast<double>(batch_size));
+}
 
 Trial training_step(Session& session, const Sequential& model, std::int64_t batch_size) {
   // Most labels are of one class, so that the gradients of a batch do not cancel.
@@ -46,7 +50,7 @@ Trial training_step(Session& session, const Sequential& model, std::int64_t batc
   const Program program = Program("step").update(step);
   for (int run = 0; run < runs_of_a_trial; ++run) clear.run(program);
   const Tensor all = concat(flat);
-  return {all, clear.reveal(all).values(), tolerance, std::move(step)};
+  return {all, clear.reveal(all).values(), tolerance(batch_size), std::move(step)};
 }
 
 }  // namespace
