@@ -8,6 +8,7 @@
 #include "daemon/digests.h"
 #include "daemon/exchange.h"
 #include "daemon/script_review.h"
+#include "mpc/graph/op_def.h"
 #include "mpc/graph/serialize.h"
 #include "mpc/runtime/service/bundle.h"
 #include "mpc/runtime/service/party_wire.h"
@@ -32,6 +33,19 @@ v1::Script::Action action_of(const Graph& graph) {
 bool opens_secrets(const Graph& graph) {
   return std::ranges::any_of(graph.program().outputs(),
                              [](const Output& output) { return output.value.type().secret; });
+}
+
+// One that does not, such as a state's initialiser, can only write values that everyone knows.
+bool reads_secrets(const Graph& graph) {
+  const auto is_held = [](const Tensor& tensor) {
+    const Source source = tensor.node()->op->source;
+    return tensor.type().secret && (source == Source::input || source == Source::state);
+  };
+  const auto reads = [&](const Tensor& tensor) {
+    return std::ranges::any_of(tensor.node()->inputs, is_held);
+  };
+  return opens_secrets(graph) || std::ranges::any_of(graph.nodes(), reads) ||
+         std::ranges::any_of(graph.program().updates(), is_held, &Update::value);
 }
 
 }  // namespace
@@ -196,11 +210,13 @@ std::vector<RunReport> AttachedParty::run(const RunRequest& request) {
   const std::string step =
       fmt::format("run '{}' ({:02x})", graph.program().name(), fmt::join(graph.digest(), ""));
 
+  const bool reads = reads_secrets(graph);
   std::optional<v1::Grant> grant;
   const auto needs = in_step(ring(), step, [&](v1::Verdict& own) {
     require_admitted();
-    if (opens_secrets(graph) || !done_.sources().empty()) grant = require_consent(action, part);
-    if (grant || !unread_.empty()) own.add_numbers(1);
+    if (opens_secrets(graph) || (reads && !done_.sources().empty()))
+      grant = require_consent(action, part);
+    if (grant || (reads && !unread_.empty())) own.add_numbers(1);
     if (own.numbers().empty()) admit(graph);
   });
   // Nothing is spent or read unless all three have agreed.

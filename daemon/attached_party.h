@@ -14,7 +14,8 @@ namespace mpc::daemon {
 /// is to a set: everything that the session has fed, loaded, run and saved must lie within one
 /// approval. A program cannot be approved apart from those that filled the states which it reads.
 ///
-/// Until it touches stored data, a session may set up states and draw public values unasked.
+/// A session may set up states and draw public values unasked, and until it touches stored data may
+/// compute on its own shares. The next approval must cover that too.
 class AttachedParty final : public Parties {
  public:
   AttachedParty(const Services& services, const Caller& client, const std::string& id);

@@ -109,8 +109,9 @@ WriteLock::WriteLock(fs::path path) : path_(std::move(path)) {
   const bool taken = flock(descriptor_, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
   if (taken || !still_named(descriptor_, path_)) {
     close(descriptor_);
-    throw InputError(fmt::format("another session is writing to {}; give each a folder of its own",
-                                 folder.string()));
+    throw InputError(fmt::format(
+        "another session or daemon is already writing to {}; give each a folder of its own",
+        folder.string()));
   }
 }
 

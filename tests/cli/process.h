@@ -3,6 +3,7 @@
 #include <sys/types.h>
 
 #include <functional>
+#include <ostream>
 #include <string>
 #include <vector>
 
@@ -16,6 +17,10 @@ struct Outcome {
   std::string out;
   std::string err;
 };
+
+inline void PrintTo(const Outcome& outcome, std::ostream* stream) {
+  *stream << "status " << outcome.status << '\n' << outcome.out << outcome.err;
+}
 
 /// A program running in an empty folder that is also its home and temporary folder. It is killed if
 /// it outlives this object.

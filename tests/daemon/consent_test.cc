@@ -237,7 +237,8 @@ TEST_F(Consent, RolesHoldAtOnePartyAndEndWhenTheClientIsRemoved) {
                {"clients", "add", daemons.folder().path("bob/bob.card"), "--role", "operator"});
   EXPECT_EQ(daemons.json("bob", {"approve", job})["approvals"].size(), 1);
   EXPECT_TRUE(daemons.reaches(job, "approval by party 0 (clinic) and party 2 (registry)"));
-  EXPECT_THAT(daemons.run("bob", train), ends_with(1, "may not run jobs at party 1 (lab)"));
+  EXPECT_THAT(daemons.run("bob", Words{"submit"} + train),
+              ends_with(1, "may not run jobs at party 1 (lab)"));
 }
 
 TEST_F(Consent, AnUnknownClientIsRefusedEvenUnderAKnownName) {

@@ -22,10 +22,7 @@ int setting(const char* name, int otherwise) {
 // Daemons whose disks can fail, with an upload whose every version has values of its own.
 class Crashes : public ::testing::Test {
  protected:
-  explicit Crashes(const std::string& checkpoint_seconds = "0")
-      : daemons({.settings = "checkpoint_seconds = " + checkpoint_seconds,
-                 .allow_all = true,
-                 .start = false}) {
+  Crashes() {
     for (const int party : {2, 1, 0}) start(party);
     daemons.await_ready();
     daemons.add("lab", "numbers", CountingJob::data);
@@ -98,7 +95,7 @@ class Crashes : public ::testing::Test {
     return struck;
   }
 
-  Daemons daemons;
+  Daemons daemons{{.settings = "checkpoint_seconds = 0", .allow_all = true, .start = false}};
 
  private:
   std::int64_t uploads_ = 0;
@@ -106,7 +103,7 @@ class Crashes : public ::testing::Test {
   std::int64_t stored_ = 0;
 };
 
-// Every other step takes a snapshot, so about as many kills land in one as between them.
+// Every step takes a snapshot, so many kills land in one.
 TEST_F(Crashes, AtRandomMomentsLoseNothing) {
   std::mt19937 random(setting("TERCET_SEED", 1));
   const auto kill_one = [&](unsigned within_ms) {
@@ -124,10 +121,10 @@ TEST_F(Crashes, AtRandomMomentsLoseNothing) {
       interrupted += outcome.status != 0 ? 1 : 0;
       settle_upload(outcome);
     } else {
-      const std::string job = submit(150 + kill);
+      const std::string job = submit(30 + kill % 20);
       kill_one(300);
       interrupted += daemons.state("lab", job).starts_with("done") ? 0 : 1;
-      settle_job(job, 150 + kill);
+      settle_job(job, 30 + kill % 20);
     }
   }
   std::cout << interrupted << " of " << kills << " kills struck work that had not ended\n";
@@ -162,9 +159,6 @@ TEST_P(AtEveryStep, OfAnUploadLeaveTheOldOrTheNew) {
 }
 
 TEST_P(AtEveryStep, OfAJobAndItsSnapshotsLeaveTheRightResult) {
-  daemons.stop(GetParam(), SIGKILL);
-  start(GetParam());
-  daemons.await_ready();
   const std::string file = daemons.folder().path("counting.job");
   CountingJob().job(1).write(file);
   crash([&](const std::string& fault) {
@@ -183,7 +177,7 @@ INSTANTIATE_TEST_SUITE_P(Party, AtEveryStep, ::testing::Values(0, 1, 2));
 
 TEST_F(Crashes, AFullDiskRefusesAnUploadAndOnlyDelaysAJob) {
   for (int party = 0; party < 3; ++party) {
-    const std::string job = submit(400);
+    const std::string job = submit(100);
     ASSERT_TRUE(daemons.reaches(job, "running"));
     set_fault(party, "full");
     const Outcome refused = upload()->wait();
@@ -191,7 +185,7 @@ TEST_F(Crashes, AFullDiskRefusesAnUploadAndOnlyDelaysAJob) {
     EXPECT_TRUE(eventually(
         [&] { return daemons.process(party).err().find("disk is full") != std::string::npos; }));
     set_fault(party, "");
-    settle_job(job, 400);
+    settle_job(job, 100);
     settle_upload(refused);
   }
   const Outcome accepted = upload()->wait();

@@ -41,9 +41,9 @@ Daemons::Daemons(DaemonsOptions options) : options_(std::move(options)) {
     must(name, {"clients", "add", folder_.path("bob/bob.card"), "--role", "analyst"});
     must(name, {"clients", "add", folder_.path("alice/alice.card"), "--role", "analyst", "--role",
                 "owner"});
-    const std::string text = read_file(config(name));
-    std::ofstream(config(name)) << options_.settings << '\n'
-                                << text << (options_.allow_all ? "allow_all = true\n" : "");
+    std::string text = read_file(config(name));
+    if (options_.allow_all) text.replace(text.rfind("false"), 5, "true");
+    std::ofstream(config(name)) << options_.settings << '\n' << text;
   }
   if (!options_.start) return;
   for (const int party : {2, 1, 0}) start(party);

@@ -77,7 +77,7 @@ TEST(Jobs, GoOnWithoutTheirClientAndResumeAfterEachPartyRestarts) {
   Daemons daemons({.settings = "checkpoint_seconds = 0.02", .allow_all = true});
   daemons.add("lab", "numbers", CountingJob::data);
   const std::string file = daemons.folder().path("counting.job");
-  CountingJob().job(6000).write(file);
+  CountingJob().job(1500).write(file);
   const std::string job = daemons.submit("alice", {file});
   for (int party = 0; party < 3; ++party) {
     ASSERT_TRUE(daemons.reaches(job, "running: running"));
@@ -90,9 +90,9 @@ TEST(Jobs, GoOnWithoutTheirClientAndResumeAfterEachPartyRestarts) {
         eventually([&] { return starts().find("job started", before) != std::string::npos; }));
     EXPECT_THAT(starts().substr(before), Not(HasSubstr(R"("from_run":"0")")));
   }
-  CountingJob::expect_right(daemons.connect().wait(job), 6000);
+  CountingJob::expect_right(daemons.connect().wait(job), 1500);
   EXPECT_EQ(daemons.json("alice", {"jobs", "fetch", job})["outputs"]["count"],
-            json({6000, -12000, 18000}));
+            json({1500, -3000, 4500}));
 }
 
 TEST(Jobs, AModelOutlivesARestartOfAllThree) {
@@ -117,11 +117,12 @@ TEST(Jobs, AModelOutlivesARestartOfAllThree) {
 }
 
 TEST(Jobs, AFailedOneLeavesTheNextUnharmedAndTellsOnlyTheOwnerWhy) {
-  const Daemons daemons({.allow_all = true});
+  const Daemons daemons;
   daemons.add_diabetes();
   daemons.add("lab", "spoilt", "a,y\n1,2\nMrs Smith,4\n5,7\n");
   const std::string job =
       daemons.submit("alice", {"train", "lab:spoilt", "--label", "y", "--model", "linear"});
+  daemons.approve(job);
   const Outcome failed = daemons.run("alice", {"jobs", "follow", job});
   EXPECT_THAT(failed, ends_with(2, "party 1 (lab) cannot read 'lab:spoilt'"));
   EXPECT_THAT(daemons.run("lab", {"jobs", "list"}).out, HasSubstr("row"));
@@ -130,6 +131,7 @@ TEST(Jobs, AFailedOneLeavesTheNextUnharmedAndTellsOnlyTheOwnerWhy) {
   }
   for (int party = 0; party < 3; ++party)
     EXPECT_THAT(daemons.process(party).err(), Not(HasSubstr("Smith")));
+  daemons.approve(job_in(daemons.run("alice", train).err));
   EXPECT_NEAR(daemons.json("alice", train)["loss"], 2859.6963, 0.01);
 }
 

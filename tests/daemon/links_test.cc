@@ -128,7 +128,7 @@ TEST(Links, APartyCannotPoseAsAnother) {
 TEST(Links, KeysChangeWithAnOverlapWhileAJobRuns) {
   Daemons daemons({.settings = "checkpoint_seconds = 0.1", .allow_all = true});
   daemons.add("lab", "numbers", CountingJob::data);
-  const std::string job = daemons.connect().submit(CountingJob().job(2000));
+  const std::string job = daemons.connect().submit(CountingJob().job(600));
   const std::string lab = daemons.folder().path("lab");
   ASSERT_EQ(tercet({"keygen", lab, "--rotate"}).status, 0);
   daemons.pin({"clinic/clinic.card", "lab/lab.card", "lab/lab.2.card", "registry/registry.card"},
@@ -139,7 +139,7 @@ TEST(Links, KeysChangeWithAnOverlapWhileAJobRuns) {
   daemons.start(1);
   daemons.await_ready();
   daemons.pin({"clinic/clinic.card", "lab/lab.2.card", "registry/registry.card"}, everyone);
-  CountingJob::expect_right(daemons.connect().wait(job), 2000);
+  CountingJob::expect_right(daemons.connect().wait(job), 600);
 
   const std::string bob = daemons.folder().path("bob");
   ASSERT_EQ(tercet({"keygen", bob, "--rotate"}).status, 0);

@@ -96,7 +96,7 @@ TEST_F(Requests, WithAMalformedCyclicOrOversizedProgramAreRefused) {
                 loop.set_op("mpc_square");
                 loop.add_inputs(graph.nodes_size() - 1);
               })),
-              fails_with<InputError>("earlier"));
+              fails_with<InputError>("before it defines it"));
   EXPECT_THAT(submitting(with_graph([](v1::ProgramGraph& graph) {
                 for (int i = 0; i < 100'000; ++i) graph.add_nodes()->set_op("mpc_square");
               })),
@@ -131,7 +131,8 @@ TEST_F(Requests, WithAPathForANameAreRefused) {
 }
 
 TEST_F(Requests, ThatDifferFromPartyToPartyNeverRun) {
-  const std::string job = submit([&](Party party) { return counting(party == 1 ? 4 : 3); });
+  const std::array works{counting(3), counting(4), counting(3)};
+  const std::string job = submit([&](Party party) { return works.at(party.number()); });
   EXPECT_THAT([&] { daemons.connect().wait(job); }, fails_with<PolicyError>("different jobs"));
   v1::Work forged = counting();
   forged.mutable_sources(0)->set_shape(0, 1000);

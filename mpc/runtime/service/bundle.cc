@@ -42,8 +42,8 @@ tercet::v1::Bundle::Entry pack(const std::string& name, const Held& held) {
 }
 
 tercet::v1::Bundle::Entry pack(const std::string& name, const Array& values) {
-  return pack(name,
-              Held{{.shape = values.shape(), .secret = false, .kind = values.kind()}, values});
+  const Type type{.shape = values.shape(), .secret = false, .kind = values.kind()};
+  return pack(name, Held{type, values});
 }
 
 Held unpack(const tercet::v1::Bundle::Entry& entry) {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <optional>
 #include <set>
 #include <thread>
 
@@ -55,13 +56,14 @@ Array open_output(const std::vector<v1::Result>& results, int position) {
   if (!first.type.secret) return std::get<Array>(first.value);
   std::array<Replicated<u64>, 3> shares;
   for (std::size_t i = 0; i < shares.size(); ++i) {
-    const bool given = i < results.size() && position < results[i].outputs_size();
-    const Held held = given ? unpack(results[i].outputs(position)) : Held{};
-    if (held.type != first.type || !given) {
+    std::optional<Held> held;
+    if (i < results.size() && position < results[i].outputs_size())
+      held = unpack(results[i].outputs(position));
+    if (!held || held->type != first.type) {
       throw PeerError(
           fmt::format("party {} sent no shares of '{}', or those of another job", i, name));
     }
-    shares[i] = std::get<Replicated<u64>>(held.value);
+    shares[i] = std::get<Replicated<u64>>(held->value);
   }
   return open_shares(name, first.type, shares);
 }
