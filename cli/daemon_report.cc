@@ -16,7 +16,7 @@ namespace {
 
 namespace v1 = tercet::v1;
 
-constexpr int most_listed_ops = 40;
+constexpr std::size_t most_listed_bytes = 4000;
 
 std::string time_text(std::int64_t seconds) {
   return fmt::format("{:%Y-%m-%dT%H:%M:%SZ}", fmt::gmtime(seconds));
@@ -162,11 +162,12 @@ std::string explain_report(const v1::Answer& answer, bool full, bool json) {
       printable(fmt::format("The client '{}' asks for a job that {}.", job.client(), job.title())) +
       "\n\n";
   for (const std::string& line : answer.lines()) text += printable(line) + '\n';
-  if (!full && answer.listing_size() > most_listed_ops) {
+  std::string ops;
+  for (const std::string& line : answer.listing()) ops += printable(line) + '\n';
+  if (!full && ops.size() > most_listed_bytes) {
     text += "\nNames are the client's own, and prove nothing: --full lists every op.\n";
-  } else if (!answer.listing().empty()) {
-    text += '\n';
-    for (const std::string& line : answer.listing()) text += printable(line) + '\n';
+  } else if (!ops.empty()) {
+    text += '\n' + ops;
   }
   return text + '\n' + entry("Memory", {"about " + format_bytes(job.memory())}) +
          entry("Digest", {printable(job.digest())});

@@ -35,16 +35,16 @@ bool opens_secrets(const Graph& graph) {
                              [](const Output& output) { return output.value.type().secret; });
 }
 
-// One that does not, such as a state's initialiser, can only write values that everyone knows.
-bool reads_secrets(const Graph& graph) {
+// One that does not, such as a state's initialiser, handles only values that its client knows. A
+// public state counts, since it may have come from another client's model.
+bool reads_held_values(const Graph& graph) {
   const auto is_held = [](const Tensor& tensor) {
     const Source source = tensor.node()->op->source;
-    return tensor.type().secret && (source == Source::input || source == Source::state);
+    return source == Source::state || (source == Source::input && tensor.type().secret);
   };
-  const auto reads = [&](const Tensor& tensor) {
-    return std::ranges::any_of(tensor.node()->inputs, is_held);
-  };
-  return opens_secrets(graph) || std::ranges::any_of(graph.nodes(), reads) ||
+  const auto reads = [&](const Tensor& tensor) { return std::ranges::any_of(tensor.node()->inputs, is_held); };
+  return std::ranges::any_of(graph.nodes(), reads) ||
+         std::ranges::any_of(graph.program().outputs(), is_held, &Output::value) ||
          std::ranges::any_of(graph.program().updates(), is_held, &Update::value);
 }
 
@@ -154,7 +154,10 @@ std::optional<v1::Grant> AttachedParty::require_consent(const v1::Script::Action
       new_job("", client_.name, work, review(work, client_.name, party_names(config->cluster)));
   job.set_id(derived_id('r', job.digest()));
   store_.database.transaction([&] {
-    if (store_.jobs.find(job.id())) return;
+    if (const std::optional<v1::Job> earlier = store_.jobs.find(job.id())) {
+      if (earlier->digest() == job.digest()) store_.jobs.restore_work(job.id(), work);
+      return;
+    }
     store_.jobs.add(job, work);
     store_.jobs.end(job.id(), v1::Job::FAILED, failure_of(unapproved(*config, job)));
     store_.jobs.prune_refused(client_.name);
@@ -210,7 +213,7 @@ std::vector<RunReport> AttachedParty::run(const RunRequest& request) {
   const std::string step =
       fmt::format("run '{}' ({:02x})", graph.program().name(), fmt::join(graph.digest(), ""));
 
-  const bool reads = reads_secrets(graph);
+  const bool reads = reads_held_values(graph);
   std::optional<v1::Grant> grant;
   const auto needs = in_step(ring(), step, [&](v1::Verdict& own) {
     require_admitted();

@@ -177,6 +177,11 @@ Standing Coordinator::standing_of(const std::string& id, const PartyConfig& conf
   const std::optional<Caller> client = find_client(config, job->client());
   const std::optional<v1::Grant> grant = consent_.grant_for(*job);
   standing.set_approved(client && client->is(ClientRole::analyst) && (client->allow_all || grant));
+  if (!client || !client->is(ClientRole::analyst)) {
+    standing.set_obstacle("which does not admit the client as an analyst");
+  } else if (!standing.approved() && consent_.holds(job->rule())) {
+    standing.set_obstacle("whose rule is spent or has expired, or asks for more rows");
+  }
   if (standing.approved() && !client.value().allow_all) {
     standing.set_grant(grant.value().id());
     standing.set_spent(grant.value().spent());
@@ -240,10 +245,6 @@ void Coordinator::start(const std::array<Standing, 3>& standings, Party self) {
       job.set_run(taken);
       job.set_grant(own.grant());
     }
-    const Review found =
-        review(store_.jobs.work_of(job.id()), job.client(), party_names(config->cluster));
-    store_.audit.add(job.client(), "started", job.id(),
-                     fmt::format("{}. {}", job.title(), fmt::join(found.lines, ". ")));
     job.set_running(true);
     job.set_note("starting");
     started = job;

@@ -104,6 +104,8 @@ class Daemon {
 }  // namespace
 
 void run_party(const std::string& party_toml) {
+  if (!is_party_config(party_toml))
+    throw InputError(party_toml + " is a client's file; give --config a party.toml");
   sigset_t stops;
   sigemptyset(&stops);
   sigaddset(&stops, SIGTERM);

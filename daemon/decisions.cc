@@ -49,7 +49,9 @@ class Round {
   std::string those(Test test) const {
     std::vector<std::string> names;
     for (std::size_t i = 0; i < job_.size(); ++i) {
-      if (test(job_.at(i))) names.push_back(parties_.at(i));
+      const std::string& obstacle = job_.at(i).obstacle();
+      if (test(job_.at(i)))
+        names.push_back(parties_.at(i) + (obstacle.empty() ? "" : ", " + obstacle));
     }
     return fmt::format("{}", fmt::join(names, " and "));
   }

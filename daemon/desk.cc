@@ -6,6 +6,7 @@
 
 #include "daemon/datasets.h"
 #include "daemon/digests.h"
+#include "mpc/graph/serialize.h"
 #include "mpc/runtime/service/party_wire.h"
 
 namespace mpc::daemon {
@@ -112,6 +113,10 @@ void Desk::submit(const v1::Question::Submit& submission) {
   const bool computes = work.has_recipe() || work.has_script();
   if (computes) caller_.require(ClientRole::analyst, "run jobs", config_);
   if (work.has_store()) caller_.require(ClientRole::owner, "upload", config_);
+  if (work.ByteSizeLong() > daemon_graph_limits.bytes) {
+    throw LimitError(fmt::format("a job has at most {} MiB; upload large values with tercet share",
+                                 daemon_graph_limits.bytes >> 20));
+  }
 
   const auto require_vacancy = [&] {
     const std::vector<v1::Job> open = store_.jobs.open();
@@ -181,13 +186,15 @@ v1::Job Desk::visible_job(const std::string& id) const {
 
 void Desk::explain(const v1::Job& job, v1::Answer& answer) const {
   const Review found =
-      review(store_.jobs.work_of(job.id()), job.client(), party_names(config_.cluster));
+      review(store_.jobs.work_of(job.id()), job.client(), party_names(config_.cluster), true);
   *answer.add_jobs() = job;
   add_all(answer.mutable_lines(), found.lines);
   add_all(answer.mutable_listing(), found.listing);
 }
 
 void Desk::cancel(const v1::Job& job) {
+  if (job.state() == v1::Job::DONE)
+    throw InputError(fmt::format("job {} is done, and past cancelling", job.id()));
   const Error cause(fmt::format("job {} was cancelled by '{}'", job.id(), caller_.name));
   store_.jobs.give_up(job.id(), v1::Job::CANCELLED, failure_of(cause));
 }

@@ -48,4 +48,33 @@ std::array<tercet::v1::Verdict, 3> in_step(Transport& ring, const std::string& s
   return all;
 }
 
+void require_one_sharing(Transport& ring, const std::string& what,
+                         const std::vector<Replicated<u64>>& shares) {
+  const auto digest_of = [&](Buffer<u64> Replicated<u64>::* which) {
+    constexpr std::size_t block = 1 << 20;
+    Digest chain{};
+    for (const Replicated<u64>& pair : shares) {
+      const std::span<const std::byte> bytes = std::as_bytes((pair.*which).span());
+      for (std::size_t at = 0; at < bytes.size(); at += block) {
+        chain = Hasher("tercet.v1 share")
+                    .bytes(chain)
+                    .bytes(bytes.subspan(at, std::min(block, bytes.size() - at)))
+                    .finish();
+      }
+    }
+    return chain;
+  };
+  const Party previous = ring.self().previous();
+  Digest copy = digest_of(&Replicated<u64>::second);
+  const Buffer<std::byte> frame(copy.size());
+  std::ranges::copy(copy, frame.begin());
+  ring.send(ring.self().next(), frame);
+  ring.receive(previous, copy);
+  in_step(ring, "compare copies", [&](tercet::v1::Verdict&) {
+    if (copy == digest_of(&Replicated<u64>::first)) return;
+    throw InputError(ring.describe(previous) + " and " + ring.describe(ring.self()) +
+                     " hold shares of " + what + " that do not belong together; store it anew");
+  });
+}
+
 }  // namespace mpc::daemon

@@ -3,7 +3,9 @@
 #include <array>
 #include <functional>
 #include <string>
+#include <vector>
 
+#include "mpc/core/shares.h"
 #include "mpc/network/transport.h"
 #include "tercet/error.h"
 #include "tercet/v1/daemon.pb.h"
@@ -37,5 +39,10 @@ std::array<Message, 3> exchange(Transport& ring, const std::string& step, const 
 /// all three throw that error, whose text must hold no secret.
 std::array<tercet::v1::Verdict, 3> in_step(Transport& ring, const std::string& step,
                                            const std::function<void(tercet::v1::Verdict&)>& work);
+
+/// Throws InputError at all three unless each share is the same at the two parties that hold it. A
+/// digest of it goes from one of those to the other, and to nobody else. `what` names the values.
+void require_one_sharing(Transport& ring, const std::string& what,
+                         const std::vector<Replicated<u64>>& shares);
 
 }  // namespace mpc::daemon

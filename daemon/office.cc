@@ -113,7 +113,15 @@ std::vector<std::pair<Party, v1::Answer>> Office::ask(const v1::Question& questi
 
 v1::Source Office::add_file(const std::string& name, const std::string& path) {
   Store& opened = store();
-  return register_file(opened, party_.value(), name, path);
+  v1::Source source = register_file(opened, party_.value(), name, path);
+  try {
+    if (!source.columns().empty())
+      read_columns({.path = path}, {.fraction_bits = default_fraction_bits});
+  } catch (const InputError& error) {
+    warn_(fmt::format("{}. It is registered, but a job that reads that column will fail",
+                      error.what()));
+  }
+  return source;
 }
 
 std::string Office::upload(const std::string& name, Party party, const UploadOptions& options) {
@@ -180,7 +188,7 @@ v1::Answer Office::explain(const v1::Script& script) {
   *work.mutable_script() = script;
   bind_sources(client("explain a job file"), sources_of(script), work);
   const std::string& name = client_.value().name;
-  const Review found = review(work, name, party_names(cluster()));
+  const Review found = review(work, name, party_names(cluster()), true);
   v1::Answer answer;
   *answer.add_jobs() = new_job("", name, work, found);
   answer.mutable_lines()->Add(found.lines.begin(), found.lines.end());

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <chrono>
+#include <utility>
 
 #include "daemon/attached_party.h"
 #include "daemon/desk.h"
@@ -49,11 +50,7 @@ class Call {
         coordinator_(coordinator),
         endpoint_(endpoint),
         certificate_(call->certificate().value()),
-        stream_(call,
-                [&endpoint, call] {
-                  if (call->end()) throw HungUp();
-                  endpoint.poll(1h);
-                }),
+        stream_(call, [this] { wait(); }),
         claim_(services.budget) {
     stream_.limit([this](std::int64_t bytes) { allow(bytes); });
   }
@@ -61,7 +58,7 @@ class Call {
   void serve() {
     try {
       for (;;) answer_next();
-    } catch (const HungUp&) {
+    } catch (const HungUp&) {  // NOLINT(bugprone-empty-catch): this is how a call ends.
     } catch (const Error& error) {
       hang_up_with(error);
     }
@@ -72,10 +69,21 @@ class Call {
   }
 
  private:
+  // A caller that falls silent keeps no memory, and one that has been removed keeps no call.
+  void wait() {
+    if (stream_.stream().end()) throw HungUp();
+    if (endpoint_.poll(20s)) return;
+    if (hanging_up_) throw HungUp();
+    if (in_large_message_)
+      throw PeerError("half of a request came, and then nothing for 20 s; try again");
+    identify(*services_.settings.current(), certificate_);
+  }
+
   // A message is held as it came, as it was parsed, and as it is stored.
   void allow(std::int64_t bytes) {
     claim_.release();
-    if (bytes <= small_message) return;
+    in_large_message_ = bytes > small_message;
+    if (!in_large_message_) return;
     const std::shared_ptr<const PartyConfig> config = services_.settings.current();
     const Caller caller = identify(*config, certificate_);
     std::int64_t most = caller.is(ClientRole::analyst) ? largest_message : small_message;
@@ -107,7 +115,7 @@ class Call {
       services_.metrics.count_refusal();
       *answer.mutable_failure() = failure_of(error);
     }
-    claim_.release();
+    allow(0);
     const auto turn = endpoint_.turn();
     stream_.write(answer);
     stream_.flush();
@@ -122,6 +130,12 @@ class Call {
           "{} speaks version {} of the daemons' protocol, and its caller version {}; run one "
           "release of Tercet",
           config->cluster.describe(config->self), daemon_protocol_version, question.version()));
+    }
+    if (std::cmp_not_equal(question.party(), config->self.number())) {
+      throw InputError(
+          fmt::format("{} is party {} in its caller's cluster file; use the parties' own file, and "
+                      "compare fingerprints with tercet cluster show",
+                      config->cluster.describe(config->self), question.party()));
     }
     v1::Answer answer;
     if (question.has_status()) {
@@ -148,6 +162,8 @@ class Call {
   // what it sends is dropped for a while, until it reads the error and hangs up.
   void hang_up_with(const Error& error) {
     services_.metrics.count_refusal();
+    allow(0);
+    hanging_up_ = true;
     const auto turn = endpoint_.turn();
     Stream& stream = stream_.stream();
     try {
@@ -171,6 +187,8 @@ class Call {
   Budget::Claim claim_;
   std::vector<std::string> attached_jobs_;
   bool in_session_ = false;
+  bool in_large_message_ = false;
+  bool hanging_up_ = false;
 };
 
 }  // namespace

@@ -19,7 +19,7 @@ struct Review {
   std::string title;
   /// For an operator: what it reads, does, stores, and reveals to whom.
   std::vector<std::string> lines{};
-  /// Every op of every program.
+  /// If asked for: every op of every program, and every public number.
   std::vector<std::string> listing{};
   /// What it reveals, for the audit log.
   std::vector<std::string> openings{};
@@ -31,7 +31,7 @@ struct Review {
 };
 
 /// Checks and plans the work. Throws an Error for any that could not run.
-Review review(const v1::Work& work, const std::string& client, const analytics::PartyNames& names);
+Review review(const v1::Work& work, const std::string& client, const analytics::PartyNames& names, bool with_listing = false);
 
 analytics::PartyNames party_names(const Cluster& cluster);
 

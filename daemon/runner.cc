@@ -54,10 +54,14 @@ class Attempt {
 
   void run(Budget::Claim& claim) {
     const v1::Work work = store_.jobs.work_of(job_.id());
-    Workspace workspace(
-        services_, services_.rings.join("job " + job_.id()), claim, [&](const std::string& detail) {
-          store_.jobs.edit(job_.id(), [&](v1::Job& job) { job.set_detail(detail); });
-        });
+    std::unique_ptr<Transport> ring = services_.rings.join("job " + job_.id());
+    const Review found =
+        review(work, job_.client(), party_names(services_.settings.current()->cluster));
+    store_.audit.add(job_.client(), "started", job_.id(),
+                     fmt::format("{}. {}", job_.title(), fmt::join(found.lines, ". ")));
+    Workspace workspace(services_, std::move(ring), claim, [&](const std::string& detail) {
+      store_.jobs.edit(job_.id(), [&](v1::Job& job) { job.set_detail(detail); });
+    });
     auto owned =
         std::make_unique<JobParty>(services_, job_, work, workspace, [this] { require_wanted(); });
     JobParty& party = *owned;

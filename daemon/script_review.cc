@@ -18,8 +18,10 @@
 namespace mpc::daemon {
 namespace {
 
-std::string shown(const Array& values) {
-  constexpr std::size_t most = 64;
+// Of one job, so that checking it ends soon.
+constexpr std::size_t most_programs = 256;
+
+std::string shown(const Array& values, std::size_t most = SIZE_MAX) {
   const std::vector<double> all = values.values();
   return fmt::format("[{}{}]", fmt::join(std::span(all).first(std::min(all.size(), most)), ", "),
                      all.size() > most ? fmt::format(", and {} more", all.size() - most) : "");
@@ -60,8 +62,7 @@ void list_ops(const Graph& graph, std::vector<std::string>& lines) {
 class ScriptReviewer {
  public:
   ScriptReviewer(const v1::Work& work, const std::string& client,
-                 const analytics::PartyNames& names)
-      : work_(work), client_(client), names_(names) {}
+                 const analytics::PartyNames& names, bool with_listing) : work_(work), client_(client), names_(names), with_listing_(with_listing) {}
 
   Review run() {
     const v1::Script& script = work_.has_script() ? work_.script() : work_.session();
@@ -69,7 +70,7 @@ class ScriptReviewer {
       throw LimitError(fmt::format(
           "a job has at most {} actions; run one program many times instead", most_actions));
     }
-    review_.title = fmt::format("runs the job '{}'", script.name().substr(0, 200));
+    review_.title = fmt::format("runs programs under the name '{}'", script.name().substr(0, 200));
     if (work_.has_session()) {
       review_.title = "runs programs in an attached session";
       say("In one session the client may do the following in any order and any number of times, "
@@ -83,7 +84,7 @@ class ScriptReviewer {
       } else if (action.has_checkpoint()) {
         checkpoint(read_checkpoint(action.checkpoint()));
       } else {
-        run(*parse_client_graph(action.run().graph()), action.run().times());
+        run(planned(action.run().graph()), action.run().times());
       }
     }
     if (work_.has_script() && results_ > static_cast<double>(most_result_bytes)) {
@@ -98,6 +99,11 @@ class ScriptReviewer {
   }
 
  private:
+  struct Planned {
+    std::shared_ptr<const Graph> graph;
+    Outlook outlook;
+  };
+
   void say(const std::string& line) { review_.lines.push_back(line); }
 
   // A state is copied for a snapshot, and an input is held in the clear and encoded while it is
@@ -132,8 +138,11 @@ class ScriptReviewer {
     const Held held = unpack(entry);
     if (held.type.secret) throw InputError(fmt::format("input '{}' is not public", entry.name()));
     fed_[entry.name()] = held.type;
-    say(fmt::format("Feeds the public '{}' with {}", entry.name(),
-                    shown(std::get<Array>(held.value))));
+    const auto line = [&](std::size_t most) {
+      return fmt::format("Feeds the public '{}' with {}", entry.name(), shown(std::get<Array>(held.value), most));
+    };
+    say(line(8));
+    if (with_listing_) review_.listing.push_back(line(SIZE_MAX));
   }
 
   void checkpoint(const CheckpointRequest& request) {
@@ -149,9 +158,22 @@ class ScriptReviewer {
         fmt::runtime(saves ? "Stores the model '{}' as shares, in place of any of that name: {}"
                            : "Loads from the model '{}': {}"),
         request.folder, fmt::join(pairs, ", ")));
+    if (saves) say("  Reveals to every client of the daemons: those names and types, and the metadata that this client gives");
   }
 
-  void run(const Graph& graph, std::int64_t times) {
+  const Planned& planned(std::string_view bytes) {
+    if (const auto found = programs_.find(bytes); found != programs_.end()) return found->second;
+    const std::shared_ptr<const Graph> graph = parse_client_graph(std::string(bytes));
+    ops_ += graph->nodes().size();
+    if (programs_.size() == most_programs || ops_ > 2 * daemon_graph_limits.nodes) {
+      throw LimitError(fmt::format("a job has at most {} different programs, with {} ops in all; use public inputs for what changes", most_programs, 2 * daemon_graph_limits.nodes));
+    }
+    if (with_listing_) list_ops(*graph, review_.listing);
+    return programs_.emplace(bytes, Planned{graph, outlook_of(*graph)}).first->second;
+  }
+
+  void run(const Planned& program, std::int64_t times) {
+    const Graph& graph = *program.graph;
     const std::string& name = graph.program().name();
     if (times < 1 || times > most_times) {
       throw LimitError(fmt::format("program '{}' must run from 1 to {} times", name, most_times));
@@ -169,7 +191,7 @@ class ScriptReviewer {
       keep("input " + input.name(), input.type());
       reads.push_back(fmt::format("'{}' ({})", input.name(), to_string(input.type())));
     }
-    const Outlook outlook = outlook_of(graph);
+    const Outlook& outlook = program.outlook;
     working_ = std::max(working_, static_cast<double>(outlook.working_memory));
     say(fmt::format("Runs '{}'{}: {} ops, {} rounds and {} bytes a run{}{}", name,
                     times == 1 ? "" : fmt::format(" {} times", times), graph.nodes().size(),
@@ -183,13 +205,15 @@ class ScriptReviewer {
       say("  " + opening);
       review_.openings.push_back(opening);
     }
-    list_ops(graph, review_.listing);
   }
 
   const v1::Work& work_;
   const std::string& client_;
   const analytics::PartyNames& names_;
+  bool with_listing_;
   Review review_{};
+  std::map<std::string_view, Planned> programs_;
+  std::size_t ops_ = 0;
   std::map<std::string, Type> fed_;
   // Doubles, which no program can make overflow.
   std::map<std::string, double> kept_;
@@ -200,8 +224,7 @@ class ScriptReviewer {
 }  // namespace
 
 Review review_script(const v1::Work& work, const std::string& client,
-                     const analytics::PartyNames& names) {
-  return ScriptReviewer(work, client, names).run();
+                     const analytics::PartyNames& names, bool with_listing) { return ScriptReviewer(work, client, names, with_listing).run();
 }
 
 std::vector<std::string> openings_of(const Graph& graph, bool has_verdict,
@@ -214,9 +237,15 @@ std::vector<std::string> openings_of(const Graph& graph, bool has_verdict,
     for (const Party party : output.to) whom.push_back(analytics::describe(party, names));
     if (!output.value.type().secret) whom = {"everyone"};
     if (whom.empty()) whom = {fmt::format("the client '{}'", client)};
-    lines.push_back(fmt::format("Reveals to {}: '{}', a {} from {}", fmt::join(whom, " and "),
-                                output.name, to_string(output.value.type()),
-                                output.value.node()->describe()));
+    const Source source = output.value.node()->op->source;
+    const bool is_raw =
+        output.value.type().secret && (source == Source::input || source == Source::state);
+    const std::string origin =
+        is_raw ? fmt::format("that is EVERY VALUE of the {} '{}'",
+                             source == Source::input ? "input" : "state", output.value.name())
+               : "from " + output.value.node()->describe();
+    lines.push_back(fmt::format("Reveals to {}: '{}', a {} {}", fmt::join(whom, " and "),
+                                output.name, to_string(output.value.type()), origin));
   }
   if (has_verdict) {
     lines.emplace_back(

@@ -9,8 +9,7 @@ inline constexpr int most_actions = 10'000;
 inline constexpr std::int64_t most_times = 1'000'000'000;
 
 /// `review` for a script or a session, less the lines on its sources.
-Review review_script(const v1::Work& work, const std::string& client,
-                     const analytics::PartyNames& names);
+Review review_script(const v1::Work& work, const std::string& client, const analytics::PartyNames& names, bool with_listing);
 
 /// What one run of `graph` reveals, and to whom.
 std::vector<std::string> openings_of(const Graph& graph, bool has_verdict,

@@ -92,23 +92,23 @@ void Workspace::read_own_file(const Feed& feed, const v1::Source& dataset) {
     engine_.feed(local);
   } catch (const Error& error) {
     tell_operator_(error.what());
-    throw InputError(
-        fmt::format("{} cannot read '{}' as a {}; its operator sees why in tercet jobs list",
-                    holder, dataset.name(), to_string(feed.type)));
+    throw InputError(fmt::format(
+        "{} cannot read '{}' as this job needs it; its operator sees why in tercet jobs list",
+        holder, dataset.name()));
   }
   require_unchanged();
 }
 
 void Workspace::feed(Party owner, const Feed& feed, const v1::Source& dataset) {
   secret_inputs_.erase(feed.name);
+  std::optional<Replicated<u64>> uploaded;
   in_step(*ring_, step_of(owner, feed), [&](v1::Verdict&) {
     require_declarable(owner, feed);
     if (dataset.kind() == v1::Source::UPLOAD) {
       // Three forms of each column, sealed, opened and parsed.
       reserve(bytes_for(elements_of(dataset), dataset.columns().empty() ? 48 : 144) +
               bytes_for(feed.type.shape.size(), 16));
-      engine_.feed_shares(feed.name, feed.type, owner,
-                          select_shares(dataset, services_.store.catalog.shares_of(dataset), feed));
+      uploaded = select_shares(dataset, services_.store.catalog.shares_of(dataset), feed);
       return;
     }
     if (std::cmp_not_equal(owner.number(), dataset.party())) {
@@ -121,6 +121,10 @@ void Workspace::feed(Party owner, const Feed& feed, const v1::Source& dataset) {
     reserve(bytes_for(std::max(elements_of(dataset), feed.type.shape.size()), 24));
     read_own_file(feed, dataset);
   });
+  if (uploaded) {
+    require_one_sharing(*ring_, "'" + dataset.name() + "'", {*uploaded});
+    engine_.feed_shares(feed.name, feed.type, owner, *uploaded);
+  }
   secret_inputs_.insert({feed.name, {feed.type, owner}});
 }
 
@@ -129,7 +133,9 @@ void Workspace::feed_shares(Party owner, const Feed& feed) {
     require_declarable(owner, feed);
     reserve(memory_of(feed.type));
   });
-  engine_.feed_shares(feed.name, feed.type, owner, std::get<Replicated<u64>>(feed.source));
+  const auto& shares = std::get<Replicated<u64>>(feed.source);
+  require_one_sharing(*ring_, "input '" + feed.name + "'", {shares});
+  engine_.feed_shares(feed.name, feed.type, owner, shares);
   secret_inputs_.insert_or_assign(feed.name, std::pair(feed.type, owner));
 }
 
@@ -159,6 +165,11 @@ void Workspace::load(const CheckpointRequest& request, const v1::Source& model) 
       states.insert_or_assign(state, held);
     }
   });
+  std::vector<Replicated<u64>> secrets;
+  for (const auto& [name, held] : states) {
+    if (held.type.secret) secrets.push_back(std::get<Replicated<u64>>(held.value));
+  }
+  require_one_sharing(*ring_, "the model '" + model.name() + "'", secrets);
   for (const auto& [name, held] : states) engine_.set_state(name, held);
 }
 

@@ -33,7 +33,7 @@ std::optional<v1::Job> JobTable::find(const std::string& id) const {
 
 v1::Work JobTable::work_of(const std::string& id) const {
   const auto rows = database_.run("SELECT work FROM works WHERE job = ?", {id});
-  if (rows.empty()) throw InputError("there is no job " + id);
+  if (rows.empty()) throw InputError("job " + id + " ended long ago without starting; ask for it again");
   return parsed<v1::Work>(rows[0][0]);
 }
 
@@ -53,15 +53,15 @@ std::int64_t JobTable::last_sequence() const {
 }
 
 void JobTable::prune_refused(const std::string& client) {
-  database_.transaction([&] {
-    for (const Database::Row& row :
-         database_.run("SELECT id FROM jobs WHERE client = ? AND state > 2 AND NOT started "
-                       "ORDER BY number DESC LIMIT -1 OFFSET 100",
-                       {client})) {
-      database_.run("DELETE FROM jobs WHERE id = ?", {row[0]});
-      database_.run("DELETE FROM works WHERE job = ?", {row[0]});
-    }
-  });
+  database_.run(
+      "DELETE FROM works WHERE job IN (SELECT id FROM jobs JOIN works ON job = id "
+      "WHERE client = ? AND state > 2 AND NOT started ORDER BY number DESC LIMIT -1 OFFSET 100)",
+      {client});
+}
+
+void JobTable::restore_work(const std::string& id, const v1::Work& work) {
+  const std::string bytes = work.SerializeAsString();
+  database_.run("INSERT OR IGNORE INTO works VALUES (?, ?)", {id, Database::Blob{bytes}});
 }
 
 void JobTable::edit(const std::string& id, const std::function<void(v1::Job&)>& change) {

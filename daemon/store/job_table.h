@@ -36,8 +36,11 @@ class JobTable {
   /// The last thousand of one client's, or of everyone's, oldest first.
   std::vector<v1::Job> recent(const std::optional<std::string>& client) const;
   std::int64_t last_sequence() const;
-  /// Forgets all but a client's last few jobs that ended before they could start.
+  /// Forgets the work of all but a client's last few jobs that ended before they could start. Their
+  /// records stay, so that an id that an operator has looked at never names other work.
   void prune_refused(const std::string& client);
+  /// `work` must have the job's digest.
+  void restore_work(const std::string& id, const v1::Work& work);
 
   /// Changes a job's record, if it exists.
   void edit(const std::string& id, const std::function<void(v1::Job&)>& change);

@@ -64,6 +64,7 @@ struct Pool {
   template <class Upset>
   Expr play(Expr values, Upset upset) const {
     std::vector<Expr> standing;
+    standing.reserve(places);
     for (std::int64_t place = 0; place < places; ++place)
       standing.push_back(values.gather(at(place)));
     std::size_t played = 0;

@@ -54,9 +54,9 @@ class DaemonParty final : public Parties {
       if (report.opened.contains(output.name)) side_->opened.push_back(output.name);
       if (!output.to.empty()) continue;
       side_->summands[output.name].emplace_back(output.value.type(),
-                                                report.summands.at(output.name));
+                                                report.shares.at(output.name).first);
     }
-    report.summands.clear();
+    report.shares.clear();
     return {report};
   }
 

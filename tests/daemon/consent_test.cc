@@ -20,7 +20,7 @@ const Words predict{"predict", "lab:rows", "--model", "m"};
 const Words standing{"--standing", "--runs", "2", "--until", "2999-01-01"};
 
 class Consent : public ::testing::Test {
- protected:
+ public:
   Consent() {
     daemons.add("lab", "rows", table);
     daemons.add("lab", "numbers", CountingJob::data);
@@ -121,8 +121,9 @@ TEST_F(Consent, AResultIsItsClientsAlone) {
 
 TEST_F(Consent, AnotherOwnersColumnIsRevealedOnlyIfAllApprove) {
   const std::string job = refused({"reveal", "lab:numbers"});
-  EXPECT_THAT(daemons.run("lab", {"explain", job}).out,
-              HasSubstr("Reveals to the client 'alice': 'x'"));
+  EXPECT_THAT(
+      daemons.run("lab", {"explain", job}).out,
+      HasSubstr("Reveals to the client 'alice': 'x', a secret real[3] that is EVERY VALUE"));
   daemons.must("clinic", {"approve", job});
   daemons.must("registry", {"approve", job});
   EXPECT_THAT(daemons.run("alice", {"reveal", "lab:numbers"}),
@@ -149,6 +150,29 @@ TEST_F(Consent, AStandingRuleSurvivesNewRowsAndNothingElse) {
   refused(predict);
   EXPECT_THAT(daemons.run("lab", Words{"approve", refused({"reveal", "lab:rows"})} + standing),
               ends_with(2, "not a train or a predict"));
+}
+
+TEST_F(Consent, AStandingRuleSurvivesANewUpload) {
+  const auto upload = [&](const std::string& text) {
+    daemons.must("alice", {"share", daemons.folder().write("own.csv", text), "--name", "own"});
+  };
+  const Words fit{"train", "alice:own", "--label", "y", "--model", "linear"};
+  upload(table);
+  daemons.approve(refused(fit), standing);
+  upload(std::string(table) + "7,15\n");
+  EXPECT_EQ(daemons.json("alice", fit)["rows"], 7);
+}
+
+TEST_F(Consent, AFullExplanationShowsEveryConstant) {
+  std::vector<double> weights(2000, 0.5);
+  weights.back() = 12345;
+  const CountingJob loop;
+  Program total("total");
+  total.reveal("total", sum(sum(loop.x) * constant(weights)));
+  Job whole("weighing");
+  const std::string job = daemons.connect().submit(whole.feed(loop.x, "lab:numbers").run(total));
+  EXPECT_THAT(daemons.run("lab", {"explain", job}).out, HasSubstr("--full lists every op"));
+  EXPECT_THAT(daemons.run("lab", {"explain", job, "--full"}).out, HasSubstr("0.5, 12345]"));
 }
 
 TEST_F(Consent, RevokingStopsAJobUntilItIsApprovedAgain) {
@@ -210,6 +234,21 @@ TEST_F(Consent, ASessionRunsOnlyWhatWasApproved) {
   job_refused([&] { count(loop.finish); });
 }
 
+TEST_F(Consent, ThePublicStatesOfAModelAreNotReadWithoutIt) {
+  const Tensor seen = public_state("seen", constant(std::vector{7.0}), {0, 100});
+  Program show("show");
+  show.reveal("seen", seen);
+  Job whole("keeping");
+  const std::string job =
+      daemons.connect().submit(whole.run(show).save("kept", {{{"seen", seen}}}));
+  daemons.approve(job);
+  daemons.must("alice", {"jobs", "follow", job});
+  Session session = daemons.connect("bob");
+  session.load("kept", {{{"seen", seen}}});
+  daemons.approve(job_refused([&] { session.run(show); }));
+  EXPECT_EQ(session.run(show).at("seen").item(), 7);
+}
+
 TEST_F(Consent, WhatASessionRevealsToAPartyStaysThere) {
   const CountingJob loop;
   Program total("total");
@@ -237,6 +276,8 @@ TEST_F(Consent, RolesHoldAtOnePartyAndEndWhenTheClientIsRemoved) {
                {"clients", "add", daemons.folder().path("bob/bob.card"), "--role", "operator"});
   EXPECT_EQ(daemons.json("bob", {"approve", job})["approvals"].size(), 1);
   EXPECT_TRUE(daemons.reaches(job, "approval by party 0 (clinic) and party 2 (registry)"));
+  daemons.must("registry", {"clients", "remove", "alice"});
+  EXPECT_TRUE(daemons.reaches(job, "party 2 (registry), which does not admit the client"));
   EXPECT_THAT(daemons.run("bob", Words{"submit"} + train),
               ends_with(1, "may not run jobs at party 1 (lab)"));
 }

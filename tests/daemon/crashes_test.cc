@@ -21,7 +21,7 @@ int setting(const char* name, int otherwise) {
 
 // Daemons whose disks can fail, with an upload whose every version has values of its own.
 class Crashes : public ::testing::Test {
- protected:
+ public:
   Crashes() {
     for (const int party : {2, 1, 0}) start(party);
     daemons.await_ready();
@@ -55,8 +55,7 @@ class Crashes : public ::testing::Test {
                                    "--integers", "v"});
   }
 
-  // Once all three are back, they hold one whole version: the new one if it was acknowledged.
-  void settle_upload(const Outcome& outcome) {
+  void await_calm() const {
     daemons.await_ready();
     for (const std::string& party : party_names) {
       const auto is_open = [](const json& job) {
@@ -66,6 +65,11 @@ class Crashes : public ::testing::Test {
         return std::ranges::none_of(daemons.json(party, {"jobs", "list"})["jobs"], is_open);
       }));
     }
+  }
+
+  // Once all three are back, they hold one whole version: the new one if it was acknowledged.
+  void settle_upload(const Outcome& outcome) {
+    await_calm();
     const std::vector<std::int64_t> values =
         daemons.json("alice", {"reveal", "alice:v"})["outputs"]["v"];
     ASSERT_THAT(values.at(0), AnyOf(offered_, outcome.status == 0 ? offered_ : stored_))
@@ -80,6 +84,14 @@ class Crashes : public ::testing::Test {
     CountingJob::expect_right(daemons.connect().wait(job), steps);
     EXPECT_EQ(daemons.json("alice", {"reveal", "counted"})["outputs"]["count"],
               json({steps, -2 * steps, 3 * steps}));
+  }
+
+  // The loss is that of least squares in the clear.
+  void settle_training(const std::string& job) const {
+    daemons.await_ready();
+    daemons.must("alice", {"jobs", "follow", job});
+    EXPECT_NEAR(daemons.json("alice", {"jobs", "fetch", job})["loss"], 2859.696, 0.5);
+    daemons.must("alice", {"reveal", "fit"});
   }
 
   std::string submit(std::int64_t steps) const {
@@ -110,6 +122,12 @@ TEST_F(Crashes, AtRandomMomentsLoseNothing) {
     std::this_thread::sleep_for(std::chrono::microseconds(random() % (1000 * within_ms)));
     restart(static_cast<int>(random() % 3));
   };
+  daemons.add_diabetes();
+  const Words train{"train",        "clinic:patients",
+                    "lab:patients", "registry:patients",
+                    "--label",      "progression",
+                    "--model",      "linear",
+                    "--save",       "fit"};
   int interrupted = 0;
   const int kills = setting("TERCET_KILLS", 6);
   for (int kill = 0; kill < kills && !HasFailure(); ++kill) {
@@ -120,6 +138,11 @@ TEST_F(Crashes, AtRandomMomentsLoseNothing) {
       const Outcome outcome = client->wait();
       interrupted += outcome.status != 0 ? 1 : 0;
       settle_upload(outcome);
+    } else if (kill % 6 == 1) {
+      const std::string job = daemons.submit("alice", train);
+      kill_one(150);
+      interrupted += daemons.state("lab", job).starts_with("done") ? 0 : 1;
+      settle_training(job);
     } else {
       const std::string job = submit(30 + kill % 20);
       kill_one(300);
@@ -131,7 +154,7 @@ TEST_F(Crashes, AtRandomMomentsLoseNothing) {
 }
 
 class AtEveryStep : public Crashes, public ::testing::WithParamInterface<int> {
- protected:
+ public:
   // `attempt` says whether the fault struck. Each of the party's transactions is tried, up to the
   // first that there is not.
   void crash(const std::function<bool(const std::string&)>& attempt) const {
@@ -169,6 +192,34 @@ TEST_P(AtEveryStep, OfAJobAndItsSnapshotsLeaveTheRightResult) {
       return daemons.state(party_names.at(GetParam()), job).starts_with("done");
     });
     submitted.status == 0 ? settle_job(job, 1) : daemons.await_ready();
+    return struck;
+  });
+}
+
+TEST_P(AtEveryStep, OfASessionsSaveLeaveTheOldOrTheNew) {
+  const Tensor kept = state("kept", constant(std::vector<std::int64_t>{0}));
+  std::int64_t offered = 0;
+  std::int64_t stored = 0;
+  const auto save = [&](const std::string& fault) {
+    Session session = daemons.connect();
+    Program set("set");
+    session.run(set.update(kept, kept + constant(std::vector{++offered})));
+    set_fault(GetParam(), fault);
+    try {
+      session.save("saved", {{{"kept", kept}}});
+      stored = offered;
+    } catch (const PeerError& error) {
+      EXPECT_THAT(error.what(), ::testing::HasSubstr(party_names.at(GetParam())));
+    }
+  };
+  save("");
+  crash([&](const std::string& fault) {
+    save(fault);
+    const bool struck = recover(GetParam(), [&] { return stored == offered; });
+    await_calm();
+    const std::int64_t found = daemons.json("alice", {"reveal", "saved"})["outputs"]["kept"][0];
+    EXPECT_THAT(found, AnyOf(offered, stored));
+    stored = found;
     return struck;
   });
 }

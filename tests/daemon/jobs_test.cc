@@ -73,6 +73,26 @@ TEST(Connect, TrainsInALoopOfItsOwnOrAsAJob) {
   EXPECT_EQ(results.at("loss").shape(), Shape({150}));
 }
 
+// A job has no client to pick its batches. Only all five rows together settle the five weights.
+TEST(Connect, AJobDrawsItsBatchesFromTheCoin) {
+  const Daemons daemons({.allow_all = true});
+  daemons.add("lab", "y", "b\n3\n5\n7\n9\n11\n");
+  const Tensor y = input("y", {5, 1}, {.owner = 1});
+  const Tensor weights = state("weights", constant(std::vector(5, 0.0)));
+  const Tensor rows = to_integer(uniform({2}, {0, 4.999}));
+  const Tensor loss =
+      mean(layers::square_error_cost(take(reshape(weights, {5, 1}), rows), take(y, rows)));
+  Program step("step");
+  step.update(layers::Sgd({weights}, {.rate = 0.5}).minimize(loss));
+  Program finish("finish");
+  finish.reveal("weights", weights);
+  Job job("batches");
+  job.feed(y, "lab:y").run(step, 150).run(finish);
+  Session session = daemons.connect();
+  EXPECT_THAT(session.wait(session.submit(job)).at("weights").values(),
+              Pointwise(DoubleNear(0.01), {3, 5, 7, 9, 11}));
+}
+
 TEST(Jobs, GoOnWithoutTheirClientAndResumeAfterEachPartyRestarts) {
   Daemons daemons({.settings = "checkpoint_seconds = 0.02", .allow_all = true});
   daemons.add("lab", "numbers", CountingJob::data);
@@ -111,6 +131,15 @@ TEST(Jobs, AModelOutlivesARestartOfAllThree) {
   for (int party = 0; party < 3; ++party) daemons.start(party);
   daemons.await_ready();
   EXPECT_THAT(scores(), Pointwise(DoubleNear(0.01), before));
+  const Words predict{"predict", "clinic:patients", "lab:patients", "--model", "m", "--output"};
+  for (int i = 0; i < 2; ++i)
+    daemons.must("alice", predict + Words{daemons.folder().path("scores.csv")});
+  const std::string last = daemons.json("alice", {"jobs", "list"})["jobs"].back()["job"];
+  for (const char* precious : {"lab/store.key", "lab/patients.csv"}) {
+    EXPECT_THAT(
+        daemons.run("alice", {"jobs", "fetch", last, "--output", daemons.folder().path(precious)}),
+        ends_with(2, "not an earlier output"));
+  }
   daemons.must("alice", {"datasets", "remove", "m"});
   EXPECT_THAT(daemons.run("alice", {"predict", "lab:patients", "--model", "m"}),
               ends_with(2, "no dataset or model 'm'"));
@@ -119,7 +148,9 @@ TEST(Jobs, AModelOutlivesARestartOfAllThree) {
 TEST(Jobs, AFailedOneLeavesTheNextUnharmedAndTellsOnlyTheOwnerWhy) {
   const Daemons daemons;
   daemons.add_diabetes();
-  daemons.add("lab", "spoilt", "a,y\n1,2\nMrs Smith,4\n5,7\n");
+  const std::string file = daemons.folder().write("spoilt.csv", "a,y\n1,2\nMrs Smith,4\n5,7\n");
+  EXPECT_THAT(daemons.run("lab", {"datasets", "add", "spoilt", file}),
+              ends_with(0, "warning", "row 2"));
   const std::string job =
       daemons.submit("alice", {"train", "lab:spoilt", "--label", "y", "--model", "linear"});
   daemons.approve(job);

@@ -2,6 +2,7 @@
 #include <nlohmann/json.hpp>
 
 #include "daemon/counting_job.h"
+#include "daemon/datasets.h"
 #include "mpc/graph/serialize.h"
 #include "mpc/network/config.h"
 #include "mpc/runtime/service/job_file.h"
@@ -17,7 +18,7 @@ using ::testing::HasSubstr;
 
 // A job runs throughout each test, and must never be interrupted.
 class Requests : public ::testing::Test {
- protected:
+ public:
   Requests() {
     daemons.add("lab", "numbers", CountingJob::data);
     bystander = daemons.connect().submit(CountingJob().job(endless));
@@ -102,6 +103,9 @@ TEST_F(Requests, WithAMalformedCyclicOrOversizedProgramAreRefused) {
               })),
               fails_with<LimitError>("100"));
   EXPECT_THAT(submitting(counting(2'000'000'000)), fails_with<LimitError>("times"));
+  v1::Work large = counting();
+  large.mutable_script()->add_actions()->mutable_run()->set_graph(std::string(64 << 20, 'x'));
+  EXPECT_THAT(submitting(large), fails_with<LimitError>("64 MiB"));
   v1::Work recipe;
   recipe.set_recipe(std::string(100'000, '['));
   EXPECT_THAT(submitting(recipe), ::testing::Throws<InputError>());
@@ -139,6 +143,29 @@ TEST_F(Requests, ThatDifferFromPartyToPartyNeverRun) {
   EXPECT_THAT(submitting(forged), fails_with<InputError>("party 1 (lab) does not have version"));
 }
 
+TEST_F(Requests, FromAClientWithThePartiesInAnotherOrderAreRefused) {
+  daemons.pin({"lab/lab.card", "clinic/clinic.card", "registry/registry.card"}, {"bob"});
+  const char* cause = "is party 0 in its caller's cluster file";
+  EXPECT_THAT(daemons.run("bob", {"status"}).out, HasSubstr(cause));
+  EXPECT_THAT(daemons.run("bob", {"reveal", "lab:numbers"}), ends_with(2, cause));
+  EXPECT_THAT([&] { daemons.connect("bob"); }, fails_with<InputError>(cause));
+}
+
+TEST_F(Requests, WithSharesThatDoNotBelongTogetherGiveNoNumber) {
+  const daemon::UploadOptions file{.path = daemons.folder().write("v.csv", "v\n1\n")};
+  const std::array uploads{daemon::split_upload(file), daemon::split_upload(file)};
+  const std::string job = submit_job(client, [&](Party party) {
+    v1::Question::Submit form;
+    *form.mutable_work()->mutable_store() = uploads[0].source;
+    form.mutable_work()->mutable_store()->set_name("v");
+    *form.mutable_shares() = uploads.at(party == 2 ? 1 : 0).shares.at(party.number());
+    return form;
+  });
+  daemons.must("alice", {"jobs", "follow", job});
+  EXPECT_THAT(daemons.run("alice", {"reveal", "alice:v", "--to", "lab"}),
+              ends_with(2, "do not belong together"));
+}
+
 TEST_F(Requests, InFramesOfTheWrongLengthAreRefused) {
   Endpoint endpoint(config.identity, {});
   const auto turn = endpoint.turn();
@@ -165,6 +192,37 @@ TEST_F(Requests, InFramesOfTheWrongLengthAreRefused) {
       failure_from(stream),
       HasSubstr(
           "party 0 (clinic) speaks version 1 of the daemons' protocol, and its caller version 99"));
+}
+
+TEST_F(Requests, ThatStopHalfWayAreDropped) {
+  Endpoint endpoint(config.identity, {});
+  const auto turn = endpoint.turn();
+  MessageStream stream = call(endpoint);
+  const std::array<std::uint64_t, 2> frame{std::uint64_t{8} << 20, 0};
+  stream.write(std::as_bytes(std::span(frame)));
+  daemons.must("alice", {"jobs", "list"});
+  EXPECT_THAT(failure_from(stream), HasSubstr("half of a request"));
+}
+
+TEST_F(Requests, NeverGiveAnOldIdToOtherWork) {
+  v1::Question question;
+  question.mutable_submit()->set_id("0123456789abcdef");
+  *question.mutable_submit()->mutable_work() = counting();
+  const auto ask = [&](const v1::Question& asked) {
+    return client.ask_each({0}, [&](Party) { return asked; })[0].failure().message();
+  };
+  for (int i = 0; i < 110; ++i) {
+    v1::Question each = question;
+    if (i > 0) each.mutable_submit()->set_id(std::to_string(1'000'000'000'000'000 + i));
+    v1::Question cancel;
+    cancel.set_cancel(each.submit().id());
+    ASSERT_EQ(ask(each), "");
+    ASSERT_EQ(ask(cancel), "");
+  }
+  EXPECT_THAT(daemons.run("clinic", {"explain", "0123456789abcdef"}),
+              ends_with(2, "ended long ago"));
+  *question.mutable_submit()->mutable_work() = counting(4);
+  EXPECT_THAT(ask(question), HasSubstr("already"));
 }
 
 TEST_F(Requests, InAFloodAreRefusedAndOtherClientsAreServed) {

@@ -14,7 +14,7 @@ namespace v1 = tercet::v1;
 using daemon::Store;
 
 class Stores : public ::testing::Test {
- protected:
+ public:
   Stores() { note.set_id("the secret shares" + std::string(5 << 20, 'x')); }
 
   PartyConfig config(const std::string& party) const {

@@ -26,8 +26,8 @@ std::string sharing(char rank, std::size_t size, int records) {
 void read(std::string_view input) {
   if (input.size() < header_bytes) return;
   const auto number = [&](std::size_t i) { return static_cast<std::uint8_t>(input[i]); };
-  std::vector<std::int64_t> extents;
-  for (std::size_t axis = 0; axis < number(0) % 4U; ++axis) extents.push_back(number(1 + axis));
+  std::vector<std::int64_t> extents(number(0) % 4U);
+  for (std::size_t axis = 0; axis < extents.size(); ++axis) extents[axis] = number(1 + axis);
   const std::size_t third = (input.size() - header_bytes) / 3;
   std::size_t total = 0;
   for (std::size_t part = 0; part < 3; ++part) {

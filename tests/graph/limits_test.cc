@@ -75,6 +75,7 @@ TEST(GraphLimits, CountWhatIsSmallAsBytesAndLargeOnceParsed) {
 TEST(GraphLimits, BoundHowOftenAConstantIsRead) {
   const Tensor numbers = constant(std::vector<double>(1000, 2));
   std::vector<Tensor> parts;
+  parts.reserve(20);
   for (int i = 0; i < 20; ++i) parts.push_back(reciprocal(numbers));
   EXPECT_NO_THROW(parsing(revealing(concat(parts)), {.bytes = 20000})());
   EXPECT_THAT(parsing(revealing(concat(parts)), {.bytes = 19999}),

@@ -30,7 +30,7 @@ void throw_end(const Cluster& cluster, Party party, const StreamEnd& end) {
       break;
   }
   throw PeerError(fmt::format(
-      "cannot reach {} at {} ({}); check that its daemon runs, with tercet status", name,
+      "cannot reach {} at {} ({}); check that its daemon runs, and the firewalls", name,
       to_string(cluster[party].address), end.detail.empty() ? "it hung up" : end.innermost()));
 }
 
@@ -63,6 +63,7 @@ std::vector<DaemonClient::Answer> DaemonClient::ask_each(
   for (std::size_t i = 0; i < parties.size(); ++i) {
     Question asked = question(parties[i]);
     asked.set_version(daemon_protocol_version);
+    asked.set_party(parties[i].number());
     calls.push_back(&stream(parties[i]));
     attempt(i, [&] {
       calls[i]->write(asked);

@@ -51,6 +51,7 @@ void MessageStream::expect(std::uint64_t count, std::uint64_t size) const {
 }
 
 void MessageStream::read(google::protobuf::MessageLite& message) {
+  expect(0);
   std::uint64_t size = 0;
   read(std::as_writable_bytes(std::span(&size, 1)));
   expect(size);

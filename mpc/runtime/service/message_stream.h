@@ -34,7 +34,7 @@ class MessageStream {
   void flush();
 
   /// `allow` is asked before memory is set aside for anything that the other end announces. It
-  /// refuses that many bytes by throwing.
+  /// refuses that many bytes by throwing. Between messages it is asked for 0.
   void limit(std::function<void(std::int64_t)> allow) { allow_ = std::move(allow); }
   /// Asks it about `count` items of `size` bytes.
   void expect(std::uint64_t count, std::uint64_t size = 1) const;

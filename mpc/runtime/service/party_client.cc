@@ -26,9 +26,9 @@ class PartyClient final : public Parties {
  public:
   // With `attach`, the parties are daemons.
   PartyClient(Cluster services, const Identity& client, LossDiagnosis diagnose,
-              const v1::Question* attach = nullptr)
+              std::optional<v1::Question> attach = {})
       : services_(std::move(services)), diagnose_(std::move(diagnose)), endpoint_(client, {}) {
-    if (attach != nullptr) daemons_.emplace(services_, client);
+    if (attach) daemons_.emplace(services_, client);
     converse([&] {
       for (const Party party : all_parties) {
         const auto check = [cluster = services_, party](const Certificate& certificate) {
@@ -38,9 +38,11 @@ class PartyClient final : public Parties {
             endpoint_.dial(services_[party].address, daemons_ ? ask_method : drive_method, check),
             [this] { wait(); });
       }
-      for (MessageStream& to : streams_) {
-        if (attach != nullptr) to.write(*attach);
-        to.flush();
+      for (const Party party : all_parties) {
+        if (!attach) break;
+        attach->set_party(party.number());
+        stream(party).write(*attach);
+        stream(party).flush();
       }
       for (const Party party : all_parties) read_reply(party);
     });
@@ -200,7 +202,7 @@ std::unique_ptr<Parties> attach_to_daemons(const Cluster& cluster, const Identit
   v1::Question attach;
   attach.set_version(daemon_protocol_version);
   attach.set_attach(new_id());
-  return std::make_unique<PartyClient>(cluster, client, nullptr, &attach);
+  return std::make_unique<PartyClient>(cluster, client, nullptr, attach);
 }
 
 }  // namespace mpc
