@@ -18,9 +18,9 @@ namespace {
 
 // Each step leaves (1 - 2 * rate)^2 of the excess loss, so 64 leave 1e-16. The last few steps only
 // show whether the loss has settled.
-constexpr double rate = 0.125;
+constexpr double descent_rate = 0.125;
 constexpr int converged_step = 64;
-constexpr int steps = converged_step + 8;
+constexpr int descent_steps = converged_step + 8;
 
 Tensor shifted_square(const Tensor& column) {
   const Tensor flat = reshape(column, {-1});
@@ -50,7 +50,7 @@ Descent descend(Ledger& ledger, const Tensor& x, const Tensor& y, const RevealOp
   const Tensor prediction = model(ledger.store("train/features", x, working_bits));
   const Tensor target = ledger.store("train/label", y, working_bits);
   Program step("train/step");
-  step.update(layers::Sgd(model.parameters(), {.rate = rate})
+  step.update(layers::Sgd(model.parameters(), {.rate = descent_rate})
                   .minimize(layers::sum(layers::square_error_cost(prediction, target))));
   step.reveal(loss_output, shifted_square(prediction - target), recipients);
   Program evaluate("train/evaluate");
@@ -60,7 +60,7 @@ Descent descend(Ledger& ledger, const Tensor& x, const Tensor& y, const RevealOp
     return read_square(ledger.run(program), loss_output);
   };
   Descent descent{.weights = transpose(model.weight())};
-  for (int i = 0; i < steps; ++i) {
+  for (int i = 0; i < descent_steps; ++i) {
     if (i == converged_step) descent.converged_loss = loss_from(evaluate);
     descent.losses.push_back(loss_from(step));
     after_step();
@@ -125,7 +125,8 @@ Fit fit_linear(Ledger& ledger, const TrainingData& data, const TrainOptions& opt
   int work_done = 0;
   const auto advance = [&](std::string_view activity, int work) {
     work_done += work;
-    options.on_progress({activity, work_done / ((whitening_passes + 1.0) * pass_work + steps)});
+    options.on_progress(
+        {activity, work_done / ((whitening_passes + 1.0) * pass_work + descent_steps)});
   };
 
   advance("whitening", pass_work);

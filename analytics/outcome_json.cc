@@ -7,7 +7,7 @@
 namespace mpc::analytics {
 namespace {
 
-constexpr std::int64_t version = 1;
+constexpr std::int64_t outcome_version = 1;
 
 using Phrases = std::vector<std::string>;
 
@@ -78,7 +78,7 @@ Json common_json(const char* recipe, const Report& report) {
   const Cost& cost = report.cost;
   const Disclosures& learned = report.learned;
   return {
-      {"version", version},
+      {"version", outcome_version},
       {"recipe", recipe},
       {"schema", json_of(report.schema)},
       {"rows", report.rows},
@@ -157,7 +157,7 @@ std::string encode_outcome(const Outcome& outcome) {
 }
 
 Outcome decode_outcome(std::string_view text) {
-  return read_versioned("the job's result", text, version, [](const Json& json) -> Outcome {
+  return read_versioned("the job's result", text, outcome_version, [](const Json& json) -> Outcome {
     if (field<std::string>(json, "recipe") == "train") return train_outcome(json);
     return predict_outcome(json);
   });

@@ -16,7 +16,7 @@ namespace mpc::analytics {
 namespace {
 
 constexpr double default_rate = 0.1;
-constexpr double default_l2 = 1;
+constexpr double perceptron_l2 = 1;
 // Training has blown up if the loss grows by this factor, even if every number still fits.
 constexpr double blow_up = 10;
 
@@ -70,13 +70,13 @@ Schedule schedule_for(std::int64_t rows, const TrainOptions& options) {
           options.epochs.value_or(std::clamp<std::int64_t>(1000 / batches, 3, 40))};
 }
 
-std::vector<double> descend(Ledger& ledger, const Learner& learner, double rate,
-                            const TrainOptions& options) {
+std::vector<double> descend_in_batches(Ledger& ledger, const Learner& learner, double rate,
+                                       const TrainOptions& options) {
   const Examples& rows = learner.training();
   const std::int64_t count = rows.inputs.shape()[0];
   const Schedule schedule = schedule_for(count, options);
   const ClippedSgd optimizer(learner.model().network.parameters(), rate,
-                             options.l2.value_or(default_l2) / static_cast<double>(count));
+                             options.l2.value_or(perceptron_l2) / static_cast<double>(count));
   ledger.note_public(network_fact);
   BatchLoop steps(ledger,
                   ledger.session().batches({rows.inputs, rows.targets}, schedule.batch_size),
@@ -118,7 +118,7 @@ Fit fit_perceptron(Ledger& ledger, const TrainingData& data, const TrainOptions&
                                          options.l2 ? ", or a smaller --l2" : "");
   const std::vector<double> losses = with_hint(
       fmt::format("training blew up at --rate {}, and nothing was saved; {}", rate, advice),
-      [&] { return descend(ledger, learner, rate, options); });
+      [&] { return descend_in_batches(ledger, learner, rate, options); });
   Fit fit = learner.finish(losses);
   if (losses.back() > losses.front()) {
     fit.warnings.push_back("the loss ended higher than it began; " + advice);

@@ -11,7 +11,7 @@
 namespace mpc::analytics {
 namespace {
 
-constexpr std::int64_t version = 1;
+constexpr std::int64_t recipe_version = 1;
 constexpr std::size_t most_bytes = 1 << 20;
 
 Json json_of(const TrainOptions& options) {
@@ -74,7 +74,7 @@ void require_short(std::string_view text) {
 
 std::string encode_recipe(const Recipe& recipe) {
   Json json = std::visit([](const auto& options) { return json_of(options); }, recipe);
-  json["version"] = version;
+  json["version"] = recipe_version;
   try {
     std::string text = json.dump(-1, ' ', /*ensure_ascii=*/true);
     require_short(text);
@@ -87,7 +87,7 @@ std::string encode_recipe(const Recipe& recipe) {
 // Encoding it again finds whatever the reading passed over, so that one recipe has one text.
 Recipe decode_recipe(std::string_view text) {
   require_short(text);
-  Recipe recipe = read_versioned("the recipe", text, version, recipe_in);
+  Recipe recipe = read_versioned("the recipe", text, recipe_version, recipe_in);
   if (encode_recipe(recipe) == text) return recipe;
   throw InputError(
       "the recipe has an unknown key or value, or is not in its canonical form; submit it with the "

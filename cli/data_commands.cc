@@ -11,7 +11,7 @@ namespace mpc::cli {
 namespace {
 
 template <class Options>
-struct Arguments {
+struct DataArguments {
   Options options;
   std::string config;
   bool json = false;
@@ -52,7 +52,7 @@ void add_tuning(CLI::App& command, analytics::TrainOptions& options) {
 }
 
 void add_train(CLI::App& app, bool detached) {
-  const auto given = std::make_shared<Arguments<analytics::TrainOptions>>();
+  const auto given = std::make_shared<DataArguments<analytics::TrainOptions>>();
   analytics::TrainOptions& options = given->options;
   CLI::App& command = *app.add_subcommand("train", "Fit a model to three parties' CSV files");
   add_value(command, "DATA", "FILE", options.files, "CSV files of parties 0, 1 and 2 in turn")
@@ -86,7 +86,7 @@ void add_train(CLI::App& app, bool detached) {
 }
 
 void add_predict(CLI::App& app, bool detached) {
-  const auto given = std::make_shared<Arguments<analytics::PredictOptions>>();
+  const auto given = std::make_shared<DataArguments<analytics::PredictOptions>>();
   analytics::PredictOptions& options = given->options;
   CLI::App& command = *app.add_subcommand("predict", "Apply a saved model to new rows");
   add_value(command, "DATA", "FILE", options.files, "CSV files of parties 0, 1 and 2 in turn")

@@ -14,7 +14,7 @@
 namespace mpc::cli {
 namespace {
 
-analytics::PredictReport run(analytics::PredictOptions options) {
+analytics::PredictReport predict_locally(analytics::PredictOptions options) {
   ProgressBar bar;
   bar.show("starting", 0);
   options.parties = name_parties(options.files);
@@ -49,7 +49,7 @@ std::string meaning(const analytics::Schema& schema) {
 }  // namespace
 
 void run_predict(const analytics::PredictOptions& options, bool json) {
-  print_predict(run(options), {options.output, json, true});
+  print_predict(predict_locally(options), {options.output, json, true});
 }
 
 void print_predict(const analytics::PredictReport& report, const Printing& printing) {

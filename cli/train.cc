@@ -13,7 +13,7 @@
 namespace mpc::cli {
 namespace {
 
-analytics::TrainReport run(analytics::TrainOptions options) {
+analytics::TrainReport train_locally(analytics::TrainOptions options) {
   ProgressBar bar;
   bar.show("starting", 0);
   options.parties = name_parties(options.files);
@@ -55,7 +55,7 @@ std::string summary(const Terminal& terminal, const analytics::TrainReport& repo
 }  // namespace
 
 void run_train(const analytics::TrainOptions& options, bool json) {
-  print_train(run(options), {options.save, json, true});
+  print_train(train_locally(options), {options.save, json, true});
 }
 
 void print_train(const analytics::TrainReport& report, const Printing& printing) {

@@ -5,6 +5,13 @@ set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
+# Files compiled together read the heavy headers and instantiate their templates once, which more
+# than halves a clean build. So a name in an anonymous namespace must be unique within its target.
+if(NOT DEFINED CMAKE_UNITY_BUILD)
+  set(CMAKE_UNITY_BUILD ON)
+  set(CMAKE_UNITY_BUILD_BATCH_SIZE 18)
+endif()
+
 if(PROJECT_IS_TOP_LEVEL)
   set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
   if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
@@ -22,12 +29,17 @@ endif()
 add_compile_options(-Wall -Wextra -Wshadow -ffp-contract=off)
 # Position-independent code would otherwise keep GCC from inlining within a file.
 add_compile_options(-fno-semantic-interposition)
+add_compile_options(-fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=)
 if(TERCET_WERROR)
   add_compile_options(-Werror)
 endif()
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
   # GCC 12 reports overlapping copies inside std::string that cannot happen (GCC bug 105329).
   add_compile_options(-Wno-restrict)
+endif()
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  # GCC takes a source file that is compiled with others for a header.
+  add_compile_options(-Wno-subobject-linkage)
 endif()
 if(TERCET_SANITIZE)
   add_compile_options(-fsanitize=${TERCET_SANITIZE} -fno-sanitize-recover=all

@@ -7,5 +7,4 @@ tercet_library(daemon
   USES analytics daemon_proto
   LINKS nlohmann_json::nlohmann_json OpenSSL::Crypto prometheus-cpp::pull spdlog::spdlog
         SQLite::SQLite3)
-set_source_files_properties(daemon.cc reception.cc PROPERTIES
-  COMPILE_DEFINITIONS TERCET_VERSION="${PROJECT_VERSION}")
+target_compile_definitions(tercet_daemon PRIVATE TERCET_VERSION="${PROJECT_VERSION}")

@@ -6,14 +6,15 @@
 namespace mpc::layers {
 namespace {
 
-std::string title(std::int64_t rows, std::int64_t features) {
+std::string embedding_title(std::int64_t rows, std::int64_t features) {
   return fmt::format("Embedding({}, {})", rows, features);
 }
 
 }  // namespace
 
 Embedding::Embedding(std::int64_t rows, std::int64_t features, const EmbeddingOptions& options) {
-  const StateMaker make{title(rows, features), "embedding", options.name, options.fraction_bits};
+  const StateMaker make{embedding_title(rows, features), "embedding", options.name,
+                        options.fraction_bits};
   require_sizes(make.layer, {rows, features});
   register_parameter(
       "weight", make("weight", {rows, features}, options.weight_init.value_or(init::normal())));
@@ -21,7 +22,7 @@ Embedding::Embedding(std::int64_t rows, std::int64_t features, const EmbeddingOp
 
 Tensor Embedding::forward(const Tensor& ids) const {
   const Shape shape = weight().shape();
-  return within_layer(title(shape[0], shape[1]), [&] {
+  return within_layer(embedding_title(shape[0], shape[1]), [&] {
     require_ids(ids, "ids");
     return take(weight(), ids);
   });

@@ -13,7 +13,7 @@ namespace {
 
 constexpr std::int64_t most_layers = 1024;
 
-std::string title(std::int64_t input_size, std::int64_t hidden_size) {
+std::string gru_title(std::int64_t input_size, std::int64_t hidden_size) {
   return fmt::format("Gru({}, {})", input_size, hidden_size);
 }
 
@@ -50,7 +50,8 @@ Tensor advance(const Tensor& from_input, const Tensor& from_state, const Tensor&
 
 Gru::Gru(std::int64_t input_size, std::int64_t hidden_size, const GruOptions& options)
     : layers_(options.layers), batch_first_(options.batch_first) {
-  const StateMaker make{title(input_size, hidden_size), "gru", options.name, options.fraction_bits};
+  const StateMaker make{gru_title(input_size, hidden_size), "gru", options.name,
+                        options.fraction_bits};
   require_sizes(make.layer, {input_size, hidden_size});
   require_option(make.layer, "layers", static_cast<double>(layers_), 1, most_layers);
   const std::int64_t rows = Shape{3, hidden_size}.size();
@@ -74,7 +75,7 @@ Gru::Result Gru::unroll(const Tensor& x, const std::optional<Tensor>& initial) c
   const std::int64_t input_size = registered("weight_ih_l0").shape()[1];
   const std::int64_t hidden_size = registered("weight_hh_l0").shape()[1];
   if (x.shape().rank() != 3 || x.shape()[2] != input_size || x.shape()[batch_first_ ? 1 : 0] == 0) {
-    refuse_input(title(input_size, hidden_size), x,
+    refuse_input(gru_title(input_size, hidden_size), x,
                  fmt::format("[{}, {}], with at least one step",
                              batch_first_ ? "batch, steps" : "steps, batch", input_size));
   }
@@ -86,7 +87,7 @@ Gru::Result Gru::unroll(const Tensor& x, const std::optional<Tensor>& initial) c
   const Tensor start = initial.value_or(broadcast_to(constant(0.0), state_shape));
   if (start.shape() != state_shape) {
     throw ShapeError(fmt::format("{}: the initial state has shape {}, but must have shape {}",
-                                 title(input_size, hidden_size), to_string(start.shape()),
+                                 gru_title(input_size, hidden_size), to_string(start.shape()),
                                  to_string(state_shape)));
   }
 

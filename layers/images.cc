@@ -12,7 +12,7 @@ std::string spelled(Size2d size) {
                                    : fmt::format("{{{}, {}}}", size.height, size.width);
 }
 
-std::string title(std::int64_t in_channels, std::int64_t out_channels, Size2d kernel) {
+std::string convolution_title(std::int64_t in_channels, std::int64_t out_channels, Size2d kernel) {
   return fmt::format("Conv2d({}, {}, {})", in_channels, out_channels, spelled(kernel));
 }
 
@@ -28,8 +28,8 @@ Tensor pooled(std::string_view kind, decltype(max_pool2d)& pool, const Tensor& x
 Conv2d::Conv2d(std::int64_t in_channels, std::int64_t out_channels, Size2d kernel,
                const Conv2dOptions& options)
     : options_{options.stride, options.padding, options.dilation, options.groups} {
-  const StateMaker make{title(in_channels, out_channels, kernel), "conv2d", options.name,
-                        options.fraction_bits};
+  const StateMaker make{convolution_title(in_channels, out_channels, kernel), "conv2d",
+                        options.name, options.fraction_bits};
   require_sizes(make.layer, {in_channels, out_channels, kernel.height, kernel.width});
   if (options.groups < 1 || in_channels % options.groups != 0 ||
       out_channels % options.groups != 0) {
@@ -47,7 +47,7 @@ Conv2d::Conv2d(std::int64_t in_channels, std::int64_t out_channels, Size2d kerne
 Tensor Conv2d::forward(const Tensor& x) const {
   const Shape shape = weight().shape();
   const std::int64_t channels = shape[1] * options_.groups;
-  const std::string layer = title(channels, shape[0], {shape[2], shape[3]});
+  const std::string layer = convolution_title(channels, shape[0], {shape[2], shape[3]});
   if (x.shape().rank() != 4 || x.shape()[1] != channels) {
     refuse_input(layer, x,
                  fmt::format("[batch, {}, height, width] for a weight of shape {}", channels,

@@ -6,14 +6,14 @@
 namespace mpc::layers {
 namespace {
 
-std::string title(std::int64_t in_features, std::int64_t out_features) {
+std::string linear_title(std::int64_t in_features, std::int64_t out_features) {
   return fmt::format("Linear({}, {})", in_features, out_features);
 }
 
 }  // namespace
 
 Linear::Linear(std::int64_t in_features, std::int64_t out_features, const LinearOptions& options) {
-  const StateMaker make{title(in_features, out_features), "linear", options.name,
+  const StateMaker make{linear_title(in_features, out_features), "linear", options.name,
                         options.fraction_bits};
   require_sizes(make.layer, {in_features, out_features});
   const Initializer usual = fan_uniform(in_features);
@@ -27,7 +27,7 @@ Linear::Linear(std::int64_t in_features, std::int64_t out_features, const Linear
 Tensor Linear::forward(const Tensor& x) const {
   const Shape shape = weight().shape();
   if (x.shape().rank() == 0 || x.shape()[-1] != shape[1]) {
-    refuse_input(title(shape[1], shape[0]), x,
+    refuse_input(linear_title(shape[1], shape[0]), x,
                  fmt::format("[..., {}] for a weight of shape {}", shape[1], to_string(shape)));
   }
   const Tensor product = matmul(x, transpose(weight()));

@@ -16,8 +16,10 @@
 namespace mpc::layers {
 namespace {
 
-std::string title(std::int64_t channels) { return fmt::format("BatchNorm({})", channels); }
-std::string title(const Shape& shape) { return fmt::format("LayerNorm({})", to_string(shape)); }
+std::string norm_title(std::int64_t channels) { return fmt::format("BatchNorm({})", channels); }
+std::string norm_title(const Shape& shape) {
+  return fmt::format("LayerNorm({})", to_string(shape));
+}
 
 Tensor blended(const Tensor& running, const Tensor& fresh, double momentum) {
   return running + scale(reshape(fresh, running.shape().extents()) - running, momentum);
@@ -27,7 +29,7 @@ Tensor blended(const Tensor& running, const Tensor& fresh, double momentum) {
 
 BatchNorm::BatchNorm(std::int64_t channels, const BatchNormOptions& options)
     : channels_(channels), eps_(options.eps), momentum_(options.momentum) {
-  StateMaker make{title(channels), "batch_norm", options.name, options.fraction_bits};
+  StateMaker make{norm_title(channels), "batch_norm", options.name, options.fraction_bits};
   require_sizes(make.layer, {channels});
   require_option(make.layer, "eps", eps_, least_eps, 1);
   require_option(make.layer, "momentum", momentum_, 0, 1);
@@ -43,7 +45,7 @@ BatchNorm::BatchNorm(std::int64_t channels, const BatchNormOptions& options)
 }
 
 Tensor BatchNorm::forward(const Tensor& x) const {
-  const std::string layer = title(channels_);
+  const std::string layer = norm_title(channels_);
   require_secret_number(x, layer, "x");
   const std::int64_t rank = x.shape().rank();
   if (rank < 2 || rank > 4 || x.shape()[1] != channels_) {
@@ -89,7 +91,7 @@ Tensor BatchNorm::forward(const Tensor& x) const {
 
 LayerNorm::LayerNorm(const Shape& shape, const LayerNormOptions& options)
     : shape_(shape), eps_(options.eps) {
-  const StateMaker make{title(shape), "layer_norm", options.name, options.fraction_bits};
+  const StateMaker make{norm_title(shape), "layer_norm", options.name, options.fraction_bits};
   if (shape.rank() == 0) throw ShapeError(make.layer + ": the shape needs at least one axis");
   require_sizes(make.layer, {shape.size()});
   require_option(make.layer, "eps", eps_, least_eps, 1);
@@ -100,11 +102,11 @@ LayerNorm::LayerNorm(const Shape& shape, const LayerNormOptions& options)
 }
 
 Tensor LayerNorm::forward(const Tensor& x) const {
-  require_secret_number(x, title(shape_), "x");
+  require_secret_number(x, norm_title(shape_), "x");
   const Ints& last = shape_.extents();
   if (x.shape().rank() < shape_.rank() ||
       !std::equal(last.rbegin(), last.rend(), x.shape().extents().rbegin())) {
-    refuse_input(title(shape_), x, fmt::format("[..., {}]", fmt::join(last, ", ")));
+    refuse_input(norm_title(shape_), x, fmt::format("[..., {}]", fmt::join(last, ", ")));
   }
   Ints axes(last.size());
   std::iota(axes.begin(), axes.end(), x.shape().rank() - shape_.rank());

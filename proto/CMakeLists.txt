@@ -15,6 +15,7 @@ function(tercet_proto name)
   add_custom_command(OUTPUT ${generated} DEPENDS ${schema} VERBATIM
                      COMMAND protobuf::protoc -I${CMAKE_CURRENT_SOURCE_DIR} ${flags} ${schema})
   add_library(tercet_${name}_proto STATIC ${generated})
+  set_target_properties(tercet_${name}_proto PROPERTIES UNITY_BUILD OFF)
   target_compile_options(tercet_${name}_proto PRIVATE -w)
   target_include_directories(tercet_${name}_proto SYSTEM PUBLIC ${out})
   target_link_libraries(tercet_${name}_proto PUBLIC ${libraries})

@@ -15,7 +15,9 @@ constexpr int nonce_bytes = 12;
 constexpr int tag_bytes = 16;
 constexpr int head_bytes = nonce_bytes + tag_bytes;
 
-unsigned char* bytes_of(std::string& text) { return reinterpret_cast<unsigned char*>(text.data()); }
+unsigned char* writable_bytes(std::string& text) {
+  return reinterpret_cast<unsigned char*>(text.data());
+}
 
 // Encrypts or decrypts in place, and returns whether the tag was made, or was right.
 bool crypt(bool sealing, const Vault::Key& key, std::string label, std::string& piece) {
@@ -23,7 +25,7 @@ bool crypt(bool sealing, const Vault::Key& key, std::string label, std::string& 
                                                                          EVP_CIPHER_CTX_free);
   EVP_CIPHER_CTX* context = owner.get();
   if (context == nullptr || piece.size() < head_bytes) return false;
-  unsigned char* nonce = bytes_of(piece);
+  unsigned char* nonce = writable_bytes(piece);
   unsigned char* tag = nonce + nonce_bytes;
   unsigned char* body = nonce + head_bytes;
   const auto* key_bytes = reinterpret_cast<const unsigned char*>(key.data());
@@ -31,7 +33,7 @@ bool crypt(bool sealing, const Vault::Key& key, std::string label, std::string& 
   return (!sealing || RAND_bytes(nonce, nonce_bytes) == 1) &&
          EVP_CipherInit_ex(context, EVP_aes_256_gcm(), nullptr, key_bytes, nonce,
                            sealing ? 1 : 0) == 1 &&
-         EVP_CipherUpdate(context, nullptr, &count, bytes_of(label),
+         EVP_CipherUpdate(context, nullptr, &count, writable_bytes(label),
                           static_cast<int>(label.size())) == 1 &&
          EVP_CipherUpdate(context, body, &count, body,
                           static_cast<int>(piece.size() - head_bytes)) == 1 &&

@@ -3,3 +3,5 @@ tercet_library(core
           ratio.cc ring_matmul.cc shape.cc stacked_product.cc strided.cc type.cc
   HEADERS array.h cost.h error.h party.h shape.h type.h
   LINKS Eigen3::Eigen hwy::hwy OpenSSL::Crypto Threads::Threads)
+# Highway has this file include itself, once for each instruction set.
+set_source_files_properties(ring_matmul.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

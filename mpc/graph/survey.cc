@@ -58,7 +58,7 @@ std::string_view take_value(std::string_view& bytes, Encoding encoding) {
   refuse_malformed();
 }
 
-std::size_t times(std::size_t limit, std::size_t factor) {
+std::size_t scaled_limit(std::size_t limit, std::size_t factor) {
   return limit > GraphLimits::none / factor ? GraphLimits::none : limit * factor;
 }
 
@@ -134,8 +134,9 @@ class Survey {
   GraphLimits limits_;
   Budget nodes_{"nodes", limits_.nodes};
   Budget results_{"outputs and updates", limits_.results, "join some of them into one tensor"};
-  Budget operands_{"operands", times(limits_.nodes, operands_per_node)};
-  Budget fields_{"fields", times(std::max<std::size_t>(limits_.nodes, 1024), fields_per_node)};
+  Budget operands_{"operands", scaled_limit(limits_.nodes, operands_per_node)};
+  Budget fields_{"fields",
+                 scaled_limit(std::max<std::size_t>(limits_.nodes, 1024), fields_per_node)};
   Budget numbers_{"numbers", limits_.bytes / 8, "make its large constants public inputs"};
 };
 

@@ -16,20 +16,20 @@
 namespace mpc {
 namespace {
 
-constexpr std::size_t most_header_bytes = 1 << 20;
+constexpr std::size_t most_npy_header_bytes = 1 << 20;
 
-constexpr std::array<std::pair<std::string_view, Dtype>, 12> dtypes{{{"b1", Dtype::boolean},
-                                                                     {"u1", Dtype::uint8},
-                                                                     {"u2", Dtype::uint16},
-                                                                     {"u4", Dtype::uint32},
-                                                                     {"u8", Dtype::uint64},
-                                                                     {"i1", Dtype::int8},
-                                                                     {"i2", Dtype::int16},
-                                                                     {"i4", Dtype::int32},
-                                                                     {"i8", Dtype::int64},
-                                                                     {"f2", Dtype::float16},
-                                                                     {"f4", Dtype::float32},
-                                                                     {"f8", Dtype::float64}}};
+constexpr std::array<std::pair<std::string_view, Dtype>, 12> npy_dtypes{{{"b1", Dtype::boolean},
+                                                                         {"u1", Dtype::uint8},
+                                                                         {"u2", Dtype::uint16},
+                                                                         {"u4", Dtype::uint32},
+                                                                         {"u8", Dtype::uint64},
+                                                                         {"i1", Dtype::int8},
+                                                                         {"i2", Dtype::int16},
+                                                                         {"i4", Dtype::int32},
+                                                                         {"i8", Dtype::int64},
+                                                                         {"f2", Dtype::float16},
+                                                                         {"f4", Dtype::float32},
+                                                                         {"f8", Dtype::float64}}};
 
 // By how their code starts. A long double has another layout on each processor, and the header does
 // not say which.
@@ -123,7 +123,7 @@ class HeaderParser {
     const std::string_view descr = text();
     layout.big_endian = descr.starts_with('>');
     const std::string_view code = descr.substr(descr.find_first_of("<>|=") == 0 ? 1 : 0);
-    for (const auto& [name, known] : dtypes) {
+    for (const auto& [name, known] : npy_dtypes) {
       if (code != name) continue;
       layout.dtype = known;
       return;
@@ -157,7 +157,7 @@ ArrayLayout read_npy_header(BinaryFile& file) {
                                  file.path(), major, minor));
   }
   const std::size_t size = major == 1 ? file.read<std::uint16_t>() : file.read<std::uint32_t>();
-  if (size > most_header_bytes) {
+  if (size > most_npy_header_bytes) {
     throw LimitError(fmt::format(
         "{} claims a header of more than 1 MiB, the limit; save a plain array of numbers",
         file.path()));

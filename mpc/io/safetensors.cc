@@ -22,23 +22,23 @@ namespace {
 
 using Json = nlohmann::json;
 
-constexpr std::uint64_t most_header_bytes = 1 << 24;
+constexpr std::uint64_t most_json_bytes = 1 << 24;
 constexpr std::string_view metadata_key = "__metadata__";
 
 using NamedDtype = std::pair<std::string_view, Dtype>;
-constexpr std::array<NamedDtype, 13> dtypes{{{"BOOL", Dtype::boolean},
-                                             {"U8", Dtype::uint8},
-                                             {"U16", Dtype::uint16},
-                                             {"U32", Dtype::uint32},
-                                             {"U64", Dtype::uint64},
-                                             {"I8", Dtype::int8},
-                                             {"I16", Dtype::int16},
-                                             {"I32", Dtype::int32},
-                                             {"I64", Dtype::int64},
-                                             {"F16", Dtype::float16},
-                                             {"BF16", Dtype::bfloat16},
-                                             {"F32", Dtype::float32},
-                                             {"F64", Dtype::float64}}};
+constexpr std::array<NamedDtype, 13> named_dtypes{{{"BOOL", Dtype::boolean},
+                                                   {"U8", Dtype::uint8},
+                                                   {"U16", Dtype::uint16},
+                                                   {"U32", Dtype::uint32},
+                                                   {"U64", Dtype::uint64},
+                                                   {"I8", Dtype::int8},
+                                                   {"I16", Dtype::int16},
+                                                   {"I32", Dtype::int32},
+                                                   {"I64", Dtype::int64},
+                                                   {"F16", Dtype::float16},
+                                                   {"BF16", Dtype::bfloat16},
+                                                   {"F32", Dtype::float32},
+                                                   {"F64", Dtype::float64}}};
 
 struct Entry {
   std::string name;
@@ -60,8 +60,8 @@ Entry parse_entry(const BinaryFile& file, const std::string& name, const Json& f
   };
   expect(fields.contains("dtype") && fields["dtype"].is_string());
   const auto code = fields["dtype"].get<std::string>();
-  const auto* dtype = std::ranges::find(dtypes, code, &NamedDtype::first);
-  if (dtype == dtypes.end()) {
+  const auto* dtype = std::ranges::find(named_dtypes, code, &NamedDtype::first);
+  if (dtype == named_dtypes.end()) {
     throw InputError(fmt::format("{}: tensor {} has dtype {}, which is not read; save it as F32",
                                  file.path(), quoted_name(name), quoted_name(code)));
   }
@@ -80,7 +80,7 @@ std::vector<Entry> read_entries(BinaryFile& file) {
                     file.path()));
   }
   const auto size = file.read<std::uint64_t>();
-  if (size > most_header_bytes) {
+  if (size > most_json_bytes) {
     throw LimitError(fmt::format(
         "{} claims a header of more than 16 MiB, the limit; split it into smaller files",
         file.path()));
@@ -156,7 +156,8 @@ void write_safetensors(AtomicFile& file, const std::map<std::string, Array>& ten
   std::uint64_t end = 0;
   for (const Entry& entry : entries) {
     Json& fields = header[entry.name];
-    fields["dtype"] = std::ranges::find(dtypes, entry.layout.dtype, &NamedDtype::second)->first;
+    fields["dtype"] =
+        std::ranges::find(named_dtypes, entry.layout.dtype, &NamedDtype::second)->first;
     fields["shape"] = entry.layout.shape.extents();
     fields["data_offsets"] = std::vector{end, end + entry.bytes()};
     end += entry.bytes();

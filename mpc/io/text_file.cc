@@ -16,7 +16,7 @@
 namespace mpc {
 namespace {
 
-constexpr std::size_t block_bytes = 1 << 16;
+constexpr std::size_t text_block_bytes = 1 << 16;
 
 struct Signature {
   std::string_view start;
@@ -127,8 +127,8 @@ std::string_view TextFile::read() {
 
 void TextFile::fill() {
   const std::size_t kept = bytes_.size();
-  bytes_.resize(block_bytes);
-  file_.read(bytes_.data() + kept, static_cast<std::streamsize>(block_bytes - kept));
+  bytes_.resize(text_block_bytes);
+  file_.read(bytes_.data() + kept, static_cast<std::streamsize>(text_block_bytes - kept));
   if (file_.bad()) throw InputError(fmt::format("reading {} failed; check its disk", path_));
   bytes_.resize(kept + static_cast<std::size_t>(file_.gcount()));
 }

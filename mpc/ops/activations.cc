@@ -49,7 +49,7 @@ constexpr Curve gelu_curve{
     -0.75179};
 
 template <const Curve& curve>
-Type infer(const Node& node) {
+Type infer_curve(const Node& node) {
   require_secret_operand(node);
   const Bounds x = operand_bounds(node, 0);
   const double least = curve.function(std::clamp(curve.turning_point, x.low(), x.high()));
@@ -57,7 +57,7 @@ Type infer(const Node& node) {
   return fitted_type(node, {least, most}, 0x1p-16, curve.range());
 }
 
-Expr lower(const Curve& curve, Expr x, int bits) {
+Expr lower_curve(const Curve& curve, Expr x, int bits) {
   const Series& table = bits <= 16 ? *curve.coarse : *curve.fine;
   const Expr left = below(x, table.low);
   const Expr right = above(x, table.high);
@@ -79,11 +79,11 @@ OpDef curve_op(std::string_view name, std::string_view summary,
       .summary = summary,
       .arity = {1},
       .needs_secret = true,
-      .infer = infer<curve>,
+      .infer = infer_curve<curve>,
       .reference = [](const Node& node,
                       std::span<const Array> x) { return real_map(node, x, curve.function); },
       .lower = [](Lowering& plan, const Node& node, std::span<const Wire> x) -> Wire {
-        return lower(curve, comparable({plan, x[0]}), node.type.fraction_bits);
+        return lower_curve(curve, comparable({plan, x[0]}), node.type.fraction_bits);
       },
       .gradient = gradient,
       .error_ulps = real_error_ulps,

@@ -106,7 +106,7 @@ const OpDef& op_for(Part wanted) {
 
 // The operand's own part, from the other operand and with `upstream` in the result's place.
 template <Part wanted>
-Tensor gradient(const Tensor& result, const Tensor& upstream, std::size_t operand) {
+Tensor convolution_gradient(const Tensor& result, const Tensor& upstream, std::size_t operand) {
   const Node& node = *result.node();
   const Part part = operand_part(wanted, operand);
   Attributes attributes = node.attributes;
@@ -120,7 +120,7 @@ Tensor gradient(const Tensor& result, const Tensor& upstream, std::size_t operan
 }
 
 template <Part wanted>
-std::vector<OpExample> examples(std::int64_t a, std::int64_t b, std::int64_t c) {
+std::vector<OpExample> convolution_examples(std::int64_t a, std::int64_t b, std::int64_t c) {
   const auto example = [](const std::array<Shape, 3>& shapes, Attributes attributes) {
     const Shape& result = shapes[static_cast<std::size_t>(wanted)];
     if (wanted != Part::maps) attributes.emplace("size", Ints{result[2], result[3]});
@@ -161,9 +161,9 @@ OpDef convolution_op(std::string_view name, std::string_view summary) {
           [](Lowering& plan, const Node& node, std::span<const Wire> x) {
             return plan.matmul(x[left], x[1 - left], Convolution(node, wanted).stack(wanted));
           },
-      .gradient = gradient<wanted>,
+      .gradient = convolution_gradient<wanted>,
       .error_ulps = 1,
-      .examples = examples<wanted>,
+      .examples = convolution_examples<wanted>,
   };
 }
 

@@ -91,7 +91,7 @@ Tensor per_row(const Tensor& result, const Tensor& upstream) {
   return reshape(upstream, Rows(*result.node()).kept.extents());
 }
 
-std::vector<OpExample> examples(std::int64_t a, std::int64_t b, std::int64_t c) {
+std::vector<OpExample> entropy_examples(std::int64_t a, std::int64_t b, std::int64_t c) {
   return {{{{a, b}, {a, b}}}, {{{c, 2, a}, {c, 2, a}}, {{"axis", std::int64_t{0}}}}};
 }
 
@@ -124,7 +124,7 @@ const OpDef& ops::cross_entropy() {
       .error_relative = real_error_relative,
       .domain = "0 <= y <= 1, and x > 0 where y > 0; each unit of sum(y) adds 2e-8 to the error",
       .sample_domain = {0.25, 0.9},
-      .examples = examples,
+      .examples = entropy_examples,
   };
   return op;
 }
@@ -163,7 +163,7 @@ const OpDef& ops::softmax_cross_entropy() {
       .error_relative = real_error_relative,
       .domain = "0 <= y <= 1; each unit of sum(y) adds 1e-7 to the error",
       .sample_domain = {0, 0.9},
-      .examples = examples,
+      .examples = entropy_examples,
   };
   return op;
 }

@@ -39,7 +39,7 @@ Bounds remainder_bounds(double divisor) {
 }
 
 template <bool wants_remainder>
-Array reference(const Node& node, std::span<const Array> operands) {
+Array division_reference(const Node& node, std::span<const Array> operands) {
   const i128 divisor = node.attribute<std::int64_t>("divisor");
   const auto divide = [=](u128 word) {
     const auto x = static_cast<i128>(word);
@@ -65,7 +65,7 @@ Wire lower_remainder(Lowering& plan, const Node& node, std::span<const Wire> ope
   return rough.rest + divisor * (divisor > 0 ? rough.too_high() : rough.too_low());
 }
 
-std::vector<OpExample> examples(std::int64_t a, std::int64_t b, std::int64_t) {
+std::vector<OpExample> division_examples(std::int64_t a, std::int64_t b, std::int64_t) {
   std::vector<OpExample> all;
   for (const std::int64_t divisor : Ints{10, -7, 1, -1, 64, -2, largest_divisor - 1}) {
     all.push_back({{{a, b}}, {{"divisor", divisor}}, {Kind::integer}});
@@ -90,10 +90,10 @@ const OpDef& ops::floor_divide() {
             return result_type(node, node.operand(0).shape,
                                quotient_bounds(operand_bounds(node, 0), divisor_of(node)));
           },
-      .reference = reference<false>,
+      .reference = division_reference<false>,
       .lower = lower_quotient,
       .domain = "integers, but not -2^63 / -1; a divisor from 1 to 2^53 in size",
-      .examples = examples,
+      .examples = division_examples,
   };
   return op;
 }
@@ -108,10 +108,10 @@ const OpDef& ops::remainder() {
           [](const Node& node) {
             return result_type(node, node.operand(0).shape, remainder_bounds(divisor_of(node)));
           },
-      .reference = reference<true>,
+      .reference = division_reference<true>,
       .lower = lower_remainder,
       .domain = "integers; a divisor from 1 to 2^53 in size",
-      .examples = examples,
+      .examples = division_examples,
   };
   return op;
 }

@@ -12,7 +12,7 @@
 namespace mpc {
 namespace {
 
-constexpr std::string_view not_positive =
+constexpr std::string_view no_logarithm =
     "an argument is zero or negative, and has no logarithm: keep it at least one ulp "
     "(1.5e-5 by default), as with maximum";
 
@@ -65,13 +65,13 @@ const OpDef& ops::log() {
       .reference =
           [](const Node& node, std::span<const Array> operands) {
             return real_map(node, operands, [&](double x) {
-              require_in_domain(x > 0, node, not_positive);
+              require_in_domain(x > 0, node, no_logarithm);
               return std::log(x);
             });
           },
       .lower = [](Lowering& plan, const Node& node, std::span<const Wire> operands) -> Wire {
         const Expr x = comparable({plan, operands[0]});
-        const Expr positive = x.require({ulp_of(x), infinity}, not_positive);
+        const Expr positive = x.require({ulp_of(x), infinity}, no_logarithm);
         return Logarithm::of(positive).log.scale(std::numbers::ln2, 1, node.type.fraction_bits);
       },
       .gradient = [](const Tensor& result, const Tensor& upstream,

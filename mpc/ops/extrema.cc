@@ -77,7 +77,7 @@ Expr index_along(Extreme which, Expr x, const Shape& shape, const Ints& axes) {
 }
 
 template <Extreme which, bool wants_index>
-Array reference(const Node& node, std::span<const Array> operands) {
+Array extremum_reference(const Node& node, std::span<const Array> operands) {
   const Bracket bracket(node.operand(0).shape, node.attribute<Ints>("axes"));
   const std::vector<Exact> x = exact_elements(operands[0], bracket.start());
   std::vector<Exact> results(node.type.shape.size());
@@ -93,7 +93,7 @@ Array reference(const Node& node, std::span<const Array> operands) {
 }
 
 template <Extreme which>
-Tensor gradient(const Tensor& result, const Tensor& upstream, std::size_t) {
+Tensor extremum_gradient(const Tensor& result, const Tensor& upstream, std::size_t) {
   const Node& node = *result.node();
   const Reduction reduction(node);
   Ints extents = node.operand(0).shape.extents();
@@ -108,7 +108,7 @@ Tensor gradient(const Tensor& result, const Tensor& upstream, std::size_t) {
                          winner == constant(Array(extents, places)), 0);
 }
 
-std::vector<OpExample> examples(std::int64_t a, std::int64_t b, std::int64_t c) {
+std::vector<OpExample> extremum_examples(std::int64_t a, std::int64_t b, std::int64_t c) {
   std::vector<OpExample> all = Reduction::examples(a + 1, b + 1, c + 1);
   all.push_back({{{a, b + 1}}, {{"axes", Ints{1}}}});
   return all;
@@ -127,13 +127,13 @@ OpDef value_op(std::string_view name, std::string_view summary) {
             reduction.require_elements();
             return result_type(node, reduction.shape, operand_bounds(node, 0), Kind::bit);
           },
-      .reference = reference<which, false>,
+      .reference = extremum_reference<which, false>,
       .lower = [](Lowering& plan, const Node& node, std::span<const Wire> x) -> Wire {
         return extreme_along(which, {plan, x[0]}, node.operand(0).shape,
                              node.attribute<Ints>("axes"));
       },
-      .gradient = gradient<which>,
-      .examples = examples,
+      .gradient = extremum_gradient<which>,
+      .examples = extremum_examples,
   };
 }
 
@@ -153,12 +153,12 @@ OpDef index_op(std::string_view name, std::string_view summary) {
                         .kind = Kind::integer,
                         .bounds = {0, static_cast<double>(reduction.count - 1)}};
           },
-      .reference = reference<which, true>,
+      .reference = extremum_reference<which, true>,
       .lower = [](Lowering& plan, const Node& node, std::span<const Wire> x) -> Wire {
         return index_along(which, {plan, x[0]}, node.operand(0).shape,
                            node.attribute<Ints>("axes"));
       },
-      .examples = examples,
+      .examples = extremum_examples,
   };
 }
 

@@ -20,7 +20,7 @@
 namespace mpc {
 namespace {
 
-constexpr std::string_view too_large =
+constexpr std::string_view too_large_to_normalize =
     "a sum of squares is too large (the limit is 6.9e10 at 16 fraction bits): scale the data down";
 
 // The elements that share one mean square.
@@ -40,7 +40,7 @@ struct Groups {
 
   Buffer<double> mean_squares(const Node& node, const Buffer<double>& x) const {
     const auto mean = [&](double total) {
-      require_in_domain(total <= most_total, node, too_large);
+      require_in_domain(total <= most_total, node, too_large_to_normalize);
       return total / count;
     };
     return map(mean, scatter(map(std::multiplies(), x, x), spread, kept.size()));
@@ -50,7 +50,7 @@ struct Groups {
   Expr total_of_squares(Expr x) const {
     x = x.settle(std::max(x.fraction_bits(), bits / 2));
     const Expr total = (x * x).scale(1, 1, bits).sum(shape, axes);
-    return total.assume({0, infinity}).require({0, most_total}, too_large).settle();
+    return total.assume({0, infinity}).require({0, most_total}, too_large_to_normalize).settle();
   }
 
   // No element is larger than the root of its group's total.

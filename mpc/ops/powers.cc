@@ -23,7 +23,7 @@ constexpr std::string_view zero_argument =
     "away";
 constexpr std::string_view negative_argument =
     "an argument is negative, and has no real root: raise it to zero, as with relu";
-constexpr std::string_view not_positive =
+constexpr std::string_view no_inverse_root =
     "an argument is zero or negative, and has no inverse root: keep it at least one ulp "
     "(1.5e-5 by default), as with maximum";
 
@@ -40,12 +40,12 @@ double power(double x, double p) {
   return p == -0.5 ? 1 / std::sqrt(x) : std::pow(x, p);
 }
 
-Array reference(const Node& node, std::span<const Array> operands) {
+Array power_reference(const Node& node, std::span<const Array> operands) {
   const double p = exponent_of(node);
   const bool whole = p == std::trunc(p);
   return real_map(node, operands, [&](double x) {
-    require_in_domain(whole || x >= 0, node, p < 0 ? not_positive : negative_argument);
-    require_in_domain(p >= 0 || x != 0, node, whole ? zero_argument : not_positive);
+    require_in_domain(whole || x >= 0, node, p < 0 ? no_inverse_root : negative_argument);
+    require_in_domain(p >= 0 || x != 0, node, whole ? zero_argument : no_inverse_root);
     return power(x, p);
   });
 }
@@ -59,7 +59,7 @@ Bounds constant_reciprocals(const Node& constant) {
   return all.value_or(exactly(0));
 }
 
-Type infer(const Node& node) {
+Type infer_power(const Node& node) {
   const double p = exponent_of(node);
   if (node.op->needs_secret) require_secret_operand(node);
   if (!(std::abs(p) <= largest_exponent)) {
@@ -72,7 +72,7 @@ Type infer(const Node& node) {
                                                              : power_bounds(x.type, p));
 }
 
-Wire lower(Lowering& plan, const Node& node, std::span<const Wire> operands) {
+Wire lower_power(Lowering& plan, const Node& node, std::span<const Wire> operands) {
   const double p = exponent_of(node);
   Expr x = comparable({plan, operands[0]});
   if (p == 0) return x.number(1);
@@ -80,7 +80,7 @@ Wire lower(Lowering& plan, const Node& node, std::span<const Wire> operands) {
   if (p == 2) return x.settle(node.type.fraction_bits) * x;
 
   if (p != std::trunc(p)) {
-    x = x.require({p < 0 ? ulp_of(x) : 0, infinity}, p < 0 ? not_positive : negative_argument);
+    x = x.require({p < 0 ? ulp_of(x) : 0, infinity}, p < 0 ? no_inverse_root : negative_argument);
   }
   const Logarithm parts =
       p < 0 ? Logarithm::of_at_least(x, ulp_of(x), zero_argument) : Logarithm::of(x);
@@ -92,7 +92,7 @@ Wire lower(Lowering& plan, const Node& node, std::span<const Wire> operands) {
                              node.type.fraction_bits);
 }
 
-Tensor gradient(const Tensor& result, const Tensor& upstream, std::size_t /*operand*/) {
+Tensor power_gradient(const Tensor& result, const Tensor& upstream, std::size_t /*operand*/) {
   const double p = exponent_of(*result.node());
   const Tensor& x = result.node()->inputs[0];
   if (p == 0) return broadcast_to(constant(0.0), x.shape());
@@ -106,10 +106,10 @@ OpDef power_op(std::string_view name, std::string_view summary, std::string_view
           .summary = summary,
           .arity = {1},
           .scans_constants = true,
-          .infer = infer,
-          .reference = reference,
-          .lower = lower,
-          .gradient = gradient,
+          .infer = infer_power,
+          .reference = power_reference,
+          .lower = lower_power,
+          .gradient = power_gradient,
           .error_ulps = real_error_ulps,
           .error_relative = real_error_relative,
           .domain = domain,

@@ -72,7 +72,7 @@ std::vector<Exact> exact_log_softmax(const Array& x, const Rows& rows) {
 namespace {
 
 template <bool logarithmic>
-Type infer(const Node& node) {
+Type infer_softmax(const Node& node) {
   require_secret_operand(node);
   const Rows rows(node);
   if (!logarithmic) return fitted_type(node, {0, 1}, 0);
@@ -83,7 +83,7 @@ Type infer(const Node& node) {
 }
 
 template <bool logarithmic>
-Array reference(const Node& node, std::span<const Array> operands) {
+Array softmax_reference(const Node& node, std::span<const Array> operands) {
   std::vector<Exact> results = exact_log_softmax(operands[0], Rows(node));
   if (!logarithmic) {
     for (Exact& value : results) value = std::exp(value);
@@ -92,7 +92,7 @@ Array reference(const Node& node, std::span<const Array> operands) {
 }
 
 template <bool logarithmic>
-Wire lower(Lowering& plan, const Node& node, std::span<const Wire> operands) {
+Wire lower_softmax(Lowering& plan, const Node& node, std::span<const Wire> operands) {
   const Rows rows(node);
   if (rows.shape.size() == 0) return plan.number(0, 0);
   const int bits = node.type.fraction_bits;
@@ -113,9 +113,9 @@ OpDef softmax_op(std::string_view name, std::string_view summary) {
       .arity = {1},
       .needs_secret = true,
       .defaults = {{"axis", std::int64_t{-1}}},
-      .infer = infer<logarithmic>,
-      .reference = reference<logarithmic>,
-      .lower = lower<logarithmic>,
+      .infer = infer_softmax<logarithmic>,
+      .reference = softmax_reference<logarithmic>,
+      .lower = lower_softmax<logarithmic>,
       .gradient =
           [](const Tensor& result, const Tensor& upstream, std::size_t) {
             const Rows rows(*result.node());

@@ -16,13 +16,13 @@ namespace {
 
 double softplus_of(double x) { return std::max(x, 0.0) + std::log1p(std::exp(-std::abs(x))); }
 
-Type infer(const Node& node) {
+Type infer_softplus(const Node& node) {
   require_secret_operand(node);
   const Bounds x = operand_bounds(node, 0);
   return fitted_type(node, {softplus_of(x.low()), softplus_of(x.high())}, 0x1p-16, {0, infinity});
 }
 
-Wire lower(Lowering& plan, const Node& node, std::span<const Wire> operands) {
+Wire lower_softplus(Lowering& plan, const Node& node, std::span<const Wire> operands) {
   constexpr int term_bits = 28;
   const int bits = node.type.fraction_bits;
   const Expr x = comparable({plan, operands[0]});
@@ -42,10 +42,10 @@ const OpDef& ops::softplus() {
       .summary = "ln(1 + e^x), with at most 20 fraction bits",
       .arity = {1},
       .needs_secret = true,
-      .infer = infer,
+      .infer = infer_softplus,
       .reference = [](const Node& node,
                       std::span<const Array> x) { return real_map(node, x, softplus_of); },
-      .lower = lower,
+      .lower = lower_softplus,
       .gradient = [](const Tensor& result, const Tensor& upstream,
                      std::size_t) { return upstream * mpc::sigmoid(result.node()->inputs[0]); },
       .error_ulps = real_error_ulps,

@@ -15,7 +15,7 @@ std::string fingerprint(const Digest& digest) {
   return text;
 }
 
-std::string recipients(const Output& output) {
+std::string recipients_of(const Output& output) {
   Ints numbers;
   for (const Party party : output.to) numbers.push_back(party.number());
   return numbers.empty() ? "the caller" : "parties " + to_string(numbers);
@@ -48,7 +48,7 @@ std::vector<std::string> summarize(const Graph& graph, const Inputs& inputs) {
   const Program& program = graph.program();
   std::vector<std::string> lines{fmt::format("runs program '{}'", program.name())};
   for (const Output& output : program.outputs()) {
-    lines.push_back(fmt::format("reveals '{}' to {}", output.name, recipients(output)));
+    lines.push_back(fmt::format("reveals '{}' to {}", output.name, recipients_of(output)));
   }
   lines.emplace_back("reveals nothing more");
   for (const Update& update : program.updates()) {

@@ -14,15 +14,15 @@ using ::testing::AllOf;
 using ::testing::HasSubstr;
 using ::testing::Not;
 
-constexpr const char* table = "a,y\n1,3\n2,5\n3,7\n4,9\n5,11\n6,13\n";
-const Words train{"train", "lab:rows", "--label", "y", "--model", "linear", "--save", "m"};
-const Words predict{"predict", "lab:rows", "--model", "m"};
+constexpr const char* six_rows = "a,y\n1,3\n2,5\n3,7\n4,9\n5,11\n6,13\n";
+const Words train_rows{"train", "lab:rows", "--label", "y", "--model", "linear", "--save", "m"};
+const Words predict_rows{"predict", "lab:rows", "--model", "m"};
 const Words standing{"--standing", "--runs", "2", "--until", "2999-01-01"};
 
 class Consent : public ::testing::Test {
  public:
   Consent() {
-    daemons.add("lab", "rows", table);
+    daemons.add("lab", "rows", six_rows);
     daemons.add("lab", "numbers", CountingJob::data);
   }
 
@@ -43,7 +43,7 @@ class Consent : public ::testing::Test {
 };
 
 TEST_F(Consent, NothingRunsUntilAllThreeHaveApproved) {
-  const std::string job = daemons.submit("alice", train);
+  const std::string job = daemons.submit("alice", train_rows);
   daemons.must("clinic", {"approve", job});
   daemons.must("lab", {"approve", job});
   ASSERT_TRUE(daemons.reaches(job, "waiting for approval by party 2 (registry)"));
@@ -68,43 +68,44 @@ TEST_F(Consent, NothingRunsUntilAllThreeHaveApproved) {
 }
 
 TEST_F(Consent, AnApprovalServesOneRunOfOneProgramByOneClient) {
-  daemons.approve(refused(train));
-  refused(train, "bob");
-  refused(train + Words{"--holdout", "0.2"});
-  daemons.must("alice", train);
-  refused(train);
+  daemons.approve(refused(train_rows));
+  refused(train_rows, "bob");
+  refused(train_rows + Words{"--holdout", "0.2"});
+  daemons.must("alice", train_rows);
+  refused(train_rows);
 }
 
 TEST_F(Consent, AnApprovalBindsTheRecipient) {
-  approve_and_run(train);
-  daemons.approve(refused(predict + Words{"--to", "lab"}));
-  refused(predict);
-  refused(predict + Words{"--to", "clinic"});
-  daemons.must("alice", predict + Words{"--to", "lab"});
+  approve_and_run(train_rows);
+  daemons.approve(refused(predict_rows + Words{"--to", "lab"}));
+  refused(predict_rows);
+  refused(predict_rows + Words{"--to", "clinic"});
+  daemons.must("alice", predict_rows + Words{"--to", "lab"});
 }
 
 TEST_F(Consent, AnApprovalBindsTheVersionsOfDatasetAndModel) {
-  approve_and_run(train);
-  daemons.approve(refused(predict));
-  approve_and_run(train);
-  daemons.approve(refused(predict));
-  const std::string path = daemons.add("lab", "rows", table);
-  daemons.approve(refused(predict));
+  approve_and_run(train_rows);
+  daemons.approve(refused(predict_rows));
+  approve_and_run(train_rows);
+  daemons.approve(refused(predict_rows));
+  const std::string path = daemons.add("lab", "rows", six_rows);
+  daemons.approve(refused(predict_rows));
   std::ofstream(path) << "a,y\n9,3\n2,5\n3,7\n4,9\n5,11\n6,13\n";
-  EXPECT_THAT(daemons.run("alice", predict), ends_with(1, "no longer the one that was registered"));
+  EXPECT_THAT(daemons.run("alice", predict_rows),
+              ends_with(1, "no longer the one that was registered"));
 }
 
 TEST_F(Consent, AWaitingJobDoesNotRunOnASwappedDataset) {
-  const std::string job = daemons.submit("alice", train);
-  daemons.add("lab", "rows", table);
+  const std::string job = daemons.submit("alice", train_rows);
+  daemons.add("lab", "rows", six_rows);
   daemons.approve(job);
   EXPECT_THAT(daemons.run("alice", {"jobs", "follow", job}),
               ends_with(2, "has been replaced or removed"));
 }
 
 TEST_F(Consent, AResultIsItsClientsAlone) {
-  approve_and_run(train);
-  const std::string job = daemons.submit("alice", predict);
+  approve_and_run(train_rows);
+  const std::string job = daemons.submit("alice", predict_rows);
   daemons.approve(job);
   daemons.must("alice", {"jobs", "follow", job});
   const json scores = daemons.json("alice", {"jobs", "fetch", job})["predictions"];
@@ -133,21 +134,21 @@ TEST_F(Consent, AnotherOwnersColumnIsRevealedOnlyIfAllApprove) {
 }
 
 TEST_F(Consent, AStandingRuleSurvivesNewRowsAndNothingElse) {
-  approve_and_run(train);
-  daemons.approve(refused(predict), standing);
+  approve_and_run(train_rows);
+  daemons.approve(refused(predict_rows), standing);
   daemons.add("lab", "rows", "a\n1\n2\n3\n4\n");
-  refused(predict);
+  refused(predict_rows);
   daemons.add("lab", "rows", "a\n1\n2\n3\n4\n5\n6\n7\n");
-  daemons.add("lab", "other", table);
+  daemons.add("lab", "other", six_rows);
   refused({"predict", "lab:other", "--model", "m"});
-  refused(predict + Words{"--to", "clinic"});
-  refused(predict, "bob");
-  for (int run = 0; run < 2; ++run) EXPECT_EQ(daemons.json("alice", predict)["rows"], 7);
+  refused(predict_rows + Words{"--to", "clinic"});
+  refused(predict_rows, "bob");
+  for (int run = 0; run < 2; ++run) EXPECT_EQ(daemons.json("alice", predict_rows)["rows"], 7);
 
-  daemons.approve(refused(predict), standing);
-  daemons.add("lab", "rows", table);
-  approve_and_run(train);
-  refused(predict);
+  daemons.approve(refused(predict_rows), standing);
+  daemons.add("lab", "rows", six_rows);
+  approve_and_run(train_rows);
+  refused(predict_rows);
   EXPECT_THAT(daemons.run("lab", Words{"approve", refused({"reveal", "lab:rows"})} + standing),
               ends_with(2, "not a train or a predict"));
 }
@@ -157,9 +158,9 @@ TEST_F(Consent, AStandingRuleSurvivesANewUpload) {
     daemons.must("alice", {"share", daemons.folder().write("own.csv", text), "--name", "own"});
   };
   const Words fit{"train", "alice:own", "--label", "y", "--model", "linear"};
-  upload(table);
+  upload(six_rows);
   daemons.approve(refused(fit), standing);
-  upload(std::string(table) + "7,15\n");
+  upload(std::string(six_rows) + "7,15\n");
   EXPECT_EQ(daemons.json("alice", fit)["rows"], 7);
 }
 
@@ -263,12 +264,12 @@ TEST_F(Consent, WhatASessionRevealsToAPartyStaysThere) {
 }
 
 TEST_F(Consent, RolesHoldAtOnePartyAndEndWhenTheClientIsRemoved) {
-  const std::string file = daemons.folder().write("own.csv", table);
+  const std::string file = daemons.folder().write("own.csv", six_rows);
   EXPECT_THAT(daemons.run("bob", {"share", file, "--name", "own"}),
               ends_with(1, "takes the role owner"));
   EXPECT_THAT(daemons.run("bob", {"audit"}), ends_with(1, "takes the role operator"));
 
-  const std::string job = daemons.submit("alice", train);
+  const std::string job = daemons.submit("alice", train_rows);
   daemons.must("lab", {"clients", "remove", "bob"});
   EXPECT_THAT([&] { daemons.connect("bob"); },
               fails_with<PolicyError>("party 1 (lab) refused", "is unknown"));
@@ -278,7 +279,7 @@ TEST_F(Consent, RolesHoldAtOnePartyAndEndWhenTheClientIsRemoved) {
   EXPECT_TRUE(daemons.reaches(job, "approval by party 0 (clinic) and party 2 (registry)"));
   daemons.must("registry", {"clients", "remove", "alice"});
   EXPECT_TRUE(daemons.reaches(job, "party 2 (registry), which does not admit the client"));
-  EXPECT_THAT(daemons.run("bob", Words{"submit"} + train),
+  EXPECT_THAT(daemons.run("bob", Words{"submit"} + train_rows),
               ends_with(1, "may not run jobs at party 1 (lab)"));
 }
 
@@ -286,7 +287,7 @@ TEST_F(Consent, AnUnknownClientIsRefusedEvenUnderAKnownName) {
   std::filesystem::remove_all(daemons.folder().path("bob"));
   tercet({"keygen", daemons.folder().path("bob"), "--name", "alice"});
   daemons.pin({"clinic/clinic.card", "lab/lab.card", "registry/registry.card"}, {"bob"});
-  for (const Words& command : {Words{"datasets", "list"}, {"jobs", "list"}, train}) {
+  for (const Words& command : {Words{"datasets", "list"}, {"jobs", "list"}, train_rows}) {
     EXPECT_THAT(daemons.run("bob", command), ends_with(1, "refused this client", "is unknown"));
   }
 }

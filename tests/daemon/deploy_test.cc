@@ -14,7 +14,7 @@ namespace fs = std::filesystem;
 using ::testing::HasSubstr;
 
 const Words people{"clinic", "lab", "registry", "alice"};
-constexpr int alice = 3;
+constexpr int alices_host = 3;
 
 Words lines_of(const std::string& text) {
   Words lines;
@@ -29,11 +29,11 @@ std::string replaced(std::string text, const std::string& from, const std::strin
 }
 
 std::vector<int> typists(const std::string& heading) {
-  if (heading.starts_with("# Everyone")) return {0, 1, 2, alice};
+  if (heading.starts_with("# Everyone")) return {0, 1, 2, alices_host};
   if (heading.starts_with("# Each operator")) return {0, 1, 2};
   if (heading.starts_with("# The clinic and the lab")) return {0, 1};
   if (heading.starts_with("# The clinic")) return {0};
-  if (heading.starts_with("# Alice")) return {alice};
+  if (heading.starts_with("# Alice")) return {alices_host};
   throw std::runtime_error("nobody types the block under " + heading);
 }
 
@@ -42,10 +42,10 @@ class Walkthrough {
  public:
   explicit Walkthrough(bool namespaces) : namespaces_(namespaces) {
     std::string hosts;
-    for (int host = 0; host <= alice; ++host) {
+    for (int host = 0; host <= alices_host; ++host) {
       fs::create_directory(root_.path(people[host]));
       hosts += Namespaces::address(host) + " " + people[host] + ".example\n";
-      if (host == alice) continue;
+      if (host == alices_host) continue;
       const std::string table = read_file(TERCET_DIABETES "/" + people[host] + ".csv");
       root_.write(people[host] + "/" + people[host] + ".csv", table);
       if (host == 2) continue;
@@ -87,7 +87,7 @@ class Walkthrough {
       launcher = launcher + Namespaces::launcher(host);
       arrival = "mount --bind " + root_.path("hosts") + " /etc/hosts && mount --bind " +
                 root_.path(people[host]) + " " + root_.path() + " && cd " + root_.path();
-    } else if (host != alice) {
+    } else if (host != alices_host) {
       command = replaced(command, "$me.example:7470", to_string(ports_.at(host).address()));
     }
     return std::make_unique<Process>(launcher + Words{"sh", "-c", arrival + " && exec " + command});
@@ -131,7 +131,7 @@ class Walkthrough {
 // The two months are the first 137 of the training rows. NumPy's least squares gives the values.
 void expect_the_documented_results(Walkthrough& walk) {
   walk.follow();
-  EXPECT_THAT(walk.transcript(alice), HasSubstr("2859.7"));
+  EXPECT_THAT(walk.transcript(alices_host), HasSubstr("2859.7"));
   for (int party = 0; party < 3; ++party) {
     EXPECT_THAT(walk.transcript(party), HasSubstr("Reveals to party 0 (clinic): "));
   }
@@ -146,11 +146,11 @@ void expect_the_documented_results(Walkthrough& walk) {
     EXPECT_NEAR(score(scores[1]), first, 0.01);
     EXPECT_NEAR(score(scores.back()), last, 0.01);
   }
-  for (const int other : {1, 2, alice}) {
+  for (const int other : {1, 2, alices_host}) {
     const std::string config =
-        other == alice ? " --config alice/client.toml" : " --config $me/party.toml";
+        other == alices_host ? " --config alice/client.toml" : " --config $me/party.toml";
     const Outcome fetched = walk.type(other, "tercet jobs fetch JOB --json" + config)->wait();
-    if (other == alice) {
+    if (other == alices_host) {
       EXPECT_EQ(nlohmann::json::parse(fetched.out).value("predictions", nlohmann::json()).size(),
                 0);
     } else {

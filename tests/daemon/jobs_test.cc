@@ -14,8 +14,8 @@ using ::testing::HasSubstr;
 using ::testing::Not;
 using ::testing::Pointwise;
 
-const Words train{"train",   "clinic:patients", "lab:patients", "registry:patients",
-                  "--label", "progression",     "--model",      "linear"};
+const Words train_diabetes{"train",   "clinic:patients", "lab:patients", "registry:patients",
+                           "--label", "progression",     "--model",      "linear"};
 
 TEST(Connect, RunsWhatASimulationRuns) {
   const Daemons daemons({.allow_all = true});
@@ -118,7 +118,8 @@ TEST(Jobs, GoOnWithoutTheirClientAndResumeAfterEachPartyRestarts) {
 TEST(Jobs, AModelOutlivesARestartOfAllThree) {
   Daemons daemons({.allow_all = true});
   daemons.add_diabetes();
-  EXPECT_NEAR(daemons.json("alice", train + Words{"--save", "m"})["loss"], 2859.6963, 0.01);
+  EXPECT_NEAR(daemons.json("alice", train_diabetes + Words{"--save", "m"})["loss"], 2859.6963,
+              0.01);
   const auto scores = [&] {
     return daemons
         .json("alice",
@@ -162,8 +163,8 @@ TEST(Jobs, AFailedOneLeavesTheNextUnharmedAndTellsOnlyTheOwnerWhy) {
   }
   for (int party = 0; party < 3; ++party)
     EXPECT_THAT(daemons.process(party).err(), Not(HasSubstr("Smith")));
-  daemons.approve(job_in(daemons.run("alice", train).err));
-  EXPECT_NEAR(daemons.json("alice", train)["loss"], 2859.6963, 0.01);
+  daemons.approve(job_in(daemons.run("alice", train_diabetes).err));
+  EXPECT_NEAR(daemons.json("alice", train_diabetes)["loss"], 2859.6963, 0.01);
 }
 
 TEST(Jobs, WaitForASlotAndCanBeCancelled) {

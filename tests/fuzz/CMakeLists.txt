@@ -1,4 +1,6 @@
 set(targets paddle_shares program share_file)
+# Each fuzzer defines the same entry point.
+set(CMAKE_UNITY_BUILD OFF)
 
 if(NOT TERCET_SANITIZE MATCHES fuzzer)
   # Other builds only compile them, which keeps them up to date and tells clang-tidy their flags.
@@ -20,7 +22,15 @@ foreach(name io/atomic_file io/binary_file io/paddle_shares io/share_file runtim
              runtime/inspect/rehearsal runtime/inspect/schedule)
   list(APPEND reached ${PROJECT_SOURCE_DIR}/mpc/${name}.cc)
 endforeach()
+foreach(source IN LISTS reached)
+  if(source MATCHES "/mpc/([a-z]+)/([a-z]+/)?[a-z_0-9]+\\.cc$")
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${CMAKE_MATCH_1})
+  endif()
+endforeach()
+set_source_files_properties(${PROJECT_SOURCE_DIR}/mpc/core/ring_matmul.cc PROPERTIES
+                            SKIP_UNITY_BUILD_INCLUSION ON)
 add_library(fuzzed STATIC ${reached})
+set_target_properties(fuzzed PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
 target_include_directories(fuzzed PUBLIC ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include
                            ${PROJECT_SOURCE_DIR}/tests)
 target_compile_options(fuzzed PRIVATE -ffunction-sections -fdata-sections)

@@ -14,9 +14,9 @@
 namespace mpc {
 namespace {
 
-using testing::DoubleEq;
-using testing::Each;
-using testing::ElementsAre;
+using ::testing::DoubleEq;
+using ::testing::Each;
+using ::testing::ElementsAre;
 
 TEST(BlockFloat, TheExponentIsTheLeastThatBoundsTheNorm) {
   // The norms are 5, exactly 4, just above 4, and far below the lowest exponent.
@@ -77,7 +77,7 @@ TEST(BlockFloat, AnExponentAboveTheRangeNamesItsColumn) {
   EXPECT_EQ(read_columns({file.path(), {"fits"}, ColumnForm::exponents}, {}).values().back(), 1);
   for (const ColumnForm form : {ColumnForm::mantissas, ColumnForm::exponents}) {
     EXPECT_THAT([&] { read_columns({file.path(), {}, form}, {}); },
-                testing::ThrowsMessage<InputError>(testing::HasSubstr("column 'huge'")));
+                ::testing::ThrowsMessage<InputError>(::testing::HasSubstr("column 'huge'")));
   }
 }
 

@@ -14,18 +14,18 @@ namespace {
 using testing::fails_with;
 using Files = std::array<std::string, 3>;
 
-const std::vector<double> values{0, 1, -1, 0.5, -0x1p-16, 7, 12345.25, -0x1p40, 3, 4, 5, 6};
+const std::vector<double> paddle_values{0, 1, -1, 0.5, -0x1p-16, 7, 12345.25, -0x1p40, 3, 4, 5, 6};
 
 // The three files of `values` in records of `size`. The first word of part 0 is `first`.
 Files shared(std::size_t size, unsigned seed = 1, std::uint64_t first = 0) {
   std::mt19937_64 random(seed);
   Files files;
-  for (std::size_t start = 0; start < values.size(); start += size) {
+  for (std::size_t start = 0; start < paddle_values.size(); start += size) {
     Files shares;
     for (std::size_t i = start; i < start + size; ++i) {
       const std::uint64_t a = i == 0 ? first : random();
       const std::uint64_t b = random();
-      const std::array words{a, b, static_cast<std::int64_t>(values[i] * 65536) - a - b};
+      const std::array words{a, b, static_cast<std::int64_t>(paddle_values[i] * 65536) - a - b};
       for (int share = 0; share < 3; ++share) {
         for (int bit = 0; bit < 64; bit += 8)
           shares[share] += static_cast<char>(words[share] >> bit);
@@ -50,20 +50,20 @@ class PaddleShares : public ::testing::Test {
 };
 
 TEST_F(PaddleShares, OfAnyRecordShapeGiveTheirValues) {
-  EXPECT_EQ(read(shared(1), {}), Array({12}, values));
-  EXPECT_EQ(read(shared(3), {3}), Array({4, 3}, values));
-  EXPECT_EQ(read(shared(6), {2, 3}), Array({2, 2, 3}, values));
+  EXPECT_EQ(read(shared(1), {}), Array({12}, paddle_values));
+  EXPECT_EQ(read(shared(3), {3}), Array({4, 3}, paddle_values));
+  EXPECT_EQ(read(shared(6), {2, 3}), Array({2, 2, 3}, paddle_values));
 }
 
 TEST_F(PaddleShares, AreFoundByTheNameOfAnyPart) {
   read(shared(3));
   for (int part = 0; part < 3; ++part) {
-    EXPECT_EQ(read_paddle_shares(path(part), {3}), Array({4, 3}, values));
+    EXPECT_EQ(read_paddle_shares(path(part), {3}), Array({4, 3}, paddle_values));
   }
 }
 
 TEST_F(PaddleShares, ThatHappenToStartLikeGzipAreReadAsTheyAre) {
-  EXPECT_EQ(read(shared(3, 1, 0x088B1F)), Array({4, 3}, values));
+  EXPECT_EQ(read(shared(3, 1, 0x088B1F)), Array({4, 3}, paddle_values));
 }
 
 TEST_F(PaddleShares, NameThePartThatIsMissingTruncatedOrForeign) {
@@ -95,7 +95,7 @@ TEST_F(PaddleShares, ThatAreSwappedAreRefused) {
 
 TEST_F(PaddleShares, WithOneBitChangedAreRefused) {
   for (int part = 0; part < 3; ++part) {
-    for (std::size_t i = 0; i < values.size() * 16; i += 9) {
+    for (std::size_t i = 0; i < paddle_values.size() * 16; i += 9) {
       Files files = shared(3);
       files[part][i] ^= 1;
       EXPECT_THAT([&] { read(files); }, fails_with<InputError>(path(part), "damaged"));

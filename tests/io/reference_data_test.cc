@@ -61,7 +61,7 @@ TEST(ReferenceData, PenguinsHaveTheirPublishedMeanMassAndNameTheFirstGap) {
     const ColumnSource source{folder / name, {mass}};
     EXPECT_EQ(inspect_table(source.path).rows, 344);
     EXPECT_THAT([&] { read_columns(source, {}); },
-                testing::ThrowsMessage<InputError>(testing::HasSubstr("row 4 (line 5)")));
+                ::testing::ThrowsMessage<InputError>(::testing::HasSubstr("row 4 (line 5)")));
 
     TableReader table(source.path, detect_layout(source.path));
     double sum = 0;

@@ -11,9 +11,9 @@
 namespace mpc {
 namespace {
 
-using testing::AllOf;
-using testing::HasSubstr;
-using testing::Not;
+using ::testing::AllOf;
+using ::testing::HasSubstr;
+using ::testing::Not;
 
 template <class Refusal = InputError>
 std::string refusal_of(const ColumnSource& source, const Type& type = {}) {
@@ -39,7 +39,7 @@ auto says(const std::string& place, const std::string& cause) {
 
 TEST(Refusals, APathMustNameAFile) {
   EXPECT_THAT(refusal_of({"no/such.csv"}), HasSubstr("check the path"));
-  EXPECT_THAT(refusal_of({testing::TempDir()}), HasSubstr("is a directory"));
+  EXPECT_THAT(refusal_of({::testing::TempDir()}), HasSubstr("is a directory"));
   EXPECT_THAT(refusal_of({"/dev/null"}), HasSubstr("device"));
 }
 

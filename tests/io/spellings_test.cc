@@ -11,7 +11,7 @@
 namespace mpc {
 namespace {
 
-using testing::ElementsAre;
+using ::testing::ElementsAre;
 
 void expect_table(const std::string& bytes, const std::vector<std::string>& columns,
                   const std::vector<double>& values) {

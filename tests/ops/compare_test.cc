@@ -8,16 +8,16 @@
 #include "mpc/core/axes.h"
 #include "support/errors.h"
 #include "support/sessions.h"
+#include "support/ulp.h"
 #include "tercet/tercet.h"
 
 namespace mpc::testing {
 namespace {
 
-using Reals = std::vector<double>;
+using Doubles = std::vector<double>;
 
 constexpr std::int64_t lowest = std::numeric_limits<std::int64_t>::min();
 constexpr std::int64_t highest = std::numeric_limits<std::int64_t>::max();
-constexpr double ulp = 0x1p-16;
 // The largest real with 16 fraction bits.
 constexpr double top = 0x1p46 - 0x1p26;
 
@@ -38,12 +38,12 @@ class Discrete : public ::testing::TestWithParam<Setting> {
     return session_.share(
         values, {.bounds = GetParam().declared ? tight : Bounds(), .fraction_bits = fraction_bits});
   }
-  Tensor reals(const Reals& values, int fraction_bits = 16) {
+  Tensor reals(const Doubles& values, int fraction_bits = 16) {
     return secret(values, fraction_bits);
   }
   Tensor integers(const Ints& values) { return secret(values); }
 
-  Reals real(const Tensor& value) { return session_.reveal(value).reals(); }
+  Doubles real(const Tensor& value) { return session_.reveal(value).reals(); }
   Ints whole(const Tensor& value) { return session_.reveal(value).integers(); }
   // Bits as text, such as "0110".
   std::string bits(const Tensor& value) {
@@ -64,7 +64,7 @@ class Discrete : public ::testing::TestWithParam<Setting> {
     }
     return text;
   }
-  Reals slope(const Tensor& result, const Tensor& variable) {
+  Doubles slope(const Tensor& result, const Tensor& variable) {
     return real(gradients(sum(result), {variable})[0]);
   }
 
@@ -110,7 +110,7 @@ TEST_P(Discrete, MixedKindsAndFractionBitsCompareExactly) {
 
 TEST_P(Discrete, APublicRealIsRoundedAsASharedOneWouldBe) {
   EXPECT_EQ(order(reals({0.1 - ulp, 0.1, 0.1 + ulp}), constant(0.1)), "<=>");
-  EXPECT_EQ(order(constant(Reals{0.1, -0.7, 0.11}), reals({0.1, -0.7, 0.1}, 8)), "==>");
+  EXPECT_EQ(order(constant(Doubles{0.1, -0.7, 0.11}), reals({0.1, -0.7, 0.1}, 8)), "==>");
   EXPECT_EQ(order(integers({2, 3}), constant(2.5)), "<>");
   EXPECT_EQ(order(integers({999999999999999999, 1000000000000000000}), constant(1e18)), "<=");
   EXPECT_EQ(order(integers({highest, lowest}), constant(0x1p63)), "<<");
@@ -130,16 +130,16 @@ TEST_P(Discrete, LogicFollowsItsTruthTables) {
 
 TEST_P(Discrete, WhereBroadcastsAndSelectsAnyValue) {
   const Tensor column = reshape(reals({-1, 1}), {2, 1}) > 0;
-  EXPECT_EQ(real(where(column, reals({top, 2, 3}), -top)), (Reals{-top, -top, -top, top, 2, 3}));
+  EXPECT_EQ(real(where(column, reals({top, 2, 3}), -top)), (Doubles{-top, -top, -top, top, 2, 3}));
   EXPECT_EQ(whole(where(column, highest, lowest)), (Ints{lowest, highest}));
-  EXPECT_EQ(real(where(constant(Ints{5, 0}) > 0, integers({7, 8}), 0.5)), (Reals{7, 0.5}));
+  EXPECT_EQ(real(where(constant(Ints{5, 0}) > 0, integers({7, 8}), 0.5)), (Doubles{7, 0.5}));
 }
 
 TEST_P(Discrete, SignsAreRightAtZeroAndAtTheEnds) {
   const Tensor x = reals({-top, -ulp, 0, ulp, top});
-  EXPECT_EQ(real(relu(x)), (Reals{0, 0, 0, ulp, top}));
-  EXPECT_EQ(real(abs(x)), (Reals{top, ulp, 0, ulp, top}));
-  EXPECT_EQ(real(sign(x)), (Reals{-1, -1, 0, 1, 1}));
+  EXPECT_EQ(real(relu(x)), (Doubles{0, 0, 0, ulp, top}));
+  EXPECT_EQ(real(abs(x)), (Doubles{top, ulp, 0, ulp, top}));
+  EXPECT_EQ(real(sign(x)), (Doubles{-1, -1, 0, 1, 1}));
   EXPECT_EQ(whole(relu(integers({lowest, highest}))), (Ints{0, highest}));
   EXPECT_EQ(whole(sign(integers({lowest, 0, highest}))), (Ints{-1, 0, 1}));
   EXPECT_EQ(whole(abs(integers({lowest + 1, highest, -3}))), (Ints{highest, highest, 3}));
@@ -156,16 +156,16 @@ TEST_P(Discrete, MinimumMaximumAndClipSpanTheWholeRange) {
   EXPECT_EQ(whole(minimum(x, highest - 1)), (Ints{lowest, highest - 1, 4}));
   EXPECT_EQ(whole(clip(x, -5, 5)), (Ints{-5, 5, 4}));
   EXPECT_EQ(whole(clip(x, 9, 2)), (Ints{2, 2, 2}));
-  EXPECT_EQ(real(maximum(reals({top, -top}), reals({-top, top}))), (Reals{top, top}));
+  EXPECT_EQ(real(maximum(reals({top, -top}), reals({-top, top}))), (Doubles{top, top}));
   EXPECT_EQ(real(minimum(reals({1, 2}, 8), reals({1 + 0x1p-30, 2 - 0x1p-30}, 30))),
-            (Reals{1, 2 - 0x1p-30}));
-  EXPECT_EQ(real(clip(reals({-top, 0.5, top}), 0, 1e300)), (Reals{0, 0.5, top}));
+            (Doubles{1, 2 - 0x1p-30}));
+  EXPECT_EQ(real(clip(reals({-top, 0.5, top}), 0, 1e300)), (Doubles{0, 0.5, top}));
 }
 
 TEST_P(Discrete, ExtremaTakeTheFirstOfEqualElements) {
   const Tensor m = secret(Array({3, 5}, {1, 7, 7, 0, 7, 2, 2, 2, 2, 2, 0, 7, -1, -1, 9}));
-  EXPECT_EQ(real(max(m, {.axes = {1}})), (Reals{7, 2, 9}));
-  EXPECT_EQ(real(min(m, {.axes = {0}})), (Reals{0, 2, -1, -1, 2}));
+  EXPECT_EQ(real(max(m, {.axes = {1}})), (Doubles{7, 2, 9}));
+  EXPECT_EQ(real(min(m, {.axes = {0}})), (Doubles{0, 2, -1, -1, 2}));
   EXPECT_EQ(whole(argmax(m, {.axes = {-1}})), (Ints{1, 0, 4}));
   EXPECT_EQ(whole(argmax(m, {.axes = {0}})), (Ints{1, 0, 0, 1, 2}));
   EXPECT_EQ(whole(argmin(m)), Ints{12});
@@ -180,25 +180,26 @@ TEST_P(Discrete, ExtremaTakeTheFirstOfEqualElements) {
 }
 
 TEST_P(Discrete, RoundingIsExactAtHalvesAndBesideThem) {
-  const Reals values({-top, -2.5, -1.5, -1, -0.5 - ulp, -0.5, -ulp, 0, 0.5, 0.5 + ulp, 1.5 - ulp,
-                      1.5, 2.5, 3, top - 0.5});
+  const Doubles values({-top, -2.5, -1.5, -1, -0.5 - ulp, -0.5, -ulp, 0, 0.5, 0.5 + ulp, 1.5 - ulp,
+                        1.5, 2.5, 3, top - 0.5});
   // Each sharing rounds the rough quotient its own way.
   for (int trial = 0; trial < 8; ++trial) {
     const Tensor y = reals(values);
-    EXPECT_EQ(real(floor(y)), (Reals{-top, -3, -2, -1, -1, -1, -1, 0, 0, 0, 1, 1, 2, 3, top - 1}));
-    EXPECT_EQ(real(ceil(y)), (Reals{-top, -2, -1, -1, 0, 0, 0, 0, 1, 1, 2, 2, 3, 3, top}));
-    EXPECT_EQ(real(round(y)), (Reals{-top, -2, -2, -1, -1, 0, 0, 0, 0, 1, 1, 2, 2, 3, top}));
+    EXPECT_EQ(real(floor(y)),
+              (Doubles{-top, -3, -2, -1, -1, -1, -1, 0, 0, 0, 1, 1, 2, 3, top - 1}));
+    EXPECT_EQ(real(ceil(y)), (Doubles{-top, -2, -1, -1, 0, 0, 0, 0, 1, 1, 2, 2, 3, 3, top}));
+    EXPECT_EQ(real(round(y)), (Doubles{-top, -2, -2, -1, -1, 0, 0, 0, 0, 1, 1, 2, 2, 3, top}));
     EXPECT_EQ(whole(to_integer(y)),
               (Ints{-70368677068800, -2, -1, -1, 0, 0, 0, 0, 0, 0, 1, 1, 2, 3, 70368677068799}));
   }
-  EXPECT_EQ(real(round(reals({-1.5, -0.5, 0.5, 1, 1.5}, 1))), (Reals{-2, 0, 0, 1, 2}));
-  EXPECT_EQ(real(floor(reals({-0x1p-40, 1 - 0x1p-40}, 40))), (Reals{-1, 0}));
+  EXPECT_EQ(real(round(reals({-1.5, -0.5, 0.5, 1, 1.5}, 1))), (Doubles{-2, 0, 0, 1, 2}));
+  EXPECT_EQ(real(floor(reals({-0x1p-40, 1 - 0x1p-40}, 40))), (Doubles{-1, 0}));
 }
 
 TEST_P(Discrete, CastsKeepTheValueOrFail) {
-  EXPECT_EQ(real(to_real(integers({-3, 1LL << 45}))), (Reals{-3, 0x1p45}));
-  EXPECT_EQ(real(to_real(reals({ulp, -2}), {.fraction_bits = 32}) / 4), (Reals{ulp / 4, -0.5}));
-  EXPECT_EQ(real(to_real(reals({1.25, -3}), {.fraction_bits = 2})), (Reals{1.25, -3}));
+  EXPECT_EQ(real(to_real(integers({-3, 1LL << 45}))), (Doubles{-3, 0x1p45}));
+  EXPECT_EQ(real(to_real(reals({ulp, -2}), {.fraction_bits = 32}) / 4), (Doubles{ulp / 4, -0.5}));
+  EXPECT_EQ(real(to_real(reals({1.25, -3}), {.fraction_bits = 2})), (Doubles{1.25, -3}));
   EXPECT_EQ(to_real(reals({1}, 24)).type().fraction_bits, 24);
   EXPECT_EQ(whole(sum(to_integer(reals({1, -1, 2}) > 0))), Ints{2});
   for (const Tensor& bad : {to_real(integers({0, 1LL << 48})), to_real(integers({lowest, 0})),
@@ -225,13 +226,13 @@ TEST_P(Discrete, IntegerDivisionHasPythonsSigns) {
 
 TEST_P(Discrete, GradientsAtKinksArePyTorchs) {
   const Tensor x = reals({-1, 0, 1, 2, 2});
-  EXPECT_EQ(slope(relu(x), x), (Reals{0, 0, 1, 1, 1}));
-  EXPECT_EQ(slope(abs(x), x), (Reals{-1, 0, 1, 1, 1}));
-  EXPECT_EQ(slope(maximum(x, 1), x), (Reals{0, 0, 0.5, 1, 1}));
-  EXPECT_EQ(slope(minimum(1, x), x), (Reals{1, 1, 0.5, 0, 0}));
-  EXPECT_EQ(slope(clip(x, 0, 1), x), (Reals{0, 1, 1, 0, 0}));
-  EXPECT_EQ(slope(max(x), x), (Reals{0, 0, 0, 1, 0}));
-  EXPECT_EQ(slope(floor(x) + sign(x), x), Reals(5, 0));
+  EXPECT_EQ(slope(relu(x), x), (Doubles{0, 0, 1, 1, 1}));
+  EXPECT_EQ(slope(abs(x), x), (Doubles{-1, 0, 1, 1, 1}));
+  EXPECT_EQ(slope(maximum(x, 1), x), (Doubles{0, 0, 0.5, 1, 1}));
+  EXPECT_EQ(slope(minimum(1, x), x), (Doubles{1, 1, 0.5, 0, 0}));
+  EXPECT_EQ(slope(clip(x, 0, 1), x), (Doubles{0, 1, 1, 0, 0}));
+  EXPECT_EQ(slope(max(x), x), (Doubles{0, 0, 0, 1, 0}));
+  EXPECT_EQ(slope(floor(x) + sign(x), x), Doubles(5, 0));
 }
 
 INSTANTIATE_TEST_SUITE_P(Shares, Discrete,

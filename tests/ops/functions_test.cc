@@ -3,14 +3,13 @@
 #include <cmath>
 
 #include "support/errors.h"
+#include "support/ulp.h"
 #include "tercet/tercet.h"
 
 namespace mpc::testing {
 namespace {
 
 using ::testing::ElementsAre;
-
-constexpr double ulp = 0x1p-16;
 
 class Functions : public ::testing::Test {
  protected:

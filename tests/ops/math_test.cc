@@ -7,6 +7,7 @@
 #include <random>
 
 #include "support/errors.h"
+#include "support/ulp.h"
 #include "tercet/tercet.h"
 
 namespace mpc::testing {
@@ -18,7 +19,6 @@ using ::testing::Pointwise;
 using Real = long double;
 using Reals = std::vector<Real>;
 
-constexpr double ulp = 0x1p-16;
 // Zero stands for integers.
 constexpr std::array precisions{0, 1, 8, 16, 20, 24, 29, 40};
 

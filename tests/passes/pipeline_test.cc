@@ -6,14 +6,14 @@
 namespace {
 
 using namespace mpc;
-using testing::AllOf;
-using testing::ElementsAre;
-using testing::HasSubstr;
-using testing::IsEmpty;
+using ::testing::AllOf;
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+using ::testing::IsEmpty;
 
 template <class E, class... Parts>
 auto fails_with(Parts... parts) {
-  return testing::ThrowsMessage<E>(AllOf(HasSubstr(parts)...));
+  return ::testing::ThrowsMessage<E>(AllOf(HasSubstr(parts)...));
 }
 
 int count_ops(const Program& program, const std::string& name) {

@@ -28,7 +28,7 @@ std::vector<T> all_elements(const std::vector<Array>& parts,
 }
 
 // Parts that do not line up are joined element by element.
-Array joined(const std::vector<Array>& parts) {
+Array joined_arrays(const std::vector<Array>& parts) {
   if (parts.size() == 1) return parts[0];
   const auto row_of = [](const Array& part) {
     const std::vector<std::int64_t>& extents = part.shape().extents();
@@ -176,7 +176,7 @@ JobResults open_results(const std::vector<v1::Result>& results) {
   for (int i = 0; i < first.outputs_size(); ++i) {
     parts[first.outputs(i).name()].push_back(open_output(results, i));
   }
-  for (const auto& [name, arrays] : parts) opened.outputs.emplace(name, joined(arrays));
+  for (const auto& [name, arrays] : parts) opened.outputs.emplace(name, joined_arrays(arrays));
   return opened;
 }
 

@@ -23,7 +23,7 @@ auto uninterrupted(Call call) {
   }
 }
 
-[[noreturn]] void refuse(int error) {
+[[noreturn]] void refuse_lifeline(int error) {
   throw LimitError(
       fmt::format("cannot talk to a party's process: {}; check the limits of ulimit -a",
                   std::generic_category().message(error)));
@@ -33,7 +33,8 @@ auto uninterrupted(Call call) {
 
 std::pair<Lifeline, Lifeline> Lifeline::make_pair() {
   std::array<int, 2> ends{};
-  if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends.data()) != 0) refuse(errno);
+  if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends.data()) != 0)
+    refuse_lifeline(errno);
   return {Lifeline(ends[0]), Lifeline(ends[1])};
 }
 
@@ -52,7 +53,7 @@ Lifeline::~Lifeline() {
 void Lifeline::send(std::string_view message) const {
   const ssize_t sent = uninterrupted(
       [&] { return ::send(descriptor_, message.data(), message.size(), MSG_NOSIGNAL); });
-  if (sent < 0 && errno != EPIPE && errno != ECONNRESET) refuse(errno);
+  if (sent < 0 && errno != EPIPE && errno != ECONNRESET) refuse_lifeline(errno);
 }
 
 bool Lifeline::stirs_within(std::chrono::milliseconds patience) const {

@@ -8,7 +8,7 @@
 namespace mpc {
 namespace {
 
-[[noreturn]] void refuse() {
+[[noreturn]] void refuse_cluster() {
   throw PeerError(
       "a local party's start-up message is malformed; set TERCET_PROGRAM to the tercet program of "
       "this release");
@@ -17,7 +17,7 @@ namespace {
 }  // namespace
 
 Cluster local_cluster(const tercet::v1::LocalCluster& message, LocalPort port) {
-  if (message.cards_size() != 3 || message.names_size() != 3) refuse();
+  if (message.cards_size() != 3 || message.names_size() != 3) refuse_cluster();
   const auto member = [&](int i) {
     const tercet::v1::LocalCard& card = message.cards(i);
     const std::uint32_t number = port == LocalPort::peer ? card.peer_port() : card.client_port();
@@ -30,7 +30,7 @@ Cluster local_cluster(const tercet::v1::LocalCluster& message, LocalPort port) {
 
 Certificate local_certificate(const std::string& pem) {
   std::optional<Certificate> certificate = Certificate::parse(pem);
-  if (!certificate) refuse();
+  if (!certificate) refuse_cluster();
   return *std::move(certificate);
 }
 
