@@ -22,6 +22,7 @@ function(tercet_proto name)
 endfunction()
 
 tercet_proto(checkpoint)
+tercet_proto(dictionary)
 tercet_proto(peer SERVICE)
 tercet_proto(graph)
 tercet_proto(party)

@@ -9,6 +9,7 @@
 #include "tercet/batches.h"
 #include "tercet/compare.h"
 #include "tercet/cost.h"
+#include "tercet/dictionary.h"
 #include "tercet/error.h"
 #include "tercet/explanation.h"
 #include "tercet/files.h"

@@ -97,8 +97,8 @@ void BinaryFile::refuse_corrupt(std::string_view cause) const {
 }
 
 void BinaryFile::refuse_truncated() const {
-  throw InputError(fmt::format(
-      "{} is truncated: it is shorter than its header says; replace it with a whole copy", path_));
+  throw InputError(
+      fmt::format("{} is truncated: its data stops short; replace it with a whole copy", path_));
 }
 
 std::size_t BinaryFile::read_stored(std::span<std::byte> into) {

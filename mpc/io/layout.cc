@@ -73,14 +73,16 @@ std::size_t commonest_width(const std::vector<Outline>& rows) {
   return width;
 }
 
-// A title is a comment, or is much narrower than the table, or has a blank line below it.
-std::size_t find_header(const std::vector<Outline>& rows, std::size_t width) {
+// A title is a comment, or is much narrower than the table, or has a blank line below it. Spaces
+// split a title into any number of cells.
+std::size_t find_header(const std::vector<Outline>& rows, std::size_t width, char separator) {
   std::size_t header = 0;
   while (header + 1 < rows.size()) {
     const Outline& row = rows[header];
     const Outline& next = rows[header + 1];
     const bool narrow = 2 * row.filled <= width || (row.filled < width && next.after_blank);
-    if (!row.comment && !narrow) break;
+    const bool prose = separator == ' ' && 2 * row.numbers < row.filled && row.filled != width;
+    if (!row.comment && !narrow && !prose) break;
     ++header;
   }
   // Numbers straight below a would-be title make it the header, however badly it fits.
@@ -113,7 +115,7 @@ Sample take_sample(const std::string& path, char separator, std::int64_t first_l
   }
   if (!sample.rows.empty()) {
     sample.width = commonest_width(sample.rows);
-    sample.header = find_header(sample.rows, sample.width);
+    sample.header = find_header(sample.rows, sample.width, separator);
   }
   return sample;
 }
@@ -152,6 +154,20 @@ std::optional<char> stated_separator(const std::string& path) {
   return line[4];
 }
 
+// Spaces also come within names, texts and numbers. So they separate only if that yields numbers,
+// and suits the file better than `rival`.
+bool spaces_separate(const std::string& path, const Sample& spaced, const Sample& rival) {
+  const auto [fitting, numbers] = fit(spaced).value_or(std::pair(0.0, 0.0));
+  if (fitting <= 0.5 || numbers == 0 || (fit(rival) && fit(rival)->first >= fitting)) return false;
+  const Sample whole = take_sample(path, no_separator, spaced.rows[spaced.header].line + 1);
+  if (!std::ranges::all_of(whole.rows, &Outline::data)) return true;
+  if (fitting < 1) return false;
+  throw InputError(
+      fmt::format("{} may have one column, with spaces between its thousands, or several; put "
+                  "quotes around the name of the one, or else add a first line of sep= and a space",
+                  path));
+}
+
 Sample choose_sample(const std::string& path) {
   if (const std::optional<char> stated = stated_separator(path)) {
     return take_sample(path, *stated, 2);
@@ -159,6 +175,8 @@ Sample choose_sample(const std::string& path) {
   std::vector<Sample> samples;
   for (const char separator : separators) samples.push_back(take_sample(path, separator, 1));
   std::ranges::stable_sort(samples, std::ranges::greater(), fit);
+  if (Sample spaced = take_sample(path, ' ', 1); spaces_separate(path, spaced, samples[0]))
+    return spaced;
   if (fit(samples[0])) {
     if (fit(samples[0]) > fit(samples[1]) || samples[0].rows.size() == samples[0].header + 1) {
       return samples[0];

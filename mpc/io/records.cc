@@ -19,6 +19,9 @@ bool RecordReader::next(Record& record) {
   record.line_ = line_;
   record.quoted_ = false;
   record.misquoted_cell_ = 0;
+  if (line_ > max_lines && (empty_lines_ > 0 || more())) {
+    throw LimitError(fmt::format("{} has more than {} lines; split it", path(), max_lines));
+  }
   if (empty_lines_ > 0) {
     --empty_lines_;
     ++line_;
@@ -33,7 +36,7 @@ bool RecordReader::next(Record& record) {
     }
     read_cell(record);
     record.ends_.push_back(record.text_.size());
-  } while (accept(separator_));
+  } while (accept_separator());
   end_line();
   return true;
 }
@@ -49,9 +52,20 @@ bool RecordReader::accept(char byte) {
   return true;
 }
 
-void RecordReader::read_cell(Record& record) {
+void RecordReader::skip_padding() {
   while (accept(' ') || (separator_ != '\t' && accept('\t'))) {
   }
+}
+
+// Spaces at the end of a line start no cell, which would hide that the row is short of one.
+bool RecordReader::accept_separator() {
+  if (separator_ != ' ') return accept(separator_);
+  skip_padding();
+  return more() && rest_.front() != '\n' && rest_.front() != '\r';
+}
+
+void RecordReader::read_cell(Record& record) {
+  skip_padding();
   if (!accept('"')) return read_bare(record);
   read_quoted(record);
   const std::size_t closed = record.bytes();
@@ -82,10 +96,11 @@ void RecordReader::read_quoted(Record& record) {
 
 void RecordReader::read_bare(Record& record) {
   const std::size_t start = record.bytes();
+  const char also = separator_ == ' ' ? '\t' : separator_;
   while (more()) {
     std::size_t size = 0;
-    while (size < rest_.size() && rest_[size] != separator_ && rest_[size] != '\n' &&
-           rest_[size] != '\r') {
+    while (size < rest_.size() && rest_[size] != separator_ && rest_[size] != also &&
+           rest_[size] != '\n' && rest_[size] != '\r') {
       ++size;
     }
     record.text_.append(rest_.data(), size);

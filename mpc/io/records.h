@@ -14,6 +14,7 @@ namespace mpc {
 inline constexpr std::size_t max_cell_bytes = 1 << 20;
 inline constexpr std::size_t max_row_bytes = 1 << 24;
 inline constexpr std::size_t max_columns = 1 << 16;
+inline constexpr std::int64_t max_lines = 100'000'000;
 
 /// The separator of a file with one column. No text holds it.
 inline constexpr char no_separator = '\0';
@@ -46,7 +47,8 @@ class Record {
   std::size_t misquoted_cell_ = 0;
 };
 
-/// Splits a text file into records as RFC 4180 says, with any separator and any line end.
+/// Splits a text file into records as RFC 4180 says, with any separator and any line end. A space
+/// as the separator stands for any run of spaces and tabs.
 class RecordReader {
  public:
   RecordReader(std::string path, char separator);
@@ -62,6 +64,8 @@ class RecordReader {
  private:
   bool more();
   bool accept(char byte);
+  void skip_padding();
+  bool accept_separator();
   void read_cell(Record& record);
   void read_quoted(Record& record);
   void read_bare(Record& record);

@@ -27,7 +27,11 @@ constexpr std::array other_formats{
     Signature{"PK\3\4",
               "is a spreadsheet (xlsx, ods) or a zip archive (npz); save the table as CSV or .npy"},
     Signature{"\xD0\xCF\x11\xE0", "is an Excel workbook (xls); save the table as CSV"},
-    Signature{"\x1F\x8B", "is compressed with gzip; unpack it with gunzip"},
+    Signature{"\x1F\x8B", "is compressed twice; unpack it with gunzip"},
+    Signature{"\xFD"
+              "7zXZ",
+              "is compressed with xz; unpack it, or use gzip"},
+    Signature{"\x28\xB5\x2F\xFD", "is compressed with zstd; unpack it, or use gzip"},
     Signature{"%PDF-", "is a PDF document; save the table as CSV"},
 };
 
@@ -37,7 +41,7 @@ constexpr std::array byte_order_marks{
     Signature{"\xFE\xFF", "UTF-16BE"},
 };
 
-void require_regular_file(const std::string& path) {
+std::string regular_file(std::string path) {
   std::error_code error;
   const auto status = std::filesystem::status(path, error);
   if (error) {
@@ -50,6 +54,7 @@ void require_regular_file(const std::string& path) {
     throw InputError(fmt::format(
         "{} is a pipe or a device, which cannot be read twice; save the table to a file", path));
   }
+  return path;
 }
 
 // Digits, separators and line ends all have a zero high byte in UTF-16.
@@ -79,16 +84,10 @@ void TextFile::CloseConverter::operator()(void* converter) const {
   iconv_close(static_cast<iconv_t>(converter));
 }
 
-TextFile::TextFile(std::string path) : path_(std::move(path)) {
-  require_regular_file(path_);
-  file_.open(path_, std::ios::binary);
-  if (!file_) {
-    throw InputError(fmt::format("cannot read {}: {}; check its permissions", path_,
-                                 std::generic_category().message(errno)));
-  }
+TextFile::TextFile(std::string path) : file_(regular_file(std::move(path))) {
   fill();
   for (const auto& [start, advice] : other_formats) {
-    if (bytes_.starts_with(start)) throw InputError(fmt::format("{} {}", path_, advice));
+    if (bytes_.starts_with(start)) throw InputError(fmt::format("{} {}", this->path(), advice));
   }
   for (const auto& [mark, encoding] : byte_order_marks) {
     if (bytes_.starts_with(mark)) {
@@ -120,24 +119,18 @@ std::string_view TextFile::read() {
     throw InputError(
         fmt::format("{} is binary, or is not all in one of UTF-8, UTF-16 and Windows-1252; save "
                     "the table as CSV in UTF-8",
-                    path_));
+                    path()));
   }
   return text_;
 }
 
-void TextFile::fill() {
-  const std::size_t kept = bytes_.size();
-  bytes_.resize(text_block_bytes);
-  file_.read(bytes_.data() + kept, static_cast<std::streamsize>(text_block_bytes - kept));
-  if (file_.bad()) throw InputError(fmt::format("reading {} failed; check its disk", path_));
-  bytes_.resize(kept + static_cast<std::size_t>(file_.gcount()));
-}
+void TextFile::fill() { bytes_ += file_.read(file_.peek(text_block_bytes - bytes_.size()).size()); }
 
 void TextFile::use_encoding(const char* name) {
   iconv_t converter = iconv_open("UTF-8", name);
   if (reinterpret_cast<std::intptr_t>(converter) == -1) {
     throw InputError(
-        fmt::format("{} is in {}, which this system cannot read; save it in UTF-8", path_, name));
+        fmt::format("{} is in {}, which this system cannot read; save it in UTF-8", path(), name));
   }
   converter_.reset(converter);
 }
@@ -151,7 +144,7 @@ bool TextFile::convert() {
   std::size_t in_left = bytes_.size();
   std::size_t out_left = text_.size();
   iconv(static_cast<iconv_t>(converter_.get()), &in, &in_left, &out, &out_left);
-  if (in_left > 0 && (errno != EINVAL || file_.eof())) return false;
+  if (in_left > 0 && (errno != EINVAL || file_.peek(1).empty())) return false;
   text_.resize(text_.size() - out_left);
   bytes_.erase(0, bytes_.size() - in_left);
   return true;

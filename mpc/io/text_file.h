@@ -1,19 +1,20 @@
 #pragma once
 
-#include <fstream>
 #include <memory>
 #include <string>
 #include <string_view>
 
+#include "mpc/io/binary_file.h"
+
 namespace mpc {
 
-/// A text file in UTF-8, UTF-16 or Windows-1252, read in blocks of UTF-8.
+/// A text file in UTF-8, UTF-16 or Windows-1252, and perhaps in gzip, read in blocks of UTF-8.
 class TextFile {
  public:
   /// Throws InputError unless `path` is a readable file that starts like text.
   explicit TextFile(std::string path);
 
-  const std::string& path() const { return path_; }
+  const std::string& path() const { return file_.path(); }
 
   /// The next block, without any byte order mark, or an empty one at the end. It holds whole
   /// characters, and is valid until the next call.
@@ -28,8 +29,7 @@ class TextFile {
   void use_encoding(const char* name);
   bool convert();
 
-  std::string path_;
-  std::ifstream file_;
+  BinaryFile file_;
   std::string bytes_;
   std::string text_;
   // Unset while everything has been ASCII.

@@ -1,4 +1,4 @@
-set(targets paddle_shares program share_file)
+set(targets paddle_shares program share_file table)
 # Each fuzzer defines the same entry point.
 set(CMAKE_UNITY_BUILD OFF)
 
@@ -17,7 +17,9 @@ endif()
 file(GLOB reached CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/mpc/core/*.cc
      ${PROJECT_SOURCE_DIR}/mpc/graph/*.cc ${PROJECT_SOURCE_DIR}/mpc/ops/*.cc
      ${PROJECT_SOURCE_DIR}/mpc/protocols/*.cc ${PROJECT_SOURCE_DIR}/mpc/runtime/planner/*.cc)
-foreach(name io/atomic_file io/binary_file io/paddle_shares io/share_file runtime/handshake
+foreach(name io/atomic_file io/binary_file io/block_float io/columns io/decimal_marks io/layout
+             io/names io/numbers io/paddle_shares io/records io/share_file io/table_reader
+             io/text_file runtime/handshake
              runtime/inputs runtime/inspect/explain_graph runtime/inspect/printing
              runtime/inspect/rehearsal runtime/inspect/schedule)
   list(APPEND reached ${PROJECT_SOURCE_DIR}/mpc/${name}.cc)
@@ -35,7 +37,7 @@ target_include_directories(fuzzed PUBLIC ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_
                            ${PROJECT_SOURCE_DIR}/tests)
 target_compile_options(fuzzed PRIVATE -ffunction-sections -fdata-sections)
 target_link_options(fuzzed PUBLIC -fsanitize=fuzzer LINKER:--gc-sections,-z,start-stop-gc)
-target_link_libraries(fuzzed PUBLIC Eigen3::Eigen fmt::fmt hwy::hwy OpenSSL::Crypto
+target_link_libraries(fuzzed PUBLIC Eigen3::Eigen fmt::fmt hwy::hwy Iconv::Iconv OpenSSL::Crypto
                       tercet_checkpoint_proto tercet_graph_proto Threads::Threads ZLIB::ZLIB)
 
 add_custom_target(fuzzers)

@@ -1,6 +1,5 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
-#include <zlib.h>
 
 #include <cmath>
 #include <fstream>
@@ -8,6 +7,7 @@
 #include <limits>
 #include <random>
 
+#include "io/csv_file.h"
 #include "mpc/io/safetensors.h"
 #include "network/scratch_folder.h"
 #include "support/errors.h"
@@ -47,13 +47,6 @@ class ArrayFiles : public ::testing::Test {
   std::string contents() const {
     std::ifstream in(path_, std::ios::binary);
     return {std::istreambuf_iterator<char>(in), {}};
-  }
-
-  std::string gzip(const std::string& bytes) const {
-    gzFile file = gzopen(path_.c_str(), "wb");
-    gzwrite(file, bytes.data(), bytes.size());
-    gzclose(file);
-    return contents();
   }
 
   const std::string& file(const std::string& bytes) const {
@@ -129,7 +122,7 @@ TEST_F(ArrayFiles, GzipIsUnpackedAcrossBlocksAndMembers) {
   for (std::int64_t& value : values) data += little_endian(value = random() % 1000, 4);
   const std::string plain = npy("'<i4'", "(300000,)", data);
   EXPECT_TRUE(read(plain) == Array(values));
-  EXPECT_TRUE(read(gzip(plain.substr(0, 4)) + gzip(plain.substr(4))) == Array(values));
+  EXPECT_TRUE(read(gzipped(plain.substr(0, 4)) + gzipped(plain.substr(4))) == Array(values));
 }
 
 TEST_F(ArrayFiles, OtherDtypesAreRefusedByName) {
@@ -160,14 +153,14 @@ TEST_F(ArrayFiles, OtherFilesAreRefusedByName) {
 
 TEST_F(ArrayFiles, AFileCutAnywhereOrWithMoreAfterItIsRefused) {
   const std::string plain = npy("'<i2'", "(2,)", "abcd");
-  for (const std::string& whole : {plain, gzip(plain), "\0\0\x08\1\0\0\0\2ab"s}) {
+  for (const std::string& whole : {plain, gzipped(plain), "\0\0\x08\1\0\0\0\2ab"s}) {
     for (std::size_t size = 6; size < whole.size(); ++size) {
       EXPECT_THAT(reading(whole.substr(0, size)), fails_with<InputError>(path_, "truncated"))
           << size;
     }
     EXPECT_THAT(reading(whole + "more"), fails_with<InputError>(path_, "corrupt"));
   }
-  std::string packed = gzip(plain);
+  std::string packed = gzipped(plain);
   packed[packed.size() - 8] ^= 1;
   EXPECT_THAT(reading(packed), fails_with<InputError>(path_, "gzip data is damaged"));
 }
@@ -175,7 +168,7 @@ TEST_F(ArrayFiles, AFileCutAnywhereOrWithMoreAfterItIsRefused) {
 TEST_F(ArrayFiles, ALyingHeaderIsRefused) {
   const std::string claims_16_gib = npy("'<f8'", "(2147483648,)", "12345678");
   EXPECT_THAT(reading(claims_16_gib), fails_with<InputError>(path_, "truncated"));
-  EXPECT_THAT(reading(gzip(claims_16_gib)), fails_with<InputError>(path_, "truncated"));
+  EXPECT_THAT(reading(gzipped(claims_16_gib)), fails_with<InputError>(path_, "truncated"));
   for (const char* shape : {"(2147483649,)", "(4294967296, 4294967296)", "(0, 65536, 65536)",
                             "(99999999999999999999999,)"}) {
     EXPECT_THAT(reading(npy("'|u1'", shape, "")), fails_with<LimitError>(path_, "2^31"));

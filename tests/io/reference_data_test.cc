@@ -18,7 +18,7 @@ namespace {
 // These tests need a folder with copies of csv-spectrum and of the Palmer penguins.
 std::filesystem::path reference_data(const char* name) {
   const char* folder = std::getenv("TERCET_REFERENCE_DATA");  // NOLINT(concurrency-mt-unsafe)
-  return std::filesystem::path(folder != nullptr ? folder : "$TERCET_REFERENCE_DATA") / name;
+  return std::filesystem::path(folder != nullptr ? folder : TERCET_USUAL_DATA) / name;
 }
 
 // Copies of the *_crlf files often lose their carriage returns on the way, which their JSON

@@ -43,9 +43,31 @@ TEST(Refusals, APathMustNameAFile) {
   EXPECT_THAT(refusal_of({"/dev/null"}), HasSubstr("device"));
 }
 
+TEST(Refusals, AGzipFileThatIsCutOrDamagedGivesNoRows) {
+  std::string packed = gzipped("a,b\n1,2\n3,4\n");
+  for (std::size_t size = 3; size < packed.size(); ++size)
+    EXPECT_THAT(refusal(packed.substr(0, size)), HasSubstr("truncated")) << size;
+  packed[packed.size() - 5] ^= 1;
+  EXPECT_THAT(refusal(packed), HasSubstr("corrupt"));
+}
+
+TEST(Refusals, SpacesThatMayGroupThousandsOrHideAGap) {
+  EXPECT_THAT(refusal("body mass\n3 750\n4 200\n"), says("one column", "sep="));
+  EXPECT_THAT(refusal("a b c\n1 2 3\n4   6 \n7 8 9\n"), says("row 2 (line 3)", "has 2 cells"));
+  EXPECT_THAT(refusal("a b\nx y\n1 2\n3 4\n"), says("row 1 (line 2)", "not a number"));
+}
+
+TEST(Refusals, FullSizeWorkloadsOfTooManyLinesStopAtTheLimit) {
+  std::string packed = gzipped("a,b\n1,2\n");
+  const std::string million = gzipped(std::string(1'000'000, '\n'));
+  for (int i = 0; i < 2000; ++i) packed += million;
+  EXPECT_THAT(refusal<LimitError>(packed), HasSubstr("more than 100000000 lines"));
+}
+
 TEST(Refusals, OtherFormatsAreNamed) {
   EXPECT_THAT(refusal("PK\3\4..."), HasSubstr("xlsx"));
-  EXPECT_THAT(refusal("\x1F\x8B\x08"), HasSubstr("gzip"));
+  EXPECT_THAT(refusal(gzipped("PK\3\4...")), HasSubstr("xlsx"));
+  EXPECT_THAT(refusal("\x28\xB5\x2F\xFD..."), HasSubstr("zstd"));
   EXPECT_THAT(refusal("\177ELF\2\1\1"), HasSubstr("binary"));
   EXPECT_THAT(refusal("é,b\n" + std::string(70'000, '\n') + "1,\xE9\n"), HasSubstr("UTF-8"));
 }

@@ -42,6 +42,27 @@ TEST(Spellings, AnyLineEndIsRead) {
   expect_table("a\r\r\n1\r\r\n2\r\r\n", {"a"}, {1, 2});
 }
 
+TEST(Spellings, GzipIsUnpacked) {
+  expect_clean_table({gzipped("a,b\n1.5,-2\n1234,0.25\n"),
+                      gzipped("a;b\n1,5;-2\n12") + gzipped("34;0,25"),
+                      gzipped(utf16(u"\uFEFFa\tb\r\n1.5\t-2\r\n1234\t0.25\r\n", false))});
+  std::string text = "é\n";
+  for (int i = 0; i < 50'000; ++i) text += "−1\n";
+  expect_table(gzipped(text), {"é"}, std::vector(50'000, -1.0));
+}
+
+TEST(Spellings, RunsOfSpacesSeparateWhereNothingElseDoes) {
+  expect_clean_table(
+      {"a b\n1.5 -2\n1234 0.25\n", "     a      b \r\n   1.5     -2 \r\n  1234   0.25 \r\n",
+       "\"a\" \"b\"\n1,5 -2\n1234 \t0,25\n", "Results of the trial, 2024\na b\n1.5 -2\n1234 0.25\n",
+       "My data\n\na b\n1.5 -2\n1234 0.25\n", "a, b\n1.5, -2\n1234, 0.25\n"});
+  expect_table("\"body mass\" b\n3750 1\n", {"body mass", "b"}, {3750, 1});
+  expect_table("sep= \na b\n3 750\n", {"a", "b"}, {3, 750});
+  expect_table("\"body mass\"\n3 750\n", {"body mass"}, {3750});
+  expect_table("body mass\n3 750\n4 200\n987\n", {"body mass"}, {3750, 4200, 987});
+  expect_table("body mass\n3750\n", {"body mass"}, {3750});
+}
+
 TEST(Spellings, TheSeparatorIsDetectedOrStated) {
   expect_clean_table({"a;b\n1.5;-2\n1234;0.25\n", "a\tb\n1.5\t-2\n1234\t0.25\n",
                       "a|b\n1.5|-2\n1234|0.25\n", "sep=:\na:b\n1.5:-2\n1234:0.25\n",
