@@ -4,12 +4,14 @@
 #include <array>
 #include <cmath>
 #include <functional>
+#include <limits>
 #include <random>
 
 #include "bench/training.h"
 #include "tercet/compare.h"
 #include "tercet/math.h"
 #include "tercet/ops.h"
+#include "tercet/sorting.h"
 
 namespace mpc::bench {
 namespace {
@@ -127,6 +129,14 @@ Trial sigmoids(Session& session, std::int64_t size) {
                        [](double x) { return 1 / (1 + std::exp(-x)); });
 }
 
+Trial sorted_keys(Session& session, std::int64_t size) {
+  using Limits = std::numeric_limits<std::int64_t>;
+  const std::vector<std::int64_t> keys = draw_integers(size, Limits::min(), Limits::max());
+  std::vector<double> expected(keys.begin(), keys.end());
+  std::ranges::sort(expected);
+  return {sort(session.share(keys, {.owner = 0})), std::move(expected), 0};
+}
+
 constexpr auto table = std::to_array<Workload>({
     {"mul_int", "N integer products", 1'000'000, 25'000'000, integer_products},
     {"mul", "N fixed-point products", 1'000'000, 25'000'000, real_products},
@@ -137,6 +147,7 @@ constexpr auto table = std::to_array<Workload>({
     {"exp", "e^x of N values from -5 to 5", 100'000, 25'000'000, exponentials},
     {"reciprocal", "1 / x of N values from 0.1 to 100", 100'000, 2'000'000, reciprocals},
     {"sigmoid", "the sigmoid of N values", 100'000, 2'000'000, sigmoids},
+    {"sort", "N integers, uniform over 64 bits, in order", 100'000, 2'000'000, sorted_keys},
     {"mlp", "a training step of a 784-128-128-10 network on N images", 128, 10'000, mlp_step},
     {"lenet", "a training step of LeNet on N images", 128, 1024, lenet_step},
 });

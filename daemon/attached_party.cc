@@ -42,7 +42,9 @@ bool reads_held_values(const Graph& graph) {
     const Source source = tensor.node()->op->source;
     return source == Source::state || (source == Source::input && tensor.type().secret);
   };
-  const auto reads = [&](const Tensor& tensor) { return std::ranges::any_of(tensor.node()->inputs, is_held); };
+  const auto reads = [&](const Tensor& tensor) {
+    return std::ranges::any_of(tensor.node()->inputs, is_held);
+  };
   return std::ranges::any_of(graph.nodes(), reads) ||
          std::ranges::any_of(graph.program().outputs(), is_held, &Output::value) ||
          std::ranges::any_of(graph.program().updates(), is_held, &Update::value);
@@ -249,7 +251,7 @@ void AttachedParty::admit(const Graph& graph) {
   workspace_.admit(graph);
   if (audited_.contains(graph.digest())) return;
   const std::vector<std::string> openings =
-      openings_of(graph, workspace_.outlook(graph).has_verdict, client_.name,
+      openings_of(graph, workspace_.outlook(graph), client_.name,
                   party_names(services_.settings.current()->cluster));
   if (openings.empty()) return;
   store_.audit.add(client_.name, "ran", record_id_,

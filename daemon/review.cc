@@ -78,7 +78,9 @@ Review review_recipe(const v1::Work& work, const std::string& client,
     require_plain_name(*save, "a model");
     review.lines.push_back(
         fmt::format("Stores the model '{}' as shares, in place of any of that name", *save));
-    review.openings.emplace_back("Reveals to every client of the daemons: the model's kind, its columns' names, and the label's classes if it has any");
+    review.openings.emplace_back(
+        "Reveals to every client of the daemons: the model's kind, its columns' names, and the "
+        "label's classes if it has any");
   }
   const auto tell = [&](const std::string& whom, const std::vector<std::string>& facts) {
     for (const std::string& fact : facts)
@@ -95,13 +97,14 @@ Review review_recipe(const v1::Work& work, const std::string& client,
 
 }  // namespace
 
-Review review(const v1::Work& work, const std::string& client, const analytics::PartyNames& names, bool with_listing) {
+Review review(const v1::Work& work, const std::string& client, const analytics::PartyNames& names,
+              bool with_listing) {
   check_sources(work, names);
   if (work.has_store()) return {.title = fmt::format("stores '{}' as shares", work.store().name())};
   if (work.has_remove()) return {.title = fmt::format("removes '{}'", work.remove().name())};
   if (work.kind_case() == v1::Work::KIND_NOT_SET) throw InputError("the job has nothing to do");
-  Review result =
-      work.has_recipe() ? review_recipe(work, client, names) : review_script(work, client, names, with_listing);
+  Review result = work.has_recipe() ? review_recipe(work, client, names)
+                                    : review_script(work, client, names, with_listing);
   std::vector<std::string> reads;
   for (const v1::Source& source : work.sources())
     reads.push_back("Reads " + describe(source, names));

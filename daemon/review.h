@@ -31,7 +31,8 @@ struct Review {
 };
 
 /// Checks and plans the work. Throws an Error for any that could not run.
-Review review(const v1::Work& work, const std::string& client, const analytics::PartyNames& names, bool with_listing = false);
+Review review(const v1::Work& work, const std::string& client, const analytics::PartyNames& names,
+              bool with_listing = false);
 
 analytics::PartyNames party_names(const Cluster& cluster);
 

@@ -62,7 +62,8 @@ void list_ops(const Graph& graph, std::vector<std::string>& lines) {
 class ScriptReviewer {
  public:
   ScriptReviewer(const v1::Work& work, const std::string& client,
-                 const analytics::PartyNames& names, bool with_listing) : work_(work), client_(client), names_(names), with_listing_(with_listing) {}
+                 const analytics::PartyNames& names, bool with_listing)
+      : work_(work), client_(client), names_(names), with_listing_(with_listing) {}
 
   Review run() {
     const v1::Script& script = work_.has_script() ? work_.script() : work_.session();
@@ -139,7 +140,8 @@ class ScriptReviewer {
     if (held.type.secret) throw InputError(fmt::format("input '{}' is not public", entry.name()));
     fed_[entry.name()] = held.type;
     const auto line = [&](std::size_t most) {
-      return fmt::format("Feeds the public '{}' with {}", entry.name(), shown(std::get<Array>(held.value), most));
+      return fmt::format("Feeds the public '{}' with {}", entry.name(),
+                         shown(std::get<Array>(held.value), most));
     };
     say(line(8));
     if (with_listing_) review_.listing.push_back(line(SIZE_MAX));
@@ -158,7 +160,9 @@ class ScriptReviewer {
         fmt::runtime(saves ? "Stores the model '{}' as shares, in place of any of that name: {}"
                            : "Loads from the model '{}': {}"),
         request.folder, fmt::join(pairs, ", ")));
-    if (saves) say("  Reveals to every client of the daemons: those names and types, and the metadata that this client gives");
+    if (saves)
+      say("  Reveals to every client of the daemons: those names and types, and the metadata that "
+          "this client gives");
   }
 
   const Planned& planned(std::string_view bytes) {
@@ -166,7 +170,10 @@ class ScriptReviewer {
     const std::shared_ptr<const Graph> graph = parse_client_graph(std::string(bytes));
     ops_ += graph->nodes().size();
     if (programs_.size() == most_programs || ops_ > 2 * daemon_graph_limits.nodes) {
-      throw LimitError(fmt::format("a job has at most {} different programs, with {} ops in all; use public inputs for what changes", most_programs, 2 * daemon_graph_limits.nodes));
+      throw LimitError(
+          fmt::format("a job has at most {} different programs, with {} ops in all; use public "
+                      "inputs for what changes",
+                      most_programs, 2 * daemon_graph_limits.nodes));
     }
     if (with_listing_) list_ops(*graph, review_.listing);
     return programs_.emplace(bytes, Planned{graph, outlook_of(*graph)}).first->second;
@@ -193,15 +200,15 @@ class ScriptReviewer {
     }
     const Outlook& outlook = program.outlook;
     working_ = std::max(working_, static_cast<double>(outlook.working_memory));
-    say(fmt::format("Runs '{}'{}: {} ops, {} rounds and {} bytes a run{}{}", name,
+    say(fmt::format("Runs '{}'{}: {} ops, {}{} rounds and {} bytes a run{}{}", name,
                     times == 1 ? "" : fmt::format(" {} times", times), graph.nodes().size(),
-                    outlook.fast.rounds, outlook.fast.bytes, reads.empty() ? "" : ", on ",
-                    fmt::join(reads, ", ")));
+                    outlook.sorts ? "at most " : "", outlook.fast.rounds, outlook.fast.bytes,
+                    reads.empty() ? "" : ", on ", fmt::join(reads, ", ")));
     for (const Output& output : graph.program().outputs()) {
       results_ += static_cast<double>(times) *
                   (128 + 16 * static_cast<double>(output.value.shape().size()));
     }
-    for (const std::string& opening : openings_of(graph, outlook.has_verdict, client_, names_)) {
+    for (const std::string& opening : openings_of(graph, outlook, client_, names_)) {
       say("  " + opening);
       review_.openings.push_back(opening);
     }
@@ -224,10 +231,11 @@ class ScriptReviewer {
 }  // namespace
 
 Review review_script(const v1::Work& work, const std::string& client,
-                     const analytics::PartyNames& names, bool with_listing) { return ScriptReviewer(work, client, names, with_listing).run();
+                     const analytics::PartyNames& names, bool with_listing) {
+  return ScriptReviewer(work, client, names, with_listing).run();
 }
 
-std::vector<std::string> openings_of(const Graph& graph, bool has_verdict,
+std::vector<std::string> openings_of(const Graph& graph, const Outlook& outlook,
                                      const std::string& client,
                                      const analytics::PartyNames& names) {
   std::vector<std::string> lines;
@@ -247,7 +255,9 @@ std::vector<std::string> openings_of(const Graph& graph, bool has_verdict,
     lines.push_back(fmt::format("Reveals to {}: '{}', a {} {}", fmt::join(whom, " and "),
                                 output.name, to_string(output.value.type()), origin));
   }
-  if (has_verdict) {
+  if (outlook.sorts)
+    lines.emplace_back("Reveals to everyone: the order of shuffled rows, which is random");
+  if (outlook.has_verdict) {
     lines.emplace_back(
         "Reveals to everyone: whether the range guard tripped, and which range check failed first");
   }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "daemon/review.h"
+#include "mpc/runtime/inspect/explain_graph.h"
 
 namespace mpc::daemon {
 
@@ -9,10 +10,11 @@ inline constexpr int most_actions = 10'000;
 inline constexpr std::int64_t most_times = 1'000'000'000;
 
 /// `review` for a script or a session, less the lines on its sources.
-Review review_script(const v1::Work& work, const std::string& client, const analytics::PartyNames& names, bool with_listing);
+Review review_script(const v1::Work& work, const std::string& client,
+                     const analytics::PartyNames& names, bool with_listing);
 
 /// What one run of `graph` reveals, and to whom.
-std::vector<std::string> openings_of(const Graph& graph, bool has_verdict,
+std::vector<std::string> openings_of(const Graph& graph, const Outlook& outlook,
                                      const std::string& client, const analytics::PartyNames& names);
 
 }  // namespace mpc::daemon

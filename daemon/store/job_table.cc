@@ -33,7 +33,8 @@ std::optional<v1::Job> JobTable::find(const std::string& id) const {
 
 v1::Work JobTable::work_of(const std::string& id) const {
   const auto rows = database_.run("SELECT work FROM works WHERE job = ?", {id});
-  if (rows.empty()) throw InputError("job " + id + " ended long ago without starting; ask for it again");
+  if (rows.empty())
+    throw InputError("job " + id + " ended long ago without starting; ask for it again");
   return parsed<v1::Work>(rows[0][0]);
 }
 

@@ -12,7 +12,7 @@
 namespace mpc {
 
 /// What a program reads, reveals and costs, from `Program::explain`. It follows from public types
-/// alone. Bytes and rounds are counted as in `Cost`, and are exact.
+/// alone. Bytes and rounds are counted as in `Cost`, and are exact unless it `sorts`.
 struct Explanation {
   /// How an op is kept from wrapping around.
   enum class Mode : std::uint8_t {
@@ -48,9 +48,10 @@ struct Explanation {
   /// Something that a run can reveal.
   struct Opening {
     enum class What : std::uint8_t {
-      output,        ///< A value named in `Program::reveal`.
-      guard_flag,    ///< One bit: whether the fast plan was enough.
-      failed_check,  ///< Which exact check failed first, if any did.
+      output,          ///< A value named in `Program::reveal`.
+      guard_flag,      ///< One bit: whether the fast plan was enough.
+      failed_check,    ///< Which exact check failed first, if any did.
+      shuffled_order,  ///< A sort's order of shuffled rows, which is uniformly random.
     };
     What what = What::output;
     /// An output's name, or else a description in words.
@@ -95,6 +96,9 @@ struct Explanation {
   std::optional<Forecast> exact{};
   /// What a run takes in addition if all its secret inputs are newly fed.
   Forecast sharing{};
+  /// A sort's traffic is random. Bytes and rounds are then upper bounds, but for a chance of 2^-40
+  /// for each sort.
+  bool sorts = false;
 };
 
 /// A report for people. In a long program it folds alike ops together, and lists the costliest.

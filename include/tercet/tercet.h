@@ -24,6 +24,7 @@
 #include "tercet/program.h"
 #include "tercet/session.h"
 #include "tercet/shape.h"
+#include "tercet/sorting.h"
 #include "tercet/sources.h"
 #include "tercet/tensor.h"
 #include "tercet/type.h"

@@ -73,6 +73,12 @@ class Lowering {
   /// The runs of `length` elements that the public `rows` name. They must exist.
   virtual Wire take(Wire x, Wire rows, std::size_t length) = 0;
 
+  /// The row numbers in the stable order of the keys, of which some may be public.
+  virtual Wire sorted_order(std::span<const Wire> keys, const Ints& descending) = 0;
+  /// Row i of the result is row order[i] of x, or the reverse. `order` must come from
+  /// `sorted_order`: of anything else, this would open too much.
+  virtual Wire permute(Wire order, Wire x, bool reverse) = 0;
+
   /// x, secret or public, as a secret that has been rounded to `fraction_bits` once and for all.
   /// Until then a product or a scaled value may be rounded anew for each use. The result does not
   /// wrap, even if x does.

@@ -77,6 +77,8 @@ const Registry& builtin_ops() {
                           ops::max_pool2d_route,
                           ops::one_hot,
                           ops::take,
+                          ops::argsort,
+                          ops::sort_by,
                           ops::cross_entropy,
                           ops::softmax_cross_entropy,
                           ops::matmul_relu,

@@ -116,6 +116,9 @@ const OpDef& max_pool2d_route();
 const OpDef& one_hot();
 const OpDef& take();
 
+const OpDef& argsort();
+const OpDef& sort_by();
+
 // cross_entropy.cc
 const OpDef& cross_entropy();
 const OpDef& softmax_cross_entropy();

@@ -6,7 +6,19 @@ namespace mpc {
 namespace {
 
 // (1 - 2e) value, without a branch on e.
-u64 negated_if(u64 e, u64 value) { return (value ^ -e) + e; }
+template <Word W>
+W negated_if(W e, W value) {
+  return (value ^ -e) + e;
+}
+
+template <Word W>
+Buffer<W> spread_as(const BitPlanes& bits, std::size_t plane) {
+  if constexpr (std::same_as<W, u64>) {
+    return bits.spread(plane);
+  } else {
+    return map([](u64 bit) { return W{bit}; }, bits.spread(plane));
+  }
+}
 
 }  // namespace
 
@@ -27,27 +39,31 @@ SplitBits BitSwap::result() const {
   return {sum};
 }
 
-Task<std::vector<Halves<u64>>> to_integers(Channel channel, AdditiveBits bits) {
+template <Word W>
+Task<std::vector<Halves<W>>> to_integers(Channel channel, AdditiveBits bits) {
   const Role role = channel.role();
   const BitSwap swap(channel, bits);
-  const Buffer<u64> zeros = filled<u64>(bits.part.count(), 0);
+  const Buffer<W> zeros = filled<W>(bits.part.count(), 0);
   const BitPlanes sigma = role == Role::dealer ? swap.result().part : BitPlanes();
-  std::vector<Halves<u64>> integers(bits.part.planes());
+  std::vector<Halves<W>> integers(bits.part.planes());
   for (std::size_t i = 0; i < integers.size(); ++i) {
-    const Buffer<u64> share = deal(channel, role == Role::dealer ? sigma.spread(i) : zeros);
+    const Buffer<W> share = deal(channel, role == Role::dealer ? spread_as<W>(sigma, i) : zeros);
     integers[i].part = role == Role::dealer ? zeros : share;
   }
   co_await channel.round();
 
   if (role == Role::dealer) co_return integers;
   const BitPlanes known = swap.result().part;
-  const u64 at_a = role == Role::a ? 1 : 0;
+  const W at_a = role == Role::a ? 1 : 0;
   for (std::size_t i = 0; i < integers.size(); ++i) {
-    integers[i].part = map([at_a](u64 e, u64 s) { return (e & at_a) + negated_if(e, s); },
-                           known.spread(i), integers[i].part);
+    integers[i].part = map([at_a](W e, W s) { return (e & at_a) + negated_if(e, s); },
+                           spread_as<W>(known, i), integers[i].part);
   }
   co_return integers;
 }
+
+template Task<std::vector<Halves<u64>>> to_integers(Channel, AdditiveBits);
+template Task<std::vector<Halves<u128>>> to_integers(Channel, AdditiveBits);
 
 void add_weighted(std::span<const Halves<u64>> integers, std::span<const u64> weights,
                   const Halves<u64>& sum) {

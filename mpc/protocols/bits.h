@@ -42,8 +42,9 @@ class BitSwap {
   BitPlanes b_to_a_;
 };
 
-/// Each plane as the integers 0 and 1. 66 bits a plane, one round.
-Task<std::vector<Halves<u64>>> to_integers(Channel channel, AdditiveBits bits);
+/// Each plane as the integers 0 and 1. An element and two bits a plane, one round.
+template <Word W = u64>
+Task<std::vector<Halves<W>>> to_integers(Channel channel, AdditiveBits bits);
 
 /// Adds each of those integers, times its weight, to `sum`. No communication.
 void add_weighted(std::span<const Halves<u64>> integers, std::span<const u64> weights,

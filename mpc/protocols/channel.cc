@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "mpc/core/bit_packing.h"
+#include "mpc/protocols/bits.h"
 #include "mpc/protocols/scheduler.h"
 
 namespace mpc {
@@ -79,26 +80,33 @@ Buffer<u128> Channel::transfer_cyclic(Role from, Role to, const Buffer<u128>& va
   return pad;
 }
 
+BitPlanes Channel::expect_bits(Party from, const BitPlanes& like) const {
+  Mailbox& mailbox = strand_->scheduler->mailbox_;
+  const std::size_t count = like.count();
+  const std::size_t bytes = packed_bytes(like.planes() * count, 1);
+  BitPlanes result(like.planes(), count);
+  if (bytes == 0) return result;
+  const Buffer<u64> words = result.words();
+  if (count % 64 == 0) {
+    mailbox.expect(from, words.bytes(), nullptr);
+    return result;
+  }
+  const Buffer<std::byte> packed(bytes + unpack_slack);
+  mailbox.expect(from, packed.slice(0, bytes),
+                 [=] { unpack_rows(packed.data(), count, words.span()); });
+  return result;
+}
+
 BitPlanes Channel::transfer(Role from, Role to, const BitPlanes& values) const {
   Scheduler& scheduler = *strand_->scheduler;
   const Party receiver = party_of(to);
   const std::size_t count = values.count();
   const std::size_t bytes = packed_bytes(values.planes() * count, 1);
   scheduler.bytes_ += static_cast<std::int64_t>(bytes);
+  if (self() == receiver) return expect_bits(party_of(from), values);
   BitPlanes result(values.planes(), count);
   if (bytes == 0) return result;
-
   const Buffer<u64> words = result.words();
-  if (self() == receiver && count % 64 == 0) {
-    scheduler.mailbox_.expect(party_of(from), words.bytes(), nullptr);
-    return result;
-  }
-  if (self() == receiver) {
-    const Buffer<std::byte> packed(bytes + unpack_slack);
-    scheduler.mailbox_.expect(party_of(from), packed.slice(0, bytes),
-                              [=] { unpack_rows(packed.data(), count, words.span()); });
-    return result;
-  }
   unknown_to(receiver).fill(words.bytes().span());
   if (role() == from) {
     pack_xor_rows(values.words().span(), words.span(), count,
@@ -117,6 +125,34 @@ Buffer<W> Channel::open(const Replicated<W>& x, Party to) const {
     std::ranges::copy(component, scheduler.mailbox_.write(to, component.size()));
   }
   return {};
+}
+
+BitPlanes Channel::open(const SplitBits& x) const {
+  Scheduler& scheduler = *strand_->scheduler;
+  const std::size_t bytes = packed_bytes(x.part.planes() * x.part.count(), 1);
+  scheduler.bytes_ += 3 * static_cast<std::int64_t>(bytes);
+  const auto source_for = [](Role to) { return to == Role::dealer ? Role::a : Role::dealer; };
+  const BitPlanes no_pad = BitPlanes::zeros(x.part.planes(), x.part.count());
+  for (const Role to : {Role::dealer, Role::a, Role::b}) {
+    if (role() != source_for(to) || bytes == 0) continue;
+    pack_xor_rows(x.part.words().span(), no_pad.words().span(), x.part.count(),
+                  scheduler.mailbox_.write(party_of(to), bytes));
+  }
+  return expect_bits(party_of(source_for(role())), x.part);
+}
+
+// Fisher-Yates. A word from the last, incomplete run of i + 1 is drawn again.
+Buffer<u64> Channel::permutation_unknown_to(Role role, std::size_t count) const {
+  if (role == this->role()) return {};
+  RandomStream& stream = unknown_to(party_of(role));
+  const Buffer<u64> order = stream.words<u64>(count);
+  for (u64 i = 0; i < count; ++i) {
+    u64 word = order[i];
+    while (word - word % (i + 1) > ~i) word = stream.words<u64>(1)[0];
+    order[i] = i;
+    std::swap(order[i], order[word % (i + 1)]);
+  }
+  return order;
 }
 
 template <Word W>

@@ -15,6 +15,7 @@
 namespace mpc {
 
 class RandomStream;
+struct SplitBits;
 struct Strand;
 
 /// The parts in a protocol. Any party can be the dealer D; A is the next party and B the one after.
@@ -49,6 +50,12 @@ class Channel {
   template <Word W>
   Buffer<W> open(const Replicated<W>& x, Party to) const;
 
+  /// The same for all three parties at once, who each get the part that they lack. Three bits.
+  BitPlanes open(const SplitBits& x) const;
+
+  /// A uniform permutation of `count` that the other two parties know, and nothing at `role`.
+  Buffer<u64> permutation_unknown_to(Role role, std::size_t count) const;
+
   /// Random words that all three parties know.
   template <Word W>
   Buffer<W> coin(std::size_t count) const;
@@ -71,6 +78,7 @@ class Channel {
                  const std::function<Task<void>(Channel, std::size_t)>& start) const;
 
  private:
+  BitPlanes expect_bits(Party from, const BitPlanes& like) const;
   Party party_of(Role role) const;
   RandomStream& unknown_to(Party receiver) const;
 

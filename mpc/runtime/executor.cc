@@ -23,6 +23,7 @@ Value chunk_of(const Value& whole, std::size_t start, std::size_t count) {
 }  // namespace
 
 Task<Value> run_in_chunks(Channel channel, const Step& step, std::vector<Value> inputs) {
+  if (step.movement) return step.movement->run(channel, inputs);
   return in_chunks(
       channel, step.result.size,
       [&step, inputs = std::move(inputs)](Channel child, std::size_t start, std::size_t count) {
@@ -109,7 +110,7 @@ void Executor::start_ready(Scheduler& scheduler) {
     const Slot slot = ready_.top();
     ready_.pop();
     const Step& step = plan_->steps[slot];
-    if (!step.protocol) {
+    if (!step.protocol && !step.movement) {
       run_locally(slot);
       continue;
     }

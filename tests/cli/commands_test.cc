@@ -257,6 +257,7 @@ TEST(Bench, FullSizeWorkloadsKeepTheirTrafficAndRounds) {
   expect_cost("exp", 3'200'000, 3'201'000, 3);
   expect_cost("reciprocal", 30'000'000, 40'000'000, 16);
   expect_cost("sigmoid", 24'000'000, 25'000'000, 4);
+  expect_cost("sort", 100'000'000, 200'000'000, 700);
   expect_cost("chain", 24'000, 25'000, 1001);
   EXPECT_GE(results.at("chain").at("rounds"), 1000);
   EXPECT_LE(results.at("mlp").at("bytes"), 14'000'000);

@@ -5,7 +5,9 @@
 #include "mpc/protocols/scale.h"
 #include "mpc/protocols/series.h"
 #include "mpc/protocols/sharing.h"
+#include "mpc/protocols/shuffle.h"
 #include "mpc/protocols/sign.h"
+#include "mpc/protocols/sort.h"
 #include "mpc/protocols/truncate.h"
 #include "protocols/frozen_view.h"
 #include "support/three_parties.h"
@@ -121,6 +123,24 @@ TEST(FrozenView, NormalizingIsHiddenAndEveryPadIsNeeded) {
 TEST(FrozenView, Log2IsHidden) {
   const FrozenView view(
       [](Channel c, RandomStream& in) { return discard(log2(c, secret<u64>(c, in), 5)); }, 2048);
+  EXPECT_TRUE(view.hides_everything());
+}
+
+// The other three draws are the permutations.
+TEST(FrozenView, AShuffleIsHiddenAndEveryPadIsNeeded) {
+  for (const bool reverse : {false, true}) {
+    const FrozenView view([=](Channel c, RandomStream& in) {
+      return discard(
+          shuffle(c, HiddenPermutation(c, 2), Sharing<u64>({1, 2}, in).replicated(c), reverse));
+    });
+    EXPECT_TRUE(view.hides_everything());
+    EXPECT_GE(view.remove_each_pad().caught, 4);
+  }
+}
+
+TEST(FrozenView, LowBitsAreHidden) {
+  const FrozenView view(
+      [](Channel c, RandomStream& in) { return discard(low_bits(c, secret<u64>(c, in), 64)); });
   EXPECT_TRUE(view.hides_everything());
 }
 

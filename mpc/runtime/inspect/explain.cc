@@ -57,12 +57,14 @@ class Binder {
 std::vector<Opening> all_openings(const Graph& graph, Binder& binder) {
   bool guarded = false;
   bool has_verdict = false;
+  bool sorts = false;
   for (std::optional<Graph> next = graph; next; next = binder.next_initializer()) {
     const Plan plan = make_plan(*next, Strategy::fast);
     guarded = guarded || plan.guarded;
     has_verdict = has_verdict || plan.verdict;
+    sorts = sorts || plan.sorts();
   }
-  return openings_of(graph.program(), guarded, has_verdict);
+  return openings_of(graph.program(), guarded, has_verdict, sorts);
 }
 
 }  // namespace

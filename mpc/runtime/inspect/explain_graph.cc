@@ -100,7 +100,8 @@ void explain_inputs(const Graph& graph, const Forecast& base, Explanation& expla
 
 }  // namespace
 
-std::vector<Opening> openings_of(const Program& program, bool guarded, bool has_verdict) {
+std::vector<Opening> openings_of(const Program& program, bool guarded, bool has_verdict,
+                                 bool sorts) {
   std::vector<Opening> openings;
   for (const Output& output : program.outputs()) {
     openings.push_back({Opening::What::output, output.name, output.to});
@@ -114,6 +115,9 @@ std::vector<Opening> openings_of(const Program& program, bool guarded, bool has_
     openings.push_back(
         {Opening::What::failed_check, "which range check failed first, if any", everyone});
   }
+  if (sorts)
+    openings.push_back(
+        {Opening::What::shuffled_order, "the order of shuffled rows, which is random", everyone});
   return openings;
 }
 
@@ -122,11 +126,12 @@ Explanation explain(const Graph& graph) {
   const Plan fast = make_plan(graph, Strategy::fast);
   const Schedule schedule = schedule_of(fast, graph.limits());
 
-  Explanation explanation{
-      .program = graph.program().name(),
-      .ops = ops_of(graph, fast, schedule),
-      .openings = openings_of(graph.program(), fast.guarded, fast.verdict.has_value()),
-      .fast = forecast_of(base, fast, schedule)};
+  Explanation explanation{.program = graph.program().name(),
+                          .ops = ops_of(graph, fast, schedule),
+                          .openings = openings_of(graph.program(), fast.guarded,
+                                                  fast.verdict.has_value(), fast.sorts()),
+                          .fast = forecast_of(base, fast, schedule),
+                          .sorts = fast.sorts()};
   explain_inputs(graph, base, explanation);
   if (fast.guarded) {
     const Plan plan = make_plan(graph, Strategy::exact);
@@ -142,10 +147,10 @@ Explanation explain(const Graph& graph) {
 Outlook outlook_of(const Graph& graph) {
   const Explanation whole = explain(graph);
   const auto is_verdict = [](const Opening& opening) {
-    return opening.what != Opening::What::output;
+    return opening.what == Opening::What::failed_check;
   };
   const std::int64_t peak = whole.tripped.value_or(whole.fast).peak_memory;
-  return {std::ranges::any_of(whole.openings, is_verdict), whole.fast,
+  return {std::ranges::any_of(whole.openings, is_verdict), whole.sorts, whole.fast,
           peak - kept_memory(graph, Source::input) - kept_memory(graph, Source::state)};
 }
 

@@ -15,14 +15,15 @@ Explanation explain(const Graph& graph);
 struct Outlook {
   /// Whether a run opens a verdict on its range checks.
   bool has_verdict = false;
+  bool sorts = false;
   Explanation::Forecast fast{};
   /// The most bytes that a run needs beside its inputs and states, under either plan.
   std::int64_t working_memory = 0;
 };
 Outlook outlook_of(const Graph& graph);
 
-/// The program's outputs, and what the verdict of its plan reveals.
+/// The program's outputs, and what the verdict and the sorts of its plan reveal.
 std::vector<Explanation::Opening> openings_of(const Program& program, bool guarded,
-                                              bool has_verdict);
+                                              bool has_verdict, bool sorts);
 
 }  // namespace mpc

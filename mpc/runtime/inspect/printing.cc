@@ -200,7 +200,8 @@ std::string forecasts_text(const Explanation& explanation) {
   if (explanation.tripped) add("the run that trips the guard", *explanation.tripped, "");
   if (explanation.exact) add("each run after that", *explanation.exact, "");
   if (explanation.sharing.rounds > 0) add("with newly fed inputs", explanation.sharing, "+");
-  return table("<>>>", lines);
+  return table("<>>>", lines) +
+         (explanation.sorts ? "  These are upper bounds, since a sort's traffic is random.\n" : "");
 }
 
 Cells cost_cells(const Cost& cost) {

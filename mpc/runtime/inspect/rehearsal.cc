@@ -77,6 +77,15 @@ Rehearsal rehearse_chunk(const Plan& plan, const Step& step, std::size_t count, 
 
 }  // namespace
 
+void Rehearser::spend(std::size_t elements) {
+  elements_ += elements;
+  if (elements_ > most_elements_) {
+    throw LimitError(
+        "the program has too many different steps to forecast its cost: split it into smaller "
+        "programs");
+  }
+}
+
 Rehearsal Rehearser::chunk(const Step& step, std::size_t count, Party self) {
   // The name of an opening leaves out its recipients. There is one for each output, and it is
   // cheap.
@@ -91,16 +100,26 @@ Rehearsal Rehearser::chunk(const Step& step, std::size_t count, Party self) {
   if (const auto found = known_.find(key); found != known_.end()) return found->second;
 
   constexpr std::size_t setting_up = 512;  // Takes about as long as so many elements.
-  elements_ += count + setting_up;
-  if (elements_ > most_elements_) {
-    throw LimitError(
-        "the program has too many different steps to forecast its cost: split it into smaller "
-        "programs");
-  }
+  spend(count + setting_up);
   return known_[key] = rehearse_chunk(*plan_, step, count, self);
 }
 
 Rehearsal Rehearser::rehearse(const Step& step) {
+  Rehearsal level = in_chunks(step);
+  if (!step.movement) return level;
+  // A party holds about as much as the three send to shuffle, and the same again in indices and
+  // differences.
+  const Movement& movement = *step.movement;
+  Rehearsal whole{movement.bytes + movement.levels * level.bytes,
+                  std::vector<std::int64_t>(movement.rounds, 2 * movement.bytes)};
+  for (int i = 0; i < movement.levels; ++i) {
+    for (const std::int64_t held : level.held) whole.held.push_back(held + 2 * movement.bytes);
+  }
+  spend(whole.held.size());
+  return whole;
+}
+
+Rehearsal Rehearser::in_chunks(const Step& step) {
   Rehearsal whole;
   if (!step.protocol) return whole;
   const auto add = [&](std::size_t count, std::size_t chunks, Party self) {

@@ -21,7 +21,7 @@ struct Rehearsal {
 };
 
 /// Runs one chunk of each size that the step has, on zeros and with no peers, and scales up what it
-/// measures. So no protocol states its cost a second time.
+/// measures. So no protocol states its cost a second time, but for a `Movement`.
 class Rehearser {
  public:
   /// Throws LimitError once it would have run more than `most_elements`.
@@ -31,6 +31,8 @@ class Rehearser {
   Rehearsal rehearse(const Step& step);
 
  private:
+  Rehearsal in_chunks(const Step& step);
+  void spend(std::size_t elements);
   Rehearsal chunk(const Step& step, std::size_t count, Party self);
 
   const Plan* plan_;

@@ -22,7 +22,7 @@ std::vector<std::size_t> count_step_uses(const Plan& plan) {
   return uses;
 }
 
-// No step sends or holds 2^12 bytes for each element, so below this no total overflows.
+// No step sends or holds 2^14 bytes for each element, so below this no total overflows.
 void require_countable(const Plan& plan) {
   double elements = 0;
   for (const Step& step : plan.steps) elements += static_cast<double>(step.result.size);

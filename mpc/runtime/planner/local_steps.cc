@@ -66,6 +66,26 @@ Step count_to(std::int64_t last) {
           .phase = Phase::clear};
 }
 
+Step ranks(Slot x) {
+  const auto of = []<class T>(std::span<const T> values) {
+    std::vector<T> sorted(values.begin(), values.end());
+    std::ranges::sort(sorted);
+    Ints result;
+    result.reserve(values.size());
+    for (const T value : values)
+      result.push_back(std::ranges::lower_bound(sorted, value) - sorted.begin());
+    return Array(result);
+  };
+  return {.name = "ranks",
+          .inputs = {x},
+          .local =
+              [of](LocalContext, std::span<const Value> in) {
+                const auto& values = std::get<Array>(in[0]);
+                return values.kind() == Kind::real ? of(values.reals()) : of(values.integers());
+              },
+          .phase = Phase::clear};
+}
+
 Step map_public(Slot x, std::function<double(double)> fn) {
   return {.name = "map",
           .inputs = {x},

@@ -18,6 +18,8 @@ namespace mpc::steps {
 Step evaluate(const Tensor& tensor, std::vector<Slot> operands);
 /// The public integers 0, 1, ..., last.
 Step count_to(std::int64_t last);
+/// For each public number, how many are smaller.
+Step ranks(Slot x);
 Step map_public(Slot x, std::function<double(double)> fn);
 /// Public numbers as they are, after a check that a secret of `type` can hold them.
 Step check_fits(Slot x, const Type& type, std::string op);

@@ -47,6 +47,10 @@ class Lowerer final : public Lowering {
   Wire exp2(Wire t, int fraction_bits) override;
   Wire series(Wire x, const Series& table, const Bounds& range, int fraction_bits) override;
 
+  // sorting.cc
+  Wire sorted_order(std::span<const Wire> keys, const Ints& descending) override;
+  Wire permute(Wire order, Wire x, bool reverse) override;
+
   // lowerer.cc
   Facts facts(Wire x) override;
   Wire number(double value, std::size_t size) override;
@@ -82,6 +86,7 @@ class Lowerer final : public Lowering {
 
   Wire scale_by_protocol(Wire x, Slot factors, const Bounds& factor, double divisor,
                          int fraction_bits, const Bounds& checked = {});
+  Wire order_by(std::span<const Wire> keys, const Ints& descending, Wire row_numbers);
   Wire round_and_relu(Wire x);
   Wire lifted(double value, std::size_t size);
 

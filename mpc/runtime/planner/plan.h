@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -55,7 +56,17 @@ struct LocalContext {
   RandomStream* coin;
 };
 
-/// Exactly one of `loads`, `local` and `protocol` is set.
+/// A protocol that moves rows. It is given its inputs whole, and opens a shuffled order, so it
+/// cannot be tried out on zeros and must state its cost.
+struct Movement {
+  std::function<Task<Value>(Channel channel, const std::vector<Value>& inputs)> run;
+  std::int64_t bytes = 0;
+  int rounds = 0;
+  /// Beyond that it costs at most what so many runs of the step's `protocol` would.
+  int levels = 0;
+};
+
+/// One of `loads`, `local`, `protocol` and `movement` is set, or else both of the last two.
 struct Step {
   /// What it does, with every constant. Part of the plan's digest.
   std::string name;
@@ -66,6 +77,7 @@ struct Step {
   /// Works element by element, and is given one chunk of each input at a time; an input of one
   /// element goes whole to every chunk. Its traffic depends on the chunk's size alone.
   std::function<Task<Value>(Channel channel, const std::vector<Value>& chunk)> protocol{};
+  std::optional<Movement> movement{};
   Phase phase = Phase::secret;
   Storage result{};
   /// The position in the graph of the node that it serves; none for the steps of the verdict.
@@ -109,6 +121,10 @@ struct Plan {
 
   /// Covers the program and the steps, so that builds which plan differently do not run together.
   Digest digest{};
+
+  bool sorts() const {
+    return std::ranges::any_of(steps, [](const Step& step) { return step.movement.has_value(); });
+  }
 };
 
 }  // namespace mpc

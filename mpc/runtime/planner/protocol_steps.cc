@@ -10,7 +10,9 @@
 #include "mpc/protocols/scale.h"
 #include "mpc/protocols/series.h"
 #include "mpc/protocols/sharing.h"
+#include "mpc/protocols/shuffle.h"
 #include "mpc/protocols/sign.h"
+#include "mpc/protocols/sort.h"
 #include "mpc/protocols/truncate.h"
 #include "mpc/runtime/planner/visit_shares.h"
 
@@ -112,6 +114,41 @@ Step series(Slot x, int fraction_bits, const Series& table) {
                [fraction_bits, &table](Channel c, const Replicated<u64>& v) {
                  return mpc::series(c, v, fraction_bits, &table);
                });
+}
+
+Step low_bits(Slot x, int width) {
+  return unary(fmt::format("low bits {}", width), x,
+               [width](Channel c, const Replicated<u64>& v) { return mpc::low_bits(c, v, width); });
+}
+
+Step sort(Slot keys, Slot values, std::size_t rows, int bits) {
+  Step step =
+      unary(fmt::format("sort {}", bits), keys,
+            [bits](Channel c, const Replicated<u128>& v) { return open_sign(c, v, bits + 1); });
+  step.inputs.push_back(values);
+  step.movement = {
+      .run =
+          [bits](Channel channel, const std::vector<Value>& in) {
+            return as_value(sort_by_distinct_keys(channel, std::get<Replicated<u128>>(in[0]),
+                                                  std::get<Replicated<u64>>(in[1]), bits));
+          },
+      .bytes = static_cast<std::int64_t>(4 * rows * (sizeof(u128) + sizeof(u64))),
+      .rounds = 4,
+      .levels = most_sort_levels(rows)};
+  return step;
+}
+
+Step permute(Slot order, Slot x, std::size_t rows, std::size_t size, bool reverse) {
+  return {.name = reverse ? "permute back" : "permute",
+          .inputs = {order, x},
+          .movement = Movement{
+              .run =
+                  [reverse](Channel channel, const std::vector<Value>& in) {
+                    return as_value(mpc::permute(channel, std::get<Replicated<u64>>(in[0]),
+                                                 std::get<Replicated<u64>>(in[1]), reverse));
+                  },
+              .bytes = static_cast<std::int64_t>((7 * rows + 4 * size) * sizeof(u64)),
+              .rounds = 5}};
 }
 
 Step reveal(Slot x, std::vector<Party> recipients) {

@@ -28,6 +28,12 @@ Step log2(Slot x, int width);
 Step exp2(Slot t);
 Step series(Slot x, int fraction_bits, const Series& table);
 
+Step low_bits(Slot x, int width);
+/// `values` in the order of the wide `keys`, which are distinct numbers of so many bits.
+Step sort(Slot keys, Slot values, std::size_t rows, int bits);
+/// x has `size` elements in all.
+Step permute(Slot order, Slot x, std::size_t rows, std::size_t size, bool reverse);
+
 /// The encoded values at each recipient.
 Step reveal(Slot x, std::vector<Party> recipients);
 /// A masked summand at each party, for the caller.

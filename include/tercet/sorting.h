@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "tercet/ops.h"
+
+// Stable, exact sorts. The parties shuffle the rows and open comparisons of them, which show only a
+// uniformly random order. So the traffic varies from run to run, and `explain` gives a bound.
+namespace mpc {
+
+/// A vector to sort by. A tensor converts to an ascending key.
+struct SortKey {
+  SortKey(Tensor key) : values(std::move(key)) {}
+
+  Tensor values;
+  bool descending = false;
+};
+/// A key whose largest values come first. Ties still keep their order.
+SortKey descending(Tensor key);
+
+/// The row numbers in the order of the first key, then of the second, and so on.
+Tensor argsort(const std::vector<SortKey>& keys, const NameOptions& options = {});
+/// The rows of x, along its first axis, in that order. Within a program, all that have the same
+/// keys share one sort.
+Tensor sort_by(const Tensor& x, const std::vector<SortKey>& keys, const NameOptions& options = {});
+
+struct SortOptions {
+  bool descending = false;
+  std::string name{};
+};
+/// A vector's elements in order.
+Tensor sort(const Tensor& x, const SortOptions& options = {});
+
+struct TopK {
+  Tensor values;
+  Tensor indices;
+};
+struct TopKOptions {
+  /// Otherwise the smallest.
+  bool largest = true;
+};
+/// The k largest elements of a vector, from the largest, and where they are. It costs a whole sort.
+TopK top_k(const Tensor& x, std::int64_t k, const TopKOptions& options = {});
+
+}  // namespace mpc
