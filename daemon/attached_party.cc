@@ -158,10 +158,10 @@ std::optional<v1::Grant> AttachedParty::require_consent(const v1::Script::Action
   store_.database.transaction([&] {
     if (const std::optional<v1::Job> earlier = store_.jobs.find(job.id())) {
       if (earlier->digest() == job.digest()) store_.jobs.restore_work(job.id(), work);
-      return;
+    } else {
+      store_.jobs.add(job, work);
+      store_.jobs.end(job.id(), v1::Job::FAILED, failure_of(unapproved(*config, job)));
     }
-    store_.jobs.add(job, work);
-    store_.jobs.end(job.id(), v1::Job::FAILED, failure_of(unapproved(*config, job)));
     store_.jobs.prune_refused(client_.name);
   });
   throw unapproved(*config, job);

@@ -74,7 +74,7 @@ class Call {
     if (stream_.stream().end()) throw HungUp();
     if (endpoint_.poll(20s)) return;
     if (hanging_up_) throw HungUp();
-    if (in_large_message_)
+    if (in_large_message_ && stream_.stream().unsent() == 0)
       throw PeerError("half of a request came, and then nothing for 20 s; try again");
     identify(*services_.settings.current(), certificate_);
   }

@@ -56,7 +56,8 @@ std::int64_t JobTable::last_sequence() const {
 void JobTable::prune_refused(const std::string& client) {
   database_.run(
       "DELETE FROM works WHERE job IN (SELECT id FROM jobs JOIN works ON job = id "
-      "WHERE client = ? AND state > 2 AND NOT started ORDER BY number DESC LIMIT -1 OFFSET 100)",
+      "WHERE client = ? AND state > 2 AND NOT started "
+      "ORDER BY works.rowid DESC LIMIT -1 OFFSET 100)",
       {client});
 }
 

@@ -39,7 +39,7 @@ struct Output {
 };
 
 /// What one run does: the states it updates and the values it reveals. Nothing else is opened but
-/// the outcome of its range checks, which `explain` lists.
+/// the outcome of its range checks and the random orders of its sorts, which `explain` lists.
 class Program {
  public:
   /// The name appears in errors, and must be the same at every party.

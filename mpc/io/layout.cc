@@ -157,9 +157,18 @@ std::optional<char> stated_separator(const std::string& path) {
 // Spaces also come within names, texts and numbers. So they separate only if that yields numbers,
 // and suits the file better than `rival`.
 bool spaces_separate(const std::string& path, const Sample& spaced, const Sample& rival) {
-  const auto [fitting, numbers] = fit(spaced).value_or(std::pair(0.0, 0.0));
+  // Between tabs, a run of two is an empty cell.
+  if (!fit(spaced) || (fit(rival) && rival.separator == '\t')) return false;
+  const Outline& header = spaced.rows[spaced.header];
+  if (!fit(rival) && header.comment && spaced.width > 1 && header.filled == spaced.width + 1) {
+    throw InputError(
+        fmt::format("{}, line {}: this may be a comment or the columns' names; remove the #, or "
+                    "add a line of names",
+                    path, header.line));
+  }
+  const auto [fitting, numbers] = fit(spaced).value();
   if (fitting <= 0.5 || numbers == 0 || (fit(rival) && fit(rival)->first >= fitting)) return false;
-  const Sample whole = take_sample(path, no_separator, spaced.rows[spaced.header].line + 1);
+  const Sample whole = take_sample(path, no_separator, header.line + 1);
   if (!std::ranges::all_of(whole.rows, &Outline::data)) return true;
   if (fitting < 1) return false;
   throw InputError(

@@ -13,7 +13,7 @@
 namespace mpc {
 namespace {
 
-constexpr std::size_t most_keys = 64;
+constexpr std::size_t most_keys = 32;
 
 // The keys are the operands from `first` on. Returns their length.
 std::int64_t check_keys(const Node& node, std::size_t first) {

@@ -54,6 +54,8 @@ TEST(Refusals, AGzipFileThatIsCutOrDamagedGivesNoRows) {
 TEST(Refusals, SpacesThatMayGroupThousandsOrHideAGap) {
   EXPECT_THAT(refusal("body mass\n3 750\n4 200\n"), says("one column", "sep="));
   EXPECT_THAT(refusal("a b c\n1 2 3\n4   6 \n7 8 9\n"), says("row 2 (line 3)", "has 2 cells"));
+  EXPECT_THAT(refusal("a\tb\tc\n1\t2\t3\n4\t\t5\t6\n"), says("row 2 (line 3)", "has 4 cells"));
+  EXPECT_THAT(refusal("# id height\n1 172.5\n2 168.0\n"), says("line 1", "remove the #"));
   EXPECT_THAT(refusal("a b\nx y\n1 2\n3 4\n"), says("row 1 (line 2)", "not a number"));
 }
 

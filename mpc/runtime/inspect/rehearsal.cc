@@ -115,7 +115,7 @@ Rehearsal Rehearser::rehearse(const Step& step) {
   for (int i = 0; i < movement.levels; ++i) {
     for (const std::int64_t held : level.held) whole.held.push_back(held + 2 * movement.bytes);
   }
-  spend(whole.held.size());
+  spend(16 * whole.held.size());  // A schedule keeps several words for each round.
   return whole;
 }
 
