@@ -57,7 +57,7 @@ Expr checked_divisor(const Node& node, Expr y) {
   return {y.plan(), y.plan().map_public(y, check, y.bounds())};
 }
 
-Wire lower_quotient(Lowering& plan, const Node& node, std::span<const Wire> operands) {
+Wire lower_whole_quotient(Lowering& plan, const Node& node, std::span<const Wire> operands) {
   const int bits = node.type.fraction_bits;
   const auto spread = [&](Expr value, std::size_t operand) {
     const bool whole = node.operand(operand).shape.size() == node.type.shape.size();
@@ -108,7 +108,7 @@ const OpDef& ops::divide() {
                             map(quotient, gather(real_buffer(operands[0]), operand_view(node, 0)),
                                 gather(real_buffer(operands[1]), operand_view(node, 1))));
           },
-      .lower = lower_quotient,
+      .lower = lower_whole_quotient,
       .gradient =
           [](const Tensor& result, const Tensor& upstream, std::size_t operand) {
             const Tensor& y = result.node()->inputs[1];
