@@ -43,6 +43,13 @@ void expect_cost(const Cost& cost, const Explanation::Forecast& run,
   EXPECT_EQ(cost.rounds, run.rounds + extra.rounds);
 }
 
+// A sort's traffic is random, so its forecast is an upper bound.
+void expect_cost_within(const Cost& cost, const Explanation::Forecast& run,
+                        const Explanation::Forecast& extra = {}) {
+  EXPECT_LE(cost.bytes, run.bytes + extra.bytes);
+  EXPECT_LE(cost.rounds, run.rounds + extra.rounds);
+}
+
 Cost sum_of_parts(const Profile& profile) {
   Cost total = profile.checks;
   total += profile.sharing;
@@ -89,12 +96,15 @@ TEST(Explain, PredictsEveryExampleOfEveryOp) {
           const Explanation explanation = program.explain();
           SCOPED_TRACE(to_string(explanation));
           const Results results = session.run(program, {.profile = true});
-          if (results.cost().reruns > 0) {
-            expect_cost(results.cost(), explanation.tripped.value(), explanation.sharing);
+          ASSERT_EQ(explanation.sorts, name == "mpc_argsort" || name == "mpc_sort_by");
+          const bool repeated = results.cost().reruns > 0;
+          const auto& forecast = repeated ? explanation.tripped.value() : explanation.fast;
+          if (explanation.sorts) {
+            expect_cost_within(results.cost(), forecast, explanation.sharing);
             continue;
           }
-          expect_cost(results.cost(), explanation.fast, explanation.sharing);
-          expect_profile(results, explanation);
+          expect_cost(results.cost(), forecast, explanation.sharing);
+          if (!repeated) expect_profile(results, explanation);
         }
       }
     }
@@ -111,8 +121,7 @@ TEST(Explain, PredictsEachBenchWorkload) {
     const Explanation explanation = program.explain();
     const Cost cost = session.run(program).cost();
     if (workload.name == "sort") {
-      EXPECT_LE(cost.bytes, explanation.fast.bytes);
-      EXPECT_LE(cost.rounds, explanation.fast.rounds);
+      expect_cost_within(cost, explanation.fast);
     } else {
       expect_cost(cost, explanation.fast);
     }
