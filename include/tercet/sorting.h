@@ -2,7 +2,6 @@
 
 #include <cstdint>
 #include <string>
-#include <utility>
 #include <vector>
 
 #include "tercet/ops.h"
@@ -13,13 +12,13 @@ namespace mpc {
 
 /// A vector to sort by. A tensor converts to an ascending key.
 struct SortKey {
-  SortKey(Tensor key) : values(std::move(key)) {}
+  SortKey(const Tensor& key) : values(key) {}
 
   Tensor values;
   bool descending = false;
 };
 /// A key whose largest values come first. Ties still keep their order.
-SortKey descending(Tensor key);
+SortKey descending(const Tensor& key);
 
 /// The row numbers in the order of the first key, then of the second, and so on.
 Tensor argsort(const std::vector<SortKey>& keys, const NameOptions& options = {});

@@ -166,8 +166,8 @@ const OpDef& ops::sort_by() {
   return op;
 }
 
-SortKey descending(Tensor key) {
-  SortKey result(std::move(key));
+SortKey descending(const Tensor& key) {
+  SortKey result(key);
   result.descending = true;
   return result;
 }
