@@ -16,6 +16,12 @@ std::byte* Mailbox::write(Party to, std::size_t bytes) {
 
 void Mailbox::flush(Party to) {
   Frame& frame = frames_[to.number()];
+  // A slice keeps its whole frame until it has been read, and a party can be many rounds ahead.
+  if (frame.used > 0 && frame.used < max_frame_bytes / 8) {
+    Buffer<std::byte> exact(frame.used);
+    std::copy_n(frame.bytes.data(), frame.used, exact.data());
+    frame.bytes = std::move(exact);
+  }
   for (std::size_t start = 0; start < frame.used; start += max_frame_bytes) {
     transport_->send(to, frame.bytes.slice(start, std::min(max_frame_bytes, frame.used - start)));
   }
