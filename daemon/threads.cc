@@ -5,6 +5,10 @@
 
 #include "daemon/telemetry.h"
 
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
+
 namespace mpc::daemon {
 
 void Threads::start(std::function<void()> work) {
@@ -16,6 +20,10 @@ void Threads::start(std::function<void()> work) {
     } catch (const std::exception& error) {
       log_warning("thread failed", {{"error", error.what()}});
     }
+#ifdef __GLIBC__
+    // Otherwise each of glibc's arenas keeps every page that any job has touched in it.
+    malloc_trim(0);
+#endif
   }));
 }
 
