@@ -26,7 +26,8 @@ Tensor feed_label(Ledger& ledger, const Layout& layout, const std::string& label
     if (!has_column(part, label)) continue;
     parts.push_back(input(fmt::format("label {}", parts.size()), {part.table.rows, 1},
                           {.owner = part.owner, .bounds = bounds, .kind = Kind::integer}));
-    ledger.session().feed(parts.back(), File{.path = part.path, .columns = {label}});
+    ledger.session().feed(parts.back(),
+                          File{.path = part.path, .columns = {label}, .format = part.format});
   }
   return concat(parts);
 }

@@ -75,12 +75,17 @@ bool has_column(const Part& part, const std::string& name) {
 }
 
 Layout lay_out(Session& session, const std::vector<std::string>& paths,
-               const std::vector<Party>& owners, const std::vector<std::string>& wanted) {
+               const std::vector<Party>& owners, const std::vector<std::string>& wanted,
+               std::vector<CsvFormat> formats) {
+  if (formats.empty()) formats.resize(paths.size());
   std::vector<TableInfo> tables;
   for (const Party owner : owners_of(paths, owners)) {
-    tables.push_back(inspect_table(session, owner, paths[tables.size()]));
+    tables.push_back(
+        inspect_table(session, owner, paths[tables.size()], formats.at(tables.size())));
   }
-  return lay_out(tables, paths, owners, wanted);
+  Layout layout = lay_out(tables, paths, owners, wanted);
+  for (Part& part : layout.parts) part.format = formats.at(part.position);
+  return layout;
 }
 
 Layout lay_out(const std::vector<TableInfo>& tables, const std::vector<std::string>& paths,

@@ -26,6 +26,7 @@ struct Part {
   TableInfo table;
   /// The `name_key` of each column.
   std::set<std::string> keys;
+  CsvFormat format{};
 };
 
 /// How several files make one table. All of it is public.
@@ -44,9 +45,10 @@ struct Layout {
 Layout lay_out(const std::vector<TableInfo>& tables, const std::vector<std::string>& paths,
                const std::vector<Party>& owners = {}, const std::vector<std::string>& wanted = {});
 
-/// The same, after each owner has inspected its own files.
+/// The same, after each owner has inspected its own files. There is a format for each, or none.
 Layout lay_out(Session& session, const std::vector<std::string>& paths,
-               const std::vector<Party>& owners = {}, const std::vector<std::string>& wanted = {});
+               const std::vector<Party>& owners = {}, const std::vector<std::string>& wanted = {},
+               std::vector<CsvFormat> formats = {});
 
 /// Whether a file has a column of that name.
 bool has_column(const Part& part, const std::string& name);

@@ -86,7 +86,8 @@ std::vector<Tensor> feed_parts(Session& session, const Layout& layout, ColumnFor
                  {.path = part.path,
                   .columns = layout.stacked ? layout.columns : part.table.columns,
                   .form = form,
-                  .centered = centered});
+                  .centered = centered,
+                  .format = part.format});
     inputs.back() = bounded_by_construction(inputs.back());
   }
   return inputs;

@@ -80,8 +80,8 @@ PredictOutcome run_prediction(Ledger& ledger, const PredictOptions& options) {
   RevealOptions recipient;
   if (party) recipient.to = {*party};
 
-  const Layout layout =
-      lay_out(ledger.session(), options.files, options.owners, feature_names(model.schema));
+  const Layout layout = lay_out(ledger.session(), options.files, options.owners,
+                                feature_names(model.schema), options.formats);
   const std::vector<std::int64_t> features = find_features(layout, model.schema);
   const std::vector<std::int64_t> rows = rows_for(layout, party, names);
   ledger.note_public(layout_fact);

@@ -17,6 +17,8 @@ struct PredictOptions {
   std::vector<std::string> files{};
   /// The party of each of `files`. If empty, parties 0, 1 and 2 in turn.
   std::vector<Party> owners{};
+  /// One for each of `files`, or none. Not for datasets, which have their owners'.
+  std::vector<CsvFormat> formats{};
   /// The folder of a saved model, or its name on daemons.
   std::string model{};
   /// A party without a name here has the one that it had in training.

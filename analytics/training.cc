@@ -21,8 +21,8 @@ std::optional<Classes> classes_for(Ledger& ledger, const TrainingPlan& plan) {
 
 TrainingData read_data(Ledger& ledger, const TrainOptions& options,
                        std::vector<std::vector<std::string>>& warnings) {
-  const TrainingPlan plan =
-      plan_training(options, lay_out(ledger.session(), options.files, options.owners));
+  const TrainingPlan plan = plan_training(
+      options, lay_out(ledger.session(), options.files, options.owners, {}, options.formats));
   const Layout& layout = plan.layout;
   std::vector<std::int64_t> features(layout.columns.size());
   std::iota(features.begin(), features.end(), 0);

@@ -26,6 +26,8 @@ struct TrainOptions {
   std::vector<std::string> files{};
   /// The party of each of `files`. If empty, parties 0, 1 and 2 in turn.
   std::vector<Party> owners{};
+  /// One for each of `files`, or none. Not for datasets, which have their owners'.
+  std::vector<CsvFormat> formats{};
   /// The column to predict. Every other column is a feature.
   std::string label{};
   ModelKind model = ModelKind::linear;

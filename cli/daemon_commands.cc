@@ -10,6 +10,7 @@
 
 #include "cli/daemon_report.h"
 #include "cli/data_commands.h"
+#include "cli/format_flags.h"
 #include "cli/json_text.h"
 #include "cli/options.h"
 #include "cli/remote.h"
@@ -31,6 +32,7 @@ struct Arguments {
   std::string name;
   std::string party;
   daemon::UploadOptions upload;
+  FormatFlags format;
   std::vector<double> bounds;
   std::vector<std::int64_t> record;
   bool paddle = false;
@@ -113,6 +115,7 @@ void list_datasets(Office& office, const Arguments& given) {
 
 void share(Office& office, Arguments& given) {
   if (!given.bounds.empty()) given.upload.bounds = {given.bounds.at(0), given.bounds.at(1)};
+  given.upload.format = given.format.for_one_file();
   if (given.paddle) given.upload.paddle_record = given.record;
   const Party party =
       given.party.empty() ? Party(0) : find_party(office.cluster(), "--party", given.party);
@@ -130,12 +133,13 @@ void add_data(Commands& commands, CLI::App& app) {
   CLI::App& add = commands.add(datasets, "add", "Register a file that stays on this party's host",
                                [](Office& office, Arguments& given) {
                                  v1::Answer answer;
-                                 *answer.add_sources() =
-                                     office.add_file(given.name, given.upload.path);
+                                 *answer.add_sources() = office.add_file(
+                                     given.name, given.upload.path, given.format.for_one_file());
                                  write_result(sources_report({{0, answer}}, given.results.json));
                                });
   add_value(add, "NAME", "", arguments.name, "Others will call it PARTY:NAME")->required();
   add_value(add, "FILE", "", arguments.upload.path, "A CSV, .npy or IDX file")->required();
+  arguments.format.add_to(add);
   CLI::App& remove = commands.add(
       datasets, "remove", "Forget a registered file, or delete your upload or model",
       [](Office& office, Arguments& given) {
@@ -171,6 +175,7 @@ void add_data(Commands& commands, CLI::App& app) {
       ->each([&arguments](const std::string&) { arguments.paddle = true; });
   add_value(upload, "--party", "PARTY", arguments.party,
             "Who learns what 'train' tells a table's owner; by default party 0");
+  arguments.format.add_to(upload);
   upload.footer(
       "Examples:\n  tercet share survey.csv --name survey --integers answer --config client.toml\n"
       "  tercet share house --paddle 13 --name houses --config client.toml");

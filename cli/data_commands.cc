@@ -4,8 +4,10 @@
 #include <string>
 
 #include "cli/commands.h"
+#include "cli/format_flags.h"
 #include "cli/options.h"
 #include "cli/remote.h"
+#include "tercet/error.h"
 
 namespace mpc::cli {
 namespace {
@@ -15,6 +17,15 @@ struct DataArguments {
   Options options;
   std::string config;
   bool json = false;
+  FormatFlags format;
+
+  void take_formats() {
+    options.formats = format.for_files(options.files.size());
+    if (config.empty() || options.formats.empty()) return;
+    throw InputError(
+        "--separator and --decimal describe files; on daemons, each owner gives them to 'tercet "
+        "datasets add' or 'tercet share'");
+  }
 };
 
 void add_config(CLI::App& command, std::string& config, bool required) {
@@ -71,6 +82,7 @@ void add_train(CLI::App& app, bool detached) {
   add_tuning(command, options);
   add_config(command, given->config, detached);
   add_json(command, given->json);
+  given->format.add_to(command);
   command.footer(
       "Files with the same columns are stacked. Others lie side by side, row for row.\n\n"
       "Examples:\n"
@@ -79,6 +91,7 @@ void add_train(CLI::App& app, bool detached) {
       "risk\n"
       "  tercet train north.csv south.csv --label price --model mlp --hidden 64,32 --json");
   command.callback([given, detached] {
+    given->take_formats();
     given->config.empty()
         ? run_train(given->options, given->json)
         : run_remotely(given->config, given->options, detached, {.json = given->json});
@@ -98,12 +111,14 @@ void add_predict(CLI::App& app, bool detached) {
   add_value(command, "--output", "FILE", options.output, "Write the predictions to a CSV file");
   add_config(command, given->config, detached);
   add_json(command, given->json);
+  given->format.add_to(command);
   command.footer(
       "Columns are matched by name, and those that the model does not read are ignored.\n\n"
       "Examples:\n"
       "  tercet predict bank.csv shop.csv --model risk --to bank --output scores.csv\n"
       "  tercet predict east.csv --model prices --json");
   command.callback([given, detached] {
+    given->take_formats();
     given->config.empty() ? run_predict(given->options, given->json)
                           : run_remotely(given->config, given->options, detached,
                                          {given->options.output, given->json});

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "daemon/datasets.h"
 #include "daemon/desk.h"
 #include "daemon/digests.h"
 #include "daemon/exchange.h"
@@ -176,7 +177,8 @@ void AttachedParty::take(const std::optional<v1::Grant>& grant) {
   grant_ = *grant;
 }
 
-TableInfo AttachedParty::inspect(Party /*owner*/, const std::string& path) {
+TableInfo AttachedParty::inspect(Party /*owner*/, const std::string& path,
+                                 const CsvFormat& /*format*/) {
   throw InputError(
       fmt::format("a daemon opens no path such as '{}'; see tercet datasets list", path));
 }
@@ -189,6 +191,7 @@ void AttachedParty::feed(Party owner, const Feed& feed) {
   if (std::holds_alternative<Array>(feed.source))
     throw InputError("a daemon takes a secret only as shares");
   if (const auto* columns = std::get_if<ColumnSource>(&feed.source)) {
+    require_no_format(*columns);
     const std::optional<v1::Source> dataset = resolve(columns->path);
     if (!dataset || dataset->kind() == v1::Source::MODEL) source_named({}, columns->path, false);
     // Whether a file fits a type says something of its rows, so that waits for consent.

@@ -24,7 +24,7 @@ class AttachedParty final : public Parties {
   Transport& ring() const { return workspace_.ring(); }
 
   std::optional<Party> self() const override { return ring().self(); }
-  TableInfo inspect(Party owner, const std::string& path) override;
+  TableInfo inspect(Party owner, const std::string& path, const CsvFormat& format) override;
   void feed(Party owner, const Feed& feed) override;
   std::vector<RunReport> run(const RunRequest& request) override;
   std::optional<Metadata> checkpoint(const CheckpointRequest& request) override;

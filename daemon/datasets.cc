@@ -19,6 +19,7 @@
 #include "mpc/runtime/outsider.h"
 #include "mpc/runtime/service/bundle.h"
 #include "mpc/runtime/service/daemon_client.h"
+#include "mpc/runtime/service/party_wire.h"
 
 // An upload holds each column in every form that its owner could have been asked for.
 namespace mpc::daemon {
@@ -128,9 +129,10 @@ std::vector<std::size_t> positions_of(const v1::Source& source,
 }  // namespace
 
 v1::Source register_file(Store& store, const PartyConfig& config, const std::string& name,
-                         const std::string& path) {
+                         const std::string& path, const CsvFormat& format) {
   require_plain_name(name, "a dataset");
-  Catalog::Entry entry{{}, std::filesystem::absolute(path), checksum_of(path)};
+  Catalog::Entry entry{
+      {}, std::filesystem::absolute(path), checksum_of(path), encode_format(format)};
   v1::Source& source = entry.source;
   source.set_kind(v1::Source::FILE);
   source.set_author(config.cluster[config.self].name);
@@ -141,7 +143,7 @@ v1::Source register_file(Store& store, const PartyConfig& config, const std::str
     const ArrayFile file(path);
     for (const std::int64_t extent : file.shape().extents()) source.add_shape(extent);
   } else {
-    const TableInfo table = inspect_table(path);
+    const TableInfo table = inspect_table(path, format);
     source.mutable_columns()->Add(table.columns.begin(), table.columns.end());
     source.add_shape(table.rows);
     source.add_shape(std::ssize(table.columns));
@@ -170,6 +172,13 @@ void unregister_file(Store& store, const PartyConfig& config, const std::string&
   });
 }
 
+void require_no_format(const ColumnSource& source) {
+  if (source.format == CsvFormat()) return;
+  throw InputError(fmt::format(
+      "'{}' is read as its owner registered it; leave out the separator and the decimal mark",
+      source.path));
+}
+
 Upload split_upload(const UploadOptions& options) {
   Upload upload;
   std::vector<std::string> names = options.columns;
@@ -179,8 +188,8 @@ Upload split_upload(const UploadOptions& options) {
   } else if (is_array_file(options.path)) {
     values = ArrayFile(options.path).read();
   } else {
-    if (names.empty()) names = inspect_table(options.path).columns;
-    values = read_columns({options.path, names},
+    if (names.empty()) names = inspect_table(options.path, options.format).columns;
+    values = read_columns({.path = options.path, .columns = names, .format = options.format},
                           {.fraction_bits = options.fraction_bits, .bounds = options.bounds});
   }
   upload.source.set_kind(v1::Source::UPLOAD);

@@ -13,9 +13,12 @@ namespace mpc::daemon {
 
 /// Checks a CSV, .npy or IDX file and registers it as a new version of this party's dataset `name`.
 v1::Source register_file(Store& store, const PartyConfig& config, const std::string& name,
-                         const std::string& path);
+                         const std::string& path, const CsvFormat& format);
 /// Forgets such a file, by its NAME or PARTY:NAME, and leaves the file itself alone.
 void unregister_file(Store& store, const PartyConfig& config, const std::string& name);
+
+/// Throws InputError if a client says how to read a dataset, which only its owner may.
+void require_no_format(const ColumnSource& source);
 
 struct UploadOptions {
   std::string path{};
@@ -28,6 +31,7 @@ struct UploadOptions {
   std::vector<std::string> integers{};
   Bounds bounds{};
   int fraction_bits = default_fraction_bits;
+  CsvFormat format{};
 };
 
 /// Data as its owner has split it.

@@ -90,7 +90,7 @@ void JobParty::take_snapshot() {
   last_snapshot_ = Clock::now();
 }
 
-TableInfo JobParty::inspect(Party /*owner*/, const std::string& path) {
+TableInfo JobParty::inspect(Party /*owner*/, const std::string& path, const CsvFormat& /*format*/) {
   const v1::Source& source = source_named(work_, path, false);
   return {{source.columns().begin(), source.columns().end()},
           source.shape().empty() ? 0 : source.shape(0)};

@@ -24,7 +24,7 @@ class JobParty final : public Parties {
            std::function<void()> may_go_on);
 
   std::optional<Party> self() const override { return std::nullopt; }
-  TableInfo inspect(Party owner, const std::string& path) override;
+  TableInfo inspect(Party owner, const std::string& path, const CsvFormat& format) override;
   void feed(Party party, const Feed& feed) override;
   std::vector<RunReport> run(const RunRequest& request) override;
   std::optional<Metadata> checkpoint(const CheckpointRequest& request) override;

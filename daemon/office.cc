@@ -111,12 +111,13 @@ std::vector<std::pair<Party, v1::Answer>> Office::ask(const v1::Question& questi
   return given;
 }
 
-v1::Source Office::add_file(const std::string& name, const std::string& path) {
+v1::Source Office::add_file(const std::string& name, const std::string& path,
+                            const CsvFormat& format) {
   Store& opened = store();
-  v1::Source source = register_file(opened, party_.value(), name, path);
+  v1::Source source = register_file(opened, party_.value(), name, path, format);
   try {
     if (!source.columns().empty())
-      read_columns({.path = path}, {.fraction_bits = default_fraction_bits});
+      read_columns({.path = path, .format = format}, {.fraction_bits = default_fraction_bits});
   } catch (const InputError& error) {
     warn_(fmt::format("{}. It is registered, but a job that reads that column will fail",
                       error.what()));

@@ -41,7 +41,7 @@ class Office {
   /// if `strict`, also if a party could not be reached.
   std::vector<std::pair<Party, v1::Answer>> ask(const v1::Question& question, bool strict = false);
 
-  v1::Source add_file(const std::string& name, const std::string& path);
+  v1::Source add_file(const std::string& name, const std::string& path, const CsvFormat& format);
   /// Returns the dataset's full name, once all three have it on disk.
   std::string upload(const std::string& name, Party party, const UploadOptions& options);
   void remove(const std::string& name);

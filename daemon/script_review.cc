@@ -7,6 +7,7 @@
 #include <set>
 
 #include "daemon/caller.h"
+#include "daemon/datasets.h"
 #include "mpc/graph/op_def.h"
 #include "mpc/graph/serialize.h"
 #include "mpc/graph/source.h"
@@ -125,6 +126,7 @@ class ScriptReviewer {
       return;
     }
     const ColumnSource source = decode_columns(message.columns());
+    require_no_format(source);
     source_named(work_, source.path, false);
     const std::array forms{"", "the mantissas of ", "the exponents of "};
     say(fmt::format(

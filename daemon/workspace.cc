@@ -87,7 +87,9 @@ void Workspace::read_own_file(const Feed& feed, const v1::Source& dataset) {
   };
   require_unchanged();
   Feed local = feed;
-  std::get<ColumnSource>(local.source).path = entry.value().path;
+  auto& file = std::get<ColumnSource>(local.source);
+  file.path = entry.value().path;
+  file.format = decode_format(entry.value().format);
   try {
     engine_.feed(local);
   } catch (const Error& error) {

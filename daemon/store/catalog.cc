@@ -13,9 +13,10 @@ std::vector<v1::Source> Catalog::list() const {
 
 std::optional<Catalog::Entry> Catalog::find(const std::string& name) const {
   const auto rows =
-      database_.run("SELECT record, path, checksum FROM sources WHERE name = ?", {name});
+      database_.run("SELECT record, path, checksum, format FROM sources WHERE name = ?", {name});
   if (rows.empty()) return std::nullopt;
-  return Entry{parsed<v1::Source>(rows[0][0]), rows[0][1], rows[0][2]};
+  return Entry{parsed<v1::Source>(rows[0][0]), rows[0][1], rows[0][2],
+               parsed<v1::CsvFormat>(rows[0][3])};
 }
 
 v1::Bundle Catalog::shares_of(const v1::Source& source) const {
@@ -26,10 +27,12 @@ v1::Bundle Catalog::shares_of(const v1::Source& source) const {
 
 void Catalog::add(const Entry& entry) {
   const std::string record = entry.source.SerializeAsString();
+  const std::string format = entry.format.SerializeAsString();
   database_.transaction([&] {
     erase(entry.source.name());
-    database_.run("INSERT INTO sources VALUES (?, ?, ?, ?)",
-                  {entry.source.name(), Database::Blob{record}, entry.path, entry.checksum});
+    database_.run("INSERT INTO sources VALUES (?, ?, ?, ?, ?)",
+                  {entry.source.name(), Database::Blob{record}, entry.path, entry.checksum,
+                   Database::Blob{format}});
   });
 }
 

@@ -18,9 +18,11 @@ class Catalog {
  public:
   struct Entry {
     v1::Source source;
-    /// Of a registered file, and never told to anyone else: where it is, and what it held.
+    /// Of a registered file, and never told to anyone else: where it is, what it held, and
+    /// how its owner said to read it.
     std::string path{};
     std::string checksum{};
+    v1::CsvFormat format{};
   };
 
   Catalog(Database& database, Vault& vault) : database_(database), vault_(vault) {}

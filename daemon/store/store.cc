@@ -16,7 +16,8 @@ constexpr std::int64_t format_version = 1;
 constexpr std::array schema{
     "CREATE TABLE vault (job TEXT, item TEXT, piece INTEGER, sealed BLOB, PRIMARY KEY (job, item, "
     "piece))",
-    "CREATE TABLE sources (name TEXT PRIMARY KEY, record BLOB, path TEXT, checksum TEXT)",
+    "CREATE TABLE sources (name TEXT PRIMARY KEY, record BLOB, path TEXT, checksum TEXT, "
+    "format BLOB)",
     "CREATE TABLE staged (job TEXT, name TEXT, record BLOB, PRIMARY KEY (job, name))",
     "CREATE TABLE jobs (number INTEGER PRIMARY KEY, id TEXT UNIQUE, client TEXT, state INTEGER, "
     "sequence INTEGER, started INTEGER, record BLOB)",

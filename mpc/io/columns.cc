@@ -16,6 +16,13 @@
 namespace mpc {
 namespace {
 
+Layout layout_of(const std::string& path, const CsvFormat& format) {
+  if (format.decimal && format.decimal != '.' && format.decimal != ',') {
+    throw InputError(fmt::format("{}: --decimal must be a point or a comma", path));
+  }
+  return detect_layout(path, format.separator);
+}
+
 std::vector<std::size_t> select(const TableReader& table, const std::vector<std::string>& names) {
   std::vector<std::size_t> columns(names.empty() ? table.columns().size() : names.size());
   std::iota(columns.begin(), columns.end(), 0);
@@ -42,15 +49,16 @@ T value_of(const Decimal& number, double scale, const TableReader& table, std::s
 // The cells of `columns`, row by row, each of which must suit `type` if there is one.
 template <class T>
 std::vector<T> read_cells(TableReader& table, Layout layout,
-                          const std::vector<std::size_t>& columns, double scale, const Type* type) {
+                          const std::vector<std::size_t>& columns, const ColumnSource& source,
+                          const Type* type) {
   TableReader survey(table.path(), layout);
-  const DecimalMarks marks(survey);
+  const DecimalMarks marks(survey, source.format.decimal);
   std::vector<T> values;
   values.reserve(static_cast<std::size_t>(survey.rows()) * columns.size());
   for (Decimal number; table.next();) {
     for (const std::size_t column : columns) {
       marks.read(table, column, number);
-      values.push_back(value_of<T>(number, scale, table, column));
+      values.push_back(value_of<T>(number, source.scale, table, column));
       if (type == nullptr) continue;
       if (const std::optional<std::string> problem = objection(values.back(), *type)) {
         throw InputError(
@@ -72,8 +80,8 @@ Array one_hot(const std::vector<int>& exponents) {
 
 }  // namespace
 
-TableInfo inspect_table(const std::string& path) {
-  TableReader table(path, detect_layout(path));
+TableInfo inspect_table(const std::string& path, const CsvFormat& format) {
+  TableReader table(path, layout_of(path, format));
   while (table.next()) {
   }
   return {table.columns(), table.rows()};
@@ -104,22 +112,22 @@ Array read_columns(const ColumnSource& source, const Type& type) {
   if (source.form == ColumnForm::mantissas && integer) {
     throw InputError(fmt::format("{}: mantissas are fractions; make the input real", source.path));
   }
-  const Layout layout = detect_layout(source.path);
+  const Layout layout = layout_of(source.path, source.format);
   TableReader table(source.path, layout);
   const std::vector<std::size_t> columns = select(table, source.columns);
   const auto as_matrix = [&](auto values) {
     return Array({table.rows(), std::ssize(columns)}, std::move(values));
   };
   if (source.form == ColumnForm::values) {
-    return integer ? as_matrix(read_cells<std::int64_t>(table, layout, columns, 1, &type))
-                   : as_matrix(read_cells<double>(table, layout, columns, source.scale, &type));
+    return integer ? as_matrix(read_cells<std::int64_t>(table, layout, columns, source, &type))
+                   : as_matrix(read_cells<double>(table, layout, columns, source, &type));
   }
 
   std::vector<std::string> names;
   names.reserve(columns.size());
   for (const std::size_t column : columns) names.push_back(table.columns()[column]);
   const auto [mantissas, bits] =
-      block_float_of(read_cells<double>(table, layout, columns, source.scale, nullptr), names,
+      block_float_of(read_cells<double>(table, layout, columns, source, nullptr), names,
                      source.centered, source.path);
   if (source.form == ColumnForm::mantissas) return mantissas;
   return integer ? bits : Array(bits.shape(), bits.values());

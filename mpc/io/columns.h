@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "tercet/array.h"
+#include "tercet/files.h"
 #include "tercet/type.h"
 
 namespace mpc {
@@ -17,7 +18,7 @@ struct TableInfo {
 
 /// Reads a whole CSV file, so that a malformed one is refused before any work starts. Its cells
 /// need not be numbers.
-TableInfo inspect_table(const std::string& path);
+TableInfo inspect_table(const std::string& path, const CsvFormat& format = {});
 
 /// How many powers of two the `exponents` form tells apart, and the smallest of them.
 inline constexpr int exponent_count = 128;
@@ -42,6 +43,7 @@ struct ColumnSource {
   bool centered = false;
   /// Multiplies each value first.
   double scale = 1;
+  CsvFormat format{};
 };
 
 /// A table in the last two forms.

@@ -30,10 +30,11 @@ const char* why_not_a_number(std::string_view cell) {
 
 }  // namespace
 
-DecimalMarks::DecimalMarks(TableReader& table) : evidence_(table.columns().size()) {
+DecimalMarks::DecimalMarks(TableReader& table, std::optional<char> given)
+    : given_(given), evidence_(table.columns().size()) {
   Decimal number;
   while (table.next()) {
-    for (std::size_t column = 0; column < evidence_.size(); ++column) {
+    for (std::size_t column = 0; !given && column < evidence_.size(); ++column) {
       observe(table, column, evidence_[column], number);
     }
   }
@@ -42,7 +43,9 @@ DecimalMarks::DecimalMarks(TableReader& table) : evidence_(table.columns().size(
     if (evidence.mark && !evidence.text) shown.insert(*evidence.mark);
   }
   for (const Evidence& evidence : evidence_) {
-    if (shown.size() > 1 && !evidence.mark && evidence.doubtful) {
+    if (given) {
+      marks_.push_back(given);
+    } else if (shown.size() > 1 && !evidence.mark && evidence.doubtful) {
       marks_.emplace_back();
     } else {
       const auto file_mark = shown.empty() ? std::nullopt : std::optional(*shown.begin());
@@ -97,9 +100,12 @@ void DecimalMarks::read(const TableReader& table, std::size_t column, Decimal& n
   std::string problem = why_not_a_number(cell);
   if (!mark && is_number(cell)) {
     problem = fmt::format(
-        "has a '{}' that may be a decimal mark or a thousands separator; save the column without "
-        "thousands separators, or with other than three decimals",
+        "has a '{}' that may be a decimal mark or a thousands separator; say which is the "
+        "decimal mark with --decimal point or --decimal comma",
         punctuation(cell).value_or('.'));
+  } else if (given_ && is_number(cell)) {
+    problem = fmt::format("has '{}' as its decimal mark, but --decimal says '{}'; correct either",
+                          other(*given_), *given_);
   } else if (mark && number.read(cell, other(*mark))) {
     problem = fmt::format("has '{}' as its decimal mark, but line {} has '{}'; use one of them",
                           other(*mark), evidence_[column].line, *mark);

@@ -14,8 +14,8 @@ namespace mpc {
 /// not tell, so the rest of its column decides, and failing that the rest of the file.
 class DecimalMarks {
  public:
-  /// Reads `table` to its end.
-  explicit DecimalMarks(TableReader& table);
+  /// Reads `table` to its end. A mark that is `given` holds for every column.
+  DecimalMarks(TableReader& table, std::optional<char> given);
 
   /// Reads a cell of the current row of another reader of the same table into `number`. Throws
   /// InputError if it is not a finite number, or may be either of two.
@@ -40,6 +40,7 @@ class DecimalMarks {
   static std::optional<char> decide(const Evidence& evidence, std::optional<char> file_mark,
                                     char separator);
 
+  std::optional<char> given_;
   std::vector<Evidence> evidence_;
   std::vector<std::optional<char>> marks_;
 };

@@ -140,14 +140,17 @@ std::optional<std::pair<double, double>> fit(const Sample& sample) {
   return std::pair(fitting / std::max(rows, 1.0), numbers / std::max(filled, 1.0));
 }
 
+bool can_separate(char byte) {
+  return static_cast<unsigned char>(byte) < 0x80 && byte != '"' && byte != '\r' && byte != '\n';
+}
+
 // Excel's way to state the separator: a first line such as "sep=;".
 std::optional<char> stated_separator(const std::string& path) {
   TextFile file(path);
   std::string_view line = file.read();
   if (line.starts_with('"')) line.remove_prefix(1);
   if (line.size() < 6 || !same_name(line.substr(0, 4), "sep=")) return std::nullopt;
-  if (static_cast<unsigned char>(line[4]) >= 0x80 || line[4] == '"' || line[4] == '\r' ||
-      line[4] == '\n') {
+  if (!can_separate(line[4])) {
     throw InputError(
         fmt::format("{}, line 1: sep= needs one plain character, as in sep=; or sep=,", path));
   }
@@ -172,15 +175,23 @@ bool spaces_separate(const std::string& path, const Sample& spaced, const Sample
   if (!std::ranges::all_of(whole.rows, &Outline::data)) return true;
   if (fitting < 1) return false;
   throw InputError(
-      fmt::format("{} may have one column, with spaces between its thousands, or several; put "
-                  "quotes around the name of the one, or else add a first line of sep= and a space",
+      fmt::format("{} may have one column, with spaces between its thousands, or several; say "
+                  "which with --separator none or --separator space",
                   path));
 }
 
-Sample choose_sample(const std::string& path) {
-  if (const std::optional<char> stated = stated_separator(path)) {
-    return take_sample(path, *stated, 2);
+Sample choose_sample(const std::string& path, std::optional<char> given) {
+  if (given && !can_separate(*given)) {
+    throw InputError(fmt::format(
+        "{}: --separator must be an ASCII character other than a quote or a line end", path));
   }
+  if (const std::optional<char> stated = stated_separator(path)) {
+    if (!given || given == stated) return take_sample(path, *stated, 2);
+    throw InputError(fmt::format(
+        "{}, line 1: the file says that {:?} is between its cells; leave out --separator", path,
+        *stated));
+  }
+  if (given) return take_sample(path, *given, 1);
   std::vector<Sample> samples;
   for (const char separator : separators) samples.push_back(take_sample(path, separator, 1));
   std::ranges::stable_sort(samples, std::ranges::greater(), fit);
@@ -191,8 +202,8 @@ Sample choose_sample(const std::string& path) {
       return samples[0];
     }
     throw InputError(
-        fmt::format("{} reads equally well with {:?} and with {:?} between its cells; say which in "
-                    "a first line such as sep=;",
+        fmt::format("{} reads equally well with {:?} and with {:?} between its cells; say which "
+                    "with --separator",
                     path, samples[0].separator, samples[1].separator));
   }
   for (const Sample& sample : samples) {
@@ -222,8 +233,8 @@ void refuse_second_header(const std::string& path, const Sample& sample) {
 
 }  // namespace
 
-Layout detect_layout(const std::string& path) {
-  const Sample sample = choose_sample(path);
+Layout detect_layout(const std::string& path, std::optional<char> separator) {
+  const Sample sample = choose_sample(path, separator);
   if (sample.rows.empty()) {
     if (sample.error) std::rethrow_exception(sample.error);
     throw InputError(fmt::format("{} is empty; it needs a header and at least one row", path));

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 
 namespace mpc {
@@ -13,8 +14,8 @@ struct Layout {
   std::int64_t header_line;
 };
 
-/// Works out the layout from the file's first rows. Throws InputError if the file is empty, has no
-/// header, or can be read in two ways.
-Layout detect_layout(const std::string& path);
+/// Works out the layout from the file's first rows, with the `separator` if one is given. Throws
+/// InputError if the file is empty, has no header, or can be read in two ways.
+Layout detect_layout(const std::string& path, std::optional<char> separator = {});
 
 }  // namespace mpc

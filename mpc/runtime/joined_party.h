@@ -15,8 +15,8 @@ class JoinedParty final : public Parties {
       : transport_(std::move(transport)), engine_(transport_->self(), std::move(options)) {}
 
   std::optional<Party> self() const override { return transport_->self(); }
-  TableInfo inspect(Party /*owner*/, const std::string& path) override {
-    return inspect_table(path);
+  TableInfo inspect(Party /*owner*/, const std::string& path, const CsvFormat& format) override {
+    return inspect_table(path, format);
   }
   void feed(Party /*party*/, const Feed& feed) override { engine_.feed(feed); }
   std::vector<RunReport> run(const RunRequest& request) override {

@@ -83,7 +83,7 @@ class Parties {
   /// The party that this process is, or none if the caller acts for all three.
   virtual std::optional<Party> self() const = 0;
   /// The columns and row count of a file, which only `owner` opens.
-  virtual TableInfo inspect(Party owner, const std::string& path) = 0;
+  virtual TableInfo inspect(Party owner, const std::string& path, const CsvFormat& format) = 0;
   /// Hands values to one party that the caller acts for.
   virtual void feed(Party party, const Feed& feed) = 0;
   /// Runs at all three, and returns the report of each party that the caller acts for.

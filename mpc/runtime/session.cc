@@ -108,7 +108,9 @@ std::int64_t Session::publish(Party owner, std::int64_t number) {
 void Session::feed(const Tensor& input, const Array& values) { feed_from(*this, input, values); }
 
 void Session::feed(const Tensor& input, const File& file) {
-  feed_columns(*this, input, {.path = file.path, .columns = file.columns, .scale = file.scale});
+  feed_columns(
+      *this, input,
+      {.path = file.path, .columns = file.columns, .scale = file.scale, .format = file.format});
 }
 
 Results Session::run(const Program& program, const RunOptions& options) {
@@ -131,9 +133,10 @@ Array Session::reveal(const Tensor& value, const RevealOptions& options) {
 
 Cost Session::cost() const { return impl().cost(); }
 
-TableInfo inspect_table(Session& session, Party owner, const std::string& path) {
+TableInfo inspect_table(Session& session, Party owner, const std::string& path,
+                        const CsvFormat& format) {
   require_owner(session, owner, path);
-  return session.impl().parties().inspect(owner, path);
+  return session.impl().parties().inspect(owner, path, format);
 }
 
 void feed_columns(Session& session, const Tensor& input, const ColumnSource& source) {

@@ -9,7 +9,8 @@
 namespace mpc {
 
 /// The columns and row count of a file of `owner`, whom the caller must act for.
-TableInfo inspect_table(Session& session, Party owner, const std::string& path);
+TableInfo inspect_table(Session& session, Party owner, const std::string& path,
+                        const CsvFormat& format = {});
 
 /// Session::feed for any form of columns.
 void feed_columns(Session& session, const Tensor& input, const ColumnSource& source);

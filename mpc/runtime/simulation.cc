@@ -23,8 +23,8 @@ class SimulatedParties final : public Parties {
         network_(std::move(network)) {}
 
   std::optional<Party> self() const override { return std::nullopt; }
-  TableInfo inspect(Party /*owner*/, const std::string& path) override {
-    return inspect_table(path);
+  TableInfo inspect(Party /*owner*/, const std::string& path, const CsvFormat& format) override {
+    return inspect_table(path, format);
   }
   void feed(Party party, const Feed& feed) override { engines_[party.number()].feed(feed); }
 

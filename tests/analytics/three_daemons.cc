@@ -26,8 +26,8 @@ class DaemonParty final : public Parties {
         side_(&side) {}
 
   std::optional<Party> self() const override { return std::nullopt; }
-  TableInfo inspect(Party /*owner*/, const std::string& name) override {
-    return inspect_table(store_->path_of(name));
+  TableInfo inspect(Party /*owner*/, const std::string& name, const CsvFormat& format) override {
+    return inspect_table(store_->path_of(name), format);
   }
 
   void feed(Party party, const Feed& feed) override {
@@ -86,9 +86,9 @@ class Journal final : public Parties {
   bool finished() const { return next_ == calls_->size(); }
 
   std::optional<Party> self() const override { return std::nullopt; }
-  TableInfo inspect(Party owner, const std::string& name) override {
+  TableInfo inspect(Party owner, const std::string& name, const CsvFormat& format) override {
     return call<TableInfo>(fmt::format("inspect {} {}", owner.number(), name),
-                           [&] { return live_->inspect(owner, name); });
+                           [&] { return live_->inspect(owner, name, format); });
   }
 
   void feed(Party party, const Feed& feed) override {

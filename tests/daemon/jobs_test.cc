@@ -39,6 +39,22 @@ TEST(Connect, RunsWhatASimulationRuns) {
   CountingJob::expect_right(later.run(loop.finish), 20);
 }
 
+TEST(Connect, ReadsADatasetAsItsOwnerSaidAndNoOtherWay) {
+  const Daemons daemons({.allow_all = true});
+  const Words file{daemons.folder().write("doubtful.csv", "a:b\n1,250:3\n"), "--separator", ":",
+                   "--decimal", "comma"};
+  daemons.must("lab", Words{"datasets", "add", "file"} + file);
+  daemons.must("alice", Words{"share", "--name", "upload"} + file);
+  const Tensor x = input("x", {1, 2}, {.owner = 1});
+  Session session = daemons.connect();
+  for (const std::string name : {"lab:file", "alice:upload"}) {
+    session.feed(x, name);
+    EXPECT_EQ(session.reveal(x).reals(), (std::vector{1.25, 3.0})) << name;
+  }
+  const File misread{.path = "lab:file", .format = {.decimal = '.'}};
+  EXPECT_THAT([&] { session.feed(x, misread); }, fails_with<InputError>("as its owner registered"));
+}
+
 TEST(Connect, TrainsInALoopOfItsOwnOrAsAJob) {
   const Daemons daemons({.allow_all = true});
   daemons.add("clinic", "x", "a\n1\n2\n3\n4\n5\n");

@@ -42,6 +42,20 @@ TEST(Spellings, AnyLineEndIsRead) {
   expect_table("a\r\r\n1\r\r\n2\r\r\n", {"a"}, {1, 2});
 }
 
+TEST(Spellings, AStatedFormatSettlesWhatAFileLeavesOpen) {
+  const auto stating = [](std::string_view bytes, const CsvFormat& format) {
+    const CsvFile file(bytes);
+    return read_columns({.path = file.path(), .format = format}, {}).values();
+  };
+  EXPECT_THAT(stating("a;b\n1,250;2\n", {.decimal = ','}), ElementsAre(1.25, 2));
+  EXPECT_THAT(stating("a;b\n1,250;2\n", {.decimal = '.'}), ElementsAre(1250, 2));
+  EXPECT_THAT(stating("a,b\n1.250,2\n", {.decimal = ','}), ElementsAre(1250, 2));
+  EXPECT_THAT(stating("body mass\n3 750\n", {.separator = ' '}), ElementsAre(3, 750));
+  EXPECT_THAT(stating("body mass\n3 750\n", {.separator = '\0'}), ElementsAre(3750));
+  EXPECT_THAT(stating("Title\n\na:b\n1:2\n", {.separator = ':'}), ElementsAre(1, 2));
+  EXPECT_THAT(stating("sep=;\na;b\n1;2\n", {.separator = ';'}), ElementsAre(1, 2));
+}
+
 TEST(Spellings, GzipIsUnpacked) {
   expect_clean_table({gzipped("a,b\n1.5,-2\n1234,0.25\n"),
                       gzipped("a;b\n1,5;-2\n12") + gzipped("34;0,25"),

@@ -83,8 +83,8 @@ class CheckedParties final : public Parties {
       : secure_(std::move(secure)), tolerance_(tolerance) {}
 
   std::optional<Party> self() const override { return std::nullopt; }
-  TableInfo inspect(Party owner, const std::string& path) override {
-    return secure_->inspect(owner, path);
+  TableInfo inspect(Party owner, const std::string& path, const CsvFormat& format) override {
+    return secure_->inspect(owner, path, format);
   }
   void feed(Party party, const Feed& feed) override {
     secure_->feed(party, feed);

@@ -12,8 +12,8 @@ namespace {
 class NoParties final : public Parties {
  public:
   std::optional<Party> self() const override { return std::nullopt; }
-  TableInfo inspect(Party /*owner*/, const std::string& path) override {
-    return inspect_table(path);
+  TableInfo inspect(Party /*owner*/, const std::string& path, const CsvFormat& format) override {
+    return inspect_table(path, format);
   }
   void feed(Party party, const Feed& feed) override { interpreter_.feed(party, feed); }
   std::vector<RunReport> run(const RunRequest& request) override {

@@ -31,7 +31,8 @@ class Recorder final : public Parties {
 
   std::optional<Party> self() const override { return std::nullopt; }
 
-  TableInfo inspect(Party /*owner*/, const std::string& path) override {
+  TableInfo inspect(Party /*owner*/, const std::string& path,
+                    const CsvFormat& /*format*/) override {
     throw InputError("a job cannot look into " + path);
   }
 

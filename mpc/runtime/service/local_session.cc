@@ -50,8 +50,8 @@ class LocalParties final : public Parties {
 
   std::optional<Party> self() const override { return std::nullopt; }
 
-  TableInfo inspect(Party owner, const std::string& path) override {
-    return client_->inspect(owner, for_children(path));
+  TableInfo inspect(Party owner, const std::string& path, const CsvFormat& format) override {
+    return client_->inspect(owner, for_children(path), format);
   }
 
   void feed(Party party, const Feed& feed) override {

@@ -51,9 +51,10 @@ class PartyClient final : public Parties {
   std::optional<Party> self() const override { return std::nullopt; }
   DaemonClient* daemons() override { return daemons_ ? &*daemons_ : nullptr; }
 
-  TableInfo inspect(Party owner, const std::string& path) override {
+  TableInfo inspect(Party owner, const std::string& path, const CsvFormat& format) override {
     v1::Request request;
     request.mutable_inspect()->set_path(path);
+    *request.mutable_inspect()->mutable_format() = encode_format(format);
     converse([&] {
       stream(owner).write(request);
       read_reply(owner);

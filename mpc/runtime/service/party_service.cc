@@ -50,8 +50,8 @@ class TrustingParty final : public Parties {
   TrustingParty(Engine& engine, Transport& transport) : engine_(engine), transport_(transport) {}
 
   std::optional<Party> self() const override { return transport_.self(); }
-  TableInfo inspect(Party /*owner*/, const std::string& path) override {
-    return inspect_table(path);
+  TableInfo inspect(Party /*owner*/, const std::string& path, const CsvFormat& format) override {
+    return inspect_table(path, format);
   }
   void feed(Party /*owner*/, const Feed& feed) override { engine_.feed(feed); }
   std::vector<RunReport> run(const RunRequest& request) override {
@@ -91,7 +91,10 @@ class Service {
   void answer(const v1::Request& request) {
     if (request.has_inspect()) {
       TableInfo table;
-      if (attempt([&] { table = party_.inspect(transport_.self(), request.inspect().path()); })) {
+      const auto inspect = [&, &asked = request.inspect()] {
+        table = party_.inspect(transport_.self(), asked.path(), decode_format(asked.format()));
+      };
+      if (attempt(inspect)) {
         write_table(stream_, table);
       }
     } else if (request.has_feed()) {

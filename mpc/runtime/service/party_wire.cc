@@ -54,6 +54,7 @@ void encode(Columns& message, const ColumnSource& source) {
   message.set_form(static_cast<Columns::Form>(source.form));
   message.set_centered(source.centered);
   message.set_scale(source.scale);
+  if (source.format != CsvFormat()) *message.mutable_format() = encode_format(source.format);
 }
 
 void write_shares(MessageStream& stream, const Replicated<u64>& shares) {
@@ -82,6 +83,21 @@ Failure::Kind kind_of(const std::exception* error) {
 
 }  // namespace
 
+v1::CsvFormat encode_format(const CsvFormat& format) {
+  v1::CsvFormat message;
+  if (format.separator) message.set_separator(std::string(1, *format.separator));
+  if (format.decimal) message.set_decimal(std::string(1, *format.decimal));
+  return message;
+}
+
+CsvFormat decode_format(const v1::CsvFormat& message) {
+  const auto mark = [](const std::string& bytes) {
+    if (bytes.size() > 1) throw InputError("a separator or a decimal mark must be one byte");
+    return bytes.empty() ? std::nullopt : std::optional(bytes.front());
+  };
+  return {.separator = mark(message.separator()), .decimal = mark(message.decimal())};
+}
+
 v1::Request::Feed encode_feed(Party owner, const Feed& feed) {
   v1::Request::Feed message;
   message.set_name(feed.name);
@@ -105,7 +121,8 @@ ColumnSource decode_columns(const Columns& message) {
           .columns = {message.names().begin(), message.names().end()},
           .form = static_cast<ColumnForm>(message.form()),
           .centered = message.centered(),
-          .scale = message.scale()};
+          .scale = message.scale(),
+          .format = decode_format(message.format())};
 }
 
 void write_feed(MessageStream& stream, Party owner, const Feed& feed) {

@@ -13,6 +13,9 @@ namespace mpc {
 /// How many graphs a party keeps for one client.
 inline constexpr std::size_t graph_slots = 32;
 
+tercet::v1::CsvFormat encode_format(const CsvFormat& format);
+CsvFormat decode_format(const tercet::v1::CsvFormat& message);
+
 /// Without the values of an array or of shares.
 tercet::v1::Request::Feed encode_feed(Party owner, const Feed& feed);
 ColumnSource decode_columns(const tercet::v1::Request::Feed::Columns& message);
