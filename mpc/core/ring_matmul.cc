@@ -79,7 +79,12 @@ HWY_INLINE u64 dot(const u64* a, const u64* b, std::size_t size) {
   sum.clear();
   std::size_t i = 0;
   for (; i + lanes <= size; i += lanes) sum.add(load(a + i), load(b + i));
-  return hn::GetLane(hn::SumOfLanes(WordTag{}, sum.total())) + dot<u64>(a + i, b + i, size - i);
+  // On AVX-512, GCC's sum of lanes adds signed numbers, which must not wrap.
+  std::array<u64, lanes> totals;
+  hn::StoreU(sum.total(), WordTag{}, totals.data());
+  u64 result = dot<u64>(a + i, b + i, size - i);
+  for (const u64 total : totals) result += total;
+  return result;
 }
 
 // Six rows would just fit AVX2's sixteen registers, but GCC spills them and runs a fifth slower.
