@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <numeric>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -15,25 +16,33 @@ namespace mpc {
 namespace {
 
 // Quicksort on all its parts at once. The rows are in random order, so a part's first is its pivot.
+// While a large part is split, the few rows after its pivot are also compared with each other.
+// Their medians on either side are the next pivots, which saves an eighth of the comparisons.
 class Quicksort {
  public:
   explicit Quicksort(std::size_t rows) : order_(rows) {
     std::iota(order_.begin(), order_.end(), 0);
-    if (rows > 1) parts_.push_back({0, rows});
+    if (rows < 2) return;
+    parts_.push_back({0, rows});
+    parts_[0].splits = parts_[0].sample() == 0;
   }
 
   bool done() const { return parts_.empty(); }
   const Buffer<u64>& order() const { return order_; }
 
-  // Each other key of a part, less its pivot.
+  // For each part: each key of its sample less each earlier one, and each key less the pivot.
   Buffer<u128> differences(const Buffer<u128>& keys) const {
     std::size_t count = 0;
-    for (const auto& [start, stop] : parts_) count += stop - start - 1;
+    for (const Part& part : parts_) count += part.comparisons();
     const Buffer<u128> result(count);
     u128* next = result.data();
-    for (const auto& [start, stop] : parts_) {
-      for (std::size_t i = start + 1; i < stop; ++i)
-        *next++ = keys[order_[i]] - keys[order_[start]];
+    for (const Part& part : parts_) {
+      const u64* others = order_.data() + part.start + 1;
+      for (std::size_t i = 0; i < part.sample(); ++i) {
+        for (std::size_t j = 0; j < i; ++j) *next++ = keys[others[i]] - keys[others[j]];
+      }
+      for (std::size_t i = part.start + 1; part.splits && i < part.stop; ++i)
+        *next++ = keys[order_[i]] - keys[order_[part.start]];
     }
     return result;
   }
@@ -42,10 +51,17 @@ class Quicksort {
   void partition(const Buffer<u64>& below) {
     const u64* next = below.data();
     std::vector<u64> above;
-    for (const auto& [start, stop] : std::exchange(parts_, {})) {
-      above.assign(1, order_[start]);
-      std::size_t middle = start;
-      for (std::size_t i = start + 1; i < stop; ++i) {
+    for (const Part& part : std::exchange(parts_, {})) {
+      const std::vector<u64> sample = sorted_sample(part, next);
+      if (!part.splits) {
+        std::swap(order_[part.start], order_[part.start + sample.size()]);
+        add_part({part.start, part.stop}, sample);
+        continue;
+      }
+      const auto low = static_cast<std::size_t>(std::count(next, next + sample.size(), u64{1}));
+      above.assign(1, order_[part.start]);
+      std::size_t middle = part.start;
+      for (std::size_t i = part.start + 1; i < part.stop; ++i) {
         if (*next++ != 0) {
           order_[middle++] = order_[i];
         } else {
@@ -53,8 +69,8 @@ class Quicksort {
         }
       }
       std::ranges::copy(above, order_.begin() + middle);
-      if (middle - start > 1) parts_.push_back({start, middle});
-      if (stop - middle > 2) parts_.push_back({middle + 1, stop});
+      add_part({part.start, middle}, std::span(sample).first(low));
+      add_part({middle + 1, part.stop}, std::span(sample).subspan(low));
     }
   }
 
@@ -62,7 +78,41 @@ class Quicksort {
   struct Part {
     std::size_t start;
     std::size_t stop;
+    // The first large part has no median yet, and so spends a level on its sample alone.
+    bool splits = true;
+
+    // About sqrt(rows / 8), so that it adds at most a sixteenth to the comparisons.
+    std::size_t sample() const {
+      std::size_t size = 0;
+      while (size < 63 && 8 * (size + 1) * (size + 1) <= stop - start) ++size;
+      return size < 4 ? 0 : size;
+    }
+    std::size_t comparisons() const {
+      const std::size_t size = sample();
+      return (size * size - size) / 2 + (splits ? stop - start - 1 : 0);
+    }
   };
+
+  // Takes the signs of the sample's pairs.
+  std::vector<u64> sorted_sample(const Part& part, const u64*& below) const {
+    std::vector<std::size_t> ranks(part.sample());
+    for (std::size_t i = 0; i < ranks.size(); ++i) {
+      for (std::size_t j = 0; j < i; ++j) ++ranks[*below++ != 0 ? j : i];
+    }
+    std::vector<u64> sorted(ranks.size());
+    for (std::size_t i = 0; i < ranks.size(); ++i) sorted[ranks[i]] = order_[part.start + 1 + i];
+    return sorted;
+  }
+
+  // The part begins with the rows of its `sample`, in another order.
+  void add_part(const Part& part, std::span<const u64> sample) {
+    if (part.stop - part.start < 2) return;
+    parts_.push_back(part);
+    const std::span rows(order_.data() + part.start, sample.size());
+    if (rows.empty()) return;
+    const auto median = std::ranges::find(rows, sample[sample.size() / 2]);
+    if (median != rows.end()) std::swap(rows.front(), *median);
+  }
 
   Buffer<u64> order_;
   std::vector<Part> parts_;
@@ -116,8 +166,9 @@ Task<Replicated<u64>> sort_by_distinct_keys(Channel channel, Replicated<u128> ke
              permuted(sorting.order(), values.second, false)};
 }
 
-// The levels are the height of a random binary search tree. Devroye (1986) bounds the chance that
-// it reaches k by (2e ln(n) / k)^k / n, which for this k is below 2^-40 up to n = 2^32.
+// With random pivots the levels are the height of a random binary search tree, and medians only
+// even the splits out. Devroye (1986) bounds the chance that it reaches k by (2e ln(n) / k)^k / n,
+// which for this k is below 2^-40 up to n = 2^32.
 int most_sort_levels(std::size_t rows) {
   if (rows < 2) return 0;
   return static_cast<int>(std::min<std::size_t>(rows - 1, 3 * std::bit_width(rows) + 32));

@@ -19,8 +19,8 @@ Task<Buffer<u64>> open_sign(Channel channel, Replicated<u128> x, int width);
 Task<Replicated<u64>> sort_by_distinct_keys(Channel channel, Replicated<u128> keys,
                                             Replicated<u64> values, int bits);
 
-/// After shuffling both, it compares each row at most this often, and all rows side by side, but
-/// for a chance below 2^-40.
+/// After shuffling both, it takes at most this many levels of comparisons side by side, and that
+/// many comparisons for each row, but for a chance below 2^-40.
 int most_sort_levels(std::size_t rows);
 
 }  // namespace mpc

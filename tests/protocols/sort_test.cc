@@ -71,6 +71,21 @@ TEST(Permute, RefusesAnOrderThatIsNoPermutation) {
   }
 }
 
+// From 128 rows on, pivots come from samples.
+TEST(Quicksort, SortsPartsOfEverySize) {
+  for (const u64 rows : {2, 127, 128, 129, 1000, 40'000}) {
+    std::vector<u64> values(rows);
+    for (u64 i = 0; i < rows; ++i) values[i] = i * 7919 % rows;
+    const Sharing<u128> keys({values.begin(), values.end()}, *seeded_stream(1));
+    const Sharing<u64> x(values, *seeded_stream(2));
+    std::iota(values.begin(), values.end(), 0);
+    EXPECT_EQ(opened(ThreeParties().run([&](Channel c) {
+                return sort_by_distinct_keys(c, keys.replicated(c), x.replicated(c), 16);
+              })),
+              values);
+  }
+}
+
 TEST(LowBits, AreExactForEveryWord) {
   const std::vector<u64> values{0, 1, 5, 255, 256, u64{1} << 63, (u64{1} << 63) - 1, ~u64{0}};
   in_every_setting([&](ThreeParties& parties, RandomStream& random, Party dealer) {
