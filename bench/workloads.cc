@@ -5,12 +5,15 @@
 #include <cmath>
 #include <functional>
 #include <limits>
+#include <numeric>
 #include <random>
+#include <string>
 
 #include "bench/training.h"
 #include "tercet/compare.h"
 #include "tercet/math.h"
 #include "tercet/ops.h"
+#include "tercet/relational.h"
 #include "tercet/sorting.h"
 
 namespace mpc::bench {
@@ -137,6 +140,39 @@ Trial sorted_keys(Session& session, std::int64_t size) {
   return {sort(session.share(keys, {.owner = 0})), std::move(expected), 0};
 }
 
+// Customers 0 to N - 1 are on the left and the next N from N / 2 on the right, each in random
+// order.
+Trial joined_tables(Session& session, std::int64_t size) {
+  std::mt19937_64 generator(std::random_device{}());
+  const auto share_customers = [&](Party owner, std::vector<std::int64_t>& ids,
+                                   std::int64_t first) {
+    std::iota(ids.begin(), ids.end(), first);
+    std::ranges::shuffle(ids, generator);
+    std::vector<std::string> texts(ids.size());
+    std::ranges::transform(ids, texts.begin(),
+                           [](std::int64_t id) { return "customer-" + std::to_string(id); });
+    return session.share(text_keys(texts), {.owner = owner, .bounds = text_key_bounds()});
+  };
+  std::vector<std::int64_t> left_ids(size);
+  std::vector<std::int64_t> right_ids(size);
+  const Tensor left_keys = share_customers(0, left_ids, 0);
+  const Tensor right_keys = share_customers(1, right_ids, size / 2);
+  const std::vector<double> left = draw_reals(size);
+  const std::vector<double> right = draw_reals(size);
+
+  std::vector<double> by_id(2 * size);
+  for (std::int64_t row = 0; row < size; ++row) by_id[right_ids[row]] = right[row];
+  std::vector<double> expected(2 * size);
+  for (std::int64_t row = 0; row < size; ++row) {
+    if (left_ids[row] < size / 2) continue;
+    expected[row] = left[row];
+    expected[size + row] = by_id[left_ids[row]];
+  }
+  const MaskedRows joined = join_rows(left_keys, right_keys, share(session, 1, right));
+  return {concat({where(joined.present, share(session, 0, left), 0), joined.rows}),
+          std::move(expected), 0};
+}
+
 constexpr auto table = std::to_array<Workload>({
     {"mul_int", "N integer products", 1'000'000, 25'000'000, integer_products},
     {"mul", "N fixed-point products", 1'000'000, 25'000'000, real_products},
@@ -148,6 +184,8 @@ constexpr auto table = std::to_array<Workload>({
     {"reciprocal", "1 / x of N values from 0.1 to 100", 100'000, 2'000'000, reciprocals},
     {"sigmoid", "the sigmoid of N values", 100'000, 2'000'000, sigmoids},
     {"sort", "N integers, uniform over 64 bits, in order", 100'000, 2'000'000, sorted_keys},
+    {"join", "two tables of N rows on text keys, half in common", 100'000, 1'000'000,
+     joined_tables},
     {"mlp", "a training step of a 784-128-128-10 network on N images", 128, 10'000, mlp_step},
     {"lenet", "a training step of LeNet on N images", 128, 1024, lenet_step},
 });

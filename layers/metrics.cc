@@ -9,6 +9,7 @@
 #include "tercet/error.h"
 #include "tercet/math.h"
 #include "tercet/nn.h"
+#include "tercet/relational.h"
 
 namespace mpc::layers {
 namespace {
@@ -77,6 +78,30 @@ Tensor hit_rate(std::string_view metric, int of_predicted, int of_labels, const 
   });
 }
 
+// For each distinct score, from the lowest, how many rows of each class have it; then zeros.
+struct ScoreCounts {
+  Tensor positive;
+  Tensor negative;
+
+  Tensor share_of_pairs(const Tensor& count, int each, const std::string& name) const {
+    const Tensor pairs = sum(positive) * sum(negative) * each;
+    return clip(divide(count, pairs, {"over the pairs of a row of each class"}), 0, 1, {name});
+  }
+};
+
+ScoreCounts count_by_score(const Tensor& scores, const Tensor& labels) {
+  require_ids(labels, "labels");
+  if (scores.shape() != labels.shape()) {
+    throw ShapeError(fmt::format(
+        "'scores' has shape {} and 'labels' has shape {}: give one score for each label",
+        to_string(scores.shape()), to_string(labels.shape())));
+  }
+  if (labels.shape().size() == 0) throw ShapeError("there are no labels");
+  const Groups ties({reshape(scores, {-1})});
+  const Tensor positive = ties.sum(reshape(memberships(labels, 2, Average::binary), {-1}));
+  return {positive, ties.count() - positive};
+}
+
 }  // namespace
 
 Tensor accuracy(const Tensor& predicted, const Tensor& labels, const NameOptions& options) {
@@ -96,6 +121,25 @@ Tensor recall(const Tensor& predicted, const Tensor& labels, const MetricOptions
 
 Tensor f1_score(const Tensor& predicted, const Tensor& labels, const MetricOptions& options) {
   return hit_rate("f1_score", 1, 1, predicted, labels, options);
+}
+
+Tensor auc(const Tensor& scores, const Tensor& labels, const NameOptions& options) {
+  require_secret(scores, "auc", "scores");
+  return within_layer("auc", [&] {
+    const ScoreCounts counts = count_by_score(scores, labels);
+    const Tensor halves_won = dot(counts.positive, cumsum(counts.negative) * 2 - counts.negative);
+    return counts.share_of_pairs(halves_won, 2, options.name);
+  });
+}
+
+Tensor ks_statistic(const Tensor& scores, const Tensor& labels, const NameOptions& options) {
+  require_secret(scores, "ks_statistic", "scores");
+  return within_layer("ks_statistic", [&] {
+    const ScoreCounts counts = count_by_score(scores, labels);
+    const Tensor gaps = cumsum(counts.positive) * sum(counts.negative) -
+                        cumsum(counts.negative) * sum(counts.positive);
+    return counts.share_of_pairs(max(abs(gaps)), 1, options.name);
+  });
 }
 
 }  // namespace mpc::layers

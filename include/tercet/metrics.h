@@ -36,4 +36,14 @@ Tensor recall(const Tensor& predicted, const Tensor& labels, const MetricOptions
 /// The harmonic mean of a class's precision and recall; 0 if both are 0.
 Tensor f1_score(const Tensor& predicted, const Tensor& labels, const MetricOptions& options = {});
 
+/// These two take a secret score for each label, higher for class 1, in the labels' shape. Each
+/// costs a sort. If either class does not occur, the run ends with RangeError.
+///
+/// The area under the ROC curve: how often a row of class 1 outscores one of class 0. A tie counts
+/// half.
+Tensor auc(const Tensor& scores, const Tensor& labels, const NameOptions& options = {});
+/// The Kolmogorov-Smirnov statistic: the widest gap between the two classes' distribution
+/// functions.
+Tensor ks_statistic(const Tensor& scores, const Tensor& labels, const NameOptions& options = {});
+
 }  // namespace mpc::layers

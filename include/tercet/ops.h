@@ -51,6 +51,15 @@ Tensor sum(std::initializer_list<Tensor> terms, const NameOptions& options = {})
 /// The mean of a secret's elements, as a real. The mean of no elements is a ShapeError.
 Tensor mean(const Tensor& x, const ReduceOptions& options = {});
 
+struct CumsumOptions {
+  std::int64_t axis = 0;
+  /// From the end of the axis.
+  bool reverse = false;
+  std::string name{};
+};
+/// The running totals along one axis, each of which includes its own element.
+Tensor cumsum(const Tensor& x, const CumsumOptions& options = {});
+
 /// The matrix product, with NumPy's rules for vectors and stacks of matrices.
 Tensor matmul(const Tensor& x, const Tensor& y, const NameOptions& options = {});
 /// The inner product of two vectors of one length.

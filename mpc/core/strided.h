@@ -53,4 +53,20 @@ Buffer<T> take_runs(const Buffer<T>& source, const Buffer<u64>& rows, std::size_
   return result;
 }
 
+/// The running totals along one axis of a buffer of `shape`, from its start or from its end.
+template <class T>
+Buffer<T> running_totals(const Buffer<T>& source, const Shape& shape, std::int64_t axis,
+                         bool reverse) {
+  Buffer<T> totals(source.size());
+  const auto stride = static_cast<std::size_t>(dense_view(shape).strides[axis_index(shape, axis)]);
+  const std::size_t block = stride * static_cast<std::size_t>(shape[axis]);
+  for (std::size_t start = 0; start < source.size(); start += block) {
+    const auto at = [&](std::size_t i) { return start + (reverse ? block - 1 - i : i); };
+    for (std::size_t i = 0; i < block; ++i) {
+      totals[at(i)] = i < stride ? source[at(i)] : totals[at(i - stride)] + source[at(i)];
+    }
+  }
+  return totals;
+}
+
 }  // namespace mpc

@@ -64,6 +64,8 @@ class Lowering {
   virtual Wire scale_by(Wire x, Wire factor) = 0;
   /// The totals of x, which has `shape`, over `axes`.
   virtual Wire sum(Wire x, const Shape& shape, const Ints& axes) = 0;
+  /// Its running totals along one axis, from the start or from the end.
+  virtual Wire prefix_sums(Wire x, const Shape& shape, std::int64_t axis, bool reverse) = 0;
 
   /// The kernels of mpc/core/strided.h; `pad` is a scatter that adds nothing twice. The operand of
   /// `gather`, and all but one part of `interleave`, may be public.
@@ -75,8 +77,11 @@ class Lowering {
 
   /// The row numbers in the stable order of the keys, of which some may be public.
   virtual Wire sorted_order(std::span<const Wire> keys, const Ints& descending) = 0;
-  /// Row i of the result is row order[i] of x, or the reverse. `order` must come from
-  /// `sorted_order`: of anything else, this would open too much.
+  /// Where each element goes if the negative ones come first, and each kind keeps its order. It is
+  /// a permutation even if x is outside its bounds.
+  virtual Wire places_by_sign(Wire x) = 0;
+  /// Row i of the result is row order[i] of x, or the reverse. `order` must be a permutation
+  /// whatever the secrets are, as the last two give: of anything else, this would open too much.
   virtual Wire permute(Wire order, Wire x, bool reverse) = 0;
 
   /// x, secret or public, as a secret that has been rounded to `fraction_bits` once and for all.

@@ -4,6 +4,7 @@ tercet_library(ops
           clip.cc compare.cc division.cc exact.cc extrema.cc logic.cc rounding.cc signs.cc
           activations.cc exponential.cc powers.cc quotient.cc real_lowering.cc real_typing.cc
           normalize.cc softmax.cc softplus.cc
-          convolution.cc cross_entropy.cc fused.cc lookup.cc pooling.cc sorting.cc windows.cc
-  HEADERS compare.h math.h nn.h ops.h sorting.h sources.h
+          convolution.cc cross_entropy.cc fused.cc lookup.cc pooling.cc windows.cc
+          cumsum.cc groups.cc join.cc merge.cc sorting.cc statistics.cc
+  HEADERS compare.h math.h nn.h ops.h relational.h sorting.h sources.h statistics.h
   USES graph)

@@ -116,8 +116,16 @@ const OpDef& max_pool2d_route();
 const OpDef& one_hot();
 const OpDef& take();
 
+// cumsum.cc
+const OpDef& cumsum();
+
+// sorting.cc
 const OpDef& argsort();
 const OpDef& sort_by();
+
+// join.cc
+const OpDef& join_matches();
+const OpDef& join_rows();
 
 // cross_entropy.cc
 const OpDef& cross_entropy();

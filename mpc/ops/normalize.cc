@@ -24,8 +24,8 @@ constexpr std::string_view too_large_to_normalize =
     "a sum of squares is too large (the limit is 6.9e10 at 16 fraction bits): scale the data down";
 
 // The elements that share one mean square.
-struct Groups {
-  explicit Groups(const Node& node)
+struct NormGroups {
+  explicit NormGroups(const Node& node)
       : shape(node.operand(0).shape),
         axes(node.attribute<Ints>("axes")),
         kept(reduced_shape(shape, axes, true)),
@@ -72,12 +72,12 @@ Type normalized_type(const Node& node) {
   if (!(eps >= least_eps && eps <= 1)) {
     throw InputError(fmt::format("'eps' is {}, but must be from {} to 1", eps, least_eps));
   }
-  const Groups groups(node);
+  const NormGroups groups(node);
   return result_type(node, groups.shape, groups.normalized_range(), Kind::real);
 }
 
 Array normalized_reference(const Node& node, std::span<const Array> operands) {
-  const Groups groups(node);
+  const NormGroups groups(node);
   const auto eps = node.attribute<double>("eps");
   const Buffer<double> x = real_buffer(operands[0]);
   return to_array(node,
@@ -86,7 +86,7 @@ Array normalized_reference(const Node& node, std::span<const Array> operands) {
 }
 
 Wire lower_normalized(Lowering& plan, const Node& node, std::span<const Wire> operands) {
-  const Groups groups(node);
+  const NormGroups groups(node);
   if (groups.shape.size() == 0) return plan.number(0, 0);
   const Expr x = comparable({plan, operands[0]});
   const Expr total = groups.total_of_squares(x) + groups.count * node.attribute<double>("eps");
@@ -139,7 +139,7 @@ const OpDef& ops::mean_square() {
       .infer =
           [](const Node& node) {
             require_secret_operand(node);
-            const Groups groups(node);
+            const NormGroups groups(node);
             return Type{.shape = groups.kept,
                         .fraction_bits = groups.bits,
                         .bounds = hull(squared(operand_bounds(node, 0)), exactly(0)) +
@@ -147,17 +147,17 @@ const OpDef& ops::mean_square() {
           },
       .reference =
           [](const Node& node, std::span<const Array> x) {
-            return to_array(node, Groups(node).mean_squares(node, real_buffer(x[0])));
+            return to_array(node, NormGroups(node).mean_squares(node, real_buffer(x[0])));
           },
       .lower = [](Lowering& plan, const Node& node, std::span<const Wire> x) -> Wire {
-        const Groups groups(node);
+        const NormGroups groups(node);
         return groups.total_of_squares(comparable({plan, x[0]}))
             .scale(1, groups.count, groups.bits);
       },
       .gradient =
           [](const Tensor& result, const Tensor& upstream, std::size_t) {
             const Tensor& x = result.node()->inputs[0];
-            return mpc::scale(x * upstream, 2 / Groups(*result.node()).count);
+            return mpc::scale(x * upstream, 2 / NormGroups(*result.node()).count);
           },
       .error_ulps = 2,
       .domain = "each sum of squares is at most 2^(60 - g), which is 6.9e10 with f = 16",

@@ -58,6 +58,30 @@ TEST(Train, WritesPlainTextWhenThereIsNoTerminal) {
               Each(testing::AnyOf('\n', AllOf(testing::Ge(' '), testing::Le('~')))));
 }
 
+TEST(Train, AndPredictReadEachFileAsItsFlagsSay) {
+  const DataFolder folder;
+  const std::string x = folder.write("x.csv", "a:b\n1,250:1\n2,125:0\n4,375:1\n8,625:3\n");
+  const std::string y = folder.write("y.csv", "y\n2.500\n4.250\n8.750\n17.250\n");
+  const auto train = [&](const std::vector<std::string>& flags) {
+    std::vector<std::string> command{"train", x, y, "--label", "y", "--model", "linear"};
+    command.insert(command.end(), flags.begin(), flags.end());
+    return command;
+  };
+  expect_refusal(train({"--separator", ":"}), {"x.csv", "column 'a'", "--decimal"});
+  expect_refusal(train({"--separator", "pipe"}), {"--separator", "'pipe'"});
+  expect_refusal(train({"--decimal", ";"}), {"--decimal", "';'"});
+  expect_refusal(train({"--decimal", ",", "--decimal", ".", "--decimal", "."}),
+                 {"3 times", "2 file"});
+  expect_refusal(train({"--decimal", ",", "--config", "client.toml"}), {"datasets add"});
+
+  json_of(train({"--separator", ":", "--decimal", "comma", "--decimal", "auto", "--save",
+                 folder.path("model")}));
+  const json scores = json_of(
+      {"predict", "--separator", ":", "--decimal", ",", x, "--model", folder.path("model")});
+  EXPECT_THAT(scores.at("predictions").get<std::vector<double>>(),
+              testing::Pointwise(testing::DoubleNear(0.01), {2.5, 4.25, 8.75, 17.25}));
+}
+
 TEST(Train, NamesTheFileRowAndColumnOfABadCell) {
   const DataFolder folder;
   const std::string good = folder.write("good.csv", "y\n1\n2\n3\n");
@@ -238,8 +262,23 @@ TEST(Init, WritesAClusterOnceAndWarnsWhoHoldsTheKeys) {
   expect_refusal({"init", folder.path("trial")}, {"trial"});
 }
 
+TEST(Bench, RunsEveryWorkloadUnlessSomeAreNamed) {
+  EXPECT_EQ(json_of({"bench", "--size", "8"}).size(), 13);
+}
+
+TEST(Bench, FullSizeWorkloadsThatSortKeepTheirTrafficAndRounds) {
+  const json results = json_of({"bench", "sort", "join"});
+  for (const auto& [name, most_bytes] : {std::pair{"sort", 130'000'000}, {"join", 450'000'000}}) {
+    EXPECT_GE(results.at(name).at("bytes"), 100'000'000) << name;
+    EXPECT_LE(results.at(name).at("bytes"), most_bytes) << name;
+    EXPECT_LE(results.at(name).at("rounds"), 500) << name;
+    EXPECT_EQ(results.at(name).at("max_error"), 0) << name;
+  }
+}
+
 TEST(Bench, FullSizeWorkloadsKeepTheirTrafficAndRounds) {
-  const json results = json_of({"bench"});
+  const json results = json_of({"bench", "mul_int", "mul", "mse", "matmul", "chain", "relu", "exp",
+                                "reciprocal", "sigmoid", "mlp", "lenet"});
   const auto expect_cost = [&](const char* name, int least_bytes, int most_bytes, int most_rounds) {
     const json& result = results.at(name);
     EXPECT_GE(result.at("bytes"), least_bytes) << name;
@@ -257,7 +296,6 @@ TEST(Bench, FullSizeWorkloadsKeepTheirTrafficAndRounds) {
   expect_cost("exp", 3'200'000, 3'201'000, 3);
   expect_cost("reciprocal", 30'000'000, 40'000'000, 16);
   expect_cost("sigmoid", 24'000'000, 25'000'000, 4);
-  expect_cost("sort", 100'000'000, 200'000'000, 700);
   expect_cost("chain", 24'000, 25'000, 1001);
   EXPECT_GE(results.at("chain").at("rounds"), 1000);
   EXPECT_LE(results.at("mlp").at("bytes"), 14'000'000);

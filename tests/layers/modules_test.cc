@@ -331,6 +331,47 @@ TEST_F(Modules, MetricsDescribeEachClassOrTheirMean) {
               {1.3 / 3});
 }
 
+TEST_F(Modules, AucAndKsAgreeWithCountingEveryPairAndThreshold) {
+  std::mt19937_64 random(4);
+  for (const int levels : {1, 2, 5, 1000}) {
+    std::vector<double> scores(60);
+    std::vector<int> labels(60);
+    std::array<std::vector<double>, 2> classes;
+    for (std::size_t i = 0; i < scores.size(); ++i) {
+      labels[i] = random() % 3 == 0 ? 1 : 0;
+      scores[i] = static_cast<double>(random() % (levels + labels[i] * levels / 2)) / 4;
+      classes.at(labels[i]).push_back(scores[i]);
+    }
+    const auto share_where = [&](int label, auto holds) {
+      return static_cast<double>(std::ranges::count_if(classes.at(label), holds)) /
+             static_cast<double>(classes.at(label).size());
+    };
+    double area = 0;
+    for (const double score : classes[1]) {
+      area += share_where(0, [&](double other) { return other < score; }) +
+              share_where(0, [&](double other) { return other == score; }) / 2;
+    }
+    double gap = 0;
+    for (const double threshold : scores) {
+      const auto below = [&](double score) { return score <= threshold; };
+      gap = std::max(gap, std::abs(share_where(0, below) - share_where(1, below)));
+    }
+    const Tensor shared = secret({60}, scores);
+    expect_near(auc(shared, ids(labels)), {area / static_cast<double>(classes[1].size())});
+    expect_near(ks_statistic(shared, ids(labels) == 1), {gap});
+  }
+}
+
+TEST_F(Modules, AucAndKsNeedBothClassesAndNoOther) {
+  const Tensor scores = secret({2}, {0.25, 0.5});
+  for (const auto metric : {auc, ks_statistic}) {
+    EXPECT_THAT([&] { open(metric(scores, ids({1, 1}), {})); },
+                fails_with<RangeError>("each class"));
+    EXPECT_THAT([&] { open(metric(scores, ids({0, 2}), {})); }, fails_with<RangeError>("0 to 1"));
+    EXPECT_THAT([&] { metric(scores, ids({0}), {}); }, fails_with<ShapeError>("[2]", "[1]"));
+  }
+}
+
 TEST_F(Modules, MetricsRefuseWhatTheyWouldMisread) {
   const Tensor labels = ids({0, 2});
   EXPECT_THAT([&] { accuracy(declared({2, 1}), labels); },

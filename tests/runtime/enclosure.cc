@@ -94,10 +94,13 @@ Enclosure with_interior(const Node& node, const std::vector<Enclosure>& x, Enclo
         widened(widened(result, of({widths(x[0]), sizes(x[1])})), of({sizes(x[0]), widths(x[1])}));
     return widened(result, lost({sizes(x[0]), sizes(x[1])}));
   }
-  if (is_one_of(node, {"mpc_sum", "mpc_mean"})) {
+  if (is_one_of(node, {"mpc_sum", "mpc_mean", "mpc_cumsum"})) {
     std::vector<Array> terms;
     std::ranges::transform(x, std::back_inserter(terms), sizes);
     return widened(result, lost(terms));
+  }
+  if (is_one_of(node, {"mpc_join_rows"}) && node.attribute<bool>("adjoint")) {
+    return widened(result, lost({x[0].low, x[1].low, sizes(x[2])}));
   }
   if (is_one_of(node, {"mpc_softmax", "mpc_log_softmax"})) {
     return widened(result, everywhere(node.type.shape, 2 * widest(x[0])));
@@ -128,8 +131,8 @@ std::optional<Enclosure> enclose(const Node& node, const std::vector<Enclosure>&
       node.type.wraps || (!real && is_bilinear(node)) ||
       is_one_of(node, {"mpc_equal", "mpc_not_equal", "mpc_argmin", "mpc_argmax", "mpc_remainder",
                        "mpc_mean_square", "mpc_normalize", "mpc_one_hot", "mpc_take", "mpc_argsort",
-                       "mpc_sort_by", "mpc_max_pool2d_route", "mpc_cross_entropy",
-                       "mpc_softmax_cross_entropy"});
+                       "mpc_sort_by", "mpc_join_matches", "mpc_join_rows", "mpc_max_pool2d_route",
+                       "mpc_cross_entropy", "mpc_softmax_cross_entropy"});
   if (jumps && !std::ranges::all_of(operands, &Enclosure::exact)) return std::nullopt;
   try {
     Enclosure corners = over_corners(node, operands);

@@ -99,7 +99,8 @@ TEST(Explain, PredictsEveryExampleOfEveryOp) {
           const bool repeated = results.cost().reruns > 0;
           const auto& forecast = repeated ? explanation.tripped.value() : explanation.fast;
           if (explanation.sorts) {
-            EXPECT_THAT(name, ::testing::AnyOf("mpc_argsort", "mpc_sort_by"));
+            EXPECT_THAT(name, ::testing::AnyOf("mpc_argsort", "mpc_sort_by", "mpc_join_matches",
+                                               "mpc_join_rows"));
             expect_cost_within(results.cost(), forecast, explanation.sharing);
             continue;
           }
@@ -120,7 +121,7 @@ TEST(Explain, PredictsEachBenchWorkload) {
     program.reveal("result", workload.prepare(session, size).result);
     const Explanation explanation = program.explain();
     const Cost cost = session.run(program).cost();
-    if (workload.name == "sort") {
+    if (workload.name == "sort" || workload.name == "join") {
       expect_cost_within(cost, explanation.fast);
     } else {
       expect_cost(cost, explanation.fast);

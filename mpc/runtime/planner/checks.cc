@@ -153,7 +153,8 @@ Slot Checks::open_verdict(std::vector<Slot> counts, bool one_bit) {
   Slot totals =
       wires_.emit(steps::interleave(std::move(counts), 1), {.size = size, .form = Form::additive});
   const Step accumulate =
-      one_bit ? steps::block_sums(totals, size, size) : steps::prefix_sums(totals);
+      one_bit ? steps::block_sums(totals, size, size)
+              : steps::prefix_sums(totals, {static_cast<std::int64_t>(size)}, 0, false);
   if (one_bit) size = 1;
   totals = wires_.emit(accumulate, {.size = size, .form = Form::additive});
   totals = wires_.emit(steps::reshare(totals), {.size = size});

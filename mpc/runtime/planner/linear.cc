@@ -162,6 +162,24 @@ Wire Lowerer::sum(Wire x, const Shape& shape, const Ints& axes) {
   return define(total, steps::scatter(total.slot, broadcast_view(kept, shape), total.size));
 }
 
+Wire Lowerer::prefix_sums(Wire x, const Shape& shape, std::int64_t axis, bool reverse) {
+  const auto terms = static_cast<std::size_t>(shape[axis]);
+  if (terms < 2) return x;
+  x = forms_.settle(x);
+  const auto running = [&] {
+    WireInfo totals = summed(wires_[x], terms);
+    totals.bounds = hull(totals.bounds, wires_[x].bounds);
+    return totals;
+  };
+  const auto fits = [&] { return running().holds() || wires_[x].wraps; };
+  if (!fits() && checks_.may_guard()) {
+    checks_.guard(wires_[x],
+                  representable(wires_[x].fraction_bits).high() / 4 / static_cast<double>(terms));
+  }
+  if (!fits()) x = forms_.widen(x);
+  return define(running(), steps::prefix_sums(wires_[x].slot, shape, axis, reverse));
+}
+
 // Sums blocks that fit, so that only their totals are truncated or widened.
 Wire Lowerer::sum_in_blocks(Wire x, const Shape& shape, const Ints& axes) {
   const std::vector<bool> reduced = axis_flags(shape, axes);

@@ -284,11 +284,9 @@ Step block_sums(Slot x, std::size_t run, std::size_t block) {
   });
 }
 
-Step prefix_sums(Slot x) {
-  return linear("prefix sums", x, []<Word W>(const Buffer<W>& words) {
-    Buffer<W> sums(words.size());
-    std::partial_sum(words.begin(), words.end(), sums.begin());
-    return sums;
+Step prefix_sums(Slot x, const Shape& shape, std::int64_t axis, bool reverse) {
+  return linear(reverse ? "suffix sums" : "prefix sums", x, [=]<Word W>(const Buffer<W>& words) {
+    return running_totals(words, shape, axis, reverse);
   });
 }
 

@@ -58,7 +58,7 @@ Step scatter(Slot x, View view, std::size_t size);
 Step interleave(std::vector<Slot> parts, std::size_t blocks);
 /// Cuts each `run` elements into blocks of `block`, the last perhaps short, and sums each block.
 Step block_sums(Slot x, std::size_t run, std::size_t block);
-Step prefix_sums(Slot x);
+Step prefix_sums(Slot x, const Shape& shape, std::int64_t axis, bool reverse);
 /// The range guard's buckets, of 64-bit replicated shares.
 Step sketch(Slot x);
 

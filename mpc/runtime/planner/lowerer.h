@@ -25,6 +25,7 @@ class Lowerer final : public Lowering {
   Wire add(Wire x, Wire y) override;
   Wire subtract(Wire x, Wire y) override;
   Wire sum(Wire x, const Shape& shape, const Ints& axes) override;
+  Wire prefix_sums(Wire x, const Shape& shape, std::int64_t axis, bool reverse) override;
   Wire gather(Wire x, const View& view) override;
   Wire pad(Wire x, const View& view, std::size_t size) override;
   Wire interleave(std::span<const Wire> parts, std::size_t blocks) override;
@@ -49,6 +50,7 @@ class Lowerer final : public Lowering {
 
   // sorting.cc
   Wire sorted_order(std::span<const Wire> keys, const Ints& descending) override;
+  Wire places_by_sign(Wire x) override;
   Wire permute(Wire order, Wire x, bool reverse) override;
 
   // lowerer.cc

@@ -1,6 +1,6 @@
 // A sort compares one wide number for each row: its keys side by side, and below them its rank so
 // far, which makes the rows distinct and the sort stable. Keys that do not fit together take
-// several sorts, from the least significant.
+// several sorts, from the least significant. A single key of two values needs only counting.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -51,6 +51,13 @@ Wire Lowerer::sorted_order(std::span<const Wire> keys, const Ints& descending) {
 
 Wire Lowerer::order_by(std::span<const Wire> keys, const Ints& descending, Wire row_numbers) {
   const WireInfo rows = wires_[row_numbers];
+  if (const Facts key = facts(keys[0]);
+      keys.size() == 1 && key.secret && key.fraction_bits == 0 && key.bounds == Bounds(0, 1)) {
+    const Wire bit = settle(keys[0], 0);
+    const Wire negative_first = descending[0] != 0 ? subtract(number(0, rows.size), bit)
+                                                   : subtract(bit, number(1, rows.size));
+    return permute(places_by_sign(negative_first), row_numbers, true);
+  }
   std::vector<SortField> fields;
   for (std::size_t i = 0; i < keys.size(); ++i) {
     Wire key = keys[i];
@@ -76,12 +83,16 @@ Wire Lowerer::order_by(std::span<const Wire> keys, const Ints& descending, Wire 
   };
   Slot order = rows.slot;
   while (!fields.empty()) {
-    const Slot ranks =
-        order == rows.slot
-            ? order
-            : wires_.emit(steps::permute(order, rows.slot, rows.size, rows.size, true), narrow);
     int bits = static_cast<int>(std::bit_width(rows.size - 1));
-    Slot packed = place({ranks, bits, 0, false}, 0);
+    Slot packed = 0;
+    if (order == rows.slot) {
+      const Wire numbers = count_to(static_cast<std::int64_t>(rows.size) - 1);
+      packed = forms_.align(numbers, {.form = Form::additive, .wide = true}).slot;
+    } else {
+      const Slot ranks =
+          wires_.emit(steps::permute(order, rows.slot, rows.size, rows.size, true), narrow);
+      packed = place({ranks, bits, 0, false}, 0);
+    }
     for (; !fields.empty() && bits + fields.back().width < 128; fields.pop_back()) {
       packed = wires_.emit(steps::add(packed, place(fields.back(), bits)), summands);
       bits += fields.back().width;
@@ -90,6 +101,19 @@ Wire Lowerer::order_by(std::span<const Wire> keys, const Ints& descending, Wire 
     order = wires_.emit(steps::sort(packed, rows.slot, rows.size, bits), narrow);
   }
   return wires_.define({.slot = order, .size = rows.size, .bounds = rows.bounds});
+}
+
+// With c the negative elements up to and including number i, that goes to c - 1 if it is one of
+// them. Otherwise it follows all of them, and the i - c others before it.
+Wire Lowerer::places_by_sign(Wire x) {
+  const std::size_t size = wires_[x].size;
+  const auto last = static_cast<std::int64_t>(size) - 1;
+  const Wire early = negative(x);
+  const Wire count = prefix_sums(early, {last + 1}, 0, false);
+  const Wire total = gather(count, {{last + 1}, {0}, last});
+  const Wire late = subtract(add(total, count_to(last)), count);
+  const Wire gain = subtract(subtract(count, number(1, size)), late);
+  return settle(assume(add(late, multiply(early, gain)), {0, static_cast<double>(last)}), 0);
 }
 
 Wire Lowerer::permute(Wire order, Wire x, bool reverse) {
