@@ -51,12 +51,17 @@ std::unique_ptr<Transport> Rings::link(std::shared_ptr<Endpoint> endpoint) {
   }
 }
 
-// One at a time, since only one endpoint can be the next to get a call.
+// One at a time, since only one endpoint can be the next to get a call. And in order of arrival,
+// or a busy daemon could pass one caller over until its patience ran out.
 std::unique_ptr<Transport> Rings::lead(const std::string& purpose) {
   {
     std::unique_lock lock(mutex_);
-    if (!changed_.wait_for(lock, meeting_patience, [&] { return !leading_ || stopping_; }) ||
-        stopping_) {
+    const auto place = queue_.insert(queue_.end(), purpose);
+    const auto is_next = [&] { return (!leading_ && place == queue_.begin()) || stopping_; };
+    const bool reached = changed_.wait_for(lock, meeting_patience, is_next);
+    queue_.erase(place);
+    if (!reached || stopping_) {
+      changed_.notify_all();
       throw PeerError(problem_.empty() ? "party 0 is stopping, or too busy to link up" : problem_);
     }
     leading_ = true;

@@ -3,6 +3,7 @@
 #include <chrono>
 #include <condition_variable>
 #include <functional>
+#include <list>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -48,6 +49,8 @@ class Rings {
   std::condition_variable changed_;
   std::map<std::string, std::unique_ptr<Transport>*> offered_;
   std::string problem_;
+  // The purposes that wait to be led.
+  std::list<std::string> queue_;
   bool leading_ = false;
   bool stopping_ = false;
 };
