@@ -111,7 +111,7 @@ Array joined_reference(const Node& node, std::span<const Array> operands) {
   const bool adjoint = node.attribute<bool>("adjoint");
   const std::int64_t width = joined_width(node);
   return in_the_clear(node, rows, [&]<class T>(const std::vector<Buffer<T>>& x) {
-    const Buffer<T> result(node.type.shape.size());
+    Buffer<T> result(node.type.shape.size());
     std::ranges::fill(result, T{0});
     for (std::int64_t left = 0; left < std::ssize(partners); ++left) {
       const std::int64_t right = partners[left];
