@@ -19,8 +19,10 @@ Tensor beside_rows(const Tensor& vector, const Tensor& x) {
   return reshape(vector, extents);
 }
 
+Tensor one_set_bit() { return to_bit(constant(std::vector<std::int64_t>{1})); }
+
 // Among sorted rows, a row starts a group just if one of its keys comes after the last row's.
-Tensor group_changes(const std::vector<SortKey>& keys) {
+Tensor group_starts(const std::vector<SortKey>& keys) {
   std::optional<Tensor> changes;
   for (const SortKey& key : keys) {
     if (key.values.type().kind == Kind::real && !key.values.type().secret) {
@@ -33,10 +35,8 @@ Tensor group_changes(const std::vector<SortKey>& keys) {
     changes = changes ? *changes | moves : moves;
   }
   if (!changes) throw InputError("Groups: there is no key to group by");
-  return *changes;
+  return slice(concat({one_set_bit(), *changes}), {.stop = keys[0].values.shape().size()});
 }
-
-Tensor one_set_bit() { return to_bit(constant(std::vector<std::int64_t>{1})); }
 
 }  // namespace
 
@@ -54,8 +54,7 @@ MaskedRows filter(const Tensor& x, const Tensor& keep) {
 
 Groups::Groups(std::vector<SortKey> keys)
     : keys_(std::move(keys)),
-      starts_(slice(concat({one_set_bit(), group_changes(keys_)}),
-                    {.stop = keys_.empty() ? 0 : keys_[0].values.shape().size()})),
+      starts_(group_starts(keys_)),
       ends_(slice(concat({starts_, one_set_bit()}), {.start = 1})) {}
 
 Tensor Groups::present() const { return sort_by(starts_, {descending(starts_)}); }

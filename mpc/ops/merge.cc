@@ -12,11 +12,11 @@ namespace mpc {
 namespace {
 
 View row_range(std::int64_t start, std::int64_t count, std::int64_t width) {
-  return {{count, width}, {width, 1}, start * width};
+  return sliced_view({start + count, width}, 0, start, 1, count);
 }
 
 View one_column(std::int64_t column, std::int64_t rows, std::int64_t width) {
-  return {{rows}, {width}, column};
+  return sliced_view({rows, width}, 1, column, 1, 1);
 }
 
 }  // namespace
@@ -104,7 +104,7 @@ Expr Merge::carry(Expr sorted, std::int64_t width) const {
   const Expr running(*plan_, plan_->prefix_sums(permute(places_, padded, false), all, 0, false));
   const Expr left =
       permute(order_, running, true).gather(row_range(right_rows_, left_rows_, width));
-  return (left + words.gather({{left_rows_, width}, {0, 1}}))
+  return (left + words.gather(broadcast_view({1, width}, {left_rows_, width})))
       .from_words(sorted.fraction_bits(), sorted.bounds());
 }
 
@@ -117,7 +117,8 @@ Expr Merge::all_columns(Expr bits, std::int64_t rows) const {
 }
 
 Expr Merge::if_matched(Expr x, std::int64_t width) const {
-  return select(matched().gather({{left_rows_, width}, {1, 0}}), x, x.number(0), x.fraction_bits());
+  return select(matched().gather(broadcast_view({left_rows_, 1}, {left_rows_, width})), x,
+                x.number(0), x.fraction_bits());
 }
 
 }  // namespace mpc

@@ -38,7 +38,8 @@ class Quicksort {
     u128* next = result.data();
     for (const Part& part : parts_) {
       const u64* others = order_.data() + part.start + 1;
-      for (std::size_t i = 0; i < part.sample(); ++i) {
+      const std::size_t sample = part.sample();
+      for (std::size_t i = 0; i < sample; ++i) {
         for (std::size_t j = 0; j < i; ++j) *next++ = keys[others[i]] - keys[others[j]];
       }
       for (std::size_t i = part.start + 1; part.splits && i < part.stop; ++i)

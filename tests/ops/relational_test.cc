@@ -51,6 +51,13 @@ TEST(Filter, KeepsRowsInOrderAtACostThatIgnoresTheMask) {
   }
 }
 
+TEST(Filter, ListsTheRandomOrderThatItOpens) {
+  const Tensor keep = input("keep", {9}, {.owner = 0, .kind = Kind::bit});
+  const Tensor x = input("x", {9}, {.owner = 1, .bounds = {0, 1}});
+  const Explanation explanation = Program("filter").reveal("rows", filter(x, keep).rows).explain();
+  EXPECT_EQ(explanation.openings.back().what, Explanation::Opening::What::shuffled_order);
+}
+
 TEST(Groups, AgreeWithAMapOfTheRows) {
   std::mt19937_64 random(2);
   for (const std::int64_t rows : {0, 1, 2, 3, 60}) {

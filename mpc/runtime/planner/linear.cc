@@ -17,6 +17,11 @@ WireInfo summed(WireInfo info, std::size_t terms) {
   return info;
 }
 
+// The size up to which any `terms` elements of x have a sum that fits.
+double largest_term(const WireInfo& x, std::size_t terms) {
+  return representable(x.fraction_bits).high() / 4 / static_cast<double>(terms);
+}
+
 // How many elements of x can be summed with headroom left.
 double longest_block(const WireInfo& x) {
   return x.wide || x.wraps ? 0 : std::floor(largest_encoded / (x.encoded_size() * (1 + 0x1p-30)));
@@ -150,10 +155,7 @@ Wire Lowerer::sum(Wire x, const Shape& shape, const Ints& axes) {
 
   if (!fits() && wires_[x].excess() > 0 && in_blocks()) return sum_in_blocks(x, shape, axes);
   if (!fits()) x = forms_.settle(x);
-  if (!fits() && checks_.may_guard()) {
-    checks_.guard(wires_[x],
-                  representable(wires_[x].fraction_bits).high() / 4 / static_cast<double>(terms));
-  }
+  if (!fits() && checks_.may_guard()) checks_.guard(wires_[x], largest_term(wires_[x], terms));
   if (!fits() && in_blocks()) return sum_in_blocks(x, shape, axes);
   if (!fits()) x = forms_.widen(x);
 
@@ -172,10 +174,7 @@ Wire Lowerer::prefix_sums(Wire x, const Shape& shape, std::int64_t axis, bool re
     return totals;
   };
   const auto fits = [&] { return running().holds() || wires_[x].wraps; };
-  if (!fits() && checks_.may_guard()) {
-    checks_.guard(wires_[x],
-                  representable(wires_[x].fraction_bits).high() / 4 / static_cast<double>(terms));
-  }
+  if (!fits() && checks_.may_guard()) checks_.guard(wires_[x], largest_term(wires_[x], terms));
   if (!fits()) x = forms_.widen(x);
   return define(running(), steps::prefix_sums(wires_[x].slot, shape, axis, reverse));
 }

@@ -1,6 +1,6 @@
 // A sort compares one wide number for each row: its keys side by side, and below them its rank so
 // far, which makes the rows distinct and the sort stable. Keys that do not fit together take
-// several sorts, from the least significant. A single key of two values needs only counting.
+// several sorts, from the least significant. A single key of bits needs only counting.
 #include <fmt/format.h>
 
 #include <algorithm>
