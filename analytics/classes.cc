@@ -18,18 +18,27 @@ constexpr std::int64_t largest_class = 1'000'000'000;
 constexpr std::int64_t beyond = largest_class + 1;
 
 // Each owner reads its part of the label, and refuses a value that is not whole or not in `bounds`.
-Tensor feed_label(Ledger& ledger, const Layout& layout, const std::string& label,
-                  const Bounds& bounds = {-largest_class, largest_class}) {
+Tensor feed_label(Ledger& ledger, const Matching& matching, const std::string& label,
+                  const Bounds& bounds) {
   ledger.note_public(whole_label_fact);
-  std::vector<Tensor> parts;
-  for (const Part& part : layout.parts) {
-    if (!has_column(part, label)) continue;
-    parts.push_back(input(fmt::format("label {}", parts.size()), {part.table.rows, 1},
-                          {.owner = part.owner, .bounds = bounds, .kind = Kind::integer}));
-    ledger.session().feed(parts.back(),
-                          File{.path = part.path, .columns = {label}, .format = part.format});
+  return matching.combine([&](const Part& part) -> std::optional<Tensor> {
+    if (!has_column(part, label)) return std::nullopt;
+    return feed_part(
+        ledger.session(), part, "label", {part.table.rows, 1},
+        {.bounds = bounds, .kind = Kind::integer},
+        {.columns = {label}, .dictionaries = {categories_in(matching.layout(), label)}});
+  });
+}
+
+std::string advice_for(const ClassRule& rule) {
+  if (rule.most == 2) {
+    return "--model logistic needs a label of two whole numbers, such as 0 and 1, or of two words, "
+           "and --model mlp takes more classes or a quantity";
   }
-  return concat(parts);
+  return fmt::format(
+      "classes are at most {} different whole numbers or words, and --task regress takes a "
+      "quantity",
+      rule.most);
 }
 
 // The reader's advice is about declaring inputs, so `rule` takes its place. The text of a job's
@@ -74,56 +83,43 @@ std::optional<std::vector<std::int64_t>> distinct_values(Ledger& ledger, const T
       .integers();
 }
 
-Classes several_classes(const std::string& label, const std::vector<std::int64_t>& values,
-                        const Tensor& labels) {
-  if (!values.empty()) return {values, labels};
-  throw InputError(fmt::format(
-      "the label '{}' is the same in every row, so there is nothing to learn; add rows of another "
-      "class, or choose another column",
-      label));
-}
-
 }  // namespace
 
-Classes require_classes(Ledger& ledger, const Layout& layout, const std::string& label,
-                        std::size_t most) {
-  const std::string rule =
-      most == 2 ? "--model logistic needs a label of two whole numbers, such as 0 and 1, and "
-                  "--model mlp takes more classes or a quantity"
-                : fmt::format(
-                      "classes are at most {} different whole numbers, and --task regress "
-                      "takes a quantity",
-                      most);
-  const auto feed = [&](const Bounds& bounds) {
-    try {
-      return feed_label(ledger, layout, label, bounds);
-    } catch (const InputError& error) {
-      refuse_cell(ledger, error, label, rule);
-    }
-  };
-  const Tensor labels = feed({-largest_class, largest_class});
-  if (const auto values = distinct_values(ledger, labels, most)) {
-    return several_classes(label, *values, labels);
+std::optional<Tensor> feed_labels(Ledger& ledger, const Matching& matching,
+                                  const std::string& label, const ClassRule& rule) {
+  if (rule.most == 0) return std::nullopt;
+  try {
+    return feed_label(ledger, matching, label, {-largest_class, largest_class});
+  } catch (const InputError& error) {
+    // A cell that is no number at all is refused when the label is read as a quantity.
+    if (rule.may_be_quantity) return std::nullopt;
+    refuse_cell(ledger, error, label, advice_for(rule));
   }
-  // Some value is then neither 0 nor 1, and its owner can say where. In a job that would tell the
-  // others whose it is.
-  if (most == 2 && !ledger.in_job()) feed({0, 1});
-  throw InputError(
-      fmt::format("the label '{}' has more than {} different values; {}", label, most, rule));
 }
 
-std::optional<Classes> guess_classes(Ledger& ledger, const Layout& layout,
-                                     const std::string& label) {
-  std::optional<Tensor> labels;
-  try {
-    labels = feed_label(ledger, layout, label);
-  } catch (const InputError&) {
-    // A cell that is no number at all is refused when the label is read as a quantity.
-    return std::nullopt;
+std::optional<Classes> find_classes(Ledger& ledger, const Matching& matching,
+                                    const std::string& label, const ClassRule& rule,
+                                    const Tensor& labels) {
+  if (const auto values = distinct_values(ledger, labels, rule.most)) {
+    if (!values->empty()) return Classes{*values, labels};
+    throw InputError(
+        fmt::format("the label '{}' is the same in every row, so there is nothing to learn; add "
+                    "rows of another "
+                    "class, or choose another column",
+                    label));
   }
-  const auto values = distinct_values(ledger, *labels, max_guessed_classes);
-  if (!values) return std::nullopt;
-  return several_classes(label, *values, *labels);
+  if (rule.may_be_quantity) return std::nullopt;
+  // Some number is then neither 0 nor 1, and its owner can say where. In a job that would tell the
+  // others whose it is.
+  if (rule.most == 2 && !ledger.in_job() && categories_in(matching.layout(), label).empty()) {
+    try {
+      feed_label(ledger, matching, label, {0, 1});
+    } catch (const InputError& error) {
+      refuse_cell(ledger, error, label, advice_for(rule));
+    }
+  }
+  throw InputError(fmt::format("the label '{}' has more than {} different values; {}", label,
+                               rule.most, advice_for(rule)));
 }
 
 Tensor class_targets(const Classes& classes) {

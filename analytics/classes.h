@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "analytics/layout.h"
 #include "analytics/ledger.h"
+#include "analytics/matching.h"
 
 namespace mpc::analytics {
 
@@ -22,15 +22,25 @@ struct Classes {
   Tensor labels;
 };
 
-/// The classes in a label of at most `most`. For any other label it throws InputError, which names
-/// the file and row if one owner can tell, except in a job.
-Classes require_classes(Ledger& ledger, const Layout& layout, const std::string& label,
-                        std::size_t most);
+/// How a label is read.
+struct ClassRule {
+  /// 0 if it is a quantity.
+  std::size_t most = 0;
+  /// Whether a label that is no such classes is taken for a quantity, and not refused.
+  bool may_be_quantity = false;
+};
 
-/// The same for at most `max_guessed_classes`; but of any other label it returns none, and opens
-/// only that.
-std::optional<Classes> guess_classes(Ledger& ledger, const Layout& layout,
-                                     const std::string& label);
+/// The label of each row of the joint table, as [rows, 1] integers; a category is its position. Of
+/// a label that is not whole it returns none if the rule allows. Otherwise it throws InputError,
+/// which names the file and row, except in a job.
+std::optional<Tensor> feed_labels(Ledger& ledger, const Matching& matching,
+                                  const std::string& label, const ClassRule& rule);
+
+/// The classes among some of those `labels`. If there are too many, it opens only that, and returns
+/// none or throws likewise.
+std::optional<Classes> find_classes(Ledger& ledger, const Matching& matching,
+                                    const std::string& label, const ClassRule& rule,
+                                    const Tensor& labels);
 
 /// What a network is trained towards, as bits: for two classes [rows, 1], set for the larger, and
 /// otherwise [rows, classes].

@@ -6,12 +6,12 @@
 
 #include "analytics/classes.h"
 #include "analytics/holdout.h"
-#include "analytics/layout.h"
 #include "analytics/model.h"
 #include "analytics/phrases.h"
 #include "analytics/pooling.h"
 #include "analytics/rounding.h"
 #include "analytics/training_plan.h"
+#include "analytics/usable_rows.h"
 
 // What `train` gives the recipe for each kind of model, and gets back.
 namespace mpc::analytics {
@@ -20,16 +20,16 @@ inline constexpr const char* held_out_hint =
     "a held-out row is too far from the training rows to be scored; look for a value that is "
     "thousands of times the others of its column";
 
-/// Every row of the joint table, on shares.
+/// The usable rows of the joint table, on shares.
 struct TrainingData {
-  Layout layout;
   Schema schema;
+  RowCounts counts;
   RowSplit split;
   Columns features;
   Columns label;
   /// As in `PooledTable`.
   double column_norm = 1;
-  /// Whether the owners have centred the columns.
+  /// Whether the owners have centred the columns over just these rows.
   bool centered = false;
   std::optional<Classes> classes;
   RevealOptions label_owners;
@@ -44,6 +44,8 @@ struct Fit {
   std::vector<double> loss_history;
   std::vector<std::string> warnings;
   std::optional<Rounding> rounding;
+  /// The `errors_output`, at the caller.
+  std::vector<double> errors;
 };
 
 /// What the model's network reads for the held-out rows.

@@ -43,6 +43,15 @@ void put(Json& object, const char* key, const std::optional<T>& value) {
   if (value) object[key] = *value;
 }
 
+/// A list of names has no key if it is empty.
+inline void put_names(Json& object, const char* key, const std::vector<std::string>& names) {
+  if (!names.empty()) object[key] = names;
+}
+
+inline std::vector<std::string> names_field(const Json& object, const char* key) {
+  return optional_field<std::vector<std::string>>(object, key).value_or(std::vector<std::string>());
+}
+
 /// Returns `read(json)` for the object in `text`. Whatever is wrong with it becomes an InputError
 /// about `what`, which quotes none of it.
 template <class Read>

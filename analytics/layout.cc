@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <iterator>
+#include <span>
 
 #include "mpc/io/names.h"
 #include "mpc/runtime/session_tables.h"
@@ -37,6 +38,13 @@ std::set<std::string> keys_of(const std::vector<std::string>& names) {
   return keys;
 }
 
+void remove_key(TableInfo& table, const std::string& path, const std::string& key) {
+  if (std::erase_if(table.columns, [&](const auto& name) { return same_name(name, key); }) > 0)
+    return;
+  throw InputError(fmt::format("{} has no column '{}', the --key; its columns are {}", path, key,
+                               fmt::join(table.columns, ", ")));
+}
+
 // Explains why `odd` keeps the files from being stacked under `first`.
 std::string difference(const Part& first, const Part& odd) {
   for (const auto& [has, lacks] : {std::pair{&first, &odd}, std::pair{&odd, &first}}) {
@@ -47,23 +55,25 @@ std::string difference(const Part& first, const Part& odd) {
   return fmt::format("{} has other columns than {}", odd.path, first.path);
 }
 
-void require_side_by_side(const std::vector<Part>& parts, const Part& odd) {
+void require_side_by_side(const Layout& layout, const Part& odd) {
+  const std::vector<Part>& parts = layout.parts;
   for (auto right = parts.begin(); right != parts.end(); ++right) {
     for (auto left = parts.begin(); left != right; ++left) {
       for (const std::string& name : left->table.columns) {
         if (!has_column(*right, name)) continue;
         throw InputError(fmt::format(
             "{} and {} both have a column '{}', so the files cannot lie side by side, and {}, so "
-            "they cannot be stacked; give all files the same columns, or remove the common ones",
-            left->path, right->path, name, difference(parts.front(), odd)));
+            "they cannot be stacked; give all files the same columns, or {}",
+            left->path, right->path, name, difference(parts.front(), odd),
+            layout.key ? "rename the common one" : "join them on a common one with --key"));
       }
     }
   }
   for (const Part& part : parts) {
-    if (part.table.rows == parts.front().table.rows) continue;
+    if (layout.joined || part.table.rows == parts.front().table.rows) continue;
     throw InputError(fmt::format(
         "{} has {} rows but {} has {}; files with different columns lie side by side, so they "
-        "need the same rows in the same order",
+        "need the same rows in the same order, or a --key",
         parts.front().path, parts.front().table.rows, part.path, part.table.rows));
   }
 }
@@ -75,7 +85,7 @@ bool has_column(const Part& part, const std::string& name) {
 }
 
 Layout lay_out(Session& session, const std::vector<std::string>& paths,
-               const std::vector<Party>& owners, const std::vector<std::string>& wanted,
+               const std::vector<Party>& owners, const Selection& selection,
                std::vector<CsvFormat> formats) {
   if (formats.empty()) formats.resize(paths.size());
   std::vector<TableInfo> tables;
@@ -83,28 +93,30 @@ Layout lay_out(Session& session, const std::vector<std::string>& paths,
     tables.push_back(
         inspect_table(session, owner, paths[tables.size()], formats.at(tables.size())));
   }
-  Layout layout = lay_out(tables, paths, owners, wanted);
+  Layout layout = lay_out(tables, paths, owners, selection);
   for (Part& part : layout.parts) part.format = formats.at(part.position);
   return layout;
 }
 
 Layout lay_out(const std::vector<TableInfo>& tables, const std::vector<std::string>& paths,
-               const std::vector<Party>& owners, const std::vector<std::string>& wanted) {
+               const std::vector<Party>& owners, const Selection& selection) {
   const std::vector<Party> parties = owners_of(paths, owners);
   if (tables.size() != paths.size()) {
     throw InputError(fmt::format("there are {} files but {} tables; give one for each",
                                  paths.size(), tables.size()));
   }
-  const std::set<std::string> wanted_keys = keys_of(wanted);
+  const std::set<std::string> wanted_keys = keys_of(selection.columns);
   Layout layout;
+  layout.key = selection.key;
   for (std::size_t i = 0; i < paths.size(); ++i) {
     TableInfo table = tables[i];
     if (table.rows < 1) throw InputError(fmt::format("{} has no rows; add some", paths[i]));
+    if (selection.key) remove_key(table, paths[i], *selection.key);
     std::erase_if(table.columns, [&](const std::string& name) {
-      return !wanted.empty() && !wanted_keys.contains(name_key(name));
+      return !wanted_keys.empty() && !wanted_keys.contains(name_key(name));
     });
-    if (table.columns.empty()) continue;
-    require_at_most(max_rows, table.rows, "rows");
+    if (table.columns.empty() && !selection.key) continue;
+    if (!selection.streamed) require_at_most(max_rows, table.rows, "rows");
     require_at_most(max_columns, std::ssize(table.columns), "columns");
     std::set<std::string> keys = keys_of(table.columns);
     layout.parts.push_back({i, paths[i], parties[i], std::move(table), std::move(keys)});
@@ -119,16 +131,78 @@ Layout lay_out(const std::vector<TableInfo>& tables, const std::vector<std::stri
     layout.columns = first.table.columns;
     for (const Part& part : layout.parts) layout.rows += part.table.rows;
   } else {
-    layout.rows = first.table.rows;
+    layout.joined = selection.key && layout.parts.size() > 1;
     for (const Part& part : layout.parts) {
+      if (layout.joined) require_file(part, "--key needs");
+      layout.rows = std::max(layout.rows, part.table.rows);
       std::ranges::copy(part.table.columns, std::back_inserter(layout.columns));
     }
   }
-  require_at_most(max_rows, layout.rows, "rows");
+  if (!selection.streamed) require_rows_fit(layout);
   require_at_most(max_columns, std::ssize(layout.columns), "columns");
-  require_at_most(max_cells, layout.rows * std::ssize(layout.columns), "cells");
-  if (odd != layout.parts.end()) require_side_by_side(layout.parts, *odd);
+  if (odd != layout.parts.end()) require_side_by_side(layout, *odd);
   return layout;
+}
+
+void require_rows_fit(const Layout& layout) {
+  const std::int64_t columns = std::ssize(inputs_for(layout, layout.columns));
+  require_at_most(max_rows, layout.rows, "rows");
+  require_at_most(max_columns, columns,
+                  layout.dictionaries.empty() ? "columns" : "columns and categories");
+  require_at_most(max_cells, layout.rows * columns, "cells");
+}
+
+void require_file(const Part& part, std::string_view what) {
+  if (!part.table.uploaded) return;
+  throw InputError(fmt::format(
+      "'{}' is uploaded shares, and {} a file; register it at a party with tercet datasets add",
+      part.path, what));
+}
+
+void require_not_the_key(const std::optional<std::string>& key, std::string_view flag,
+                         const std::string& column) {
+  if (!key || !same_name(*key, column)) return;
+  throw InputError(fmt::format("{} '{}' is the --key, which is never opened; choose another column",
+                               flag, column));
+}
+
+bool holds_text(const Layout& layout, const std::string& name) {
+  return std::ranges::all_of(layout.parts, [&](const Part& part) {
+    return !has_column(part, name) ||
+           std::ranges::count(part.table.text_columns, name_key(name), name_key) > 0;
+  });
+}
+
+const Categories& categories_in(const Layout& layout, const std::string& name) {
+  static const Categories none;
+  const auto found = layout.dictionaries.find(name_key(name));
+  return found == layout.dictionaries.end() ? none : found->second;
+}
+
+std::vector<std::string> inputs_for(const std::string& name, const Categories& categories) {
+  if (categories.empty()) return {name};
+  std::vector<std::string> inputs;
+  for (const std::string& category : std::span(categories).subspan(1)) {
+    inputs.push_back(fmt::format("{}={}", name, category.empty() ? "(other)" : category));
+  }
+  return inputs;
+}
+
+std::vector<std::string> inputs_for(const Layout& layout, const std::vector<std::string>& names) {
+  std::vector<std::string> inputs;
+  for (const std::string& name : names) {
+    std::ranges::copy(inputs_for(name, categories_in(layout, name)), std::back_inserter(inputs));
+  }
+  return inputs;
+}
+
+ColumnSource columns_in(const Layout& layout, const Part& part, ColumnForm form) {
+  ColumnSource source{.columns = layout.stacked ? layout.columns : part.table.columns,
+                      .form = form};
+  for (const std::string& name : source.columns) {
+    source.dictionaries.push_back(categories_in(layout, name));
+  }
+  return source;
 }
 
 std::int64_t column_position(const Layout& layout, const std::string& name) {

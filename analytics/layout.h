@@ -1,8 +1,11 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
+#include <optional>
 #include <set>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "mpc/io/columns.h"
@@ -29,26 +32,63 @@ struct Part {
   CsvFormat format{};
 };
 
+/// The texts that a column may hold. "" stands for any other.
+using Categories = std::vector<std::string>;
+
 /// How several files make one table. All of it is public.
 struct Layout {
   std::vector<Part> parts;
   /// The files have the same columns and follow each other. Otherwise they lie side by side.
   bool stacked = false;
+  /// Side by side, rows belong together if they have the same key. Otherwise, the same number.
+  bool joined = false;
+  /// The column that names each row. No other list here has it.
+  std::optional<std::string> key{};
   /// The joint table's columns: the first file's if stacked, and otherwise every file's in turn.
   std::vector<std::string> columns;
+  /// Of a join, at most.
   std::int64_t rows = 0;
+  /// By `name_key`, for the columns that are read as categories.
+  std::map<std::string, Categories> dictionaries{};
+};
+
+/// What a command takes from the files.
+struct Selection {
+  /// If there are any, the others are left out, and so is a file that has none of them nor a key.
+  std::vector<std::string> columns{};
+  std::optional<std::string> key{};
+  /// The rows are not held, so `require_rows_fit` is left to the caller.
+  bool streamed = false;
 };
 
 /// Fits files together, given the table of each. Without `owners` they belong to parties 0, 1 and 2
 /// in turn. Throws InputError if they do not fit, and LimitError past the limits above.
-/// If any columns are `wanted`, the others are left out, and so is a file that has none of them.
 Layout lay_out(const std::vector<TableInfo>& tables, const std::vector<std::string>& paths,
-               const std::vector<Party>& owners = {}, const std::vector<std::string>& wanted = {});
+               const std::vector<Party>& owners = {}, const Selection& selection = {});
 
 /// The same, after each owner has inspected its own files. There is a format for each, or none.
 Layout lay_out(Session& session, const std::vector<std::string>& paths,
-               const std::vector<Party>& owners = {}, const std::vector<std::string>& wanted = {},
+               const std::vector<Party>& owners = {}, const Selection& selection = {},
                std::vector<CsvFormat> formats = {});
+
+/// Throws LimitError for too many rows, columns or cells, with each category as a column.
+void require_rows_fit(const Layout& layout);
+/// Throws InputError if a part is an upload. `what` ends in a verb, such as "--key needs".
+void require_file(const Part& part, std::string_view what);
+/// Throws InputError if the `column` of a `flag` is the key.
+void require_not_the_key(const std::optional<std::string>& key, std::string_view flag,
+                         const std::string& column);
+
+/// Whether a column holds text in every file that has it.
+bool holds_text(const Layout& layout, const std::string& name);
+/// A column's dictionary; none if it holds numbers.
+const Categories& categories_in(const Layout& layout, const std::string& name);
+/// What a model reads for a column: its name, or "name=category" for each but the first.
+std::vector<std::string> inputs_for(const std::string& name, const Categories& categories);
+std::vector<std::string> inputs_for(const Layout& layout, const std::vector<std::string>& names);
+
+/// All of a part's columns, in the joint table's order and with their dictionaries.
+ColumnSource columns_in(const Layout& layout, const Part& part, ColumnForm form);
 
 /// Whether a file has a column of that name.
 bool has_column(const Part& part, const std::string& name);

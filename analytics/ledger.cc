@@ -80,6 +80,21 @@ Tensor Ledger::keep(const std::string& name, const Tensor& value, int fraction_b
   return kept;
 }
 
+std::vector<Tensor> Ledger::keep_all(const std::string& name, const std::vector<Tensor>& values) {
+  Program program(name);
+  std::vector<Tensor> kept;
+  for (const Tensor& value : values) {
+    kept.push_back(blank_state(name, value.shape(), value.type().kind, value.type().fraction_bits));
+    program.update(kept.back(), value);
+  }
+  run(program);
+  return kept;
+}
+
+Tensor column_of(const Tensor& matrix, std::int64_t column) {
+  return reshape(slice(matrix, {.axis = 1, .start = column, .stop = column + 1}), {-1});
+}
+
 Tensor Ledger::store(const std::string& name, const Tensor& value, int fraction_bits) {
   return bounded_by_construction(keep(name, value, fraction_bits));
 }

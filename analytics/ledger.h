@@ -64,6 +64,8 @@ class Ledger {
   /// Computes `value` now, and returns it as a state, with `fraction_bits` if it is real. The
   /// shares last as long as the returned tensor, and do not keep what they were computed from.
   Tensor keep(const std::string& name, const Tensor& value, int fraction_bits = 0);
+  /// `keep` for several in one run, each with its own fraction bits.
+  std::vector<Tensor> keep_all(const std::string& name, const std::vector<Tensor>& values);
   /// `keep`, for a real that is `bounded_by_construction`.
   Tensor store(const std::string& name, const Tensor& value, int fraction_bits);
 
@@ -85,6 +87,9 @@ class Ledger {
 
 /// A new state of zeros, such as `Ledger::keep` returns.
 Tensor blank_state(const std::string& name, const Shape& shape, Kind kind, int fraction_bits = 0);
+
+/// One column of a matrix, as a vector.
+Tensor column_of(const Tensor& matrix, std::int64_t column);
 
 /// The most rows that go through a network at once, which bounds the memory of its layers.
 inline constexpr std::int64_t block_rows = 8192;

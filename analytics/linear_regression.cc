@@ -1,10 +1,12 @@
 #include "analytics/linear_regression.h"
 
 #include <cmath>
+#include <limits>
 #include <ranges>
 
 #include "analytics/hints.h"
 #include "analytics/precision.h"
+#include "analytics/standard_errors.h"
 #include "analytics/whitening.h"
 #include "tercet/layers.h"
 #include "tercet/nn.h"
@@ -32,7 +34,7 @@ double read_square(const Results& results, const std::string& name) {
 }
 
 struct Descent {
-  // The sum of squared errors after 0, 1, ..., `steps` steps.
+  // The sum of squared errors after 0, 1, 2, ... steps; or before and after solving directly.
   std::vector<double> losses{};
   // The same at `converged_step`, as precisely as the last.
   double converged_loss = 0;
@@ -69,6 +71,36 @@ Descent descend(Ledger& ledger, const Tensor& x, const Tensor& y, const RevealOp
   return descent;
 }
 
+// The normal equations are G w = X'y. G is near I, so its inverse is the series of the powers of
+// I - G. Its first terms count as much as the steps above: enough for the real directions, and too
+// few to magnify the noise in collinear ones.
+Descent solve_directly(Ledger& ledger, const Tensor& x, const Tensor& y,
+                       const RevealOptions& recipients) {
+  constexpr int steps_per_term = 4;
+  const Tensor coarse = ledger.store("train/features", x, working_bits);
+  const Tensor shortfall = ledger.store(
+      "train/gram", identity(x.shape()[1]) - matmul(transpose(coarse), coarse), working_bits);
+  const Tensor moments = ledger.store(
+      "train/moments", matmul(transpose(coarse), ledger.store("train/label", y, working_bits)),
+      working_bits);
+  const auto with_terms = [&](Tensor weights, int steps) {
+    for (int i = 0; i < steps; i += steps_per_term) weights = moments + matmul(shortfall, weights);
+    return ledger.keep("train/weights", weights, working_bits);
+  };
+  const Tensor converged = with_terms(moments, converged_step - steps_per_term);
+  const Tensor weights = with_terms(converged, descent_steps - converged_step);
+
+  const auto square_of = [&](const Tensor& errors) { return reshape(shifted_square(errors), {1}); };
+  const Tensor squares = concat(
+      {square_of(y), square_of(matmul(x, converged) - y), square_of(matmul(x, weights) - y)});
+  const Results results =
+      ledger.run(Program("train/evaluate").reveal(loss_output, squares, recipients));
+  std::vector<double> losses(3, std::numeric_limits<double>::quiet_NaN());
+  if (results.has(loss_output)) losses = results.at(loss_output).values();
+  for (double& loss : losses) loss = std::ldexp(loss, -square_shift);
+  return {.losses = {losses[0], losses[2]}, .converged_loss = losses[1], .weights = weights};
+}
+
 // The weights as coefficients of the columns before whitening, over `largest_gain` for each pass.
 Tensor shrunk_coefficients(const Whitened& features, Tensor weights) {
   for (const Tensor& transform : features.transforms | std::views::reverse) {
@@ -79,9 +111,9 @@ Tensor shrunk_coefficients(const Whitened& features, Tensor weights) {
 
 // Directions of pure noise gain about a millionth of the loss in the last steps. A larger gain
 // comes from a real direction that whitening did not reach.
-bool still_falling(const Layout& layout, const Descent& descent) {
+bool still_falling(std::int64_t columns, const Descent& descent) {
   const double loss = descent.losses.back();
-  return descent.converged_loss - loss > 2e-5 * loss + weight_error(std::ssize(layout.columns));
+  return descent.converged_loss - loss > 2e-5 * loss + weight_error(columns);
 }
 
 struct Centered {
@@ -125,20 +157,22 @@ Fit fit_linear(Ledger& ledger, const TrainingData& data, const TrainOptions& opt
   int work_done = 0;
   const auto advance = [&](std::string_view activity, int work) {
     work_done += work;
-    options.on_progress(
-        {activity, work_done / ((whitening_passes + 1.0) * pass_work + descent_steps)});
+    options.on_progress({activity, work_done / ((whitening_passes + 1.0) * pass_work +
+                                                (solves_directly(options) ? 0 : descent_steps))});
   };
 
   advance("whitening", pass_work);
   const Centered features = center(ledger, data, data.features);
   const Centered label = center(ledger, data, data.label);
-  const double feature_norm =
-      data.column_norm * std::sqrt(static_cast<double>(data.schema.features.size()));
+  const std::int64_t width = features.rows.shape()[1];
+  const double feature_norm = data.column_norm * std::sqrt(static_cast<double>(width));
   const Whitened x =
       whiten(ledger, features.rows, feature_norm, [&] { advance("whitening", pass_work); });
   const Whitened y = whiten(ledger, label.rows, data.column_norm, [] {});
-  const Descent descent =
-      descend(ledger, x.columns, y.columns, data.label_owners, [&] { advance("training", 1); });
+  const Descent descent = solves_directly(options)
+                              ? solve_directly(ledger, x.columns, y.columns, data.label_owners)
+                              : descend(ledger, x.columns, y.columns, data.label_owners,
+                                        [&] { advance("training", 1); });
 
   Program finish("train/finish");
   finish.reveal(magnitude_output, data.label.exponents, data.label_owners);
@@ -161,12 +195,12 @@ Fit fit_linear(Ledger& ledger, const TrainingData& data, const TrainOptions& opt
   }
   fit.training.loss = fit.loss_history.back();
   fit.rounding = {.rows = std::ssize(data.split.training),
-                  .columns = std::ssize(data.layout.columns),
+                  .columns = width + 1,
                   .loss = descent.losses.back(),
                   .label_gain = label_gain,
                   .label_unit = label_unit,
                   .coefficients = number_if_opened(results, coefficients_output)};
-  if (still_falling(data.layout, descent)) {
+  if (still_falling(width + 1, descent)) {
     fit.warnings.emplace_back(
         "the error was still falling at the last step, so the optimum is lower: a column is almost "
         "constant, or almost a combination of others; replace it by its difference from them");
@@ -186,6 +220,11 @@ Fit fit_linear(Ledger& ledger, const TrainingData& data, const TrainOptions& opt
     const double error =
         with_hint(held_out_hint, [&] { return held_out_error(ledger, data, model, y); });
     fit.held_out = {.loss = mean_square(error, data.split.held_out)};
+  }
+  if (options.reveal_model && solves_directly(options)) {
+    const Results errors = ledger.run(
+        Program("train/errors").reveal(errors_output, error_factors(ledger, x, features.means)));
+    if (errors.has(errors_output)) fit.errors = errors.at(errors_output).values();
   }
   fit.model = model;
   return fit;

@@ -2,14 +2,16 @@
 
 #include <cstdint>
 
+#include "analytics/description_plan.h"
 #include "analytics/layout.h"
 #include "analytics/model.h"
 #include "analytics/training_plan.h"
 
-// Upper estimates of the bytes that one party needs for a recipe, from public sizes alone.
+// Generous estimates of the bytes that one party needs for a recipe, from public sizes alone.
 namespace mpc::analytics {
 
 std::int64_t training_memory(const TrainingPlan& plan);
+std::int64_t description_memory(const DescriptionPlan& plan);
 std::int64_t prediction_memory(const Layout& layout, const Schema& schema);
 
 }  // namespace mpc::analytics

@@ -38,6 +38,9 @@ Metadata to_metadata(const Schema& schema) {
     std::ranges::transform(column.owners, owners.begin(), &Party::number);
     metadata[key] = column.name;
     metadata[key + ".owners"] = joined(owners);
+    for (std::size_t i = 0; i < column.categories.size(); ++i) {
+      metadata[fmt::format("{}.category.{}", key, i)] = column.categories[i];
+    }
   };
   add_column("label", schema.label);
   for (std::size_t i = 0; i < schema.features.size(); ++i) {
@@ -66,6 +69,9 @@ Schema to_schema(const Metadata& metadata, const std::string& path) {
     Column result{.name = text(key), .owners = {}};
     for (const std::int64_t owner : numbers_in(text(key + ".owners"))) {
       result.owners.emplace_back(static_cast<int>(owner));
+    }
+    for (int i = 0; metadata.contains(fmt::format("{}.category.{}", key, i)); ++i) {
+      result.categories.push_back(text(fmt::format("{}.category.{}", key, i)));
     }
     return result;
   };
@@ -112,13 +118,27 @@ std::vector<std::string> feature_names(const Schema& schema) {
   return names;
 }
 
+std::vector<std::string> input_names(const Schema& schema) {
+  std::vector<std::string> names;
+  for (const Column& feature : schema.features) {
+    std::ranges::copy(inputs_for(feature.name, feature.categories), std::back_inserter(names));
+  }
+  return names;
+}
+
+std::string class_name(const Schema& schema, std::int64_t value) {
+  const Categories& categories = schema.label.categories;
+  if (value < 0 || value >= std::ssize(categories)) return std::to_string(value);
+  return categories[value].empty() ? "(other)" : categories[value];
+}
+
 int input_bits(ModelKind kind) {
   if (kind == ModelKind::linear) return fine_bits;
   return kind == ModelKind::logistic ? logistic_bits : default_fraction_bits;
 }
 
 layers::Sequential make_network(const Schema& schema) {
-  std::int64_t width = std::ssize(schema.features);
+  std::int64_t width = std::ssize(input_names(schema));
   if (schema.kind == ModelKind::linear) {
     return layers::Sequential(layers::Linear(
         width, 1, {.bias = false, .fraction_bits = working_bits, .weight_init = 0.0}));
@@ -136,6 +156,14 @@ layers::Sequential make_network(const Schema& schema) {
   network.push_back(
       layers::Linear(width, schema.classes.size() > 2 ? std::ssize(schema.classes) : 1));
   return network;
+}
+
+Model blank_model(const Schema& schema) {
+  Model model{.schema = schema,
+              .input = blank_input_scaling(std::ssize(input_names(schema))),
+              .network = make_network(schema)};
+  if (schema.classes.empty()) model.output = blank_output_scaling();
+  return model;
 }
 
 Schema saved_schema(const std::optional<Metadata>& metadata, const std::string& path) {
@@ -162,11 +190,7 @@ void save_model(Session& session, const std::string& path, const Model& model) {
 
 Model load_model(Session& session, const std::string& path) {
   const std::optional<Metadata> metadata = session.find_checkpoint(path);
-  const Schema schema = saved_schema(metadata, path);
-  Model model{.schema = schema,
-              .input = blank_input_scaling(std::ssize(schema.features)),
-              .network = make_network(schema)};
-  if (schema.classes.empty()) model.output = blank_output_scaling();
+  const Model model = blank_model(saved_schema(metadata, path));
   if (session.load(path, parts_of(model)) != metadata) {
     throw InputError(fmt::format("{} was replaced while it was read; try again", path));
   }

@@ -29,6 +29,8 @@ struct Column {
   std::string name;
   /// Who held some of it in training.
   std::vector<Party> owners;
+  /// None for numbers.
+  Categories categories{};
 };
 
 /// The public part of a model.
@@ -37,13 +39,17 @@ struct Schema {
   PartyNames parties{};
   std::vector<Column> features{};
   Column label{};
-  /// In ascending order; none if the label is a quantity.
+  /// In ascending order; none if the label is a quantity. Of a label with categories, positions.
   std::vector<std::int64_t> classes{};
   /// The width of each hidden layer.
   std::vector<std::int64_t> hidden{};
 };
 
 std::vector<std::string> feature_names(const Schema& schema);
+/// What the network reads: the `inputs_for` each feature.
+std::vector<std::string> input_names(const Schema& schema);
+/// A class as the data writes it.
+std::string class_name(const Schema& schema, std::int64_t value);
 
 /// A model on shares.
 struct Model {
@@ -60,6 +66,9 @@ int input_bits(ModelKind kind);
 
 /// An untrained network for a schema.
 layers::Sequential make_network(const Schema& schema);
+
+/// States of a model's types, to load into.
+Model blank_model(const Schema& schema);
 
 /// The schema in the metadata of the checkpoint `path`. Throws InputError if there is no such
 /// checkpoint, or it is no model in a format that this release reads.

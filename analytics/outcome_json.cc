@@ -18,11 +18,15 @@ Party party_of(std::int64_t number) {
 Json json_of(const Column& column) {
   Integers owners;
   for (const Party owner : column.owners) owners.push_back(owner.number());
-  return {{"name", column.name}, {"owners", owners}};
+  Json json{{"name", column.name}, {"owners", owners}};
+  put_names(json, "categories", column.categories);
+  return json;
 }
 
 Column column_in(const Json& json) {
-  Column column{.name = field<std::string>(json, "name"), .owners = {}};
+  Column column{.name = field<std::string>(json, "name"),
+                .owners = {},
+                .categories = names_field(json, "categories")};
   for (const std::int64_t owner : field<Integers>(json, "owners")) {
     column.owners.push_back(party_of(owner));
   }
@@ -72,27 +76,32 @@ Rounding rounding_in(const Json& json) {
           .label_unit = field<double>(json, "label_unit")};
 }
 
-// What the reports of both recipes have.
+// What the reports of all recipes have.
 template <class Report>
 Json common_json(const char* recipe, const Report& report) {
   const Cost& cost = report.cost;
   const Disclosures& learned = report.learned;
-  return {
+  Json json{
       {"version", outcome_version},
       {"recipe", recipe},
-      {"schema", json_of(report.schema)},
-      {"rows", report.rows},
       {"cost", {{"seconds", cost.seconds}, {"bytes", cost.bytes}, {"rounds", cost.rounds}}},
       {"learned",
        {{"everyone", learned.everyone}, {"parties", learned.parties}, {"caller", learned.caller}}}};
+  if constexpr (requires { report.schema; }) {
+    json["schema"] = json_of(report.schema);
+    json["rows"] = report.rows;
+  }
+  return json;
 }
 
 template <class Report>
 void read_common(const Json& json, Report& report) {
   const Json& cost = json.at("cost");
   const Json& learned = json.at("learned");
-  report.schema = schema_in(json.at("schema"));
-  report.rows = field<std::int64_t>(json, "rows");
+  if constexpr (requires { report.schema; }) {
+    report.schema = schema_in(json.at("schema"));
+    report.rows = field<std::int64_t>(json, "rows");
+  }
   report.cost = {.seconds = field<double>(cost, "seconds"),
                  .bytes = field<std::int64_t>(cost, "bytes"),
                  .rounds = field<std::int64_t>(cost, "rounds")};
@@ -105,6 +114,9 @@ Json json_of(const TrainOutcome& outcome) {
   const TrainReport& report = outcome.report;
   Json json = common_json("train", report);
   json["held_out_rows"] = report.held_out_rows;
+  put(json, "matched_rows", report.matched_rows);
+  if (report.dropped_rows > 0) json["dropped_rows"] = report.dropped_rows;
+  if (report.direct) json["direct"] = true;
   json["warnings"] = report.warnings;
   json["column_warnings"] = outcome.column_warnings;
   if (report.loss_history.empty()) return json;
@@ -120,6 +132,9 @@ TrainOutcome train_outcome(const Json& json) {
   TrainReport& report = outcome.report;
   read_common(json, report);
   report.held_out_rows = field<Integers>(json, "held_out_rows");
+  report.matched_rows = optional_field<std::int64_t>(json, "matched_rows");
+  report.dropped_rows = optional_field<std::int64_t>(json, "dropped_rows").value_or(0);
+  report.direct = json.contains("direct");
   report.warnings = field<Phrases>(json, "warnings");
   report.training.loss = std::numeric_limits<double>::quiet_NaN();
   if (!json.contains("loss_history")) return outcome;
@@ -134,7 +149,11 @@ Json json_of(const PredictOutcome& outcome) {
   Json json = common_json("predict", outcome.report);
   json["parties"] = outcome.report.parties;
   if (outcome.report.recipient) json["recipient"] = outcome.report.recipient->number();
-  if (!outcome.scores.empty()) json["scores"] = outcome.scores;
+  put(json, "key", outcome.report.key);
+  put_names(json, "keys", outcome.report.keys);
+  if (outcome.scores.empty()) return json;
+  json["scores"] = outcome.scores;
+  json["gaps"] = outcome.gaps;
   return json;
 }
 
@@ -145,7 +164,34 @@ PredictOutcome predict_outcome(const Json& json) {
   if (const auto number = optional_field<std::int64_t>(json, "recipient")) {
     outcome.report.recipient = party_of(*number);
   }
-  if (json.contains("scores")) outcome.scores = field<std::vector<double>>(json, "scores");
+  outcome.report.key = optional_field<std::string>(json, "key");
+  outcome.report.keys = names_field(json, "keys");
+  if (!json.contains("scores")) return outcome;
+  outcome.scores = field<std::vector<double>>(json, "scores");
+  outcome.gaps = field<std::vector<double>>(json, "gaps");
+  return outcome;
+}
+
+Json json_of(const DescribeOutcome& outcome) {
+  const DescribeReport& report = outcome.report;
+  Json json = common_json("describe", report);
+  json["parties"] = report.parties;
+  json["min_group"] = report.min_group;
+  put(json, "by", report.by);
+  put_names(json, "columns", report.columns);
+  put_names(json, "skipped", report.skipped);
+  put_names(json, "stats", names_of(report.statistics));
+  return json;
+}
+
+DescribeOutcome describe_outcome(const Json& json) {
+  DescribeOutcome outcome{.report = {.columns = names_field(json, "columns"),
+                                     .skipped = names_field(json, "skipped"),
+                                     .by = optional_field<std::string>(json, "by"),
+                                     .statistics = order_statistics(names_field(json, "stats")),
+                                     .min_group = field<std::int64_t>(json, "min_group"),
+                                     .parties = field<PartyNames>(json, "parties")}};
+  read_common(json, outcome.report);
   return outcome;
 }
 
@@ -159,6 +205,7 @@ std::string encode_outcome(const Outcome& outcome) {
 Outcome decode_outcome(std::string_view text) {
   return read_versioned("the job's result", text, outcome_version, [](const Json& json) -> Outcome {
     if (field<std::string>(json, "recipe") == "train") return train_outcome(json);
+    if (field<std::string>(json, "recipe") == "describe") return describe_outcome(json);
     return predict_outcome(json);
   });
 }

@@ -8,7 +8,7 @@
 
 namespace mpc::analytics {
 
-using Outcome = std::variant<TrainOutcome, PredictOutcome>;
+using Outcome = std::variant<TrainOutcome, PredictOutcome, DescribeOutcome>;
 
 /// Versioned JSON, which daemons keep for ever. It leaves out `Rounding::coefficients`, which no
 /// party knows, and the scores of a report that has no history.

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "analytics/description.h"
 #include "analytics/ledger.h"
 #include "analytics/prediction.h"
 #include "analytics/rounding.h"
@@ -21,6 +22,9 @@ struct TrainOutcome {
   std::vector<std::vector<std::string>> column_warnings{};
   /// For a linear model, at the label's owners.
   std::optional<Rounding> rounding{};
+  /// The `model_output` and the `errors_output`, at the caller.
+  std::vector<double> model{};
+  std::vector<double> errors{};
 };
 
 TrainOutcome run_training(Ledger& ledger, const TrainOptions& options);
@@ -32,11 +36,25 @@ struct PredictOutcome {
   PredictReport report{};
   /// Row by row: probabilities, or a quantity in the label's units. Empty but for their recipient.
   std::vector<double> scores{};
+  /// Likewise, 1 for each row that has none.
+  std::vector<double> gaps{};
 };
 
 PredictOutcome run_prediction(Ledger& ledger, const PredictOptions& options);
 /// Throws InputError if there are scores, but not those of the report's rows.
 PredictReport report_of(const PredictOutcome& outcome);
+
+struct DescribeOutcome {
+  /// Without figures.
+  DescribeReport report{};
+  /// The `figures_output` and the `groups_output`, at the caller.
+  std::vector<std::int64_t> words{};
+  std::vector<std::int64_t> labels{};
+};
+
+DescribeOutcome run_description(Ledger& ledger, const DescribeOptions& options);
+/// Throws InputError if the words are not those of the report's columns.
+DescribeReport report_of(const DescribeOutcome& outcome);
 
 /// The scores of a quantity in the label's units, given its `trained_magnitude_output`.
 std::vector<double> in_label_units(std::vector<double> scores, const Array& magnitude);

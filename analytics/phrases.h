@@ -8,10 +8,17 @@
 namespace mpc::analytics {
 
 // To everyone.
-inline constexpr const char* layout_fact = "each file's column names and row count";
+inline constexpr const char* layout_fact =
+    "each file's row count and column names, and which columns hold text";
 inline constexpr const char* label_fact = "which column is the label";
 inline constexpr const char* model_fact = "the model's columns, classes and layer sizes";
 inline constexpr const char* cells_fact = "which file has a cell that cannot be used, if any";
+inline constexpr const char* repeats_output = "which files repeat a key";
+inline constexpr const char* matches_output = "how many rows match";
+inline constexpr const char* usable_output = "how many rows miss no value";
+inline std::string dictionary_output(const std::string& column) {
+  return "the set of categories that '" + column + "' has in any file";
+}
 inline constexpr const char* held_out_output = "which rows are held out";
 inline constexpr const char* whole_label_fact = "whether the label holds only whole numbers";
 inline std::string class_count_output(std::size_t most) {
@@ -28,6 +35,7 @@ inline constexpr const char* blow_up_fact = "whether training blew up, and in wh
 /// As `explain_openings` has them.
 inline constexpr const char* guard_fact = "whether the range guard tripped";
 inline constexpr const char* range_check_fact = "which range check failed first, if any";
+inline constexpr const char* sort_fact = "the order of shuffled rows, which is random";
 
 // To the label's owners.
 inline constexpr const char* loss_output = "the loss at each step";
@@ -44,9 +52,15 @@ inline constexpr const char* faint_output =
 
 // To the caller.
 inline constexpr const char* coefficients_output = "the overall size of the scaled coefficients";
+inline constexpr const char* model_output =
+    "the model: its weights, and the mean and scale of each column";
+inline constexpr const char* errors_output =
+    "the coefficients' standard errors, and which columns are collinear";
 
 // To the recipient of predictions.
 inline constexpr const char* predictions_output = "the predictions";
+inline constexpr const char* gaps_output =
+    "which of those rows have no prediction, being unmatched or missing a value";
 inline constexpr const char* trained_magnitude_output = "the magnitude of the label in training";
 
 }  // namespace mpc::analytics

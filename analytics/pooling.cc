@@ -11,7 +11,6 @@
 
 #include "analytics/phrases.h"
 #include "analytics/precision.h"
-#include "mpc/runtime/session_tables.h"
 #include "tercet/nn.h"
 #include "tercet/ops.h"
 #include "tercet/sources.h"
@@ -69,34 +68,31 @@ Tensor align(Tensor mantissas, const Tensor& own, const Tensor& common) {
   return mantissas;
 }
 
-// One input for each file, fed by its owner.
-std::vector<Tensor> feed_parts(Session& session, const Layout& layout, ColumnForm form,
-                               bool centered) {
-  const bool exponents = form == ColumnForm::exponents;
-  std::vector<Tensor> inputs;
-  for (const Part& part : layout.parts) {
-    const std::string name = fmt::format("file {}/{}{}", inputs.size(), centered ? "centred " : "",
-                                         exponents ? "exponents" : "mantissas");
-    const std::int64_t columns = std::ssize(part.table.columns);
-    inputs.push_back(exponents ? input(name, {columns, exponent_count},
-                                       {.owner = part.owner, .kind = Kind::integer})
-                               : input(name, {part.table.rows, columns},
-                                       {.owner = part.owner, .fraction_bits = fine_bits}));
-    feed_columns(session, inputs.back(),
-                 {.path = part.path,
-                  .columns = layout.stacked ? layout.columns : part.table.columns,
-                  .form = form,
-                  .centered = centered,
-                  .format = part.format});
-    inputs.back() = bounded_by_construction(inputs.back());
-  }
-  return inputs;
+// The input of a file, fed by its owner; none if its columns give a model nothing to read.
+std::optional<Tensor> feed_block(Session& session, const Layout& layout, const Part& part,
+                                 ColumnForm form, bool centered) {
+  ColumnSource source = columns_in(layout, part, form);
+  source.centered = centered;
+  const std::int64_t width = std::ssize(inputs_for(layout, source.columns));
+  if (width == 0) return std::nullopt;
+  const std::string prefix = centered ? "centred " : "";
+  return bounded_by_construction(
+      form == ColumnForm::exponents
+          ? feed_part(session, part, prefix + "exponents", {width, exponent_count},
+                      {.kind = Kind::integer}, source)
+          : feed_part(session, part, prefix + "mantissas", {part.table.rows, width},
+                      {.fraction_bits = fine_bits}, source));
 }
 
 // A column's scale depends on every owner's rows, so it is found on shares.
-PooledTable stack(Ledger& ledger, std::vector<Tensor> blocks, const std::vector<Tensor>& sizes) {
+PooledTable stack(Ledger& ledger, const Layout& layout, const std::vector<Tensor>& sizes) {
   const Tensor size = largest(sizes);
-  for (std::size_t k = 0; k < blocks.size(); ++k) blocks[k] = align(blocks[k], sizes[k], size);
+  std::vector<Tensor> blocks;
+  for (const Part& part : layout.parts) {
+    const Tensor own =
+        feed_block(ledger.session(), layout, part, ColumnForm::mantissas, false).value();
+    blocks.push_back(align(own, sizes[blocks.size()], size));
+  }
   return {.mantissas = ledger.store("aligned columns", concat(blocks), fine_bits),
           .exponents = decode(size),
           .column_norm = std::sqrt(static_cast<double>(blocks.size())),
@@ -105,18 +101,35 @@ PooledTable stack(Ledger& ledger, std::vector<Tensor> blocks, const std::vector<
 
 }  // namespace
 
-PooledTable pool(Ledger& ledger, const Layout& layout, bool centered) {
-  ledger.note_public(cells_fact);
-  const std::vector<Tensor> blocks =
-      feed_parts(ledger.session(), layout, ColumnForm::mantissas, centered);
-  const std::vector<Tensor> sizes =
-      feed_parts(ledger.session(), layout, ColumnForm::exponents, centered);
-  if (layout.stacked) return stack(ledger, blocks, sizes);
-  return {
-      .mantissas = concat(blocks, {.axis = 1}), .exponents = decode(concat(sizes)), .sizes = sizes};
+PooledTable pool(Ledger& ledger, const Matching& matching, bool centered) {
+  const Layout& layout = matching.layout();
+  const auto feed = [&](const Part& part, ColumnForm form) {
+    return feed_block(ledger.session(), layout, part, form, centered);
+  };
+  std::vector<Tensor> sizes;
+  for (const Part& part : layout.parts) {
+    if (const std::optional<Tensor> size = feed(part, ColumnForm::exponents))
+      sizes.push_back(*size);
+  }
+  if (layout.stacked) return stack(ledger, layout, sizes);
+  return {.mantissas =
+              matching.combine([&](const Part& part) { return feed(part, ColumnForm::mantissas); }),
+          .exponents = decode(concat(sizes)),
+          .column_norm = matching.repeats() ? std::sqrt(static_cast<double>(matching.rows())) : 1,
+          .sizes = sizes};
 }
 
-Columns select_columns(const PooledTable& table, const std::vector<std::int64_t>& positions) {
+Columns select_columns(const PooledTable& table, const Layout& layout,
+                       const std::vector<std::string>& names) {
+  std::vector<std::int64_t> starts{0};
+  for (const std::string& name : layout.columns) {
+    starts.push_back(starts.back() + std::ssize(inputs_for(layout, {name})));
+  }
+  std::vector<std::int64_t> positions;
+  for (const std::string& name : names) {
+    const std::int64_t column = column_position(layout, name);
+    for (std::int64_t i = starts[column]; i < starts[column + 1]; ++i) positions.push_back(i);
+  }
   const Tensor chosen = constant(positions);
   return {transpose(take(transpose(table.mantissas), chosen)), take(table.exponents, chosen)};
 }
@@ -125,17 +138,20 @@ std::vector<std::vector<std::string>> faint_warnings(Ledger& ledger, const Layou
                                                      const PooledTable& table) {
   // A constant column has the lowest exponent once centred.
   const auto is_faint = [](int varies, int is) { return varies > 0 && is - varies > faint_bits; };
-  const std::vector<Tensor> spreads =
-      feed_parts(ledger.session(), layout, ColumnForm::exponents, true);
+  auto size = table.sizes.begin();
   std::vector<std::vector<std::string>> warnings(layout.parts.size());
   for (std::size_t k = 0; k < layout.parts.size(); ++k) {
     const Part& part = layout.parts[k];
+    const std::optional<Tensor> spread =
+        feed_block(ledger.session(), layout, part, ColumnForm::exponents, true);
+    if (!spread) continue;
     Program check("faint columns");
-    check.reveal(faint_output, look_up(spreads[k], table.sizes[k], is_faint), {.to = {part.owner}});
+    check.reveal(faint_output, look_up(*spread, *size++, is_faint), {.to = {part.owner}});
     const Results results = ledger.run(check);
     if (!results.has(faint_output)) continue;
     const Array faint = results.at(faint_output);
-    const std::vector<std::string>& names = layout.stacked ? layout.columns : part.table.columns;
+    const std::vector<std::string> names =
+        inputs_for(layout, columns_in(layout, part, ColumnForm::exponents).columns);
     for (std::size_t column = 0; column < names.size(); ++column) {
       if (faint.integers()[column] == 0) continue;
       warnings[k].push_back(fmt::format(

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "analytics/layout.h"
 #include "analytics/ledger.h"
+#include "analytics/matching.h"
 #include "tercet/tensor.h"
 
 namespace mpc::analytics {
@@ -23,20 +23,22 @@ struct PooledTable {
   Tensor exponents;
   /// No column of `mantissas` has a larger Euclidean norm.
   double column_norm = 1;
-  /// Each file's own exponents, as its owner shared them.
+  /// The exponents of each file that has mantissas, as its owner shared them.
   std::vector<Tensor> sizes;
 };
 
 /// Has each owner read and share its files. It opens nothing. If `centered`, which is only for
-/// files side by side, each owner first subtracts its columns' means, and those are lost.
-PooledTable pool(Ledger& ledger, const Layout& layout, bool centered = false);
+/// files side by side, each owner first subtracts its columns' means, and those are lost. A
+/// row that misses a value has no meaning.
+PooledTable pool(Ledger& ledger, const Matching& matching, bool centered = false);
 
-/// Some columns of a pooled table.
+/// Some columns of a pooled table, each as its `inputs_for`.
 struct Columns {
   Tensor mantissas;
   Tensor exponents;
 };
-Columns select_columns(const PooledTable& table, const std::vector<std::int64_t>& positions);
+Columns select_columns(const PooledTable& table, const Layout& layout,
+                       const std::vector<std::string>& names);
 
 /// For each file of a table that was not centred, a warning for each faint column. Each owner is
 /// told only about its own files, which it could work out alone.

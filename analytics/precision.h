@@ -1,5 +1,6 @@
 #pragma once
 
+#include "mpc/io/exact_sums.h"
 #include "mpc/ops/builtin.h"
 
 // Columns of unknown scale have no bounds to declare, so the recipes keep their values near or
@@ -11,6 +12,12 @@ namespace mpc::analytics {
 inline constexpr int fine_bits = 40;
 /// The most at which products, if below 16, stay in the 64-bit ring.
 inline constexpr int working_bits = 28;
+
+/// Of the words of `ExactSums`.
+inline Bounds limb_bounds() {
+  constexpr auto base = static_cast<double>(std::int64_t{1} << limb_bits);
+  return {-base, base};
+}
 
 /// Turns off the range checks for x and all that is computed from it. Intervals cannot see that a
 /// column has unit norm, so checking would put every step in the 128-bit ring.

@@ -4,8 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
-#include <filesystem>
-#include <span>
+#include <limits>
 
 #include "analytics/destinations.h"
 #include "analytics/hints.h"
@@ -14,8 +13,9 @@
 #include "analytics/phrases.h"
 #include "analytics/pooling.h"
 #include "analytics/prediction_plan.h"
-#include "analytics/recipe.h"
-#include "mpc/io/atomic_file.h"
+#include "analytics/prediction_table.h"
+#include "analytics/usable_rows.h"
+#include "mpc/io/text_columns.h"
 #include "tercet/error.h"
 #include "tercet/math.h"
 #include "tercet/nn.h"
@@ -30,15 +30,15 @@ Tensor scores_of(const Model& model, const Tensor& inputs) {
 }
 
 std::vector<double> open_scores(Ledger& ledger, const Model& model, const Tensor& inputs,
-                                const RevealOptions& recipient,
+                                const Tensor& usable, const RevealOptions& recipient,
                                 const ProgressListener& on_progress) {
   const std::int64_t rows = inputs.shape()[0];
   std::vector<double> scores;
   std::int64_t done = 0;
-  BatchLoop(ledger, ledger.session().batches({inputs}, block_rows, {.shuffle = false}),
+  BatchLoop(ledger, ledger.session().batches({inputs, usable}, block_rows, {.shuffle = false}),
             [&](const Batch& block) {
-              return Program("predict").reveal(predictions_output, scores_of(model, block[0]),
-                                               recipient);
+              return Program("predict").reveal(
+                  predictions_output, where(block[1], scores_of(model, block[0]), 0), recipient);
             })
       .run([&](const Results& results) {
         done = std::min(rows, done + block_rows);
@@ -80,31 +80,49 @@ PredictOutcome run_prediction(Ledger& ledger, const PredictOptions& options) {
   RevealOptions recipient;
   if (party) recipient.to = {*party};
 
-  const Layout layout = lay_out(ledger.session(), options.files, options.owners,
-                                feature_names(model.schema), options.formats);
-  const std::vector<std::int64_t> features = find_features(layout, model.schema);
-  const std::vector<std::int64_t> rows = rows_for(layout, party, names);
+  const PredictionPlan plan =
+      plan_prediction(lay_out(ledger.session(), options.files, options.owners,
+                              selection_of(options, model.schema), options.formats),
+                      model.schema, party, names);
+  const Layout& layout = plan.layout;
   ledger.note_public(layout_fact);
   ledger.note_public(model_fact);
-  Columns columns = select_columns(pool(ledger, layout), features);
-  columns.mantissas = take(columns.mantissas, constant(rows));
+  const Matching matching(ledger, layout, plan.parts.front());
+  Columns columns = select_columns(pool(ledger, matching), layout, feature_names(model.schema));
+  const Tensor rows = constant(plan.rows);
+  const std::vector<Tensor> kept = ledger.keep_all(
+      "rows", {take(columns.mantissas, rows), take(usable_rows(ledger.session(), matching), rows)});
+  columns.mantissas = kept[0];
+  const Tensor& usable = kept[1];
 
-  std::vector<double> scores = with_hint(
+  PredictOutcome outcome;
+  outcome.scores = with_hint(
       "a value is too far from those that the model was trained on; check each column's unit, and "
       "look for codes such as 999999999 that stand for a missing value",
       [&] {
+        // The zeros of an unusable row may be far out of range, and the means never are.
+        const Tensor mantissas =
+            where(usable, to_units_of(ledger, model.input, columns), model.input.means);
         const Tensor inputs =
-            standardize(ledger, model.input, to_units_of(ledger, model.input, columns),
-                        input_bits(model.schema.kind));
-        return open_scores(ledger, model, inputs, recipient, options.on_progress);
+            standardize(ledger, model.input, mantissas, input_bits(model.schema.kind));
+        return open_scores(ledger, model, inputs, usable, recipient, options.on_progress);
       });
-  return {.report = {.schema = model.schema,
-                     .parties = names,
-                     .recipient = party,
-                     .rows = std::ssize(rows),
-                     .cost = ledger.cost(),
-                     .learned = ledger.disclosures()},
-          .scores = std::move(scores)};
+  const Results gaps = ledger.run(Program("predict/gaps").reveal(gaps_output, !usable, recipient));
+  if (gaps.has(gaps_output)) outcome.gaps = gaps.at(gaps_output).values();
+  outcome.report = {.schema = model.schema,
+                    .parties = names,
+                    .recipient = party,
+                    .rows = std::ssize(plan.rows),
+                    .key = options.key,
+                    .cost = ledger.cost(),
+                    .learned = ledger.disclosures()};
+  for (const std::size_t part : plan.parts) {
+    if (!options.key || !options.own_keys || outcome.scores.empty()) break;
+    std::ranges::move(options.own_keys(layout.parts[part]),
+                      std::back_inserter(outcome.report.keys));
+  }
+  if (std::ssize(outcome.report.keys) != outcome.report.rows) outcome.report.keys.clear();
+  return outcome;
 }
 
 PredictReport report_of(const PredictOutcome& outcome) {
@@ -113,7 +131,8 @@ PredictReport report_of(const PredictOutcome& outcome) {
   const std::int64_t classes = std::ssize(report.schema.classes);
   const std::int64_t width = classes > 2 ? classes : 1;
   const std::int64_t count = std::ssize(outcome.scores);
-  if (count % width != 0 || count / width != report.rows) {
+  if (count % width != 0 || count / width != report.rows ||
+      std::ssize(outcome.gaps) != report.rows) {
     throw InputError(fmt::format("the result has {} scores for {} rows; fetch all of it again",
                                  count, report.rows));
   }
@@ -121,6 +140,11 @@ PredictReport report_of(const PredictOutcome& outcome) {
     choose_classes(report, outcome.scores);
   } else {
     report.predictions = outcome.scores;
+  }
+  for (std::size_t row = 0; row < outcome.gaps.size(); ++row) {
+    if (outcome.gaps[row] == 0) continue;
+    report.predictions[row] = std::numeric_limits<double>::quiet_NaN();
+    if (classes > 2) report.probabilities[row].clear();
   }
   return report;
 }
@@ -131,41 +155,14 @@ PredictReport predict(Session& session, const PredictOptions& options) {
     inputs.push_back(options.model);
     require_output_destination(*options.output, inputs);
   }
+  PredictOptions with_keys = options;
+  with_keys.own_keys = [&](const Part& part) {
+    return read_texts(part.path, options.key.value(), part.format);
+  };
   Ledger ledger(session);
-  PredictReport report = report_of(run_prediction(ledger, options));
+  PredictReport report = report_of(run_prediction(ledger, with_keys));
   if (options.output) write_predictions(*options.output, report);
   return report;
-}
-
-void write_predictions(const std::string& path, const PredictReport& report) {
-  std::string text;
-  for (const auto& cells : prediction_table(report)) {
-    text += fmt::format("{}\n", fmt::join(cells, ","));
-  }
-  // Through a symbolic link, as the check went, and not over it.
-  AtomicFile file(std::filesystem::weakly_canonical(std::filesystem::absolute(path)));
-  file.write(std::as_bytes(std::span(text)));
-  file.commit();
-}
-
-std::vector<std::vector<std::string>> prediction_table(const PredictReport& report) {
-  const std::vector<std::int64_t>& classes = report.schema.classes;
-  std::vector<std::vector<std::string>> table{{"row", "prediction"}};
-  if (classes.size() > 2) {
-    for (const std::int64_t value : classes)
-      table[0].push_back(fmt::format("probability_{}", value));
-  }
-  // Six decimals are all that a probability has. A quantity may have a large offset.
-  const auto probability = [](double value) { return fmt::format("{:.6f}", value); };
-  for (std::size_t row = 0; row < report.predictions.size(); ++row) {
-    const double prediction = report.predictions[row];
-    table.push_back({std::to_string(row + 1), classes.size() == 2
-                                                  ? probability(prediction)
-                                                  : fmt::format("{:.10g}", prediction)});
-    if (classes.size() <= 2) continue;
-    for (const double value : report.probabilities[row]) table.back().push_back(probability(value));
-  }
-  return table;
 }
 
 }  // namespace mpc::analytics

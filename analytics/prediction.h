@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -19,6 +20,8 @@ struct PredictOptions {
   std::vector<Party> owners{};
   /// One for each of `files`, or none. Not for datasets, which have their owners'.
   std::vector<CsvFormat> formats{};
+  /// The column that names each row. Files with different columns are joined on it.
+  std::optional<std::string> key{};
   /// The folder of a saved model, or its name on daemons.
   std::string model{};
   /// A party without a name here has the one that it had in training.
@@ -27,6 +30,8 @@ struct PredictOptions {
   std::optional<std::string> to{};
   /// A CSV file for the predictions, which the caller writes.
   std::optional<std::string> output{};
+  /// Gives the keys of a file if it is the reader's own, and otherwise none. `predict` sets it.
+  std::function<std::vector<std::string>(const Part&)> own_keys{};
   ProgressListener on_progress = [](const Progress&) {};
 };
 
@@ -38,10 +43,14 @@ struct PredictReport {
   /// How many rows were predicted.
   std::int64_t rows = 0;
   /// For each row: a quantity in the label's units, the probability of the larger of two classes,
-  /// or the likeliest of more. Of stacked files, a party gets only its own rows.
+  /// or the likeliest of more. Of stacked files, a party gets only its own rows. NaN for a row
+  /// that is unmatched or misses a value.
   std::vector<double> predictions{};
   /// For more than two classes: each row's probabilities, in the order of the schema's classes.
   std::vector<std::vector<double>> probabilities{};
+  /// With a key: its name, and each row's, if the rows are the reader's own.
+  std::optional<std::string> key{};
+  std::vector<std::string> keys{};
   /// Of the whole recipe; the seconds include reading the files.
   Cost cost{};
   Disclosures learned{};
@@ -50,9 +59,5 @@ struct PredictReport {
 /// Applies a saved model to the columns that it was trained on, and ignores any others. The caller
 /// must act for all three parties.
 PredictReport predict(Session& session, const PredictOptions& options);
-
-/// The predictions as a header and rows of numbers. No cell holds text from a file or an argument,
-/// so a spreadsheet finds no formula in them.
-std::vector<std::vector<std::string>> prediction_table(const PredictReport& report);
 
 }  // namespace mpc::analytics

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "mpc/io/names.h"
 #include "tercet/error.h"
 
 namespace mpc::analytics {
@@ -24,6 +25,23 @@ Party find_party(const std::string& wanted, const PartyNames& names) {
                                fmt::join(choices, ", ")));
 }
 
+void require_features(const Layout& layout, const Schema& schema) {
+  std::vector<std::string> missing;
+  for (const Column& feature : schema.features) {
+    if (!column_owners(layout, feature.name).empty()) continue;
+    if (feature.owners.size() == 1) {
+      missing.push_back(
+          fmt::format("'{}' of {}", feature.name, describe(feature.owners[0], schema.parties)));
+    } else {
+      missing.push_back(fmt::format("'{}'", feature.name));
+    }
+  }
+  if (missing.empty()) return;
+  throw InputError(fmt::format("the model was trained on {} that no file has: {}; add {}",
+                               missing.size() == 1 ? "a column" : "columns",
+                               fmt::join(missing, ", "), missing.size() == 1 ? "it" : "them"));
+}
+
 }  // namespace
 
 PartyNames party_names(const PredictOptions& options, const Schema& schema) {
@@ -39,40 +57,40 @@ std::optional<Party> find_recipient(const PredictOptions& options, const PartyNa
   return find_party(*options.to, names);
 }
 
-std::vector<std::int64_t> find_features(const Layout& layout, const Schema& schema) {
-  std::vector<std::int64_t> positions;
-  std::vector<std::string> missing;
-  for (const Column& feature : schema.features) {
-    if (!column_owners(layout, feature.name).empty()) {
-      positions.push_back(column_position(layout, feature.name));
-    } else if (feature.owners.size() == 1) {
-      missing.push_back(
-          fmt::format("'{}' of {}", feature.name, describe(feature.owners[0], schema.parties)));
-    } else {
-      missing.push_back(fmt::format("'{}'", feature.name));
-    }
-  }
-  if (missing.empty()) return positions;
-  throw InputError(fmt::format("the model was trained on {} that no file has: {}; add {}",
-                               missing.size() == 1 ? "a column" : "columns",
-                               fmt::join(missing, ", "), missing.size() == 1 ? "it" : "them"));
+Selection selection_of(const PredictOptions& options, const Schema& schema) {
+  return {.columns = feature_names(schema), .key = options.key};
 }
 
-std::vector<std::int64_t> rows_for(const Layout& layout, std::optional<Party> recipient,
-                                   const PartyNames& names) {
-  std::vector<std::int64_t> rows;
-  std::int64_t next = 0;
-  for (const Part& part : layout.parts) {
-    const bool wanted = !layout.stacked || recipient.value_or(part.owner) == part.owner;
-    for (std::int64_t row = 0; wanted && row < part.table.rows; ++row) rows.push_back(next + row);
-    next += part.table.rows;
-    if (!layout.stacked) break;
+PredictionPlan plan_prediction(Layout layout, const Schema& schema, std::optional<Party> recipient,
+                               const PartyNames& names) {
+  require_features(layout, schema);
+  for (const Column& feature : schema.features) {
+    if (feature.categories.empty()) continue;
+    layout.dictionaries[name_key(feature.name)] = feature.categories;
+    for (const Part& part : layout.parts) {
+      if (has_column(part, feature.name)) require_file(part, "categories need");
+    }
   }
-  if (!rows.empty()) return rows;
+  require_rows_fit(layout);
+
+  PredictionPlan plan{.layout = layout};
+  // Files that pair up by position all have the same records.
+  const bool own_rows = layout.stacked || layout.joined;
+  std::int64_t start = 0;
+  for (std::size_t k = 0; k < layout.parts.size(); ++k) {
+    const Part& part = layout.parts[k];
+    if (!own_rows || recipient.value_or(part.owner) == part.owner) {
+      plan.parts.push_back(k);
+      for (std::int64_t row = 0; row < part.table.rows; ++row) plan.rows.push_back(start + row);
+      if (!layout.stacked) break;
+    }
+    if (layout.stacked) start += part.table.rows;
+  }
+  if (!plan.rows.empty()) return plan;
   throw InputError(fmt::format(
-      "the files are stacked, so a party gets the predictions for its own rows, and {} has none; "
+      "the files are {}, so a party gets the predictions for its own rows, and {} has none; "
       "change or leave out --to",
-      describe(recipient.value(), names)));
+      layout.stacked ? "stacked" : "joined", describe(recipient.value(), names)));
 }
 
 }  // namespace mpc::analytics

@@ -17,12 +17,18 @@ PartyNames party_names(const PredictOptions& options, const Schema& schema);
 /// The party that `options.to` names, if it is given.
 std::optional<Party> find_recipient(const PredictOptions& options, const PartyNames& names);
 
-/// Where the model's features are in the joint table.
-std::vector<std::int64_t> find_features(const Layout& layout, const Schema& schema);
+Selection selection_of(const PredictOptions& options, const Schema& schema);
 
-/// The rows that are predicted. Stacked rows are other records than the recipient's own, so it gets
-/// no scores for those.
-std::vector<std::int64_t> rows_for(const Layout& layout, std::optional<Party> recipient,
-                                   const PartyNames& names);
+struct PredictionPlan {
+  /// With the model's dictionaries.
+  Layout layout;
+  /// The parts whose rows are predicted: of stacked files, the recipient's own; and otherwise its
+  /// first. Without a recipient, all and the first.
+  std::vector<std::size_t> parts{};
+  /// Those rows in the joint table.
+  std::vector<std::int64_t> rows{};
+};
+PredictionPlan plan_prediction(Layout layout, const Schema& schema, std::optional<Party> recipient,
+                               const PartyNames& names);
 
 }  // namespace mpc::analytics

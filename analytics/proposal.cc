@@ -5,6 +5,7 @@
 #include "analytics/prediction_plan.h"
 #include "analytics/recipe.h"
 #include "analytics/training_plan.h"
+#include "mpc/io/names.h"
 
 // What a recipe would do, said before it runs. The ledger holds the recipe to it.
 namespace mpc::analytics {
@@ -12,8 +13,22 @@ namespace {
 
 std::vector<std::vector<std::string>> columns_read(const Layout& layout, std::size_t files) {
   std::vector<std::vector<std::string>> columns(files);
-  for (const Part& part : layout.parts) columns.at(part.position) = part.table.columns;
+  for (const Part& part : layout.parts) {
+    std::vector<std::string>& read = columns.at(part.position) = part.table.columns;
+    if (layout.key) read.insert(read.begin(), *layout.key);
+  }
   return columns;
+}
+
+std::string joined_on(const Layout& layout) {
+  return layout.joined ? fmt::format("joins the tables on '{}', and ", layout.key.value()) : "";
+}
+
+// What any recipe may open on its way through the files.
+std::vector<std::string> table_facts(const Layout& layout) {
+  std::vector<std::string> facts{layout_fact, cells_fact, guard_fact, range_check_fact, sort_fact};
+  if (layout.joined) facts.emplace_back(repeats_output);
+  return facts;
 }
 
 std::string action_of(const TrainOptions& options, const Schema& schema) {
@@ -22,6 +37,14 @@ std::string action_of(const TrainOptions& options, const Schema& schema) {
     if (value) flags += fmt::format(" {} {}", flag, *value);
   };
   if (options.holdout != 0) flags += fmt::format(" --holdout {}", options.holdout);
+  if (options.solver) flags += fmt::format(" --solver {}", name_of(*options.solver));
+  if (!options.categorical.empty()) {
+    flags += fmt::format(" --categorical {}", fmt::join(options.categorical, ","));
+  }
+  for (const auto& [column, categories] : options.dictionaries) {
+    flags += fmt::format(" --dictionary {}=[{}]", column, fmt::join(categories, ","));
+  }
+  if (options.reveal_model) flags += " --reveal-model";
   add("--l2", options.l2);
   if (options.task) flags += fmt::format(" --task {}", name_of(*options.task));
   if (!options.hidden.empty()) flags += fmt::format(" --hidden {}", fmt::join(options.hidden, ","));
@@ -34,15 +57,18 @@ std::string action_of(const TrainOptions& options, const Schema& schema) {
 }
 
 std::vector<std::string> public_facts(const TrainOptions& options, const TrainingPlan& plan) {
-  std::vector<std::string> facts{layout_fact, label_fact, cells_fact, guard_fact, range_check_fact};
+  std::vector<std::string> facts = table_facts(plan.layout);
+  facts.insert(facts.end(), {label_fact, usable_output});
+  if (plan.layout.joined) facts.emplace_back(matches_output);
+  for (const std::string& column : plan.undefined) facts.push_back(dictionary_output(column));
   if (options.holdout > 0) facts.emplace_back(held_out_output);
-  if (plan.most_classes > 0) {
+  if (plan.classes.most > 0) {
     facts.insert(facts.end(),
-                 {whole_label_fact, class_count_output(plan.most_classes), classes_output});
+                 {whole_label_fact, class_count_output(plan.classes.most), classes_output});
   }
   if (options.model == ModelKind::logistic) facts.emplace_back(verdict_output);
   if (options.model == ModelKind::mlp) {
-    if (plan.may_be_quantity) facts.emplace_back(constant_label_fact);
+    if (plan.classes.may_be_quantity) facts.emplace_back(constant_label_fact);
     facts.insert(facts.end(), {network_fact, blow_up_fact});
   }
   return facts;
@@ -52,17 +78,19 @@ std::vector<std::string> label_outputs(const TrainOptions& options, const Traini
   std::vector<std::string> outputs{options.model == ModelKind::mlp ? epoch_loss_output
                                                                    : loss_output};
   if (options.holdout > 0) outputs.emplace_back(held_out_loss_output);
-  if (plan.most_classes > 0) {
+  if (plan.classes.most > 0) {
     outputs.emplace_back(accuracy_output);
     if (options.holdout > 0) outputs.emplace_back(held_out_accuracy_output);
   }
-  if (plan.may_be_quantity) outputs.insert(outputs.end(), {magnitude_output, spread_output});
+  if (plan.classes.may_be_quantity)
+    outputs.insert(outputs.end(), {magnitude_output, spread_output});
   return outputs;
 }
 
 Proposal propose_training(const TrainOptions& options, const std::vector<TableInfo>& tables) {
   check_options(options);
-  const TrainingPlan plan = plan_training(options, lay_out(tables, options.files, options.owners));
+  const TrainingPlan plan =
+      plan_training(options, lay_out(tables, options.files, options.owners, selection_of(options)));
   Disclosures learns{
       .everyone = public_facts(options, plan), .parties = {}, .caller = passed_on(plan)};
   for (const std::string& output : label_outputs(options, plan)) {
@@ -72,7 +100,9 @@ Proposal propose_training(const TrainOptions& options, const std::vector<TableIn
     for (const Part& part : plan.layout.parts) learns.add(faint_output, {part.owner});
   }
   if (options.model == ModelKind::linear) learns.add(coefficients_output, {});
-  return {.action = action_of(options, plan.schema),
+  if (options.reveal_model) learns.add(model_output, {});
+  if (options.reveal_model && solves_directly(options)) learns.add(errors_output, {});
+  return {.action = joined_on(plan.layout) + action_of(options, plan.schema),
           .columns = columns_read(plan.layout, tables.size()),
           .learns = learns,
           .memory = training_memory(plan)};
@@ -82,22 +112,48 @@ Proposal propose_prediction(const PredictOptions& options, const std::vector<Tab
                             const Schema& schema) {
   const PartyNames names = party_names(options, schema);
   const std::optional<Party> recipient = find_recipient(options, names);
-  const Layout layout = lay_out(tables, options.files, options.owners, feature_names(schema));
-  find_features(layout, schema);
-  rows_for(layout, recipient, names);
+  const Layout layout =
+      plan_prediction(lay_out(tables, options.files, options.owners, selection_of(options, schema)),
+                      schema, recipient, names)
+          .layout;
 
   std::vector<Party> to;
   if (recipient) to = {*recipient};
   Disclosures learns;
-  learns.everyone = {layout_fact, model_fact, cells_fact, guard_fact, range_check_fact};
+  learns.everyone = table_facts(layout);
+  std::erase(learns.everyone, repeats_output);
+  learns.everyone.emplace_back(model_fact);
   learns.add(predictions_output, to);
+  learns.add(gaps_output, to);
   if (schema.classes.empty()) learns.add(trained_magnitude_output, to);
-  return {.action = fmt::format("predicts '{}' with the {} model '{}', for {}", schema.label.name,
+  return {.action = joined_on(layout) +
+                    fmt::format("predicts '{}' with the {} model '{}', for {}", schema.label.name,
                                 name_of(schema.kind), options.model,
                                 recipient ? describe(*recipient, names) : "the client"),
           .columns = columns_read(layout, tables.size()),
           .learns = learns,
           .memory = prediction_memory(layout, schema)};
+}
+
+Proposal propose_description(const DescribeOptions& options, const std::vector<TableInfo>& tables) {
+  const DescriptionPlan plan = plan_description(
+      options, lay_out(tables, options.files, options.owners, selection_of(options)));
+  Disclosures learns;
+  learns.everyone = table_facts(plan.layout);
+  learns.add(figures_output(plan.report), {});
+  if (options.by) learns.add(groups_output(plan.report), {});
+  std::vector<std::vector<std::string>> columns = columns_read(plan.layout, tables.size());
+  for (std::vector<std::string>& read : columns) {
+    std::erase_if(read, [&](const std::string& name) {
+      return std::ranges::count(plan.report.skipped, name_key(name), name_key) > 0;
+    });
+  }
+  return {.action = fmt::format("{}describes {} column(s){}", joined_on(plan.layout),
+                                plan.report.columns.size(),
+                                plan.report.by ? fmt::format(" by '{}'", *plan.report.by) : ""),
+          .columns = columns,
+          .learns = learns,
+          .memory = description_memory(plan)};
 }
 
 }  // namespace
@@ -106,6 +162,9 @@ Proposal propose(const Recipe& recipe, const std::vector<TableInfo>& tables,
                  const std::optional<Metadata>& model) {
   if (const auto* options = std::get_if<TrainOptions>(&recipe)) {
     return propose_training(*options, tables);
+  }
+  if (const auto* options = std::get_if<DescribeOptions>(&recipe)) {
+    return propose_description(*options, tables);
   }
   const auto& options = std::get<PredictOptions>(recipe);
   return propose_prediction(options, tables, saved_schema(model, options.model));

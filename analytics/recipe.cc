@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "analytics/description_plan.h"
 #include "analytics/outcome_json.h"
 #include "analytics/phrases.h"
 #include "analytics/training_plan.h"
@@ -42,10 +43,17 @@ Portion portion_of(TrainOutcome outcome, Party self) {
 Portion portion_of(const PredictOutcome& outcome, Party self) {
   Portion portion;
   if (self == all_parties.front()) {
-    portion.for_caller = encode_outcome(PredictOutcome{.report = outcome.report});
+    PredictOutcome bare{.report = outcome.report};
+    bare.report.keys.clear();
+    portion.for_caller = encode_outcome(bare);
   }
   if (self == outcome.report.recipient) portion.for_party = encode_outcome(outcome);
   return portion;
+}
+
+Portion portion_of(const DescribeOutcome& outcome, Party self) {
+  return {.for_caller = self == all_parties.front() ? encode_outcome(outcome) : "",
+          .for_party = ""};
 }
 
 [[noreturn]] void refuse_result(std::string_view cause) {
@@ -80,6 +88,8 @@ TrainReport assemble_training(std::vector<TrainOutcome> parts, const Outputs& ou
     if (size.size() != 1) refuse_result(mixed_parts);
     whole.rounding->coefficients = size.item();
   }
+  if (outputs.contains(model_output)) whole.model = outputs.at(model_output).values();
+  if (outputs.contains(errors_output)) whole.errors = outputs.at(errors_output).values();
   return report_of(whole);
 }
 
@@ -87,11 +97,23 @@ PredictReport assemble_prediction(PredictOutcome outcome, const Outputs& outputs
   if (outcome.report.recipient) return report_of(outcome);
   outcome.scores = output_named(outputs, predictions_output).values();
   if (outcome.scores.empty()) refuse_result("lacks the predictions");
+  outcome.gaps = output_named(outputs, gaps_output).values();
   if (outcome.report.schema.classes.empty()) {
     const Array magnitude = output_named(outputs, trained_magnitude_output);
     if (magnitude.size() != 1) refuse_result(mixed_parts);
     outcome.scores = in_label_units(std::move(outcome.scores), magnitude);
   }
+  return report_of(outcome);
+}
+
+DescribeReport assemble_description(DescribeOutcome outcome, const Outputs& outputs) {
+  const auto words_of = [&](const std::string& name) {
+    const Array words = output_named(outputs, name);
+    if (words.kind() != Kind::integer) refuse_result(mixed_parts);
+    return std::vector(words.integers().begin(), words.integers().end());
+  };
+  outcome.words = words_of(figures_output(outcome.report));
+  if (outcome.report.by) outcome.labels = words_of(groups_output(outcome.report));
   return report_of(outcome);
 }
 
@@ -103,32 +125,38 @@ Portion run_recipe(Session& session, const Recipe& recipe, Party self,
   if (const auto* options = std::get_if<TrainOptions>(&recipe)) {
     return portion_of(run_training(ledger, *options), self);
   }
+  if (const auto* options = std::get_if<DescribeOptions>(&recipe)) {
+    return portion_of(run_description(ledger, *options), self);
+  }
   return portion_of(run_prediction(ledger, std::get<PredictOptions>(recipe)), self);
 }
 
 Report assemble(const std::vector<std::string>& portions, const Outputs& outputs) {
   std::vector<TrainOutcome> trainings;
-  std::vector<PredictOutcome> predictions;
+  std::vector<Outcome> others;
   for (const std::string& portion : portions) {
     if (portion.empty()) continue;
     Outcome outcome = decode_outcome(portion);
     if (auto* training = std::get_if<TrainOutcome>(&outcome)) {
       trainings.push_back(std::move(*training));
     } else {
-      predictions.push_back(std::get<PredictOutcome>(std::move(outcome)));
+      others.push_back(std::move(outcome));
     }
   }
-  if (trainings.empty() && predictions.empty()) {
+  if (trainings.empty() && others.empty()) {
     throw InputError(
         "the job's result holds nothing for this reader; its account says who got what");
   }
-  if (predictions.empty()) {
+  if (others.empty()) {
     return assemble_training(std::move(trainings), outputs, portions.size() > 1);
   }
-  if (trainings.size() + predictions.size() > 1) {
+  if (trainings.size() + others.size() > 1) {
     refuse_result(mixed_parts);
   }
-  return assemble_prediction(std::move(predictions.front()), outputs);
+  if (auto* description = std::get_if<DescribeOutcome>(&others.front())) {
+    return assemble_description(std::move(*description), outputs);
+  }
+  return assemble_prediction(std::get<PredictOutcome>(std::move(others.front())), outputs);
 }
 
 }  // namespace mpc::analytics

@@ -8,20 +8,21 @@
 #include <variant>
 #include <vector>
 
+#include "analytics/description.h"
 #include "analytics/ledger.h"
 #include "analytics/prediction.h"
 #include "analytics/training.h"
 #include "mpc/io/columns.h"
 #include "tercet/session.h"
 
-// `train` and `predict` as jobs. Each of three daemons runs the same recipe, in step, and sees only
-// what is opened to its own party.
+// `train`, `predict` and `describe` as jobs. Each of three daemons runs the same recipe, in step,
+// and sees only what is opened to its own party.
 namespace mpc::analytics {
 
-using Recipe = std::variant<TrainOptions, PredictOptions>;
+using Recipe = std::variant<TrainOptions, PredictOptions, DescribeOptions>;
 
-/// Versioned, canonical JSON. It leaves out `owners` and `parties`, which a daemon sets, and
-/// `output` and `on_progress`, which stay with the client.
+/// Versioned, canonical JSON. It leaves out what a daemon sets, such as `owners`, and what stays
+/// with the client, such as `output`.
 std::string encode_recipe(const Recipe& recipe);
 /// Throws InputError for any text that `encode_recipe` does not give.
 Recipe decode_recipe(std::string_view text);
@@ -34,7 +35,7 @@ struct Proposal {
   std::vector<std::vector<std::string>> columns;
   /// Everything that the recipe may open or tell. The client's report is under `caller`.
   Disclosures learns;
-  /// An upper estimate of the bytes that one party needs.
+  /// An estimate of the bytes that one party needs.
   std::int64_t memory = 0;
 };
 
@@ -54,15 +55,12 @@ struct Portion {
 /// alone. Throws PolicyError before any run that would open or tell what `approved` lacks.
 Portion run_recipe(Session& session, const Recipe& recipe, Party self, const Disclosures& approved);
 
-using Report = std::variant<TrainReport, PredictReport>;
+using Report = std::variant<TrainReport, PredictReport, DescribeReport>;
 
 /// The client's report, from the three `for_caller` and the outputs to the caller; or an
 /// operator's, from its one `for_party` and no outputs. Throws InputError if they do not make a
 /// report.
 Report assemble(const std::vector<std::string>& portions,
                 const std::map<std::string, Array>& outputs);
-
-/// Writes the CSV file of `--output`, whole or not at all.
-void write_predictions(const std::string& path, const PredictReport& report);
 
 }  // namespace mpc::analytics

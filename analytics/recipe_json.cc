@@ -26,6 +26,12 @@ Json json_of(const TrainOptions& options) {
   if (options.holdout != 0) json["holdout"] = options.holdout;
   if (options.task) json["task"] = name_of(*options.task);
   if (!options.hidden.empty()) json["hidden"] = options.hidden;
+  if (options.solver) json["solver"] = name_of(*options.solver);
+  if (options.reveal_model) json["reveal_model"] = true;
+  if (!options.dictionaries.empty()) json["dictionaries"] = options.dictionaries;
+  put_names(json, "columns", options.columns);
+  put_names(json, "categorical", options.categorical);
+  put(json, "key", options.key);
   put(json, "save", options.save);
   put(json, "l2", options.l2);
   put(json, "epochs", options.epochs);
@@ -36,21 +42,40 @@ Json json_of(const TrainOptions& options) {
 
 Json json_of(const PredictOptions& options) {
   Json json{{"recipe", "predict"}, {"files", options.files}, {"model", options.model}};
+  put(json, "key", options.key);
   put(json, "to", options.to);
+  return json;
+}
+
+Json json_of(const DescribeOptions& options) {
+  Json json{{"recipe", "describe"}, {"files", options.files}, {"min_group", options.min_group}};
+  put(json, "key", options.key);
+  put(json, "by", options.by);
+  put_names(json, "columns", options.columns);
+  put_names(json, "stats", names_of(options.statistics));
   return json;
 }
 
 TrainOptions train_options(const Json& json) {
   TrainOptions options{.files = field<std::vector<std::string>>(json, "files"),
+                       .key = optional_field<std::string>(json, "key"),
                        .label = field<std::string>(json, "label"),
+                       .columns = names_field(json, "columns"),
+                       .categorical = names_field(json, "categorical"),
                        .model = model_kind(field<std::string>(json, "model")),
                        .holdout = optional_field<double>(json, "holdout").value_or(0),
                        .save = optional_field<std::string>(json, "save"),
+                       .reveal_model = json.contains("reveal_model"),
                        .l2 = optional_field<double>(json, "l2"),
                        .hidden = optional_field<Integers>(json, "hidden").value_or(Integers{}),
                        .epochs = optional_field<std::int64_t>(json, "epochs"),
                        .batch_size = optional_field<std::int64_t>(json, "batch_size"),
                        .rate = optional_field<double>(json, "rate")};
+  if (json.contains("dictionaries")) json.at("dictionaries").get_to(options.dictionaries);
+  const auto solver = optional_field<std::string>(json, "solver");
+  for (const Solver choice : {Solver::direct, Solver::sgd}) {
+    if (solver == name_of(choice)) options.solver = choice;
+  }
   const auto task = optional_field<std::string>(json, "task");
   for (const Objective objective : {Objective::classify, Objective::regress}) {
     if (task == name_of(objective)) options.task = objective;
@@ -60,7 +85,16 @@ TrainOptions train_options(const Json& json) {
 
 Recipe recipe_in(const Json& json) {
   if (field<std::string>(json, "recipe") == "train") return train_options(json);
+  if (field<std::string>(json, "recipe") == "describe") {
+    return DescribeOptions{.files = names_field(json, "files"),
+                           .key = optional_field<std::string>(json, "key"),
+                           .columns = names_field(json, "columns"),
+                           .by = optional_field<std::string>(json, "by"),
+                           .statistics = order_statistics(names_field(json, "stats")),
+                           .min_group = field<std::int64_t>(json, "min_group")};
+  }
   return PredictOptions{.files = field<std::vector<std::string>>(json, "files"),
+                        .key = optional_field<std::string>(json, "key"),
                         .model = field<std::string>(json, "model"),
                         .to = optional_field<std::string>(json, "to")};
 }

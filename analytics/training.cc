@@ -1,51 +1,74 @@
 #include "analytics/training.h"
 
-#include <numeric>
+#include <fmt/core.h>
 
+#include "analytics/categories.h"
 #include "analytics/destinations.h"
 #include "analytics/fitting.h"
 #include "analytics/linear_regression.h"
 #include "analytics/logistic_regression.h"
 #include "analytics/outcomes.h"
 #include "analytics/perceptron.h"
+#include "analytics/precision.h"
+#include "mpc/io/names.h"
+#include "tercet/error.h"
 
 namespace mpc::analytics {
 namespace {
 
-std::optional<Classes> classes_for(Ledger& ledger, const TrainingPlan& plan) {
-  const std::string& label = plan.schema.label.name;
-  if (plan.most_classes == 0) return std::nullopt;
-  if (plan.may_be_quantity) return guess_classes(ledger, plan.layout, label);
-  return require_classes(ledger, plan.layout, label, plan.most_classes);
+void add_dictionaries(Ledger& ledger, TrainingPlan& plan) {
+  Layout& layout = plan.layout;
+  for (const std::string& name : plan.undefined) {
+    layout.dictionaries[name_key(name)] = joint_dictionary(ledger, layout, name);
+  }
+  require_rows_fit(layout);
+  plan.schema.label.categories = categories_in(layout, plan.schema.label.name);
+  for (Column& feature : plan.schema.features) {
+    feature.categories = categories_in(layout, feature.name);
+  }
+  if (input_names(plan.schema).empty()) {
+    throw InputError("every feature is one category in all rows; add a column that varies");
+  }
 }
 
 TrainingData read_data(Ledger& ledger, const TrainOptions& options,
                        std::vector<std::vector<std::string>>& warnings) {
-  const TrainingPlan plan = plan_training(
-      options, lay_out(ledger.session(), options.files, options.owners, {}, options.formats));
-  const Layout& layout = plan.layout;
-  std::vector<std::int64_t> features(layout.columns.size());
-  std::iota(features.begin(), features.end(), 0);
-  std::erase(features, plan.label_position);
-
+  TrainingPlan plan =
+      plan_training(options, lay_out(ledger.session(), options.files, options.owners,
+                                     selection_of(options), options.formats));
   ledger.note_public(layout_fact);
   ledger.note_public(label_fact);
   for (const std::string& fact : passed_on(plan)) ledger.note_passed_on(fact);
-  const RowSplit split = split_rows(ledger, layout.rows, options.holdout);
-  const std::optional<Classes> classes = classes_for(ledger, plan);
-  Schema schema = plan.schema;
-  if (classes) schema.classes = classes->values;
-  const PooledTable table = pool(ledger, layout, plan.centered);
+  const Layout& layout = plan.layout;
+  const std::string& label = plan.schema.label.name;
+  const Matching matching(ledger, layout);
+  add_dictionaries(ledger, plan);
+
+  const std::optional<Tensor> labels = feed_labels(ledger, matching, label, plan.classes);
+  PooledTable table = pool(ledger, matching, plan.centered);
   if (!plan.centered) warnings = faint_warnings(ledger, layout, table);
-  return {.layout = layout,
-          .schema = schema,
+  std::vector<Tensor> rows{table.mantissas};
+  if (labels) rows.push_back(*labels);
+  const RowCounts counts = keep_usable(ledger, matching, rows);
+  if (counts.usable < options.least_rows) {
+    throw PolicyError(fmt::format("only {} rows are usable, and a standing rule asks for {}",
+                                  counts.usable, options.least_rows));
+  }
+  table.mantissas = bounded_by_construction(rows.front());
+
+  const RowSplit split = split_rows(ledger, counts.usable, options.holdout);
+  const std::optional<Classes> classes =
+      labels ? find_classes(ledger, matching, label, plan.classes, rows.back()) : std::nullopt;
+  if (classes) plan.schema.classes = classes->values;
+  return {.schema = plan.schema,
+          .counts = counts,
           .split = split,
-          .features = select_columns(table, features),
-          .label = select_columns(table, {plan.label_position}),
+          .features = select_columns(table, layout, feature_names(plan.schema)),
+          .label = select_columns(table, layout, {label}),
           .column_norm = table.column_norm,
-          .centered = plan.centered,
+          .centered = plan.centered && !layout.joined && counts.dropped == 0,
           .classes = classes,
-          .label_owners = {.to = schema.label.owners}};
+          .label_owners = {.to = plan.schema.label.owners}};
 }
 
 Fit fit_model(Ledger& ledger, const TrainingData& data, const TrainOptions& options) {
@@ -63,12 +86,17 @@ TrainOutcome run_training(Ledger& ledger, const TrainOptions& options) {
   const TrainingData data = read_data(ledger, options, outcome.column_warnings);
   const Fit fit = fit_model(ledger, data, options);
   if (options.save) save_model(ledger.session(), *options.save, fit.model.value());
+  if (options.reveal_model) outcome.model = reveal_model(ledger, fit.model.value());
+  outcome.errors = fit.errors;
   outcome.report = {.schema = data.schema,
                     .rows = std::ssize(data.split.training),
                     .training = fit.training,
+                    .matched_rows = data.counts.matched,
+                    .dropped_rows = data.counts.dropped,
                     .held_out_rows = data.split.held_out,
                     .held_out = fit.held_out,
                     .loss_history = fit.loss_history,
+                    .direct = solves_directly(options),
                     .warnings = fit.warnings,
                     .cost = ledger.cost(),
                     .learned = ledger.disclosures()};
@@ -86,6 +114,14 @@ TrainReport report_of(const TrainOutcome& outcome) {
   }
   TrainReport report = outcome.report;
   report.warnings.insert(report.warnings.begin(), warnings.begin(), warnings.end());
+  const std::vector<double>& losses = report.loss_history;
+  if (report.schema.kind == ModelKind::linear && !losses.empty() && losses.front() > 0) {
+    report.r_squared = 1 - report.training.loss / losses.front();
+  }
+  if (!outcome.model.empty()) {
+    report.model =
+        read_model(report.schema, outcome.model, outcome.errors, report.training.loss, report.rows);
+  }
   return report;
 }
 

@@ -2,10 +2,11 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <string_view>
 
-#include "analytics/classes.h"
 #include "analytics/holdout.h"
+#include "mpc/io/names.h"
 #include "tercet/error.h"
 
 namespace mpc::analytics {
@@ -31,10 +32,41 @@ Schema schema_for(const Layout& layout, const std::string& label, const TrainOpt
   return schema;
 }
 
-std::size_t most_classes(const TrainOptions& options) {
-  if (options.model == ModelKind::logistic) return 2;
-  if (options.model == ModelKind::linear || options.task == Objective::regress) return 0;
-  return options.task ? max_classes : max_guessed_classes;
+ClassRule class_rule(const TrainOptions& options, const std::string& label, bool categorical) {
+  if (options.model == ModelKind::logistic) return {.most = 2};
+  if (options.model == ModelKind::linear || options.task == Objective::regress) {
+    if (!categorical) return {.may_be_quantity = true};
+    throw InputError(fmt::format(
+        "the label '{}' holds categories, and not a quantity; write it in digits, or classify it "
+        "with --model logistic or mlp",
+        label));
+  }
+  if (options.task || categorical) return {.most = max_classes};
+  return {.most = max_guessed_classes, .may_be_quantity = true};
+}
+
+// Adds the given dictionaries, and returns the other columns that are categories.
+std::vector<std::string> define_categories(const TrainOptions& options, Layout& layout) {
+  for (const auto& [name, categories] : options.dictionaries) {
+    column_position(layout, name);
+    require_within<std::size_t>("the size of a --dictionary", categories.size(), 1, max_columns);
+    layout.dictionaries[name_key(name)] = categories;
+  }
+  for (const std::string& name : options.categorical) column_position(layout, name);
+  std::vector<std::string> undefined;
+  for (const std::string& name : layout.columns) {
+    const bool given = !categories_in(layout, name).empty();
+    if (!given && !holds_text(layout, name) &&
+        std::ranges::count(options.categorical, name_key(name), name_key) == 0) {
+      continue;
+    }
+    for (const Part& part : layout.parts) {
+      if (has_column(part, name)) require_file(part, "categories need");
+    }
+    if (!given) undefined.push_back(name);
+  }
+  require_rows_fit(layout);
+  return undefined;
 }
 
 }  // namespace
@@ -47,6 +79,9 @@ void check_options(const TrainOptions& options) {
   };
   if (options.model == ModelKind::linear)
     only_for("logistic or mlp", "--l2", options.l2.has_value());
+  if (options.model != ModelKind::linear)
+    only_for("linear", "--solver", options.solver.has_value());
+  require_not_the_key(options.key, "--label", options.label);
   if (options.model != ModelKind::mlp) {
     only_for("mlp", "--task", options.task.has_value());
     only_for("mlp", "--hidden", !options.hidden.empty());
@@ -66,29 +101,37 @@ void check_options(const TrainOptions& options) {
   }
 }
 
+Selection selection_of(const TrainOptions& options) {
+  Selection selection{.columns = options.columns, .key = options.key};
+  if (!selection.columns.empty()) selection.columns.push_back(options.label);
+  return selection;
+}
+
 TrainingPlan plan_training(const TrainOptions& options, const Layout& layout) {
-  const std::int64_t position = column_position(layout, options.label);
+  const std::string& label = layout.columns.at(column_position(layout, options.label));
+  for (const std::string& name : options.columns) column_position(layout, name);
   if (layout.columns.size() == 1) {
     throw InputError(fmt::format(
         "the label '{}' is the only column; add a file or a column of features", options.label));
   }
   held_out_count(layout.rows, options.holdout);
-  const bool linear = options.model == ModelKind::linear;
-  return {
+  TrainingPlan plan{
       .layout = layout,
-      .schema = schema_for(layout, layout.columns.at(static_cast<std::size_t>(position)), options),
-      .label_position = position,
-      .most_classes = most_classes(options),
-      .may_be_quantity =
-          options.model != ModelKind::logistic && options.task != Objective::classify,
+      .schema = schema_for(layout, label, options),
       // Owners centre without rounding, but then no share holds the means that new rows would need.
-      .centered = linear && !layout.stacked && !meets_new_rows(options)};
+      .centered =
+          options.model == ModelKind::linear && !layout.stacked && !meets_new_rows(options)};
+  plan.undefined = define_categories(options, plan.layout);
+  plan.classes = class_rule(
+      options, label,
+      std::ranges::count(plan.undefined, label) > 0 || !categories_in(plan.layout, label).empty());
+  return plan;
 }
 
 std::vector<std::string> passed_on(const TrainingPlan& plan) {
   const std::string source =
       fmt::format(", passed on by party {}", first_label_owner(plan.schema).number());
-  std::vector<std::string> facts{(plan.most_classes == 0
+  std::vector<std::string> facts{(plan.classes.most == 0
                                       ? "the losses and the warnings about the fit"
                                       : "the losses, any accuracy and the warnings about the fit") +
                                  source};

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "analytics/layout.h"
+#include "analytics/classes.h"
 #include "analytics/training.h"
 
 // What follows for `train` from its options and the files' public facts, before anything runs.
@@ -16,18 +16,23 @@ void check_options(const TrainOptions& options);
 
 /// Whether the model will be used on other rows than it is trained on.
 inline bool meets_new_rows(const TrainOptions& options) {
-  return options.holdout > 0 || options.save;
+  return options.holdout > 0 || options.save || options.reveal_model;
 }
 
+inline bool solves_directly(const TrainOptions& options) {
+  return options.model == ModelKind::linear && options.solver != Solver::sgd;
+}
+
+Selection selection_of(const TrainOptions& options);
+
 struct TrainingPlan {
+  /// With the dictionaries that were given.
   Layout layout;
-  /// Without the classes, which only the data can tell.
+  /// Without the classes and the categories, which only the data can tell.
   Schema schema;
-  std::int64_t label_position = 0;
-  /// The most classes that the label may have; 0 if it is a quantity.
-  std::size_t most_classes = 0;
-  /// Whether a label that is no such classes is taken for a quantity, and not refused.
-  bool may_be_quantity = false;
+  /// The columns that need a joint dictionary.
+  std::vector<std::string> undefined{};
+  ClassRule classes{};
   /// Whether the owners centre the columns.
   bool centered = false;
 };

@@ -1,7 +1,6 @@
 tercet_library(commands
-  SOURCES bench.cc daemon_report.cc init.cc json.cc loss_plot.cc predict.cc progress_bar.cc
-          remote.cc report.cc
-          setup_report.cc terminal.cc text.cc train.cc
+  SOURCES bench.cc daemon_report.cc describe.cc init.cc json.cc loss_plot.cc predict.cc
+          progress_bar.cc remote.cc report.cc setup_report.cc terminal.cc text.cc train.cc
   USES bench daemon
   LINKS nlohmann_json::nlohmann_json)
 

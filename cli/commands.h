@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "analytics/description.h"
 #include "analytics/prediction.h"
 #include "analytics/training.h"
 
@@ -14,6 +15,7 @@ namespace mpc::cli {
 /// On three local parties.
 void run_train(const analytics::TrainOptions& options, bool json);
 void run_predict(const analytics::PredictOptions& options, bool json);
+void run_describe(const analytics::DescribeOptions& options, bool json);
 
 struct Printing {
   /// The folder of a saved model, or the file of the predictions.
@@ -24,6 +26,7 @@ struct Printing {
 };
 void print_train(const analytics::TrainReport& report, const Printing& printing);
 void print_predict(const analytics::PredictReport& report, const Printing& printing);
+void print_describe(const analytics::DescribeReport& report, const Printing& printing);
 
 struct BenchArguments {
   std::vector<std::string> names;

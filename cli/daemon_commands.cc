@@ -14,6 +14,7 @@
 #include "cli/json_text.h"
 #include "cli/options.h"
 #include "cli/remote.h"
+#include "cli/report.h"
 #include "cli/terminal.h"
 #include "daemon/daemon.h"
 #include "mpc/runtime/service/job_file.h"
@@ -204,13 +205,12 @@ void list_jobs(Office& office, const Arguments& given) {
 }
 
 void add_jobs(Commands& commands, CLI::App& app) {
-  CLI::App& submit = commands.add(app, "submit", "Hand the daemons a job that goes on without you",
-                                  [](Office& office, Arguments& given) {
-                                    if (given.name.empty())
-                                      throw CLI::RequiredError("train, predict or a job file");
-                                    print_submitted(office.submit(read_job_file(given.name), false),
-                                                    given.results.json);
-                                  });
+  CLI::App& submit = commands.add(
+      app, "submit", "Hand the daemons a job that goes on without you",
+      [](Office& office, Arguments& given) {
+        if (given.name.empty()) throw CLI::RequiredError("train, predict, describe or a job file");
+        print_submitted(office.submit(read_job_file(given.name), false), given.results.json);
+      });
   add_value(submit, "FILE", "", commands.arguments->name, "A job from mpc::Job::write");
   add_data_commands(submit, true);
   submit.footer(
@@ -297,9 +297,9 @@ void add_consent(Commands& commands, CLI::App& app) {
             "The last day on which a run may start");
   CLI::Option* standing =
       grant.add_flag("--standing", arguments.standing,
-                     "Also admit this train or predict on later versions of its datasets");
+                     "Also admit this command on later versions of its datasets");
   add_value(grant, "--min-group", "N", arguments.min_group,
-            "The fewest rows of any dataset; by default 5")
+            "The fewest rows of any dataset, fit or group; by default 5")
       ->needs(standing);
   grant.footer(
       "Examples:\n  tercet approve 3f9c0a71d2e4b856 --config party.toml\n"

@@ -3,6 +3,7 @@
 #include <memory>
 #include <string>
 
+#include "analytics/categories.h"
 #include "cli/commands.h"
 #include "cli/format_flags.h"
 #include "cli/options.h"
@@ -34,11 +35,57 @@ void add_config(CLI::App& command, std::string& config, bool required) {
       ->required(required);
 }
 
+void add_list(CLI::App& command, const std::string& flag, const std::string& type,
+              std::vector<std::string>& values, const std::string& help) {
+  add_value(command, flag, type, values, help)
+      ->option_text(type)
+      ->delimiter(',')
+      ->allow_extra_args(false);
+}
+
+template <class Options>
+void add_tables(CLI::App& command, Options& options) {
+  add_value(command, "DATA", "FILE", options.files, "CSV files of parties 0, 1 and 2 in turn")
+      ->required();
+  add_value(command, "--key", "COL", options.key,
+            "The column that names each row. Tables with different columns are joined on it");
+}
+
+void add_categories(CLI::App& command, analytics::TrainOptions& options) {
+  add_list(command, "--categorical", "COL,...", options.categorical,
+           "Columns of numbers that stand for categories. Those of text always do");
+  const auto add_dictionaries = [&](const std::vector<std::string>& pairs) {
+    for (const std::string& pair : pairs) {
+      const std::size_t equals = pair.find('=');
+      if (equals == std::string::npos) {
+        throw InputError("--dictionary '" + pair + "' must name a column and a file, as COL=FILE");
+      }
+      options.dictionaries[pair.substr(0, equals)] =
+          analytics::read_categories(pair.substr(equals + 1));
+    }
+  };
+  command
+      .add_option_function<std::vector<std::string>>(
+          "--dictionary", add_dictionaries,
+          "A column's categories, one on each line. Without it, all three parties learn which "
+          "categories the files have")
+      ->option_text("COL=FILE")
+      ->allow_extra_args(false);
+}
+
 void add_tuning(CLI::App& command, analytics::TrainOptions& options) {
   const auto set_task = [&](const std::string& task) {
     options.task =
         task == "classify" ? analytics::Objective::classify : analytics::Objective::regress;
   };
+  const auto set_solver = [&](const std::string& solver) {
+    options.solver = solver == "sgd" ? analytics::Solver::sgd : analytics::Solver::direct;
+  };
+  command
+      .add_option_function<std::string>("--solver", set_solver,
+                                        "For linear: in closed form, or through the layers")
+      ->option_text("direct|sgd")
+      ->check(CLI::IsMember({"direct", "sgd"}));
   add_value(command, "--l2", "X", options.l2,
             "The penalty on weights; by default 0.0001 for logistic and 1 for mlp");
   for (CLI::Option* option :
@@ -66,8 +113,7 @@ void add_train(CLI::App& app, bool detached) {
   const auto given = std::make_shared<DataArguments<analytics::TrainOptions>>();
   analytics::TrainOptions& options = given->options;
   CLI::App& command = *app.add_subcommand("train", "Fit a model to three parties' CSV files");
-  add_value(command, "DATA", "FILE", options.files, "CSV files of parties 0, 1 and 2 in turn")
-      ->required();
+  add_tables(command, options);
   add_value(command, "--label", "COL", options.label, "The column to predict from all the others")
       ->required();
   command
@@ -77,6 +123,9 @@ void add_train(CLI::App& app, bool detached) {
       ->option_text("linear|logistic|mlp REQUIRED")
       ->required();
   add_value(command, "--save", "MODEL", options.save, "Keep the model, as shares, in this folder");
+  command.add_flag("--reveal-model", options.reveal_model, "Open the model to you, and print it");
+  add_list(command, "--columns", "COL,...", options.columns, "The features; by default all others");
+  add_categories(command, options);
   add_value(command, "--holdout", "FRACTION", options.holdout,
             "Keep this part of the rows from training, and measure the model on it");
   add_tuning(command, options);
@@ -84,11 +133,11 @@ void add_train(CLI::App& app, bool detached) {
   add_json(command, given->json);
   given->format.add_to(command);
   command.footer(
-      "Files with the same columns are stacked. Others lie side by side, row for row.\n\n"
+      "Files with the same columns are stacked. Others are joined on --key, or else lie side by\n"
+      "side, row for row. Rows that miss a value are dropped.\n\n"
       "Examples:\n"
       "  tercet train clinic.csv lab.csv registry.csv --label progression --model linear\n"
-      "  tercet train bank.csv shop.csv --label default --model logistic --holdout 0.2 --save "
-      "risk\n"
+      "  tercet train bank.csv shop.csv --key id --label default --model logistic --save risk\n"
       "  tercet train north.csv south.csv --label price --model mlp --hidden 64,32 --json");
   command.callback([given, detached] {
     given->take_formats();
@@ -102,8 +151,7 @@ void add_predict(CLI::App& app, bool detached) {
   const auto given = std::make_shared<DataArguments<analytics::PredictOptions>>();
   analytics::PredictOptions& options = given->options;
   CLI::App& command = *app.add_subcommand("predict", "Apply a saved model to new rows");
-  add_value(command, "DATA", "FILE", options.files, "CSV files of parties 0, 1 and 2 in turn")
-      ->required();
+  add_tables(command, options);
   add_value(command, "--model", "MODEL", options.model, "A folder from 'tercet train --save'")
       ->required();
   add_value(command, "--to", "PARTY", options.to,
@@ -115,7 +163,7 @@ void add_predict(CLI::App& app, bool detached) {
   command.footer(
       "Columns are matched by name, and those that the model does not read are ignored.\n\n"
       "Examples:\n"
-      "  tercet predict bank.csv shop.csv --model risk --to bank --output scores.csv\n"
+      "  tercet predict bank.csv shop.csv --key id --model risk --to bank --output scores.csv\n"
       "  tercet predict east.csv --model prices --json");
   command.callback([given, detached] {
     given->take_formats();
@@ -125,9 +173,41 @@ void add_predict(CLI::App& app, bool detached) {
   });
 }
 
+void add_describe(CLI::App& app, bool detached) {
+  const auto given = std::make_shared<DataArguments<analytics::DescribeOptions>>();
+  const auto statistics = std::make_shared<std::vector<std::string>>();
+  analytics::DescribeOptions& options = given->options;
+  CLI::App& command =
+      *app.add_subcommand("describe", "Compute statistics of three parties' CSV files");
+  add_tables(command, options);
+  add_value(command, "--by", "COL", options.by,
+            "Also describe each group of rows with one value here");
+  add_list(command, "--stats", "min,max,median", *statistics,
+           "Beside count, mean and std. Each of these is some row's own value");
+  add_list(command, "--columns", "COL,...", options.columns, "By default, all that hold numbers");
+  add_value(command, "--min-group", "N", options.min_group,
+            "Suppress groups and columns of fewer values; by default 5");
+  add_config(command, given->config, detached);
+  add_json(command, given->json);
+  given->format.add_to(command);
+  command.footer(
+      "Files are combined as for train. Missing values are skipped.\n\n"
+      "Examples:\n"
+      "  tercet describe north.csv south.csv east.csv\n"
+      "  tercet describe staff.csv pay.csv --key id --by role --stats median --json");
+  command.callback([given, statistics, detached] {
+    given->take_formats();
+    given->options.statistics = analytics::order_statistics(*statistics);
+    given->config.empty()
+        ? run_describe(given->options, given->json)
+        : run_remotely(given->config, given->options, detached, {.json = given->json});
+  });
+}
+
 }  // namespace
 
 void add_data_commands(CLI::App& app, bool detached) {
+  add_describe(app, detached);
   add_train(app, detached);
   add_predict(app, detached);
 }

@@ -4,6 +4,7 @@
 #include <utility>
 #include <vector>
 
+#include "analytics/description.h"
 #include "analytics/prediction.h"
 #include "analytics/training.h"
 #include "bench/measure.h"
@@ -15,6 +16,7 @@ using BenchResults = std::vector<std::pair<bench::Case, bench::Measurement>>;
 
 std::string train_json(const analytics::TrainReport& report);
 std::string predict_json(const analytics::PredictReport& report);
+std::string describe_json(const analytics::DescribeReport& report);
 std::string bench_json(const BenchResults& results);
 
 }  // namespace mpc::cli

@@ -2,11 +2,12 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cmath>
 
-#include "analytics/prediction.h"
+#include "analytics/prediction_table.h"
 #include "cli/commands.h"
 #include "cli/json.h"
-#include "cli/progress_bar.h"
+#include "cli/local_parties.h"
 #include "cli/report.h"
 #include "cli/terminal.h"
 #include "cli/text.h"
@@ -14,42 +15,18 @@
 namespace mpc::cli {
 namespace {
 
-analytics::PredictReport predict_locally(analytics::PredictOptions options) {
-  ProgressBar bar;
-  bar.show("starting", 0);
-  options.parties = name_parties(options.files);
-  options.on_progress = [&](const analytics::Progress& progress) {
-    bar.show(progress.activity, progress.fraction);
-  };
-  Session session = Session::local({.names = options.parties});
-  return analytics::predict(session, options);
-}
-
-std::string aligned(const std::vector<std::vector<std::string>>& table) {
-  std::vector<std::size_t> widths(table.front().size());
-  for (const auto& cells : table) {
-    for (std::size_t i = 0; i < cells.size(); ++i) widths[i] = std::max(widths[i], cells[i].size());
-  }
-  std::string text;
-  for (const auto& cells : table) {
-    for (std::size_t i = 0; i < cells.size(); ++i) {
-      text += fmt::format("{:>{}}{}", cells[i], widths[i], i + 1 < cells.size() ? "  " : "\n");
-    }
-  }
-  return text;
-}
-
 std::string meaning(const analytics::Schema& schema) {
   const std::string label = printable(schema.label.name);
   if (schema.classes.empty()) return fmt::format("the value of '{}'", label);
   if (schema.classes.size() > 2) return fmt::format("the likeliest class of '{}'", label);
-  return fmt::format("the probability that '{}' is {}", label, schema.classes.back());
+  return fmt::format("the probability that '{}' is {}", label,
+                     printable(analytics::class_name(schema, schema.classes.back())));
 }
 
 }  // namespace
 
 void run_predict(const analytics::PredictOptions& options, bool json) {
-  print_predict(predict_locally(options), {options.output, json, true});
+  print_predict(on_local_parties(options, analytics::predict), {options.output, json, true});
 }
 
 void print_predict(const analytics::PredictReport& report, const Printing& printing) {
@@ -62,6 +39,11 @@ void print_predict(const analytics::PredictReport& report, const Printing& print
                          ? ""
                          : aligned(analytics::prediction_table(report)) + '\n';
   text += entry("Rows", {format_count(report.rows)});
+  const auto gaps =
+      std::ranges::count_if(report.predictions, [](double x) { return std::isnan(x); });
+  if (gaps > 0) {
+    text += entry("Left empty", {format_count(gaps) + ", unmatched or missing a value"});
+  }
   if (report.recipient)
     text +=
         entry("Revealed to", {printable(analytics::describe(*report.recipient, report.parties))});

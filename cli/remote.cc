@@ -6,6 +6,7 @@
 #include <fstream>
 
 #include "analytics/destinations.h"
+#include "analytics/prediction_table.h"
 #include "cli/commands.h"
 #include "cli/json_text.h"
 #include "cli/progress_bar.h"
@@ -26,11 +27,13 @@ bool has_report(const JobResults& results) {
 // A party's host holds keys and registered data, and a slip must not replace those.
 void require_destination(const std::string& path) {
   analytics::require_output_destination(path, {});
-  std::string start(16, '\0');
+  std::string start(4096, '\0');
   if (std::ifstream(path, std::ios::binary).read(start.data(), std::ssize(start)).gcount() == 0)
     return;
   const bool is_safetensors = start.substr(4, 5) == std::string("\0\0\0\0{", 5);
-  if (is_safetensors || start.starts_with("row,prediction")) return;
+  const bool is_predictions =
+      start.starts_with("row,") && start.find(",prediction") < start.find('\n');
+  if (is_safetensors || is_predictions) return;
   throw InputError(fmt::format(
       "--output '{}' exists, and is not an earlier output; choose another path, or delete it",
       path));
@@ -44,6 +47,12 @@ void print_report(const Views& views, const ResultOptions& options) {
       if (options.output)
         throw InputError("--output is for predictions, and this job trained a model");
       print_train(*trained, {.json = options.json});
+      return;
+    }
+    if (const auto* described = std::get_if<analytics::DescribeReport>(&report)) {
+      if (options.output)
+        throw InputError("--output is for predictions; save statistics with --json");
+      print_describe(*described, {.json = options.json});
       return;
     }
     const auto& predicted = std::get<analytics::PredictReport>(report);
@@ -101,10 +110,6 @@ void print_outputs(const Views& views, const ResultOptions& options) {
 }
 
 }  // namespace
-
-void warn(const std::string& warning) {
-  write_note(fmt::format("tercet: warning: {}\n", printable(warning)));
-}
 
 void follow(daemon::Office& office, const std::string& job, bool attached) {
   ProgressBar bar;

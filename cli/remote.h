@@ -15,8 +15,6 @@ struct ResultOptions {
   bool json = false;
 };
 
-void warn(const std::string& warning);
-
 /// Waits with a progress bar. An attached job's client gives up when a daemon is lost.
 void follow(daemon::Office& office, const std::string& job, bool attached);
 void print_results(daemon::Office& office, const std::string& job, const ResultOptions& options);

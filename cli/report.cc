@@ -24,6 +24,28 @@ std::string entry(std::string_view heading, const std::vector<std::string>& valu
                      fmt::join(values, "\n" + std::string(indent, ' ')));
 }
 
+std::string aligned(std::vector<std::vector<std::string>> table) {
+  std::vector<std::size_t> widths(table.front().size());
+  for (auto& cells : table) {
+    for (std::size_t i = 0; i < cells.size(); ++i) {
+      cells[i] = printable(cells[i]);
+      widths[i] = std::max(widths[i], cells[i].size());
+    }
+  }
+  std::string text;
+  for (const auto& cells : table) {
+    text += fmt::format("{:<{}}", cells[0], widths[0]);
+    for (std::size_t i = 1; i < cells.size(); ++i)
+      text += fmt::format("  {:>{}}", cells[i], widths[i]);
+    text += '\n';
+  }
+  return text;
+}
+
+void warn(const std::string& warning) {
+  write_note(fmt::format("tercet: warning: {}\n", printable(warning)));
+}
+
 std::string account(const Terminal& terminal, const Cost& cost, const analytics::PartyNames& names,
                     const analytics::Disclosures& learned, bool acts_for_all) {
   std::string text = entry("Time", {fmt::format("{:.2f} s", cost.seconds)});
@@ -31,14 +53,19 @@ std::string account(const Terminal& terminal, const Cost& cost, const analytics:
       entry("Sent",
             {fmt::format("{} in {} rounds", format_bytes(cost.bytes), format_count(cost.rounds))});
   text += '\n' + styled(terminal, Style::bold, "Who learned what") + '\n';
-  text += entry("  everyone", learned.everyone);
+  // A phrase may hold a column's name.
+  const auto facts = [](const std::string& whom, std::vector<std::string> phrases) {
+    std::ranges::transform(phrases, phrases.begin(), printable);
+    return entry("  " + printable(whom), phrases);
+  };
+  text += facts("everyone", learned.everyone);
   for (const Party party : all_parties) {
-    text += entry("  " + printable(analytics::describe(party, names)),
+    text += facts(analytics::describe(party, names),
                   learned.parties.at(static_cast<std::size_t>(party.number())));
   }
   std::vector<std::string> caller{acts_for_all ? "all of the above" : "what everyone learned"};
   caller.insert(caller.end(), learned.caller.begin(), learned.caller.end());
-  return text + entry(acts_for_all ? "  you" : "  the client", caller);
+  return text + facts(acts_for_all ? "you" : "the client", caller);
 }
 
 }  // namespace mpc::cli

@@ -18,6 +18,12 @@ analytics::PartyNames name_parties(const std::vector<std::string>& files);
 /// A heading with its values under each other beside it.
 std::string entry(std::string_view heading, const std::vector<std::string>& values);
 
+/// Cells in columns, the first flush left and the others flush right. They are made `printable`.
+std::string aligned(std::vector<std::vector<std::string>> table);
+
+/// Prints a warning to standard error.
+void warn(const std::string& warning);
+
 /// The entries for a cost, and then who learned what. The caller of local parties `acts_for_all`.
 std::string account(const Terminal& terminal, const Cost& cost, const analytics::PartyNames& names,
                     const analytics::Disclosures& learned, bool acts_for_all);

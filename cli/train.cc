@@ -4,25 +4,14 @@
 #include "analytics/training.h"
 #include "cli/commands.h"
 #include "cli/json.h"
+#include "cli/local_parties.h"
 #include "cli/loss_plot.h"
-#include "cli/progress_bar.h"
 #include "cli/report.h"
 #include "cli/terminal.h"
 #include "cli/text.h"
 
 namespace mpc::cli {
 namespace {
-
-analytics::TrainReport train_locally(analytics::TrainOptions options) {
-  ProgressBar bar;
-  bar.show("starting", 0);
-  options.parties = name_parties(options.files);
-  options.on_progress = [&](const analytics::Progress& progress) {
-    bar.show(progress.activity, progress.fraction);
-  };
-  Session session = Session::local({.names = options.parties});
-  return analytics::train(session, options);
-}
 
 std::string loss_name(const analytics::Schema& schema) {
   return schema.classes.empty() ? "Mean squared error" : "Cross-entropy";
@@ -40,11 +29,25 @@ std::string summary(const Terminal& terminal, const analytics::TrainReport& repo
     return text;
   };
   std::string text = entry("Rows", {format_count(report.rows)});
+  if (report.matched_rows) text += entry("  Matched by key", {format_count(*report.matched_rows)});
+  if (report.dropped_rows > 0) {
+    text += entry("  Dropped", {format_count(report.dropped_rows) + ", for a missing value"});
+  }
   text += entry("Features", {format_count(std::ssize(schema.features))});
+  for (const analytics::Column& feature : schema.features) {
+    if (feature.categories.empty()) continue;
+    text += entry("  " + printable(feature.name),
+                  {printable(fmt::format("{} categories, each against '{}'",
+                                         feature.categories.size(), feature.categories.front()))});
+  }
   if (!schema.classes.empty()) {
-    text += entry("Classes", {fmt::format("{}", fmt::join(schema.classes, ", "))});
+    std::vector<std::string> names;
+    names.reserve(schema.classes.size());
+    for (const std::int64_t value : schema.classes) names.push_back(class_name(schema, value));
+    text += entry("Classes", {printable(fmt::format("{}", fmt::join(names, ", ")))});
   }
   text += score("", report.training, report.warnings.empty() ? "" : " (see warnings)");
+  if (report.r_squared) text += entry("R squared", {fmt::format("{:.6f}", *report.r_squared)});
   if (report.held_out) {
     text += entry("Held-out rows", {format_count(std::ssize(report.held_out_rows))});
     text += score("  ", *report.held_out, "");
@@ -52,10 +55,27 @@ std::string summary(const Terminal& terminal, const analytics::TrainReport& repo
   return text;
 }
 
+std::string coefficient_table(const analytics::Schema& schema, const analytics::OpenModel& model) {
+  if (model.layers.size() > 1) return "The network's weights are printed only with --json.\n\n";
+  std::vector<std::string> names = input_names(schema);
+  std::vector<double> values = model.layers[0].weights[0];
+  names.emplace_back("(intercept)");
+  values.push_back(model.layers[0].biases[0]);
+  std::vector<std::vector<std::string>> table{{"Column", "coefficient"}};
+  if (!model.standard_errors.empty()) table[0].emplace_back("standard error");
+  for (std::size_t j = 0; j < names.size(); ++j) {
+    table.push_back({names[j], fmt::format("{:.6g}", values[j])});
+    if (model.standard_errors.empty()) continue;
+    const std::optional<double> error = model.standard_errors[j];
+    table.back().push_back(error ? fmt::format("{:.4g}", *error) : "not determined");
+  }
+  return aligned(table) + '\n';
+}
+
 }  // namespace
 
 void run_train(const analytics::TrainOptions& options, bool json) {
-  print_train(train_locally(options), {options.save, json, true});
+  print_train(on_local_parties(options, analytics::train), {options.save, json, true});
 }
 
 void print_train(const analytics::TrainReport& report, const Printing& printing) {
@@ -66,15 +86,14 @@ void print_train(const analytics::TrainReport& report, const Printing& printing)
     const Terminal terminal = detect_terminal(STDOUT_FILENO);
     const bool epochs = report.schema.kind == analytics::ModelKind::mlp;
     const std::string title = loss_name(report.schema) + (epochs ? " by epoch" : " by step");
-    std::string text = plot_loss(terminal, report.loss_history, title) + '\n';
+    std::string text = report.direct ? "" : plot_loss(terminal, report.loss_history, title) + '\n';
+    if (report.model) text += coefficient_table(report.schema, *report.model);
     text += summary(terminal, report);
     if (saved) text += entry("Saved in", {printable(*saved)});
     write_result(text +
                  account(terminal, report.cost, report.schema.parties, report.learned, local));
   }
-  for (const std::string& warning : report.warnings) {
-    write_note(fmt::format("tercet: warning: {}\n", printable(warning)));
-  }
+  for (const std::string& warning : report.warnings) warn(warning);
 }
 
 }  // namespace mpc::cli

@@ -191,7 +191,7 @@ void AttachedParty::feed(Party owner, const Feed& feed) {
   if (std::holds_alternative<Array>(feed.source))
     throw InputError("a daemon takes a secret only as shares");
   if (const auto* columns = std::get_if<ColumnSource>(&feed.source)) {
-    require_no_format(*columns);
+    require_plain_feed(*columns);
     const std::optional<v1::Source> dataset = resolve(columns->path);
     if (!dataset || dataset->kind() == v1::Source::MODEL) source_named({}, columns->path, false);
     // Whether a file fits a type says something of its rows, so that waits for consent.

@@ -24,10 +24,11 @@ void check(const v1::Question::Approve& order, const v1::Job& job) {
   }
   if (!order.standing()) return;
   if (job.rule().empty()) {
-    throw InputError(fmt::format(
-        "job {} is not a train or a predict, which are all that a standing rule admits; approve it "
-        "without --standing",
-        job.id()));
+    throw InputError(
+        fmt::format("job {} is not a train, a predict or a describe, which are all that a standing "
+                    "rule admits; approve it "
+                    "without --standing",
+                    job.id()));
   }
   if (order.expires() == 0)
     throw InputError("a standing rule needs an end; add --until YYYY-MM-DD");
@@ -122,6 +123,10 @@ std::optional<v1::Grant> Consent::grant_covering(const std::string& client,
 bool Consent::holds(const std::string& grant) const {
   const std::optional<v1::Grant> found = find(grant);
   return found && !found->revoked();
+}
+
+std::int64_t Consent::least_rows(const std::string& grant) const {
+  return find(grant).value_or(v1::Grant()).min_group();
 }
 
 std::int64_t Consent::spend(const std::string& grant, std::int64_t run, bool exactly) {

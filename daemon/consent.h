@@ -29,6 +29,8 @@ class Consent {
                                           const std::vector<std::string>& parts) const;
   /// Whether it exists and has not been revoked.
   bool holds(const std::string& grant) const;
+  /// The least group size of a standing rule, and 0 for anything else.
+  std::int64_t least_rows(const std::string& grant) const;
   /// Takes run number `run` of a grant; or, unless `exactly`, the next free one if that is later.
   /// Returns the number taken, or 0 if the grant has no such run.
   std::int64_t spend(const std::string& grant, std::int64_t run, bool exactly);

@@ -180,7 +180,8 @@ Standing Coordinator::standing_of(const std::string& id, const PartyConfig& conf
   if (!client || !client->is(ClientRole::analyst)) {
     standing.set_obstacle("which does not admit the client as an analyst");
   } else if (!standing.approved() && consent_.holds(job->rule())) {
-    standing.set_obstacle("whose rule is spent or has expired, or asks for more rows");
+    standing.set_obstacle(
+        "whose rule is spent or has expired, or asks for more rows or a larger --min-group");
   }
   if (standing.approved() && !client.value().allow_all) {
     standing.set_grant(grant.value().id());

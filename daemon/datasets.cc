@@ -13,15 +13,17 @@
 #include "mpc/core/encoding.h"
 #include "mpc/graph/serialize.h"
 #include "mpc/io/array_file.h"
+#include "mpc/io/exact_sums.h"
 #include "mpc/io/names.h"
 #include "mpc/io/paddle_shares.h"
+#include "mpc/io/summaries.h"
 #include "mpc/runtime/inputs.h"
 #include "mpc/runtime/outsider.h"
 #include "mpc/runtime/service/bundle.h"
 #include "mpc/runtime/service/daemon_client.h"
 #include "mpc/runtime/service/party_wire.h"
 
-// An upload holds each column in every form that its owner could have been asked for.
+// An upload holds each column in each form that its rows alone can be asked for.
 namespace mpc::daemon {
 namespace {
 
@@ -80,6 +82,11 @@ void add_table(Upload& upload, const Array& table, const UploadOptions& options)
       add_part(upload, part_name(i, ColumnForm::exponents, centered), name, {.kind = Kind::integer},
                parts.exponents.reshaped({exponent_count}));
     }
+    add_part(upload, part_name(i, ColumnForm::sums, false), name,
+             {.kind = Kind::integer, .bounds = analytics::limb_bounds()},
+             summary_of(values.values(), ColumnForm::sums));
+    add_part(upload, part_name(i, ColumnForm::extremes, false), name, {.kind = Kind::integer},
+             summary_of(values.values(), ColumnForm::extremes));
   }
 }
 
@@ -145,6 +152,7 @@ v1::Source register_file(Store& store, const PartyConfig& config, const std::str
   } else {
     const TableInfo table = inspect_table(path, format);
     source.mutable_columns()->Add(table.columns.begin(), table.columns.end());
+    source.mutable_text_columns()->Add(table.text_columns.begin(), table.text_columns.end());
     source.add_shape(table.rows);
     source.add_shape(std::ssize(table.columns));
   }
@@ -172,7 +180,20 @@ void unregister_file(Store& store, const PartyConfig& config, const std::string&
   });
 }
 
-void require_no_format(const ColumnSource& source) {
+TableInfo table_of(const v1::Source& source) {
+  return {.columns = {source.columns().begin(), source.columns().end()},
+          .rows = source.shape().empty() ? 0 : source.shape(0),
+          .text_columns = {source.text_columns().begin(), source.text_columns().end()},
+          .uploaded = source.kind() == v1::Source::UPLOAD};
+}
+
+void require_plain_feed(const ColumnSource& source) {
+  if (source.form > ColumnForm::exponents || source.allows_missing ||
+      !source.dictionaries.empty() || source.total_by) {
+    throw InputError(
+        fmt::format("only train, predict and describe read the keys, categories or totals of '{}'",
+                    source.path));
+  }
   if (source.format == CsvFormat()) return;
   throw InputError(fmt::format(
       "'{}' is read as its owner registered it; leave out the separator and the decimal mark",
@@ -235,8 +256,8 @@ void check_upload(const v1::Source& source, const v1::Bundle& shares) {
            type.fraction_bits <= analytics::fine_bits;
     elements += type.shape.size();
   }
-  if (!fits ||
-      (elements - 2 * std::int64_t{exponent_count} * source.columns_size()) / 3 > shape.size()) {
+  if (!fits || (elements - (2 * exponent_count + sums_words + 2) * source.columns_size()) / 3 >
+                   shape.size()) {
     throw InputError("the upload is malformed, or its column names pass 1 MiB");
   }
 }
@@ -259,7 +280,7 @@ Replicated<u64> select_shares(const v1::Source& source, const v1::Bundle& shares
   }
   const std::vector<std::size_t> positions = positions_of(source, asked.columns);
   const auto size = static_cast<std::size_t>(feed.type.shape.size());
-  const bool by_rows = asked.form != ColumnForm::exponents;
+  const bool by_rows = asked.form == ColumnForm::values || asked.form == ColumnForm::mantissas;
   const Shape& shape = feed.type.shape;
   const bool rows_agree =
       !by_rows || shape.rank() == 0 || source.shape().empty() || shape[0] == source.shape(0);

@@ -17,8 +17,12 @@ v1::Source register_file(Store& store, const PartyConfig& config, const std::str
 /// Forgets such a file, by its NAME or PARTY:NAME, and leaves the file itself alone.
 void unregister_file(Store& store, const PartyConfig& config, const std::string& name);
 
-/// Throws InputError if a client says how to read a dataset, which only its owner may.
-void require_no_format(const ColumnSource& source);
+/// What the public record of a dataset says of its table.
+TableInfo table_of(const v1::Source& source);
+
+/// Throws InputError if a client says how to read a dataset, which only its owner may, or asks for
+/// it in a way that only recipes do.
+void require_plain_feed(const ColumnSource& source);
 
 struct UploadOptions {
   std::string path{};

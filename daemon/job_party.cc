@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "daemon/datasets.h"
 #include "daemon/exchange.h"
 #include "daemon/review.h"
 #include "mpc/runtime/inputs.h"
@@ -91,9 +92,7 @@ void JobParty::take_snapshot() {
 }
 
 TableInfo JobParty::inspect(Party /*owner*/, const std::string& path, const CsvFormat& /*format*/) {
-  const v1::Source& source = source_named(work_, path, false);
-  return {{source.columns().begin(), source.columns().end()},
-          source.shape().empty() ? 0 : source.shape(0)};
+  return table_of(source_named(work_, path, false));
 }
 
 void JobParty::feed(Party party, const Feed& feed) {

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "daemon/caller.h"
+#include "daemon/datasets.h"
 #include "daemon/digests.h"
 #include "daemon/script_review.h"
 #include "mpc/graph/serialize.h"
@@ -69,17 +70,26 @@ Review review_recipe(const v1::Work& work, const std::string& client,
     std::set<std::string> keys;
     for (const std::string& column : proposal.columns.at(i)) keys.insert(name_key(column));
     source.mutable_columns()->Add(keys.begin(), keys.end());
+    // A column that turns to text would have its categories opened.
+    std::set<std::string> texts;
+    for (const std::string& column : source.text_columns()) {
+      if (keys.contains(name_key(column))) texts.insert(name_key(column));
+    }
+    source.mutable_text_columns()->Assign(texts.begin(), texts.end());
     *review.rule.add_sources() = source;
   }
   if (const auto* predict = std::get_if<analytics::PredictOptions>(&recipe)) {
     *review.rule.add_sources() = source_named(work, predict->model, true);
+  } else if (const auto* description = std::get_if<analytics::DescribeOptions>(&recipe)) {
+    review.rows = std::min(review.rows, description->min_group);
   } else if (const std::optional<std::string>& save =
                  std::get<analytics::TrainOptions>(recipe).save) {
     require_plain_name(*save, "a model");
     review.lines.push_back(
         fmt::format("Stores the model '{}' as shares, in place of any of that name", *save));
     review.openings.emplace_back(
-        "Reveals to every client of the daemons: the model's kind, its columns' names, and the "
+        "Reveals to every client of the daemons: the model's kind, its columns' names and "
+        "categories, and the "
         "label's classes if it has any");
   }
   const auto tell = [&](const std::string& whom, const std::vector<std::string>& facts) {
@@ -150,7 +160,7 @@ BoundRecipe bind_recipe(const v1::Work& work, const analytics::PartyNames& names
                 fmt::format("'{}' is an array, and this takes tables with named columns", name));
           }
           options.owners.emplace_back(static_cast<int>(source.party()));
-          tables.push_back({{source.columns().begin(), source.columns().end()}, source.shape(0)});
+          tables.push_back(table_of(source));
         }
       },
       recipe);

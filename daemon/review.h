@@ -25,7 +25,8 @@ struct Review {
   std::vector<std::string> openings{};
   /// An estimate of the bytes that it needs.
   std::int64_t memory = 0;
-  /// For a recipe: the work as a standing rule sees it, and the fewest rows of any dataset.
+  /// For a recipe: the work as a standing rule sees it, and the fewest rows of any dataset or
+  /// group.
   v1::Work rule{};
   std::int64_t rows = 0;
 };

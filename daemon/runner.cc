@@ -78,6 +78,7 @@ class Attempt {
     } else {
       BoundRecipe bound = bind_recipe(work, party_names(services_.settings.current()->cluster));
       std::visit([&](auto& options) { options.on_progress = on_progress; }, bound.recipe);
+      add_own_options(bound.recipe, work, workspace);
       portion = analytics::run_recipe(session, bound.recipe, self, bound.proposal.learns);
     }
     prepare(party, portion, work.has_script());
@@ -103,6 +104,20 @@ class Attempt {
   }
 
  private:
+  // What only this party knows.
+  void add_own_options(analytics::Recipe& recipe, const v1::Work& work,
+                       Workspace& workspace) const {
+    if (auto* training = std::get_if<analytics::TrainOptions>(&recipe)) {
+      training->least_rows =
+          Consent(store_).least_rows(store_.jobs.find(job_.id()).value().grant());
+    } else if (auto* prediction = std::get_if<analytics::PredictOptions>(&recipe)) {
+      prediction->own_keys = [&work, &workspace,
+                              key = prediction->key](const analytics::Part& part) {
+        return workspace.own_texts(source_named(work, part.path, false), key.value());
+      };
+    }
+  }
+
   void require_wanted() const {
     const v1::Job job = store_.jobs.find(job_.id()).value();
     if (job.has_failure()) throw_failure(job.failure());

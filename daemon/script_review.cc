@@ -126,7 +126,7 @@ class ScriptReviewer {
       return;
     }
     const ColumnSource source = decode_columns(message.columns());
-    require_no_format(source);
+    require_plain_feed(source);
     source_named(work_, source.path, false);
     const std::array forms{"", "the mantissas of ", "the exponents of "};
     say(fmt::format(

@@ -11,6 +11,7 @@
 #include "daemon/exchange.h"
 #include "mpc/core/encoding.h"
 #include "mpc/graph/source.h"
+#include "mpc/io/text_columns.h"
 #include "mpc/runtime/inputs.h"
 #include "mpc/runtime/service/bundle.h"
 #include "mpc/runtime/service/party_wire.h"
@@ -68,7 +69,9 @@ void Workspace::reserve(std::int64_t more) {
 }
 
 // Why a file is refused says something of its rows, so that goes to its operator alone.
-void Workspace::read_own_file(const Feed& feed, const v1::Source& dataset) {
+void Workspace::read_own_file(
+    const v1::Source& dataset,
+    const std::function<void(const std::string& path, const CsvFormat&)>& read) {
   const std::optional<Catalog::Entry> entry = services_.store.catalog.find(dataset.name());
   const std::string holder = ring_->describe(ring_->self());
   const auto require_unchanged = [&] {
@@ -86,12 +89,8 @@ void Workspace::read_own_file(const Feed& feed, const v1::Source& dataset) {
         dataset.name(), holder));
   };
   require_unchanged();
-  Feed local = feed;
-  auto& file = std::get<ColumnSource>(local.source);
-  file.path = entry.value().path;
-  file.format = decode_format(entry.value().format);
   try {
-    engine_.feed(local);
+    read(entry.value().path, decode_format(entry.value().format));
   } catch (const Error& error) {
     tell_operator_(error.what());
     throw InputError(fmt::format(
@@ -120,14 +119,34 @@ void Workspace::feed(Party owner, const Feed& feed, const v1::Source& dataset) {
                       ring_->describe(static_cast<int>(dataset.party()))));
     }
     if (owner != ring_->self()) return;
-    reserve(bytes_for(std::max(elements_of(dataset), feed.type.shape.size()), 24));
-    read_own_file(feed, dataset);
+    Feed local = feed;
+    auto& file = std::get<ColumnSource>(local.source);
+    const bool streamed = file.form >= ColumnForm::categories;
+    reserve(bytes_for(std::max(streamed ? 0 : elements_of(dataset), feed.type.shape.size()), 24));
+    read_own_file(dataset, [&](const std::string& path, const CsvFormat& format) {
+      file.path = path;
+      file.format = format;
+      engine_.feed(local);
+    });
   });
   if (uploaded) {
     require_one_sharing(*ring_, "'" + dataset.name() + "'", {*uploaded});
     engine_.feed_shares(feed.name, feed.type, owner, *uploaded);
   }
   secret_inputs_.insert({feed.name, {feed.type, owner}});
+}
+
+std::vector<std::string> Workspace::own_texts(const v1::Source& dataset,
+                                              const std::string& column) {
+  std::vector<std::string> texts;
+  if (dataset.kind() != v1::Source::FILE ||
+      std::cmp_not_equal(dataset.party(), ring_->self().number())) {
+    return texts;
+  }
+  read_own_file(dataset, [&](const std::string& path, const CsvFormat& format) {
+    texts = read_texts(path, column, format);
+  });
+  return texts;
 }
 
 void Workspace::feed_shares(Party owner, const Feed& feed) {

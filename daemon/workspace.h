@@ -31,6 +31,8 @@ class Workspace {
   /// Feeds a secret input from a dataset, or with a client's shares.
   void feed(Party owner, const Feed& feed, const v1::Source& dataset);
   void feed_shares(Party owner, const Feed& feed);
+  /// The cells of a column if the dataset is this party's own file, and otherwise none.
+  std::vector<std::string> own_texts(const v1::Source& dataset, const std::string& column);
   /// Needs no message: the next run compares the values.
   void feed_public(const Feed& feed);
   void load(const CheckpointRequest& request, const v1::Source& model);
@@ -45,7 +47,8 @@ class Workspace {
 
  private:
   void reserve(std::int64_t more);
-  void read_own_file(const Feed& feed, const v1::Source& dataset);
+  void read_own_file(const v1::Source& dataset,
+                     const std::function<void(const std::string& path, const CsvFormat&)>& read);
 
   const Services& services_;
   std::unique_ptr<Transport> ring_;

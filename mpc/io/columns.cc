@@ -2,72 +2,107 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cmath>
-#include <numeric>
 #include <optional>
 #include <utility>
 
 #include "mpc/core/encoding.h"
 #include "mpc/io/block_float.h"
-#include "mpc/io/decimal_marks.h"
-#include "mpc/io/table_reader.h"
+#include "mpc/io/cells.h"
+#include "mpc/io/summaries.h"
+#include "mpc/io/text_columns.h"
 #include "tercet/error.h"
 
 namespace mpc {
 namespace {
 
-Layout layout_of(const std::string& path, const CsvFormat& format) {
-  if (format.decimal && format.decimal != '.' && format.decimal != ',') {
-    throw InputError(fmt::format("{}: --decimal must be a point or a comma", path));
-  }
-  return detect_layout(path, format.separator);
-}
-
-std::vector<std::size_t> select(const TableReader& table, const std::vector<std::string>& names) {
-  std::vector<std::size_t> columns(names.empty() ? table.columns().size() : names.size());
-  std::iota(columns.begin(), columns.end(), 0);
-  for (std::size_t i = 0; i < names.size(); ++i) columns[i] = table.find(names[i]);
-  return columns;
+const std::vector<std::string>& dictionary_of(const ColumnSource& source, std::size_t column) {
+  static const std::vector<std::string> none;
+  return column < source.dictionaries.size() ? source.dictionaries[column] : none;
 }
 
 template <class T>
-T value_of(const Decimal& number, double scale, const TableReader& table, std::size_t column) {
+T value_of(Cells& cells, std::size_t column, const std::vector<std::string>& dictionary) {
+  if (!dictionary.empty()) {
+    return static_cast<T>(std::max<std::int64_t>(category_of(cells, column, dictionary), 0));
+  }
   if constexpr (std::same_as<T, double>) {
-    const std::optional<double> value = number.real();
-    if (value && std::isfinite(*value * scale)) return *value * scale;
-    throw InputError(fmt::format("{}: the value is too large for double precision; correct it",
-                                 table.place(column)));
+    return cells.real(column).value_or(0);
   } else {
-    if (const std::optional<std::int64_t> value = number.integer()) return *value;
+    const Decimal* number = cells.number(column);
+    if (number == nullptr) return 0;
+    if (const std::optional<std::int64_t> value = number->integer()) return *value;
     throw InputError(
         fmt::format("{}: the value is not a whole number that fits in 64 bits; correct it, or make "
                     "the input real",
-                    table.place(column)));
+                    cells.place(column)));
   }
 }
 
-// The cells of `columns`, row by row, each of which must suit `type` if there is one.
 template <class T>
-std::vector<T> read_cells(TableReader& table, Layout layout,
-                          const std::vector<std::size_t>& columns, const ColumnSource& source,
-                          const Type* type) {
-  TableReader survey(table.path(), layout);
-  const DecimalMarks marks(survey, source.format.decimal);
+Array read_values(const ColumnSource& source, const Type& type) {
+  Cells cells(source);
   std::vector<T> values;
-  values.reserve(static_cast<std::size_t>(survey.rows()) * columns.size());
-  for (Decimal number; table.next();) {
-    for (const std::size_t column : columns) {
-      marks.read(table, column, number);
-      values.push_back(value_of<T>(number, source.scale, table, column));
-      if (type == nullptr) continue;
-      if (const std::optional<std::string> problem = objection(values.back(), *type)) {
+  while (cells.next()) {
+    for (std::size_t column = 0; column < cells.size(); ++column) {
+      values.push_back(value_of<T>(cells, column, dictionary_of(source, column)));
+      if (const std::optional<std::string> problem = objection(values.back(), type)) {
         throw InputError(
             fmt::format("{}: the value {}; correct it, or declare an input that holds it",
-                        table.place(column), *problem));
+                        cells.place(column), *problem));
       }
     }
   }
-  return values;
+  return {{cells.table().rows(), std::ssize(cells)}, std::move(values)};
+}
+
+// The rows that have no missing cell, with their categories spread over columns.
+struct CompleteRows {
+  std::vector<std::string> names;
+  std::vector<double> values;
+  // For every row of the file, whether it is one of them.
+  std::vector<std::int64_t> flags;
+};
+
+CompleteRows read_complete_rows(const ColumnSource& source) {
+  Cells cells(source);
+  CompleteRows rows;
+  for (std::size_t column = 0; column < cells.size(); ++column) {
+    const std::size_t categories = dictionary_of(source, column).size();
+    rows.names.insert(rows.names.end(), categories == 0 ? 1 : categories - 1, cells.name(column));
+  }
+  while (cells.next()) {
+    const std::size_t start = rows.values.size();
+    bool complete = true;
+    for (std::size_t column = 0; column < cells.size(); ++column) {
+      const std::vector<std::string>& dictionary = dictionary_of(source, column);
+      if (dictionary.empty()) {
+        const std::optional<double> value = cells.real(column);
+        complete = complete && value;
+        rows.values.push_back(value.value_or(0));
+        continue;
+      }
+      const std::int64_t id = category_of(cells, column, dictionary);
+      complete = complete && id >= 0;
+      for (std::int64_t k = 1; k < std::ssize(dictionary); ++k)
+        rows.values.push_back(k == id ? 1 : 0);
+    }
+    if (!complete) rows.values.resize(start);
+    rows.flags.push_back(complete ? 1 : 0);
+  }
+  return rows;
+}
+
+Array with_rows_of_zeros(const Array& rows, const std::vector<std::int64_t>& flags) {
+  if (rows.shape()[0] == std::ssize(flags)) return rows;
+  const std::int64_t width = rows.shape()[1];
+  std::vector<double> values(flags.size() * width);
+  auto next = rows.reals().begin();
+  for (std::int64_t row = 0; row < std::ssize(flags); ++row) {
+    if (flags[row] != 0) next = std::ranges::copy_n(next, width, values.begin() + row * width).in;
+  }
+  return {{std::ssize(flags), width}, std::move(values)};
 }
 
 Array one_hot(const std::vector<int>& exponents) {
@@ -82,9 +117,26 @@ Array one_hot(const std::vector<int>& exponents) {
 
 TableInfo inspect_table(const std::string& path, const CsvFormat& format) {
   TableReader table(path, layout_of(path, format));
-  while (table.next()) {
+  const std::size_t width = table.columns().size();
+  std::vector<std::int64_t> numbers(width);
+  std::vector<std::int64_t> texts(width);
+  for (Decimal number; table.next();) {
+    for (std::size_t column = 0; column < width; ++column) {
+      const std::string_view cell = table.cell(column);
+      if (number.read(cell, '.') || number.read(cell, ',')) {
+        ++numbers[column];
+      } else if (!is_missing(cell)) {
+        ++texts[column];
+      }
+    }
   }
-  return {table.columns(), table.rows()};
+  TableInfo info{table.columns(), table.rows()};
+  for (std::size_t column = 0; column < width; ++column) {
+    if (numbers[column] == 0 || texts[column] > numbers[column]) {
+      info.text_columns.push_back(info.columns[column]);
+    }
+  }
+  return info;
 }
 
 BlockFloat block_float_of(std::vector<double> values, const std::vector<std::string>& names,
@@ -112,25 +164,28 @@ Array read_columns(const ColumnSource& source, const Type& type) {
   if (source.form == ColumnForm::mantissas && integer) {
     throw InputError(fmt::format("{}: mantissas are fractions; make the input real", source.path));
   }
-  const Layout layout = layout_of(source.path, source.format);
-  TableReader table(source.path, layout);
-  const std::vector<std::size_t> columns = select(table, source.columns);
-  const auto as_matrix = [&](auto values) {
-    return Array({table.rows(), std::ssize(columns)}, std::move(values));
-  };
-  if (source.form == ColumnForm::values) {
-    return integer ? as_matrix(read_cells<std::int64_t>(table, layout, columns, source, &type))
-                   : as_matrix(read_cells<double>(table, layout, columns, source, &type));
+  switch (source.form) {
+    case ColumnForm::values:
+      return integer ? read_values<std::int64_t>(source, type) : read_values<double>(source, type);
+    case ColumnForm::complete: {
+      const std::vector<std::int64_t> flags = read_complete_rows(source).flags;
+      return {{std::ssize(flags), 1}, flags};
+    }
+    case ColumnForm::mantissas:
+    case ColumnForm::exponents: {
+      auto [names, values, flags] = read_complete_rows(source);
+      if (names.empty()) throw InputError(fmt::format("{}: no column has values", source.path));
+      const auto [mantissas, bits] =
+          block_float_of(std::move(values), names, source.centered, source.path);
+      if (source.form == ColumnForm::mantissas) return with_rows_of_zeros(mantissas, flags);
+      return integer ? bits : Array(bits.shape(), bits.values());
+    }
+    case ColumnForm::sums:
+    case ColumnForm::extremes:
+      return read_summaries(source, type);
+    default:
+      return read_text_form(source, type);
   }
-
-  std::vector<std::string> names;
-  names.reserve(columns.size());
-  for (const std::size_t column : columns) names.push_back(table.columns()[column]);
-  const auto [mantissas, bits] =
-      block_float_of(read_cells<double>(table, layout, columns, source, nullptr), names,
-                     source.centered, source.path);
-  if (source.form == ColumnForm::mantissas) return mantissas;
-  return integer ? bits : Array(bits.shape(), bits.values());
 }
 
 }  // namespace mpc

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -14,6 +15,10 @@ namespace mpc {
 struct TableInfo {
   std::vector<std::string> columns;
   std::int64_t rows = 0;
+  /// The columns that have more text than numbers, or no number at all.
+  std::vector<std::string> text_columns{};
+  /// Whether it is shares that a client uploaded. They are numbers, of which none is missing.
+  bool uploaded = false;
 };
 
 /// Reads a whole CSV file, so that a malformed one is refused before any work starts. Its cells
@@ -24,16 +29,34 @@ TableInfo inspect_table(const std::string& path, const CsvFormat& format = {});
 inline constexpr int exponent_count = 128;
 inline constexpr int lowest_exponent = -60;
 
-/// How an owner presents its columns. The last two are block floating point, for columns of unknown
-/// scale: a column is its mantissas times 2^e, where e is the least exponent, and at least
-/// `lowest_exponent`, at which the mantissas have a Euclidean norm of at most 1.
+/// How an owner presents its columns. All but the first two forms are integers.
 enum class ColumnForm : std::uint8_t {
-  values,     ///< [rows, columns], as written.
-  mantissas,  ///< [rows, columns].
-  exponents,  ///< [columns, exponent_count]: 1 at e - lowest_exponent, and 0 elsewhere.
+  /// [rows, columns], as written. A category is its position in the dictionary.
+  values,
+  /// [rows, columns]. Block floating point, for columns of unknown scale: a column is its mantissas
+  /// times 2^e, where e is the least exponent, and at least `lowest_exponent`, at which they have a
+  /// Euclidean norm of at most 1. Each category but the first is a column of 0 and 1.
+  mantissas,
+  /// [columns, exponent_count]: 1 at e - lowest_exponent, and 0 elsewhere.
+  exponents,
+  /// [rows, 1]: 1 where no cell is missing.
+  complete,
+  /// [rows, 3], of one column: the `text_key`, and 1 unless the cell is missing.
+  keys,
+  /// The same, but a repeated key is refused.
+  distinct_keys,
+  /// [1, 1]: 1 if a key is repeated.
+  repeats,
+  /// [slots, 3 + text_words], of one column: each text's key, its number of rows, and the text. The
+  /// first slot and those that are left over are zeros.
+  categories,
+  /// [records, columns * sums_words]: the `ExactSums` of the cells that are not missing.
+  sums,
+  /// [records, columns * 2]: the `order_code` of the least and of the greatest of those.
+  extremes,
 };
 
-/// Numeric columns of a CSV file. Where an input is fed, it may instead name a whole array file.
+/// Columns of a CSV file. Where an input is fed, it may instead name a whole array file.
 struct ColumnSource {
   std::string path{};
   /// Names, in the order wanted. If empty, every column.
@@ -44,9 +67,16 @@ struct ColumnSource {
   /// Multiplies each value first.
   double scale = 1;
   CsvFormat format{};
+  /// A missing cell is then 0, as are all the mantissas of its row. Otherwise it is refused.
+  bool allows_missing = false;
+  /// None, or one for each of `columns`, which is empty for numbers.
+  std::vector<std::vector<std::string>> dictionaries{};
+  /// Makes a record of `sums` or `extremes` for each slot of this column's `categories`; or, if it
+  /// is "", one for the whole file. Otherwise each row is a record.
+  std::optional<std::string> total_by{};
 };
 
-/// A table in the last two forms.
+/// A table as mantissas and exponents.
 struct BlockFloat {
   Array mantissas;
   Array exponents;

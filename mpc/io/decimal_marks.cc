@@ -92,11 +92,16 @@ std::optional<char> DecimalMarks::decide(const Evidence& evidence, std::optional
   return grouped ? std::optional<char>() : '.';
 }
 
-void DecimalMarks::read(const TableReader& table, std::size_t column, Decimal& number) const {
+bool DecimalMarks::read(const TableReader& table, std::size_t column, Decimal& number) const {
   const std::string_view cell = table.cell(column);
   const std::optional<char> mark = marks_[column];
-  if ((mark || !punctuation(cell)) && number.read(cell, mark.value_or('.'))) return;
+  return (mark || !punctuation(cell)) && number.read(cell, mark.value_or('.'));
+}
 
+void DecimalMarks::refuse(const TableReader& table, std::size_t column) const {
+  const std::string_view cell = table.cell(column);
+  const std::optional<char> mark = marks_[column];
+  Decimal number;
   std::string problem = why_not_a_number(cell);
   if (!mark && is_number(cell)) {
     problem = fmt::format(

@@ -17,9 +17,11 @@ class DecimalMarks {
   /// Reads `table` to its end. A mark that is `given` holds for every column.
   DecimalMarks(TableReader& table, std::optional<char> given);
 
-  /// Reads a cell of the current row of another reader of the same table into `number`. Throws
-  /// InputError if it is not a finite number, or may be either of two.
-  void read(const TableReader& table, std::size_t column, Decimal& number) const;
+  /// Reads a cell of the current row of another reader of the same table into `number`. Returns
+  /// false if it is not a finite number, or may be either of two.
+  bool read(const TableReader& table, std::size_t column, Decimal& number) const;
+  /// Throws the InputError that says why.
+  [[noreturn]] void refuse(const TableReader& table, std::size_t column) const;
 
  private:
   // What the cells of one column show.

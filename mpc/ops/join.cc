@@ -5,7 +5,7 @@
 #include <numeric>
 #include <optional>
 
-#include "mpc/core/digest.h"
+#include "mpc/core/text_key.h"
 #include "mpc/ops/builtin.h"
 #include "mpc/ops/cleartext.h"
 #include "mpc/ops/merge.h"
@@ -18,7 +18,6 @@ namespace mpc {
 namespace {
 
 constexpr std::int64_t most_key_columns = 32;
-constexpr int text_key_bytes = 5;
 constexpr std::string_view repeated_key =
     "a key is in more than one row of the right table: swap the tables, or total its rows by key";
 
@@ -203,19 +202,12 @@ MaskedRows join_rows(const Tensor& left_keys, const Tensor& right_keys, const Te
 }
 
 Array text_keys(const std::vector<std::string>& texts) {
-  Ints keys(2 * texts.size());
-  auto key = keys.begin();
-  for (const std::string& text : texts) {
-    const Digest digest = Hasher("text key").text(text).finish();
-    for (int i = 0; i < 2 * text_key_bytes; ++i) {
-      std::int64_t& half = key[i / text_key_bytes];
-      half = half * 256 + std::to_integer<std::int64_t>(digest.at(i));
-    }
-    key += 2;
-  }
+  Ints keys;
+  keys.reserve(2 * texts.size());
+  for (const std::string& text : texts) std::ranges::copy(text_key(text), std::back_inserter(keys));
   return {{std::ssize(texts), 2}, std::move(keys)};
 }
 
-Bounds text_key_bounds() { return {0, std::ldexp(1.0, 8 * text_key_bytes) - 1}; }
+Bounds text_key_bounds() { return {0, std::ldexp(1.0, text_key_bits) - 1}; }
 
 }  // namespace mpc

@@ -17,9 +17,9 @@ endif()
 file(GLOB reached CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/mpc/core/*.cc
      ${PROJECT_SOURCE_DIR}/mpc/graph/*.cc ${PROJECT_SOURCE_DIR}/mpc/ops/*.cc
      ${PROJECT_SOURCE_DIR}/mpc/protocols/*.cc ${PROJECT_SOURCE_DIR}/mpc/runtime/planner/*.cc)
-foreach(name io/atomic_file io/binary_file io/block_float io/columns io/decimal_marks io/layout
-             io/names io/numbers io/paddle_shares io/records io/share_file io/table_reader
-             io/text_file runtime/handshake
+foreach(name io/atomic_file io/binary_file io/block_float io/cells io/columns io/decimal_marks
+             io/exact_sums io/layout io/names io/numbers io/paddle_shares io/records io/share_file
+             io/summaries io/table_reader io/text_columns io/text_file runtime/handshake
              runtime/inputs runtime/inspect/explain_graph runtime/inspect/printing
              runtime/inspect/rehearsal runtime/inspect/schedule)
   list(APPEND reached ${PROJECT_SOURCE_DIR}/mpc/${name}.cc)

@@ -15,7 +15,8 @@ using Failure = v1::Reply::Failure;
 
 static_assert(static_cast<int>(ColumnForm::values) == Columns::VALUES &&
               static_cast<int>(ColumnForm::mantissas) == Columns::MANTISSAS &&
-              static_cast<int>(ColumnForm::exponents) == Columns::EXPONENTS);
+              static_cast<int>(ColumnForm::exponents) == Columns::EXPONENTS &&
+              static_cast<int>(ColumnForm::extremes) == Columns::EXTREMES);
 
 Shape shape_of(const auto& message) {
   return std::vector<std::int64_t>(message.shape().begin(), message.shape().end());
@@ -55,6 +56,11 @@ void encode(Columns& message, const ColumnSource& source) {
   message.set_centered(source.centered);
   message.set_scale(source.scale);
   if (source.format != CsvFormat()) *message.mutable_format() = encode_format(source.format);
+  message.set_allows_missing(source.allows_missing);
+  for (const std::vector<std::string>& words : source.dictionaries) {
+    message.add_dictionaries()->mutable_words()->Add(words.begin(), words.end());
+  }
+  if (source.total_by) message.add_total_by(*source.total_by);
 }
 
 void write_shares(MessageStream& stream, const Replicated<u64>& shares) {
@@ -117,12 +123,18 @@ ColumnSource decode_columns(const Columns& message) {
   if (!Columns::Form_IsValid(message.form())) {
     throw InputError("a feed has an unknown form; run one release of Tercet at both ends");
   }
-  return {.path = message.path(),
-          .columns = {message.names().begin(), message.names().end()},
-          .form = static_cast<ColumnForm>(message.form()),
-          .centered = message.centered(),
-          .scale = message.scale(),
-          .format = decode_format(message.format())};
+  ColumnSource source{.path = message.path(),
+                      .columns = {message.names().begin(), message.names().end()},
+                      .form = static_cast<ColumnForm>(message.form()),
+                      .centered = message.centered(),
+                      .scale = message.scale(),
+                      .format = decode_format(message.format()),
+                      .allows_missing = message.allows_missing()};
+  for (const Columns::Words& dictionary : message.dictionaries()) {
+    source.dictionaries.emplace_back(dictionary.words().begin(), dictionary.words().end());
+  }
+  if (!message.total_by().empty()) source.total_by = message.total_by(0);
+  return source;
 }
 
 void write_feed(MessageStream& stream, Party owner, const Feed& feed) {
@@ -150,11 +162,14 @@ void write_table(MessageStream& stream, const TableInfo& table) {
   v1::Reply reply;
   for (const std::string& name : table.columns) reply.mutable_table()->add_columns(name);
   reply.mutable_table()->set_rows(table.rows);
+  for (const std::string& name : table.text_columns) reply.mutable_table()->add_text_columns(name);
   stream.write(reply);
 }
 
 TableInfo read_table(const v1::Reply::Table& message) {
-  return {.columns = {message.columns().begin(), message.columns().end()}, .rows = message.rows()};
+  return {.columns = {message.columns().begin(), message.columns().end()},
+          .rows = message.rows(),
+          .text_columns = {message.text_columns().begin(), message.text_columns().end()}};
 }
 
 void write_report(MessageStream& stream, const RunReport& report) {

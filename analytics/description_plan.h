@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "analytics/description.h"
+#include "analytics/layout.h"
+
+// What follows for `describe` from its options and the files' public facts, before anything runs.
+namespace mpc::analytics {
+
+/// Throws InputError for an option that is out of range.
+Selection selection_of(const DescribeOptions& options);
+
+struct DescriptionPlan {
+  Layout layout;
+  /// The report, so far without figures.
+  DescribeReport report;
+  /// Whether each owner totals its own rows, and shares a record for each group. Otherwise it
+  /// shares one for each row.
+  bool totalled = false;
+  /// In the joint table, at most.
+  std::int64_t records = 0;
+  /// The most columns that one run takes.
+  std::int64_t columns_at_once = 0;
+};
+
+/// Throws InputError if there is nothing to describe, and LimitError for too many rows.
+DescriptionPlan plan_description(const DescribeOptions& options, const Layout& layout);
+
+/// What the account calls the figures, and the groups' values.
+std::string figures_output(const DescribeReport& report);
+std::string groups_output(const DescribeReport& report);
+
+}  // namespace mpc::analytics

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "analytics/layout.h"
+#include "analytics/ledger.h"
+
+namespace mpc::analytics {
+
+/// An input of a part's owner, which is fed from its file. It replaces any earlier `name` of that
+/// part, at the parties too.
+Tensor feed_part(Session& session, const Part& part, const std::string& name, const Shape& shape,
+                 InputOptions options, const ColumnSource& source);
+
+/// A part's column in the `keys` or `distinct_keys` form.
+struct Keys {
+  /// [rows, 2].
+  Tensor hashes;
+  /// [rows, 1], bits.
+  Tensor present;
+};
+Keys feed_keys(Session& session, const Part& part, const std::string& column,
+               ColumnForm form = ColumnForm::keys);
+
+/// Which rows of the files make each row of the joint table. A join has one for each row of one
+/// file, its base, and no party knows which of them are matched.
+class Matching {
+ public:
+  /// A part's rows, or none if it has nothing to give.
+  using Block = std::function<std::optional<Tensor>(const Part&)>;
+
+  /// For a join, the owners share their keys. The base is the part with that index if one is given,
+  /// or else the one whose keys repeat. Throws InputError if those of any other do.
+  Matching(Ledger& ledger, const Layout& layout, std::optional<std::size_t> base = {});
+
+  const Layout& layout() const { return *layout_; }
+  std::int64_t rows() const;
+  /// Whether one row of a file may be in several of the table.
+  bool repeats() const { return repeats_; }
+
+  /// The blocks under each other if the files are stacked, and otherwise side by side. Each program
+  /// that uses a join runs it anew.
+  Tensor combine(const Block& block) const;
+  /// Of a join: [rows, 1], the bits of the rows whose key is in every file.
+  std::optional<Tensor> matched() const;
+
+ private:
+  void choose_base(Ledger& ledger);
+
+  const Layout* layout_;
+  std::size_t base_ = 0;
+  bool repeats_ = false;
+  std::vector<Keys> keys_;
+};
+
+}  // namespace mpc::analytics

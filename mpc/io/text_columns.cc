@@ -1,0 +1,130 @@
+#include "mpc/io/text_columns.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <optional>
+#include <unordered_map>
+#include <utility>
+
+#include "mpc/core/text_key.h"
+#include "tercet/error.h"
+
+namespace mpc {
+namespace {
+
+constexpr std::size_t word_bytes = max_category_bytes / text_words;
+
+Array read_keys(Cells& cells) {
+  std::vector<std::int64_t> words;
+  while (cells.next()) {
+    const std::string_view text = cells.text(0);
+    // No key starts with a space, so those of missing cells differ from all others of the file.
+    const TextKey key =
+        text.empty() ? text_key(fmt::format(" {}", cells.table().rows())) : text_key(text);
+    words.insert(words.end(), {key[0], key[1], text.empty() ? 0 : 1});
+  }
+  return {{cells.table().rows(), 3}, std::move(words)};
+}
+
+// Names the first cell whose key an earlier row has.
+std::optional<std::string> first_repeat(const ColumnSource& source) {
+  Cells cells(source);
+  std::unordered_map<std::string, std::int64_t> rows;
+  while (cells.next()) {
+    if (cells.text(0).empty()) continue;
+    const auto [first, added] = rows.emplace(cells.text(0), cells.table().rows());
+    if (!added) return fmt::format("{}: the key is also in row {}", cells.place(0), first->second);
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::string unpack_text(std::span<const std::int64_t> words) {
+  std::string text;
+  for (const std::int64_t word : words) {
+    for (std::size_t i = 0; i < word_bytes; ++i) text += static_cast<char>(word >> (8 * i));
+  }
+  return text.erase(text.find_last_not_of('\0') + 1);
+}
+
+std::size_t CategoryCounter::add(const Cells& cells, std::size_t column) {
+  const std::string_view text = cells.text(column);
+  if (text.empty()) return 0;
+  auto found = seen_.find(text);
+  if (found == seen_.end()) {
+    if (text.size() > max_category_bytes) {
+      throw InputError(
+          fmt::format("{}: a category has at most {} bytes; shorten it, or leave the column out",
+                      cells.place(column), max_category_bytes));
+    }
+    if (std::ssize(seen_) + 1 >= slots_) {
+      throw LimitError(fmt::format(
+          "{}, column '{}' has more than {} different values, the limit for categories; if it "
+          "names the rows give it as --key, and otherwise merge some or leave it out of --columns",
+          cells.table().path(), cells.name(column), slots_ - 1));
+    }
+    found = seen_.emplace(text, Seen{.number = seen_.size() + 1}).first;
+  }
+  ++found->second.rows;
+  return found->second.number;
+}
+
+Array CategoryCounter::table() const {
+  constexpr std::int64_t width = 3 + text_words;
+  std::vector<std::int64_t> words(static_cast<std::size_t>(slots_ * width));
+  for (const auto& [text, seen] : seen_) {
+    const std::span<std::int64_t> row = std::span(words).subspan(seen.number * width, width);
+    std::ranges::copy(text_key(text), row.begin());
+    row[2] = seen.rows;
+    for (std::size_t i = 0; i < text.size(); ++i) {
+      row[3 + i / word_bytes] |= std::int64_t{static_cast<unsigned char>(text[i])}
+                                 << (8 * (i % word_bytes));
+    }
+  }
+  return {{slots_, width}, std::move(words)};
+}
+
+std::int64_t category_of(const Cells& cells, std::size_t column,
+                         const std::vector<std::string>& categories) {
+  const std::string_view text = cells.text(column);
+  if (text.empty()) return -1;
+  for (const std::string_view wanted : {text, std::string_view()}) {
+    const auto found = std::ranges::find(categories, wanted);
+    if (found != categories.end()) return found - categories.begin();
+  }
+  throw InputError(
+      fmt::format("{}: the category is not in the column's dictionary, where case matters; correct "
+                  "it, empty the cell, or train with a --dictionary that has it",
+                  cells.place(column)));
+}
+
+Array read_text_form(const ColumnSource& source, const Type& type) {
+  if (source.form == ColumnForm::repeats) {
+    return {{1, 1}, std::vector<std::int64_t>{first_repeat(source) ? 1 : 0}};
+  }
+  if (source.form == ColumnForm::distinct_keys) {
+    if (const std::optional<std::string> repeat = first_repeat(source)) {
+      throw InputError(fmt::format(
+          "{}, but keys may repeat in only one table, which for predict is the recipient's; keep "
+          "one row for each key here",
+          *repeat));
+    }
+  }
+  Cells cells(source);
+  if (source.form != ColumnForm::categories) return read_keys(cells);
+  CategoryCounter counter(type.shape[0]);
+  while (cells.next()) counter.add(cells, 0);
+  return counter.table();
+}
+
+std::vector<std::string> read_texts(const std::string& path, const std::string& column,
+                                    const CsvFormat& format) {
+  const ColumnSource source{.path = path, .columns = {column}, .format = format};
+  std::vector<std::string> texts;
+  for (Cells cells(source); cells.next();) texts.emplace_back(cells.text(0));
+  return texts;
+}
+
+}  // namespace mpc
