@@ -20,8 +20,9 @@ struct Arity {
 };
 inline constexpr Arity one_or_more{1, std::numeric_limits<std::size_t>::max()};
 
-/// Where the value of a node that is not computed comes from.
-enum class Source : std::uint8_t { none, input, state, coin };
+/// Where the value of a node that is not computed comes from. A `coin` is drawn in public, and
+/// `hidden_ranks` are drawn as shares.
+enum class Source : std::uint8_t { none, input, state, coin, hidden_ranks };
 
 /// Operand shapes and attributes that an op accepts.
 struct OpExample {

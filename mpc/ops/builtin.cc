@@ -9,6 +9,7 @@ const Registry& builtin_ops() {
     for (const auto op : {ops::input,
                           ops::constant,
                           ops::uniform,
+                          ops::random_ranks,
                           ops::state,
                           ops::add,
                           ops::sub,

@@ -13,6 +13,7 @@ namespace ops {
 const OpDef& input();
 const OpDef& constant();
 const OpDef& uniform();
+const OpDef& random_ranks();
 const OpDef& state();
 
 // elementwise.cc

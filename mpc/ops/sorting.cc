@@ -104,6 +104,18 @@ Tensor apply_to_keys(const OpDef& op, std::vector<Tensor> operands,
   return apply(op, operands, {{"descending", directions}}, name);
 }
 
+Tensor ranks_for_shuffle(const std::vector<Tensor>& tensors) {
+  if (tensors.empty()) throw InputError("shuffle: the list of tensors is empty");
+  const Shape& first = tensors[0].shape();
+  for (const Tensor& x : tensors) {
+    if (x.shape().rank() == 0) throw ShapeError("shuffle: a scalar has no rows: reshape it");
+    if (x.shape()[0] == first[0]) continue;
+    throw ShapeError(fmt::format("shuffle: shapes {} and {} must have the same number of rows",
+                                 to_string(first), to_string(x.shape())));
+  }
+  return apply(ops::random_ranks(), {}, {{"rows", first[0]}});
+}
+
 }  // namespace
 
 const OpDef& ops::argsort() {
@@ -166,6 +178,23 @@ const OpDef& ops::sort_by() {
   return op;
 }
 
+const OpDef& ops::random_ranks() {
+  static const OpDef op{
+      .name = "mpc_random_ranks",
+      .summary = "The numbers below `rows`, in a uniformly random order that no party knows",
+      .defaults = {{"rows", std::int64_t{0}}},
+      .source = Source::hidden_ranks,
+      .infer =
+          [](const Node& node) {
+            const auto rows = node.attribute<std::int64_t>("rows");
+            return Type{.shape = {rows},
+                        .kind = Kind::integer,
+                        .bounds = {0, static_cast<double>(std::max<std::int64_t>(rows, 1) - 1)}};
+          },
+  };
+  return op;
+}
+
 SortKey descending(const Tensor& key) {
   SortKey result(key);
   result.descending = true;
@@ -190,6 +219,22 @@ TopK top_k(const Tensor& x, std::int64_t k, const TopKOptions& options) {
   }
   const std::vector keys{options.largest ? descending(x) : SortKey(x)};
   return {slice(sort_by(x, keys), {.stop = k}), slice(argsort(keys), {.stop = k})};
+}
+
+Tensor shuffle(const Tensor& x, const NameOptions& options) {
+  return sort_by(x, {ranks_for_shuffle({x})}, options);
+}
+
+std::vector<Tensor> shuffle(const std::vector<Tensor>& tensors) {
+  const Tensor ranks = ranks_for_shuffle(tensors);
+  std::vector<Tensor> shuffled;
+  shuffled.reserve(tensors.size());
+  for (const Tensor& x : tensors) shuffled.push_back(sort_by(x, {ranks}));
+  return shuffled;
+}
+
+std::vector<Tensor> shuffle(std::initializer_list<Tensor> tensors) {
+  return shuffle(std::vector<Tensor>(tensors));
 }
 
 }  // namespace mpc

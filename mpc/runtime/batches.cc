@@ -42,8 +42,7 @@ Batches::Batches(Session& session, std::vector<Tensor> data, std::int64_t batch_
   order_.resize(data[0].shape()[0]);
   StateTable& states = session.impl().states();
   // Otherwise every step would compute all of its rows again.
-  for (Tensor& tensor : data) tensor = states.keep(tensor);
-  data_ = std::move(data);
+  data_ = states.keep(std::move(data));
   full_name_ = states.name_for_rows();
   short_name_ = states.name_for_rows();
 }

@@ -23,7 +23,11 @@ Array draw_uniform(RandomStream& stream, const Type& type) {
 
 }  // namespace
 
-bool has_coins(const Graph& graph) { return std::ranges::any_of(graph.nodes(), is_coin); }
+bool has_coins(const Graph& graph) {
+  return std::ranges::any_of(graph.nodes(), [](const Tensor& tensor) {
+    return is_coin(tensor) || tensor.node()->op->source == Source::hidden_ranks;
+  });
+}
 
 Coins draw_coins(const Graph& graph, RandomStream& stream) {
   Coins coins;

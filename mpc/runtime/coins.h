@@ -11,6 +11,7 @@ namespace mpc {
 /// By position in the graph.
 using Coins = std::map<std::size_t, Array>;
 
+/// Whether a run in the clear draws anything.
 bool has_coins(const Graph& graph);
 
 /// The value of each `uniform` in one run. They are drawn in the graph's order, so that they depend

@@ -105,12 +105,24 @@ Tensor StateTable::store(const std::function<Tensor(const std::string&)>& make_i
   return stored;
 }
 
-Tensor StateTable::keep(const Tensor& value) {
-  if (value.node()->op->source != Source::none) return value;
-  Tensor kept = apply(ops::state(), {}, {{"type", value.type()}, {"anonymous", true}}, "kept");
-  prepare(Program("").reveal("", value));  // The states that it starts from go first.
-  initialize_anonymous(kept, value);
-  return kept;
+std::vector<Tensor> StateTable::keep(std::vector<Tensor> values) {
+  std::vector<Tensor> computed;
+  std::vector<Tensor> kept;
+  for (Tensor& value : values) {
+    if (value.node()->op->source != Source::none) continue;
+    prepare(Program("").reveal("", value));  // The states that it starts from go first.
+    computed.push_back(value);
+    value = apply(ops::state(), {}, {{"type", value.type()}, {"anonymous", true}}, "kept");
+    kept.push_back(value);
+  }
+  if (kept.empty()) return values;
+  assign(kept, [&](const std::vector<std::string>& names) {
+    Program program("initialise " + names[0]);
+    for (std::size_t i = 0; i < names.size(); ++i)
+      program.update(named_state(names[i], kept[i].type()), computed[i]);
+    run_(prepare(program));
+  });
+  return values;
 }
 
 void StateTable::assign(const std::vector<Tensor>& states,

@@ -38,8 +38,9 @@ class StateTable {
   /// an input of that name which has been fed.
   Tensor store(const std::function<Tensor(const std::string&)>& make_input);
 
-  /// `value` itself if it is an input or a state, and otherwise its value as of now.
-  Tensor keep(const Tensor& value);
+  /// Each tensor itself if it is an input or a state, and otherwise its value as of now. One run
+  /// computes them all, so that they see the same random draws.
+  std::vector<Tensor> keep(std::vector<Tensor> values);
 
   /// What the parties call `state`, after giving it its initial value if it is new.
   std::string name_of(const Tensor& state) { return bind(state).name(); }

@@ -1,6 +1,6 @@
 tercet_test(ops
-  SOURCES compare_test.cc conformance_test.cc functions_test.cc math_test.cc relational_test.cc
-          sorting_test.cc statistics_test.cc
+  SOURCES compare_test.cc conformance_test.cc functions_test.cc math_test.cc
+          relational_test.cc shuffle_test.cc sorting_test.cc statistics_test.cc
   LINKS test_support)
 
 # docs/ops.md is generated, and a test fails while the committed file is out of date.

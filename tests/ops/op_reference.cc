@@ -39,6 +39,7 @@ A graph is made of the ops below, and errors name them. The op `mpc_NAME` is bui
 | `mpc_matmul_relu`, `mpc_conv2d_relu`, `mpc_scale_by` | None: [fusions](passes.md) build them |
 | `mpc_cross_entropy`, `mpc_softmax_cross_entropy` | The [losses](layers.md) of those names |
 | `mpc_join_matches`, `mpc_join_rows` | `join_rows`, with `distinct` |
+| `mpc_random_ranks` | None: `shuffle` sorts by it |
 | `mpc_softplus` | None: `sigmoid_cross_entropy` builds it |
 | `mpc_mean_square`, `mpc_normalize` | None: `BatchNorm` and `LayerNorm` build them |
 | `mpc_input` | `input`, `public_input` |

@@ -7,6 +7,7 @@
 #include <unordered_map>
 #include <utility>
 
+#include "mpc/graph/op_def.h"
 #include "mpc/runtime/inspect/interpreter.h"
 #include "mpc/runtime/session_impl.h"
 #include "mpc/runtime/state_table.h"
@@ -107,6 +108,8 @@ class CheckedParties final : public Parties {
       return seen.at(std::to_string(graph.index(tensor)));
     };
     shadow_.run(request, [&](const Tensor& tensor, std::span<const Array> operands, Array value) {
+      // No key that the shadow has can foretell these.
+      if (tensor.node()->op->source == Source::hidden_ranks) return secure_value(tensor);
       std::vector<Array> secure_operands;
       for (const Tensor& input : tensor.node()->inputs) {
         secure_operands.push_back(secure_value(input));

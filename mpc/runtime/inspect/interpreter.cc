@@ -2,6 +2,10 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <memory>
+#include <numeric>
+
 #include "mpc/graph/op_def.h"
 #include "mpc/graph/source.h"
 #include "mpc/protocols/meter.h"
@@ -12,6 +16,17 @@
 #include "tercet/error.h"
 
 namespace mpc {
+namespace {
+
+Array ranks_in_the_clear(RandomStream& stream, const Shape& shape) {
+  const Buffer<u64> keys = stream.words<u64>(shape.size());
+  std::vector<std::int64_t> ranks(keys.size());
+  std::iota(ranks.begin(), ranks.end(), 0);
+  std::ranges::sort(ranks, {}, [&](std::int64_t i) { return keys[i]; });
+  return {shape, std::move(ranks)};
+}
+
+}  // namespace
 
 std::vector<std::size_t> count_reads(const Graph& graph) {
   std::vector<std::size_t> reads(graph.nodes().size());
@@ -59,7 +74,8 @@ RunReport Interpreter::run(const RunRequest& request, const Review& review) {
     const auto found = states_.find(tensor.name());
     if (found != states_.end()) require_state_type(tensor, found->second.type);
   }
-  const Coins coins = request.draws ? draw_coins(graph, *aes_stream(*request.draws)) : Coins();
+  const std::unique_ptr<RandomStream> draws = request.draws ? aes_stream(*request.draws) : nullptr;
+  const Coins coins = draws ? draw_coins(graph, *draws) : Coins();
 
   std::vector<std::size_t> reads = count_reads(graph);
   std::vector<Array> values(graph.nodes().size());
@@ -76,6 +92,8 @@ RunReport Interpreter::run(const RunRequest& request, const Review& review) {
     for (const Tensor& input : node.inputs) operands.push_back(take(input));
     if (node.op->source == Source::none) {
       values[i] = node.op->reference(node, operands);
+    } else if (node.op->source == Source::hidden_ranks) {
+      values[i] = ranks_in_the_clear(*draws, node.type.shape);
     } else {
       values[i] = node.op->source == Source::coin ? coins.at(i) : load(graph, node);
     }

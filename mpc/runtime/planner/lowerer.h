@@ -52,6 +52,8 @@ class Lowerer final : public Lowering {
   Wire sorted_order(std::span<const Wire> keys, const Ints& descending) override;
   Wire places_by_sign(Wire x) override;
   Wire permute(Wire order, Wire x, bool reverse) override;
+  /// The numbers below `rows`, in a uniformly random order that no party knows.
+  Wire random_ranks(std::size_t rows);
 
   // lowerer.cc
   Facts facts(Wire x) override;

@@ -60,6 +60,7 @@ class Planner {
       operands.push_back(stops_wrapping ? lowerer_.settle(wire_of(input), given.fraction_bits)
                                         : wire_of(input));
     }
+    if (node.op->source == Source::hidden_ranks) return lowerer_.random_ranks(type.shape.size());
     if (type.secret && node.op->source == Source::none)
       return with_type(node.op->lower(lowerer_, node, operands), type);
 

@@ -138,6 +138,19 @@ Step sort(Slot keys, Slot values, std::size_t rows, int bits) {
   return step;
 }
 
+Step shuffle(Slot x, std::size_t rows) {
+  return {.name = "shuffle",
+          .inputs = {x},
+          .movement =
+              Movement{.run =
+                           [rows](Channel channel, const std::vector<Value>& in) {
+                             return as_value(mpc::shuffle(channel, HiddenPermutation(channel, rows),
+                                                          std::get<Replicated<u64>>(in[0]), false));
+                           },
+                       .bytes = static_cast<std::int64_t>(4 * rows * sizeof(u64)),
+                       .rounds = 2}};
+}
+
 Step permute(Slot order, Slot x, std::size_t rows, std::size_t size, bool reverse) {
   return {.name = reverse ? "permute back" : "permute",
           .inputs = {order, x},

@@ -35,15 +35,31 @@ SortField sort_field(const WireInfo& key, bool descending) {
           descending ? high : -low, descending};
 }
 
+std::string sort_name(std::span<const Wire> keys, const Ints& descending) {
+  std::string name = "sort";
+  for (const Wire key : keys) name += fmt::format(" {}", static_cast<std::uint32_t>(key));
+  return fmt::format("{} down {}", name, fmt::join(descending, " "));
+}
+
 }  // namespace
+
+// It draws the order in which the ranks rise, so sorting by them needs no further step.
+Wire Lowerer::random_ranks(std::size_t rows) {
+  if (rows < 2) return lifted(0, rows);
+  const Wire numbers = settle(count_to(static_cast<std::int64_t>(rows) - 1), 0);
+  const WireInfo info = wires_[numbers];
+  const Wire order =
+      wires_.define({.size = rows, .bounds = info.bounds}, steps::shuffle(info.slot, rows));
+  const Wire ranks = permute(order, numbers, true);
+  once(ranks, sort_name({&ranks, 1}, {0}), [&] { return std::vector{order}; });
+  return ranks;
+}
 
 Wire Lowerer::sorted_order(std::span<const Wire> keys, const Ints& descending) {
   const std::size_t rows = wires_[keys[0]].size;
   if (rows < 2) return lifted(0, rows);
 
-  std::string name = "sort";
-  for (const Wire key : keys) name += fmt::format(" {}", static_cast<std::uint32_t>(key));
-  return once(keys[0], fmt::format("{} down {}", name, fmt::join(descending, " ")), [&] {
+  return once(keys[0], sort_name(keys, descending), [&] {
     return std::vector{
         order_by(keys, descending, settle(count_to(static_cast<std::int64_t>(rows) - 1), 0))};
   })[0];
