@@ -9,6 +9,7 @@
 #include "tercet/modules.h"
 #include "tercet/ops.h"
 #include "tercet/optimizers.h"
+#include "tercet/statistics.h"
 
 namespace mpc::layers {
 

@@ -7,9 +7,11 @@
 #include <functional>
 #include <string_view>
 
+#include "mpc/ops/sample.h"
 #include "mpc/ops/typing.h"
 #include "tercet/compare.h"
 #include "tercet/error.h"
+#include "tercet/math.h"
 #include "tercet/sorting.h"
 
 namespace mpc {
@@ -36,12 +38,67 @@ Tensor interpolated(std::string_view function, const Tensor& x, double q, const 
   return reshape(low + scale(at(std::ceil(position)) - low, position - whole), {}, {name});
 }
 
-}  // namespace
+// Skipped values sort last. The position is worked out in the clear for every possible count, and
+// the secret count picks one.
+Tensor interpolated_where(std::string_view function, const Tensor& x, double q,
+                          const MaskedOptions& options) {
+  require_sample(x, function);
+  const Sample sample(function, x, {.where = options.where});
+  const Tensor sorted = sort(sample.skipped_as_highest());
+  const Tensor rows = cumsum(broadcast_to(constant(1), x.shape())) - 1;
+  const Tensor positions = scale(rows, q);
+  const Tensor is_last = rows == sample.count() - 1;
+  const auto at = [&](const Tensor& whole) {
+    return sum(where(rows == sum(where(is_last, to_integer(whole), 0)), sorted, 0));
+  };
+  const Tensor low = at(floor(positions));
+  const Tensor gap = where(is_last, at(ceil(positions)) - low, 0);
+  return add(low, sum(gap * (positions - floor(positions))), {options.name});
+}
 
-Tensor quantile(const Tensor& x, double q, const NameOptions& options) {
+void require_fraction(double q) {
   if (std::isnan(q) || q < 0 || q > 1) {
     throw InputError(fmt::format("quantile: q is {}, but must be from 0 to 1", q));
   }
+}
+
+}  // namespace
+
+Tensor count(const Tensor& mask, const ReduceOptions& options) {
+  require_mask(mask, "count", "mask");
+  return sum(to_integer(mask), options);
+}
+
+// A division is good to a millionth, so the whole part is taken out and the rest divided again.
+Tensor mean(const Tensor& x, const MaskedReduceOptions& options) {
+  const Sample sample("mean", x, {.axes = options.axes, .where = options.where});
+  const Tensor n = sample.count();
+  const Tensor total = sample.total(sample.skipped_as(x, 0));
+  const Tensor whole = to_integer(total / n);
+  return sample.result(whole + (total - whole * n) / n, options.keepdims, options.name);
+}
+
+Tensor min(const Tensor& x, const MaskedReduceOptions& options) {
+  const Sample sample("min", x, {.axes = options.axes, .where = options.where});
+  return sample.result(sample.least(), options.keepdims, options.name);
+}
+
+Tensor max(const Tensor& x, const MaskedReduceOptions& options) {
+  const Sample sample("max", x, {.axes = options.axes, .where = options.where});
+  return sample.result(sample.greatest(), options.keepdims, options.name);
+}
+
+Tensor quantile(const Tensor& x, double q, const MaskedOptions& options) {
+  require_fraction(q);
+  return interpolated_where("quantile", x, q, options);
+}
+
+Tensor median(const Tensor& x, const MaskedOptions& options) {
+  return interpolated_where("median", x, 0.5, options);
+}
+
+Tensor quantile(const Tensor& x, double q, const NameOptions& options) {
+  require_fraction(q);
   return interpolated("quantile", x, q, options.name);
 }
 

@@ -21,6 +21,52 @@ TEST(Statistics, QuantilesInterpolateBetweenNeighbours) {
   EXPECT_EQ(session.reveal(median(session.share(std::vector{7}))).item(), 7);
 }
 
+TEST(Statistics, AMaskSkipsValuesWhateverTheyAre) {
+  for (const Bounds& bounds : {Bounds(), Bounds(-7e13, 7e13)}) {
+    Session session = Session::simulate({.seed = 1});
+    const Tensor x =
+        session.share(Array({3, 2}, std::vector{1e9 + 0.25, -7e13, 7e13, -3.0, 1e9 + 0.5, -4.5}),
+                      {.bounds = bounds});
+    const Tensor known = abs(x) < 1e13;
+    const Results got =
+        session.run(Program("p")
+                        .reveal("count", count(known, {.axes = {1}}))
+                        .reveal("mean", layers::mean(x, {.axes = {0}, .where = known}))
+                        .reveal("min", min(x, {.axes = {0}, .where = known}))
+                        .reveal("max", max(x, {.axes = {0}, .keepdims = true, .where = known})));
+    EXPECT_THAT(got.at("count").integers(), ElementsAre(1, 1, 2));
+    EXPECT_NEAR(got.at("mean").reals()[0], 1e9 + 0.375, 3 * 0x1p-16 + 1e-6 + 1e-3);
+    EXPECT_NEAR(got.at("mean").reals()[1], -3.75, 3 * 0x1p-16 + 1e-6);
+    EXPECT_THAT(got.at("min").reals(), ElementsAre(1e9 + 0.25, -4.5));
+    EXPECT_EQ(got.at("max"), Array({1, 2}, std::vector{1e9 + 0.5, -3.0}));
+  }
+}
+
+TEST(Statistics, MaskedQuantilesInterpolateAmongTheRest) {
+  Session session = Session::simulate({.seed = 1});
+  const Tensor x = session.share(std::vector{-7e13, 10.0, -3.0, 4.0, 2.0, 4.0, 1e12, 0.5});
+  const Tensor known = (x > -1e13) & (x != 2);
+  for (const auto& [q, expected] : {std::pair{0.0, -3.0}, {0.1, -1.25}, {0.7, 7.0}, {1.0, 1e12}}) {
+    EXPECT_NEAR(session.reveal(quantile(x, q, {.where = known})).item(), expected, 0x1p-16) << q;
+  }
+  const Tensor whole = session.share(std::vector{7, 0, 1, 2, 100}, {.bounds = {0, 100}});
+  EXPECT_EQ(session.reveal(median(whole, {.where = whole > 0})).item(), 4.5);
+  EXPECT_EQ(session.reveal(median(whole, {.where = whole > 7})).item(), 100);
+}
+
+TEST(Statistics, AMaskThatLeavesNothingEndsTheRun) {
+  Session session = Session::simulate({.seed = 1});
+  const Tensor x = session.share(std::vector{1.0, 2.0});
+  const Tensor none = x > 2;
+  for (const Tensor& y : {mean(x, {.where = none}), min(x, {.where = none}),
+                          max(x, {.where = none}), median(x, {.where = none})}) {
+    EXPECT_THAT([&] { session.reveal(y); }, fails_with<RangeError>("too few values"));
+  }
+  EXPECT_EQ(session.reveal(count(none)).item(), 0);
+  EXPECT_THAT([&] { count(x); }, fails_with<InputError>("count", "bits"));
+  EXPECT_THAT([&] { quantile(x, 2, {.where = none}); }, fails_with<InputError>("from 0 to 1"));
+}
+
 TEST(Statistics, AHistogramClosesOnlyItsLastBin) {
   Session session = Session::simulate();
   const Tensor x = session.share(std::vector{-5.0, 0.0, 0.1, 0.1, 0.7, 1.0, 2.0, 2.0001});
