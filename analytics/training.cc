@@ -46,7 +46,6 @@ TrainingData read_data(Ledger& ledger, const TrainOptions& options,
 
   const std::optional<Tensor> labels = feed_labels(ledger, matching, label, plan.classes);
   PooledTable table = pool(ledger, matching, plan.centered);
-  if (!plan.centered) warnings = faint_warnings(ledger, layout, table);
   std::vector<Tensor> rows{table.mantissas};
   if (labels) rows.push_back(*labels);
   const RowCounts counts = keep_usable(ledger, matching, rows);
@@ -55,6 +54,7 @@ TrainingData read_data(Ledger& ledger, const TrainOptions& options,
                                   counts.usable, options.least_rows));
   }
   table.mantissas = bounded_by_construction(rows.front());
+  if (!plan.centered) warnings = faint_warnings(ledger, layout, table, counts.usable);
 
   const RowSplit split = split_rows(ledger, counts.usable, options.holdout);
   const std::optional<Classes> classes =
@@ -66,7 +66,7 @@ TrainingData read_data(Ledger& ledger, const TrainOptions& options,
           .features = select_columns(table, layout, feature_names(plan.schema)),
           .label = select_columns(table, layout, {label}),
           .column_norm = table.column_norm,
-          .centered = plan.centered && !layout.joined && counts.dropped == 0,
+          .centered = plan.centered && counts.dropped == 0,
           .classes = classes,
           .label_owners = {.to = plan.schema.label.owners}};
 }

@@ -119,8 +119,8 @@ TrainingPlan plan_training(const TrainOptions& options, const Layout& layout) {
       .layout = layout,
       .schema = schema_for(layout, label, options),
       // Owners centre without rounding, but then no share holds the means that new rows would need.
-      .centered =
-          options.model == ModelKind::linear && !layout.stacked && !meets_new_rows(options)};
+      .centered = options.model == ModelKind::linear && !layout.stacked && !layout.joined &&
+                  !meets_new_rows(options)};
   plan.undefined = define_categories(options, plan.layout);
   plan.classes = class_rule(
       options, label,

@@ -155,10 +155,9 @@ std::vector<std::string> parts_of(const v1::Work& session) {
 
 PolicyError unapproved(const PartyConfig& config, const v1::Job& job) {
   return PolicyError{
-      fmt::format("{0} has not approved this, or its approval is spent. Each operator who has not "
-                  "reads 'tercet "
-                  "explain {1} --config party.toml' and runs 'tercet approve {1} --config "
-                  "party.toml'; then try again",
+      fmt::format("{0} has not approved this, or its approval is spent, or its rule has a larger "
+                  "--min-group. Each operator who has not reads 'tercet explain {1} --config "
+                  "party.toml' and runs 'tercet approve {1} --config party.toml'; then try again",
                   config.cluster.describe(config.self), job.id())};
 }
 

@@ -115,9 +115,16 @@ v1::Source Office::add_file(const std::string& name, const std::string& path,
                             const CsvFormat& format) {
   Store& opened = store();
   v1::Source source = register_file(opened, party_.value(), name, path, format);
+  const TableInfo table = table_of(source);
+  ColumnSource numbers{.path = path,
+                       .columns = table.columns,
+                       .form = ColumnForm::sums,
+                       .format = format,
+                       .allows_missing = true,
+                       .total_by = ""};
+  for (const std::string& text : table.text_columns) std::erase(numbers.columns, text);
   try {
-    if (!source.columns().empty())
-      read_columns({.path = path, .format = format}, {.fraction_bits = default_fraction_bits});
+    if (!numbers.columns.empty()) read_columns(numbers, {.kind = Kind::integer});
   } catch (const InputError& error) {
     warn_(fmt::format("{}. It is registered, but a job that reads that column will fail",
                       error.what()));

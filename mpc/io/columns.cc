@@ -172,9 +172,11 @@ Array read_columns(const ColumnSource& source, const Type& type) {
       return {{std::ssize(flags), 1}, flags};
     }
     case ColumnForm::mantissas:
+    case ColumnForm::typical_exponents:
     case ColumnForm::exponents: {
       auto [names, values, flags] = read_complete_rows(source);
       if (names.empty()) throw InputError(fmt::format("{}: no column has values", source.path));
+      if (source.form == ColumnForm::typical_exponents) to_typical_distances(values, names.size());
       const auto [mantissas, bits] =
           block_float_of(std::move(values), names, source.centered, source.path);
       if (source.form == ColumnForm::mantissas) return with_rows_of_zeros(mantissas, flags);

@@ -39,6 +39,9 @@ enum class ColumnForm : std::uint8_t {
   mantissas,
   /// [columns, exponent_count]: 1 at e - lowest_exponent, and 0 elsewhere.
   exponents,
+  /// The same, as if each value were its column's median distance from its median, not counting
+  /// zeros. No outlier moves that.
+  typical_exponents,
   /// [rows, 1]: 1 where no cell is missing.
   complete,
   /// [rows, 3], of one column: the `text_key`, and 1 unless the cell is missing.

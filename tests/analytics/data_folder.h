@@ -2,6 +2,7 @@
 
 #include <fstream>
 #include <string>
+#include <vector>
 
 #include "network/scratch_folder.h"
 
@@ -17,6 +18,15 @@ class DataFolder {
   std::string write(const std::string& name, const std::string& text) const {
     std::ofstream(path(name), std::ios::binary) << text;
     return path(name);
+  }
+
+  /// Writes 0.csv, 1.csv and so on.
+  std::vector<std::string> write_all(const std::vector<std::string>& texts) const {
+    std::vector<std::string> paths;
+    paths.reserve(texts.size());
+    for (const std::string& text : texts)
+      paths.push_back(write(std::to_string(paths.size()) + ".csv", text));
+    return paths;
   }
 
  private:

@@ -221,6 +221,34 @@ TEST_P(EachModel, GivesWhatOneCallerGetsAndEachReaderOnlyItsOwn) {
   expect_replays(scoring, for_party, 0);
 }
 
+TEST_F(Jobs, AJoinOpensOnlyWhatIsListedAndCanBeReplayed) {
+  const std::vector<std::string> files = add(
+      {"id,x,kind\n1,1,a\n2,2,b\n3,4,a\n4,NA,b\n5,3,b\n", "y,id\n9,3\n3,1\n6,2\n8,5\n1,4\n0,6\n"});
+  const TrainOptions training{
+      .files = files, .key = "id", .label = "y", .save = "model", .reveal_model = true};
+  const PredictOptions scoring{.files = files, .key = "id", .model = "model", .to = "1"};
+  const DescribeOptions describing{.files = files,
+                                   .key = "id",
+                                   .by = "kind",
+                                   .statistics = {.max = true, .median = true},
+                                   .min_group = 2};
+  std::vector<Job> jobs;
+  for (const Recipe& recipe : std::vector<Recipe>{training, scoring, describing}) {
+    jobs.push_back(run(decode_recipe(encode_recipe(recipe))));
+    expect_replays(recipe, jobs.back(), 1);
+  }
+  EXPECT_THAT(std::get<TrainReport>(jobs[0].client_report()).model.value().layers[0].weights[0],
+              Pointwise(DoubleNear(1e-5), {2, 1}));
+  EXPECT_FALSE(std::get<TrainReport>(jobs[0].operator_report(1)).model);
+  EXPECT_THAT(std::get<PredictReport>(jobs[1].operator_report(1)).predictions,
+              ElementsAre(DoubleNear(9, 1e-4), DoubleNear(3, 1e-4), DoubleNear(6, 1e-4),
+                          DoubleNear(8, 1e-4), testing::IsNan(), testing::IsNan()));
+  const Figures pay =
+      std::get<DescribeReport>(jobs[2].client_report()).groups.at(1).figures.at(1).value();
+  EXPECT_EQ(std::tuple(pay.count, pay.mean, pay.max, pay.median), std::tuple(3, 5, 8, 6));
+  for (const Side& side : jobs[2].sides) EXPECT_EQ(side.portion.for_party, "");
+}
+
 TEST_F(Jobs, AllThreeTakeBackAStepThatWentTooFar) {
   const MatrixXd table{{1, -6, 0}, {0, 1, 0}, {54, 2, 0}, {-4, 2, 1}, {3, -1, 0}, {-2, 2, 0}};
   const TrainOptions options{.files = add(cut_up(table, Split::side_by_side)),

@@ -36,32 +36,41 @@ double least_squares_error(MatrixXd table) {
   return rotated.tail(x.rows() - qr.rank()).squaredNorm() / static_cast<double>(x.rows());
 }
 
-TrainReport train_on(const std::vector<std::string>& contents, const std::string& label) {
+TrainReport train_on(const std::vector<std::string>& contents, const std::string& label,
+                     Solver solver = Solver::direct) {
   const DataFolder folder;
-  TrainOptions options{.label = label};
-  for (const std::string& text : contents) {
-    options.files.push_back(folder.write(fmt::format("{}.csv", options.files.size()), text));
-  }
   Session session = Session::simulate({.seed = 7});
-  return analytics::train(session, options);
+  return analytics::train(session,
+                          {.files = folder.write_all(contents), .label = label, .solver = solver});
 }
 
-TrainReport train(const MatrixXd& table, Split split, Index files = 3) {
-  return train_on(cut_up(table, split, files), fmt::format("c{}", table.cols() - 1));
+struct Method {
+  Split split;
+  Solver solver = Solver::direct;
+};
+
+TrainReport train(const MatrixXd& table, Method method, Index files = 3) {
+  return train_on(cut_up(table, method.split, files), fmt::format("c{}", table.cols() - 1),
+                  method.solver);
 }
 
-void expect_optimum(const MatrixXd& table, Split split, Index files = 3) {
-  const TrainReport report = train(table, split, files);
+void expect_optimum(const MatrixXd& table, Method method, Index files = 3) {
+  const TrainReport report = train(table, method, files);
   const double optimum = least_squares_error(table);
   EXPECT_NEAR(report.training.loss, optimum, 1e-3 * optimum);
   EXPECT_THAT(report.warnings, IsEmpty());
   EXPECT_EQ(report.rows, table.rows());
 }
 
-class LinearRegression : public testing::TestWithParam<Split> {};
-INSTANTIATE_TEST_SUITE_P(, LinearRegression, testing::Values(Split::side_by_side, Split::stacked),
+class LinearRegression : public testing::TestWithParam<Method> {};
+INSTANTIATE_TEST_SUITE_P(, LinearRegression,
+                         testing::Values(Method{Split::side_by_side}, Method{Split::stacked},
+                                         Method{Split::side_by_side, Solver::sgd},
+                                         Method{Split::stacked, Solver::sgd}),
                          [](const auto& test) {
-                           return test.param == Split::stacked ? "Stacked" : "SideBySide";
+                           return std::string(test.param.split == Split::stacked ? "Stacked"
+                                                                                 : "SideBySide") +
+                                  (test.param.solver == Solver::sgd ? "Sgd" : "");
                          });
 
 TEST_P(LinearRegression, FitsAnyNumberOfFiles) {
@@ -133,7 +142,8 @@ TEST_P(LinearRegression, HistoryFallsFromTheVarianceToTheLoss) {
   const double variance = (table.col(2).array() - table.col(2).mean()).square().mean();
   const TrainReport report = train(table, GetParam());
   EXPECT_NEAR(report.loss_history.front(), variance, 1e-6 * variance);
-  EXPECT_TRUE(std::is_sorted(report.loss_history.rend() - 20, report.loss_history.rend()));
+  EXPECT_TRUE(std::is_sorted(report.loss_history.rend() - (report.direct ? 2 : 20),
+                             report.loss_history.rend()));
   EXPECT_EQ(report.loss_history.back(), report.training.loss);
   EXPECT_THAT(feature_names(report.schema), ElementsAre("c0", "c1"));
 }
@@ -168,8 +178,8 @@ TEST_P(LinearRegression, WarnsWhenAUsefulDirectionIsTooWeakToWhiten) {
 TEST(LinearRegressionLayouts, AnOffsetThatSwampsAStackedColumnIsNamed) {
   MatrixXd table = linear_table(60, 2);
   table.col(1).array() += 1e13;
-  expect_optimum(table, Split::side_by_side);
-  EXPECT_THAT(train(table, Split::stacked).warnings, Contains(HasSubstr("column 'c1'")));
+  expect_optimum(table, {Split::side_by_side});
+  EXPECT_THAT(train(table, {Split::stacked}).warnings, Contains(HasSubstr("column 'c1'")));
 }
 
 TEST(LinearRegressionLayouts, StackedColumnsAreMatchedByName) {

@@ -6,7 +6,7 @@
 #include <numeric>
 
 #include "analytics/data_folder.h"
-#include "analytics/prediction.h"
+#include "analytics/prediction_table.h"
 #include "analytics/tables.h"
 #include "analytics/training.h"
 #include "tercet/error.h"

@@ -160,6 +160,7 @@ std::map<std::string, Array> Job::outputs() const {
   std::map<std::string, Array> outputs;
   for (const auto& [name, runs] : sides[0].summands) {
     std::vector<double> values;
+    Numbers integers;
     for (std::size_t run = 0; run < runs.size(); ++run) {
       const auto summand = [&, &key = name](int party) {
         return sides.at(party).summands.at(key).at(run).second;
@@ -167,11 +168,14 @@ std::map<std::string, Array> Job::outputs() const {
       const Buffer<u64> words =
           map([](u64 a, u64 b, u64 c) { return a + b + c; }, summand(0), summand(1), summand(2));
       std::ranges::copy(decode(words, runs[run].first).values(), std::back_inserter(values));
+      std::ranges::copy(words, std::back_inserter(integers));
     }
     std::vector<std::int64_t> extents = runs.front().first.shape.extents();
     if (extents.empty()) extents = {1};
     extents[0] = std::ssize(values) / (runs.front().first.shape.size() / extents[0]);
-    outputs.emplace(name, Array(Shape(extents), values));
+    const bool whole =
+        std::ranges::none_of(runs, [](const auto& run) { return run.first.kind == Kind::real; });
+    outputs.emplace(name, whole ? Array(Shape(extents), integers) : Array(Shape(extents), values));
   }
   return outputs;
 }

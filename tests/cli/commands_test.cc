@@ -49,8 +49,71 @@ TEST(Train, ReachesTheOptimumOnDiabetes) {
   EXPECT_EQ(learned.at(2).at(0), "the loss at each step");
 }
 
+void expect_five_digits(const json& got, double expected) {
+  EXPECT_NEAR(got.get<double>() / expected, 1, 5e-6) << expected;
+}
+
+TEST(Train, RevealsThePublishedCoefficientsOfDiabetes) {
+  std::vector<std::string> command = train_diabetes();
+  command.emplace_back("--reveal-model");
+  const json fit = json_of(command);
+  expect_five_digits(fit.at("coefficients").at("bmi"), 5.60296209);
+  expect_five_digits(fit.at("coefficients").at("ltg"), 68.4831250);
+  expect_five_digits(fit.at("intercept"), -334.567139);
+  expect_five_digits(fit.at("r_squared"), 0.517748);
+  expect_five_digits(fit.at("loss"), 2859.6963);
+  EXPECT_THAT(tercet(command).out, testing::ContainsRegex("bmi +5.60296 +0.7171\n"));
+}
+
+// The figures are those of a join and a fit in exact rational arithmetic.
+TEST(Train, FitsTheKeyedExampleAsACleartextJoinDoes) {
+  const std::string folder = TERCET_DIABETES "_keyed/";
+  for (const char* solver : {"sgd", "direct"}) {
+    const json fit = json_of({"train", folder + "clinic.csv", folder + "lab.csv",
+                              folder + "registry.csv", "--key", "id", "--label", "progression",
+                              "--model", "linear", "--solver", solver, "--reveal-model"});
+    EXPECT_EQ(fit.at("rows"), 400);
+    expect_five_digits(fit.at("loss"), 2908.8591);
+    expect_five_digits(fit.at("intercept"), -338.262934);
+    const json expected{{"age", -0.0427181408}, {"sex", -22.1145521}, {"bmi", 5.64627707},
+                        {"bp", 1.03633736},     {"tc", -1.10509027},  {"ldl", 0.716754417},
+                        {"hdl", 0.44754504},    {"tch", 6.63143667},  {"ltg", 70.7252306},
+                        {"glu", 0.278358991}};
+    for (const auto& [name, value] : expected.items()) {
+      expect_five_digits(fit.at("coefficients").at(name), value);
+    }
+  }
+}
+
+TEST(Describe, PrintsTablesAndJsonWithNullsForWhatIsSuppressed) {
+  const DataFolder folder;
+  const std::vector<std::string> command{
+      "describe",
+      folder.write("north.csv", "team,pay,bonus,name\nx\033,1,,a\nx\033,2,,b\n"),
+      folder.write("south.csv", "Pay;Team;Bonus;Name\n3,0;x\033;1;c\n"),
+      "--by",
+      "team",
+      "--min-group",
+      "3",
+      "--stats",
+      "mean,median"};
+  const json result = json_of(command);
+  const json figures{
+      {"pay", {{"count", 3}, {"mean", 2}, {"std", 1}, {"median", 2}}},
+      {"bonus", {{"count", nullptr}, {"mean", nullptr}, {"std", nullptr}, {"median", nullptr}}}};
+  EXPECT_EQ(result.at("columns"), figures);
+  EXPECT_EQ(result.at("groups"), json({{"x\033", figures}}));
+  EXPECT_EQ(result.at("text_columns"), json::array({"name"}));
+  EXPECT_THAT(tercet(command).out,
+              AllOf(testing::ContainsRegex("pay +3 +2 +1 +2\n"), Not(HasSubstr("\033"))));
+  expect_refusal({"describe", command[1], "--stats", "mode"}, {"'mode'"});
+  expect_refusal({"describe", command[1], "--min-group", "0"}, {"--min-group"});
+}
+
 TEST(Train, WritesPlainTextWhenThereIsNoTerminal) {
-  const Outcome outcome = tercet(train_diabetes());
+  std::vector<std::string> command = train_diabetes();
+  command.insert(command.end(), {"--solver", "sgd"});
+  const Outcome outcome = tercet(command);
   EXPECT_THAT(outcome.out, AllOf(HasSubstr("2859.7"), HasSubstr("****"), HasSubstr("rounds"),
                                  HasSubstr("party 2 (registry)")));
   EXPECT_THAT(outcome.err, HasSubstr("training"));
@@ -85,7 +148,7 @@ TEST(Train, AndPredictReadEachFileAsItsFlagsSay) {
 TEST(Train, NamesTheFileRowAndColumnOfABadCell) {
   const DataFolder folder;
   const std::string good = folder.write("good.csv", "y\n1\n2\n3\n");
-  for (const std::string cell : {"secret", "NaN", "inf", "", "1e999"}) {
+  for (const std::string cell : {"secret", "inf", "1e999"}) {
     const std::string bad = folder.write("bad.csv", "a,b\n1,2\n3," + cell + "\n5,6\n");
     expect_refusal({"train", good, bad, "--label", "y", "--model", "linear"},
                    {"bad.csv", "row 2", "column 'b'"});
@@ -155,7 +218,8 @@ TEST_F(SavedModel, OutlivesItsPartiesAndAFailedTraining) {
     const json result = json_of({"predict", fresh_, "--model", model_, "--to", "shop"});
     EXPECT_THAT(result.at("predictions").get<std::vector<double>>(),
                 testing::Pointwise(testing::DoubleNear(1e-4), {0.75, 0.5, 0.25}));
-    EXPECT_EQ(result.at("learned").at("parties"), json::parse(R"([[], ["the predictions"], []])"));
+    EXPECT_EQ(result.at("learned").at("parties"), json::parse(R"([[], ["the predictions",
+        "which of those rows have no prediction, being unmatched or missing a value"], []])"));
     EXPECT_GT(result.at("cost").at("bytes"), 0);
   };
   expect_predictions();

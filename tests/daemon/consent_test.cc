@@ -150,7 +150,7 @@ TEST_F(Consent, AStandingRuleSurvivesNewRowsAndNothingElse) {
   approve_and_run(train_rows);
   refused(predict_rows);
   EXPECT_THAT(daemons.run("lab", Words{"approve", refused({"reveal", "lab:rows"})} + standing),
-              ends_with(2, "not a train or a predict"));
+              ends_with(2, "not a train, a predict or a describe"));
 }
 
 TEST_F(Consent, AStandingRuleSurvivesANewUpload) {

@@ -10,16 +10,14 @@
 #include "mpc/io/columns.h"
 #include "mpc/io/numbers.h"
 #include "mpc/io/table_reader.h"
+#include "support/reference_data.h"
 #include "tercet/error.h"
 
 namespace mpc {
 namespace {
 
 // These tests need a folder with copies of csv-spectrum and of the Palmer penguins.
-std::filesystem::path reference_data(const char* name) {
-  const char* folder = std::getenv("TERCET_REFERENCE_DATA");  // NOLINT(concurrency-mt-unsafe)
-  return std::filesystem::path(folder != nullptr ? folder : TERCET_USUAL_DATA) / name;
-}
+using mpc::testing::reference_data;
 
 // Copies of the *_crlf files often lose their carriage returns on the way, which their JSON
 // expects.

@@ -1,0 +1,344 @@
+#include "analytics/description.h"
+
+#include <fmt/format.h>
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <cmath>
+#include <fstream>
+#include <map>
+#include <random>
+
+#include "analytics/data_folder.h"
+#include "analytics/outcomes.h"
+#include "analytics/recipe.h"
+#include "mpc/io/exact_sums.h"
+#include "mpc/io/text_columns.h"
+#include "support/errors.h"
+#include "support/reference_data.h"
+
+namespace mpc::analytics {
+namespace {
+
+using mpc::testing::fails_with;
+using mpc::testing::reference_data;
+using ::testing::Each;
+using ::testing::ElementsAre;
+using ::testing::Field;
+using ::testing::HasSubstr;
+using ::testing::IsEmpty;
+using Texts = std::vector<std::string>;
+
+constexpr OrderStatistics all_statistics{.min = true, .max = true, .median = true};
+
+DescribeOutcome opened_for(const Texts& contents, DescribeOptions options) {
+  const DataFolder folder;
+  options.files = folder.write_all(contents);
+  Session session = Session::simulate({.seed = 7});
+  Ledger ledger(session);
+  return run_description(ledger, options);
+}
+
+DescribeReport described(const Texts& contents, const DescribeOptions& options = {}) {
+  return report_of(opened_for(contents, options));
+}
+
+Texts dealt(const std::string& header, const Texts& rows) {
+  Texts files(std::min<std::size_t>(3, rows.size()), header + '\n');
+  for (std::size_t i = 0; i < rows.size(); ++i) files[i % files.size()] += rows[i] + '\n';
+  return files;
+}
+
+// By two passes in long double.
+Figures figures_of(std::vector<double> values) {
+  std::ranges::sort(values);
+  const auto n = static_cast<long double>(values.size());
+  long double shift = 0;
+  long double squares = 0;
+  for (const long double value : values) shift += (value - values[0]) / n;
+  for (const long double value : values) squares += std::pow(value - values[0] - shift, 2);
+  Figures figures{.count = std::ssize(values),
+                  .mean = static_cast<double>(values[0] + shift),
+                  .min = values.front(),
+                  .max = values.back(),
+                  .median = (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2};
+  if (values.size() > 1) figures.deviation = static_cast<double>(std::sqrt(squares / (n - 1)));
+  return figures;
+}
+
+TEST(Describe, GivesEachNistSetItsCertifiedMeanAndDeviation) {
+  const std::filesystem::path folder = reference_data("nist");
+  if (!exists(folder)) GTEST_SKIP() << folder << " is absent";
+  int sets = 0;
+  for (const auto& entry : std::filesystem::directory_iterator(folder)) {
+    const std::filesystem::path& path = entry.path();
+    std::ifstream file(path);
+    Texts lines;
+    for (std::string line; std::getline(file, line);) lines.push_back(line);
+    const auto certified = [&](std::size_t line) {
+      return std::stod(lines.at(line - 1).substr(lines.at(line - 1).rfind(':') + 1));
+    };
+    const Figures got =
+        described(dealt("y", {lines.begin() + 60, lines.end()}), {.min_group = 3}).whole[0].value();
+    EXPECT_NEAR(got.mean / certified(41), 1, 1e-12) << path;
+    EXPECT_NEAR(got.deviation.value() / certified(42), 1, 1e-7) << path;
+    ++sets;
+  }
+  EXPECT_GE(sets, 8);
+}
+
+TEST(Describe, GivesThePenguinsTheirFigures) {
+  const std::filesystem::path folder = reference_data("penguins");
+  if (!exists(folder)) GTEST_SKIP() << folder << " is absent";
+  for (const auto& [name, mass] :
+       {std::pair{"penguins.csv", "body_mass_g"}, std::pair{"penguins_raw.csv", "Body Mass (g)"}}) {
+    std::ifstream file(folder / name);
+    Texts lines;
+    for (std::string line; std::getline(file, line);) lines.push_back(line);
+    const DescribeReport report =
+        described(dealt(lines[0], {lines.begin() + 1, lines.end()}),
+                  {.columns = {mass}, .by = "species", .statistics = {.median = true}});
+    const Figures all = report.whole.at(0).value();
+    EXPECT_EQ(all.count, 342);
+    EXPECT_NEAR(all.mean, 4201.754386, 1e-6);
+    EXPECT_NEAR(all.deviation.value(), 801.954536, 1e-6);
+    EXPECT_EQ(all.median, 4050);
+    const std::array species{std::tuple{"Adelie", 151, 3700.662252},
+                             std::tuple{"Chinstrap", 68, 3733.088235},
+                             std::tuple{"Gentoo", 123, 5076.016260}};
+    ASSERT_EQ(report.groups.size(), species.size());
+    for (std::size_t i = 0; i < species.size(); ++i) {
+      const auto& [label, count, mean] = species.at(i);
+      EXPECT_THAT(report.groups[i].value, ::testing::StartsWith(label));
+      EXPECT_EQ(report.groups[i].figures[0].value().count, count);
+      EXPECT_NEAR(report.groups[i].figures[0].value().mean, mean, 1e-6);
+    }
+  }
+}
+
+TEST(Describe, KeepsSixDigitsOfAMeanOrADeviationThatIsAHundredMillionthOfTheValues) {
+  std::mt19937 random(1);
+  std::uniform_real_distribution<double> unit(-1, 1);
+  std::vector<std::vector<double>> columns;
+  Texts header;
+  for (int power = -6; power <= 15; ++power) {
+    const double size = std::pow(10.0, power);
+    std::vector<double> narrow;
+    std::vector<double> balanced;
+    for (int i = 0; i < 30; ++i) {
+      narrow.push_back(-size * (1 - 2e-8 * (1 + unit(random))));
+      balanced.push_back(i % 2 == 0 ? size * unit(random) : 2e-8 * size - balanced.back());
+    }
+    columns.insert(columns.end(), {narrow, balanced});
+    header.insert(header.end(), {fmt::format("n{}", power), fmt::format("b{}", power)});
+  }
+  Texts rows(30);
+  for (const std::vector<double>& column : columns) {
+    for (std::size_t i = 0; i < rows.size(); ++i) {
+      rows[i] += fmt::format("{}{:.17e}", rows[i].empty() ? "" : ",", column[i]);
+    }
+  }
+  const DescribeReport report = described(dealt(fmt::format("{}", fmt::join(header, ",")), rows));
+  for (std::size_t j = 0; j < columns.size(); ++j) {
+    const Figures got = report.whole.at(j).value();
+    const Figures expected = figures_of(columns[j]);
+    EXPECT_NEAR(got.mean / expected.mean, 1, 1e-7) << header[j];
+    EXPECT_NEAR(got.deviation.value() / expected.deviation.value(), 1, 1e-7) << header[j];
+  }
+  EXPECT_THAT(report.warnings, IsEmpty());
+}
+
+TEST(Describe, WarnsOfValuesTooSmallAndRefusesValuesTooLarge) {
+  EXPECT_THAT(described({"x\n1e-19\n2e-19\n"}, {.min_group = 1}).warnings,
+              ElementsAre(HasSubstr("'x'")));
+  EXPECT_THAT([] { described({"x\n1\n-2e20\n"}); }, fails_with<InputError>("row 2", "1.5e+20"));
+}
+
+// A row of the joint table: its group or "", and a value or none for each of x and y.
+struct Row {
+  std::string group;
+  std::array<std::optional<double>, 2> values;
+};
+
+enum class Arrangement : char { stacked, side_by_side, joined };
+
+class RandomTables {
+ public:
+  RandomTables(unsigned seed, Arrangement arrangement) : random_(seed) {
+    const int count = 1 + pick(25);
+    for (int i = 0; i < count; ++i) rows.push_back({group(), {value(), value()}});
+    if (arrangement == Arrangement::joined) {
+      join();
+      return;
+    }
+    Texts lines;
+    files = {"g,x\n", "Y,note\n"};
+    for (const auto& [g, v] : rows) {
+      lines.push_back(fmt::format("{},{},{},text", g, cell(v[0]), cell(v[1])));
+      files[0] += fmt::format("{},{}\n", g, cell(v[0]));
+      files[1] += fmt::format("{},text\n", cell(v[1]));
+    }
+    if (arrangement == Arrangement::stacked) files = dealt("g,x,y,note", lines);
+  }
+
+  Texts files;
+  std::vector<Row> rows;
+
+ private:
+  int pick(int count) { return std::uniform_int_distribution(0, count - 1)(random_); }
+  std::string group() { return Texts{"", "a", "a", "a", "A", "007", "7", "none"}.at(pick(8)); }
+  std::optional<double> value() {
+    return pick(5) == 0 ? std::nullopt : std::optional((pick(9) - 4) * 0.25);
+  }
+  static std::string cell(std::optional<double> x) { return x ? fmt::format("{}", *x) : "NA"; }
+
+  // The keys of x's file repeat or are missing, and each of the others lacks some.
+  void join() {
+    files = {"g,id\n,spare\n", "id,x\n", "Y,ID\n1,spare\n"};
+    std::map<std::string, Row> known;
+    for (const std::string key : {"7", "007", "07", "k", "K", "x y"}) {
+      const Row row{group(), {std::nullopt, value()}};
+      const bool first = pick(5) > 0;
+      const bool last = pick(5) > 0;
+      if (first) files[0] += fmt::format("{},{}\n", row.group, key);
+      if (last) files[2] += fmt::format("{},{}\n", cell(row.values[1]), key);
+      if (first && last) known[key] = row;
+    }
+    files[0] += "a,\na,NA\n";
+    files[2] += "1,\n1,NA\n";
+    for (const Row& own : std::exchange(rows, {})) {
+      const std::string key = Texts{"7", "007", "07", "k", "K", "x y", "NA"}.at(pick(7));
+      files[1] += fmt::format("{},{}\n", key, cell(own.values[0]));
+      if (!known.contains(key)) continue;
+      rows.push_back(known[key]);
+      rows.back().values[0] = own.values[0];
+    }
+  }
+
+  std::mt19937 random_;
+};
+
+void expect_figures(const std::optional<Figures>& got, const std::vector<double>& values,
+                    bool shown, const OrderStatistics& statistics) {
+  ASSERT_EQ(got.has_value(), shown);
+  if (!got) return;
+  const Figures expected = figures_of(values);
+  EXPECT_EQ(got->count, expected.count);
+  EXPECT_NEAR(got->mean, expected.mean, 1e-15);
+  EXPECT_NEAR(got->deviation.value_or(-1), expected.deviation.value_or(-1), 1e-15);
+  EXPECT_EQ(got->min, statistics.min ? expected.min : std::nullopt);
+  EXPECT_EQ(got->max, statistics.max ? expected.max : std::nullopt);
+  EXPECT_EQ(got->median, statistics.median ? expected.median : std::nullopt);
+}
+
+void expect_report(const DescribeReport& report, const std::vector<Row>& rows) {
+  std::map<std::string, std::int64_t> sizes;
+  for (const Row& row : rows) sizes[row.group] += report.by && !row.group.empty() ? 1 : 0;
+  std::erase_if(sizes, [&](const auto& group) { return group.second < report.min_group; });
+  ASSERT_EQ(report.groups.size(), sizes.size());
+  for (std::size_t j = 0; j < 2; ++j) {
+    std::vector<double> all;
+    std::map<std::string, std::vector<double>> grouped;
+    for (const Row& row : rows) {
+      if (!row.values.at(j)) continue;
+      all.push_back(row.values.at(j).value());
+      grouped[row.group].push_back(all.back());
+    }
+    std::int64_t rest = std::ssize(all);
+    for (const Group& group : report.groups) {
+      EXPECT_TRUE(sizes.contains(group.value)) << group.value;
+      const std::vector<double>& values = grouped[group.value];
+      const bool shown = std::ssize(values) >= report.min_group;
+      expect_figures(group.figures.at(j), values, shown, report.statistics);
+      if (shown) rest -= std::ssize(values);
+    }
+    expect_figures(report.whole.at(j), all,
+                   std::ssize(all) >= report.min_group && (rest == 0 || rest >= report.min_group),
+                   report.statistics);
+  }
+}
+
+class DescribeRandom : public ::testing::TestWithParam<Arrangement> {};
+INSTANTIATE_TEST_SUITE_P(, DescribeRandom,
+                         ::testing::Values(Arrangement::stacked, Arrangement::side_by_side,
+                                           Arrangement::joined));
+
+TEST_P(DescribeRandom, MatchesTheCleartext) {
+  for (unsigned seed = 0; seed < 12; ++seed) {
+    const RandomTables tables(seed, GetParam());
+    SCOPED_TRACE(fmt::format("seed {}:\n{}", seed, fmt::join(tables.files, "\n")));
+    DescribeOptions options{
+        .columns = {"x", "y"},
+        .statistics = {.min = seed % 3 > 0, .max = true, .median = seed % 2 == 0},
+        .min_group = 1 + seed % 3};
+    if (seed % 4 > 0 || seed == 8) options.by = "g";
+    if (GetParam() == Arrangement::joined) options.key = "id";
+    expect_report(described(tables.files, options), tables.rows);
+  }
+}
+
+TEST(Describe, AJoinWithoutMatchesHasNoFigures) {
+  const DescribeReport report =
+      described({"id,x\n1,1\n2,2\n", "id,g\n01,a\n02,a\n"},
+                {.key = "id", .by = "g", .statistics = all_statistics, .min_group = 1});
+  EXPECT_FALSE(report.whole.at(0));
+  EXPECT_THAT(report.groups, IsEmpty());
+}
+
+TEST(Describe, OpensNothingOfASmallGroupNorWhatWouldGiveItAway) {
+  const Texts large{"big,1", "big,2", "big,3", "big,4", "big,5"};
+  const auto beside = [&](const Texts& small, bool median) {
+    Texts rows = large;
+    std::ranges::copy(small, std::back_inserter(rows));
+    return opened_for(dealt("g,x", rows),
+                      {.by = "g", .statistics = {.min = true, .max = true, .median = median}});
+  };
+  for (const bool median : {false, true}) {
+    const DescribeOutcome one = beside({"ceo,900", "ceo,950", "cfo,7"}, median);
+    const DescribeOutcome other = beside({"a,-1", "NA,0.5", "zz,NA"}, median);
+    EXPECT_EQ(one.words, other.words);
+    EXPECT_EQ(one.labels, other.labels);
+    EXPECT_THAT(std::span(one.labels).subspan(text_words), Each(0));
+    EXPECT_FALSE(report_of(one).whole.at(0));
+    EXPECT_THAT(report_of(one).groups, ElementsAre(Field(&Group::value, "big")));
+  }
+}
+
+TEST(Describe, OpensTheSameWordsHoweverTheRowsAreDealt) {
+  const DescribeOptions options{.min_group = 1};
+  EXPECT_EQ(opened_for({"x\n0.1\n-0.7\n", "x\n1e9\n", "x\n-0.3\n"}, options).words,
+            opened_for({"x\n0.1\n", "x\n-0.7\n-0.3\n1e9\n"}, options).words);
+}
+
+TEST(Describe, StreamsWhatItCanTotalAndRefusesTooManyRowsOtherwise) {
+  const std::vector<TableInfo> tables(2, {.columns = {"g", "x"}, .rows = 10'000'000});
+  DescribeOptions options{.files = {"a", "b"}, .by = "g", .statistics = {.min = true}};
+  EXPECT_LT(propose(options, tables, {}).memory, 100'000'000);
+  options.statistics.median = true;
+  EXPECT_THAT([&] { propose(options, tables, {}); }, fails_with<LimitError>("1000000"));
+}
+
+TEST(Describe, SkipsTextButNeverAColumnOfNumbersWithABadCell) {
+  EXPECT_THAT(described({"name,x\nAda,1\nBo,2\n3,4\n"}).skipped, ElementsAre("name"));
+  EXPECT_THAT([] { described({"x\n1\n2kg\n3\n"}); }, fails_with<InputError>("row 2", "'x'"));
+  EXPECT_THAT([] { described({"a,x\n1,1\n", "a,x\n2,low\n"}); },
+              fails_with<InputError>("1.csv", "'x'"));
+  EXPECT_THAT([] { described({"a,b\nx,y\n"}); }, fails_with<InputError>("no column of numbers"));
+  EXPECT_THAT([] { described({"id,x\n1,1\n"}, {.key = "id", .by = "ID"}); },
+              fails_with<InputError>("never opened"));
+}
+
+TEST(Describe, RefusesTooManyGroupsAndTooLongAName) {
+  std::string many = "g,x\n";
+  for (int i = 0; i <= max_groups; ++i) many += fmt::format("g{},1\n", i);
+  EXPECT_THAT([&] { described({many}, {.by = "g"}); }, fails_with<LimitError>("more than 1000"));
+  const std::string longest = std::string(max_category_bytes - 2, 'a') + "\u00e9";
+  const DescribeOptions options{.by = "g", .min_group = 1};
+  EXPECT_EQ(described({"g,x\n" + longest + ",1\n"}, options).groups.at(0).value, longest);
+  EXPECT_THAT([&] { described({"g,x\n" + longest + "a,1\n"}, options); },
+              fails_with<InputError>("row 1", "126 bytes"));
+}
+
+}  // namespace
+}  // namespace mpc::analytics
