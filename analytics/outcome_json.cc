@@ -1,5 +1,6 @@
 #include "analytics/outcome_json.h"
 
+#include <algorithm>
 #include <limits>
 
 #include "analytics/json_fields.h"
@@ -153,7 +154,7 @@ Json json_of(const PredictOutcome& outcome) {
   put_names(json, "keys", outcome.report.keys);
   if (outcome.scores.empty()) return json;
   json["scores"] = outcome.scores;
-  json["gaps"] = outcome.gaps;
+  if (std::ranges::count(outcome.gaps, 1.0) > 0) json["gaps"] = outcome.gaps;
   return json;
 }
 
@@ -168,7 +169,7 @@ PredictOutcome predict_outcome(const Json& json) {
   outcome.report.keys = names_field(json, "keys");
   if (!json.contains("scores")) return outcome;
   outcome.scores = field<std::vector<double>>(json, "scores");
-  outcome.gaps = field<std::vector<double>>(json, "gaps");
+  if (json.contains("gaps")) outcome.gaps = field<std::vector<double>>(json, "gaps");
   return outcome;
 }
 

@@ -132,7 +132,7 @@ PredictReport report_of(const PredictOutcome& outcome) {
   const std::int64_t width = classes > 2 ? classes : 1;
   const std::int64_t count = std::ssize(outcome.scores);
   if (count % width != 0 || count / width != report.rows ||
-      std::ssize(outcome.gaps) != report.rows) {
+      std::ssize(outcome.gaps) > report.rows) {
     throw InputError(fmt::format("the result has {} scores for {} rows; fetch all of it again",
                                  count, report.rows));
   }

@@ -25,8 +25,9 @@ std::string joined_on(const Layout& layout) {
 }
 
 // What any recipe may open on its way through the files.
-std::vector<std::string> table_facts(const Layout& layout) {
-  std::vector<std::string> facts{layout_fact, cells_fact, guard_fact, range_check_fact, sort_fact};
+std::vector<std::string> table_facts(const Layout& layout, bool may_sort) {
+  std::vector<std::string> facts{layout_fact, cells_fact, guard_fact, range_check_fact};
+  if (may_sort || layout.joined) facts.emplace_back(sort_fact);
   if (layout.joined) facts.emplace_back(repeats_output);
   return facts;
 }
@@ -57,7 +58,7 @@ std::string action_of(const TrainOptions& options, const Schema& schema) {
 }
 
 std::vector<std::string> public_facts(const TrainOptions& options, const TrainingPlan& plan) {
-  std::vector<std::string> facts = table_facts(plan.layout);
+  std::vector<std::string> facts = table_facts(plan.layout, true);
   facts.insert(facts.end(), {label_fact, usable_output});
   if (plan.layout.joined) facts.emplace_back(matches_output);
   for (const std::string& column : plan.undefined) facts.push_back(dictionary_output(column));
@@ -120,7 +121,7 @@ Proposal propose_prediction(const PredictOptions& options, const std::vector<Tab
   std::vector<Party> to;
   if (recipient) to = {*recipient};
   Disclosures learns;
-  learns.everyone = table_facts(layout);
+  learns.everyone = table_facts(layout, false);
   std::erase(learns.everyone, repeats_output);
   learns.everyone.emplace_back(model_fact);
   learns.add(predictions_output, to);
@@ -139,7 +140,7 @@ Proposal propose_description(const DescribeOptions& options, const std::vector<T
   const DescriptionPlan plan = plan_description(
       options, lay_out(tables, options.files, options.owners, selection_of(options)));
   Disclosures learns;
-  learns.everyone = table_facts(plan.layout);
+  learns.everyone = table_facts(plan.layout, options.by || options.statistics.median);
   learns.add(figures_output(plan.report), {});
   if (options.by) learns.add(groups_output(plan.report), {});
   std::vector<std::vector<std::string>> columns = columns_read(plan.layout, tables.size());

@@ -53,6 +53,7 @@ void parse_and_run(std::span<char*> words) {
   add_daemon_commands(app);
   app.footer(
       "Examples:\n"
+      "  tercet describe examples/diabetes_keyed/*.csv --key id --by sex\n"
       "  tercet train examples/diabetes/*.csv --label progression --model linear\n"
       "  tercet bench mul\n"
       "  tercet train --help\n\n"

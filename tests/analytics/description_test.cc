@@ -74,15 +74,18 @@ TEST(Describe, GivesEachNistSetItsCertifiedMeanAndDeviation) {
   for (const auto& entry : std::filesystem::directory_iterator(folder)) {
     const std::filesystem::path& path = entry.path();
     std::ifstream file(path);
-    Texts lines;
-    for (std::string line; std::getline(file, line);) lines.push_back(line);
-    const auto certified = [&](std::size_t line) {
-      return std::stod(lines.at(line - 1).substr(lines.at(line - 1).rfind(':') + 1));
-    };
-    const Figures got =
-        described(dealt("y", {lines.begin() + 60, lines.end()}), {.min_group = 3}).whole[0].value();
-    EXPECT_NEAR(got.mean / certified(41), 1, 1e-12) << path;
-    EXPECT_NEAR(got.deviation.value() / certified(42), 1, 1e-7) << path;
+    Texts values;
+    std::map<std::string, double> certified;
+    for (std::string line; std::getline(file, line);) {
+      if (is_number(line)) values.push_back(line);
+      const bool mean = line.starts_with("Sample Mean") || line.starts_with("mean");
+      if (mean || line.starts_with("Sample Standard") || line.starts_with("standardDeviation")) {
+        certified[mean ? "mean" : "std"] = std::stod(line.substr(line.find_last_of(":=") + 1));
+      }
+    }
+    const Figures got = described(dealt("y", values), {.min_group = 3}).whole[0].value();
+    EXPECT_NEAR(got.mean / certified.at("mean"), 1, 1e-12) << path;
+    EXPECT_NEAR(got.deviation.value() / certified.at("std"), 1, 1e-7) << path;
     ++sets;
   }
   EXPECT_GE(sets, 8);

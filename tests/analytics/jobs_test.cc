@@ -357,7 +357,7 @@ TEST_F(Jobs, AllThreeStopWhenTrainingBlowsUpAndNameNoLoss) {
 }
 
 TEST_F(Jobs, NothingIsOpenedThatTheApprovalLacks) {
-  const TrainOptions options{.files = add({"x\n1\n2\n3\n4\n", "y\n0.5\n1\n0\n2\n"}),
+  const TrainOptions options{.files = add({"x\n1\n2\n3\n4\nNA\n", "y\n0.5\n1\n0\n2\n3\n"}),
                              .label = "y",
                              .model = ModelKind::mlp,
                              .holdout = 0.25,
