@@ -9,6 +9,7 @@
 
 #include "analytics/matching.h"
 #include "analytics/phrases.h"
+#include "mpc/io/names.h"
 #include "mpc/io/text_columns.h"
 #include "tercet/error.h"
 #include "tercet/relational.h"
@@ -53,11 +54,32 @@ Categories joint_dictionary(Ledger& ledger, const Layout& layout, const std::str
       fmt::format("the column '{}' is missing in every row; leave it out of --columns", column));
 }
 
+std::optional<double> number_in(const std::string& text) {
+  Decimal number;
+  return number.read(text, '.') || number.read(text, ',') ? number.real() : std::nullopt;
+}
+
+std::optional<std::string> spelling_warning(const std::string& column, const Categories& values) {
+  std::map<std::string, std::string> spellings;
+  for (const std::string& value : values) {
+    const std::optional<double> number = number_in(value);
+    const auto [first, added] =
+        spellings.emplace(number ? fmt::format("{}", *number) : name_key(value), value);
+    if (added) continue;
+    return fmt::format(
+        "in the column '{}', '{}' and '{}' count as different; if they are not, write them alike "
+        "in "
+        "every file",
+        column, first->second, value);
+  }
+  return std::nullopt;
+}
+
 Categories categories_of(const Dictionary& dictionary) {
   Categories categories;
   for (std::int64_t id = 0; id < dictionary.size(); ++id) {
     const std::string& token = dictionary.reverse_lookup(id);
-    if (!token.empty()) categories.push_back(token);
+    if (!token.empty()) categories.push_back(composed(token));
   }
   if (dictionary.lookup("") >= 0) categories.emplace_back();
   return categories;

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <cstdint>
-#include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -31,6 +31,11 @@ CategorySlots feed_categories(Session& session, const Layout& layout, const std:
 /// Opens the set of a column's categories to everyone, in the order of their bytes. It does not
 /// show which file has which, nor how often.
 Categories joint_dictionary(Ledger& ledger, const Layout& layout, const std::string& column);
+
+/// The number that a category spells, if any.
+std::optional<double> number_in(const std::string& text);
+/// A warning if two of a column's values differ only in case, or in how a number is written.
+std::optional<std::string> spelling_warning(const std::string& column, const Categories& values);
 
 /// A dictionary's tokens, and then "" if it has an id for unknown ones.
 Categories categories_of(const Dictionary& dictionary);

@@ -13,7 +13,7 @@ namespace mpc::analytics {
 namespace {
 
 // Of records, in one run. A join or a sort holds several copies of their shares.
-constexpr std::int64_t words_at_once = 2'000'000;
+constexpr std::int64_t words_at_once = 4'000'000;
 
 void choose_columns(const DescribeOptions& options, const Layout& layout, DescribeReport& report) {
   if (options.by) report.by = layout.columns.at(column_position(layout, *options.by));

@@ -5,6 +5,7 @@
 #include <limits>
 #include <span>
 
+#include "analytics/categories.h"
 #include "analytics/outcomes.h"
 #include "mpc/io/exact_sums.h"
 #include "mpc/io/text_columns.h"
@@ -27,10 +28,7 @@ std::optional<Figures> read_figures(std::span<const std::int64_t> words,
 }
 
 std::pair<double, std::string> sort_key_of(const Group& group) {
-  Decimal number;
-  const bool numeric = number.read(group.value, '.') || number.read(group.value, ',');
-  constexpr double last = std::numeric_limits<double>::infinity();
-  return {numeric ? number.real().value_or(last) : last, group.value};
+  return {number_in(group.value).value_or(std::numeric_limits<double>::infinity()), group.value};
 }
 
 // Rounding a value to a multiple of 2^-exact_bits shows in the sixth digit of such a figure.
@@ -41,6 +39,11 @@ bool is_tiny(const std::optional<Figures>& figures) {
 }
 
 void add_warnings(DescribeReport& report) {
+  Categories values(report.groups.size());
+  std::ranges::transform(report.groups, values.begin(), &Group::value);
+  if (const auto warning = spelling_warning(report.by.value_or(""), values)) {
+    report.warnings.push_back(*warning);
+  }
   for (std::size_t j = 0; j < report.columns.size(); ++j) {
     const auto in_group = [&](const Group& group) { return is_tiny(group.figures[j]); };
     if (!is_tiny(report.whole[j]) && std::ranges::none_of(report.groups, in_group)) continue;

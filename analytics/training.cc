@@ -113,6 +113,12 @@ TrainReport report_of(const TrainOutcome& outcome) {
     if (const auto warning = rounding_warning(*outcome.rounding)) warnings.push_back(*warning);
   }
   TrainReport report = outcome.report;
+  std::vector<Column> columns = report.schema.features;
+  columns.push_back(report.schema.label);
+  for (const Column& column : columns) {
+    if (const auto warning = spelling_warning(column.name, column.categories))
+      warnings.push_back(*warning);
+  }
   report.warnings.insert(report.warnings.begin(), warnings.begin(), warnings.end());
   const std::vector<double>& losses = report.loss_history;
   if (report.schema.kind == ModelKind::linear && !losses.empty() && losses.front() > 0) {

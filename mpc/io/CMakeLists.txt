@@ -5,5 +5,5 @@ tercet_library(io
           table_reader.cc text_columns.cc text_file.cc
   HEADERS dictionary.h files.h
   USES core
-  LINKS Iconv::Iconv nlohmann_json::nlohmann_json OpenSSL::Crypto tercet_checkpoint_proto
-        tercet_dictionary_proto ZLIB::ZLIB)
+  LINKS Iconv::Iconv nlohmann_json::nlohmann_json OpenSSL::Crypto PkgConfig::utf8proc
+        tercet_checkpoint_proto tercet_dictionary_proto ZLIB::ZLIB)

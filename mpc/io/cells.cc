@@ -19,13 +19,6 @@ Layout layout_of(const std::string& path, const CsvFormat& format) {
   return detect_layout(path, format.separator);
 }
 
-std::string_view text_of(std::string_view cell) {
-  constexpr std::array<std::string_view, 7> no_text{"na",   "n/a",  "nan", "null",
-                                                    "#n/a", "<na>", "\\n"};
-  cell = trimmed(cell);
-  return cell.size() <= 4 && std::ranges::count(no_text, name_key(cell)) > 0 ? "" : cell;
-}
-
 Cells::Cells(const ColumnSource& source)
     : source_(&source),
       layout_(layout_of(source.path, source.format)),
@@ -37,8 +30,11 @@ Cells::Cells(const ColumnSource& source)
   }
 }
 
-std::string_view Cells::text(std::size_t column) const {
-  return text_of(table_.cell(positions_[column]));
+std::string Cells::text(std::size_t column) const {
+  constexpr std::array<std::string_view, 7> no_text{"na",   "n/a",  "nan", "null",
+                                                    "#n/a", "<na>", "\\n"};
+  const std::string_view cell = trimmed(table_.cell(positions_[column]));
+  return cell.size() <= 4 && std::ranges::count(no_text, name_key(cell)) > 0 ? "" : composed(cell);
 }
 
 const Decimal* Cells::number(std::size_t column) {

@@ -23,8 +23,9 @@ class Cells {
   const std::string& name(std::size_t column) const { return table_.columns()[positions_[column]]; }
   std::string place(std::size_t column) const { return table_.place(positions_[column]); }
 
-  /// A cell without its padding; "" if it is missing.
-  std::string_view text(std::size_t column) const;
+  /// A cell as a key or a category: `trimmed` and `composed`, and "" if it is missing. Fewer words
+  /// mean that than among numbers, since "none" may well be a category.
+  std::string text(std::size_t column) const;
   /// A cell's number, valid until the next call. Throws InputError for any other cell, except that
   /// a missing one gives null if the source `allows_missing`. The first call reads the whole file
   /// for its decimal marks.
@@ -43,9 +44,5 @@ class Cells {
 
 /// Where the table of a file is, as far as `format` does not say.
 Layout layout_of(const std::string& path, const CsvFormat& format);
-
-/// A cell as a key or a category: without its padding, and "" if it is missing. Fewer words mean
-/// that than among numbers, since "none" may well be a category.
-std::string_view text_of(std::string_view cell);
 
 }  // namespace mpc

@@ -1,6 +1,10 @@
 #include "mpc/io/names.h"
 
-#include <array>
+#include <utf8proc.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <memory>
 
 namespace mpc {
 namespace {
@@ -9,27 +13,18 @@ constexpr std::string_view no_break_space = "\u00A0";
 
 bool is_space(char byte) { return byte == ' ' || (byte >= '\t' && byte <= '\r'); }
 
-// Every `step`th code point from `first` to `last` is a capital, `shift` below its small letter.
-struct Capitals {
-  int first;
-  int last;
-  int step;
-  int shift;
-};
+bool is_ascii(std::string_view text) {
+  return std::ranges::all_of(text, [](unsigned char byte) { return byte < 0x80; });
+}
 
-constexpr std::array<Capitals, 20> capitals{{
-    {U'À', U'Ö', 1, 32}, {U'Ø', U'Þ', 1, 32}, {U'Ā', U'Į', 2, 1},    {U'Ĳ', U'Ķ', 2, 1},
-    {U'Ĺ', U'Ň', 2, 1},  {U'Ŋ', U'Ŷ', 2, 1},  {U'Ÿ', U'Ÿ', 1, -121}, {U'Ź', U'Ž', 2, 1},
-    {U'Ș', U'Ț', 2, 1},  {U'Ά', U'Ά', 1, 38}, {U'Έ', U'Ί', 1, 37},   {U'Ό', U'Ό', 1, 64},
-    {U'Ύ', U'Ώ', 1, 63}, {U'Α', U'Ϋ', 1, 32}, {U'ς', U'ς', 1, 1},    {U'Ѐ', U'Џ', 1, 80},
-    {U'А', U'Я', 1, 32}, {U'Ѡ', U'Ҁ', 2, 1},  {U'Ҋ', U'Ҿ', 2, 1},    {U'Ӑ', U'Ԯ', 2, 1},
-}};
-
-int small_letter(int code) {
-  for (const auto& [first, last, step, shift] : capitals) {
-    if (code >= first && code <= last && (code - first) % step == 0) return code + shift;
-  }
-  return code;
+// Bytes that are not UTF-8, as an argument may be, stay as they are.
+std::string mapped(std::string_view text, int options) {
+  utf8proc_uint8_t* bytes = nullptr;
+  const utf8proc_ssize_t size =
+      utf8proc_map(reinterpret_cast<const utf8proc_uint8_t*>(text.data()), std::ssize(text), &bytes,
+                   static_cast<utf8proc_option_t>(UTF8PROC_STABLE | UTF8PROC_COMPOSE | options));
+  const std::unique_ptr<utf8proc_uint8_t, decltype(&std::free)> owned(bytes, &std::free);
+  return size < 0 ? std::string(text) : std::string(bytes, bytes + size);
 }
 
 }  // namespace
@@ -57,19 +52,14 @@ std::string tidy_name(std::string_view name) {
 
 std::string name_key(std::string_view name) {
   std::string key = tidy_name(name);
-  for (std::size_t i = 0; i < key.size(); ++i) {
-    if (key[i] >= 'A' && key[i] <= 'Z') {
-      key[i] += 'a' - 'A';
-    } else if (key.compare(i, 2, "ß") == 0) {
-      key.replace(i, 2, "ss");  // Its capital is SS.
-    } else if ((key[i] & 0xE0) == 0xC0 && i + 1 < key.size()) {
-      // All of `capitals`, and their small letters, take two bytes in UTF-8.
-      const int code = small_letter(((key[i] & 0x1F) << 6) | (key[i + 1] & 0x3F));
-      key[i] = static_cast<char>(0xC0 | (code >> 6));
-      key[++i] = static_cast<char>(0x80 | (code & 0x3F));
-    }
+  for (char& byte : key) {
+    if (byte >= 'A' && byte <= 'Z') byte += 'a' - 'A';
   }
-  return key;
+  return is_ascii(key) ? key : mapped(key, UTF8PROC_CASEFOLD);
+}
+
+std::string composed(std::string_view text) {
+  return is_ascii(text) ? std::string(text) : mapped(text, 0);
 }
 
 bool same_name(std::string_view left, std::string_view right) {

@@ -18,7 +18,7 @@ constexpr std::size_t word_bytes = max_category_bytes / text_words;
 Array read_keys(Cells& cells) {
   std::vector<std::int64_t> words;
   while (cells.next()) {
-    const std::string_view text = cells.text(0);
+    const std::string text = cells.text(0);
     // No key starts with a space, so those of missing cells differ from all others of the file.
     const TextKey key =
         text.empty() ? text_key(fmt::format(" {}", cells.table().rows())) : text_key(text);
@@ -50,7 +50,7 @@ std::string unpack_text(std::span<const std::int64_t> words) {
 }
 
 std::size_t CategoryCounter::add(const Cells& cells, std::size_t column) {
-  const std::string_view text = cells.text(column);
+  const std::string text = cells.text(column);
   if (text.empty()) return 0;
   auto found = seen_.find(text);
   if (found == seen_.end()) {
@@ -88,9 +88,9 @@ Array CategoryCounter::table() const {
 
 std::int64_t category_of(const Cells& cells, std::size_t column,
                          const std::vector<std::string>& categories) {
-  const std::string_view text = cells.text(column);
+  const std::string text = cells.text(column);
   if (text.empty()) return -1;
-  for (const std::string_view wanted : {text, std::string_view()}) {
+  for (const std::string_view wanted : {std::string_view(text), std::string_view()}) {
     const auto found = std::ranges::find(categories, wanted);
     if (found != categories.end()) return found - categories.begin();
   }

@@ -46,7 +46,7 @@ std::int64_t category_of(const Cells& cells, std::size_t column,
 /// The `keys`, `distinct_keys`, `repeats` and `categories` forms.
 Array read_text_form(const ColumnSource& source, const Type& type);
 
-/// The cells of one column as `text_of` gives them, for their owner.
+/// The cells of one column as `Cells::text` gives them, for their owner.
 std::vector<std::string> read_texts(const std::string& path, const std::string& column,
                                     const CsvFormat& format);
 

@@ -332,6 +332,20 @@ TEST(Describe, SkipsTextButNeverAColumnOfNumbersWithABadCell) {
               fails_with<InputError>("never opened"));
 }
 
+TEST(Describe, IgnoresHowAccentsAreEncodedAndWarnsOfOtherSpellings) {
+  const DescribeOptions options{.key = "n\u00ba\u00e9", .by = "g", .min_group = 1};
+  const DescribeReport report = described(
+      {"N\u00baE\u0301,g\nZoe\u0308,e\u0301\nAl,\u00e9\n", "n\u00ba\u00e9,x\nZo\u00eb,1\nAl,3\n"},
+      options);
+  ASSERT_THAT(report.groups, ElementsAre(Field(&Group::value, "\u00e9")));
+  EXPECT_EQ(report.groups[0].figures[0].value().mean, 2);
+  EXPECT_THAT(report.warnings, IsEmpty());
+  for (const char* other : {"g,x\n1.0,1\n", "g,x\nMale,1\n"}) {
+    EXPECT_THAT(described({"g,x\n1,1\nmale,1\n", other}, {.by = "g", .min_group = 1}).warnings,
+                ElementsAre(HasSubstr("count as different")));
+  }
+}
+
 TEST(Describe, RefusesTooManyGroupsAndTooLongAName) {
   std::string many = "g,x\n";
   for (int i = 0; i <= max_groups; ++i) many += fmt::format("g{},1\n", i);

@@ -38,7 +38,8 @@ target_include_directories(fuzzed PUBLIC ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_
 target_compile_options(fuzzed PRIVATE -ffunction-sections -fdata-sections)
 target_link_options(fuzzed PUBLIC -fsanitize=fuzzer LINKER:--gc-sections,-z,start-stop-gc)
 target_link_libraries(fuzzed PUBLIC Eigen3::Eigen fmt::fmt hwy::hwy Iconv::Iconv OpenSSL::Crypto
-                      tercet_checkpoint_proto tercet_graph_proto Threads::Threads ZLIB::ZLIB)
+                      PkgConfig::utf8proc tercet_checkpoint_proto tercet_graph_proto Threads::Threads
+                      ZLIB::ZLIB)
 
 add_custom_target(fuzzers)
 foreach(name IN LISTS targets)
