@@ -21,13 +21,13 @@ std::int64_t slots_of(const Part& part, std::int64_t most) {
 }
 
 CategorySlots feed_categories(Session& session, const Layout& layout, const std::string& column,
-                              std::int64_t most) {
+                              std::int64_t most, ColumnForm form) {
   std::vector<Tensor> tables;
   for (const Part& part : layout.parts) {
     if (!has_column(part, column)) continue;
     tables.push_back(feed_part(session, part, "categories", {slots_of(part, most), 3 + text_words},
                                {.bounds = {0, 0x1p56}, .kind = Kind::integer},
-                               {.columns = {column}, .form = ColumnForm::categories}));
+                               {.columns = {column}, .form = form}));
   }
   const Tensor all = concat(tables);
   return {.hashes = slice(all, {.axis = 1, .stop = 2}),
@@ -35,8 +35,11 @@ CategorySlots feed_categories(Session& session, const Layout& layout, const std:
           .texts = slice(all, {.axis = 1, .start = 3})};
 }
 
-Categories joint_dictionary(Ledger& ledger, const Layout& layout, const std::string& column) {
-  const CategorySlots slots = feed_categories(ledger.session(), layout, column, max_categories);
+Categories joint_dictionary(Ledger& ledger, const Layout& layout, const std::string& column,
+                            bool asked) {
+  const CategorySlots slots =
+      feed_categories(ledger.session(), layout, column, max_categories,
+                      asked ? ColumnForm::categories : ColumnForm::guessed_categories);
   const Groups groups({column_of(slots.hashes, 0), column_of(slots.hashes, 1)});
   const std::string output = dictionary_output(column);
   const std::vector<std::int64_t> words =

@@ -26,11 +26,13 @@ struct CategorySlots {
 /// How many slots a file has, whatever it holds, if it may have `most` categories.
 std::int64_t slots_of(const Part& part, std::int64_t most);
 CategorySlots feed_categories(Session& session, const Layout& layout, const std::string& column,
-                              std::int64_t most);
+                              std::int64_t most, ColumnForm form = ColumnForm::categories);
 
 /// Opens the set of a column's categories to everyone, in the order of their bytes. It does not
-/// show which file has which, nor how often.
-Categories joint_dictionary(Ledger& ledger, const Layout& layout, const std::string& column);
+/// show which file has which, nor how often. Unless they were `asked` for, an owner refuses what
+/// looks like other data.
+Categories joint_dictionary(Ledger& ledger, const Layout& layout, const std::string& column,
+                            bool asked);
 
 /// The number that a category spells, if any.
 std::optional<double> number_in(const std::string& text);

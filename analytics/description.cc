@@ -87,6 +87,11 @@ class Describer {
         plan_(&plan),
         matching_(ledger, plan.layout),
         matched_(matching_.matched()) {
+    if (matching_.repeats()) {
+      firsts_ = concat(
+          {matching_.firsts(*session_), matching_.firsts(*session_, plan.report.by.value_or(""))},
+          {.axis = 1});
+    }
     if (plan.report.by) divide_by(*plan.report.by);
   }
 
@@ -115,17 +120,29 @@ class Describer {
                      columns_from(sums, j * sums_words + 1, sum_limbs),
                      columns_from(extremes, 2 * j, 2));
       };
+      // How many values there are for the purposes of the whole, and of each group.
+      const auto sizes_of = [&](const Division& division, const Tensor& words) {
+        if (!matching_.repeats(columns[j])) {
+          return broadcast_to(columns_from(words, 0, 1), {words.shape()[0], 2});
+        }
+        return division.total(wrapping(columns_from(sums, j * sums_words, 1)) * firsts_.value());
+      };
       const Tensor whole = words_of(Division(), totals);
-      const Tensor count = columns_from(whole, 0, 1);
+      const Tensor size = columns_from(sizes_of(Division(), whole), 0, 1);
       if (!by_) {
-        rows.push_back(where(count >= least, whole, 0));
+        rows.push_back(where(size >= least, whole, 0));
         continue;
       }
       const Tensor all = words_of(by_->division, group_totals);
-      const Tensor groups = where(by_->shown & (columns_from(all, 0, 1) >= least), all, 0);
+      const Tensor sizes = sizes_of(by_->division, all);
+      const Tensor shown = by_->shown & (columns_from(sizes, 1, 1) >= least);
+      const Tensor groups = where(shown, all, 0);
       // The whole less the groups that are shown must not be a small group either.
-      const Tensor rest = count - sum(wrapping(columns_from(groups, 0, 1)));
-      rows.push_back(where((count >= least) & ((rest == 0) | (rest >= least)), whole, 0));
+      const auto hidden = [&](const Tensor& x) {
+        return sum(wrapping(where(shown, 0, columns_from(x, 0, 1))));
+      };
+      rows.push_back(
+          where((size >= least) & ((hidden(all) == 0) | (hidden(sizes) >= least)), whole, 0));
       rows.push_back(filter(groups, reshape(by_->shown, {-1})).rows);
     }
     return concat(rows);
@@ -155,6 +172,7 @@ class Describer {
       hashes = where(grouped, columns_from(keys, 0, 2), 0);
       rows = to_integer(grouped);
     }
+    if (matching_.repeats(column)) rows = rows * columns_from(firsts_.value(), 0, 1);
     const Division division(hashes, slots.hashes.shape()[0]);
     by_ = {slots, hashes, division, division.total(wrapping(rows)) >= plan_->report.min_group};
   }
@@ -201,6 +219,9 @@ class Describer {
   const DescriptionPlan* plan_;
   Matching matching_;
   std::optional<Tensor> matched_;
+  // Of a join with repeats, for each record: whether it is the first of its key, and the same
+  // within its group. A value that the join copies counts once towards the least group size.
+  std::optional<Tensor> firsts_;
   std::optional<Grouping> by_;
 };
 
@@ -212,7 +233,13 @@ DescribeOutcome run_description(Ledger& ledger, const DescribeOptions& options) 
   const DescriptionPlan plan = plan_description(
       options,
       lay_out(ledger.session(), options.files, options.owners, selection, options.formats));
+  return run_description(ledger, plan, options.on_progress);
+}
+
+DescribeOutcome run_description(Ledger& ledger, const DescriptionPlan& plan,
+                                const ProgressListener& on_progress) {
   ledger.note_public(layout_fact);
+  if (!plan.totalled) require_rows_line_up(ledger, plan.layout);
   const Describer describer(ledger, plan);
 
   DescribeOutcome outcome{.report = plan.report};
@@ -220,12 +247,12 @@ DescribeOutcome run_description(Ledger& ledger, const DescribeOptions& options) 
   const std::string figures = figures_output(plan.report);
   const std::string groups = groups_output(plan.report);
   for (std::int64_t done = 0; done < std::ssize(columns); done += plan.columns_at_once) {
-    options.on_progress(
+    on_progress(
         {"describing", static_cast<double>(done + 1) / static_cast<double>(columns.size() + 1)});
     const std::int64_t end = std::min(done + plan.columns_at_once, std::ssize(columns));
     Program program("describe");
     program.reveal(figures, describer.figures({columns.begin() + done, columns.begin() + end}));
-    if (done == 0 && options.by) program.reveal(groups, describer.labels());
+    if (done == 0 && plan.report.by) program.reveal(groups, describer.labels());
     const Results results = ledger.run(program);
     if (results.has(groups)) outcome.labels = results.at(groups).integers();
     if (!results.has(figures)) continue;

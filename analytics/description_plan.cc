@@ -17,7 +17,7 @@ constexpr std::int64_t words_at_once = 4'000'000;
 
 void choose_columns(const DescribeOptions& options, const Layout& layout, DescribeReport& report) {
   if (options.by) report.by = layout.columns.at(column_position(layout, *options.by));
-  for (const std::string& name : options.columns) column_position(layout, name);
+  require_columns(layout, options.columns);
   for (const std::string& name : layout.columns) {
     if (name == report.by) continue;
     (holds_text(layout, name) && options.columns.empty() ? report.skipped : report.columns)

@@ -34,8 +34,12 @@ std::pair<double, std::string> sort_key_of(const Group& group) {
 // Rounding a value to a multiple of 2^-exact_bits shows in the sixth digit of such a figure.
 bool is_tiny(const std::optional<Figures>& figures) {
   const auto tiny = [](double x) { return x != 0 && std::abs(x) < std::ldexp(1e6, -exact_bits); };
-  return figures && ((tiny(figures->mean) && figures->deviation.value_or(0) < 1e-14) ||
-                     tiny(figures->deviation.value_or(0)));
+  if (!figures) return false;
+  const double deviation = figures->deviation.value_or(0);
+  const double size =
+      std::max(std::abs(figures->min.value_or(0)), std::abs(figures->max.value_or(0)));
+  return (tiny(figures->mean) && deviation < 1e-14) || tiny(deviation) || tiny(size) ||
+         tiny(figures->median.value_or(0));
 }
 
 void add_warnings(DescribeReport& report) {

@@ -22,6 +22,11 @@ void require_at_most(std::int64_t limit, std::int64_t count, const char* things)
 std::vector<Party> owners_of(const std::vector<std::string>& paths, std::vector<Party> owners) {
   if (paths.empty()) throw InputError("there is no data; name at least one CSV file");
   require_at_most(max_files, std::ssize(paths), "files");
+  for (const std::string& path : paths) {
+    if (std::ranges::count(paths, path) == 1) continue;
+    throw InputError(
+        fmt::format("{} is given twice, so its rows would count twice; give it once", path));
+  }
   if (!owners.empty() && owners.size() != paths.size()) {
     throw InputError(fmt::format("there are {} files but {} owners; give one for each, or none",
                                  paths.size(), owners.size()));
@@ -45,28 +50,33 @@ void remove_key(TableInfo& table, const std::string& path, const std::string& ke
                                fmt::join(table.columns, ", ")));
 }
 
-// Explains why `odd` keeps the files from being stacked under `first`.
-std::string difference(const Part& first, const Part& odd) {
-  for (const auto& [has, lacks] : {std::pair{&first, &odd}, std::pair{&odd, &first}}) {
-    for (const std::string& name : has->table.columns) {
-      if (!has_column(*lacks, name)) return fmt::format("{} has no column '{}'", lacks->path, name);
+// Explains why the files are not stacked.
+std::string difference(const std::vector<Part>& parts) {
+  for (const Part& has : parts) {
+    for (const Part& lacks : parts) {
+      const std::set<std::string> keys = keys_of(lacks.header);
+      for (const std::string& name : has.header) {
+        if (!keys.contains(name_key(name)))
+          return fmt::format("{} has no column '{}'", lacks.path, name);
+      }
     }
   }
-  return fmt::format("{} has other columns than {}", odd.path, first.path);
+  return "they differ";
 }
 
-void require_side_by_side(const Layout& layout, const Part& odd) {
+// Without a key, even a common column that is left out may be what the rows should be matched on.
+void require_side_by_side(const Layout& layout) {
   const std::vector<Part>& parts = layout.parts;
-  for (auto right = parts.begin(); right != parts.end(); ++right) {
-    for (auto left = parts.begin(); left != right; ++left) {
-      for (const std::string& name : left->table.columns) {
-        if (!has_column(*right, name)) continue;
-        throw InputError(fmt::format(
-            "{} and {} both have a column '{}', so the files cannot lie side by side, and {}, so "
-            "they cannot be stacked; give all files the same columns, or {}",
-            left->path, right->path, name, difference(parts.front(), odd),
-            layout.key ? "rename the common one" : "join them on a common one with --key"));
-      }
+  std::map<std::string, const Part*> holders;
+  for (const Part& part : parts) {
+    for (const std::string& name : layout.joined ? part.table.columns : part.header) {
+      const auto [holder, added] = holders.emplace(name_key(name), &part);
+      if (added) continue;
+      throw InputError(fmt::format(
+          "{} and {} both have a column '{}', so the files cannot lie side by side, and {}, so "
+          "they cannot be stacked; give all files the same columns, or {}",
+          holder->second->path, part.path, name, difference(parts),
+          layout.key ? "rename the common one" : "join them on a common one with --key"));
     }
   }
   for (const Part& part : parts) {
@@ -112,21 +122,26 @@ Layout lay_out(const std::vector<TableInfo>& tables, const std::vector<std::stri
     TableInfo table = tables[i];
     if (table.rows < 1) throw InputError(fmt::format("{} has no rows; add some", paths[i]));
     if (selection.key) remove_key(table, paths[i], *selection.key);
+    std::vector<std::string> header = table.columns;
     std::erase_if(table.columns, [&](const std::string& name) {
       return !wanted_keys.empty() && !wanted_keys.contains(name_key(name));
     });
-    if (table.columns.empty() && !selection.key) continue;
+    if (table.columns.empty() && !selection.key && selection.lenient) continue;
     if (!selection.streamed) require_at_most(max_rows, table.rows, "rows");
     require_at_most(max_columns, std::ssize(table.columns), "columns");
     std::set<std::string> keys = keys_of(table.columns);
-    layout.parts.push_back({i, paths[i], parties[i], std::move(table), std::move(keys)});
+    layout.parts.push_back(
+        {i, paths[i], parties[i], std::move(table), std::move(keys), {}, std::move(header)});
   }
   if (layout.parts.empty()) return layout;
 
   const Part& first = layout.parts.front();
-  const auto odd =
-      std::ranges::find_if(layout.parts, [&](const Part& part) { return part.keys != first.keys; });
-  layout.stacked = layout.parts.size() > 1 && odd == layout.parts.end();
+  const bool whole_headers = selection.key && !selection.lenient;
+  layout.stacked =
+      layout.parts.size() > 1 && std::ranges::all_of(layout.parts, [&](const Part& part) {
+        return whole_headers ? keys_of(part.header) == keys_of(first.header)
+                             : part.keys == first.keys;
+      });
   if (layout.stacked) {
     layout.columns = first.table.columns;
     for (const Part& part : layout.parts) layout.rows += part.table.rows;
@@ -140,7 +155,7 @@ Layout lay_out(const std::vector<TableInfo>& tables, const std::vector<std::stri
   }
   if (!selection.streamed) require_rows_fit(layout);
   require_at_most(max_columns, std::ssize(layout.columns), "columns");
-  if (odd != layout.parts.end()) require_side_by_side(layout, *odd);
+  if (!layout.stacked) require_side_by_side(layout);
   return layout;
 }
 
@@ -208,8 +223,20 @@ ColumnSource columns_in(const Layout& layout, const Part& part, ColumnForm form)
 std::int64_t column_position(const Layout& layout, const std::string& name) {
   const auto found = std::ranges::find(layout.columns, name_key(name), name_key);
   if (found != layout.columns.end()) return found - layout.columns.begin();
-  throw InputError(fmt::format("no file has a column '{}'; choose one of: {}", name,
-                               fmt::join(layout.columns, ", ")));
+  std::vector<std::string> known;
+  for (const Part& part : layout.parts) {
+    std::ranges::copy_if(part.header, std::back_inserter(known), [&](const std::string& column) {
+      return std::ranges::count(known, name_key(column), name_key) == 0;
+    });
+  }
+  throw InputError(
+      fmt::format("no file has a column '{}'; choose one of: {}", name, fmt::join(known, ", ")));
+}
+
+void require_columns(const Layout& layout, const std::vector<std::string>& names) {
+  for (const std::string& name : names) {
+    if (!layout.key || !same_name(name, *layout.key)) column_position(layout, name);
+  }
 }
 
 std::vector<Party> column_owners(const Layout& layout, const std::string& name) {

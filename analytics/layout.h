@@ -30,6 +30,8 @@ struct Part {
   /// The `name_key` of each column.
   std::set<std::string> keys;
   CsvFormat format{};
+  /// With the columns that were left out, but without the key.
+  std::vector<std::string> header{};
 };
 
 /// The texts that a column may hold. "" stands for any other.
@@ -54,11 +56,15 @@ struct Layout {
 
 /// What a command takes from the files.
 struct Selection {
-  /// If there are any, the others are left out, and so is a file that has none of them nor a key.
+  /// If there are any, the others are left out.
   std::vector<std::string> columns{};
   std::optional<std::string> key{};
   /// The rows are not held, so `require_rows_fit` is left to the caller.
   bool streamed = false;
+  /// Whether files that differ only in other columns are stacked although they have a key, and one
+  /// that has no key and none of the columns is left out. That could count a record twice, or not
+  /// at all, so it is only for predictions.
+  bool lenient = false;
 };
 
 /// Fits files together, given the table of each. Without `owners` they belong to parties 0, 1 and 2
@@ -95,6 +101,9 @@ bool has_column(const Part& part, const std::string& name);
 
 /// The position of a column in the joint table. Throws InputError if there is none of that name.
 std::int64_t column_position(const Layout& layout, const std::string& name);
+
+/// Throws likewise for any of the `names` but the key.
+void require_columns(const Layout& layout, const std::vector<std::string>& names);
 
 /// The parties that hold some of a column, in ascending order.
 std::vector<Party> column_owners(const Layout& layout, const std::string& name);

@@ -7,6 +7,7 @@
 #include "analytics/phrases.h"
 #include "mpc/runtime/session_tables.h"
 #include "tercet/compare.h"
+#include "tercet/error.h"
 #include "tercet/relational.h"
 
 namespace mpc::analytics {
@@ -28,6 +29,30 @@ Keys feed_keys(Session& session, const Part& part, const std::string& column, Co
                                  {.bounds = text_key_bounds(), .kind = Kind::integer},
                                  {.columns = {column}, .form = form});
   return {slice(words, {.axis = 1, .stop = 2}), slice(words, {.axis = 1, .start = 2}) > 0};
+}
+
+bool pairs_by_position(const Layout& layout) {
+  return !layout.stacked && !layout.joined && layout.parts.size() > 1 &&
+         std::ranges::none_of(layout.parts, [](const Part& part) { return part.table.uploaded; });
+}
+
+void require_rows_line_up(Ledger& ledger, const Layout& layout) {
+  if (!pairs_by_position(layout)) return;
+  std::vector<Tensor> hashes;
+  hashes.reserve(layout.parts.size());
+  for (const Part& part : layout.parts) {
+    hashes.push_back(feed_part(ledger.session(), part, "empty rows", {1},
+                               {.bounds = text_key_bounds(), .kind = Kind::integer},
+                               {.form = ColumnForm::empty_rows}));
+  }
+  const Tensor least = min(concat(hashes));
+  const Tensor shifted = (least > 0) & (least < max(concat(hashes)));
+  const Program check = Program("line up").reveal(line_up_output, shifted, to_everyone());
+  if (ledger.run(check).at(line_up_output).item() == 0) return;
+  throw InputError(
+      "the files lie side by side, and have lines of only separators in different places; those "
+      "may "
+      "be spacing or records, so delete them, write NA in them, or join the files with --key");
 }
 
 Matching::Matching(Ledger& ledger, const Layout& layout, std::optional<std::size_t> base)
@@ -65,6 +90,18 @@ void Matching::choose_base(Ledger& ledger) {
 
 std::int64_t Matching::rows() const {
   return layout_->joined ? layout_->parts[base_].table.rows : layout_->rows;
+}
+
+bool Matching::repeats(const std::string& column) const {
+  return repeats_ && !has_column(layout_->parts[base_], column);
+}
+
+Tensor Matching::firsts(Session& session, const std::optional<std::string>& within) const {
+  const Part& base = layout_->parts[base_];
+  ColumnSource source{.columns = {layout_->key.value()}, .form = ColumnForm::firsts};
+  if (within && has_column(base, *within)) source.columns.push_back(*within);
+  return feed_part(session, base, within ? "firsts in groups" : "firsts", {base.table.rows, 1},
+                   {.bounds = {0, 1}, .kind = Kind::integer}, source);
 }
 
 Tensor Matching::combine(const Block& block) const {

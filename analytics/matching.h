@@ -27,6 +27,13 @@ struct Keys {
 Keys feed_keys(Session& session, const Part& part, const std::string& column,
                ColumnForm form = ColumnForm::keys);
 
+/// Whether there are files whose rows belong together by their numbers.
+bool pairs_by_position(const Layout& layout);
+/// A line of only separators is skipped as spacing, but it may be a record that misses every value.
+/// That shifts the rows unnoticed if all such files have some, so then it throws InputError unless
+/// they are in the same places.
+void require_rows_line_up(Ledger& ledger, const Layout& layout);
+
 /// Which rows of the files make each row of the joint table. A join has one for each row of one
 /// file, its base, and no party knows which of them are matched.
 class Matching {
@@ -42,6 +49,12 @@ class Matching {
   std::int64_t rows() const;
   /// Whether one row of a file may be in several of the table.
   bool repeats() const { return repeats_; }
+
+  /// Whether a column's cells may be, because the base repeats keys and another file has it.
+  bool repeats(const std::string& column) const;
+  /// Of a join: [rows, 1] integers, 1 for the first row with each key. If the base has the column
+  /// `within`, for the first with each key and each value there.
+  Tensor firsts(Session& session, const std::optional<std::string>& within = {}) const;
 
   /// The blocks under each other if the files are stacked, and otherwise side by side. Each program
   /// that uses a join runs it anew.

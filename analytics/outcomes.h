@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "analytics/description.h"
+#include "analytics/description_plan.h"
 #include "analytics/ledger.h"
 #include "analytics/prediction.h"
 #include "analytics/rounding.h"
@@ -22,7 +22,8 @@ struct TrainOutcome {
   std::vector<std::vector<std::string>> column_warnings{};
   /// For a linear model, at the label's owners.
   std::optional<Rounding> rounding{};
-  /// The `model_output` and the `errors_output`, at the caller.
+  /// The `flat_output`, the `model_output` and the `errors_output`, at the caller.
+  std::vector<double> flat{};
   std::vector<double> model{};
   std::vector<double> errors{};
 };
@@ -53,6 +54,8 @@ struct DescribeOutcome {
 };
 
 DescribeOutcome run_description(Ledger& ledger, const DescribeOptions& options);
+DescribeOutcome run_description(Ledger& ledger, const DescriptionPlan& plan,
+                                const ProgressListener& on_progress);
 /// Throws InputError if the words are not those of the report's columns.
 DescribeReport report_of(const DescribeOutcome& outcome);
 

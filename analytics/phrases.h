@@ -14,6 +14,10 @@ inline constexpr const char* label_fact = "which column is the label";
 inline constexpr const char* model_fact = "the model's columns, classes and layer sizes";
 inline constexpr const char* cells_fact = "which file has a cell that cannot be used, if any";
 inline constexpr const char* repeats_output = "which files repeat a key";
+inline constexpr const char* distinct_output =
+    "how many of the usable rows are the first with their key";
+inline constexpr const char* line_up_output =
+    "whether the files all have empty rows, in different places";
 inline constexpr const char* matches_output = "how many rows match";
 inline constexpr const char* usable_output = "how many rows miss no value";
 inline std::string dictionary_output(const std::string& column) {
@@ -52,6 +56,8 @@ inline constexpr const char* faint_output =
 
 // To the caller.
 inline constexpr const char* coefficients_output = "the overall size of the scaled coefficients";
+inline constexpr const char* flat_output =
+    "which columns hardly vary, and which categories do not occur, in the rows that are used";
 inline constexpr const char* model_output =
     "the model: its weights, and the mean and scale of each column";
 inline constexpr const char* errors_output =

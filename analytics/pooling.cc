@@ -75,9 +75,7 @@ std::optional<Tensor> feed_block(Session& session, const Layout& layout, const P
   source.centered = centered;
   const std::int64_t width = std::ssize(inputs_for(layout, source.columns));
   if (width == 0) return std::nullopt;
-  const std::string prefix = form == ColumnForm::typical_exponents ? "typical "
-                             : centered                            ? "centred "
-                                                                   : "";
+  const std::string prefix = centered ? "centred " : "";
   return bounded_by_construction(
       form != ColumnForm::mantissas
           ? feed_part(session, part, prefix + "exponents", {width, exponent_count},
@@ -137,22 +135,15 @@ Columns select_columns(const PooledTable& table, const Layout& layout,
 }
 
 std::vector<std::vector<std::string>> faint_warnings(Ledger& ledger, const Layout& layout,
-                                                     const PooledTable& table, std::int64_t used) {
+                                                     const PooledTable& table) {
+  // A constant column has the lowest exponent once centred.
+  const auto is_faint = [](int varies, int is) { return varies > 0 && is - varies > faint_bits; };
   auto size = table.sizes.begin();
   std::vector<std::vector<std::string>> warnings(layout.parts.size());
   for (std::size_t k = 0; k < layout.parts.size(); ++k) {
     const Part& part = layout.parts[k];
-    // A file's size comes from all its rows, but a join may keep only a few ordinary ones.
-    const double share =
-        std::min(1.0, static_cast<double>(used) / static_cast<double>(part.table.rows));
-    const int bits =
-        faint_bits - (layout.joined ? std::ilogb(table.column_norm / std::sqrt(share)) : 0);
-    // A constant column has the lowest exponent once centred.
-    const auto is_faint = [bits](int varies, int is) { return varies > 0 && is - varies > bits; };
     const std::optional<Tensor> spread =
-        layout.joined
-            ? feed_block(ledger.session(), layout, part, ColumnForm::typical_exponents, false)
-            : feed_block(ledger.session(), layout, part, ColumnForm::exponents, true);
+        feed_block(ledger.session(), layout, part, ColumnForm::exponents, true);
     if (!spread) continue;
     Program check("faint columns");
     check.reveal(faint_output, look_up(*spread, *size++, is_faint), {.to = {part.owner}});
@@ -165,9 +156,8 @@ std::vector<std::vector<std::string>> faint_warnings(Ledger& ledger, const Layou
       if (faint.integers()[column] == 0) continue;
       warnings[k].push_back(fmt::format(
           "{}, column '{}' varies by less than about {:.0e} of its size, so the fit may miss it; "
-          "subtract one constant from it in every file{}",
-          part.path, names[column], std::ldexp(1.0, -bits),
-          layout.joined ? ", or remove its outliers" : ""));
+          "subtract one constant from it in every file",
+          part.path, names[column], std::ldexp(1.0, -faint_bits)));
     }
   }
   return warnings;

@@ -41,8 +41,8 @@ Columns select_columns(const PooledTable& table, const Layout& layout,
                        const std::vector<std::string>& names);
 
 /// For each file of a table that was not centred, a warning for each faint column. Each owner is
-/// told only about its own files, which it could work out alone from the number of rows `used`.
+/// told only about its own files, which it could work out alone.
 std::vector<std::vector<std::string>> faint_warnings(Ledger& ledger, const Layout& layout,
-                                                     const PooledTable& table, std::int64_t used);
+                                                     const PooledTable& table);
 
 }  // namespace mpc::analytics

@@ -87,6 +87,7 @@ PredictOutcome run_prediction(Ledger& ledger, const PredictOptions& options) {
   const Layout& layout = plan.layout;
   ledger.note_public(layout_fact);
   ledger.note_public(model_fact);
+  require_rows_line_up(ledger, layout);
   const Matching matching(ledger, layout, plan.parts.front());
   Columns columns = select_columns(pool(ledger, matching), layout, feature_names(model.schema));
   const Tensor rows = constant(plan.rows);

@@ -58,7 +58,7 @@ std::optional<Party> find_recipient(const PredictOptions& options, const PartyNa
 }
 
 Selection selection_of(const PredictOptions& options, const Schema& schema) {
-  return {.columns = feature_names(schema), .key = options.key};
+  return {.columns = feature_names(schema), .key = options.key, .lenient = true};
 }
 
 PredictionPlan plan_prediction(Layout layout, const Schema& schema, std::optional<Party> recipient,

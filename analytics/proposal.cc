@@ -29,6 +29,7 @@ std::vector<std::string> table_facts(const Layout& layout, bool may_sort) {
   std::vector<std::string> facts{layout_fact, cells_fact, guard_fact, range_check_fact};
   if (may_sort || layout.joined) facts.emplace_back(sort_fact);
   if (layout.joined) facts.emplace_back(repeats_output);
+  if (pairs_by_position(layout)) facts.emplace_back(line_up_output);
   return facts;
 }
 
@@ -60,7 +61,7 @@ std::string action_of(const TrainOptions& options, const Schema& schema) {
 std::vector<std::string> public_facts(const TrainOptions& options, const TrainingPlan& plan) {
   std::vector<std::string> facts = table_facts(plan.layout, true);
   facts.insert(facts.end(), {label_fact, usable_output});
-  if (plan.layout.joined) facts.emplace_back(matches_output);
+  if (plan.layout.joined) facts.insert(facts.end(), {matches_output, distinct_output});
   for (const std::string& column : plan.undefined) facts.push_back(dictionary_output(column));
   if (options.holdout > 0) facts.emplace_back(held_out_output);
   if (plan.classes.most > 0) {
@@ -101,6 +102,7 @@ Proposal propose_training(const TrainOptions& options, const std::vector<TableIn
     for (const Part& part : plan.layout.parts) learns.add(faint_output, {part.owner});
   }
   if (options.model == ModelKind::linear) learns.add(coefficients_output, {});
+  learns.add(flat_output, {});
   if (options.reveal_model) learns.add(model_output, {});
   if (options.reveal_model && solves_directly(options)) learns.add(errors_output, {});
   return {.action = joined_on(plan.layout) + action_of(options, plan.schema),

@@ -88,6 +88,7 @@ TrainReport assemble_training(std::vector<TrainOutcome> parts, const Outputs& ou
     if (size.size() != 1) refuse_result(mixed_parts);
     whole.rounding->coefficients = size.item();
   }
+  if (outputs.contains(flat_output)) whole.flat = outputs.at(flat_output).values();
   if (outputs.contains(model_output)) whole.model = outputs.at(model_output).values();
   if (outputs.contains(errors_output)) whole.errors = outputs.at(errors_output).values();
   return report_of(whole);

@@ -10,8 +10,9 @@
 namespace mpc::analytics {
 namespace {
 
-// A coefficient is open if its row of the projector onto collinear directions is larger.
-constexpr double collinear_share = 1e-4;
+// A coefficient is open if its row of the projector onto collinear directions has more than this
+// for each column. Rounding makes about a tenth of it.
+constexpr double collinear_share = 2e-7;
 
 Tensor row_totals(const Tensor& x) { return sum(x, {.axes = {1}, .keepdims = true}); }
 
@@ -42,7 +43,8 @@ Tensor error_factors(Ledger& ledger, const Whitened& whitened, const Tensor& mea
   const auto with_intercept = [&](const Tensor& rows) {
     return keep(concat({rows, matmul(offsets, rows)}));
   };
-  const Tensor open = row_totals(abs(with_intercept(collinear))) > collinear_share;
+  const Tensor open = row_totals(abs(with_intercept(collinear))) >
+                      collinear_share * static_cast<double>(x.shape()[1]);
 
   // The rows may be too large to square. G is within 1e-3 of I, so three terms invert it.
   const Tensor rows = with_intercept(determined);

@@ -5,6 +5,7 @@
 #include "analytics/categories.h"
 #include "analytics/destinations.h"
 #include "analytics/fitting.h"
+#include "analytics/flat_columns.h"
 #include "analytics/linear_regression.h"
 #include "analytics/logistic_regression.h"
 #include "analytics/outcomes.h"
@@ -16,10 +17,11 @@
 namespace mpc::analytics {
 namespace {
 
-void add_dictionaries(Ledger& ledger, TrainingPlan& plan) {
+void add_dictionaries(Ledger& ledger, const TrainOptions& options, TrainingPlan& plan) {
   Layout& layout = plan.layout;
   for (const std::string& name : plan.undefined) {
-    layout.dictionaries[name_key(name)] = joint_dictionary(ledger, layout, name);
+    const bool asked = std::ranges::count(options.categorical, name_key(name), name_key) > 0;
+    layout.dictionaries[name_key(name)] = joint_dictionary(ledger, layout, name, asked);
   }
   require_rows_fit(layout);
   plan.schema.label.categories = categories_in(layout, plan.schema.label.name);
@@ -42,19 +44,21 @@ TrainingData read_data(Ledger& ledger, const TrainOptions& options,
   const Layout& layout = plan.layout;
   const std::string& label = plan.schema.label.name;
   const Matching matching(ledger, layout);
-  add_dictionaries(ledger, plan);
+  require_rows_line_up(ledger, layout);
+  add_dictionaries(ledger, options, plan);
 
   const std::optional<Tensor> labels = feed_labels(ledger, matching, label, plan.classes);
   PooledTable table = pool(ledger, matching, plan.centered);
   std::vector<Tensor> rows{table.mantissas};
   if (labels) rows.push_back(*labels);
   const RowCounts counts = keep_usable(ledger, matching, rows);
-  if (counts.usable < options.least_rows) {
-    throw PolicyError(fmt::format("only {} rows are usable, and a standing rule asks for {}",
-                                  counts.usable, options.least_rows));
+  if (counts.distinct < options.least_rows) {
+    throw PolicyError(fmt::format(
+        "only {} rows are usable, not counting repeated keys, and a standing rule asks for {}",
+        counts.distinct, options.least_rows));
   }
   table.mantissas = bounded_by_construction(rows.front());
-  if (!plan.centered) warnings = faint_warnings(ledger, layout, table, counts.usable);
+  if (!plan.centered && counts.all_kept()) warnings = faint_warnings(ledger, layout, table);
 
   const RowSplit split = split_rows(ledger, counts.usable, options.holdout);
   const std::optional<Classes> classes =
@@ -66,7 +70,7 @@ TrainingData read_data(Ledger& ledger, const TrainOptions& options,
           .features = select_columns(table, layout, feature_names(plan.schema)),
           .label = select_columns(table, layout, {label}),
           .column_norm = table.column_norm,
-          .centered = plan.centered && counts.dropped == 0,
+          .centered = plan.centered && counts.all_kept(),
           .classes = classes,
           .label_owners = {.to = plan.schema.label.owners}};
 }
@@ -84,6 +88,7 @@ TrainOutcome run_training(Ledger& ledger, const TrainOptions& options) {
   options.on_progress({"reading", 0});
   TrainOutcome outcome;
   const TrainingData data = read_data(ledger, options, outcome.column_warnings);
+  if (!data.counts.all_kept()) outcome.flat = find_flat_columns(ledger, data);
   const Fit fit = fit_model(ledger, data, options);
   if (options.save) save_model(ledger.session(), *options.save, fit.model.value());
   if (options.reveal_model) outcome.model = reveal_model(ledger, fit.model.value());
@@ -113,6 +118,14 @@ TrainReport report_of(const TrainOutcome& outcome) {
     if (const auto warning = rounding_warning(*outcome.rounding)) warnings.push_back(*warning);
   }
   TrainReport report = outcome.report;
+  if (!outcome.flat.empty())
+    std::ranges::copy(flat_warnings(report.schema, outcome.flat), std::back_inserter(warnings));
+  if (!outcome.errors.empty() &&
+      outcome.errors.back() + 2 < static_cast<double>(outcome.errors.size())) {
+    warnings.emplace_back(
+        "some columns are constant or collinear, so their coefficients are one choice among many; "
+        "leave out one of those that have no standard error");
+  }
   std::vector<Column> columns = report.schema.features;
   columns.push_back(report.schema.label);
   for (const Column& column : columns) {

@@ -109,7 +109,7 @@ Selection selection_of(const TrainOptions& options) {
 
 TrainingPlan plan_training(const TrainOptions& options, const Layout& layout) {
   const std::string& label = layout.columns.at(column_position(layout, options.label));
-  for (const std::string& name : options.columns) column_position(layout, name);
+  require_columns(layout, options.columns);
   if (layout.columns.size() == 1) {
     throw InputError(fmt::format(
         "the label '{}' is the only column; add a file or a column of features", options.label));
@@ -119,8 +119,8 @@ TrainingPlan plan_training(const TrainOptions& options, const Layout& layout) {
       .layout = layout,
       .schema = schema_for(layout, label, options),
       // Owners centre without rounding, but then no share holds the means that new rows would need.
-      .centered = options.model == ModelKind::linear && !layout.stacked && !layout.joined &&
-                  !meets_new_rows(options)};
+      .centered =
+          options.model == ModelKind::linear && !layout.stacked && !meets_new_rows(options)};
   plan.undefined = define_categories(options, plan.layout);
   plan.classes = class_rule(
       options, label,

@@ -26,7 +26,7 @@ Tensor usable_rows(Session& session, const Matching& matching) {
 
 RowCounts keep_usable(Ledger& ledger, const Matching& matching, std::vector<Tensor>& tables) {
   Tensor usable = usable_rows(ledger.session(), matching);
-  RowCounts counts{.usable = matching.rows()};
+  RowCounts counts{.usable = matching.rows(), .distinct = matching.rows()};
   if (!usable.type().secret) return counts;
 
   const auto open_count = [&](const std::string& output, const Tensor& bits) {
@@ -47,6 +47,10 @@ RowCounts keep_usable(Ledger& ledger, const Matching& matching, std::vector<Tens
         matching.layout().key.value()));
   }
   counts.usable = open_count(usable_output, usable);
+  counts.distinct =
+      matching.repeats()
+          ? open_count(distinct_output, usable & (matching.firsts(ledger.session()) > 0))
+          : counts.usable;
   counts.dropped = counts.matched.value_or(matching.rows()) - counts.usable;
   if (counts.usable == 0) {
     throw InputError("every row misses a value; leave the emptiest columns out of --columns");

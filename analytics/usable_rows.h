@@ -18,6 +18,10 @@ struct RowCounts {
   std::optional<std::int64_t> matched{};
   /// Rows of the table, matched if it is a join, that miss a value.
   std::int64_t dropped = 0;
+  /// The usable rows, without those whose key an earlier row has.
+  std::int64_t distinct = 0;
+
+  bool all_kept() const { return !matched && dropped == 0; }
 };
 
 /// Replaces each of `tables` by its usable rows, in their order. It opens the counts to everyone,

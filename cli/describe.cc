@@ -49,6 +49,9 @@ std::vector<std::string> suppressions(const analytics::DescribeReport& report) {
   if (least > 1 && report.by && has_gap(report.whole)) {
     notes.emplace_back("figures of all rows from which such figures would follow by subtraction");
   }
+  if (std::ranges::none_of(report.whole, &std::optional<analytics::Figures>::has_value)) {
+    notes.emplace_back("(with --key, few rows may match: 7, 007 and 7.0 are different keys)");
+  }
   return notes;
 }
 

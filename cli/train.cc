@@ -62,6 +62,9 @@ std::string coefficient_table(const analytics::Schema& schema, const analytics::
   names.emplace_back("(intercept)");
   values.push_back(model.layers[0].biases[0]);
   std::vector<std::vector<std::string>> table{{"Column", "coefficient"}};
+  if (!schema.classes.empty()) {
+    table[0][1] = fmt::format("log odds of '{}'", class_name(schema, schema.classes.back()));
+  }
   if (!model.standard_errors.empty()) table[0].emplace_back("standard error");
   for (std::size_t j = 0; j < names.size(); ++j) {
     table.push_back({names[j], fmt::format("{:.6g}", values[j])});

@@ -188,8 +188,8 @@ TableInfo table_of(const v1::Source& source) {
 }
 
 void require_plain_feed(const ColumnSource& source) {
-  if (source.form > ColumnForm::exponents || source.allows_missing ||
-      !source.dictionaries.empty() || source.total_by) {
+  if (!is_plain(source.form) || source.allows_missing || !source.dictionaries.empty() ||
+      source.total_by) {
     throw InputError(
         fmt::format("only train, predict and describe read the keys, categories or totals of '{}'",
                     source.path));

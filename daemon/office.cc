@@ -126,7 +126,7 @@ v1::Source Office::add_file(const std::string& name, const std::string& path,
   try {
     if (!numbers.columns.empty()) read_columns(numbers, {.kind = Kind::integer});
   } catch (const InputError& error) {
-    warn_(fmt::format("{}. It is registered, but a job that reads that column will fail",
+    warn_(fmt::format("{}. It is registered, but a job that reads that column as numbers will fail",
                       error.what()));
   }
   return source;

@@ -58,6 +58,7 @@ Review review_recipe(const v1::Work& work, const std::string& client,
   review.rule.set_recipe(work.recipe());
   const auto& files =
       std::visit([](const auto& options) -> auto& { return options.files; }, recipe);
+  const auto& key = std::visit([](const auto& options) -> auto& { return options.key; }, recipe);
   for (std::size_t i = 0; i < files.size(); ++i) {
     v1::Source source = source_named(work, files[i], false);
     review.lines.push_back(fmt::format("Uses, of '{}', the columns: {}", files[i],
@@ -73,7 +74,8 @@ Review review_recipe(const v1::Work& work, const std::string& client,
     // A column that turns to text would have its categories opened.
     std::set<std::string> texts;
     for (const std::string& column : source.text_columns()) {
-      if (keys.contains(name_key(column))) texts.insert(name_key(column));
+      if (keys.contains(name_key(column)) && !same_name(column, key.value_or("")))
+        texts.insert(name_key(column));
     }
     source.mutable_text_columns()->Assign(texts.begin(), texts.end());
     *review.rule.add_sources() = source;

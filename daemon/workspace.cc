@@ -121,7 +121,7 @@ void Workspace::feed(Party owner, const Feed& feed, const v1::Source& dataset) {
     if (owner != ring_->self()) return;
     Feed local = feed;
     auto& file = std::get<ColumnSource>(local.source);
-    const bool streamed = file.form >= ColumnForm::categories;
+    const bool streamed = is_streamed(file.form);
     reserve(bytes_for(std::max(streamed ? 0 : elements_of(dataset), feed.type.shape.size()), 24));
     read_own_file(dataset, [&](const std::string& path, const CsvFormat& format) {
       file.path = path;

@@ -29,26 +29,7 @@ int exponent_for(long double squares) {
   return exponent;
 }
 
-double upper_median(std::vector<double> values) {
-  if (values.empty()) return 0;
-  const auto middle = values.begin() + std::ssize(values) / 2;
-  std::ranges::nth_element(values, middle);
-  return *middle;
-}
-
 }  // namespace
-
-void to_typical_distances(std::span<double> values, std::size_t columns) {
-  for (std::size_t column = 0; column < columns; ++column) {
-    std::vector<double> own;
-    for (std::size_t i = column; i < values.size(); i += columns) own.push_back(values[i]);
-    const double center = upper_median(own);
-    for (double& value : own) value = std::abs(value - center);
-    std::erase(own, 0.0);
-    const double typical = upper_median(std::move(own));
-    for (std::size_t i = column; i < values.size(); i += columns) values[i] = typical;
-  }
-}
 
 std::vector<int> to_block_float(std::span<double> values, std::size_t columns, bool centered) {
   const auto for_each_value = [&](auto visit) {

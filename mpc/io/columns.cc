@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "mpc/core/encoding.h"
+#include "mpc/core/text_key.h"
 #include "mpc/io/block_float.h"
 #include "mpc/io/cells.h"
 #include "mpc/io/summaries.h"
@@ -94,6 +95,17 @@ CompleteRows read_complete_rows(const ColumnSource& source) {
   return rows;
 }
 
+std::int64_t empty_rows_hash(const ColumnSource& source) {
+  Cells cells(source);
+  std::string places;
+  while (cells.next()) {
+    const TableReader& table = cells.table();
+    if (table.empty_rows_above() == 0) continue;
+    places += fmt::format("{} {},", table.rows(), table.empty_rows_above());
+  }
+  return places.empty() ? 0 : text_key(places)[0] | 1;
+}
+
 Array with_rows_of_zeros(const Array& rows, const std::vector<std::int64_t>& flags) {
   if (rows.shape()[0] == std::ssize(flags)) return rows;
   const std::int64_t width = rows.shape()[1];
@@ -172,16 +184,17 @@ Array read_columns(const ColumnSource& source, const Type& type) {
       return {{std::ssize(flags), 1}, flags};
     }
     case ColumnForm::mantissas:
-    case ColumnForm::typical_exponents:
+
     case ColumnForm::exponents: {
       auto [names, values, flags] = read_complete_rows(source);
       if (names.empty()) throw InputError(fmt::format("{}: no column has values", source.path));
-      if (source.form == ColumnForm::typical_exponents) to_typical_distances(values, names.size());
       const auto [mantissas, bits] =
           block_float_of(std::move(values), names, source.centered, source.path);
       if (source.form == ColumnForm::mantissas) return with_rows_of_zeros(mantissas, flags);
       return integer ? bits : Array(bits.shape(), bits.values());
     }
+    case ColumnForm::empty_rows:
+      return {{1, 1}, std::vector{empty_rows_hash(source)}};
     case ColumnForm::sums:
     case ColumnForm::extremes:
       return read_summaries(source, type);

@@ -39,9 +39,6 @@ enum class ColumnForm : std::uint8_t {
   mantissas,
   /// [columns, exponent_count]: 1 at e - lowest_exponent, and 0 elsewhere.
   exponents,
-  /// The same, as if each value were its column's median distance from its median, not counting
-  /// zeros. No outlier moves that.
-  typical_exponents,
   /// [rows, 1]: 1 where no cell is missing.
   complete,
   /// [rows, 3], of one column: the `text_key`, and 1 unless the cell is missing.
@@ -50,14 +47,33 @@ enum class ColumnForm : std::uint8_t {
   distinct_keys,
   /// [1, 1]: 1 if a key is repeated.
   repeats,
+  /// [rows, 1]: 1 where no earlier row has the same texts.
+  firsts,
+  /// [1, 1]: a hash of where the file has lines of only separators between its rows, or 0.
+  empty_rows,
   /// [slots, 3 + text_words], of one column: each text's key, its number of rows, and the text. The
   /// first slot and those that are left over are zeros.
   categories,
+  /// The same, but a column that looks like names, amounts or dates is refused.
+  guessed_categories,
   /// [records, columns * sums_words]: the `ExactSums` of the cells that are not missing.
   sums,
   /// [records, columns * 2]: the `order_code` of the least and of the greatest of those.
   extremes,
 };
+
+/// Whether programs may ask for a form, and not only recipes.
+inline bool is_plain(ColumnForm form) {
+  return form == ColumnForm::values || form == ColumnForm::mantissas ||
+         form == ColumnForm::exponents;
+}
+
+/// Whether reading a form holds no more than its result.
+inline bool is_streamed(ColumnForm form) {
+  return form == ColumnForm::empty_rows || form == ColumnForm::categories ||
+         form == ColumnForm::guessed_categories || form == ColumnForm::sums ||
+         form == ColumnForm::extremes;
+}
 
 /// Columns of a CSV file. Where an input is fed, it may instead name a whole array file.
 struct ColumnSource {

@@ -49,9 +49,11 @@ std::size_t TableReader::find(std::string_view name) const {
 
 bool TableReader::next() {
   std::int64_t blank_line = 0;
+  empty_rows_above_ = 0;
   while (records_.next(record_)) {
     if (record_.blank()) {
       if (blank_line == 0) blank_line = line();
+      if (record_.size() > 1) ++empty_rows_above_;
       continue;
     }
     ++rows_;

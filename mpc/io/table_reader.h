@@ -29,6 +29,8 @@ class TableReader {
   bool next();
   /// The number of rows read so far.
   std::int64_t rows() const { return rows_; }
+  /// How many lines of only separators were skipped to reach the current row.
+  std::int64_t empty_rows_above() const { return empty_rows_above_; }
   /// The line on which the current row starts.
   std::int64_t line() const { return record_.line(); }
   /// A cell of the current row, valid until `next`.
@@ -52,6 +54,7 @@ class TableReader {
   std::vector<std::size_t> positions_;
   std::size_t header_cells_ = 0;
   std::int64_t rows_ = 0;
+  std::int64_t empty_rows_above_ = 0;
   std::int64_t first_row_number_ = 0;
 };
 

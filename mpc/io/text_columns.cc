@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <optional>
 #include <unordered_map>
+#include <unordered_set>
 #include <utility>
 
 #include "mpc/core/text_key.h"
@@ -25,6 +26,18 @@ Array read_keys(Cells& cells) {
     words.insert(words.end(), {key[0], key[1], text.empty() ? 0 : 1});
   }
   return {{cells.table().rows(), 3}, std::move(words)};
+}
+
+Array read_firsts(Cells& cells) {
+  std::unordered_set<std::string> seen;
+  std::vector<std::int64_t> firsts;
+  while (cells.next()) {
+    std::string texts;
+    for (std::size_t column = 0; column < cells.size(); ++column)
+      texts += cells.text(column) + '\0';
+    firsts.push_back(seen.insert(std::move(texts)).second ? 1 : 0);
+  }
+  return {{cells.table().rows(), 1}, std::move(firsts)};
 }
 
 // Names the first cell whose key an earlier row has.
@@ -71,6 +84,18 @@ std::size_t CategoryCounter::add(const Cells& cells, std::size_t column) {
   return found->second.number;
 }
 
+bool CategoryCounter::looks_like_values() const {
+  constexpr std::int64_t few = 12;
+  std::int64_t rows = 0;
+  std::int64_t with_digits = 0;
+  for (const auto& [text, seen] : seen_) {
+    rows += seen.rows;
+    with_digits += text.find_first_of("0123456789") == std::string::npos ? 0 : 1;
+  }
+  const std::int64_t count = std::ssize(seen_);
+  return count > few && (2 * count > rows || 2 * with_digits > count);
+}
+
 Array CategoryCounter::table() const {
   constexpr std::int64_t width = 3 + text_words;
   std::vector<std::int64_t> words(static_cast<std::size_t>(slots_ * width));
@@ -113,9 +138,18 @@ Array read_text_form(const ColumnSource& source, const Type& type) {
     }
   }
   Cells cells(source);
-  if (source.form != ColumnForm::categories) return read_keys(cells);
+  if (source.form == ColumnForm::firsts) return read_firsts(cells);
+  if (source.form == ColumnForm::keys || source.form == ColumnForm::distinct_keys)
+    return read_keys(cells);
   CategoryCounter counter(type.shape[0]);
   while (cells.next()) counter.add(cells, 0);
+  if (source.form == ColumnForm::guessed_categories && counter.looks_like_values()) {
+    throw InputError(fmt::format(
+        "{}, column '{}' looks like names, dates or amounts with a unit, and not like categories; "
+        "write it in plain digits, leave it out of --columns, or name it in --categorical, which "
+        "opens its values to all three parties",
+        source.path, cells.name(0)));
+  }
   return counter.table();
 }
 

@@ -25,6 +25,8 @@ class CategoryCounter {
 
   /// Throws InputError for a text that is too long, and LimitError when the slots run out.
   std::size_t add(const Cells& cells, std::size_t column);
+  /// Whether they are many, and either mostly in one row each or mostly with digits.
+  bool looks_like_values() const;
   /// The `categories` form.
   Array table() const;
 
@@ -43,7 +45,7 @@ class CategoryCounter {
 std::int64_t category_of(const Cells& cells, std::size_t column,
                          const std::vector<std::string>& categories);
 
-/// The `keys`, `distinct_keys`, `repeats` and `categories` forms.
+/// The forms of keys and categories, from `keys` to `firsts` and both `categories`.
 Array read_text_form(const ColumnSource& source, const Type& type);
 
 /// The cells of one column as `Cells::text` gives them, for their owner.

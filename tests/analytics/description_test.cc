@@ -162,6 +162,8 @@ TEST(Describe, WarnsOfValuesTooSmallAndRefusesValuesTooLarge) {
 struct Row {
   std::string group;
   std::array<std::optional<double>, 2> values;
+  // Whether an earlier row has its group and its y from the same row of their files.
+  bool copy = false;
 };
 
 enum class Arrangement : char { stacked, side_by_side, joined };
@@ -177,7 +179,7 @@ class RandomTables {
     }
     Texts lines;
     files = {"g,x\n", "Y,note\n"};
-    for (const auto& [g, v] : rows) {
+    for (const auto& [g, v, copy] : rows) {
       lines.push_back(fmt::format("{},{},{},text", g, cell(v[0]), cell(v[1])));
       files[0] += fmt::format("{},{}\n", g, cell(v[0]));
       files[1] += fmt::format("{},text\n", cell(v[1]));
@@ -216,6 +218,7 @@ class RandomTables {
       if (!known.contains(key)) continue;
       rows.push_back(known[key]);
       rows.back().values[0] = own.values[0];
+      known[key].copy = true;
     }
   }
 
@@ -237,27 +240,33 @@ void expect_figures(const std::optional<Figures>& got, const std::vector<double>
 
 void expect_report(const DescribeReport& report, const std::vector<Row>& rows) {
   std::map<std::string, std::int64_t> sizes;
-  for (const Row& row : rows) sizes[row.group] += report.by && !row.group.empty() ? 1 : 0;
+  for (const Row& row : rows)
+    sizes[row.group] += report.by && !row.group.empty() && !row.copy ? 1 : 0;
   std::erase_if(sizes, [&](const auto& group) { return group.second < report.min_group; });
   ASSERT_EQ(report.groups.size(), sizes.size());
   for (std::size_t j = 0; j < 2; ++j) {
     std::vector<double> all;
     std::map<std::string, std::vector<double>> grouped;
+    std::map<std::string, std::int64_t> originals;
+    std::int64_t size = 0;
     for (const Row& row : rows) {
       if (!row.values.at(j)) continue;
       all.push_back(row.values.at(j).value());
       grouped[row.group].push_back(all.back());
+      if (j == 1 && row.copy) continue;
+      ++originals[row.group];
+      ++size;
     }
-    std::int64_t rest = std::ssize(all);
+    std::int64_t rest = size;
     for (const Group& group : report.groups) {
       EXPECT_TRUE(sizes.contains(group.value)) << group.value;
       const std::vector<double>& values = grouped[group.value];
-      const bool shown = std::ssize(values) >= report.min_group;
+      const bool shown = originals[group.value] >= report.min_group;
       expect_figures(group.figures.at(j), values, shown, report.statistics);
-      if (shown) rest -= std::ssize(values);
+      if (shown) rest -= originals[group.value];
     }
     expect_figures(report.whole.at(j), all,
-                   std::ssize(all) >= report.min_group && (rest == 0 || rest >= report.min_group),
+                   size >= report.min_group && (rest == 0 || rest >= report.min_group),
                    report.statistics);
   }
 }
@@ -305,6 +314,53 @@ TEST(Describe, OpensNothingOfASmallGroupNorWhatWouldGiveItAway) {
     EXPECT_THAT(std::span(one.labels).subspan(text_words), Each(0));
     EXPECT_FALSE(report_of(one).whole.at(0));
     EXPECT_THAT(report_of(one).groups, ElementsAre(Field(&Group::value, "big")));
+  }
+}
+
+TEST(Describe, CountsAValueThatAJoinCopiesOnceTowardsTheLeastGroup) {
+  const Texts files{"id,pay\nceo,900\na,1\nb,2\nc,3\nd,4\n",
+                    "id,kind,hours\na,new,1\nb,new,1\nc,new,1\nd,new,1\nceo,trip,1\nceo,trip,2\nb,"
+                    "old,1\na,old,1\na,old,1\n"};
+  const DescribeReport report = described(files, {.key = "id", .by = "kind", .min_group = 2});
+  ASSERT_THAT(report.groups, ElementsAre(Field(&Group::value, "new"), Field(&Group::value, "old"),
+                                         Field(&Group::value, "trip")));
+  EXPECT_EQ(report.groups[1].figures[0].value().count, 3);
+  EXPECT_FALSE(report.groups[2].figures[0]);
+  EXPECT_EQ(report.groups[2].figures[1].value().mean, 1.5);
+  EXPECT_FALSE(report.whole[0]);
+  EXPECT_FALSE(described(files, {.key = "id", .min_group = 6}).whole[0]);
+}
+
+TEST(Describe, NeverCountsARecordTwiceNorLeavesAFileOut) {
+  EXPECT_THAT(
+      [] {
+        described({"id,age,x\n1,1,1\n", "id,age,y\n1,1,1\n"}, {.key = "id", .columns = {"age"}});
+      },
+      fails_with<InputError>("both have a column 'age'"));
+  EXPECT_THAT([] { described({"g,x\n1,1\n", "g,xx\n1,1\n"}, {.columns = {"x"}}); },
+              fails_with<InputError>("1.csv has no column 'x'"));
+  const std::vector<TableInfo> tables(2, {.columns = {"x"}, .rows = 3});
+  EXPECT_THAT([&] { propose(DescribeOptions{.files = {"a:t", "a:t"}}, tables, {}); },
+              fails_with<InputError>("twice"));
+}
+
+TEST(Describe, GivesEachColumnItsOwnFiguresWhenTheyTakeSeveralRuns) {
+  const DataFolder folder;
+  const DescribeOptions options{
+      .files = folder.write_all({"id,a,b\n1,1,10\n2,3,30\n", "id,g,c\n2,x,300\n1,y,100\n"}),
+      .key = "id",
+      .by = "g",
+      .statistics = {.max = true},
+      .min_group = 1};
+  Session session = Session::simulate({.seed = 7});
+  Ledger ledger(session);
+  DescriptionPlan plan =
+      plan_description(options, lay_out(session, options.files, {}, selection_of(options)));
+  plan.columns_at_once = 2;
+  const DescribeReport report = report_of(run_description(ledger, plan, options.on_progress));
+  for (int j = 0; j < 3; ++j) {
+    EXPECT_EQ(report.whole.at(j).value().mean, 2 * std::pow(10, j));
+    EXPECT_EQ(report.groups.at(1).figures.at(j).value().max, std::pow(10, j));
   }
 }
 

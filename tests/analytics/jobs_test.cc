@@ -203,7 +203,7 @@ TEST_P(EachModel, GivesWhatOneCallerGetsAndEachReaderOnlyItsOwn) {
   const Job for_client = run(scoring);
   expect_alike(std::get<PredictReport>(for_client.client_report()), alone(scoring), task.tolerance);
   for (const Side& side : for_client.sides) {
-    EXPECT_THAT(side.opened, IsEmpty());
+    EXPECT_THAT(side.opened, Each("whether the files all have empty rows, in different places"));
     EXPECT_THAT(side.portion.for_caller, Not(HasSubstr("scores")));
     EXPECT_EQ(side.portion.for_party, "");
   }

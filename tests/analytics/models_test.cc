@@ -322,7 +322,7 @@ TEST_F(Models, PredictMatchesColumnsByNameAndGivesAPartyOnlyItsOwnRows) {
   const auto are = [](const std::vector<double>& expected) {
     return testing::Pointwise(testing::DoubleNear(1e-5), expected);
   };
-  EXPECT_THAT(predict_on({"y,note\n,new\n", "id,B\nk1,2\n", "id,a\nk1,3\n"}).predictions,
+  EXPECT_THAT(predict_on({"y,note\n,new\n", "id,B\nk1,2\n", "name,a\nk1,3\n"}).predictions,
               are({27}));
 
   const std::vector<std::string> stacked{"a,b,y\n1,0,?\n", "b,a\n1,0\n2,0\n"};

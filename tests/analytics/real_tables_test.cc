@@ -103,6 +103,12 @@ TEST_F(RealTables, CollinearColumnsHaveNoStandardErrorsAndCostNoFreedom) {
   const std::vector<std::optional<double>> got = errors_of(table);
   for (const int open : {0, 3, 4, 5}) EXPECT_FALSE(got.at(open)) << open;
   for (const int j : {1, 2}) EXPECT_NEAR(got.at(j).value() / expected.at(j).value(), 1, 1e-4);
+
+  MatrixXd parts = noise(50, 5);
+  parts.col(2) = 1e5 * parts.col(0) + parts.col(1);
+  const std::vector<std::optional<double>> of_parts = errors_of(parts);
+  for (const int open : {0, 1, 2}) EXPECT_FALSE(of_parts.at(open)) << open;
+  EXPECT_TRUE(of_parts.at(3));
 }
 
 TEST_F(RealTables, AJoinWithRepeatsGapsAndStrangersFitsAsTheCleartextJoin) {
@@ -153,12 +159,60 @@ TEST_F(RealTables, RowsThatMissAValueAreDroppedWhoeverCentresTheColumns) {
   }
 }
 
-TEST_F(RealTables, AnUnmatchedOutlierThatSwampsItsColumnIsNamed) {
-  const Texts files{"id,x\n1,1\n2,2\n3,4\n4,3\n9,99999999999999\n", "id,y\n1,1\n2,3\n3,4\n4,5\n"};
-  Session session = Session::simulate({.seed = 7});
+TEST_F(RealTables, AnOutlierInARowThatIsLeftOutDoesNotEraseItsColumnUnnoticed) {
+  const auto warnings_for = [&](const Texts& files, const std::optional<std::string>& key) {
+    Session session = Session::simulate({.seed = 7});
+    return train(session, {.files = folder_.write_all(files), .key = key, .label = "y"}).warnings;
+  };
+  const auto names = [](const std::string& column) {
+    return Contains(HasSubstr("'" + column + "' is constant"));
+  };
   EXPECT_THAT(
-      train(session, {.files = folder_.write_all(files), .key = "id", .label = "y"}).warnings,
-      Contains(HasSubstr("0.csv, column 'x'")));
+      warnings_for(
+          {"id,x\n1,1\n2,2\n3,4\n6,1e14\n7,1e14\n8,1e14\n9,1e14\n", "id,y\n1,1\n2,3\n3,4\n"}, "id"),
+      names("x"));
+  EXPECT_THAT(warnings_for({"x\n1\n2\n4\n1e11\n", "y\n1\n3\n4\nNA\n"}, {}), names("x"));
+  EXPECT_THAT(warnings_for({"x\n1\n2\n4\nNA\n", "y\n1\n3\n4\n1e14\n"}, {}), names("y"));
+  EXPECT_THAT(warnings_for({"x\n1\n2\n4\n1e3\n", "y\n1\n3\n4\nNA\n"}, {}), IsEmpty());
+}
+
+TEST_F(RealTables, ACategoryThatOnlyDroppedRowsHaveIsNamed) {
+  EXPECT_THAT(fit({"c,y\na,NA\nb,0\nb,1\nc,9\nc,8\nd,NA\n"}, {.label = "y"}).warnings,
+              ElementsAre(HasSubstr("'c=d' is constant"), HasSubstr("'c=a', the baseline"),
+                          HasSubstr("collinear")));
+}
+
+TEST_F(RealTables, RowsArePairedByPositionOnlyWhereNothingSpeaksAgainstIt) {
+  const TrainOptions only_x{.label = "y", .columns = {"x"}};
+  const Texts keyed{"id,x\n1,1\n2,2\n3,4\n", "id,y\n3,4\n2,2\n1,1\n"};
+  EXPECT_THAT([&] { fit(keyed, only_x); }, fails_with<InputError>("column 'id'", "--key"));
+  fit(keyed, {.key = "id", .label = "y", .columns = {"id", "x"}});
+  EXPECT_THAT([&] { fit(keyed, {.key = "id", .label = "y", .columns = {"z"}}); },
+              fails_with<InputError>("one of: x, y"));
+
+  const std::string x = "x,a\n1,0\n,\n2,0\n4,0\n";
+  EXPECT_THAT([&] { fit({x, "y,b\n1,0\n7,0\n,\n4,0\n"}, only_x); },
+              fails_with<InputError>("only separators"));
+  for (const char* y : {"y,b\n1,0\n,\n2,0\n4,0\n", "y,b\n1,0\n2,0\n\n4,0\n,\n"}) {
+    EXPECT_NEAR(fit({x, y}, only_x).model.value().layers[0].weights[0][0], 1, 1e-6);
+  }
+  fit({"a,b,y\n1,0,1\n0,1,10\n1,1,11\n"}, {.label = "y"});
+  EXPECT_THAT([&] { score({"id,a\n1,1\n2,2\n", "id,b\n2,1\n1,2\n"}); },
+              fails_with<InputError>("--key"));
+}
+
+TEST_F(RealTables, AmountsAndNamesAreNotTakenForCategoriesUnasked) {
+  std::string text = "pay,name,y\n";
+  for (int i = 0; i < 40; ++i)
+    text += fmt::format("${},{},{}\n", i % 13, std::string(1 + i, 'n'), i);
+  for (const std::string column : {"pay", "name"}) {
+    EXPECT_THAT([&] { fit({text}, {.label = "y", .columns = {column}}); },
+                fails_with<InputError>("'" + column + "'", "--categorical"));
+  }
+  EXPECT_EQ(
+      input_names(fit({text}, {.label = "y", .columns = {"pay"}, .categorical = {"pay"}}).schema)
+          .size(),
+      12);
 }
 
 TEST_F(RealTables, WhatCannotBeJoinedIsRefusedWithItsCause) {

@@ -72,6 +72,8 @@ TEST_F(Tables, ARuleStopsAtTooFewMatchesAndAtAColumnThatTurnsToText) {
 
   daemons.add("lab", "pay", "id,pay\nAda,2\nBo,4\nDi,18\nu,1\nv,1\nw,1\n");
   EXPECT_THAT(daemons.run("alice", train), ends_with(1, "only 3 rows", "asks for 6"));
+  daemons.add("lab", "pay", "id,pay\nBo,1\nBo,2\nBo,3\nBo,4\nBo,5\nBo,6\n");
+  EXPECT_THAT(daemons.run("alice", train), ends_with(1, "only 1 rows", "asks for"));
   daemons.add("lab", "pay", pay);
   daemons.add("clinic", "staff", "id,role,years\na,b,c\nd,e,f\ng,h,i\nj,k,l\nm,n,o\np,q,r\n");
   EXPECT_THAT(daemons.run("alice", train), ends_with(1, "has not approved"));
