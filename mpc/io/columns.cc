@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <optional>
 #include <utility>
@@ -11,6 +12,7 @@
 #include "mpc/core/text_key.h"
 #include "mpc/io/block_float.h"
 #include "mpc/io/cells.h"
+#include "mpc/io/names.h"
 #include "mpc/io/summaries.h"
 #include "mpc/io/text_columns.h"
 #include "tercet/error.h"
@@ -117,6 +119,14 @@ Array with_rows_of_zeros(const Array& rows, const std::vector<std::int64_t>& fla
   return {{std::ssize(flags), width}, std::move(values)};
 }
 
+// As spreadsheets head the row of sums below a table.
+bool means_total(std::string_view cell) {
+  constexpr std::array<std::string_view, 10> words{"total",  "totals", "total:", "grand total",
+                                                   "sum",    "summe",  "gesamt", "totale",
+                                                   "totaal", "somme"};
+  return cell.size() <= 12 && std::ranges::count(words, name_key(cell)) > 0;
+}
+
 Array one_hot(const std::vector<int>& exponents) {
   std::vector<std::int64_t> bits(exponents.size() * exponent_count);
   for (std::size_t i = 0; i < exponents.size(); ++i) {
@@ -132,6 +142,7 @@ TableInfo inspect_table(const std::string& path, const CsvFormat& format) {
   const std::size_t width = table.columns().size();
   std::vector<std::int64_t> numbers(width);
   std::vector<std::int64_t> texts(width);
+  std::int64_t first_total = 0;
   for (Decimal number; table.next();) {
     for (std::size_t column = 0; column < width; ++column) {
       const std::string_view cell = table.cell(column);
@@ -139,8 +150,15 @@ TableInfo inspect_table(const std::string& path, const CsvFormat& format) {
         ++numbers[column];
       } else if (!is_missing(cell)) {
         ++texts[column];
+        if (first_total == 0 && means_total(cell)) first_total = table.rows();
       }
     }
+  }
+  if (first_total == table.rows() && table.rows() > 2) {
+    throw InputError(fmt::format(
+        "{}, row {}: the last row is headed as a total of the others, and would count as a record; "
+        "delete it, or if it is one, move it up",
+        path, first_total));
   }
   TableInfo info{table.columns(), table.rows()};
   for (std::size_t column = 0; column < width; ++column) {

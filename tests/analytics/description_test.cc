@@ -388,6 +388,14 @@ TEST(Describe, SkipsTextButNeverAColumnOfNumbersWithABadCell) {
               fails_with<InputError>("never opened"));
 }
 
+TEST(Describe, RefusesARowOfTotalsButNotACategoryOfThatName) {
+  EXPECT_THAT([] { described({"id,x\na,1\nb,2\nTOTAL,3\n"}); },
+              fails_with<InputError>("row 3", "a total"));
+  EXPECT_EQ(
+      described({"kind,x\ntotal,1\npartial,2\ntotal,3\n"}, {.min_group = 1}).whole[0].value().count,
+      3);
+}
+
 TEST(Describe, IgnoresHowAccentsAreEncodedAndWarnsOfOtherSpellings) {
   const DescribeOptions options{.key = "n\u00ba\u00e9", .by = "g", .min_group = 1};
   const DescribeReport report = described(
