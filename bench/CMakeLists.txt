@@ -1,1 +1,3 @@
-tercet_library(bench SOURCES measure.cc training.cc workloads.cc USES layers)
+tercet_library(bench
+  SOURCES aggregate.cc measure.cc training.cc trial_daemons.cc workloads.cc
+  USES daemon)

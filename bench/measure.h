@@ -6,7 +6,6 @@
 #include <vector>
 
 #include "bench/workloads.h"
-#include "tercet/cost.h"
 #include "tercet/session.h"
 
 namespace mpc::bench {
@@ -21,14 +20,8 @@ struct Case {
 /// Throws InputError for an unknown name, and LimitError for a size that one of them cannot take.
 std::vector<Case> select(const std::vector<std::string>& names, std::optional<std::int64_t> size);
 
-struct Measurement {
-  /// Of the median run. Sharing the inputs and revealing the result are not part of it.
-  Cost cost;
-  /// The largest absolute error of any element.
-  double max_error = 0;
-};
-
-/// Times a warm workload and then checks its result. Throws Error if the result is wrong.
+/// Times a warm workload that has `prepare`, and then checks its result. Throws Error if the result
+/// is wrong.
 Measurement measure(Session& session, const Case& chosen);
 
 }  // namespace mpc::bench

@@ -9,6 +9,7 @@
 #include <random>
 #include <string>
 
+#include "bench/aggregate.h"
 #include "bench/training.h"
 #include "tercet/compare.h"
 #include "tercet/math.h"
@@ -188,6 +189,8 @@ constexpr auto table = std::to_array<Workload>({
      joined_tables},
     {"mlp", "a training step of a 784-128-128-10 network on N images", 128, 10'000, mlp_step},
     {"lenet", "a training step of LeNet on N images", 128, 1024, lenet_step},
+    {"aggregate", "a round on daemons of N contributions of 100 integers", 100'000, 1'000'000,
+     nullptr, measure_aggregate},
 });
 
 }  // namespace

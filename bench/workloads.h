@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string_view>
 #include <vector>
@@ -25,6 +26,15 @@ struct Trial {
   std::vector<Update> updates{};
 };
 
+struct Measurement {
+  /// Of the median run. Sharing the inputs and revealing the result are not part of it.
+  Cost cost;
+  /// The largest absolute error of any element.
+  double max_error = 0;
+  /// On daemons: the peak of the one that took the most, in bytes.
+  std::optional<std::int64_t> party_memory{};
+};
+
 struct Workload {
   std::string_view name;
   /// What it computes, in terms of its size N.
@@ -34,6 +44,8 @@ struct Workload {
   std::int64_t max_size;
   /// Draws and shares the inputs.
   Trial (*prepare)(Session& session, std::int64_t size);
+  /// In place of that, for a workload that starts daemons of its own and runs once.
+  Measurement (*measure)(std::int64_t size) = nullptr;
 };
 
 /// Every workload.

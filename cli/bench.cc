@@ -17,6 +17,10 @@ BenchResults measure_all(const std::vector<bench::Case>& cases) {
   for (const bench::Case& chosen : cases) {
     bar.show(chosen.workload.name,
              static_cast<double>(results.size()) / static_cast<double>(cases.size()));
+    if (chosen.workload.measure != nullptr) {
+      results.emplace_back(chosen, chosen.workload.measure(chosen.size));
+      continue;
+    }
     // Fresh parties, so that no workload's figures depend on what ran before it.
     Session session = Session::local();
     results.emplace_back(chosen, bench::measure(session, chosen));

@@ -12,6 +12,7 @@
 #include "cli/commands.h"
 #include "cli/daemon_commands.h"
 #include "cli/data_commands.h"
+#include "cli/federated_commands.h"
 #include "cli/setup.h"
 #include "cli/terminal.h"
 #include "cli/text.h"
@@ -51,6 +52,7 @@ void parse_and_run(std::span<char*> words) {
   add_bench(app, bench_arguments);
   add_setup_commands(app);
   add_daemon_commands(app);
+  add_federated_commands(app);
   app.footer(
       "Examples:\n"
       "  tercet describe examples/diabetes_keyed/*.csv --key id --by sex\n"

@@ -33,9 +33,10 @@ Caller identify(const PartyConfig& config, const Certificate& certificate) {
     }
     return {client.name, client.roles, client.allow_all};
   }
-  throw PolicyError(fmt::format(
-      "the certificate {} is unknown; the operator admits a client with tercet clients add",
-      certificate.fingerprint()));
+  throw PolicyError(
+      fmt::format("the certificate {} is unknown; the operator admits a client with tercet clients "
+                  "add, and a contributor with tercet contributors add",
+                  certificate.fingerprint()));
 }
 
 std::optional<Caller> find_client(const PartyConfig& config, const std::string& name) {

@@ -6,6 +6,7 @@
 
 #include "daemon/datasets.h"
 #include "daemon/digests.h"
+#include "daemon/rounds/privacy_budget.h"
 #include "mpc/graph/serialize.h"
 #include "mpc/runtime/service/party_wire.h"
 
@@ -30,6 +31,7 @@ v1::Job new_job(const std::string& id, const std::string& client, const v1::Work
   job.set_memory(review.memory);
   if (work.has_recipe()) job.set_rule(digest_of("tercet.v1 rule for " + client, review.rule));
   job.set_rows(review.rows);
+  job.set_task(review.task);
   return job;
 }
 
@@ -110,7 +112,7 @@ void Desk::submit(const v1::Question::Submit& submission) {
       work.has_session()) {
     throw InputError("the submission is malformed; use this daemon's release of Tercet");
   }
-  const bool computes = work.has_recipe() || work.has_script();
+  const bool computes = work.has_recipe() || work.has_script() || work.has_round();
   if (computes) caller_.require(ClientRole::analyst, "run jobs", config_);
   if (work.has_store()) caller_.require(ClientRole::owner, "upload", config_);
   if (work.ByteSizeLong() > daemon_graph_limits.bytes) {
@@ -129,26 +131,40 @@ void Desk::submit(const v1::Question::Submit& submission) {
   };
   require_vacancy();
   require_current(work, store_, config_);
-  v1::Job job =
-      new_job(id, caller_.name, work, review(work, caller_.name, party_names(config_.cluster)));
+  const Review found = review(work, caller_.name, party_names(config_.cluster));
+  v1::Job job = new_job(id, caller_.name, work, found);
   require_room(config_, job.memory());
   job.set_attached(submission.attached());
   if (work.has_store()) check_upload(work.store(), submission.shares());
+  if (work.has_round() && work.round().streams().empty())
+    require_budget(store_, config_, {work.round().population(), id, found.rho});
 
   bool refused = false;
   store_.database.transaction([&] {
     require_vacancy();
     if (store_.jobs.find(id))
       throw InputError(fmt::format("there is a job {} already; submit again", id));
+    require_sole_round(job);
     store_.jobs.add(job, work);
     store_.audit.add(caller_.name, "submitted", id, job.title());
     if (!computes) store_.jobs.prepare(id, [&] { stage(job, submission); });
     // It stays on record, for the operator to read and approve.
-    refused = computes && job.attached() && !caller_.allow_all && !consent_.grant_for(job);
+    refused = computes && (job.attached() || submission.only_if_approved()) && !caller_.allow_all &&
+              !consent_.grant_for(job);
     if (refused) store_.jobs.end(id, v1::Job::FAILED, failure_of(unapproved(config_, job)));
     store_.jobs.prune_refused(caller_.name);
   });
   if (refused) throw unapproved(config_, job);
+}
+
+// Two at once would start from the same state, and one of them would be lost.
+void Desk::require_sole_round(const v1::Job& job) const {
+  for (const v1::Job& other : store_.jobs.open()) {
+    if (job.task().empty() || other.task() != job.task()) continue;
+    throw PolicyError(
+        fmt::format("a round of '{}' is open already, as job {}; wait for its end, or cancel it",
+                    job.task(), other.id()));
+  }
 }
 
 void Desk::stage(const v1::Job& job, const v1::Question::Submit& submission) {

@@ -167,21 +167,26 @@ RunReport JobParty::run_live(const RunRequest& request) {
   return report;
 }
 
-void JobParty::note(const Graph& graph, const RunReport& report) {
+v1::Snapshot::Reported pack_outputs(const Graph& graph, const RunReport& report,
+                                    bool public_to_caller) {
   v1::Snapshot::Reported reported;
-  reported.set_run(runs_);
   for (const Output& output : graph.program().outputs()) {
     if (const auto shares = report.shares.find(output.name); shares != report.shares.end()) {
       *reported.mutable_shares()->add_entries() =
           pack(output.name, Held{output.value.type(), shares->second});
     } else if (const auto opened = report.opened.find(output.name); opened != report.opened.end()) {
       *reported.mutable_opened()->add_entries() = pack(output.name, opened->second);
-      // A script's public outputs are the client's too.
-      if (!output.value.type().secret && work_.has_script()) {
+      if (!output.value.type().secret && public_to_caller) {
         *reported.mutable_shares()->add_entries() = pack(output.name, opened->second);
       }
     }
   }
+  return reported;
+}
+
+void JobParty::note(const Graph& graph, const RunReport& report) {
+  v1::Snapshot::Reported reported = pack_outputs(graph, report, work_.has_script());
+  reported.set_run(runs_);
   if (!reported.has_opened() && !reported.has_shares()) return;
   result_bytes_ += static_cast<std::int64_t>(reported.ByteSizeLong());
   *record_.add_reports() = std::move(reported);

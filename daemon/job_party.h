@@ -11,6 +11,10 @@
 
 namespace mpc::daemon {
 
+/// What one run gave this party, and its shares for the caller, who may get public outputs too.
+v1::Snapshot::Reported pack_outputs(const Graph& graph, const RunReport& report,
+                                    bool public_to_caller);
+
 /// The parties as a job's code sees them at one daemon: it makes every call, as the other two do,
 /// and sees what is opened to this party. Outputs to the client are put by.
 ///

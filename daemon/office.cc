@@ -157,10 +157,10 @@ void Office::remove(const std::string& name) {
   }
   v1::Work work;
   work.mutable_remove()->set_name(name);
-  follow(submit(work, true), {});
+  follow(hand_in(work, true), {});
 }
 
-std::string Office::submit(const v1::Work& work, bool attached) {
+std::string Office::hand_in(const v1::Work& work, bool attached) {
   v1::Question::Submit submit;
   *submit.mutable_work() = work;
   submit.set_attached(attached);
@@ -175,26 +175,24 @@ std::string Office::submit(const analytics::Recipe& recipe, bool attached) {
   v1::Work work;
   work.set_recipe(analytics::encode_recipe(recipe));
   bind_sources(client("run jobs"), names, work);
-  return submit(work, attached);
+  return hand_in(work, attached);
 }
 
-std::string Office::submit(const v1::Script& script, bool attached) {
-  v1::Work work;
-  *work.mutable_script() = script;
-  bind_sources(client("run jobs"), sources_of(script), work);
-  return submit(work, attached);
+std::string Office::submit(v1::Work work, bool attached) {
+  bind_sources(client("run jobs"), sources_of(work), work);
+  return hand_in(work, attached);
 }
 
-v1::Script Office::revealing(const std::string& name, std::optional<Party> to) {
+v1::Work Office::revealing(const std::string& name, std::optional<Party> to) {
   v1::Work work;
   bind_sources(client("run jobs"), {name}, work);
-  return script_that_reveals(work.sources(0), to);
+  *work.mutable_script() = script_that_reveals(work.sources(0), to);
+  work.clear_sources();
+  return work;
 }
 
-v1::Answer Office::explain(const v1::Script& script) {
-  v1::Work work;
-  *work.mutable_script() = script;
-  bind_sources(client("explain a job file"), sources_of(script), work);
+v1::Answer Office::explain(v1::Work work) {
+  bind_sources(client("explain a job file"), sources_of(work), work);
   const std::string& name = client_.value().name;
   const Review found = review(work, name, party_names(cluster()), true);
   v1::Answer answer;

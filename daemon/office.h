@@ -48,11 +48,11 @@ class Office {
 
   /// These return a job's id.
   std::string submit(const analytics::Recipe& recipe, bool attached);
-  std::string submit(const v1::Script& script, bool attached);
+  std::string submit(v1::Work work, bool attached);
   /// A job that opens a dataset or a model to the client, or to one party.
-  v1::Script revealing(const std::string& name, std::optional<Party> to);
-  /// What a daemon would make of a script, from the public records of what it reads.
-  v1::Answer explain(const v1::Script& script);
+  v1::Work revealing(const std::string& name, std::optional<Party> to);
+  /// What a daemon would make of a script or a round, from the public records of what it reads.
+  v1::Answer explain(v1::Work work);
 
   void follow(const std::string& job, const FollowOptions& options);
   /// What the job revealed to this client, if it is its own, and then to each party that the caller
@@ -63,7 +63,7 @@ class Office {
   DaemonClient& client(const std::string& to_do);
   Store& store();
   std::vector<v1::Answer> try_all(const v1::Question& question);
-  std::string submit(const v1::Work& work, bool attached);
+  std::string hand_in(const v1::Work& work, bool attached);
 
   std::optional<PartyConfig> party_;
   std::optional<ClientConfig> client_;

@@ -7,6 +7,7 @@
 
 #include "daemon/attached_party.h"
 #include "daemon/desk.h"
+#include "federated/stages.h"
 #include "mpc/graph/serialize.h"
 #include "mpc/runtime/service/daemon_client.h"
 #include "mpc/runtime/service/party_service.h"
@@ -19,6 +20,7 @@ using namespace std::chrono_literals;
 
 constexpr std::int64_t small_message = 1 << 20;
 constexpr std::int64_t largest_upload = std::int64_t{1} << 30;
+constexpr std::int64_t largest_contribution = 8 * federated::most_words + small_message;
 constexpr std::int64_t largest_message = std::int64_t{65} << 20;
 
 v1::Status status_of(const PartyConfig& config, const std::optional<std::string>& problem) {
@@ -44,10 +46,12 @@ v1::Status status_of(const PartyConfig& config, const std::optional<std::string>
 
 class Call {
  public:
-  Call(const Services& services, Coordinator& coordinator, Endpoint& endpoint,
-       const std::shared_ptr<IncomingStream>& call)
+  Call(const Services& services, Coordinator& coordinator, ContributorDesk& contributors,
+       Endpoint& endpoint, const std::shared_ptr<IncomingStream>& call, bool only_contributes)
       : services_(services),
         coordinator_(coordinator),
+        contributors_(contributors),
+        only_contributes_(only_contributes),
         endpoint_(endpoint),
         certificate_(call->certificate().value()),
         stream_(call, [this] { wait(); }),
@@ -73,7 +77,7 @@ class Call {
   void wait() {
     if (stream_.stream().end()) throw HungUp();
     if (endpoint_.poll(20s)) return;
-    if (hanging_up_) throw HungUp();
+    if (hanging_up_ || only_contributes_) throw HungUp();
     if (in_large_message_ && stream_.stream().unsent() == 0)
       throw PeerError("half of a request came, and then nothing for 20 s; try again");
     identify(*services_.settings.current(), certificate_);
@@ -85,8 +89,10 @@ class Call {
     in_large_message_ = bytes > small_message;
     if (!in_large_message_) return;
     const std::shared_ptr<const PartyConfig> config = services_.settings.current();
-    const Caller caller = identify(*config, certificate_);
-    std::int64_t most = caller.is(ClientRole::analyst) ? largest_message : small_message;
+    const Caller caller =
+        only_contributes_ ? Caller{"a contributor"} : identify(*config, certificate_);
+    std::int64_t most = contributors_.knows(certificate_) ? largest_contribution : small_message;
+    if (caller.is(ClientRole::analyst)) most = largest_message;
     if (caller.is(ClientRole::owner) || in_session_) most = largest_upload;
     const std::string self = config->cluster.describe(config->self);
     if (bytes > most) {
@@ -124,7 +130,6 @@ class Call {
   // A client's rights may change while its call is open.
   v1::Answer answer_to(const v1::Question& question) {
     const std::shared_ptr<const PartyConfig> config = services_.settings.current();
-    const Caller caller = identify(*config, certificate_);
     if (question.version() != daemon_protocol_version) {
       throw PeerError(fmt::format(
           "{} speaks version {} of the daemons' protocol, and its caller version {}; run one "
@@ -138,6 +143,12 @@ class Call {
                       config->cluster.describe(config->self), question.party()));
     }
     v1::Answer answer;
+    if (question.has_contributor()) {
+      *answer.mutable_contributor() =
+          contributors_.answer(question.contributor(), certificate_, *config);
+      return answer;
+    }
+    const Caller caller = identify(*config, certificate_);
     if (question.has_status()) {
       *answer.mutable_status() = status_of(*config, coordinator_.problem());
     } else if (question.has_attach()) {
@@ -181,6 +192,8 @@ class Call {
 
   const Services& services_;
   Coordinator& coordinator_;
+  ContributorDesk& contributors_;
+  bool only_contributes_;
   Endpoint& endpoint_;
   Certificate certificate_;
   MessageStream stream_;
@@ -197,20 +210,28 @@ std::optional<StreamEnd> Reception::screen(const IncomingStream& call) {
   const std::optional<Certificate> certificate = call.certificate();
   if (!certificate || call.method() != ask_method)
     return StreamEnd{.detail = "there is no such method"};
+  bool is_client = true;
   try {
     identify(*services_.settings.current(), *certificate);
   } catch (const PolicyError& error) {
-    return StreamEnd{StreamEnd::Cause::refused, error.what()};
+    is_client = false;
+    try {
+      if (!contributors_.knows(*certificate))
+        return StreamEnd{StreamEnd::Cause::refused, error.what()};
+    } catch (const StoreError& failure) {
+      return StreamEnd{.detail = failure.what()};
+    }
   }
   const std::scoped_lock lock(mutex_);
-  if (open_.size() >= most_calls ||
-      open_.count(certificate->fingerprint()) >= most_calls_of_a_caller) {
+  std::multiset<std::string>& open = is_client ? open_ : open_of_contributors_;
+  const std::size_t most_of_one = is_client ? most_calls_of_a_caller : most_calls_of_a_contributor;
+  if (open.size() >= most_calls || open.count(certificate->fingerprint()) >= most_of_one) {
     return StreamEnd{
         StreamEnd::Cause::busy,
         fmt::format("it takes {} calls at once, and {} from one client; end some, and try again",
-                    most_calls, most_calls_of_a_caller)};
+                    most_calls, most_of_one)};
   }
-  open_.insert(certificate->fingerprint());
+  open.insert(certificate->fingerprint());
   return std::nullopt;
 }
 
@@ -223,11 +244,16 @@ void Reception::serve(Endpoint& endpoint) {
   }
   const auto leave = [this](const std::string* fingerprint) {
     const std::scoped_lock lock(mutex_);
-    open_.erase(open_.find(*fingerprint));
+    std::multiset<std::string>& open = open_.contains(*fingerprint) ? open_ : open_of_contributors_;
+    open.erase(open.find(*fingerprint));
   };
   const std::string fingerprint = call->certificate().value().fingerprint();
+  const bool only_contributes = [&] {
+    const std::scoped_lock lock(mutex_);
+    return !open_.contains(fingerprint);
+  }();
   const std::unique_ptr<const std::string, decltype(leave)> counted(&fingerprint, leave);
-  Call(services_, coordinator_, endpoint, call).serve();
+  Call(services_, coordinator_, contributors_, endpoint, call, only_contributes).serve();
 }
 
 }  // namespace mpc::daemon

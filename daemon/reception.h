@@ -7,15 +7,18 @@
 #include <string>
 
 #include "daemon/coordinator.h"
+#include "daemon/rounds/contributor_desk.h"
 #include "daemon/services.h"
 
 namespace mpc::daemon {
 
-/// The most calls that may be open at a daemon, and from one caller.
+/// The most calls that may be open at a daemon, and from one caller. Contributors have as many
+/// again, so that they cannot crowd out the clients.
 inline constexpr int most_calls = 256;
 inline constexpr int most_calls_of_a_caller = 32;
+inline constexpr int most_calls_of_a_contributor = 4;
 
-/// Takes the calls of clients.
+/// Takes the calls of clients and contributors.
 class Reception {
  public:
   Reception(const Services& services, Coordinator& coordinator)
@@ -29,9 +32,11 @@ class Reception {
  private:
   const Services& services_;
   Coordinator& coordinator_;
+  ContributorDesk contributors_{services_.store, *services_.settings.current()};
   std::mutex mutex_;
-  /// The certificate of each open call.
+  /// The certificate of each open call of a client, and of one that is only a contributor.
   std::multiset<std::string> open_;
+  std::multiset<std::string> open_of_contributors_;
 };
 
 }  // namespace mpc::daemon

@@ -9,6 +9,7 @@
 #include "daemon/caller.h"
 #include "daemon/datasets.h"
 #include "daemon/digests.h"
+#include "daemon/rounds/round_review.h"
 #include "daemon/script_review.h"
 #include "mpc/graph/serialize.h"
 #include "mpc/io/names.h"
@@ -115,8 +116,9 @@ Review review(const v1::Work& work, const std::string& client, const analytics::
   if (work.has_store()) return {.title = fmt::format("stores '{}' as shares", work.store().name())};
   if (work.has_remove()) return {.title = fmt::format("removes '{}'", work.remove().name())};
   if (work.kind_case() == v1::Work::KIND_NOT_SET) throw InputError("the job has nothing to do");
+  const auto review_programs = work.has_round() ? review_round : review_script;
   Review result = work.has_recipe() ? review_recipe(work, client, names)
-                                    : review_script(work, client, names, with_listing);
+                                    : review_programs(work, client, names, with_listing);
   std::vector<std::string> reads;
   for (const v1::Source& source : work.sources())
     reads.push_back("Reads " + describe(source, names));

@@ -29,6 +29,9 @@ struct Review {
   /// group.
   v1::Work rule{};
   std::int64_t rows = 0;
+  /// For a round: its computation's name, and the privacy that it spends.
+  std::string task{};
+  double rho = 0;
 };
 
 /// Checks and plans the work. Throws an Error for any that could not run.

@@ -10,6 +10,7 @@
 #include "daemon/exchange.h"
 #include "daemon/job_party.h"
 #include "daemon/review.h"
+#include "daemon/rounds/round_runner.h"
 #include "mpc/graph/serialize.h"
 #include "mpc/network/grpc_transport.h"
 #include "mpc/runtime/service/bundle.h"
@@ -62,6 +63,14 @@ class Attempt {
     Workspace workspace(services_, std::move(ring), claim, [&](const std::string& detail) {
       store_.jobs.edit(job_.id(), [&](v1::Job& job) { job.set_detail(detail); });
     });
+    const auto on_progress = [this](const analytics::Progress& progress) { show(progress); };
+    if (work.has_round()) {
+      log_event("job started", {{"job", job_.id()}, {"client", job_.client()}});
+      const auto [record, models] =
+          run_round(services_, job_, work, workspace, [this] { require_wanted(); }, on_progress);
+      prepare(record, models, {}, true);
+      return;
+    }
     auto owned =
         std::make_unique<JobParty>(services_, job_, work, workspace, [this] { require_wanted(); });
     JobParty& party = *owned;
@@ -71,7 +80,6 @@ class Attempt {
                               {"from_run", std::to_string(party.resumed_from())}});
 
     const Party self = workspace.ring().self();
-    const auto on_progress = [this](const analytics::Progress& progress) { show(progress); };
     analytics::Portion portion;
     if (work.has_script()) {
       run_script(party, self, work.script(), on_progress);
@@ -81,7 +89,7 @@ class Attempt {
       add_own_options(bound.recipe, work, workspace);
       portion = analytics::run_recipe(session, bound.recipe, self, bound.proposal.learns);
     }
-    prepare(party, portion, work.has_script());
+    prepare(party.record(), party.models(), portion, work.has_script());
   }
 
   // The disk may be why, and then the record stays as it is: a waiting job is tried again.
@@ -144,23 +152,23 @@ class Attempt {
   }
 
   // What a recipe opens on its way stays within it, and only its portions are kept.
-  void prepare(const JobParty& party, const analytics::Portion& portion, bool is_script) {
+  void prepare(const v1::Snapshot& record, const std::vector<SavedModel>& models,
+               const analytics::Portion& portion, bool keeps_opened) {
     v1::Result for_caller;
-    *for_caller.mutable_cost() = party.record().cost();
-    for_caller.set_reruns(party.record().reruns());
+    *for_caller.mutable_cost() = record.cost();
+    for_caller.set_reruns(record.reruns());
     v1::Result for_party = for_caller;
     for_caller.set_portion(portion.for_caller);
     for_party.set_portion(portion.for_party);
-    for (const v1::Snapshot::Reported& reported : party.record().reports()) {
+    for (const v1::Snapshot::Reported& reported : record.reports()) {
       for_caller.mutable_outputs()->MergeFrom(reported.shares().entries());
-      if (is_script) for_party.mutable_outputs()->MergeFrom(reported.opened().entries());
+      if (keeps_opened) for_party.mutable_outputs()->MergeFrom(reported.opened().entries());
     }
     store_.jobs.prepare(job_.id(), [&] {
       store_.vault.put(job_.id(), caller_items, for_caller);
       if (!for_party.portion().empty() || !for_party.outputs().empty())
         store_.vault.put(job_.id(), party_items, for_party);
-      for (const SavedModel& model : party.models())
-        store_.catalog.stage(model.source, model.shares);
+      for (const SavedModel& model : models) store_.catalog.stage(model.source, model.shares);
     });
   }
 

@@ -37,29 +37,6 @@ struct ShowAttribute {
   std::string operator()(const auto& value) const { return fmt::format("{}", value); }
 };
 
-void list_ops(const Graph& graph, std::vector<std::string>& lines) {
-  lines.push_back(fmt::format("Program '{}'", graph.program().name()));
-  for (const Tensor& tensor : graph.nodes()) {
-    const Node& node = *tensor.node();
-    std::vector<std::string> arguments;
-    arguments.reserve(node.inputs.size());
-    for (const Tensor& input : node.inputs)
-      arguments.push_back(fmt::format("%{}", graph.index(input)));
-    for (const auto& [key, value] : node.attributes) {
-      if (value == node.op->defaults.at(key) || std::holds_alternative<Type>(value)) continue;
-      arguments.push_back(fmt::format("{} = {}", key, std::visit(ShowAttribute(), value)));
-    }
-    lines.push_back(fmt::format("  %{} = {}({}): {}", graph.index(tensor), node.describe(),
-                                fmt::join(arguments, ", "), to_string(node.type)));
-  }
-  for (const auto& [state, value] : graph.program().updates()) {
-    lines.push_back(fmt::format("  store %{} in '{}'", graph.index(value), state.name()));
-  }
-  for (const Output& output : graph.program().outputs()) {
-    lines.push_back(fmt::format("  reveal %{} as '{}'", graph.index(output.value), output.name));
-  }
-}
-
 class ScriptReviewer {
  public:
   ScriptReviewer(const v1::Work& work, const std::string& client,
@@ -231,6 +208,29 @@ class ScriptReviewer {
 };
 
 }  // namespace
+
+void list_ops(const Graph& graph, std::vector<std::string>& lines) {
+  lines.push_back(fmt::format("Program '{}'", graph.program().name()));
+  for (const Tensor& tensor : graph.nodes()) {
+    const Node& node = *tensor.node();
+    std::vector<std::string> arguments;
+    arguments.reserve(node.inputs.size());
+    for (const Tensor& input : node.inputs)
+      arguments.push_back(fmt::format("%{}", graph.index(input)));
+    for (const auto& [key, value] : node.attributes) {
+      if (value == node.op->defaults.at(key) || std::holds_alternative<Type>(value)) continue;
+      arguments.push_back(fmt::format("{} = {}", key, std::visit(ShowAttribute(), value)));
+    }
+    lines.push_back(fmt::format("  %{} = {}({}): {}", graph.index(tensor), node.describe(),
+                                fmt::join(arguments, ", "), to_string(node.type)));
+  }
+  for (const auto& [state, value] : graph.program().updates()) {
+    lines.push_back(fmt::format("  store %{} in '{}'", graph.index(value), state.name()));
+  }
+  for (const Output& output : graph.program().outputs()) {
+    lines.push_back(fmt::format("  reveal %{} as '{}'", graph.index(output.value), output.name));
+  }
+}
 
 Review review_script(const v1::Work& work, const std::string& client,
                      const analytics::PartyNames& names, bool with_listing) {

@@ -13,6 +13,9 @@ inline constexpr std::int64_t most_times = 1'000'000'000;
 Review review_script(const v1::Work& work, const std::string& client,
                      const analytics::PartyNames& names, bool with_listing);
 
+/// Adds a line for each op, update and output.
+void list_ops(const Graph& graph, std::vector<std::string>& lines);
+
 /// What one run of `graph` reveals, and to whom.
 std::vector<std::string> openings_of(const Graph& graph, const Outlook& outlook,
                                      const std::string& client, const analytics::PartyNames& names);

@@ -68,36 +68,40 @@ void Workspace::reserve(std::int64_t more) {
                   ring_->describe(ring_->self()), (memory >> 20) + 1));
 }
 
-// Why a file is refused says something of its rows, so that goes to its operator alone.
-void Workspace::read_own_file(
-    const v1::Source& dataset,
-    const std::function<void(const std::string& path, const CsvFormat&)>& read) {
+File Workspace::unchanged_file(const v1::Source& dataset) {
   const std::optional<Catalog::Entry> entry = services_.store.catalog.find(dataset.name());
-  const std::string holder = ring_->describe(ring_->self());
-  const auto require_unchanged = [&] {
-    std::string checksum;
-    try {
-      if (entry && entry->source.version() == dataset.version())
-        checksum = checksum_of(entry->path);
-    } catch (const InputError& error) {
-      tell_operator_(error.what());
-    }
-    if (entry && checksum == entry->checksum) return;
-    throw PolicyError(fmt::format(
-        "the file of '{}' at {} is gone, or is no longer the one that was registered; its operator "
-        "runs tercet datasets add again",
-        dataset.name(), holder));
-  };
-  require_unchanged();
+  std::string checksum;
   try {
-    read(entry.value().path, decode_format(entry.value().format));
+    if (entry && entry->source.version() == dataset.version()) checksum = checksum_of(entry->path);
+  } catch (const InputError& error) {
+    tell_operator_(error.what());
+  }
+  if (entry && checksum == entry->checksum)
+    return {.path = entry->path, .format = decode_format(entry->format)};
+  throw PolicyError(fmt::format(
+      "the file of '{}' at {} is gone, or is no longer the one that was registered; its operator "
+      "runs tercet datasets add again",
+      dataset.name(), ring_->describe(ring_->self())));
+}
+
+// Why a file is refused says something of its rows, so that goes to its operator alone.
+void Workspace::read_own_files(const std::vector<v1::Source>& datasets,
+                               const std::function<void(std::vector<File>)>& read) {
+  std::vector<File> files;
+  std::vector<std::string> names;
+  for (const v1::Source& dataset : datasets) {
+    files.push_back(unchanged_file(dataset));
+    names.push_back(dataset.name());
+  }
+  try {
+    read(files);
   } catch (const Error& error) {
     tell_operator_(error.what());
     throw InputError(fmt::format(
         "{} cannot read '{}' as this job needs it; its operator sees why in tercet jobs list",
-        holder, dataset.name()));
+        ring_->describe(ring_->self()), fmt::join(names, "' or '")));
   }
-  require_unchanged();
+  for (const v1::Source& dataset : datasets) unchanged_file(dataset);
 }
 
 void Workspace::feed(Party owner, const Feed& feed, const v1::Source& dataset) {
@@ -123,9 +127,9 @@ void Workspace::feed(Party owner, const Feed& feed, const v1::Source& dataset) {
     auto& file = std::get<ColumnSource>(local.source);
     const bool streamed = is_streamed(file.form);
     reserve(bytes_for(std::max(streamed ? 0 : elements_of(dataset), feed.type.shape.size()), 24));
-    read_own_file(dataset, [&](const std::string& path, const CsvFormat& format) {
-      file.path = path;
-      file.format = format;
+    read_own_files({dataset}, [&](const std::vector<File>& own) {
+      file.path = own[0].path;
+      file.format = own[0].format;
       engine_.feed(local);
     });
   });
@@ -143,8 +147,8 @@ std::vector<std::string> Workspace::own_texts(const v1::Source& dataset,
       std::cmp_not_equal(dataset.party(), ring_->self().number())) {
     return texts;
   }
-  read_own_file(dataset, [&](const std::string& path, const CsvFormat& format) {
-    texts = read_texts(path, column, format);
+  read_own_files({dataset}, [&](const std::vector<File>& own) {
+    texts = read_texts(own[0].path, column, own[0].format);
   });
   return texts;
 }

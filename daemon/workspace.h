@@ -31,6 +31,10 @@ class Workspace {
   /// Feeds a secret input from a dataset, or with a client's shares.
   void feed(Party owner, const Feed& feed, const v1::Source& dataset);
   void feed_shares(Party owner, const Feed& feed);
+  /// Gives `read` the files of this party's datasets, which must be as they were registered. Needs
+  /// no message.
+  void read_own_files(const std::vector<v1::Source>& datasets,
+                      const std::function<void(std::vector<File>)>& read);
   /// The cells of a column if the dataset is this party's own file, and otherwise none.
   std::vector<std::string> own_texts(const v1::Source& dataset, const std::string& column);
   /// Needs no message: the next run compares the values.
@@ -47,8 +51,7 @@ class Workspace {
 
  private:
   void reserve(std::int64_t more);
-  void read_own_file(const v1::Source& dataset,
-                     const std::function<void(const std::string& path, const CsvFormat&)>& read);
+  File unchanged_file(const v1::Source& dataset);
 
   const Services& services_;
   std::unique_ptr<Transport> ring_;

@@ -1,2 +1,3 @@
 add_subdirectory(embedding)
 add_subdirectory(fashion_mnist)
+add_subdirectory(federated)

@@ -24,6 +24,6 @@ function(tercet_test name)
 endfunction()
 
 foreach(folder support core io network protocols graph ops passes runtime layers analytics
-               bench cli daemon examples fuzz)
+               federated bench cli daemon examples fuzz)
   add_subdirectory(${folder})
 endforeach()

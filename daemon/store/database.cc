@@ -76,7 +76,19 @@ std::int64_t Database::number(const char* sql, std::initializer_list<Value> valu
   return rows.empty() || rows[0][0].empty() ? 0 : std::stoll(rows[0][0]);
 }
 
+std::vector<std::string> Database::column(const char* sql, std::initializer_list<Value> values) {
+  std::vector<std::string> cells;
+  for (Row& row : run(sql, values)) cells.push_back(std::move(row.at(0)));
+  return cells;
+}
+
 void Database::transaction(const std::function<void()>& body) {
+  const std::scoped_lock lock(mutex_);
+  quiet_transaction(body);
+  if (!in_transaction_) nudge();
+}
+
+void Database::quiet_transaction(const std::function<void()>& body) {
   const std::scoped_lock lock(mutex_);
   if (in_transaction_) {
     body();
@@ -94,7 +106,6 @@ void Database::transaction(const std::function<void()>& body) {
     throw;
   }
   in_transaction_ = false;
-  nudge();
 }
 
 std::uint64_t Database::changes() {

@@ -45,8 +45,12 @@ class Database {
   std::vector<Row> run(const char* sql, std::initializer_list<Value> values = {});
   /// The first cell as a number, or 0 if there is none.
   std::int64_t number(const char* sql, std::initializer_list<Value> values = {});
+  /// The first cell of each row.
+  std::vector<std::string> column(const char* sql, std::initializer_list<Value> values = {});
   /// Does all that `body` does, or none of it. It may be nested.
   void transaction(const std::function<void()>& body);
+  /// The same for a change that concerns no job's standing, and is not counted below.
+  void quiet_transaction(const std::function<void()>& body);
 
   /// Counts this process's transactions.
   std::uint64_t changes();

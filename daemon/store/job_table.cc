@@ -102,6 +102,7 @@ void JobTable::commit(const std::string& id, std::int64_t sequence) {
   edit(id, [&](v1::Job& job) {
     if (job.state() != v1::Job::PREPARED) return;
     catalog_.commit(id);
+    rounds_.erase(id);
     vault_.erase_all(id, snapshot_items);
     rest(job, v1::Job::DONE);
     job.set_sequence(sequence);
@@ -114,6 +115,7 @@ void JobTable::end(const std::string& id, v1::Job::State state, const v1::Reply:
   edit(id, [&](v1::Job& job) {
     if (!is_open(job.state())) return;
     catalog_.discard(id);
+    rounds_.erase(id);
     vault_.erase_all(id);
     rest(job, state);
     *job.mutable_failure() = failure;

@@ -8,6 +8,7 @@
 
 #include "daemon/store/audit_log.h"
 #include "daemon/store/catalog.h"
+#include "daemon/store/round_table.h"
 
 namespace mpc::daemon {
 
@@ -25,8 +26,8 @@ bool is_open(v1::Job::State state);
 /// itself.
 class JobTable {
  public:
-  JobTable(Database& database, Vault& vault, Catalog& catalog, AuditLog& audit)
-      : database_(database), vault_(vault), catalog_(catalog), audit_(audit) {}
+  JobTable(Database& database, Vault& vault, Catalog& catalog, RoundTable& rounds, AuditLog& audit)
+      : database_(database), vault_(vault), catalog_(catalog), rounds_(rounds), audit_(audit) {}
 
   void add(const v1::Job& job, const v1::Work& work);
   std::optional<v1::Job> find(const std::string& id) const;
@@ -59,6 +60,7 @@ class JobTable {
   Database& database_;
   Vault& vault_;
   Catalog& catalog_;
+  RoundTable& rounds_;
   AuditLog& audit_;
 };
 

@@ -27,6 +27,17 @@ constexpr std::array schema{
     "CREATE TABLE grants (id TEXT PRIMARY KEY, client TEXT, record BLOB)",
     "CREATE TABLE audit (number INTEGER PRIMARY KEY, time INTEGER, who TEXT, event TEXT, job TEXT, "
     "detail TEXT)",
+    "CREATE TABLE roster (population TEXT, name TEXT, key BLOB, fingerprint TEXT, expires INTEGER, "
+    "PRIMARY KEY (population, key))",
+    "CREATE INDEX roster_by_name ON roster (population, name)",
+    "CREATE INDEX roster_by_fingerprint ON roster (fingerprint)",
+    "CREATE TABLE rounds (job TEXT PRIMARY KEY, id TEXT UNIQUE, population TEXT, task BLOB, "
+    "state INTEGER, width INTEGER, room INTEGER)",
+    "CREATE TABLE uploads (number INTEGER PRIMARY KEY, job TEXT, contributor TEXT, digest TEXT, "
+    "taken INTEGER, sealed BLOB)",
+    "CREATE INDEX uploads_by_job ON uploads (job)",
+    "CREATE INDEX uploads_by_contributor ON uploads (job, contributor)",
+    "CREATE TABLE privacy (population TEXT, job TEXT, rho INTEGER, PRIMARY KEY (population, job))",
     "PRAGMA user_version = 1",
 };
 

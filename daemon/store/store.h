@@ -3,6 +3,8 @@
 #include "daemon/store/audit_log.h"
 #include "daemon/store/catalog.h"
 #include "daemon/store/job_table.h"
+#include "daemon/store/privacy_ledger.h"
+#include "daemon/store/roster.h"
 #include "mpc/network/config.h"
 
 namespace mpc::daemon {
@@ -17,7 +19,10 @@ struct Store {
   Vault vault;
   AuditLog audit{database};
   Catalog catalog{database, vault};
-  JobTable jobs{database, vault, catalog, audit};
+  Roster roster{database};
+  RoundTable rounds{database, vault};
+  PrivacyLedger privacy{database};
+  JobTable jobs{database, vault, catalog, rounds, audit};
 };
 
 }  // namespace mpc::daemon

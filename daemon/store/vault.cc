@@ -49,6 +49,32 @@ std::string Vault::label(const std::string& job, const std::string& item, std::s
   return fmt::format("tercet.v1 vault {} {} {} {} {}", self_.number(), piece, pieces, job, item);
 }
 
+std::string Vault::seal_piece(std::string label, std::string_view plain) const {
+  std::string piece = std::string(head_bytes, '\0').append(plain);
+  if (!crypt(true, key_, std::move(label), piece))
+    throw Error("OpenSSL could not encrypt; check its settings");
+  return piece;
+}
+
+std::string Vault::open_piece(std::string label, std::string piece, const std::string& job,
+                              const std::string& item) const {
+  if (crypt(false, key_, std::move(label), piece)) return piece.erase(0, head_bytes);
+  throw Error(fmt::format(
+      "party {} refuses its stored '{}' of job {}: it was damaged, swapped or sealed under "
+      "another key; restore the store, or make it again",
+      self_.number(), item, job));
+}
+
+std::string Vault::seal(const std::string& job, const std::string& item,
+                        const google::protobuf::MessageLite& message) const {
+  return seal_piece(label(job, item, 0, 1), message.SerializeAsString());
+}
+
+std::string Vault::unseal(const std::string& job, const std::string& item,
+                          std::string sealed) const {
+  return open_piece(label(job, item, 0, 1), std::move(sealed), job, item);
+}
+
 void Vault::put(const std::string& job, const std::string& item,
                 const google::protobuf::MessageLite& message) {
   if (!std::in_range<int>(message.ByteSizeLong())) {
@@ -59,10 +85,9 @@ void Vault::put(const std::string& job, const std::string& item,
   database_.transaction([&] {
     erase(job, item);
     for (std::size_t i = 0; i < pieces; ++i) {
-      std::string piece = std::string(head_bytes, '\0').append(plain, i * piece_bytes, piece_bytes);
-      if (!crypt(true, key_, label(job, item, i, pieces), piece)) {
-        throw Error("OpenSSL could not encrypt; check its settings");
-      }
+      const std::string piece =
+          seal_piece(label(job, item, i, pieces),
+                     std::string_view(plain).substr(i * piece_bytes, piece_bytes));
       database_.run("INSERT INTO vault VALUES (?, ?, ?, ?)",
                     {job, item, static_cast<std::int64_t>(i), Database::Blob{piece}});
     }
@@ -75,26 +100,15 @@ std::optional<std::string> Vault::get(const std::string& job, const std::string&
   if (rows.empty()) return std::nullopt;
   std::string plain;
   for (std::size_t i = 0; i < rows.size(); ++i) {
-    std::string piece = std::move(rows[i][0]);
-    if (!crypt(false, key_, label(job, item, i, rows.size()), piece)) {
-      throw Error(fmt::format(
-          "party {} refuses its stored '{}' of job {}: it was damaged, swapped or sealed under "
-          "another key; restore the store, or make it again",
-          self_.number(), item, job));
-    }
-    plain.append(piece, head_bytes);
+    plain += open_piece(label(job, item, i, rows.size()), std::move(rows[i][0]), job, item);
   }
   return plain;
 }
 
 std::vector<std::string> Vault::items(const std::string& job, const std::string& prefix) const {
-  std::vector<std::string> names;
-  for (const Database::Row& row : database_.run("SELECT item FROM vault WHERE job = ? AND piece = "
-                                                "0 AND instr(item, ?) = 1 ORDER BY item",
-                                                {job, prefix})) {
-    names.push_back(row[0]);
-  }
-  return names;
+  return database_.column(
+      "SELECT item FROM vault WHERE job = ? AND piece = 0 AND instr(item, ?) = 1 ORDER BY item",
+      {job, prefix});
 }
 
 void Vault::erase(const std::string& job, const std::string& item) {

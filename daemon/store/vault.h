@@ -32,7 +32,15 @@ class Vault {
   void erase(const std::string& job, const std::string& item);
   void erase_all(const std::string& job, const std::string& prefix = "");
 
+  /// The same protection for a small item that another table holds.
+  std::string seal(const std::string& job, const std::string& item,
+                   const google::protobuf::MessageLite& message) const;
+  std::string unseal(const std::string& job, const std::string& item, std::string sealed) const;
+
  private:
+  std::string seal_piece(std::string label, std::string_view plain) const;
+  std::string open_piece(std::string label, std::string piece, const std::string& job,
+                         const std::string& item) const;
   std::string label(const std::string& job, const std::string& item, std::size_t piece,
                     std::size_t pieces) const;
 

@@ -41,11 +41,11 @@ class Job {
   /// Writes the file that `tercet submit` and `tercet explain` take.
   void write(const std::string& path) const;
 
- private:
-  friend class Session;
+  /// For the library's own use.
   class Impl;
   Impl& impl() const;
 
+ private:
   std::unique_ptr<Impl> impl_;
 };
 

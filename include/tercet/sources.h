@@ -49,6 +49,8 @@ struct StateOptions {
   /// If set, the name is only a label: this state is distinct from every other of that name, and a
   /// session drops its shares once no tensor or program refers to it.
   bool anonymous = false;
+  /// For a secret: every value that it takes must have bounds within these, as after `clip`.
+  Bounds bounds{};
 };
 
 /// A secret variable whose shares a session keeps between runs. It has the shape and kind of

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
 #include <filesystem>
 #include <system_error>
@@ -67,6 +68,25 @@ ArrayFile::ArrayFile(const std::string& path) : file_(path), layout_(read_header
 Array ArrayFile::read(std::optional<double> scale) {
   Array values = read_elements(file_, layout_, scale);
   file_.require_end();
+  return values;
+}
+
+Array ArrayFile::read_rows(std::int64_t count, std::optional<double> scale) {
+  std::vector<std::int64_t> extents = shape().extents();
+  if (extents.empty()) extents.push_back(1);
+  const std::int64_t rows = extents[0];
+  extents[0] = std::min(count, rows - rows_read_);
+  if (layout_.column_major && extents.size() > 1 && extents[0] > 0 && extents[0] < rows) {
+    throw InputError(
+        fmt::format("{} is in Fortran order, and so cannot be read in blocks; save "
+                    "numpy.ascontiguousarray of it",
+                    file_.path()));
+  }
+  ArrayLayout block = layout_;
+  block.shape = extents;
+  Array values = read_elements(file_, block, scale);
+  rows_read_ += extents[0];
+  if (rows_read_ == rows) file_.require_end();
   return values;
 }
 

@@ -18,10 +18,13 @@ class ArrayFile {
   const Shape& shape() const { return layout_.shape; }
   /// The elements, as `read_elements` gives them. Call it once.
   Array read(std::optional<double> scale = std::nullopt);
+  /// In place of that: the next rows along the first axis, up to `count` of them.
+  Array read_rows(std::int64_t count, std::optional<double> scale);
 
  private:
   BinaryFile file_;
   ArrayLayout layout_;
+  std::int64_t rows_read_ = 0;
 };
 
 }  // namespace mpc

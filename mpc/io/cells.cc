@@ -37,6 +37,10 @@ std::string Cells::text(std::size_t column) const {
   return cell.size() <= 4 && std::ranges::count(no_text, name_key(cell)) > 0 ? "" : composed(cell);
 }
 
+std::string Cells::token(std::size_t column) const {
+  return composed(trimmed(table_.cell(positions_[column])));
+}
+
 const Decimal* Cells::number(std::size_t column) {
   if (!marks_) {
     TableReader survey(table_.path(), layout_);

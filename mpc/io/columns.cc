@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <limits>
 #include <optional>
 #include <utility>
 
@@ -44,12 +45,12 @@ T value_of(Cells& cells, std::size_t column, const std::vector<std::string>& dic
 }
 
 template <class T>
-Array read_values(const ColumnSource& source, const Type& type) {
-  Cells cells(source);
+Array read_values(Cells& cells, const Type& type, std::int64_t count) {
   std::vector<T> values;
-  while (cells.next()) {
+  std::int64_t rows = 0;
+  for (; rows < count && cells.next(); ++rows) {
     for (std::size_t column = 0; column < cells.size(); ++column) {
-      values.push_back(value_of<T>(cells, column, dictionary_of(source, column)));
+      values.push_back(value_of<T>(cells, column, dictionary_of(cells.source(), column)));
       if (const std::optional<std::string> problem = objection(values.back(), type)) {
         throw InputError(
             fmt::format("{}: the value {}; correct it, or declare an input that holds it",
@@ -57,7 +58,7 @@ Array read_values(const ColumnSource& source, const Type& type) {
       }
     }
   }
-  return {{cells.table().rows(), std::ssize(cells)}, std::move(values)};
+  return {{rows, std::ssize(cells)}, std::move(values)};
 }
 
 // The rows that have no missing cell, with their categories spread over columns.
@@ -184,6 +185,11 @@ BlockFloat block_float_of(std::vector<double> values, const std::vector<std::str
   return {{shape, std::move(values)}, one_hot(exponents)};
 }
 
+Array read_rows(Cells& cells, const Type& type, std::int64_t count) {
+  return type.kind == Kind::real ? read_values<double>(cells, type, count)
+                                 : read_values<std::int64_t>(cells, type, count);
+}
+
 Array read_columns(const ColumnSource& source, const Type& type) {
   const bool integer = type.kind != Kind::real;
   if (source.form == ColumnForm::values && source.centered) {
@@ -195,14 +201,15 @@ Array read_columns(const ColumnSource& source, const Type& type) {
     throw InputError(fmt::format("{}: mantissas are fractions; make the input real", source.path));
   }
   switch (source.form) {
-    case ColumnForm::values:
-      return integer ? read_values<std::int64_t>(source, type) : read_values<double>(source, type);
+    case ColumnForm::values: {
+      Cells cells(source);
+      return read_rows(cells, type, std::numeric_limits<std::int64_t>::max());
+    }
     case ColumnForm::complete: {
       const std::vector<std::int64_t> flags = read_complete_rows(source).flags;
       return {{std::ssize(flags), 1}, flags};
     }
     case ColumnForm::mantissas:
-
     case ColumnForm::exponents: {
       auto [names, values, flags] = read_complete_rows(source);
       if (names.empty()) throw InputError(fmt::format("{}: no column has values", source.path));

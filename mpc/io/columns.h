@@ -110,4 +110,8 @@ BlockFloat block_float_of(std::vector<double> values, const std::vector<std::str
 /// row and column. No message holds a cell's text.
 Array read_columns(const ColumnSource& source, const Type& type);
 
+class Cells;
+/// The `values` form of the next rows, up to `count` of them.
+Array read_rows(Cells& cells, const Type& type, std::int64_t count);
+
 }  // namespace mpc

@@ -163,6 +163,27 @@ std::vector<AdmittedClient> read_clients(const ConfigTable& file, const Cluster&
   return clients;
 }
 
+std::vector<PopulationRules> read_populations(const ConfigTable& file) {
+  std::vector<PopulationRules> populations;
+  for (const ConfigTable& table : file.tables("population")) {
+    table.allow_only({"name", "min_contributors", "require_eligibility", "epsilon", "delta"});
+    PopulationRules rules{read_name(table), read_count(table, "min_contributors", 1, 1'000'000'000),
+                          table.has("require_eligibility") && table.boolean("require_eligibility")};
+    if (std::ranges::count(populations, rules.name, &PopulationRules::name) > 0)
+      table.refuse("name", "another population has the same; merge the two tables");
+    if (table.has("epsilon") || table.has("delta")) {
+      rules.epsilon = table.number("epsilon");
+      rules.delta = table.number("delta");
+      if (!(rules.epsilon > 0 && rules.epsilon <= 1e6))
+        table.refuse("epsilon", "must be above 0, and at most 1000000");
+      if (!(rules.delta >= 1e-30 && rules.delta <= 0.1))
+        table.refuse("delta", "must be from 1e-30 to 0.1");
+    }
+    populations.push_back(rules);
+  }
+  return populations;
+}
+
 std::array<std::byte, 32> parse_store_key(const fs::path& path, std::string_view text) {
   text = text.substr(0, text.find_last_not_of(" \t\r\n") + 1);
   std::array<std::byte, 32> key{};
@@ -182,6 +203,11 @@ std::array<std::byte, 32> parse_store_key(const fs::path& path, std::string_view
 }
 
 }  // namespace
+
+PopulationRules PartyConfig::rules_of(const std::string& population) const {
+  const auto found = std::ranges::find(populations, population, &PopulationRules::name);
+  return found != populations.end() ? *found : PopulationRules{.name = population};
+}
 
 std::string_view name_of(ClientRole role) {
   constexpr std::array<std::string_view, 3> names{"operator", "owner", "analyst"};
@@ -218,7 +244,7 @@ PartyConfig parse_party_config(const fs::path& path, std::string_view text) {
   require_version(file);
   file.allow_only({"version", "name", "cluster", "key", "listen", "startup_wait_seconds", "store",
                    "store_key", "memory_mb", "max_jobs", "stall_seconds", "checkpoint_seconds",
-                   "metrics", "client"});
+                   "metrics", "client", "population"});
   const Cluster cluster = read_cluster(file);
   const Party self = find_self(file, cluster);
   std::optional<Address> metrics;
@@ -237,7 +263,8 @@ PartyConfig parse_party_config(const fs::path& path, std::string_view text) {
           .max_jobs = static_cast<int>(read_count(file, "max_jobs", default_max_jobs, 64)),
           .stall_limit = read_seconds(file, "stall_seconds", default_stall_limit),
           .checkpoint_interval = read_checkpoint_interval(file),
-          .metrics = metrics};
+          .metrics = metrics,
+          .populations = read_populations(file)};
 }
 
 ClientConfig parse_client_config(const fs::path& path, std::string_view text) {

@@ -45,6 +45,16 @@ struct AdmittedClient {
   bool allow_all = false;
 };
 
+/// What a party's operator asks of the rounds of one population of contributors.
+struct PopulationRules {
+  std::string name{};
+  std::int64_t min_contributors = 1;
+  bool require_eligibility = false;
+  /// The privacy budget of all its rounds together, or 0 for none.
+  double epsilon = 0;
+  double delta = 0;
+};
+
 /// A party.toml, with the files that it refers to.
 struct PartyConfig {
   /// Where this was read from, and where `cluster` was.
@@ -69,6 +79,10 @@ struct PartyConfig {
   std::chrono::milliseconds checkpoint_interval;
   /// Where to serve Prometheus, if at all.
   std::optional<Address> metrics;
+  std::vector<PopulationRules> populations{};
+
+  /// The defaults, if the file has no table for it.
+  PopulationRules rules_of(const std::string& population) const;
 };
 
 /// A client.toml, with the files that it refers to.

@@ -3,11 +3,7 @@
 #include <fmt/chrono.h>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
-#include <openssl/err.h>
-#include <openssl/evp.h>
-#include <openssl/pem.h>
 #include <openssl/rand.h>
-#include <openssl/x509v3.h>
 
 #include <array>
 #include <cstdint>
@@ -15,6 +11,7 @@
 #include <memory>
 #include <utility>
 
+#include "mpc/network/openssl_handles.h"
 #include "tercet/error.h"
 
 namespace mpc {
@@ -22,35 +19,12 @@ namespace {
 
 using std::chrono::sys_seconds;
 
-struct Free {
-  void operator()(BIO* bio) const { BIO_free(bio); }
-  void operator()(EVP_PKEY* key) const { EVP_PKEY_free(key); }
-  void operator()(X509* certificate) const { X509_free(certificate); }
-  void operator()(X509_NAME* name) const { X509_NAME_free(name); }
-  void operator()(X509_EXTENSION* extension) const { X509_EXTENSION_free(extension); }
-};
-template <class T>
-using Owned = std::unique_ptr<T, Free>;
-
 void require(bool succeeded) {
   if (succeeded) return;
   const char* reason = ERR_reason_error_string(ERR_get_error());
   ERR_clear_error();
   throw Error(fmt::format("OpenSSL could not make or encode a certificate ({}); check its settings",
                           reason != nullptr ? reason : "no reason given"));
-}
-
-// Without this, OpenSSL would ask for a passphrase on the terminal.
-int no_passphrase(char* /*buffer*/, int /*size*/, int /*writing*/, void* /*data*/) { return -1; }
-
-template <class T>
-Owned<T> from_pem(std::string_view pem, T* (*read)(BIO*, T**, pem_password_cb*, void*)) {
-  if (pem.empty() || !std::in_range<int>(pem.size())) return nullptr;
-  const Owned<BIO> bio(BIO_new_mem_buf(pem.data(), static_cast<int>(pem.size())));
-  require(bio != nullptr);
-  Owned<T> object(read(bio.get(), nullptr, no_passphrase, nullptr));
-  ERR_clear_error();  // gRPC would take a leftover error of this thread for its own.
-  return object;
 }
 
 template <class Write>

@@ -162,7 +162,12 @@ Tensor uniform(const Shape& shape, const Bounds& bounds) {
 
 Tensor state(const std::string& name, const Tensor& initial, const StateOptions& options) {
   Type type{.shape = initial.shape(), .kind = initial.type().kind, .wraps = initial.type().wraps};
-  type.bounds = bounds_for(type.kind, {});
+  type.bounds = bounds_for(type.kind, options.bounds);
+  if (!contains(type.bounds, initial.type().bounds)) {
+    throw InputError(
+        fmt::format("state '{}': its initial value is a {}, but must be within [{}, {}]", name,
+                    to_string(initial.type()), type.bounds.low(), type.bounds.high()));
+  }
   if (type.kind == Kind::real) {
     type.fraction_bits = options.fraction_bits.value_or(
         initial.type().secret ? initial.type().fraction_bits : default_fraction_bits);

@@ -21,6 +21,10 @@ class Session::Impl {
   Parties& parties() const { return *parties_; }
   StateTable& states() { return states_; }
   const Cost& cost() const { return cost_; }
+  /// A stream that no other process has. In a simulation it follows from the seed.
+  std::unique_ptr<RandomStream> own_randomness() {
+    return draws_ ? draws_->fork() : aes_stream(random_key());
+  }
 
   /// Runs a graph at the parties, and puts together what they report. If it is to be profiled,
   /// `profiled` is the program that it came from, whose names the profile uses.

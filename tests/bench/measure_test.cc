@@ -31,6 +31,7 @@ TEST(Bench, EveryWorkloadPassesItsCheckAtSmallSizes) {
   Session session = Session::simulate();
   for (const std::int64_t size : {1, 37}) {
     for (const Case& chosen : select({}, size)) {
+      if (chosen.workload.prepare == nullptr) continue;  // The command's tests run it.
       EXPECT_GT(measure(session, chosen).cost.bytes, 0) << chosen.workload.name;
     }
   }

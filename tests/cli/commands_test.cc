@@ -327,7 +327,7 @@ TEST(Init, WritesAClusterOnceAndWarnsWhoHoldsTheKeys) {
 }
 
 TEST(Bench, RunsEveryWorkloadUnlessSomeAreNamed) {
-  EXPECT_EQ(json_of({"bench", "--size", "8"}).size(), 13);
+  EXPECT_EQ(json_of({"bench", "--size", "8"}).size(), 14);
 }
 
 TEST(Bench, FullSizeWorkloadsThatSortKeepTheirTrafficAndRounds) {

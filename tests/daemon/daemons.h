@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "cli/process.h"
-#include "network/reserved_port.h"
+#include "mpc/network/reserved_port.h"
 #include "tercet/session.h"
 
 namespace mpc::testing {

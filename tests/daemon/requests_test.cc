@@ -37,7 +37,7 @@ class Requests : public ::testing::Test {
   v1::Work counting(std::int64_t steps = 3) {
     CountingJob().job(steps).write(daemons.folder().path("job"));
     v1::Work work;
-    *work.mutable_script() = read_job_file(daemons.folder().path("job"));
+    *work.mutable_script() = read_job_file(daemons.folder().path("job")).script();
     bind_sources(client, {"lab:numbers"}, work);
     return work;
   }

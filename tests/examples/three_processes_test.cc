@@ -3,7 +3,7 @@
 #include <array>
 
 #include "cli/process.h"
-#include "network/reserved_port.h"
+#include "mpc/network/reserved_port.h"
 
 namespace mpc {
 namespace {

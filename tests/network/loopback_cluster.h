@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "mpc/network/grpc_transport.h"
-#include "network/reserved_port.h"
+#include "mpc/network/reserved_port.h"
 
 namespace mpc {
 

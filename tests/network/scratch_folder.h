@@ -13,7 +13,7 @@ namespace mpc {
 class ScratchFolder {
  public:
   ScratchFolder() {
-    std::string name = testing::TempDir() + "tercet-XXXXXX";
+    std::string name = ::testing::TempDir() + "tercet-XXXXXX";
     if (mkdtemp(name.data()) == nullptr) throw std::runtime_error("cannot make " + name);
     path_ = name;
   }

@@ -10,9 +10,9 @@
 
 #include "mpc/io/atomic_file.h"
 #include "mpc/io/share_file.h"
+#include "mpc/network/reserved_port.h"
 #include "mpc/network/trial_cluster.h"
 #include "mpc/runtime/simulation.h"
-#include "network/reserved_port.h"
 #include "network/scratch_folder.h"
 #include "support/errors.h"
 #include "tercet/tercet.h"

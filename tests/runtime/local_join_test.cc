@@ -6,8 +6,8 @@
 #include <optional>
 
 #include "cli/process.h"
+#include "mpc/network/reserved_port.h"
 #include "mpc/network/trial_cluster.h"
-#include "network/reserved_port.h"
 #include "network/scratch_folder.h"
 
 namespace mpc {

@@ -16,18 +16,18 @@
 namespace mpc {
 namespace {
 
-using Cells = std::vector<std::string>;
+using TableRow = std::vector<std::string>;
 
 constexpr std::size_t most_rows = 24;
 
 // `alignments` has a '<' or a '>' for each column.
-std::string table(std::string_view alignments, const std::vector<Cells>& rows) {
+std::string table(std::string_view alignments, const std::vector<TableRow>& rows) {
   std::vector<std::size_t> widths(alignments.size());
-  for (const Cells& row : rows) {
+  for (const TableRow& row : rows) {
     for (std::size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], row[i].size());
   }
   std::string text;
-  for (const Cells& row : rows) {
+  for (const TableRow& row : rows) {
     for (std::size_t i = 0; i < row.size(); ++i) {
       const std::string gap(widths[i] - row[i].size(), ' ');
       text += "  " + (alignments[i] == '<' ? row[i] + gap : gap + row[i]);
@@ -66,9 +66,9 @@ struct Row {
   Cost cost;
   std::int64_t count = 1;
 
-  Cells cells(const Cells& more) const {
-    Cells all{std::to_string(position), count > 1 ? fmt::format("{} (x{})", name, count) : name,
-              brief(type)};
+  TableRow cells(const TableRow& more) const {
+    TableRow all{std::to_string(position), count > 1 ? fmt::format("{} (x{})", name, count) : name,
+                 brief(type)};
     all.insert(all.end(), more.begin(), more.end());
     return all;
   }
@@ -125,7 +125,7 @@ std::string ops_text(const Explanation& explanation) {
     rest.push_back(std::move(row));
   }
 
-  std::vector<Cells> lines{{"#", "op", "type", "mode", "bytes", "rounds"}};
+  std::vector<TableRow> lines{{"#", "op", "type", "mode", "bytes", "rounds"}};
   for (const Row& row : rows) {
     lines.push_back(row.cells({row.mode, grouped(row.cost.bytes), grouped(row.cost.rounds)}));
   }
@@ -146,7 +146,7 @@ std::string ops_text(const Explanation& explanation) {
 }
 
 std::string inputs_text(const Explanation& explanation) {
-  std::vector<Cells> lines;
+  std::vector<TableRow> lines;
   lines.reserve(explanation.inputs.size());
   for (const Explanation::Input& input : explanation.inputs) {
     lines.push_back(
@@ -164,7 +164,7 @@ std::string recipients(const std::vector<Party>& to) {
 }
 
 std::string openings_text(const Explanation& explanation) {
-  std::vector<Cells> lines;
+  std::vector<TableRow> lines;
   for (const Explanation::Opening& opening : explanation.openings) {
     const bool named = opening.what == Explanation::Opening::What::output;
     lines.push_back(
@@ -175,14 +175,14 @@ std::string openings_text(const Explanation& explanation) {
 
 // Alike rewrites share a line. A program that no pass touched has no such section.
 std::string rewrites_text(const Explanation& explanation) {
-  std::vector<Cells> lines;
-  std::map<Cells, std::int64_t> counts;
+  std::vector<TableRow> lines;
+  std::map<TableRow, std::int64_t> counts;
   for (const Explanation::Rewrite& rewrite : explanation.rewrites) {
-    const Cells line{rewrite.pass, rewrite.op,
-                     (rewrite.skipped ? "skipped: " : "") + rewrite.detail};
+    const TableRow line{rewrite.pass, rewrite.op,
+                        (rewrite.skipped ? "skipped: " : "") + rewrite.detail};
     if (++counts[line] == 1) lines.push_back(line);
   }
-  for (Cells& line : lines) {
+  for (TableRow& line : lines) {
     if (const std::int64_t count = counts.at(line); count > 1)
       line[1] += fmt::format(" (x{})", count);
   }
@@ -190,7 +190,7 @@ std::string rewrites_text(const Explanation& explanation) {
 }
 
 std::string forecasts_text(const Explanation& explanation) {
-  std::vector<Cells> lines{{"", "rounds", "bytes", "memory per party"}};
+  std::vector<TableRow> lines{{"", "rounds", "bytes", "memory per party"}};
   const auto add = [&](const char* label, const Explanation::Forecast& forecast,
                        const std::string& sign) {
     lines.push_back({label, sign + grouped(forecast.rounds), sign + grouped(forecast.bytes),
@@ -204,7 +204,7 @@ std::string forecasts_text(const Explanation& explanation) {
          (explanation.sorts ? "  These are upper bounds, since a sort's traffic is random.\n" : "");
 }
 
-Cells cost_cells(const Cost& cost) {
+TableRow cost_cells(const Cost& cost) {
   return {fmt::format("{:.3f}", 1000 * cost.seconds), grouped(cost.bytes), grouped(cost.rounds)};
 }
 
@@ -225,10 +225,10 @@ std::string to_string(const Profile& profile) {
   }
   const std::vector<Row> rest = shorten(rows, [](const Row& row) { return row.cost.seconds; });
 
-  std::vector<Cells> lines{{"#", "op", "type", "ms", "bytes", "rounds"}};
+  std::vector<TableRow> lines{{"#", "op", "type", "ms", "bytes", "rounds"}};
   for (const Row& row : rows) lines.push_back(row.cells(cost_cells(row.cost)));
   const auto add = [&](const std::string& label, const Cost& cost) {
-    const Cells cells = cost_cells(cost);
+    const TableRow cells = cost_cells(cost);
     lines.push_back({"", label, "", cells[0], cells[1], cells[2]});
   };
   Cost others;

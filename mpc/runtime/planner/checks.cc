@@ -68,7 +68,10 @@ struct Comparison {
 }  // namespace
 
 bool Checks::may_guard() const {
-  const auto undeclared = [](const Tensor& operand) { return !operand.type().bounds.known(); };
+  const auto undeclared = [](const Tensor& operand) {
+    const Type& type = operand.type();
+    return !type.bounds.known() && !(type.wraps && type.kind == Kind::integer);
+  };
   const Node& node = wires_.node();
   return strategy_ == Strategy::fast &&
          (node.inputs.empty() || std::ranges::any_of(node.inputs, undeclared));

@@ -16,7 +16,7 @@ class Checks {
   Checks(Wires& wires, Strategy strategy) : wires_(wires), strategy_(strategy) {}
 
   /// Whether the node being served may use the guard: the plan is the fast one, and nothing was
-  /// declared about some operand.
+  /// declared about some operand. Integers that wrap are meant to fill the ring, and would trip it.
   bool may_guard() const;
 
   /// Screens a 64-bit wire against |x| <= limit. It may trip on smaller values.

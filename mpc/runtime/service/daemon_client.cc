@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <span>
 
 #include "mpc/core/random_stream.h"
@@ -82,6 +83,13 @@ std::vector<DaemonClient::Answer> DaemonClient::ask_all(const Question& question
   std::vector<Answer> answers = try_all(question);
   require_success(answers);
   return answers;
+}
+
+bool DaemonClient::met_busy_party() {
+  const auto turn = endpoint_.turn();
+  return std::ranges::any_of(streams_, [](const std::optional<MessageStream>& held) {
+    return held && held->stream().end().value_or(StreamEnd()).cause == StreamEnd::Cause::busy;
+  });
 }
 
 void require_success(const std::vector<tercet::v1::Answer>& answers) {

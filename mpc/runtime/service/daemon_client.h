@@ -44,6 +44,8 @@ class DaemonClient {
   std::vector<Answer> try_all(const Question& question);
   /// The same, but throws the root cause of any failures.
   std::vector<Answer> ask_all(const Question& question);
+  /// Whether a party turned the last call away because it had too many.
+  bool met_busy_party();
 
  private:
   MessageStream& stream(Party party);

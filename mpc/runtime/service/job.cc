@@ -78,8 +78,30 @@ DaemonClient& daemons_of(const Session& session) {
 
 class Job::Impl {
  public:
+  Session& recorder() {
+    if (round) throw InputError("a federated round is a job by itself; put other calls in another");
+    return session_;
+  }
+
+  std::string submit(Session& session, bool only_if_approved) const {
+    DaemonClient& daemons = daemons_of(session);
+    v1::Question::Submit submit;
+    submit.set_only_if_approved(only_if_approved);
+    write_into(*submit.mutable_work());
+    bind_sources(daemons, sources_of(submit.work()), *submit.mutable_work());
+    return submit_job(daemons, [&](Party) { return submit; });
+  }
+
+  template <class Message>
+  void write_into(Message& message) const {
+    round ? void(*message.mutable_round() = *round) : void(*message.mutable_script() = script);
+  }
+
   v1::Script script;
-  Session session{std::make_unique<Session::Impl>(std::make_unique<Recorder>(script))};
+  std::optional<v1::Round> round;
+
+ private:
+  Session session_{std::make_unique<Session::Impl>(std::make_unique<Recorder>(script))};
 };
 
 Job::Job(const std::string& name) : impl_(std::make_unique<Impl>()) {
@@ -95,12 +117,12 @@ Job::Impl& Job::impl() const {
 }
 
 Job& Job::feed(const Tensor& input, const File& dataset) {
-  impl().session.feed(input, dataset);
+  impl().recorder().feed(input, dataset);
   return *this;
 }
 
 Job& Job::feed(const Tensor& input, const Array& values) {
-  impl().session.feed(input, values);
+  impl().recorder().feed(input, values);
   return *this;
 }
 
@@ -109,33 +131,33 @@ Job& Job::run(const Program& program, std::int64_t times) {
     throw InputError(
         fmt::format("program '{}' cannot run {} times: give at least 1", program.name(), times));
   }
-  impl().session.run(program);
+  impl().recorder().run(program);
   impl().script.mutable_actions()->rbegin()->mutable_run()->set_times(times);
   return *this;
 }
 
 Job& Job::load(const std::string& model, const std::vector<StateDict>& parts) {
-  impl().session.load(model, parts);
+  impl().recorder().load(model, parts);
   return *this;
 }
 
 Job& Job::save(const std::string& model, const std::vector<StateDict>& parts,
                const SaveOptions& options) {
-  impl().session.save(model, parts, options);
+  impl().recorder().save(model, parts, options);
   return *this;
 }
 
 void Job::write(const std::string& path) const {
   v1::JobFile message;
   message.set_format_version(format_version);
-  *message.mutable_script() = impl().script;
+  impl().write_into(message);
   const std::string bytes = message.SerializeAsString();
   AtomicFile file(path);
   file.write(std::as_bytes(std::span(bytes)));
   file.commit();
 }
 
-v1::Script read_job_file(const std::string& path) {
+v1::Work read_job_file(const std::string& path) {
   std::error_code error;
   const std::uintmax_t size = std::filesystem::file_size(path, error);
   std::ifstream file(path, std::ios::binary);
@@ -148,23 +170,30 @@ v1::Script read_job_file(const std::string& path) {
                      " is over 64 MiB, the limit of a job; make its large constants datasets");
   }
   v1::JobFile message;
-  if (!message.ParseFromIstream(&file) || !message.has_script()) {
+  if (!message.ParseFromIstream(&file) || message.kind_case() == v1::JobFile::KIND_NOT_SET) {
     throw InputError(path + " is not a job file; write one with mpc::Job::write");
   }
   if (message.format_version() != format_version) {
     throw InputError(fmt::format("{} has format version {}, and this Tercet reads {}", path,
                                  message.format_version(), format_version));
   }
-  return message.script();
+  v1::Work work;
+  if (message.has_round()) *work.mutable_round() = message.round();
+  if (message.has_script()) *work.mutable_script() = message.script();
+  return work;
 }
 
-std::string Session::submit(const Job& job) {
-  DaemonClient& daemons = daemons_of(*this);
-  v1::Question::Submit submit;
-  *submit.mutable_work()->mutable_script() = job.impl().script;
-  bind_sources(daemons, sources_of(job.impl().script), *submit.mutable_work());
-  return submit_job(daemons, [&](Party) { return submit; });
+Job job_of_round(const v1::Round& round) {
+  Job job("");
+  job.impl().round = round;
+  return job;
 }
+
+std::string submit_if_approved(Session& session, const Job& job) {
+  return job.impl().submit(session, true);
+}
+
+std::string Session::submit(const Job& job) { return job.impl().submit(*this, false); }
 
 Results Session::wait(const std::string& job) {
   DaemonClient& daemons = daemons_of(*this);

@@ -94,9 +94,13 @@ void bind_sources(DaemonClient& daemons, const std::vector<std::string>& names, 
   }
 }
 
-std::vector<std::string> sources_of(const v1::Script& script) {
+std::vector<std::string> sources_of(const v1::Work& work) {
   std::vector<std::string> names;
-  for (const v1::Script::Action& action : script.actions()) {
+  for (const v1::Round::Stream& stream : work.round().streams()) {
+    for (const v1::Round::Stream::Dataset& dataset : stream.datasets())
+      names.push_back(dataset.name());
+  }
+  for (const v1::Script::Action& action : work.script().actions()) {
     if (action.feed().has_columns()) names.push_back(action.feed().columns().path());
     if (action.has_checkpoint() && !action.checkpoint().save()) {
       names.push_back(action.checkpoint().folder());

@@ -18,8 +18,8 @@ std::map<std::string, tercet::v1::Source> list_sources(DaemonClient& daemons);
 /// Adds the current versions of the sources `names` to `work`. Throws InputError if one is unknown.
 void bind_sources(DaemonClient& daemons, const std::vector<std::string>& names,
                   tercet::v1::Work& work);
-/// The datasets and models that a script reads.
-std::vector<std::string> sources_of(const tercet::v1::Script& script);
+/// The datasets and models that a script or a round reads.
+std::vector<std::string> sources_of(const tercet::v1::Work& work);
 
 /// Hands each party its form of one job, and returns the job's id. If one refuses, the others are
 /// told to drop it.

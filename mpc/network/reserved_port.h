@@ -4,14 +4,14 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include <stdexcept>
-
 #include "mpc/network/address.h"
+#include "tercet/error.h"
 
 namespace mpc {
 
-/// A loopback port for one test. The socket is bound but does not listen, so Linux gives the port
-/// to nobody who asks for a free one, yet lets a server that names it listen there.
+/// A loopback port for a server that is yet to start. The socket is bound but does not listen, so
+/// Linux gives the port to nobody who asks for a free one, yet lets a server that names it listen
+/// there.
 class ReservedPort {
  public:
   ReservedPort() : socket_(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0)) {
@@ -23,7 +23,8 @@ class ReservedPort {
     const int on = 1;
     if (bind(socket_, generic, size) != 0 || getsockname(socket_, generic, &size) != 0 ||
         setsockopt(socket_, SOL_SOCKET, SO_REUSEADDR, &on, sizeof on) != 0) {
-      throw std::runtime_error("cannot reserve a loopback port");
+      close(socket_);
+      throw Error("cannot reserve a loopback port");
     }
     address_ = {.host = "127.0.0.1", .port = ntohs(bound.sin_port)};
   }

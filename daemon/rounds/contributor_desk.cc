@@ -1,0 +1,144 @@
+#include "daemon/rounds/contributor_desk.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <optional>
+
+#include "federated/assignment.h"
+#include "federated/contribution.h"
+
+namespace mpc::daemon {
+namespace {
+
+constexpr std::size_t most_eligibility_bytes = 1 << 18;
+
+PolicyError not_enrolled(const std::string& who, const std::string& population,
+                         const PartyConfig& config) {
+  return PolicyError{
+      fmt::format("{} has not enrolled {} in the population '{}'; its operator does that with "
+                  "tercet contributors add",
+                  config.cluster.describe(config.self), who, population.substr(0, 80))};
+}
+
+std::vector<v1::Task> assigned(const std::vector<v1::Task>& open,
+                               const v1::ContributorRequest& request, const PartyConfig& config) {
+  const v1::ContributorRequest::CheckIn& check_in = request.check_in();
+  CheckInOptions options{.all = check_in.all()};
+  if (check_in.eligibility().size() > most_eligibility_bytes)
+    throw LimitError("a TaskEligibilityInfo has at most 256 KiB; list fewer tasks");
+  if (check_in.has_eligibility()) {
+    options.eligibility = TaskEligibilityInfo::parse(check_in.eligibility());
+  } else if (config.rules_of(request.population()).require_eligibility) {
+    throw PolicyError(
+        fmt::format("{} requires a TaskEligibilityInfo of the population '{}'; check in with one",
+                    config.cluster.describe(config.self), request.population()));
+  }
+  std::vector<std::string> names;
+  names.reserve(open.size());
+  for (const v1::Task& task : open) names.push_back(task.name());
+  std::vector<v1::Task> tasks;
+  for (const std::size_t i : federated::assign_tasks(names, options, *aes_stream(random_key())))
+    tasks.push_back(open[i]);
+  return tasks;
+}
+
+}  // namespace
+
+struct ContributorDesk::Write {
+  const v1::ContributorRequest& request;
+  RoundTable::Upload upload;
+  std::optional<v1::ContributorReply::Receipt> receipt{};
+  std::exception_ptr failure{};
+};
+
+v1::ContributorReply ContributorDesk::answer(const v1::ContributorRequest& request,
+                                             const Certificate& caller, const PartyConfig& config) {
+  const std::string& population = request.population();
+  if (!reader_.roster.has(population, caller.fingerprint()))
+    throw not_enrolled("this certificate", population, config);
+  v1::ContributorReply reply;
+  if (request.has_upload()) {
+    reply.set_receipt(upload(request, config));
+  } else if (request.has_offer()) {
+    const std::optional<RoundTable::Round> round = reader_.rounds.find(population, request.offer());
+    if (!round || !takes_uploads(*round)) return reply;
+    if (!is_running(*round))
+      throw PeerError("the round is paused at " + config.cluster.describe(config.self) +
+                      "; try again");
+    if (std::optional<v1::Offer> offer = reader_.rounds.offer(round->job))
+      *reply.mutable_offer() = *std::move(offer);
+  } else {
+    const std::vector<v1::Task> open = open_tasks(population);
+    for (const v1::Task& task : request.has_check_in() ? assigned(open, request, config) : open)
+      *reply.add_tasks() = task;
+  }
+  return reply;
+}
+
+// One whose approval has been withdrawn must broadcast no more.
+bool ContributorDesk::is_running(const RoundTable::Round& round) const {
+  return reader_.jobs.find(round.job).value_or(v1::Job()).running();
+}
+
+std::vector<v1::Task> ContributorDesk::open_tasks(const std::string& population) const {
+  std::vector<v1::Task> tasks;
+  for (const RoundTable::Round& round : reader_.rounds.of_population(population)) {
+    if (takes_uploads(round) && is_running(round)) tasks.push_back(round.task);
+  }
+  return tasks;
+}
+
+v1::ContributorReply::Receipt ContributorDesk::upload(const v1::ContributorRequest& request,
+                                                      const PartyConfig& config) {
+  const std::string& id = request.upload().round();
+  const v1::Contribution& part = request.upload().contribution();
+  const std::optional<RoundTable::Round> round = reader_.rounds.find(request.population(), id);
+  if (!round) return v1::ContributorReply::LATE;
+  if (part.ByteSizeLong() > 8 * static_cast<std::size_t>(round->width) + 512)
+    throw LimitError("the upload is larger than a contribution to this round");
+  federated::require_own_part(part, config.self, round->width);
+  const Digest digest = federated::upload_digest(part, id);
+  const auto has_signed = [&](const std::string& key) {
+    return is_signed_by(key, digest, part.signature());
+  };
+  if (std::ranges::none_of(reader_.roster.keys_of(request.population(), part.contributor()),
+                           has_signed))
+    throw not_enrolled("the upload's signer, under that name,", request.population(), config);
+
+  Write write{request, {part.contributor(), fmt::format("{:02x}", fmt::join(digest, ""))}};
+  {
+    const std::scoped_lock lock(waiting_mutex_);
+    waiting_.push_back(&write);
+  }
+  const std::scoped_lock lock(writing_);
+  if (!write.receipt && !write.failure) write_all_waiting();
+  if (write.failure) std::rethrow_exception(write.failure);
+  return write.receipt.value();
+}
+
+// Uploads that came while the disk was busy share the next sync.
+void ContributorDesk::write_all_waiting() {
+  std::vector<Write*> writes;
+  {
+    const std::scoped_lock lock(waiting_mutex_);
+    writes.swap(waiting_);
+  }
+  try {
+    store_.database.quiet_transaction([&] {
+      for (Write* write : writes) {
+        const v1::ContributorRequest::Upload& upload = write->request.upload();
+        try {
+          write->receipt = store_.rounds.accept(write->request.population(), upload.round(),
+                                                write->upload, upload.contribution());
+        } catch (const LimitError&) {
+          write->failure = std::current_exception();
+        }
+      }
+    });
+  } catch (...) {
+    for (Write* write : writes) write->failure = std::current_exception();
+  }
+}
+
+}  // namespace mpc::daemon

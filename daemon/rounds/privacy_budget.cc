@@ -1,0 +1,61 @@
+#include "daemon/rounds/privacy_budget.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "daemon/exchange.h"
+#include "federated/accounting.h"
+
+namespace mpc::daemon {
+
+void require_budget(const Store& store, const PartyConfig& config, const Charge& charge) {
+  const PopulationRules rules = config.rules_of(charge.population);
+  if (rules.epsilon == 0) return;
+  const std::string whose = fmt::format(
+      "{} gives the population '{}' a privacy budget of epsilon {} at delta {}",
+      config.cluster.describe(config.self), charge.population, rules.epsilon, rules.delta);
+  if (charge.rho == 0) throw PolicyError(whose + ", and so every round needs noise; set .privacy");
+  double spent = 0;
+  for (const auto& [job, rho] : store.privacy.entries(charge.population)) {
+    if (job != charge.job) spent += rho;
+  }
+  const double after = federated::epsilon_of(spent + charge.rho, rules.delta);
+  if (after <= rules.epsilon) return;
+  throw PolicyError(fmt::format(
+      "{}. Of that, {:.4g} is spent, and this round would make it {:.4g}; nothing was released",
+      whose, federated::epsilon_of(spent, rules.delta), after));
+}
+
+void reconcile_budget(Transport& ring, Store& store, const PartyConfig& config,
+                      const Charge& charge) {
+  const auto ledgers = in_step(ring, "show its privacy ledger", [&](v1::Verdict& own) {
+    for (const auto& [job, rho] : store.privacy.entries(charge.population)) {
+      own.add_texts(job);
+      own.add_reals(rho);
+    }
+  });
+  in_step(ring, "check its privacy budget", [&](v1::Verdict&) {
+    PrivacyLedger::Entries all;
+    for (const v1::Verdict& ledger : ledgers) {
+      for (int i = 0; i < std::min(ledger.texts_size(), ledger.reals_size()); ++i) {
+        if (ledger.reals(i) > 0) all.emplace(ledger.texts(i), ledger.reals(i));
+      }
+    }
+    store.privacy.add(charge.population, all);
+    require_budget(store, config, charge);
+  });
+}
+
+void spend_budget(Transport& ring, Store& store, const PartyConfig& config, const Charge& charge) {
+  reconcile_budget(ring, store, config, charge);
+  if (charge.rho == 0) return;
+  in_step(ring, "spend privacy", [&](v1::Verdict&) {
+    store.database.transaction([&] {
+      require_budget(store, config, charge);  // Another round may have spent since.
+      store.privacy.add(charge.population, {{charge.job, charge.rho}});
+    });
+  });
+}
+
+}  // namespace mpc::daemon

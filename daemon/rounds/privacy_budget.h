@@ -1,0 +1,28 @@
+#pragma once
+
+#include <string>
+
+#include "daemon/store/store.h"
+#include "mpc/network/transport.h"
+
+namespace mpc::daemon {
+
+/// What one round costs its population. A `rho` of 0 stands for a round without noise.
+struct Charge {
+  std::string population;
+  std::string job;
+  double rho = 0;
+};
+
+/// Throws PolicyError if this party's budget for the population has no room for it.
+void require_budget(const Store& store, const PartyConfig& config, const Charge& charge);
+
+/// In step with the other two: enters what they have recorded and this party has not, as after a
+/// backup was restored, and then does the same as above at all three.
+void reconcile_budget(Transport& ring, Store& store, const PartyConfig& config,
+                      const Charge& charge);
+
+/// The same, and returns once all three have the charge on disk.
+void spend_budget(Transport& ring, Store& store, const PartyConfig& config, const Charge& charge);
+
+}  // namespace mpc::daemon

@@ -1,0 +1,5 @@
+foreach(example word_frequencies federated_averaging)
+  add_executable(${example} ${example}.cc)
+  target_link_libraries(${example} PRIVATE tercet::tercet CLI11::CLI11)
+  add_dependencies(${example} tercet_cli)
+endforeach()

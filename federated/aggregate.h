@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+
+#include "tercet/array.h"
+#include "tercet/tensor.h"
+
+namespace mpc::federated {
+
+/// What one contribution to one total may be. It travels as words: its values in ulps.
+struct Aggregate {
+  /// For messages.
+  std::string name;
+  /// Secret, and with bounds.
+  Type type;
+  bool one_hot = false;
+  /// Or 0 for none.
+  double clip_norm = 0;
+
+  std::int64_t size() const { return type.shape.size(); }
+  /// The least and the greatest word.
+  Bounds words() const;
+  /// Throws InputError or LimitError unless it can be checked on shares.
+  void require_sound() const;
+
+  /// A contributor's words, clipped. Throws InputError, which holds no value, if they would be
+  /// dropped.
+  void encode(const Array& values, std::span<std::int64_t> into) const;
+  /// For each row of `rows`, which may hold any words at all, how many checks it fails.
+  Tensor faults(const Tensor& rows) const;
+  /// The value of a `total` of words that is known to lie `within` those bounds.
+  Tensor decode(const Tensor& total, const Bounds& within) const;
+
+  /// The scale of each party's noise, at which any two parties' together cost at most `rho`.
+  std::int64_t noise_scale(double rho) const;
+};
+
+}  // namespace mpc::federated

@@ -1,0 +1,181 @@
+#include "federated/row_source.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "mpc/core/encoding.h"
+#include "mpc/io/array_file.h"
+#include "mpc/io/cells.h"
+#include "mpc/runtime/inputs.h"
+#include "tercet/error.h"
+
+namespace mpc::federated {
+
+class RowSource::Reader {
+ public:
+  virtual ~Reader() = default;
+  /// Up to that many rows, in any shape.
+  virtual Array read(std::int64_t rows) = 0;
+};
+
+namespace {
+
+using Texts = std::vector<std::string>;
+
+std::int64_t row_size(const DataInput& input) {
+  return input.type.shape.size() / input.type.shape[0];
+}
+
+const ContributorData::mapped_type& entry_for(const DataInput& input, const ContributorData& data) {
+  auto found = data.find(input.name);
+  if (found == data.end()) found = data.find("");
+  if (found != data.end()) return found->second;
+  throw InputError(fmt::format("there is no data for the input '{}'", input.name));
+}
+
+// A flat list of one row's length is that row.
+std::int64_t rows_in(const DataInput& input, const Shape& shape, const std::string& what) {
+  const std::int64_t size = row_size(input);
+  if (shape.rank() < 2 && shape.size() == size) return 1;
+  if (shape.rank() > 0 && shape.size() == shape[0] * size) return shape[0];
+  throw ShapeError(fmt::format("input '{}' has shape {}, but {} has shape {}", input.name,
+                               to_string(input.type.shape), what, to_string(shape)));
+}
+
+ColumnSource columns_of(const DataInput& input, const File& file) {
+  const double scale = input.scale * file.scale;
+  if (scale != 1 && input.type.kind != Kind::real) {
+    throw InputError(
+        fmt::format("input '{}' holds integers, so {} cannot be scaled", input.name, file.path));
+  }
+  return {.path = file.path,
+          .columns = file.columns.empty() ? input.columns : file.columns,
+          .scale = scale,
+          .format = file.format};
+}
+
+void require_width(const DataInput& input, const Cells& cells) {
+  if (std::ssize(cells) == row_size(input)) return;
+  throw ShapeError(fmt::format("input '{}' takes {} column(s), but {} gives {}", input.name,
+                               row_size(input), cells.table().path(), cells.size()));
+}
+
+class ValuesReader final : public RowSource::Reader {
+ public:
+  ValuesReader(const DataInput& input, Array values)
+      : values_(std::move(values)), row_size_(row_size(input)) {
+    rows_in(input, values_.shape(), "its data");
+  }
+
+  Array read(std::int64_t rows) override {
+    const std::int64_t count = std::min(rows * row_size_, values_.size() - taken_);
+    const auto take = [&](auto all) -> Array {
+      const auto part = all.subspan(std::exchange(taken_, taken_ + count), count);
+      return std::vector(part.begin(), part.end());
+    };
+    return values_.kind() == Kind::real ? take(values_.reals()) : take(values_.integers());
+  }
+
+ private:
+  Array values_;
+  std::int64_t row_size_;
+  std::int64_t taken_ = 0;
+};
+
+class ArrayReader final : public RowSource::Reader {
+ public:
+  ArrayReader(const DataInput& input, const ColumnSource& source) : file_(source.path) {
+    if (rows_in(input, file_.shape(), source.path) == 1) whole_ = true;
+    if (input.type.kind == Kind::real) scale_ = source.scale;
+  }
+
+  Array read(std::int64_t rows) override {
+    return file_.read_rows(whole_ ? file_.shape().size() : rows, scale_);
+  }
+
+ private:
+  ArrayFile file_;
+  bool whole_ = false;
+  std::optional<double> scale_;
+};
+
+class CsvReader final : public RowSource::Reader {
+ public:
+  CsvReader(const DataInput& input, ColumnSource source)
+      : input_(input), source_(std::move(source)) {
+    require_width(input, cells_);
+    inspect_table(source_.path, source_.format);  // Refuses a last row of totals.
+  }
+
+  Array read(std::int64_t rows) override {
+    const std::int64_t wanted = ended_ ? 0 : rows;
+    const Array values =
+        input_.dictionary ? read_ids(wanted) : read_rows(cells_, input_.type, wanted);
+    ended_ = values.size() < rows * std::ssize(cells_);
+    return values;
+  }
+
+ private:
+  // "NA" and "null" are words too.
+  Array read_ids(std::int64_t rows) {
+    std::vector<std::int64_t> ids;
+    for (; rows > 0 && cells_.next(); --rows) {
+      for (std::size_t column = 0; column < cells_.size(); ++column)
+        ids.push_back(input_.dictionary->lookup(cells_.token(column)));
+    }
+    return ids;
+  }
+
+  const DataInput& input_;
+  ColumnSource source_;
+  Cells cells_{source_};
+  bool ended_ = false;
+};
+
+std::unique_ptr<RowSource::Reader> open_reader(const DataInput& input,
+                                               const ContributorData& data) {
+  const ContributorData::mapped_type& entry = entry_for(input, data);
+  if (const auto* values = std::get_if<Array>(&entry))
+    return std::make_unique<ValuesReader>(input, *values);
+  if (const auto* texts = std::get_if<Texts>(&entry)) {
+    if (!input.dictionary)
+      throw InputError(
+          fmt::format("input '{}' takes numbers, since it has no dictionary", input.name));
+    return std::make_unique<ValuesReader>(input, input.dictionary->lookup_all(*texts));
+  }
+  const ColumnSource source = columns_of(input, std::get<File>(entry));
+  if (is_array_file(source.path)) return std::make_unique<ArrayReader>(input, source);
+  return std::make_unique<CsvReader>(input, source);
+}
+
+}  // namespace
+
+RowSource::RowSource(const DataInput& input, const ContributorData& data)
+    : input_(&input), reader_(open_reader(input, data)) {}
+RowSource::RowSource(RowSource&&) noexcept = default;
+RowSource::~RowSource() = default;
+
+Array RowSource::next() {
+  Type type = input_->type;
+  const Array values = reader_->read(type.shape[0]);
+  Ints extents = type.shape.extents();
+  extents[0] = values.size() / row_size(*input_);
+  type.shape = extents;
+  return checked_values({input_->name, type, values.reshaped(type.shape)});
+}
+
+std::int64_t count_rows(const DataInput& input, const ContributorData& data) {
+  const ContributorData::mapped_type& entry = entry_for(input, data);
+  if (const auto* values = std::get_if<Array>(&entry))
+    return rows_in(input, values->shape(), "its data");
+  if (const auto* texts = std::get_if<Texts>(&entry))
+    return rows_in(input, {std::ssize(*texts)}, "its data");
+  const ColumnSource source = columns_of(input, std::get<File>(entry));
+  if (is_array_file(source.path))
+    return rows_in(input, ArrayFile(source.path).shape(), source.path);
+  require_width(input, Cells(source));
+  return inspect_table(source.path, source.format).rows;
+}
+
+}  // namespace mpc::federated

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+
+#include "federated/markers.h"
+
+namespace mpc::federated {
+
+/// One holder's rows for one input, from values, text or a file, of which it holds only a block.
+class RowSource {
+ public:
+  /// Both must outlive it. Throws InputError if `data` has nothing for the input.
+  RowSource(const DataInput& input, const ContributorData& data);
+  RowSource(RowSource&&) noexcept;
+  ~RowSource();
+
+  /// The next rows, as many as the input has or fewer at the end, checked against its type. No
+  /// error holds a value.
+  Array next();
+
+  class Reader;
+
+ private:
+  const DataInput* input_;
+  std::unique_ptr<Reader> reader_;
+};
+
+/// How many rows `data` has for an input whose dictionary may be missing. Throws an Error if it has
+/// none that could fit.
+std::int64_t count_rows(const DataInput& input, const ContributorData& data);
+
+}  // namespace mpc::federated

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "federated/stages.h"
+#include "mpc/core/random_stream.h"
+#include "mpc/runtime/inspect/interpreter.h"
+
+namespace mpc::federated {
+
+using Words = std::vector<std::int64_t>;
+/// The outputs of `prepare`, by name.
+using Broadcast = std::map<std::string, Array>;
+
+/// Does a round's work in the clear, on data that this process holds.
+class Worker {
+ public:
+  /// `stages` and `random`, from which `uniform` draws, must outlive it.
+  Worker(const Stages& stages, const Broadcast& broadcast, RandomStream& random);
+
+  /// One contributor's words. Throws an Error, which holds no value, if its data does not suit.
+  Words contribution(const ContributorData& data);
+  /// Adds the words of each block of `data` to `total`, and returns how many blocks there were.
+  std::int64_t fold(const ContributorData& data, Words& total);
+
+ private:
+  Words work_on(const std::vector<Array>& rows);
+
+  const Stages& stages_;
+  RandomStream& random_;
+  std::shared_ptr<const Graph> graph_;
+  Interpreter interpreter_;
+};
+
+/// Throws ShapeError unless an input takes that many rows from one contributor.
+void require_rows(const DataInput& input, std::int64_t rows);
+
+}  // namespace mpc::federated

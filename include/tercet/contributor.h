@@ -1,0 +1,82 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "tercet/eligibility.h"
+#include "tercet/federated.h"
+
+namespace mpc {
+
+/// An open round of a federated computation.
+struct OpenTask {
+  /// The computation's.
+  std::string name;
+  /// Tells this round from every other.
+  std::string round;
+  std::chrono::sys_seconds deadline;
+};
+
+/// What a contributor knows of an open task when it weighs it.
+struct TaskFacts {
+  OpenTask task;
+  /// The fewest rows that it has for any input. If 0, `problem` says why.
+  std::int64_t rows = 0;
+  std::string problem{};
+  /// When it last contributed to a task of this name, and whether that was to this round.
+  std::optional<std::chrono::sys_seconds> last_took_part{};
+  bool has_contributed = false;
+};
+
+struct CheckInOptions {
+  /// Without it any task may be assigned, unless the population requires it.
+  std::optional<TaskEligibilityInfo> eligibility{};
+  /// Every eligible task, in place of one that is drawn in proportion to the weights.
+  bool all = false;
+};
+
+/// What became of an upload.
+enum class Receipt : std::uint8_t {
+  stored,  ///< All three parties have it on disk.
+  repeat,  ///< They have counted an earlier one of this contributor's, and kept to that.
+  late,    ///< The round has closed, and it is not known to count.
+};
+
+/// A device or a branch that takes part in federated computations. Use it, and those that share its
+/// connections, from one thread at a time.
+class Contributor {
+ public:
+  /// The holder of a client.toml whose card all three operators have enrolled in `population`. It
+  /// notes when it took part in the file `history` beside that.
+  explicit Contributor(const std::string& client_toml, const std::string& population = "default");
+  /// Another contributor of that population on this host, which uses the connections of `other`.
+  Contributor(const std::string& client_toml, const Contributor& other);
+  Contributor(Contributor&&) noexcept;
+  Contributor& operator=(Contributor&&) noexcept;
+  ~Contributor();
+
+  /// The open tasks, with what `data` and its history say of each. It tells the parties nothing.
+  std::vector<TaskFacts> tasks(const ContributorData& data);
+  /// A weight for each of those: `weigh` of its facts, or 1 without that; but always 0 if it lacks
+  /// the data or has contributed to that round.
+  TaskEligibilityInfo eligibility(const ContributorData& data,
+                                  const std::function<float(const TaskFacts&)>& weigh = {});
+  /// The tasks that it is assigned, which may be none.
+  std::vector<OpenTask> check_in(const CheckInOptions& options = {});
+  /// Checks that all three parties offer the same round, computes on `data` here, and sends each
+  /// party its own share. After a PeerError it is safe to call again: it counts once.
+  Receipt contribute(const OpenTask& task, const ContributorData& data);
+
+ private:
+  class Impl;
+  Impl& impl() const;
+
+  std::unique_ptr<Impl> impl_;
+};
+
+}  // namespace mpc

@@ -1,0 +1,113 @@
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+
+#include "federated/accounting.h"
+#include "federated/aggregate.h"
+#include "federated/computations.h"
+#include "federated/noise.h"
+#include "support/errors.h"
+#include "tercet/nn.h"
+
+namespace mpc::testing {
+namespace {
+
+double normal_below(double x) { return std::erfc(-x / std::numbers::sqrt2) / 2; }
+
+// Pearson's statistic, in standard deviations above its mean, over cells of `step` integers.
+double misfit(const Integers& samples, double deviation, std::int64_t step) {
+  const auto cells = static_cast<std::int64_t>(3 * deviation) / step;
+  const auto cell_of = [&](std::int64_t x) {
+    return std::clamp(x + cells * step, std::int64_t{0}, 2 * cells * step) / step;
+  };
+  std::vector<double> expected(2 * cells + 1);
+  double total = 0;
+  const auto reach = static_cast<std::int64_t>(12 * deviation);
+  for (std::int64_t x = -reach; x <= reach; ++x) {
+    const double weight = std::exp(-std::pow(static_cast<double>(x) / deviation, 2) / 2);
+    expected[cell_of(x)] += weight;
+    total += weight;
+  }
+  std::vector<double> seen(expected.size());
+  for (const std::int64_t x : samples) ++seen[cell_of(x)];
+  double statistic = 0;
+  for (std::size_t i = 0; i < seen.size(); ++i) {
+    const double mean = expected[i] / total * static_cast<double>(samples.size());
+    statistic += (seen[i] - mean) * (seen[i] - mean) / mean;
+  }
+  const auto freedom = static_cast<double>(2 * cells);
+  return (statistic - freedom) / std::sqrt(2 * freedom);
+}
+
+TEST(Noise, FitsTheDiscreteGaussianAndNotOneThatIsALittleWider) {
+  const auto random = aes_stream({});
+  for (const std::int64_t scale : {1, 4, 37, 5000}) {
+    Integers samples(100'000);
+    federated::draw_discrete_gaussians(*random, scale, samples);
+    const std::int64_t step = 1 + scale / 8;
+    EXPECT_LT(misfit(samples, static_cast<double>(scale), step), 4) << scale;
+    EXPECT_GT(misfit(samples, 1.04 * static_cast<double>(scale), step), 8) << scale;
+  }
+}
+
+TEST(Noise, TheLargestScaleDoesNotOverflow) {
+  Integers samples(20'000);
+  federated::draw_discrete_gaussians(*aes_stream({}), federated::largest_noise_scale, samples);
+  for (std::int64_t& x : samples) x >>= 38;
+  EXPECT_LT(misfit(samples, 1024, 256), 4);
+}
+
+TEST(Accounting, LiesBetweenTheExactGaussianAndTheTextbookBound) {
+  for (const double rho : {1e-4, 0.02, 0.5, 10.0}) {
+    for (const double delta : {1e-5, 1e-9}) {
+      const double epsilon = federated::epsilon_of(rho, delta);
+      EXPECT_LT(epsilon, rho + 2 * std::sqrt(rho * std::log(1 / delta)));
+      // A Gaussian mechanism with this rho has exactly this delta at that epsilon.
+      const double mu = std::sqrt(2 * rho);
+      const double exact = normal_below(mu / 2 - epsilon / mu) -
+                           std::exp(epsilon) * normal_below(-mu / 2 - epsilon / mu);
+      EXPECT_LE(exact, delta);
+      EXPECT_GT(exact, delta / 20);
+      EXPECT_NEAR(federated::rho_of({epsilon, delta}), rho, rho * 1e-5);
+      EXPECT_LE(federated::epsilon_of(federated::rho_of({epsilon, delta}), delta), epsilon);
+    }
+  }
+  for (const Privacy& bad : {Privacy{0, 1e-6}, Privacy{1, 0}, Privacy{NAN, 1e-6}, Privacy{1, 1}})
+    EXPECT_THAT([&] { federated::rho_of(bad); }, fails_with<InputError>("epsilon", "delta"));
+}
+
+TEST(Accounting, TheNoiseFollowsFromHowFarTwoContributionsCanDiffer) {
+  const auto scale = [](const Shape& shape, const Bounds& bounds, bool one_hot, double norm) {
+    const Type type{.shape = shape, .kind = Kind::integer, .bounds = bounds};
+    return federated::Aggregate{"", type, one_hot, norm}.noise_scale(1 / 401.0);
+  };
+  // The distance, times sqrt(401 / 4) = 10.01, rounded up.
+  EXPECT_EQ(scale({4}, {-1, 2}, false, 0), 61);
+  EXPECT_EQ(scale({2, 100}, {0, 1}, true, 0), 21);
+  EXPECT_EQ(scale({100}, {-5, 5}, false, 5), 101);
+  EXPECT_EQ(scale({100}, {0, 5}, false, 5), 71);
+}
+
+TEST(Privacy, EachTotalGetsTheNoiseOfThreePartiesForItsPartOfTheBudget) {
+  const Tensor id = contributor_input("id", {1}, {.bounds = {0, 4999}, .kind = Kind::integer});
+  const Privacy privacy{0.3, 1e-6};
+  const FederatedComputation noisy("noisy",
+                                   Program("round")
+                                       .reveal("a", federated_sum(one_hot(id, 5000)))
+                                       .reveal("b", federated_sum(one_hot(4999 - id, 5000))),
+                                   {.min_contributors = 1, .privacy = privacy});
+  // One-hot values differ by sqrt(2), and each total has half of rho.
+  const double each = std::ceil(std::sqrt(2 / (4 * federated::rho_of(privacy) / 2)));
+  Session session = Session::simulate({.seed = 1});
+  const Results first = noisy(session, {.contributors = {holding({0})}});
+  for (const char* name : {"a", "b"}) {
+    EXPECT_LT(misfit(first.at(name).integers(), std::sqrt(3.0) * each, 8), 4);
+    EXPECT_GT(misfit(first.at(name).integers(), std::sqrt(2.0) * each, 8), 8);
+  }
+  EXPECT_NE(noisy(session, {.contributors = {holding({0})}}).at("a"), first.at("a"));
+}
+
+}  // namespace
+}  // namespace mpc::testing
