@@ -19,7 +19,7 @@ namespace {
 
 constexpr std::int64_t integers_each = 100;
 constexpr std::int64_t largest_integer = 1000;
-constexpr std::int64_t most_connections = 32;
+constexpr std::int64_t most_connections = 4;
 constexpr const char* population = "default";
 
 std::string contributor_name(std::int64_t number) { return fmt::format("c{}", number); }
@@ -31,8 +31,8 @@ federated::Words integers_of(std::int64_t contributor) {
   return values;
 }
 
-// Every contributor has a key of its own. The first few also have a certificate, and lend the rest
-// their connections.
+// Every contributor has a key of its own. The first few also have a certificate, and send for the
+// rest as `Contributor::contribute_for` does.
 struct Crowd {
   explicit Crowd(std::int64_t size) {
     for (std::int64_t i = 0; i < size; ++i) {
@@ -74,12 +74,20 @@ void contribute_in_turn(federated::Uplink& uplink, const std::string& round, con
   const federated::Stages stages = federated::decode_stages(offer.computation());
   const std::unique_ptr<RandomStream> random = aes_stream(random_key());
   federated::Worker worker(stages, {}, *random);
-  for (std::int64_t i = first; i < std::ssize(crowd.keys); i += std::ssize(crowd.hosts)) {
-    auto parts =
-        federated::split_words(worker.contribution({{"", Array(integers_of(i))}}), *random);
-    federated::sign_parts(parts, round, contributor_name(i), crowd.keys[i]);
-    if (uplink.upload(round, parts) != Receipt::stored)
+  std::vector<federated::Parts> contributions;
+  for (std::int64_t i = first; i < std::ssize(crowd.keys);) {
+    const std::string name = contributor_name(i);
+    contributions.push_back(
+        federated::split_words(worker.contribution({{"", Array(integers_of(i))}}, name), *random));
+    federated::sign_parts(contributions.back(), round, name, crowd.keys[i]);
+    i += std::ssize(crowd.hosts);
+    if (contributions.size() < federated::contributions_at_once(stages) &&
+        i < std::ssize(crowd.keys))
+      continue;
+    if (std::ranges::count(uplink.upload(round, contributions), Receipt::stored) !=
+        std::ssize(contributions))
       throw Error("aggregate: a contribution was not stored; please report this as a bug");
+    contributions.clear();
   }
 }
 

@@ -37,15 +37,8 @@ FederatedSignature signature_of(const Stages& stages) {
 void simulate_contributors(federated::Round& round, federated::Worker& worker, RandomStream& random,
                            const std::vector<ContributorData>& contributors) {
   for (std::size_t i = 0; i < contributors.size(); ++i) {
-    federated::Words words;
-    try {
-      words = worker.contribution(contributors[i]);
-    } catch (const InputError& error) {
-      throw InputError(fmt::format("contributor {}: {}", i, error.what()));
-    } catch (const ShapeError& error) {
-      throw ShapeError(fmt::format("contributor {}: {}", i, error.what()));
-    }
-    const auto parts = federated::split_words(words, random);
+    const federated::Parts parts =
+        federated::split_words(worker.contribution(contributors[i], std::to_string(i)), random);
     round.add([&](Party party, std::span<std::int64_t> into) {
       federated::expand_part(parts.at(party.number()), into);
     });

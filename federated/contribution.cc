@@ -29,6 +29,10 @@ Array zeros_for(const Type& type) {
 
 }  // namespace
 
+std::size_t contributions_at_once(const Stages& stages) {
+  return std::clamp<std::int64_t>((1 << 16) / stages.width(), 1, most_contributions_at_once);
+}
+
 v1::Offer make_offer(const std::string& tag, const std::string& computation, const Stages& stages,
                      const Broadcast& broadcast) {
   v1::Offer offer;
@@ -60,9 +64,8 @@ std::string round_id(const v1::Offer& offer) {
 }
 
 // The long part goes to a party at random, to spread the load.
-std::array<v1::Contribution, 3> split_words(std::span<const std::int64_t> words,
-                                            RandomStream& random) {
-  std::array<v1::Contribution, 3> parts;
+Parts split_words(std::span<const std::int64_t> words, RandomStream& random) {
+  Parts parts;
   const Party holder = static_cast<int>(random.words<u64>(1)[0] % 3);
   Words rest(words.begin(), words.end());
   Words pad(words.size());
@@ -78,8 +81,8 @@ std::array<v1::Contribution, 3> split_words(std::span<const std::int64_t> words,
   return parts;
 }
 
-void sign_parts(std::array<v1::Contribution, 3>& parts, const std::string& round,
-                const std::string& contributor, const SigningKey& key) {
+void sign_parts(Parts& parts, const std::string& round, const std::string& contributor,
+                const SigningKey& key) {
   v1::Contribution common;
   common.set_contributor(contributor);
   for (const Party party : all_parties)

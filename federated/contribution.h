@@ -10,6 +10,13 @@
 // What passes between contributors and parties.
 namespace mpc::federated {
 
+inline constexpr int most_contributions_at_once = 256;
+/// For parties 0, 1 and 2.
+using Parts = std::array<v1::Contribution, 3>;
+
+/// How many go in one request: about 512 KiB of words.
+std::size_t contributions_at_once(const Stages& stages);
+
 v1::Offer make_offer(const std::string& tag, const std::string& computation, const Stages& stages,
                      const Broadcast& broadcast);
 /// Throws InputError if the offer's values do not suit the stages.
@@ -18,11 +25,10 @@ Broadcast broadcast_of(const v1::Offer& offer, const Stages& stages);
 std::string round_id(const v1::Offer& offer);
 
 /// Each party's part of `words`. Two are seeds, and the third is the words less both their streams.
-std::array<v1::Contribution, 3> split_words(std::span<const std::int64_t> words,
-                                            RandomStream& random);
+Parts split_words(std::span<const std::int64_t> words, RandomStream& random);
 /// Binds the three parts to each other, to a round and to a contributor.
-void sign_parts(std::array<v1::Contribution, 3>& parts, const std::string& round,
-                const std::string& contributor, const SigningKey& key);
+void sign_parts(Parts& parts, const std::string& round, const std::string& contributor,
+                const SigningKey& key);
 
 /// What is signed. The parties count an upload only if they all have this same digest.
 Digest upload_digest(const v1::Contribution& part, const std::string& round);

@@ -1,6 +1,7 @@
 #include "tercet/contributor.h"
 
 #include <algorithm>
+#include <deque>
 #include <filesystem>
 #include <limits>
 
@@ -33,11 +34,9 @@ std::int64_t fewest_rows(const tercet::v1::Task& task, const ContributorData& da
   return fewest;
 }
 
-}  // namespace
-
-class Contributor::Impl {
- public:
-  explicit Impl(const std::string& client_toml)
+// One contributor's own files.
+struct Holder {
+  explicit Holder(const std::string& client_toml)
       : config(load_client_config(client_toml)),
         key(config.identity),
         history(std::filesystem::absolute(client_toml).parent_path() / "history") {}
@@ -45,25 +44,69 @@ class Contributor::Impl {
   ClientConfig config;
   SigningKey key;
   std::filesystem::path history;
-  std::shared_ptr<federated::Uplink> uplink;
+};
+
+struct Entrant {
+  const Holder& holder;
+  const ContributorData& data;
+};
+
+}  // namespace
+
+class Contributor::Impl {
+ public:
+  Impl(const std::string& client_toml, const std::string& population)
+      : self(client_toml), uplink(self.config.cluster, self.config.identity, population) {}
+
+  std::vector<Receipt> contribute(const OpenTask& task, std::span<const Entrant> entrants) {
+    std::vector<Receipt> receipts;
+    if (const std::optional<tercet::v1::Offer> offer = uplink.offer(task.round)) {
+      const federated::Stages stages = federated::decode_stages(offer->computation());
+      if (stages.name != task.name) {
+        throw PeerError(uplink.cluster().describe(0) +
+                        " gave the round another name than its computation has; nothing was sent. "
+                        "Tell the operators");
+      }
+      federated::Worker worker(stages, federated::broadcast_of(*offer, stages), *random_);
+      const std::size_t at_once = federated::contributions_at_once(stages);
+      for (auto rest = entrants; !rest.empty(); rest = entrants.subspan(receipts.size()))
+        std::ranges::copy(send(task, worker, rest.first(std::min(at_once, rest.size()))),
+                          std::back_inserter(receipts));
+    }
+    receipts.resize(entrants.size(), Receipt::late);
+    return receipts;
+  }
+
+  Holder self;
+  federated::Uplink uplink;
+
+ private:
+  std::vector<Receipt> send(const OpenTask& task, federated::Worker& worker,
+                            std::span<const Entrant> entrants) {
+    std::vector<federated::Parts> contributions;
+    for (const auto& [holder, data] : entrants) {
+      contributions.push_back(
+          federated::split_words(worker.contribution(data, holder.config.name), *random_));
+      federated::sign_parts(contributions.back(), task.round, holder.config.name, holder.key);
+    }
+    std::vector<Receipt> receipts = uplink.upload(task.round, contributions);
+    tercet::v1::History::Entry entry;
+    entry.set_population(uplink.population());
+    entry.set_name(task.name);
+    entry.set_round(task.round);
+    entry.set_time(std::chrono::system_clock::to_time_t(std::chrono::system_clock::now()));
+    for (std::size_t i = 0; i < receipts.size(); ++i) {
+      if (receipts[i] != Receipt::late)
+        federated::add_to_history(entrants[i].holder.history, entry);
+    }
+    return receipts;
+  }
+
+  std::unique_ptr<RandomStream> random_ = aes_stream(random_key());
 };
 
 Contributor::Contributor(const std::string& client_toml, const std::string& population)
-    : impl_(std::make_unique<Impl>(client_toml)) {
-  impl_->uplink = std::make_shared<federated::Uplink>(impl_->config.cluster, impl_->config.identity,
-                                                      population);
-}
-
-Contributor::Contributor(const std::string& client_toml, const Contributor& other)
-    : impl_(std::make_unique<Impl>(client_toml)) {
-  impl_->uplink = other.impl().uplink;
-  for (const Party party : all_parties) {
-    if (impl_->config.cluster[party].certificate == impl_->uplink->cluster()[party].certificate)
-      continue;
-    throw InputError(client_toml +
-                     " names other parties than the contributor whose connections it would use");
-  }
-}
+    : impl_(std::make_unique<Impl>(client_toml, population)) {}
 
 Contributor::Contributor(Contributor&&) noexcept = default;
 Contributor& Contributor::operator=(Contributor&&) noexcept = default;
@@ -75,7 +118,7 @@ Contributor::Impl& Contributor::impl() const {
 }
 
 std::vector<TaskFacts> Contributor::tasks(const ContributorData& data) {
-  federated::Uplink& uplink = *impl().uplink;
+  federated::Uplink& uplink = impl().uplink;
   std::vector<TaskFacts> all;
   for (const tercet::v1::Task& task : uplink.list()) {
     TaskFacts& facts = all.emplace_back(TaskFacts{open_task(task)});
@@ -85,7 +128,7 @@ std::vector<TaskFacts> Contributor::tasks(const ContributorData& data) {
       facts.problem = error.what();
     }
     if (const auto last =
-            federated::find_in_history(impl_->history, uplink.population(), task.name())) {
+            federated::find_in_history(impl_->self.history, uplink.population(), task.name())) {
       facts.last_took_part = time_at(last->time());
       facts.has_contributed = last->round() == task.round();
     }
@@ -106,35 +149,30 @@ TaskEligibilityInfo Contributor::eligibility(const ContributorData& data,
 
 std::vector<OpenTask> Contributor::check_in(const CheckInOptions& options) {
   std::vector<OpenTask> assigned;
-  for (const tercet::v1::Task& task : impl().uplink->check_in(options))
+  for (const tercet::v1::Task& task : impl().uplink.check_in(options))
     assigned.push_back(open_task(task));
   return assigned;
 }
 
 Receipt Contributor::contribute(const OpenTask& task, const ContributorData& data) {
-  federated::Uplink& uplink = *impl().uplink;
-  const std::optional<tercet::v1::Offer> offer = uplink.offer(task.round);
-  if (!offer) return Receipt::late;
-  const federated::Stages stages = federated::decode_stages(offer->computation());
-  if (stages.name != task.name) {
-    throw PeerError(uplink.cluster().describe(0) +
-                    " gave the round another name than its computation has; nothing was sent. Tell "
-                    "the operators");
-  }
-  const std::unique_ptr<RandomStream> random = aes_stream(random_key());
-  federated::Worker worker(stages, federated::broadcast_of(*offer, stages), *random);
-  auto parts = federated::split_words(worker.contribution(data), *random);
-  federated::sign_parts(parts, task.round, impl_->config.name, impl_->key);
-  const Receipt receipt = uplink.upload(task.round, parts);
-  if (receipt == Receipt::late) return receipt;
+  return impl().contribute(task, std::array{Entrant{impl().self, data}}).at(0);
+}
 
-  tercet::v1::History::Entry entry;
-  entry.set_population(uplink.population());
-  entry.set_name(task.name);
-  entry.set_round(task.round);
-  entry.set_time(std::chrono::system_clock::to_time_t(std::chrono::system_clock::now()));
-  federated::add_to_history(impl_->history, entry);
-  return receipt;
+std::vector<Receipt> Contributor::contribute_for(const OpenTask& task,
+                                                 const std::vector<Guest>& guests) {
+  std::deque<Holder> holders;
+  std::vector<Entrant> entrants;
+  for (const auto& [client_toml, data] : guests) {
+    entrants.push_back({holders.emplace_back(client_toml), data});
+    for (const Party party : all_parties) {
+      if (holders.back().config.cluster[party].certificate ==
+          impl().uplink.cluster()[party].certificate)
+        continue;
+      throw InputError(client_toml +
+                       " names other parties than its host does; give both one cluster.toml");
+    }
+  }
+  return impl().contribute(task, entrants);
 }
 
 }  // namespace mpc

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <thread>
 
-#include "federated/contribution.h"
 #include "tercet/error.h"
 
 namespace mpc::federated {
@@ -68,17 +67,25 @@ std::optional<v1::Offer> Uplink::offer(const std::string& round) {
   return answers[0].contributor().offer();
 }
 
-Receipt Uplink::upload(const std::string& round, const std::array<v1::Contribution, 3>& parts) {
+std::vector<Receipt> Uplink::upload(const std::string& round,
+                                    const std::vector<Parts>& contributions) {
   const std::vector<v1::Answer> answers = ask([&](Party party, v1::ContributorRequest& request) {
     request.mutable_upload()->set_round(round);
-    *request.mutable_upload()->mutable_contribution() = parts.at(party.number());
+    for (const Parts& parts : contributions)
+      *request.mutable_upload()->add_contributions() = parts.at(party.number());
   });
-  const auto count = [&](v1::ContributorReply::Receipt receipt) {
-    return std::ranges::count(
-        answers, receipt, [](const v1::Answer& answer) { return answer.contributor().receipt(); });
-  };
-  if (count(v1::ContributorReply::REPEAT) > 0) return Receipt::repeat;
-  return count(v1::ContributorReply::STORED) == 3 ? Receipt::stored : Receipt::late;
+  std::vector<Receipt> receipts(contributions.size(), Receipt::late);
+  for (int i = 0; i < std::ssize(receipts); ++i) {
+    const auto count = [&](v1::ContributorReply::Receipt receipt) {
+      return std::ranges::count_if(answers, [&](const v1::Answer& answer) {
+        return i < answer.contributor().receipts_size() &&
+               answer.contributor().receipts(i) == receipt;
+      });
+    };
+    if (count(v1::ContributorReply::REPEAT) > 0) receipts[i] = Receipt::repeat;
+    if (count(v1::ContributorReply::STORED) == 3) receipts[i] = Receipt::stored;
+  }
+  return receipts;
 }
 
 }  // namespace mpc::federated

@@ -1,17 +1,15 @@
 #pragma once
 
-#include <array>
 #include <functional>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "federated/contribution.h"
 #include "mpc/runtime/service/daemon_client.h"
 #include "tercet/contributor.h"
 
 namespace mpc::federated {
-
-namespace v1 = tercet::v1;
 
 /// A contributor's calls to the three daemons. It waits a while for one that is busy, and otherwise
 /// throws the error of a party that fails.
@@ -28,7 +26,8 @@ class Uplink {
   std::vector<v1::Task> check_in(const CheckInOptions& options);
   /// None if the round has closed. Throws PeerError unless all three offer what has that id.
   std::optional<v1::Offer> offer(const std::string& round);
-  Receipt upload(const std::string& round, const std::array<v1::Contribution, 3>& parts);
+  /// In one request, and with a receipt for each.
+  std::vector<Receipt> upload(const std::string& round, const std::vector<Parts>& contributions);
 
  private:
   std::vector<v1::Answer> ask(const std::function<void(Party, v1::ContributorRequest&)>& fill);

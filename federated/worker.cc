@@ -39,7 +39,7 @@ Worker::Worker(const Stages& stages, const Broadcast& broadcast, RandomStream& r
   }
 }
 
-Words Worker::contribution(const ContributorData& data) {
+Words Worker::contribution(const ContributorData& data, const std::string& contributor) try {
   std::vector<Array> rows;
   for (const DataInput& input : stages_.inputs) {
     RowSource source(input, data);
@@ -48,6 +48,10 @@ Words Worker::contribution(const ContributorData& data) {
     require_rows(input, count);
   }
   return work_on(rows);
+} catch (const InputError& error) {
+  throw InputError(fmt::format("contributor {}: {}", contributor, error.what()));
+} catch (const ShapeError& error) {
+  throw ShapeError(fmt::format("contributor {}: {}", contributor, error.what()));
 }
 
 std::int64_t Worker::fold(const ContributorData& data, Words& total) {

@@ -22,8 +22,9 @@ class Worker {
   /// `stages` and `random`, from which `uniform` draws, must outlive it.
   Worker(const Stages& stages, const Broadcast& broadcast, RandomStream& random);
 
-  /// One contributor's words. Throws an Error, which holds no value, if its data does not suit.
-  Words contribution(const ContributorData& data);
+  /// One contributor's words. Throws an Error that names it, and holds no value, if its data does
+  /// not suit.
+  Words contribution(const ContributorData& data, const std::string& contributor);
   /// Adds the words of each block of `data` to `total`, and returns how many blocks there were.
   std::int64_t fold(const ContributorData& data, Words& total);
 

@@ -47,8 +47,9 @@ std::vector<v1::Task> assigned(const std::vector<v1::Task>& open,
 
 struct ContributorDesk::Write {
   const v1::ContributorRequest& request;
-  RoundTable::Upload upload;
-  std::optional<v1::ContributorReply::Receipt> receipt{};
+  v1::ContributorReply& reply;
+  std::vector<RoundTable::Upload> uploads{};
+  bool done = false;
   std::exception_ptr failure{};
 };
 
@@ -59,7 +60,7 @@ v1::ContributorReply ContributorDesk::answer(const v1::ContributorRequest& reque
     throw not_enrolled("this certificate", population, config);
   v1::ContributorReply reply;
   if (request.has_upload()) {
-    reply.set_receipt(upload(request, config));
+    upload(request, config, reply);
   } else if (request.has_offer()) {
     const std::optional<RoundTable::Round> round = reader_.rounds.find(population, request.offer());
     if (!round || !takes_uploads(*round)) return reply;
@@ -89,32 +90,43 @@ std::vector<v1::Task> ContributorDesk::open_tasks(const std::string& population)
   return tasks;
 }
 
-v1::ContributorReply::Receipt ContributorDesk::upload(const v1::ContributorRequest& request,
-                                                      const PartyConfig& config) {
-  const std::string& id = request.upload().round();
-  const v1::Contribution& part = request.upload().contribution();
-  const std::optional<RoundTable::Round> round = reader_.rounds.find(request.population(), id);
-  if (!round) return v1::ContributorReply::LATE;
-  if (part.ByteSizeLong() > 8 * static_cast<std::size_t>(round->width) + 512)
+RoundTable::Upload ContributorDesk::authenticated(const v1::Contribution& part,
+                                                  const RoundTable::Round& round,
+                                                  const PartyConfig& config) const {
+  if (part.ByteSizeLong() > 8 * static_cast<std::size_t>(round.width) + 512)
     throw LimitError("the upload is larger than a contribution to this round");
-  federated::require_own_part(part, config.self, round->width);
-  const Digest digest = federated::upload_digest(part, id);
+  federated::require_own_part(part, config.self, round.width);
+  const Digest digest = federated::upload_digest(part, round.task.round());
   const auto has_signed = [&](const std::string& key) {
     return is_signed_by(key, digest, part.signature());
   };
-  if (std::ranges::none_of(reader_.roster.keys_of(request.population(), part.contributor()),
+  if (std::ranges::none_of(reader_.roster.keys_of(round.population, part.contributor()),
                            has_signed))
-    throw not_enrolled("the upload's signer, under that name,", request.population(), config);
+    throw not_enrolled("the key that signed as '" + part.contributor().substr(0, 80) + "'",
+                       round.population, config);
+  return {part.contributor(), fmt::format("{:02x}", fmt::join(digest, ""))};
+}
 
-  Write write{request, {part.contributor(), fmt::format("{:02x}", fmt::join(digest, ""))}};
+void ContributorDesk::upload(const v1::ContributorRequest& request, const PartyConfig& config,
+                             v1::ContributorReply& reply) {
+  if (request.upload().contributions_size() > federated::most_contributions_at_once)
+    throw LimitError(fmt::format("a request holds at most {} contributions",
+                                 federated::most_contributions_at_once));
+  const std::optional<RoundTable::Round> round =
+      reader_.rounds.find(request.population(), request.upload().round());
+  Write write{request, reply};
+  for (const v1::Contribution& part : request.upload().contributions()) {
+    reply.add_receipts(v1::ContributorReply::LATE);
+    if (round) write.uploads.push_back(authenticated(part, *round, config));
+  }
+  if (write.uploads.empty()) return;
   {
     const std::scoped_lock lock(waiting_mutex_);
     waiting_.push_back(&write);
   }
   const std::scoped_lock lock(writing_);
-  if (!write.receipt && !write.failure) write_all_waiting();
+  if (!write.done) write_all_waiting();
   if (write.failure) std::rethrow_exception(write.failure);
-  return write.receipt.value();
 }
 
 // Uploads that came while the disk was busy share the next sync.
@@ -124,13 +136,17 @@ void ContributorDesk::write_all_waiting() {
     const std::scoped_lock lock(waiting_mutex_);
     writes.swap(waiting_);
   }
+  for (Write* write : writes) write->done = true;
   try {
     store_.database.quiet_transaction([&] {
       for (Write* write : writes) {
         const v1::ContributorRequest::Upload& upload = write->request.upload();
+        std::optional<RoundTable::Round> round =
+            store_.rounds.find(write->request.population(), upload.round());
         try {
-          write->receipt = store_.rounds.accept(write->request.population(), upload.round(),
-                                                write->upload, upload.contribution());
+          for (int i = 0; round && i < upload.contributions_size(); ++i)
+            write->reply.set_receipts(
+                i, store_.rounds.accept(*round, write->uploads[i], upload.contributions(i)));
         } catch (const LimitError&) {
           write->failure = std::current_exception();
         }

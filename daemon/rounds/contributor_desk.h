@@ -28,8 +28,10 @@ class ContributorDesk {
 
   bool is_running(const RoundTable::Round& round) const;
   std::vector<v1::Task> open_tasks(const std::string& population) const;
-  v1::ContributorReply::Receipt upload(const v1::ContributorRequest& request,
-                                       const PartyConfig& config);
+  void upload(const v1::ContributorRequest& request, const PartyConfig& config,
+              v1::ContributorReply& reply);
+  RoundTable::Upload authenticated(const v1::Contribution& part, const RoundTable::Round& round,
+                                   const PartyConfig& config) const;
   void write_all_waiting();
 
   Store& store_;

@@ -50,11 +50,22 @@ void Database::fail() const {
                                holder_, sqlite3_errmsg(connection_.get())));
 }
 
-std::vector<Database::Row> Database::run(const char* sql, std::initializer_list<Value> values) {
-  const std::scoped_lock lock(mutex_);
+sqlite3_stmt* Database::prepared(const char* sql) {
+  if (const auto found = statements_.find(sql); found != statements_.end())
+    return found->second.get();
   sqlite3_stmt* statement = nullptr;
   if (sqlite3_prepare_v2(connection_.get(), sql, -1, &statement, nullptr) != SQLITE_OK) fail();
-  const std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)> owner(statement, sqlite3_finalize);
+  return statements_.try_emplace(sql, statement, sqlite3_finalize).first->second.get();
+}
+
+std::vector<Database::Row> Database::run(const char* sql, std::initializer_list<Value> values) {
+  const std::scoped_lock lock(mutex_);
+  sqlite3_stmt* statement = prepared(sql);
+  const auto rewind = [](sqlite3_stmt* used) {
+    sqlite3_reset(used);
+    sqlite3_clear_bindings(used);
+  };
+  const std::unique_ptr<sqlite3_stmt, decltype(rewind)> in_use(statement, rewind);
   int position = 0;
   for (const Value& value : values) {
     if (std::visit(Bind{statement, ++position}, value) != SQLITE_OK) fail();

@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <functional>
 #include <initializer_list>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <string>
@@ -16,6 +17,7 @@
 #include "tercet/error.h"
 
 struct sqlite3;
+struct sqlite3_stmt;
 
 namespace mpc::daemon {
 
@@ -61,10 +63,14 @@ class Database {
 
  private:
   [[noreturn]] void fail() const;
+  sqlite3_stmt* prepared(const char* sql);
 
   std::string holder_;
   std::recursive_mutex mutex_;
   std::unique_ptr<sqlite3, int (*)(sqlite3*)> connection_;
+  /// Parsing one takes longer than running it.
+  std::map<std::string, std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)>, std::less<>>
+      statements_;
   bool in_transaction_ = false;
 
   std::mutex changes_mutex_;

@@ -86,31 +86,29 @@ v1::Bundle RoundTable::states(const std::string& job) const {
 }
 
 // No try replaces another: the earlier one may be the one that all three have.
-v1::ContributorReply::Receipt RoundTable::accept(const std::string& population,
-                                                 const std::string& id, const Upload& upload,
+v1::ContributorReply::Receipt RoundTable::accept(Round& round, const Upload& upload,
                                                  const v1::Contribution& part) {
-  const std::optional<Round> round = find(population, id);
-  if (!round) return v1::ContributorReply::LATE;
   const std::vector<Database::Row> tries =
       database_.run("SELECT digest, taken FROM uploads WHERE job = ? AND contributor = ?",
-                    {round->job, upload.contributor});
+                    {round.job, upload.contributor});
   const auto any = [&](std::size_t column, const std::string& cell) {
     return std::ranges::any_of(tries,
                                [&](const Database::Row& row) { return row[column] == cell; });
   };
   if (any(0, upload.digest)) return v1::ContributorReply::STORED;
   if (any(1, "1")) return v1::ContributorReply::REPEAT;
-  if (!takes_uploads(*round) || (tries.empty() && round->room == 0))
+  if (!takes_uploads(round) || (tries.empty() && round.room == 0))
     return v1::ContributorReply::LATE;
   if (tries.size() >= most_tries) {
     throw LimitError(
         fmt::format("'{}' has made {} uploads to this round, the limit; wait for the next",
                     upload.contributor, most_tries));
   }
-  const std::string sealed = vault_.seal(round->job, item_for(upload), part);
+  const std::string sealed = vault_.seal(round.job, item_for(upload), part);
   database_.run("INSERT INTO uploads VALUES (NULL, ?, ?, ?, 0, ?)",
-                {round->job, upload.contributor, upload.digest, Database::Blob{sealed}});
-  if (tries.empty()) database_.run("UPDATE rounds SET room = room - 1 WHERE job = ?", {round->job});
+                {round.job, upload.contributor, upload.digest, Database::Blob{sealed}});
+  if (tries.empty())
+    database_.run("UPDATE rounds SET room = ? WHERE job = ?", {--round.room, round.job});
   return v1::ContributorReply::STORED;
 }
 

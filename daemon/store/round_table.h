@@ -50,9 +50,10 @@ class RoundTable {
   std::optional<v1::Offer> offer(const std::string& job) const;
   v1::Bundle states(const std::string& job) const;
 
-  /// Within a transaction. Throws LimitError, having changed nothing, after too many tries.
-  v1::ContributorReply::Receipt accept(const std::string& population, const std::string& id,
-                                       const Upload& upload, const v1::Contribution& part);
+  /// Within the transaction that found `round`. Throws LimitError, having changed nothing, after
+  /// too many tries.
+  v1::ContributorReply::Receipt accept(Round& round, const Upload& upload,
+                                       const v1::Contribution& part);
   /// Up to `count` uploads that came after the `cursor`, which starts at 0 and is moved on.
   std::vector<Upload> arrivals(const std::string& job, std::int64_t& cursor,
                                std::int64_t count) const;

@@ -77,12 +77,10 @@ double accuracy(const mpc::Results& model, const mpc::Array& images, const mpc::
   return static_cast<double>(std::ranges::count(right, 1)) / static_cast<double>(right.size());
 }
 
-void take_part(mpc::Contributor& contributor, const mpc::ContributorData& data) {
+mpc::OpenTask await_task(mpc::Contributor& contributor) {
+  const auto eligibility = mpc::create_task_eligibility_info(1, {"fashion/average"}, {1});
   for (int tries = 0; tries < 6000; ++tries) {
-    for (const mpc::OpenTask& task : contributor.check_in({contributor.eligibility(data)})) {
-      contributor.contribute(task, data);
-      return;
-    }
+    for (const mpc::OpenTask& task : contributor.check_in({eligibility})) return task;
     std::this_thread::sleep_for(std::chrono::milliseconds(100));
   }
   throw mpc::PolicyError("no round opened; see tercet jobs list");
@@ -96,23 +94,23 @@ void train(const Settings& settings) {
   const mpc::Array labels = read("train-labels-idx1");
   const mpc::Array test_images = read("t10k-images-idx3");
   const mpc::Array test_labels = read("t10k-labels-idx1");
-  std::vector<mpc::Contributor> contributors;
+  std::vector<mpc::Guest> guests;
   std::vector<mpc::ContributorData> data;
   for (const std::string& config : settings.contributors) {
     const std::int64_t first = images_each * std::ssize(data);
     data.push_back({{"images", rows_of(images, first, images_each)},
                     {"labels", rows_of(labels, first, images_each)}});
-    contributors.push_back(first == 0 ? mpc::Contributor(config)
-                                      : mpc::Contributor(config, contributors[0]));
+    guests.push_back({config, data.back()});
   }
 
   const mpc::FederatedComputation average = make_round(std::ssize(data));
+  mpc::Contributor host(settings.contributors[0]);
   mpc::Session daemons = mpc::Session::connect(settings.config);
   mpc::Session clear = mpc::Session::cleartext();
   std::cout << "round,private,cleartext\n";
   for (int round = 1; round <= settings.rounds; ++round) {
     const std::string job = daemons.submit(average.job({.target = std::ssize(data)}));
-    for (std::size_t i = 0; i < data.size(); ++i) take_part(contributors[i], data[i]);
+    host.contribute_for(await_task(host), guests);
     std::cout << round << ',' << accuracy(daemons.wait(job), test_images, test_labels) << ','
               << accuracy(average(clear, {.contributors = data}), test_images, test_labels) << '\n'
               << std::flush;

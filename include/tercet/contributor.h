@@ -47,15 +47,19 @@ enum class Receipt : std::uint8_t {
   late,    ///< The round has closed, and it is not known to count.
 };
 
-/// A device or a branch that takes part in federated computations. Use it, and those that share its
-/// connections, from one thread at a time.
+/// A contributor whose key and data this host holds, such as a sensor behind a gateway.
+struct Guest {
+  std::string client_toml;
+  ContributorData data;
+};
+
+/// A device or a branch that takes part in federated computations. Use it from one thread at a
+/// time.
 class Contributor {
  public:
   /// The holder of a client.toml whose card all three operators have enrolled in `population`. It
   /// notes when it took part in the file `history` beside that.
   explicit Contributor(const std::string& client_toml, const std::string& population = "default");
-  /// Another contributor of that population on this host, which uses the connections of `other`.
-  Contributor(const std::string& client_toml, const Contributor& other);
   Contributor(Contributor&&) noexcept;
   Contributor& operator=(Contributor&&) noexcept;
   ~Contributor();
@@ -71,6 +75,8 @@ class Contributor {
   /// Checks that all three parties offer the same round, computes on `data` here, and sends each
   /// party its own share. After a PeerError it is safe to call again: it counts once.
   Receipt contribute(const OpenTask& task, const ContributorData& data);
+  /// The same for each of `guests`, who are enrolled too, with many in one request.
+  std::vector<Receipt> contribute_for(const OpenTask& task, const std::vector<Guest>& guests);
 
  private:
   class Impl;
