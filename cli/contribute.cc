@@ -123,8 +123,12 @@ void run_contribute(const ContributeArguments& arguments) {
   std::vector<OpenTask> assigned;
   for (auto pause = std::chrono::milliseconds(100);;
        pause = std::min(2 * pause, std::chrono::milliseconds(5000))) {
-    choice = choose(contributor.tasks(data), weights, arguments.rest_hours);
-    assigned = contributor.check_in({choice.eligibility, arguments.all});
+    try {
+      choice = choose(contributor.tasks(data), weights, arguments.rest_hours);
+      assigned = contributor.check_in({choice.eligibility, arguments.all});
+    } catch (const LimitError&) {  // A party is busy.
+      if (std::chrono::steady_clock::now() >= give_up) throw;
+    }
     if (!assigned.empty() || std::chrono::steady_clock::now() >= give_up) break;
     std::this_thread::sleep_for(pause);
   }

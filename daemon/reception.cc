@@ -100,10 +100,20 @@ class Call {
           fmt::format("{} takes at most {} MiB at once from '{}', not {} MiB; send less", self,
                       most >> 20, caller.name, (bytes >> 20) + 1));
     }
-    require_room(*config, 3 * bytes);
-    if (!claim_.cover(3 * bytes, config->memory_budget)) {
-      throw LimitError(self +
-                       " has too little memory free now; try again when other jobs have ended");
+    reserve(claim_, 3 * bytes, *config);
+  }
+
+  // Contributors come all at once, and take turns. It needs the endpoint's turn.
+  void reserve(Budget::Claim& claim, std::int64_t bytes, const PartyConfig& config) {
+    require_room(config, bytes);
+    const auto deadline = std::chrono::steady_clock::now() + (only_contributes_ ? 120s : 0s);
+    while (!claim.cover(bytes, config.memory_budget)) {
+      if (stream_.stream().end()) throw HungUp();
+      if (std::chrono::steady_clock::now() >= deadline) {
+        throw LimitError(config.cluster.describe(config.self) +
+                         " has too little memory free now; try again when other jobs have ended");
+      }
+      endpoint_.poll(50ms);
     }
   }
 
@@ -113,8 +123,14 @@ class Call {
       const auto turn = endpoint_.turn();
       stream_.read(question);
     }
+    Budget::Claim for_offer(services_.budget);
     v1::Answer answer;
     try {
+      if (const std::int64_t bytes = contributors_.offer_bytes(question.contributor());
+          bytes > small_message) {
+        const auto turn = endpoint_.turn();
+        reserve(for_offer, 3 * bytes, *services_.settings.current());
+      }
       answer = answer_to(question);
     } catch (const Error& error) {
       if (in_session_) throw;

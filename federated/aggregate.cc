@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "federated/noise.h"
 #include "mpc/core/encoding.h"
@@ -32,6 +33,23 @@ long double squares_of(std::span<const T> values) {
   long double total = 0;
   for (const T value : values) total += static_cast<long double>(value) * value;
   return total;
+}
+
+// Rounds towards zero, and then away from it, the nearest first, while the norm allows. Otherwise a
+// vector of ones would become zeros.
+void clip_integers(std::span<const long double> scaled, long double most,
+                   std::span<long double> rounded) {
+  std::vector<std::size_t> order(scaled.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, std::greater(),
+                           [&](std::size_t i) { return std::abs(scaled[i] - rounded[i]); });
+  long double squares = squares_of<long double>(rounded);
+  for (const std::size_t i : order) {
+    const long double more = 2 * std::abs(rounded[i]) + 1;
+    if (scaled[i] == rounded[i] || squares + more > most) continue;
+    squares += more;
+    rounded[i] += scaled[i] < 0 ? -1 : 1;
+  }
 }
 
 // How many of each row's words are negative, at the full width of the ring.
@@ -91,16 +109,17 @@ void Aggregate::encode(const Array& values, std::span<std::int64_t> into) const 
   if (clip_norm > 0 && squares_of<long double>(rounded) > most_squares(*this)) {
     const long double factor =
         std::min(1.0L, std::sqrt(most_squares(*this) / squares_of<long double>(exact)));
-    for (std::size_t i = 0; i < exact.size(); ++i)
-      rounded[i] = std::trunc(exact[i] * factor * (1 - 0x1p-40L * (type.kind == Kind::real)));
+    for (std::size_t i = 0; i < exact.size(); ++i) {
+      exact[i] *= factor * (1 - 0x1p-40L * (type.kind == Kind::real));
+      rounded[i] = std::trunc(exact[i]);
+    }
+    if (type.kind != Kind::real) clip_integers(exact, most_squares(*this), rounded);
   }
   const Bounds range = words();
   for (std::size_t i = 0; i < rounded.size(); ++i) {
-    if (rounded[i] < range.low() || rounded[i] > range.high()) {
-      refuse(fmt::format("is outside its bounds [{}, {}]; the computation should clip it",
-                         type.bounds.low(), type.bounds.high()));
-    }
-    into[i] = static_cast<std::int64_t>(rounded[i]);
+    const long double word = std::clamp<long double>(rounded[i], range.low(), range.high());
+    if (one_hot && word != rounded[i]) refuse("is not one-hot");
+    into[i] = static_cast<std::int64_t>(word);
   }
   for (std::int64_t row = 0; one_hot && row < size(); row += type.shape[-1]) {
     if (std::ranges::count(into.subspan(row, type.shape[-1]), 1) != 1) refuse("is not one-hot");

@@ -1,9 +1,9 @@
 #include "tercet/contributor.h"
 
 #include <algorithm>
-#include <deque>
 #include <filesystem>
 #include <limits>
+#include <utility>
 
 #include "federated/contribution.h"
 #include "federated/history.h"
@@ -46,10 +46,94 @@ struct Holder {
   std::filesystem::path history;
 };
 
-struct Entrant {
-  const Holder& holder;
-  const ContributorData& data;
+// A signed contribution, and where its receipt goes.
+struct Entry {
+  federated::Parts parts;
+  std::filesystem::path history;
+  GuestReceipt* outcome;
 };
+
+// A party that is out of reach is no guest's fault.
+void refusing(GuestReceipt& outcome, const std::function<void()>& step) {
+  try {
+    step();
+  } catch (const PeerError&) {
+    throw;
+  } catch (const Error& error) {
+    outcome = {Receipt::refused, error.what()};
+  }
+}
+
+// Contributions to one round, whose offer has been checked.
+class Sender {
+ public:
+  Sender(federated::Uplink& uplink, const OpenTask& task, const tercet::v1::Offer& offer)
+      : uplink_(uplink),
+        task_(task),
+        stages_(federated::decode_stages(offer.computation())),
+        worker_(stages_, federated::broadcast_of(offer, stages_), *random_) {
+    if (stages_.name == task.name) return;
+    throw PeerError(uplink.cluster().describe(0) +
+                    " gave the round another name than its computation has; nothing was sent. Tell "
+                    "the operators");
+  }
+
+  std::size_t at_once() const { return federated::contributions_at_once(stages_); }
+
+  Entry prepare(const Holder& holder, const ContributorData& data, GuestReceipt& outcome) {
+    federated::Parts parts =
+        federated::split_words(worker_.contribution(data, holder.config.name), *random_);
+    federated::sign_parts(parts, task_.round, holder.config.name, holder.key);
+    return {std::move(parts), holder.history, &outcome};
+  }
+
+  void send(std::span<const Entry> entries) {
+    std::vector<federated::Parts> contributions;
+    std::ranges::transform(entries, std::back_inserter(contributions), &Entry::parts);
+    const std::vector<Receipt> receipts = uplink_.upload(task_.round, contributions);
+    for (std::size_t i = 0; i < receipts.size(); ++i) {
+      entries[i].outcome->receipt = receipts[i];
+      if (receipts[i] != Receipt::late) note(entries[i].history);
+    }
+  }
+
+  // A party refuses a whole request for one fault. To send the same parts again does no harm.
+  void send_sifting(std::span<const Entry> entries) {
+    GuestReceipt of_all;
+    if (!entries.empty()) refusing(of_all, [&] { send(entries); });
+    if (of_all.receipt != Receipt::refused) return;
+    for (const Entry& entry : entries) refusing(*entry.outcome, [&] { send({&entry, 1}); });
+  }
+
+ private:
+  void note(const std::filesystem::path& history) const {
+    tercet::v1::History::Entry entry;
+    entry.set_population(uplink_.population());
+    entry.set_name(task_.name);
+    entry.set_round(task_.round);
+    entry.set_time(std::chrono::system_clock::to_time_t(std::chrono::system_clock::now()));
+    try {
+      federated::add_to_history(history, entry);
+    } catch (const Error&) {  // NOLINT(bugprone-empty-catch): keys may lie in a read-only folder.
+    }
+  }
+
+  federated::Uplink& uplink_;
+  const OpenTask& task_;
+  std::unique_ptr<RandomStream> random_ = aes_stream(random_key());
+  federated::Stages stages_;
+  federated::Worker worker_;
+};
+
+Holder guest_of(const Cluster& cluster, const std::string& client_toml) {
+  Holder guest(client_toml);
+  for (const Party party : all_parties) {
+    if (guest.config.cluster[party].certificate == cluster[party].certificate) continue;
+    throw InputError(client_toml +
+                     " names other parties than its host does; give both one cluster.toml");
+  }
+  return guest;
+}
 
 }  // namespace
 
@@ -58,51 +142,8 @@ class Contributor::Impl {
   Impl(const std::string& client_toml, const std::string& population)
       : self(client_toml), uplink(self.config.cluster, self.config.identity, population) {}
 
-  std::vector<Receipt> contribute(const OpenTask& task, std::span<const Entrant> entrants) {
-    std::vector<Receipt> receipts;
-    if (const std::optional<tercet::v1::Offer> offer = uplink.offer(task.round)) {
-      const federated::Stages stages = federated::decode_stages(offer->computation());
-      if (stages.name != task.name) {
-        throw PeerError(uplink.cluster().describe(0) +
-                        " gave the round another name than its computation has; nothing was sent. "
-                        "Tell the operators");
-      }
-      federated::Worker worker(stages, federated::broadcast_of(*offer, stages), *random_);
-      const std::size_t at_once = federated::contributions_at_once(stages);
-      for (auto rest = entrants; !rest.empty(); rest = entrants.subspan(receipts.size()))
-        std::ranges::copy(send(task, worker, rest.first(std::min(at_once, rest.size()))),
-                          std::back_inserter(receipts));
-    }
-    receipts.resize(entrants.size(), Receipt::late);
-    return receipts;
-  }
-
   Holder self;
   federated::Uplink uplink;
-
- private:
-  std::vector<Receipt> send(const OpenTask& task, federated::Worker& worker,
-                            std::span<const Entrant> entrants) {
-    std::vector<federated::Parts> contributions;
-    for (const auto& [holder, data] : entrants) {
-      contributions.push_back(
-          federated::split_words(worker.contribution(data, holder.config.name), *random_));
-      federated::sign_parts(contributions.back(), task.round, holder.config.name, holder.key);
-    }
-    std::vector<Receipt> receipts = uplink.upload(task.round, contributions);
-    tercet::v1::History::Entry entry;
-    entry.set_population(uplink.population());
-    entry.set_name(task.name);
-    entry.set_round(task.round);
-    entry.set_time(std::chrono::system_clock::to_time_t(std::chrono::system_clock::now()));
-    for (std::size_t i = 0; i < receipts.size(); ++i) {
-      if (receipts[i] != Receipt::late)
-        federated::add_to_history(entrants[i].holder.history, entry);
-    }
-    return receipts;
-  }
-
-  std::unique_ptr<RandomStream> random_ = aes_stream(random_key());
 };
 
 Contributor::Contributor(const std::string& client_toml, const std::string& population)
@@ -155,24 +196,30 @@ std::vector<OpenTask> Contributor::check_in(const CheckInOptions& options) {
 }
 
 Receipt Contributor::contribute(const OpenTask& task, const ContributorData& data) {
-  return impl().contribute(task, std::array{Entrant{impl().self, data}}).at(0);
+  GuestReceipt outcome;
+  if (const std::optional<tercet::v1::Offer> offer = impl().uplink.offer(task.round)) {
+    Sender sender(impl_->uplink, task, *offer);
+    sender.send(std::array{sender.prepare(impl_->self, data, outcome)});
+  }
+  return outcome.receipt;
 }
 
-std::vector<Receipt> Contributor::contribute_for(const OpenTask& task,
-                                                 const std::vector<Guest>& guests) {
-  std::deque<Holder> holders;
-  std::vector<Entrant> entrants;
-  for (const auto& [client_toml, data] : guests) {
-    entrants.push_back({holders.emplace_back(client_toml), data});
-    for (const Party party : all_parties) {
-      if (holders.back().config.cluster[party].certificate ==
-          impl().uplink.cluster()[party].certificate)
-        continue;
-      throw InputError(client_toml +
-                       " names other parties than its host does; give both one cluster.toml");
-    }
+std::vector<GuestReceipt> Contributor::contribute_for(const OpenTask& task,
+                                                      const std::vector<Guest>& guests) {
+  std::vector<GuestReceipt> outcomes(guests.size());
+  const std::optional<tercet::v1::Offer> offer = impl().uplink.offer(task.round);
+  if (!offer) return outcomes;
+  Sender sender(impl_->uplink, task, *offer);
+  std::vector<Entry> entries;
+  for (std::size_t i = 0; i < guests.size(); ++i) {
+    refusing(outcomes[i], [&] {
+      entries.push_back(sender.prepare(guest_of(impl_->uplink.cluster(), guests[i].client_toml),
+                                       guests[i].data, outcomes[i]));
+    });
+    if (entries.size() == sender.at_once() || i + 1 == guests.size())
+      sender.send_sifting(std::exchange(entries, {}));
   }
-  return impl().contribute(task, entrants);
+  return outcomes;
 }
 
 }  // namespace mpc

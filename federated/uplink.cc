@@ -49,8 +49,10 @@ std::vector<v1::Task> Uplink::check_in(const CheckInOptions& options) {
   v1::ContributorRequest::CheckIn message;
   message.set_all(options.all);
   if (options.eligibility) message.set_eligibility(options.eligibility->serialize());
-  return tasks_in(
+  std::vector<v1::Task> tasks = tasks_in(
       ask([&](Party, v1::ContributorRequest& request) { *request.mutable_check_in() = message; }));
+  if (tasks.empty()) daemons_.hang_up();  // Those who wait must leave the calls to the others.
+  return tasks;
 }
 
 std::optional<v1::Offer> Uplink::offer(const std::string& round) {

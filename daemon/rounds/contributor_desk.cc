@@ -53,6 +53,12 @@ struct ContributorDesk::Write {
   std::exception_ptr failure{};
 };
 
+std::int64_t ContributorDesk::offer_bytes(const v1::ContributorRequest& request) const {
+  if (!request.has_offer()) return 0;
+  const auto round = reader_.rounds.find(request.population(), request.offer());
+  return round ? reader_.rounds.offer_bytes(round->job) : 0;
+}
+
 v1::ContributorReply ContributorDesk::answer(const v1::ContributorRequest& request,
                                              const Certificate& caller, const PartyConfig& config) {
   const std::string& population = request.population();

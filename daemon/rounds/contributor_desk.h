@@ -19,6 +19,8 @@ class ContributorDesk {
   bool knows(const Certificate& certificate) const {
     return reader_.roster.knows(certificate.fingerprint());
   }
+  /// About how large the answer will be, if it is an offer, and otherwise 0.
+  std::int64_t offer_bytes(const v1::ContributorRequest& request) const;
   /// Throws an Error for a request that it refuses. An upload is on disk when this returns.
   v1::ContributorReply answer(const v1::ContributorRequest& request, const Certificate& caller,
                               const PartyConfig& config);

@@ -20,9 +20,20 @@ constexpr int most_streams = 128;
 
 std::string describe_input(const federated::DataInput& input) {
   return fmt::format(
-      "'{}' ({}{}{})", input.name, to_string(input.type),
+      "'{}' ({}{}{}{})", input.name, to_string(input.type),
       input.columns.empty() ? "" : fmt::format(", columns {}", fmt::join(input.columns, ", ")),
-      input.dictionary ? ", through a dictionary" : "");
+      input.scale == 1 ? "" : fmt::format(", times {}", input.scale),
+      input.dictionary ? ", through a dictionary, which --full lists" : "");
+}
+
+void list_dictionary(const std::string& input, const Dictionary& dictionary,
+                     std::vector<std::string>& lines) {
+  lines.push_back(fmt::format("Dictionary of '{}'", input));
+  // The special ids come first, and may be many.
+  std::int64_t id = dictionary.size();
+  while (!dictionary.reverse_lookup(id - 1).empty()) --id;
+  for (; id < dictionary.size(); ++id)
+    lines.push_back(fmt::format("  {} = '{}'", id, dictionary.reverse_lookup(id)));
 }
 
 std::string describe_aggregate(const Stages& stages, std::size_t index) {
@@ -58,7 +69,8 @@ void review_contributors(const v1::Round& round, const Stages& stages, Review& r
           : fmt::format("Spends epsilon {:.4g} at delta {} (rho {:.4g}) of their privacy",
                         federated::epsilon_of(stages.rho, stages.delta), stages.delta, stages.rho));
   review.openings.emplace_back(
-      "Reveals to all three parties: who took part, and whose contribution was invalid");
+      "Reveals to all three parties: who checked in, with what eligibility weights; who took part; "
+      "and whose contribution was invalid");
 }
 
 void review_streams(const v1::Work& work, Review& review) {
@@ -148,6 +160,10 @@ Review review_round(const v1::Work& work, const std::string& client,
   for (const Program* program :
        {&stages.initialize, &stages.prepare, &stages.work, &stages.update}) {
     if (with_listing) list_ops(federated::graph_of(*program), review.listing);
+  }
+  for (const federated::DataInput& input : stages.inputs) {
+    if (with_listing && input.dictionary)
+      list_dictionary(input.name, *input.dictionary, review.listing);
   }
   return review;
 }

@@ -81,6 +81,10 @@ std::optional<v1::Offer> RoundTable::offer(const std::string& job) const {
   return bytes ? std::optional(parsed<v1::Offer>(*bytes)) : std::nullopt;
 }
 
+std::int64_t RoundTable::offer_bytes(const std::string& job) const {
+  return vault_.size(job, offer_item);
+}
+
 v1::Bundle RoundTable::states(const std::string& job) const {
   return parsed<v1::Bundle>(vault_.get(job, states_item).value_or(""));
 }

@@ -48,6 +48,7 @@ class RoundTable {
   std::optional<Round> find(const std::string& population, const std::string& id) const;
   std::vector<Round> of_population(const std::string& population) const;
   std::optional<v1::Offer> offer(const std::string& job) const;
+  std::int64_t offer_bytes(const std::string& job) const;
   v1::Bundle states(const std::string& job) const;
 
   /// Within the transaction that found `round`. Throws LimitError, having changed nothing, after

@@ -105,6 +105,11 @@ std::optional<std::string> Vault::get(const std::string& job, const std::string&
   return plain;
 }
 
+std::int64_t Vault::size(const std::string& job, const std::string& item) const {
+  return database_.number(
+      "SELECT coalesce(sum(length(sealed)), 0) FROM vault WHERE job = ? AND item = ?", {job, item});
+}
+
 std::vector<std::string> Vault::items(const std::string& job, const std::string& prefix) const {
   return database_.column(
       "SELECT item FROM vault WHERE job = ? AND piece = 0 AND instr(item, ?) = 1 ORDER BY item",

@@ -27,6 +27,8 @@ class Vault {
            const google::protobuf::MessageLite& message);
   /// Throws Error for an item that is not as it was put.
   std::optional<std::string> get(const std::string& job, const std::string& item) const;
+  /// About how many bytes that is, or 0.
+  std::int64_t size(const std::string& job, const std::string& item) const;
   /// The job's items that start with `prefix`, in order.
   std::vector<std::string> items(const std::string& job, const std::string& prefix) const;
   void erase(const std::string& job, const std::string& item);

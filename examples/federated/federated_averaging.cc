@@ -110,7 +110,9 @@ void train(const Settings& settings) {
   std::cout << "round,private,cleartext\n";
   for (int round = 1; round <= settings.rounds; ++round) {
     const std::string job = daemons.submit(average.job({.target = std::ssize(data)}));
-    host.contribute_for(await_task(host), guests);
+    for (const auto& [receipt, problem] : host.contribute_for(await_task(host), guests)) {
+      if (receipt == mpc::Receipt::refused) throw mpc::InputError(problem);
+    }
     std::cout << round << ',' << accuracy(daemons.wait(job), test_images, test_labels) << ','
               << accuracy(average(clear, {.contributors = data}), test_images, test_labels) << '\n'
               << std::flush;

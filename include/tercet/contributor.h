@@ -45,6 +45,7 @@ enum class Receipt : std::uint8_t {
   stored,  ///< All three parties have it on disk.
   repeat,  ///< They have counted an earlier one of this contributor's, and kept to that.
   late,    ///< The round has closed, and it is not known to count.
+  refused,  ///< Only of a guest: its files or its data are unfit, or a party turned it away.
 };
 
 /// A contributor whose key and data this host holds, such as a sensor behind a gateway.
@@ -53,12 +54,20 @@ struct Guest {
   ContributorData data;
 };
 
+/// What became of a guest's contribution, and why if it was refused.
+struct GuestReceipt {
+  Receipt receipt = Receipt::late;
+  std::string problem{};
+
+  friend bool operator==(const GuestReceipt&, const GuestReceipt&) = default;
+};
+
 /// A device or a branch that takes part in federated computations. Use it from one thread at a
 /// time.
 class Contributor {
  public:
   /// The holder of a client.toml whose card all three operators have enrolled in `population`. It
-  /// notes when it took part in the file `history` beside that.
+  /// notes when it took part in the file `history` beside that, if it may write there.
   explicit Contributor(const std::string& client_toml, const std::string& population = "default");
   Contributor(Contributor&&) noexcept;
   Contributor& operator=(Contributor&&) noexcept;
@@ -75,8 +84,9 @@ class Contributor {
   /// Checks that all three parties offer the same round, computes on `data` here, and sends each
   /// party its own share. After a PeerError it is safe to call again: it counts once.
   Receipt contribute(const OpenTask& task, const ContributorData& data);
-  /// The same for each of `guests`, who are enrolled too, with many in one request.
-  std::vector<Receipt> contribute_for(const OpenTask& task, const std::vector<Guest>& guests);
+  /// The same for each of `guests`, who are enrolled too, with many in one request. One that is
+  /// refused does not hold up the others.
+  std::vector<GuestReceipt> contribute_for(const OpenTask& task, const std::vector<Guest>& guests);
 
  private:
   class Impl;

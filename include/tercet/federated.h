@@ -46,9 +46,9 @@ Tensor rows_present(const Tensor& input);
 
 /// What one contribution to a total may be. The parties drop any that is not so.
 struct AggregateOptions {
-  /// On each element. By default those of the value, and some must be known.
+  /// A contributor clips each element to these. By default those of the value; some must be known.
   Bounds bounds{};
-  /// A contributor scales its value down to this Euclidean norm, rounding towards zero.
+  /// A contributor scales its value down to this Euclidean norm.
   std::optional<double> clip_norm{};
   /// One 1 among zeros along the last axis. A value straight from `one_hot` is always held to that.
   bool one_hot = false;

@@ -177,6 +177,8 @@ Tensor state(const std::string& name, const Tensor& initial, const StateOptions&
 
 Tensor public_state(const std::string& name, const Tensor& initial, const Bounds& bounds,
                     const StateOptions& options) {
+  if (options.bounds != Bounds())
+    throw InputError(fmt::format("public_state '{}': give its bounds once, not in .bounds", name));
   if (initial.type().secret || !contains(bounds, initial.type().bounds)) {
     throw InputError(fmt::format(
         "public_state '{}': its initial value is a {}, but must be public and within [{}, {}]",

@@ -3,7 +3,7 @@ target_link_libraries(disk_faults PRIVATE ${CMAKE_DL_LIBS})
 
 tercet_test(daemon
   SOURCES consent_test.cc crashes_test.cc daemons.cc deploy_test.cc jobs_test.cc links_test.cc
-          operations_test.cc requests_test.cc store_test.cc tables_test.cc
+          operations_test.cc requests_test.cc rounds_test.cc store_test.cc tables_test.cc
   LINKS test_process tercet_daemon nlohmann_json::nlohmann_json)
 target_compile_definitions(daemon_test PRIVATE
   TERCET_DEPLOY_DOC="${PROJECT_SOURCE_DIR}/docs/deploy.md"

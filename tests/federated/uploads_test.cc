@@ -93,6 +93,17 @@ TEST(Uploads, AnHonestContributorClipsToJustWithinTheNorm) {
   EXPECT_EQ(words, Integers(3, 37837));
 }
 
+TEST(Uploads, AnHonestContributorClipsIntegersAndKeepsWhatFits) {
+  const auto encoded = [](const Integers& values, const AggregateOptions& options) {
+    Integers words(values.size());
+    split_sum(any_integers({std::ssize(values)}), options).local.aggregates[0].encode(values, words);
+    return words;
+  };
+  EXPECT_EQ(encoded({-9, 3, 70}, {.bounds = {0, 50}}), (Integers{0, 3, 50}));
+  EXPECT_EQ(encoded({1, -1, 0, 1, 1}, {.clip_norm = std::sqrt(3.0)}), (Integers{1, -1, 0, 1, 0}));
+  EXPECT_EQ(encoded({30, -40}, {.clip_norm = 5}), (Integers{3, -4}));
+}
+
 TEST(Uploads, TwoPartsAreSeedsAndTheThirdLooksRandom) {
   const auto random = aes_stream(random_key());
   const auto parts = federated::split_words(Integers(1000), *random);

@@ -92,6 +92,14 @@ bool DaemonClient::met_busy_party() {
   });
 }
 
+void DaemonClient::hang_up() {
+  const auto turn = endpoint_.turn();
+  for (std::optional<MessageStream>& held : streams_) {
+    if (held) held->stream().close();
+    held.reset();
+  }
+}
+
 void require_success(const std::vector<tercet::v1::Answer>& answers) {
   std::vector<tercet::v1::Reply::Failure> failures;
   for (const tercet::v1::Answer& answer : answers) {

@@ -46,6 +46,8 @@ class DaemonClient {
   std::vector<Answer> ask_all(const Question& question);
   /// Whether a party turned the last call away because it had too many.
   bool met_busy_party();
+  /// Ends the calls.
+  void hang_up();
 
  private:
   MessageStream& stream(Party party);

@@ -197,12 +197,19 @@ std::string Session::submit(const Job& job) { return job.impl().submit(*this, fa
 
 Results Session::wait(const std::string& job) {
   DaemonClient& daemons = daemons_of(*this);
-  follow_job([&](const v1::Question& question) { return daemons.try_all(question); }, job,
-             {.patient = true});
   v1::Question fetch;
   fetch.set_fetch(job);
+  std::vector<v1::Answer> answers;
+  // A party may be lost between the job's end and the fetch.
+  for (int tries = 0; tries < 3; ++tries) {
+    follow_job([&](const v1::Question& question) { return daemons.try_all(question); }, job,
+               {.patient = true});
+    answers = daemons.try_all(fetch);
+    if (std::ranges::none_of(answers, &v1::Answer::has_failure)) break;
+  }
+  require_success(answers);
   std::vector<v1::Result> results;
-  for (const v1::Answer& answer : daemons.ask_all(fetch)) results.push_back(answer.for_caller());
+  for (const v1::Answer& answer : answers) results.push_back(answer.for_caller());
   JobResults opened = open_results(results);
   return {std::move(opened.outputs), opened.cost};
 }
