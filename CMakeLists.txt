@@ -3,9 +3,12 @@ project(tercet VERSION 0.1.0 LANGUAGES C CXX
         DESCRIPTION "Secure three-party computation runtime")
 
 option(TERCET_BUILD_TESTS "Build the tests and examples" ${PROJECT_IS_TOP_LEVEL})
+option(TERCET_BUILD_PYTHON "Build the Python package" OFF)
+option(TERCET_INSTALL "Install the program, the library and the headers" ${PROJECT_IS_TOP_LEVEL})
 option(TERCET_WERROR "Treat warnings as errors" OFF)
 set(TERCET_SANITIZE "" CACHE STRING "The value of -fsanitize=, such as address,undefined")
 
+include(GNUInstallDirs)
 include(cmake/Toolchain.cmake)
 include(cmake/Dependencies.cmake)
 include(cmake/Library.cmake)
@@ -27,12 +30,13 @@ add_subdirectory(daemon)
 add_subdirectory(bench)
 add_subdirectory(cli)
 
-# What users link. They see include/ alone, so no header of ours shadows one of theirs.
-add_library(tercet INTERFACE)
-add_library(tercet::tercet ALIAS tercet)
-target_include_directories(tercet INTERFACE ${PROJECT_SOURCE_DIR}/include)
-target_compile_features(tercet INTERFACE cxx_std_20)
-target_link_libraries(tercet INTERFACE $<LINK_ONLY:tercet_federated>)
+include(cmake/PublicLibrary.cmake)
+if(TERCET_BUILD_PYTHON)
+  add_subdirectory(python)
+endif()
+if(TERCET_INSTALL)
+  include(cmake/Install.cmake)
+endif()
 
 if(TERCET_BUILD_TESTS)
   enable_testing()

@@ -43,6 +43,8 @@ struct Schema {
   std::vector<std::int64_t> classes{};
   /// The width of each hidden layer.
   std::vector<std::int64_t> hidden{};
+  /// Whether it describes an ONNX file instead, which has no `kind`.
+  bool imported = false;
 };
 
 std::vector<std::string> feature_names(const Schema& schema);

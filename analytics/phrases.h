@@ -12,6 +12,8 @@ inline constexpr const char* layout_fact =
     "each file's row count and column names, and which columns hold text";
 inline constexpr const char* label_fact = "which column is the label";
 inline constexpr const char* model_fact = "the model's columns, classes and layer sizes";
+inline constexpr const char* architecture_fact = "the model, but not its weights";
+inline constexpr const char* public_model_fact = "the model, with its weights";
 inline constexpr const char* cells_fact = "which file has a cell that cannot be used, if any";
 inline constexpr const char* repeats_output = "which files repeat a key";
 inline constexpr const char* distinct_output =

@@ -6,16 +6,14 @@
 #include <cmath>
 #include <limits>
 
-#include "analytics/destinations.h"
 #include "analytics/hints.h"
 #include "analytics/layout.h"
 #include "analytics/outcomes.h"
 #include "analytics/phrases.h"
 #include "analytics/pooling.h"
 #include "analytics/prediction_plan.h"
-#include "analytics/prediction_table.h"
+#include "analytics/scoring.h"
 #include "analytics/usable_rows.h"
-#include "mpc/io/text_columns.h"
 #include "tercet/error.h"
 #include "tercet/math.h"
 #include "tercet/nn.h"
@@ -29,28 +27,17 @@ Tensor scores_of(const Model& model, const Tensor& inputs) {
   return outputs.shape()[1] == 1 ? sigmoid(outputs) : softmax(outputs);
 }
 
-std::vector<double> open_scores(Ledger& ledger, const Model& model, const Tensor& inputs,
-                                const Tensor& usable, const RevealOptions& recipient,
-                                const ProgressListener& on_progress) {
-  const std::int64_t rows = inputs.shape()[0];
-  std::vector<double> scores;
-  std::int64_t done = 0;
-  BatchLoop(ledger, ledger.session().batches({inputs, usable}, block_rows, {.shuffle = false}),
-            [&](const Batch& block) {
-              return Program("predict").reveal(
-                  predictions_output, where(block[1], scores_of(model, block[0]), 0), recipient);
-            })
-      .run([&](const Results& results) {
-        done = std::min(rows, done + block_rows);
-        on_progress({"predicting", static_cast<double>(done) / static_cast<double>(rows)});
-        if (!results.has(predictions_output)) return;
-        const Array block = results.at(predictions_output);
-        scores.insert(scores.end(), block.reals().begin(), block.reals().end());
-      });
+std::vector<double> open_predictions(Ledger& ledger, const Model& model, const Tensor& inputs,
+                                     const Tensor& usable, std::optional<Party> recipient,
+                                     const ProgressListener& on_progress) {
+  std::vector<double> scores = open_scores(
+      ledger, ledger.session().batches({inputs, usable}, block_rows, {.shuffle = false}),
+      [&](const Batch& block) { return scores_of(model, block[0]); }, recipient, on_progress);
   if (!model.output) return scores;
 
   const Results results = ledger.run(
-      Program("predict/units").reveal(trained_magnitude_output, model.output->exponent, recipient));
+      Program("predict/units")
+          .reveal(trained_magnitude_output, model.output->exponent, to_recipient(recipient)));
   if (!results.has(trained_magnitude_output)) return {};
   return in_label_units(std::move(scores), results.at(trained_magnitude_output));
 }
@@ -77,8 +64,6 @@ PredictOutcome run_prediction(Ledger& ledger, const PredictOptions& options) {
   const Model model = load_model(ledger.session(), options.model);
   const PartyNames names = party_names(options, model.schema);
   const std::optional<Party> party = find_recipient(options, names);
-  RevealOptions recipient;
-  if (party) recipient.to = {*party};
 
   const PredictionPlan plan =
       plan_prediction(lay_out(ledger.session(), options.files, options.owners,
@@ -96,7 +81,7 @@ PredictOutcome run_prediction(Ledger& ledger, const PredictOptions& options) {
   columns.mantissas = kept[0];
   const Tensor& usable = kept[1];
 
-  PredictOutcome outcome;
+  PredictOutcome outcome{{.schema = model.schema, .parties = names, .recipient = party}};
   outcome.scores = with_hint(
       "a value is too far from those that the model was trained on; check each column's unit, and "
       "look for codes such as 999999999 that stand for a missing value",
@@ -106,24 +91,9 @@ PredictOutcome run_prediction(Ledger& ledger, const PredictOptions& options) {
             where(usable, to_units_of(ledger, model.input, columns), model.input.means);
         const Tensor inputs =
             standardize(ledger, model.input, mantissas, input_bits(model.schema.kind));
-        return open_scores(ledger, model, inputs, usable, recipient, options.on_progress);
+        return open_predictions(ledger, model, inputs, usable, party, options.on_progress);
       });
-  const Results gaps = ledger.run(Program("predict/gaps").reveal(gaps_output, !usable, recipient));
-  if (gaps.has(gaps_output)) outcome.gaps = gaps.at(gaps_output).values();
-  outcome.report = {.schema = model.schema,
-                    .parties = names,
-                    .recipient = party,
-                    .rows = std::ssize(plan.rows),
-                    .key = options.key,
-                    .cost = ledger.cost(),
-                    .learned = ledger.disclosures()};
-  for (const std::size_t part : plan.parts) {
-    if (!options.key || !options.own_keys || outcome.scores.empty()) break;
-    std::ranges::move(options.own_keys(layout.parts[part]),
-                      std::back_inserter(outcome.report.keys));
-  }
-  if (std::ssize(outcome.report.keys) != outcome.report.rows) outcome.report.keys.clear();
-  return outcome;
+  return conclude_prediction(ledger, options, plan, usable, std::move(outcome));
 }
 
 PredictReport report_of(const PredictOutcome& outcome) {
@@ -151,19 +121,7 @@ PredictReport report_of(const PredictOutcome& outcome) {
 }
 
 PredictReport predict(Session& session, const PredictOptions& options) {
-  if (options.output) {
-    std::vector<std::string> inputs = options.files;
-    inputs.push_back(options.model);
-    require_output_destination(*options.output, inputs);
-  }
-  PredictOptions with_keys = options;
-  with_keys.own_keys = [&](const Part& part) {
-    return read_texts(part.path, options.key.value(), part.format);
-  };
-  Ledger ledger(session);
-  PredictReport report = report_of(run_prediction(ledger, with_keys));
-  if (options.output) write_predictions(*options.output, report);
-  return report;
+  return predict_by(session, options, run_prediction);
 }
 
 }  // namespace mpc::analytics

@@ -8,23 +8,6 @@
 namespace mpc::analytics {
 namespace {
 
-// A number comes first, since a file may be called 2.csv.
-Party find_party(const std::string& wanted, const PartyNames& names) {
-  std::vector<Party> named;
-  std::vector<std::string> choices;
-  for (const Party party : all_parties) {
-    if (wanted == std::to_string(party.number())) return party;
-    if (!wanted.empty() && wanted == names.at(static_cast<std::size_t>(party.number()))) {
-      named.push_back(party);
-    }
-    choices.push_back(describe(party, names));
-  }
-  if (named.size() == 1) return named.front();
-  throw InputError(fmt::format("--to '{}' names {} party; give the number or name of one of: {}",
-                               wanted, named.empty() ? "no" : "more than one",
-                               fmt::join(choices, ", ")));
-}
-
 void require_features(const Layout& layout, const Schema& schema) {
   std::vector<std::string> missing;
   for (const Column& feature : schema.features) {
@@ -52,9 +35,26 @@ PartyNames party_names(const PredictOptions& options, const Schema& schema) {
   return names;
 }
 
+// A number comes first, since a file may be called 2.csv.
+Party find_party(std::string_view flag, const std::string& wanted, const PartyNames& names) {
+  std::vector<Party> named;
+  std::vector<std::string> choices;
+  for (const Party party : all_parties) {
+    if (wanted == std::to_string(party.number())) return party;
+    if (!wanted.empty() && wanted == names.at(static_cast<std::size_t>(party.number()))) {
+      named.push_back(party);
+    }
+    choices.push_back(describe(party, names));
+  }
+  if (named.size() == 1) return named.front();
+  throw InputError(fmt::format("{} '{}' names {} party; give the number or name of one of: {}",
+                               flag, wanted, named.empty() ? "no" : "more than one",
+                               fmt::join(choices, ", ")));
+}
+
 std::optional<Party> find_recipient(const PredictOptions& options, const PartyNames& names) {
   if (!options.to) return std::nullopt;
-  return find_party(*options.to, names);
+  return find_party("--to", *options.to, names);
 }
 
 Selection selection_of(const PredictOptions& options, const Schema& schema) {

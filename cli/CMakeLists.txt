@@ -5,7 +5,8 @@ tercet_library(commands
   LINKS nlohmann_json::nlohmann_json)
 
 add_executable(tercet_cli
-  daemon_commands.cc data_commands.cc federated_commands.cc format_flags.cc main.cc setup.cc)
+  completion.cc daemon_commands.cc data_commands.cc federated_commands.cc format_flags.cc main.cc
+  setup.cc)
 set_target_properties(tercet_cli PROPERTIES OUTPUT_NAME tercet)
 target_compile_definitions(tercet_cli PRIVATE TERCET_VERSION="${PROJECT_VERSION}")
 target_link_libraries(tercet_cli PRIVATE tercet_commands CLI11::CLI11 fmt::fmt

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "analytics/description.h"
-#include "analytics/prediction.h"
+#include "analytics/onnx_prediction.h"
 #include "analytics/training.h"
 
 // Each command writes its results to standard output, and throws mpc::Error if it fails.
@@ -15,6 +15,8 @@ namespace mpc::cli {
 /// On three local parties.
 void run_train(const analytics::TrainOptions& options, bool json);
 void run_predict(const analytics::PredictOptions& options, bool json);
+void run_predict(const analytics::PredictOptions& options, const analytics::OnnxOptions& onnx,
+                 bool json);
 void run_describe(const analytics::DescribeOptions& options, bool json);
 
 struct Printing {

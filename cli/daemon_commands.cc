@@ -5,6 +5,7 @@
 #include <chrono>
 #include <filesystem>
 #include <functional>
+#include <map>
 #include <memory>
 #include <regex>
 
@@ -335,6 +336,16 @@ void add_daemon_commands(CLI::App& app) {
   add_data(commands, app);
   add_jobs(commands, app);
   add_consent(commands, app);
+  for (const auto& [name, words] : std::map<std::string, std::string>{
+           {"approvals", "--config party.toml"},
+           {"audit", "--after 200 --config party.toml"},
+           {"explain", "3f9c0a71d2e4b856 --full --config party.toml"},
+           {"jobs", "fetch 3f9c0a71d2e4b856 --output scores.csv --config client.toml"},
+           {"party", "--config party.toml"},
+           {"reveal", "risk --output risk.safetensors --config client.toml"},
+           {"revoke", "3f9c0a71d2e4b856 --config party.toml"},
+           {"status", "--config client.toml"}})
+    app.get_subcommand(name)->footer(fmt::format("Example:\n  tercet {} {}", name, words));
 }
 
 }  // namespace mpc::cli

@@ -1,5 +1,6 @@
 #include "cli/data_commands.h"
 
+#include <filesystem>
 #include <memory>
 #include <string>
 
@@ -147,13 +148,47 @@ void add_train(CLI::App& app, bool detached) {
   });
 }
 
+void add_onnx(CLI::App& command, analytics::OnnxOptions& options) {
+  add_value(command, "--model-owner", "PARTY", options.owner,
+            "The party that keeps the weights secret; by default they are public");
+  add_list(command, "--columns", "COL,...", options.columns,
+           "What fills the model's inputs, in order; by default all but the key");
+  command.add_flag("--logits", options.logits, "Turn the model's output into probabilities");
+  for (const char* name : {"--model-owner", "--columns", "--logits"})
+    command.get_option(name)->group("Options for ONNX files");
+}
+
+void predict_as_given(const DataArguments<analytics::PredictOptions>& given,
+                      const analytics::OnnxOptions& onnx, bool detached) {
+  const analytics::PredictOptions& options = given.options;
+  std::error_code ignored;
+  const bool is_file = std::filesystem::is_regular_file(options.model, ignored);
+  const bool has_suffix = options.model.ends_with(".onnx");
+  if (given.config.empty() &&
+      (is_file || (has_suffix && !std::filesystem::is_directory(options.model, ignored))))
+    return run_predict(options, onnx, given.json);
+  if (onnx.owner || !onnx.columns.empty() || onnx.logits || (is_file && has_suffix)) {
+    throw InputError(
+        given.config.empty()
+            ? "--model-owner, --columns and --logits are only for an ONNX file"
+            : "on daemons, --model names a stored model; to run an ONNX file there, use "
+              "OnnxModel from C++ or Python");
+  }
+  given.config.empty()
+      ? run_predict(options, given.json)
+      : run_remotely(given.config, options, detached, {options.output, given.json});
+}
+
 void add_predict(CLI::App& app, bool detached) {
   const auto given = std::make_shared<DataArguments<analytics::PredictOptions>>();
   analytics::PredictOptions& options = given->options;
   CLI::App& command = *app.add_subcommand("predict", "Apply a saved model to new rows");
   add_tables(command, options);
-  add_value(command, "--model", "MODEL", options.model, "A folder from 'tercet train --save'")
+  add_value(command, "--model", "MODEL", options.model,
+            "A folder from 'tercet train --save', or an ONNX file")
       ->required();
+  const auto onnx = std::make_shared<analytics::OnnxOptions>();
+  if (!detached) add_onnx(command, *onnx);
   add_value(command, "--to", "PARTY", options.to,
             "The number or name of the party that learns the predictions; by default only you do");
   add_value(command, "--output", "FILE", options.output, "Write the predictions to a CSV file");
@@ -164,12 +199,11 @@ void add_predict(CLI::App& app, bool detached) {
       "Columns are matched by name, and those that the model does not read are ignored.\n\n"
       "Examples:\n"
       "  tercet predict bank.csv shop.csv --key id --model risk --to bank --output scores.csv\n"
-      "  tercet predict east.csv --model prices --json");
-  command.callback([given, detached] {
+      "  tercet predict east.csv --model prices --json\n"
+      "  tercet predict bank.csv --model risk.onnx --model-owner 1 --columns age,income");
+  command.callback([given, onnx, detached] {
     given->take_formats();
-    given->config.empty() ? run_predict(given->options, given->json)
-                          : run_remotely(given->config, given->options, detached,
-                                         {given->options.output, given->json});
+    predict_as_given(*given, *onnx, detached);
   });
 }
 

@@ -137,6 +137,7 @@ void add_roster(CLI::App& app) {
 
   CLI::App& populations = *app.add_subcommand(
       "populations", "As an operator, print each population's size, rules and spent privacy");
+  populations.footer("Example:\n  tercet populations --config party.toml");
   populations.callback(
       [given] { print_populations(Populations(given->config).summaries(), given->json); });
 

@@ -62,7 +62,7 @@ Json figures_json(const analytics::DescribeReport& report, const analytics::Figu
 }
 
 Json model_json(const analytics::Schema& schema) {
-  Json json{{"model", analytics::name_of(schema.kind)},
+  Json json{{"model", schema.imported ? "onnx" : analytics::name_of(schema.kind)},
             {"label", schema.label.name},
             {"features", analytics::feature_names(schema)}};
   for (const analytics::Column& feature : schema.features) {

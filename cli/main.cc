@@ -10,6 +10,7 @@
 
 #include "bench/workloads.h"
 #include "cli/commands.h"
+#include "cli/completion.h"
 #include "cli/daemon_commands.h"
 #include "cli/data_commands.h"
 #include "cli/federated_commands.h"
@@ -53,6 +54,7 @@ void parse_and_run(std::span<char*> words) {
   add_setup_commands(app);
   add_daemon_commands(app);
   add_federated_commands(app);
+  add_completion(app);
   app.footer(
       "Examples:\n"
       "  tercet describe examples/diabetes_keyed/*.csv --key id --by sex\n"

@@ -29,6 +29,14 @@ void run_predict(const analytics::PredictOptions& options, bool json) {
   print_predict(on_local_parties(options, analytics::predict), {options.output, json, true});
 }
 
+void run_predict(const analytics::PredictOptions& options, const analytics::OnnxOptions& onnx,
+                 bool json) {
+  const auto recipe = [&](Session& session, const analytics::PredictOptions& named) {
+    return analytics::predict_onnx(session, named, onnx);
+  };
+  print_predict(on_local_parties(options, recipe), {options.output, json, true});
+}
+
 void print_predict(const analytics::PredictReport& report, const Printing& printing) {
   const auto& [output, json, local] = printing;
   if (json) {
@@ -47,6 +55,11 @@ void print_predict(const analytics::PredictReport& report, const Printing& print
   if (report.recipient)
     text +=
         entry("Revealed to", {printable(analytics::describe(*report.recipient, report.parties))});
+  if (report.schema.imported) {
+    text += entry(
+        "Columns",
+        {printable(fmt::format("{}", fmt::join(analytics::feature_names(report.schema), ", ")))});
+  }
   text += entry("Prediction", {meaning(report.schema)});
   if (output) text += entry("Written to", {printable(*output)});
   write_result(text + account(detect_terminal(STDOUT_FILENO), report.cost, report.parties,

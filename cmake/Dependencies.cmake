@@ -20,3 +20,7 @@ if(NOT Protobuf_FOUND)
   find_package(Protobuf MODULE REQUIRED)
 endif()
 find_package(gRPC CONFIG REQUIRED)
+
+# Only the schema is needed. ONNX's Python package has it too.
+file(GLOB onnx_packages "$ENV{CONDA_PREFIX}/lib/python3*/site-packages/onnx")
+find_file(TERCET_ONNX_SCHEMA onnx.proto PATH_SUFFIXES onnx HINTS ${onnx_packages} REQUIRED)

@@ -187,12 +187,29 @@ TableInfo table_of(const v1::Source& source) {
           .uploaded = source.kind() == v1::Source::UPLOAD};
 }
 
+const char* words_for(ColumnForm form) {
+  switch (form) {
+    case ColumnForm::values:
+      return "";
+    case ColumnForm::mantissas:
+      return "the mantissas of ";
+    case ColumnForm::exponents:
+      return "the exponents of ";
+    case ColumnForm::complete:
+      return "which cells are not missing in ";
+    case ColumnForm::keys:
+      return "hashes, which a guess can be checked against, of the texts of ";
+    case ColumnForm::categories:
+      return "each different text, with its hash and its count, of ";
+    default:
+      return nullptr;
+  }
+}
+
 void require_plain_feed(const ColumnSource& source) {
-  if (!is_plain(source.form) || source.allows_missing || !source.dictionaries.empty() ||
-      source.total_by) {
+  if (words_for(source.form) == nullptr || !source.dictionaries.empty() || source.total_by) {
     throw InputError(
-        fmt::format("only train, predict and describe read the keys, categories or totals of '{}'",
-                    source.path));
+        fmt::format("only train, predict and describe read '{}' in that form", source.path));
   }
   if (source.format == CsvFormat()) return;
   throw InputError(fmt::format(

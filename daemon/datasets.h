@@ -20,6 +20,8 @@ void unregister_file(Store& store, const PartyConfig& config, const std::string&
 /// What the public record of a dataset says of its table.
 TableInfo table_of(const v1::Source& source);
 
+/// What `explain` puts before a dataset's name, or null if only recipes may ask for that form.
+const char* words_for(ColumnForm form);
 /// Throws InputError if a client says how to read a dataset, which only its owner may, or asks for
 /// it in a way that only recipes do.
 void require_plain_feed(const ColumnSource& source);

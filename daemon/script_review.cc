@@ -105,10 +105,8 @@ class ScriptReviewer {
     const ColumnSource source = decode_columns(message.columns());
     require_plain_feed(source);
     source_named(work_, source.path, false);
-    const std::array forms{"", "the mantissas of ", "the exponents of "};
     say(fmt::format(
-        "Feeds {} with {}'{}'{}{}{}", input, forms.at(static_cast<std::size_t>(source.form)),
-        source.path,
+        "Feeds {} with {}'{}'{}{}{}", input, words_for(source.form), source.path,
         source.columns.empty() ? "" : fmt::format(", columns {}", fmt::join(source.columns, ", ")),
         source.centered ? ", centred" : "",
         source.scale == 1 ? "" : fmt::format(", times {}", source.scale)));

@@ -30,6 +30,8 @@ class Results {
 
   /// Whether this caller was among the recipients of `name`.
   bool has(const std::string& name) const;
+  /// All the names of which that is so, in alphabetical order.
+  std::vector<std::string> names() const;
   /// The value revealed under `name`. Throws InputError if this caller did not receive it.
   Array at(const std::string& name) const;
   const Cost& cost() const { return cost_; }

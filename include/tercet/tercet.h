@@ -20,6 +20,7 @@
 #include "tercet/layers.h"
 #include "tercet/math.h"
 #include "tercet/nn.h"
+#include "tercet/onnx.h"
 #include "tercet/ops.h"
 #include "tercet/party.h"
 #include "tercet/passes.h"

@@ -1,6 +1,7 @@
 tercet_library(core
   SOURCES array.cc axes.cc bit_packing.cc buffer.cc digest.cc encoding.cc party.cc random_stream.cc
           ratio.cc ring_matmul.cc shape.cc stacked_product.cc strided.cc text_key.cc type.cc
+          interruption.cc
   HEADERS array.h cost.h error.h party.h shape.h type.h
   LINKS Eigen3::Eigen hwy::hwy OpenSSL::Crypto Threads::Threads)
 # Highway has this file include itself, once for each instruction set.

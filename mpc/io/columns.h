@@ -62,12 +62,6 @@ enum class ColumnForm : std::uint8_t {
   extremes,
 };
 
-/// Whether programs may ask for a form, and not only recipes.
-inline bool is_plain(ColumnForm form) {
-  return form == ColumnForm::values || form == ColumnForm::mantissas ||
-         form == ColumnForm::exponents;
-}
-
 /// Whether reading a form holds no more than its result.
 inline bool is_streamed(ColumnForm form) {
   return form == ColumnForm::empty_rows || form == ColumnForm::categories ||

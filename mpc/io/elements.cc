@@ -125,8 +125,7 @@ void append(std::vector<T>& values, const std::string& block, auto convert) {
 }
 
 template <class T>
-Array read_as(BinaryFile& file, const ArrayLayout& layout, auto convert) {
-  std::vector<std::string> blocks = read_blocks(file, layout);
+Array read_as(std::vector<std::string>& blocks, const ArrayLayout& layout, auto convert) {
   std::vector<T> values;
   values.reserve(layout.shape.size());
   for (std::string& block : blocks) {
@@ -136,6 +135,28 @@ Array read_as(BinaryFile& file, const ArrayLayout& layout, auto convert) {
   }
   if (layout.column_major) values = to_row_major(values, layout.shape);
   return {layout.shape, std::move(values)};
+}
+
+Array decode(std::vector<std::string> blocks, const ArrayLayout& layout,
+             std::optional<double> scale, const std::string& path) {
+  const bool real = with_stored_type(
+      layout.dtype, [](auto stored) { return std::floating_point<decltype(number(stored))>; });
+  if (real || scale) {
+    return read_as<double>(blocks, layout, [factor = scale.value_or(1)](auto value) {
+      return static_cast<double>(value) * factor;
+    });
+  }
+  return read_as<std::int64_t>(blocks, layout, [&]<class T>(T value) {
+    if constexpr (std::same_as<T, std::uint64_t>) {
+      if (!std::in_range<std::int64_t>(value)) {
+        throw InputError(fmt::format(
+            "{} holds an unsigned integer of 2^63 or more, and integers are signed; save it as "
+            "int64 or float64",
+            path));
+      }
+    }
+    return static_cast<std::int64_t>(value);
+  });
 }
 
 }  // namespace
@@ -161,25 +182,14 @@ Shape stated_shape(const BinaryFile& file, std::span<const std::uint64_t> extent
   return std::vector<std::int64_t>(extents.begin(), extents.end());
 }
 
+Array decode_elements(std::string bytes, const ArrayLayout& layout, const std::string& path) {
+  std::vector<std::string> blocks;
+  blocks.push_back(std::move(bytes));
+  return decode(std::move(blocks), layout, std::nullopt, path);
+}
+
 Array read_elements(BinaryFile& file, const ArrayLayout& layout, std::optional<double> scale) try {
-  const bool real = with_stored_type(
-      layout.dtype, [](auto stored) { return std::floating_point<decltype(number(stored))>; });
-  if (real || scale) {
-    return read_as<double>(file, layout, [factor = scale.value_or(1)](auto value) {
-      return static_cast<double>(value) * factor;
-    });
-  }
-  return read_as<std::int64_t>(file, layout, [&]<class T>(T value) {
-    if constexpr (std::same_as<T, std::uint64_t>) {
-      if (!std::in_range<std::int64_t>(value)) {
-        throw InputError(fmt::format(
-            "{} holds an unsigned integer of 2^63 or more, and integers are signed; save it as "
-            "int64 or float64",
-            file.path()));
-      }
-    }
-    return static_cast<std::int64_t>(value);
-  });
+  return decode(read_blocks(file, layout), layout, scale, file.path());
 } catch (const std::bad_alloc&) {
   throw LimitError(fmt::format("the array of shape {} in {} does not fit in memory; split it",
                                to_string(layout.shape), file.path()));

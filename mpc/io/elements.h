@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <optional>
 #include <span>
+#include <string>
 
 #include "mpc/io/binary_file.h"
 #include "tercet/array.h"
@@ -44,6 +45,9 @@ struct ArrayLayout {
 
 /// The shape that a header of `file` states. Throws LimitError past the limits above.
 Shape stated_shape(const BinaryFile& file, std::span<const std::uint64_t> extents);
+
+/// The array whose little-endian `bytes` came from the file `path`. They must be just enough.
+Array decode_elements(std::string bytes, const ArrayLayout& layout, const std::string& path);
 
 /// Reads the next array of `file`. With a `scale` the result is real, and multiplied by it. Memory
 /// grows with the bytes that are really there, whatever the layout claims.

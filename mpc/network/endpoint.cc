@@ -12,6 +12,7 @@
 #include <utility>
 #include <vector>
 
+#include "mpc/core/interruption.h"
 #include "mpc/network/grpc_settings.h"
 #include "mpc/network/grpc_stream.h"
 
@@ -181,7 +182,14 @@ void Endpoint::deliver(std::shared_ptr<IncomingStream> call) { impl_->deliver(st
 
 grpc::CompletionQueue& Endpoint::queue() { return impl_->queue(); }
 
-bool Endpoint::poll(std::chrono::milliseconds patience) { return impl_->poll(patience); }
+bool Endpoint::poll(std::chrono::milliseconds patience) {
+  constexpr auto slice = 50ms;
+  for (; patience > 0ms && Interruptible::is_armed(); patience -= slice) {
+    Interruptible::check();
+    if (impl_->poll(std::min(patience, slice))) return true;
+  }
+  return impl_->poll(patience);
+}
 
 void Endpoint::after_each_event(std::function<void()> react) {
   impl_->after_each_event(std::move(react));

@@ -6,6 +6,8 @@
 #include "mpc/protocols/channel.h"
 #include "mpc/protocols/meter.h"
 
+#include "mpc/core/interruption.h"
+
 namespace mpc {
 
 Scheduler::Scheduler(Transport& transport, Streams streams, Meter* meter)
@@ -57,6 +59,7 @@ void Scheduler::meter_round() {
 
 void Scheduler::run_ready() {
   while (!ready_.empty()) {
+    Interruptible::check();
     Strand& strand = *ready_.front();
     ready_.pop_front();
     if (strand.parked) strand.trampoline.next = std::exchange(strand.parked, nullptr);

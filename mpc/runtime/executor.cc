@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "mpc/core/interruption.h"
 #include "mpc/protocols/chunks.h"
 #include "mpc/protocols/meter.h"
 #include "mpc/runtime/accounts.h"
@@ -92,6 +93,7 @@ void Executor::charge(const Step& step) const {
 }
 
 void Executor::run_locally(Slot slot) {
+  Interruptible::check();
   const Step& step = plan_->steps[slot];
   charge(step);
   Value value = step.loads ? load_(step.node.value()) : step.local(context_, take_inputs(slot));

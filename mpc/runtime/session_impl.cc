@@ -41,6 +41,13 @@ Results::Results(std::map<std::string, Array> values, Cost cost, std::optional<P
 
 bool Results::has(const std::string& name) const { return values_.contains(name); }
 
+std::vector<std::string> Results::names() const {
+  std::vector<std::string> all;
+  all.reserve(values_.size());
+  for (const auto& [name, value] : values_) all.push_back(name);
+  return all;
+}
+
 Array Results::at(const std::string& name) const {
   if (!has(name)) {
     throw InputError(fmt::format(

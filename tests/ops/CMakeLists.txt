@@ -7,6 +7,7 @@ tercet_test(ops
 add_executable(op_reference op_reference.cc)
 set_target_properties(op_reference PROPERTIES
                       RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
+target_include_directories(op_reference SYSTEM PRIVATE ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(op_reference PRIVATE tercet_layers fmt::fmt)
 add_custom_target(update_docs op_reference --write ${PROJECT_SOURCE_DIR}/docs/ops.md)
 add_test(NAME OpReference.IsUpToDate COMMAND op_reference --check ${PROJECT_SOURCE_DIR}/docs/ops.md)

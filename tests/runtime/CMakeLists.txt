@@ -24,4 +24,4 @@ tercet_test(random_programs
   SOURCES enclosure.cc random_program.cc random_programs_test.cc
   LINKS test_support)
 
-tercet_test(training SOURCES training_test.cc LINKS tercet_layers tercet::tercet)
+tercet_test(training SOURCES training_test.cc LINKS tercet_layers)

@@ -114,6 +114,7 @@ TEST(Explain, PredictsEveryExampleOfEveryOp) {
 
 TEST(Explain, PredictsEachBenchWorkload) {
   for (const bench::Workload& workload : bench::workloads()) {
+    if (workload.prepare == nullptr) continue;  // It is many programs, on daemons.
     SCOPED_TRACE(workload.name);
     Session session = Session::simulate({.seed = 1});
     const std::int64_t size = workload.default_size > 30'000 ? 30'000 : 100;

@@ -6,6 +6,7 @@
 #include <memory>
 #include <numeric>
 
+#include "mpc/core/interruption.h"
 #include "mpc/graph/op_def.h"
 #include "mpc/graph/source.h"
 #include "mpc/protocols/meter.h"
@@ -85,6 +86,7 @@ RunReport Interpreter::run(const RunRequest& request, const Review& review) {
   };
   for (std::size_t i = 0; i < values.size(); ++i) {
     if (reads[i] == 0) continue;
+    Interruptible::check();
     if (meter) meter->switch_to(i);
     const Node& node = *graph.nodes()[i].node();
     std::vector<Array> operands;

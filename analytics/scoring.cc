@@ -1,0 +1,72 @@
+#include "analytics/scoring.h"
+
+#include <algorithm>
+
+#include "analytics/destinations.h"
+#include "analytics/phrases.h"
+#include "analytics/prediction_table.h"
+#include "mpc/io/text_columns.h"
+#include "tercet/compare.h"
+
+namespace mpc::analytics {
+
+std::vector<double> open_scores(Ledger& ledger, Batches blocks,
+                                const std::function<Tensor(const Batch&)>& score,
+                                std::optional<Party> recipient,
+                                const ProgressListener& on_progress) {
+  const auto count = static_cast<double>(blocks.size());
+  std::vector<double> scores;
+  double done = 0;
+  BatchLoop(ledger, std::move(blocks), [&](const Batch& block) {
+    return Program("predict").reveal(
+        predictions_output, where(block.tensors.back(), score(block), 0), to_recipient(recipient));
+  }).run([&](const Results& results) {
+    on_progress({"predicting", ++done / count});
+    if (results.has(predictions_output))
+      std::ranges::copy(results.at(predictions_output).values(), std::back_inserter(scores));
+  });
+  return scores;
+}
+
+PredictOutcome conclude_prediction(Ledger& ledger, const PredictOptions& options,
+                                   const PredictionPlan& plan, const Tensor& usable,
+                                   PredictOutcome outcome) {
+  PredictReport& report = outcome.report;
+  const Results gaps = ledger.run(
+      Program("predict/gaps").reveal(gaps_output, !usable, to_recipient(report.recipient)));
+  if (gaps.has(gaps_output)) outcome.gaps = gaps.at(gaps_output).values();
+  report.rows = std::ssize(plan.rows);
+  report.key = options.key;
+  report.cost = ledger.cost();
+  report.learned = ledger.disclosures();
+  for (const std::size_t part : plan.parts) {
+    if (!options.key || !options.own_keys || outcome.scores.empty()) break;
+    std::ranges::move(options.own_keys(plan.layout.parts[part]), std::back_inserter(report.keys));
+  }
+  if (std::ssize(report.keys) != report.rows) report.keys.clear();
+  return outcome;
+}
+
+PredictReport predict_by(
+    Session& session, const PredictOptions& options,
+    const std::function<PredictOutcome(Ledger&, const PredictOptions&)>& recipe) {
+  if (options.output) {
+    std::vector<std::string> inputs = options.files;
+    inputs.push_back(options.model);
+    require_output_destination(*options.output, inputs);
+  }
+  PredictOptions with_keys = options;
+  with_keys.own_keys = [&](const Part& part) {
+    return read_texts(part.path, options.key.value(), part.format);
+  };
+  Ledger ledger(session);
+  PredictReport report = report_of(recipe(ledger, with_keys));
+  if (options.output) write_predictions(*options.output, report);
+  return report;
+}
+
+RevealOptions to_recipient(std::optional<Party> recipient) {
+  return recipient ? RevealOptions{.to = {*recipient}} : RevealOptions();
+}
+
+}  // namespace mpc::analytics

@@ -1,0 +1,1 @@
+source <(tercet completion bash)

@@ -1,0 +1,1 @@
+tercet completion fish | source

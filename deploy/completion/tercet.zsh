@@ -1,0 +1,3 @@
+#compdef tercet
+source <(tercet completion zsh)
+_tercet "$@"

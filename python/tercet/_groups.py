@@ -1,0 +1,152 @@
+"""Statistics by group."""
+
+from __future__ import annotations
+
+import copy
+import functools
+from collections.abc import Mapping, Sequence
+
+import tercet as tc
+
+from . import _core
+from ._column import Cells, Column, Rows, numbers
+from ._errors import InputError
+from ._table import Table, as_names, finder
+from ._tensor import Tensor, node, number
+
+STATISTICS = ("count", "sum", "mean", "var", "std", "min", "max")
+
+
+def _key_words(column: Column) -> Tensor:
+    """Integers that are equal just where the cells are."""
+    if column.is_text:
+        return column._keys()[:, :2]
+    values = column.values
+    return tc.astype(values * 2**values.fraction_bits, int)[:, None]
+
+
+class GroupBy:
+    """The groups of a table, from `Table.groupby`. Rows that miss a key are left out.
+
+    Each statistic gives a table of the keys and the results, as pandas does with `as_index=False`.
+    A result that has too few values, or fewer than `min_group`, is missing. How many groups there
+    are stays secret.
+    """
+
+    def __init__(self, table: Table, by: Sequence[str], min_group: int) -> None:
+        if not by:
+            raise InputError("groupby needs a column")
+        self._table = table.dropna(subset=by)
+        self._by = list(by)
+        self._least = min_group
+        self._chosen = [name for name in table if name not in by]
+        self._named = False
+        counts = self._table.mask
+        words = tc.column_stack([_key_words(table[name]) for name in by])
+        self._words = tc.where(counts[:, None], words, 0)
+        keys = [~counts, *self._words.T]
+        self._groups = _core.Groups([_core.SortKey(number(key), False) for key in keys])
+        self._places = table._rows.count
+        if all(table[name].is_text for name in by):
+            slots = [sum(len(label()) for label in table[name]._cells.labels) for name in by]
+            self._places = min(self._places, functools.reduce(int.__mul__, slots))
+        self._sizes = self._total(counts)
+
+    def __getitem__(self, names: str | Sequence[str]) -> GroupBy:
+        """The same groups, for just those columns."""
+        chosen = copy.copy(self)
+        chosen._chosen = [self._table._name(name) for name in as_names(names)]
+        chosen._named = True
+        return chosen
+
+    def _leading(self, result: _core.Node) -> Tensor:
+        return Tensor(result)[: self._places]
+
+    def _first(self, x: Tensor) -> Tensor:
+        return self._leading(self._groups.first(node(x)))
+
+    def _total(self, x: Tensor) -> Tensor:
+        if x.secret:
+            return self._leading(self._groups.sum(number(x)))
+        return self._leading(self._groups.count())  # Only a mask that is all true is public.
+
+    def _spread(self, column: Column, values: Tensor, count: Tensor, ddof: int) -> Tensor:
+        """About each group's own mean, since sums of squares about any other would cancel."""
+        find = finder(self._words, self._first(self._words), self._sizes > 0)
+        means = find(self._total(values) / tc.maximum(count, 1))[0]
+        gaps = tc.where(column.mask, values - means, 0)
+        drift = self._total(gaps)
+        squares = self._total(gaps * gaps) - drift * (drift / tc.maximum(count, 1))
+        return tc.relu(squares) / tc.maximum(count - ddof, 1)
+
+    def _statistic(self, name: str, statistic: str, ddof: int = 1) -> Cells:
+        if statistic not in STATISTICS:
+            raise InputError(f"there is no statistic {statistic!r}; choose one of {STATISTICS}")
+        column = self._table[name]
+        count = self._total(column.mask)
+        least = {"count": 0, "sum": 0, "var": ddof + 1, "std": ddof + 1}.get(statistic, 1)
+        present = count >= (max(least, self._least) if self._least > 1 else least)
+        if statistic == "count":
+            return numbers(count, present)
+        values = tc.where(column.mask, Tensor(number(column.values)), 0)
+        if statistic == "sum":
+            result = self._total(values)
+        elif statistic == "mean":
+            result = self._total(values) / tc.maximum(count, 1)
+        elif statistic == "min":
+            filled = tc.where(column.mask, values, tc.max(values))
+            result = self._leading(self._groups.min(node(filled)))
+        elif statistic == "max":
+            filled = tc.where(column.mask, values, tc.min(values))
+            result = self._leading(self._groups.max(node(filled)))
+        else:
+            result = self._spread(column, values, count, ddof)
+        return numbers(tc.sqrt(result) if statistic == "std" else result, present)
+
+    def _result(self, cells: Mapping[str, Cells]) -> Table:
+        keys = {name: self._table[name]._cells.moved(self._first) for name in self._by}
+        if keys.keys() & cells.keys():
+            raise InputError("a result would have the name of a key; name it through agg")
+        rows = Rows(self._places, object(), self._sizes >= max(self._least, 1))
+        return Table(rows, {**keys, **cells}, self._by)
+
+    def _each(self, statistic: str, ddof: int = 1) -> Table:
+        takes_text = self._named or statistic == "count"
+        names = [name for name in self._chosen if takes_text or not self._table[name].is_text]
+        return self._result({name: self._statistic(name, statistic, ddof) for name in names})
+
+    def agg(self, **results: tuple[str, str]) -> Table:
+        """Named results, as in `agg(pay=("salary", "mean"), staff=("salary", "count"))`."""
+        return self._result({name: self._statistic(*pair) for name, pair in results.items()})
+
+    def size(self) -> Table:
+        """How many rows each group has, as the column "size"."""
+        return self._result({"size": numbers(self._sizes, tc.ones(self._places, bool))})
+
+    def count(self) -> Table:
+        """How many cells are not missing."""
+        return self._each("count")
+
+    def sum(self) -> Table:
+        """The exact totals. It and those below skip columns of text."""
+        return self._each("sum")
+
+    def mean(self) -> Table:
+        """The means."""
+        return self._each("mean")
+
+    def var(self, ddof: int = 1) -> Table:
+        """The variances, by default a sample's."""
+        return self._each("var", ddof)
+
+    def std(self, ddof: int = 1) -> Table:
+        """The square roots of the variances, which are good to a few ulps."""
+        return self._each("std", ddof)
+
+    def min(self) -> Table:
+        """The least values, each of which is some row's own."""
+        return self._each("min")
+
+    def max(self) -> Table:
+        """The greatest values, each of which is some row's own."""
+        return self._each("max")

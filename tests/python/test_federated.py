@@ -1,0 +1,76 @@
+import shutil
+import time
+
+import numpy as np
+import pytest
+import tercet as tc
+from conftest import command
+from tercet import federated
+
+
+def running_total(name="shop/sums", **options):
+    values = federated.contributor_input("values", 4, bounds=(0, 100), dtype=int, rows="at_most")
+    total = tc.state("total", 0, bounds=(0, 1e12))
+    following = tc.clip(total + federated.federated_sum(values.sum()), 0, 10**12)
+    program = tc.Program("round").update(total, following).reveal("total", following)
+    return federated.FederatedComputation(name, program, min_contributors=2, **options)
+
+
+def test_two_rounds_give_thirty(s):
+    sums, data = running_total(), [[0, 3, 5, 1], {"values": np.array([2, 4])}]
+    sums(s, data)
+    assert dict(sums(s, data)) == {"total": 30, "contributors": 2}
+    with pytest.raises(tc.PolicyError, match="needs 2"):
+        sums(s, data[:1])
+    assert sums(s, streams=[(1, list(range(9)))])["total"] == 66
+
+
+def test_names_hashes_and_forms():
+    assert len({running_total(), running_total(), running_total("other")}) == 2
+    assert running_total() != running_total(privacy=(1, 1e-6))
+    assert "values: secret integer[4]" in running_total().type_signature
+    assert running_total().map_reduce_form["accumulate"].name == "shop/sums/accumulate"
+    assert ("valid", [0, 1, 2]) in (
+        running_total().distribute_aggregate_form["client_to_server_aggregation"].explain().openings
+    )
+    with pytest.raises(tc.InputError, match="invalid"):
+        running_total("^invalid^")
+
+
+def test_words_through_a_dictionary_and_a_broadcast_model(s):
+    words = tc.Dictionary(["no", "yes"], unk=0)
+    ids = federated.contributor_input("words", 2, dictionary=words)
+    model = tc.nn.Embedding(3, 1)
+    model.load_state_dict(s, {"weight": [[0.0], [-1.0], [2.0]]})
+    mean = federated.federated_mean(model(ids).sum(), bounds=(-3, 3))
+    moods = federated.FederatedComputation(
+        "moods", tc.Program("round").reveal("mean", mean), min_contributors=1, broadcast=model
+    )
+    assert moods(s, [["yes", "yes"], ["no", "eh"]])["mean"] == pytest.approx(1, abs=1e-4)
+
+
+def test_eligibility_has_the_bytes_of_its_fields():
+    info = federated.create_task_eligibility_info(3, ["a"], [1])
+    assert info.serialize() == b"\x08\x03\x12\x08\x0a\x01a\x15\x00\x00\x80\x3f"
+    assert federated.TaskEligibilityInfo.parse(info.serialize()).task_weights == {"a": 1}
+
+
+def test_contributors_on_daemons(daemons, tmp_path):
+    for name in "ab":
+        command("keygen", tmp_path / name, "--name", name)
+        shutil.copy(daemons.client.with_name("cluster.toml"), tmp_path / name)
+        for config in daemons.parties:
+            command("contributors", "add", tmp_path / name / f"{name}.card", "--config", config)
+    (tmp_path / "b.csv").write_text("value\n2\n4\n")
+    phone = federated.Contributor(tmp_path / "a/client.toml")
+    with tc.Session.connect(daemons.client) as s:
+        job = s.submit(running_total().job(target=2))
+        deadline = time.monotonic() + 120
+        while not (tasks := phone.check_in(phone.eligibility([9], lambda facts: facts.rows))):
+            assert time.monotonic() < deadline
+            time.sleep(0.1)
+        assert phone.contribute(tasks[0], [9]) == "stored"
+        assert phone.eligibility([9]).task_weights == {"shop/sums": 0}
+        guests = {tmp_path / "b/client.toml": tmp_path / "b.csv"}
+        assert phone.contribute_for(tasks[0], guests) == [("stored", "")]
+        assert s.wait(job)["total"] == 15

@@ -1,0 +1,178 @@
+"""Tables against pandas, from memory, from files and from daemons."""
+
+import numpy as np
+import pandas as pd
+import pytest
+import tercet as tc
+from conftest import command
+
+STAFF = pd.DataFrame(
+    {
+        "id": ["a1", "b2", "c3", "d4", None, "f6", "g7", "h8"],
+        "role": ["nurse", "doctor", "nurse", "Köchin", "nurse", None, "doctor", "nurse"],
+        "age": [31, 45, 52, 28, 39, 61, 47, 25],
+        "height": [1.75, np.nan, 1.5, 1.625, 1.875, 1.75, 2.0, np.nan],
+    }
+)
+PAY = pd.DataFrame(
+    {
+        "id": ["h8", "c3", "zz", "b2", None, "g7", "a1", None],
+        "salary": [30000.5, 41000.0, 1.0, 90000.25, 2.0, np.nan, 35000.0, 3.0],
+        "site": ["east", "west", "east", "east", "west", "west", "north", "east"],
+    }
+)
+
+
+@pytest.fixture(params=["frames", "files", "daemons"])
+def tables(request, tmp_path):
+    frames = {"staff": STAFF, "pay": PAY}
+    for name, frame in frames.items():
+        frame.to_csv(tmp_path / name, index=False)
+    if request.param != "daemons":
+        with tc.Session.simulate() as s:
+            sources = (
+                frames.values() if request.param == "frames" else map(tmp_path.joinpath, frames)
+            )
+            yield s, *(s.table(source, owner=i) for i, source in enumerate(sources))
+        return
+    daemons = request.getfixturevalue("daemons")
+    for party, name in enumerate(frames):
+        daemons.add(party, name, tmp_path / name)
+    with tc.Session.connect(daemons.client) as s:
+        yield s, s.table("party0:staff"), s.table("party1:pay")
+
+
+def same(found, expected):
+    expected = expected.reset_index(drop=True)
+    assert list(found.columns) == list(expected.columns)
+    for name in expected:
+        cells = [None if pd.isna(cell) else cell for cell in found[name]]
+        wanted = [None if pd.isna(cell) else cell for cell in expected[name]]
+        assert cells == [
+            pytest.approx(x, abs=1e-3) if isinstance(x, float) else x for x in wanted
+        ], name
+
+
+def test_statistics_skip_missing_cells_and_have_ddof_one(tables):
+    s, staff, _ = tables
+    names = "count sum mean var std min max median".split()
+    found = s.reveal({name: getattr(staff[" Height"], name)() for name in names})
+    assert found == pytest.approx({x: getattr(STAFF["height"], x)() for x in names}, abs=1e-4)
+    for name in ("corr", "cov"):
+        expected = getattr(STAFF["age"], name)(STAFF["height"])
+        assert s.reveal(getattr(staff["age"], name)(staff["height"])) == pytest.approx(
+            expected, abs=1e-3
+        )
+
+
+def test_filters_and_computed_columns(tables):
+    s, staff, _ = tables
+
+    def work(t):
+        t = t.assign(ratio=t["age"] / t["height"], filled=t["height"].fillna(9) - 1)
+        return t[(t["role"] != "doctor") & ~(t["height"] > 1.8) | t["id"].isin(["g7", "x"])]
+
+    same(s.reveal(work(staff)), work(STAFF))
+    same(s.reveal(staff.dropna()), STAFF.dropna())
+    assert s.reveal(staff["age"][staff["height"].isna()]).tolist() == [45, 25]
+    assert s.reveal(staff[staff["age"] > 99]).empty
+
+
+@pytest.mark.parametrize("how", ["inner", "left"])
+def test_joins_match_no_missing_key(tables, how):
+    s, staff, pay = tables
+    expected = STAFF.merge(PAY.dropna(subset="id"), on="id", how=how)
+    same(s.reveal(tc.join(staff, pay, on="id", how=how)), expected)
+
+
+def test_groups_of_a_join(tables):
+    s, staff, pay = tables
+    joined, expected = tc.join(staff, pay, on="id"), STAFF.merge(PAY.dropna(subset="id"), on="id")
+    results = {name: ("salary", name) for name in "count sum mean std min max".split()}
+    for by in ("role", ["site", "role"]):
+        same(
+            s.reveal(joined.groupby(by).agg(**results)),
+            expected.groupby(by, as_index=False).agg(**results),
+        )
+
+
+def test_groups_of_stacked_tables_and_by_numbers(s):
+    halves = STAFF[:3], STAFF[3:].iloc[:, ::-1]
+    staff = tc.concat([s.table(half, owner=i) for i, half in enumerate(halves)])
+    same(s.reveal(staff), STAFF)
+    same(
+        s.reveal(staff.groupby("role").mean()),
+        STAFF.groupby("role", as_index=False).mean(numeric_only=True),
+    )
+    same(s.reveal(staff.groupby("height").size()), STAFF.groupby("height", as_index=False).size())
+    large = s.reveal(staff.groupby("role", min_group=2)["height"].mean())
+    same(large, pd.DataFrame({"role": ["doctor", "nurse"], "height": [None, 5.125 / 3]}))
+
+
+def test_what_is_opened_shows_neither_a_filtered_row_nor_its_place(s, monkeypatch):
+    staff, opened, run = s.table(STAFF), [], s.run
+    monkeypatch.setattr(s, "run", lambda program: opened.append(run(program)) or opened[-1])
+    s.reveal(staff[staff["age"] == 52])
+    assert all(values[0].any() and not values[1:].any() for values in opened[0].values())
+
+
+def test_pandas_own_dtypes_and_whole_keys(s):
+    left = pd.DataFrame(
+        {
+            "id": [7.0, np.nan, 9.0],
+            "big": pd.array([2**60 + 1, None, 3], dtype="Int64"),
+            "flag": [True, False, True],
+            "kind": pd.Categorical(["x", None, "y"]),
+        }
+    )
+    right = {"id": ["9", "7"], "n": np.array([1, 2], np.uint8)}
+    found = s.reveal(tc.join(s.table(left), s.table(right, owner=1), on="id"))
+    assert found.values.tolist() == [[7, 2**60 + 1, True, "x", 2], [9, 3, True, "y", 1]]
+    assert s.reveal(s.table(left)["big"]).tolist() == [2**60 + 1, None, 3]
+
+
+def test_mistakes_are_refused(s):
+    staff, pay = s.table(STAFF), s.table(PAY, owner=1)
+    for mistake, words in [
+        (lambda: staff["wage"], "'age'"),
+        (lambda: staff["age"] + pay["salary"], "different tables"),
+        (lambda: staff["role"].mean(), "text"),
+        (lambda: staff["age"] == "31", "compared"),
+        (lambda: tc.concat([staff, pay]), "not the same"),
+        (lambda: tc.concat([staff, pay], axis=1), "share a column"),
+        (lambda: tc.join(staff, staff, on="id"), "'role'"),
+        (lambda: s.table(STAFF, bounds={"age": (0, 40)})["age"].sum(), "'age'.*bounds"),
+        (lambda: s.table(STAFF, bounds={"aged": (0, 40)}), "'aged'"),
+        (lambda: s.table([1, 2]), "DataFrame"),
+    ]:
+        with pytest.raises(tc.InputError, match=words):
+            mistake()
+    with pytest.raises(tc.RangeError, match="join"):
+        s.reveal(tc.join(staff, tc.concat([pay, pay]), on="id")["salary"].sum())
+    with pytest.raises(tc.LimitError, match="max_categories"):
+        s.reveal(s.table(STAFF, max_categories=2)["role"])
+
+
+def test_each_party_brings_only_its_own_table(tmp_path):
+    PAY.to_csv(tmp_path / "pay.csv", index=False)
+
+    def body(s):
+        staff = s.table(STAFF if s.party == 0 else None, owner=0)
+        pay = s.table(tmp_path / "pay.csv" if s.party == 1 else None, owner=1)
+        return s.reveal(tc.join(staff, pay, on="id").groupby("role")["salary"].sum(), to=2)
+
+    first, second, third = tc.simulate_parties(body)
+    assert first is None and second is None
+    assert third.values.tolist() == [["doctor", 90000.25], ["nurse", 106000.5]]
+
+
+def test_an_upload_is_a_table_of_numbers(daemons, tmp_path):
+    STAFF[["age"]].to_csv(tmp_path / "ages.csv", index=False)
+    command("share", tmp_path / "ages.csv", "--name", "ages", "--config", daemons.client)
+    with tc.Session.connect(daemons.client) as s:
+        ages = s.table("client:ages")
+        found = s.reveal([ages["age"].std(), ages["age"].count(), ages.to_tensor().sum()])
+        assert found == pytest.approx([STAFF["age"].std(), 8, 328], abs=1e-3)
+        assert s.reveal(ages.groupby("age").size())["size"].tolist() == [1] * 8
+        with pytest.raises(tc.InputError, match="client:ages"):
+            s.table("client:agse")
