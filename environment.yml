@@ -24,7 +24,7 @@ dependencies:
   - pkg-config
   - prometheus-cpp
   - python
-  - spdlog
+  - spdlog >=1.15
   - strace
   - tomlplusplus
   - zlib

@@ -1,6 +1,6 @@
 #include "analytics/classes.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <exception>
 #include <string_view>

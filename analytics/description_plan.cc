@@ -1,6 +1,7 @@
 #include "analytics/description_plan.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "analytics/flat_columns.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

@@ -1,6 +1,6 @@
 #include "analytics/learner.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 #include <memory>

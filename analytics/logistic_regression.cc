@@ -1,6 +1,6 @@
 #include "analytics/logistic_regression.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

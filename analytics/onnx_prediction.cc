@@ -1,6 +1,7 @@
 #include "analytics/onnx_prediction.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>

@@ -1,6 +1,6 @@
 #include "analytics/pooling.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

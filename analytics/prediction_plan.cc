@@ -1,6 +1,7 @@
 #include "analytics/prediction_plan.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "mpc/io/names.h"
 #include "tercet/error.h"

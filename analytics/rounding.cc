@@ -1,6 +1,6 @@
 #include "analytics/rounding.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

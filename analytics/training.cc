@@ -1,6 +1,6 @@
 #include "analytics/training.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "analytics/categories.h"
 #include "analytics/destinations.h"

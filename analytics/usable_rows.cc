@@ -1,6 +1,6 @@
 #include "analytics/usable_rows.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "analytics/phrases.h"
 #include "tercet/compare.h"

@@ -1,6 +1,6 @@
 #include "bench/aggregate.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <chrono>

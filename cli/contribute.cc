@@ -1,6 +1,7 @@
 #include "cli/contribute.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <charconv>
@@ -62,8 +63,10 @@ struct Choice {
 
 Choice choose(const std::vector<TaskFacts>& tasks, const Weights& weights, double rest_hours) {
   Choice choice;
+  for (const auto& [name, weight] : weights) choice.declined[name] = "no task of that name is open";
   for (const TaskFacts& facts : tasks) {
     const std::string& name = facts.task.name;
+    choice.declined.erase(name);
     const float weight =
         weights.contains(name) ? weights.at(name) : (weights.empty() ? 1.0F : 0.0F);
     const std::chrono::duration<double, std::ratio<3600>> rested =

@@ -1,6 +1,6 @@
 #include "cli/format_flags.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <map>
 #include <optional>

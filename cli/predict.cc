@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -34,7 +35,14 @@ void run_predict(const analytics::PredictOptions& options, const analytics::Onnx
   const auto recipe = [&](Session& session, const analytics::PredictOptions& named) {
     return analytics::predict_onnx(session, named, onnx);
   };
-  print_predict(on_local_parties(options, recipe), {options.output, json, true});
+  const analytics::PredictReport report = on_local_parties(options, recipe);
+  if (onnx.columns.empty() && report.schema.features.size() > 1) {
+    warn(
+        fmt::format("the model got the columns {}; if it was trained on another order, give that "
+                    "with --columns",
+                    fmt::join(analytics::feature_names(report.schema), ", ")));
+  }
+  print_predict(report, {options.output, json, true});
 }
 
 void print_predict(const analytics::PredictReport& report, const Printing& printing) {
@@ -55,11 +63,6 @@ void print_predict(const analytics::PredictReport& report, const Printing& print
   if (report.recipient)
     text +=
         entry("Revealed to", {printable(analytics::describe(*report.recipient, report.parties))});
-  if (report.schema.imported) {
-    text += entry(
-        "Columns",
-        {printable(fmt::format("{}", fmt::join(analytics::feature_names(report.schema), ", ")))});
-  }
   text += entry("Prediction", {meaning(report.schema)});
   if (output) text += entry("Written to", {printable(*output)});
   write_result(text + account(detect_terminal(STDOUT_FILENO), report.cost, report.parties,

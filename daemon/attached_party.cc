@@ -1,6 +1,7 @@
 #include "daemon/attached_party.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
@@ -9,6 +10,7 @@
 #include "daemon/digests.h"
 #include "daemon/exchange.h"
 #include "daemon/script_review.h"
+#include "mpc/core/hex.h"
 #include "mpc/graph/op_def.h"
 #include "mpc/graph/serialize.h"
 #include "mpc/runtime/service/bundle.h"
@@ -216,7 +218,7 @@ std::vector<RunReport> AttachedParty::run(const RunRequest& request) {
                            : client_.allow_all ? ""
                                                : programs_.at(graph.digest());
   const std::string step =
-      fmt::format("run '{}' ({:02x})", graph.program().name(), fmt::join(graph.digest(), ""));
+      fmt::format("run '{}' ({})", graph.program().name(), to_hex(graph.digest()));
 
   const bool reads = reads_held_values(graph);
   std::optional<v1::Grant> grant;

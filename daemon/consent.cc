@@ -1,6 +1,6 @@
 #include "daemon/consent.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <set>

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "mpc/core/digest.h"
+#include "mpc/core/hex.h"
 #include "tercet/error.h"
 
 namespace mpc::daemon {
@@ -17,9 +18,7 @@ namespace {
 using google::protobuf::FieldDescriptor;
 using google::protobuf::Message;
 
-std::string hexadecimal(const Digest& digest) {
-  return fmt::format("{:02x}", fmt::join(digest, ""));
-}
+std::string hexadecimal(const Digest& digest) { return to_hex(digest); }
 
 // Element `i` of a repeated field, or the value of any other. No schema of ours contains itself.
 // NOLINTBEGIN(misc-no-recursion)

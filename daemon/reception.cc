@@ -1,6 +1,6 @@
 #include "daemon/reception.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <chrono>
 #include <utility>

@@ -1,6 +1,7 @@
 #include "daemon/runner.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <chrono>
 #include <new>

@@ -1,6 +1,7 @@
 #include "daemon/script_review.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <map>
@@ -106,9 +107,10 @@ class ScriptReviewer {
     require_plain_feed(source);
     source_named(work_, source.path, false);
     say(fmt::format(
-        "Feeds {} with {}'{}'{}{}{}", input, words_for(source.form), source.path,
+        "Feeds {} with {}'{}'{}{}{}{}", input, words_for(source.form), source.path,
         source.columns.empty() ? "" : fmt::format(", columns {}", fmt::join(source.columns, ", ")),
         source.centered ? ", centred" : "",
+        source.allows_missing && source.form == ColumnForm::values ? ", with 0 for a gap" : "",
         source.scale == 1 ? "" : fmt::format(", times {}", source.scale)));
   }
 
@@ -236,8 +238,8 @@ Review review_script(const v1::Work& work, const std::string& client,
 }
 
 std::vector<std::string> openings_of(const Graph& graph, const Outlook& outlook,
-                                     const std::string& client,
-                                     const analytics::PartyNames& names) {
+                                     const std::string& client, const analytics::PartyNames& names,
+                                     bool inputs_are_totals) {
   std::vector<std::string> lines;
   for (const Output& output : graph.program().outputs()) {
     std::vector<std::string> whom;
@@ -248,10 +250,12 @@ std::vector<std::string> openings_of(const Graph& graph, const Outlook& outlook,
     const Source source = output.value.node()->op->source;
     const bool is_raw =
         output.value.type().secret && (source == Source::input || source == Source::state);
-    const std::string origin =
+    std::string origin =
         is_raw ? fmt::format("that is EVERY VALUE of the {} '{}'",
                              source == Source::input ? "input" : "state", output.value.name())
                : "from " + output.value.node()->describe();
+    if (inputs_are_totals && is_raw && source == Source::input)
+      origin = fmt::format("that is the total '{}'", output.value.name());
     lines.push_back(fmt::format("Reveals to {}: '{}', a {} {}", fmt::join(whom, " and "),
                                 output.name, to_string(output.value.type()), origin));
   }

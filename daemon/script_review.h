@@ -18,6 +18,7 @@ void list_ops(const Graph& graph, std::vector<std::string>& lines);
 
 /// What one run of `graph` reveals, and to whom.
 std::vector<std::string> openings_of(const Graph& graph, const Outlook& outlook,
-                                     const std::string& client, const analytics::PartyNames& names);
+                                     const std::string& client, const analytics::PartyNames& names,
+                                     bool inputs_are_totals = false);
 
 }  // namespace mpc::daemon

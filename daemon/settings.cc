@@ -1,6 +1,6 @@
 #include "daemon/settings.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/stat.h>
 
 #include <utility>

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "mpc/core/hex.h"
 #include "mpc/runtime/inputs.h"
 #include "mpc/runtime/service/bundle.h"
 #include "tercet/error.h"
@@ -60,7 +61,7 @@ std::string round_id(const v1::Offer& offer) {
   Hasher hasher("tercet.v1 offer");
   hasher.text(offer.tag()).text(offer.computation());
   for (const std::string& values : offer.broadcast()) hasher.text(values);
-  return fmt::format("{:02x}", fmt::join(hasher.finish(), ""));
+  return to_hex(hasher.finish());
 }
 
 // The long part goes to a party at random, to spread the load.

@@ -1,6 +1,6 @@
 #include "tercet/eligibility.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 #include <set>

@@ -87,7 +87,8 @@ const OpDef& markers::count() {
 
 DataInput data_input_of(const Node& node) {
   v1::DataInput message;
-  message.ParseFromString(node.attribute<std::string>("declaration"));
+  if (!message.ParseFromString(node.attribute<std::string>("declaration")))
+    throw InputError(node.describe() + " is malformed; declare it with contributor_input");
   return decode_input(message);
 }
 

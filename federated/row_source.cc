@@ -106,6 +106,11 @@ class CsvReader final : public RowSource::Reader {
       : input_(input), source_(std::move(source)) {
     require_width(input, cells_);
     inspect_table(source_.path, source_.format);  // Refuses a last row of totals.
+    if (!input.dictionary || !source_.columns.empty()) return;
+    if (input.dictionary->reverse_lookup(input.dictionary->lookup(cells_.name(0))).empty()) return;
+    throw InputError(source_.path +
+                     " starts with a word of the dictionary, which would be lost as "
+                     "its header; put a line such as 'header' above it");
   }
 
   Array read(std::int64_t rows) override {
@@ -165,12 +170,24 @@ Array RowSource::next() {
   return checked_values({input_->name, type, values.reshaped(type.shape)});
 }
 
+void require_named_columns(const DataInput& input, const ContributorData& data) {
+  const File* file = std::get_if<File>(&entry_for(input, data));
+  if (file == nullptr || row_size(input) == 1 || !columns_of(input, *file).columns.empty() ||
+      is_array_file(file->path))
+    return;
+  throw InputError(fmt::format(
+      "input '{}' does not name its columns, so those of {} could be added to another "
+      "contributor's in a different order; the analyst must name them, or use a .npy file",
+      input.name, file->path));
+}
+
 std::int64_t count_rows(const DataInput& input, const ContributorData& data) {
   const ContributorData::mapped_type& entry = entry_for(input, data);
   if (const auto* values = std::get_if<Array>(&entry))
     return rows_in(input, values->shape(), "its data");
   if (const auto* texts = std::get_if<Texts>(&entry))
     return rows_in(input, {std::ssize(*texts)}, "its data");
+  require_named_columns(input, data);
   const ColumnSource source = columns_of(input, std::get<File>(entry));
   if (is_array_file(source.path))
     return rows_in(input, ArrayFile(source.path).shape(), source.path);

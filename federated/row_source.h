@@ -27,6 +27,9 @@ class RowSource {
   std::unique_ptr<Reader> reader_;
 };
 
+/// Throws InputError if a contributor's CSV file would be read by the positions of its columns.
+void require_named_columns(const DataInput& input, const ContributorData& data);
+
 /// How many rows `data` has for an input whose dictionary may be missing. Throws an Error if it has
 /// none that could fit.
 std::int64_t count_rows(const DataInput& input, const ContributorData& data);

@@ -78,6 +78,7 @@ class Splitter {
     if (stages_.aggregates.empty()) cut_update();  // For the name of an op that reads data.
     stages_.require_sound();
     cut_update();
+    require_padding_told_apart();
     Stages portable = stages_;
     portable.work = stages_.work = Pipeline::run(stages_.work).program;
     portable.prepare = with_named_states(stages_.prepare);
@@ -109,6 +110,19 @@ class Splitter {
                             update_.copy(value, "the update of " + state.node()->describe()));
     for (const auto& [name, value, to] : round_.outputs())
       stages_.update.reveal(name, update_.copy(value, "the output '" + name + "'"), {.to = to});
+  }
+
+  void require_padding_told_apart() const {
+    for (const DataInput& input : stages_.inputs) {
+      if (!input.dictionary || input.rows == Rows::exactly ||
+          input.dictionary->reverse_lookup(0).empty() ||
+          given_.contains(presence_prefix + input.name))
+        continue;
+      refuse(
+          fmt::format("the padding of '{}' would count as its dictionary's first word; give the "
+                      "dictionary an unk of 0, or mask the rows with rows_present",
+                      input.name));
+    }
   }
 
   // What holds in every stage.

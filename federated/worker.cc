@@ -42,6 +42,7 @@ Worker::Worker(const Stages& stages, const Broadcast& broadcast, RandomStream& r
 Words Worker::contribution(const ContributorData& data, const std::string& contributor) try {
   std::vector<Array> rows;
   for (const DataInput& input : stages_.inputs) {
+    require_named_columns(input, data);
     RowSource source(input, data);
     std::int64_t count = rows.emplace_back(source.next()).shape()[0];
     if (input.rows != Rows::first) count += source.next().shape()[0];

@@ -1,6 +1,6 @@
 #include "tercet/losses.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <numeric>
 #include <string_view>

@@ -97,7 +97,7 @@ def frequency(step: int) -> float:
 
 
 def dot(x: Sequence[float], y: Sequence[float]) -> float:
-    return math.fsum(a * b for a, b in zip(x, y, strict=False))
+    return math.fsum(a * b for a, b in zip(x, y, strict=True))
 
 
 def least_squares(columns: list[list[float]], values: list[float]) -> list[float]:
@@ -109,7 +109,7 @@ def least_squares(columns: list[list[float]], values: list[float]) -> list[float
         square = dot(work[i], work[i])
         for j in range(i + 1, size + 1):
             share = upper[i][j] = dot(work[i], work[j]) / square
-            work[j] = [b - share * a for a, b in zip(work[i], work[j], strict=False)]
+            work[j] = [b - share * a for a, b in zip(work[i], work[j], strict=True)]
     solution = [0.0] * size
     for i in reversed(range(size)):
         solution[i] = upper[i][size] - dot(upper[i][i + 1 : size], solution[i + 1 :])
@@ -149,9 +149,9 @@ def fit(target: Target) -> Series:
     ]
     # The slope has few bits, so it is rounded first and the rest makes up for that.
     slope = round(least_squares([*columns, points], values)[-1] * 2**SLOPE_BITS)
-    rest = [y - math.ldexp(slope * x, -SLOPE_BITS) for x, y in zip(points, values, strict=False)]
+    rest = [y - math.ldexp(slope * x, -SLOPE_BITS) for x, y in zip(points, values, strict=True)]
     constant, *weights = least_squares(columns, rest)
-    harmonics = [harmonic(*pair) for pair in zip(weights[::2], weights[1::2], strict=False)]
+    harmonics = [harmonic(*pair) for pair in zip(weights[::2], weights[1::2], strict=True)]
     return Series(round(constant * 2**OUTPUT_BITS), slope, step, harmonics)
 
 
@@ -161,7 +161,7 @@ def checked_error(target: Target, series: Series) -> float:
     values = [series(x) for x in points]
     # Hundreds of points fall on each ripple, so far less than a hundredth hides between them.
     slack = series.rounding() + target.tolerance / 100
-    error = max(abs(y - target.function(x)) for x, y in zip(points, values, strict=False)) + slack
+    error = max(abs(y - target.function(x)) for x, y in zip(points, values, strict=True)) + slack
     if error > target.tolerance:
         raise SystemExit(f"{target.name}: the error {error:.2e} is over {target.tolerance:.2e}")
     low, high = target.limits or (-math.inf, math.inf)
@@ -176,7 +176,8 @@ def series_source(target: Target) -> str:
     rows = "".join(f"{{{cosine}, {sine}, {bits}}}," for cosine, sine, bits in series.harmonics)
     return (
         f"// The error is at most {error:.2e}.\n"
-        f"constexpr std::array<Harmonic, {target.harmonics}> {target.name}_harmonics{{{{{rows}}}}};\n"
+        f"constexpr std::array<Harmonic, {target.harmonics}>"
+        f" {target.name}_harmonics{{{{{rows}}}}};\n"
         f"const Series {target.name}{{.low = {target.low}, .high = {target.high},"
         f" .constant = {series.constant}, .slope = {series.slope}, .step = {series.step},"
         f" .harmonics = {target.name}_harmonics}};\n"

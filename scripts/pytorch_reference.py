@@ -227,7 +227,8 @@ def write_optimizers(lines: list[str]) -> None:
 
 def main() -> None:
     torch.set_default_dtype(torch.float64)
-    lines = [f"# Version 1. Written by scripts/pytorch_reference.py with PyTorch {torch.__version__}."]
+    version = torch.__version__
+    lines = [f"# Version 1. Written by scripts/pytorch_reference.py with PyTorch {version}."]
     write_modules(lines)
     write_losses(lines)
     write_optimizers(lines)

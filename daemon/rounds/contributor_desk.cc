@@ -7,6 +7,7 @@
 
 #include "federated/assignment.h"
 #include "federated/contribution.h"
+#include "mpc/core/hex.h"
 
 namespace mpc::daemon {
 namespace {
@@ -110,7 +111,7 @@ RoundTable::Upload ContributorDesk::authenticated(const v1::Contribution& part,
                            has_signed))
     throw not_enrolled("the key that signed as '" + part.contributor().substr(0, 80) + "'",
                        round.population, config);
-  return {part.contributor(), fmt::format("{:02x}", fmt::join(digest, ""))};
+  return {part.contributor(), to_hex(digest)};
 }
 
 void ContributorDesk::upload(const v1::ContributorRequest& request, const PartyConfig& config,

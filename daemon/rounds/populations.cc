@@ -1,6 +1,6 @@
 #include "daemon/rounds/populations.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "federated/accounting.h"
 #include "mpc/network/card.h"

@@ -1,6 +1,6 @@
 #include "daemon/rounds/privacy_budget.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

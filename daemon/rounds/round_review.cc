@@ -1,6 +1,7 @@
 #include "daemon/rounds/round_review.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>
@@ -8,6 +9,7 @@
 #include "daemon/script_review.h"
 #include "federated/accounting.h"
 #include "federated/round.h"
+#include "mpc/core/hex.h"
 #include "mpc/network/config_values.h"
 
 namespace mpc::daemon {
@@ -103,7 +105,7 @@ std::string state_model_of(const Stages& stages) {
   std::ranges::replace(name, '/', '.');
   if (name.size() <= 64) return name;
   const Digest digest = Hasher("tercet.v1 state model").text(name).finish();
-  return fmt::format("{}-{:02x}", name.substr(0, 47), fmt::join(std::span(digest).first(8), ""));
+  return name.substr(0, 47) + "-" + to_hex(std::span(digest).first(8));
 }
 
 Review review_round(const v1::Work& work, const std::string& client,
@@ -153,7 +155,7 @@ Review review_round(const v1::Work& work, const std::string& client,
       static_cast<std::int64_t>(std::min(memory + static_cast<double>(working), 0x1p62));
 
   const Graph update = federated::graph_of(stages.update);
-  std::ranges::copy(openings_of(update, {.sorts = sorts}, client, names),
+  std::ranges::copy(openings_of(update, {.sorts = sorts}, client, names, true),
                     std::back_inserter(review.openings));
   review.openings.emplace_back("Reveals to everyone: the number of valid contributions");
   review.lines.insert(review.lines.end(), review.openings.begin(), review.openings.end());

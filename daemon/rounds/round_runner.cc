@@ -1,6 +1,7 @@
 #include "daemon/rounds/round_runner.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
@@ -188,7 +189,12 @@ class RoundRunner {
     store_.audit.add(
         job_.client(), "closed", job_.id(),
         fmt::format("{} valid contribution(s), and {} invalid", round.valid(), round.dropped()));
-    round.require_valid(least_contributors());
+    try {
+      round.require_valid(least_contributors());
+    } catch (const PolicyError& error) {
+      throw PolicyError(
+          fmt::format("{}. Its population is '{}'", error.what(), order_.population()));
+    }
     spend_budget(ring_, store_, *services_.settings.current(), charge);
   }
 

@@ -1,6 +1,6 @@
 #include "daemon/store/database.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sqlite3.h>
 
 #include <utility>

@@ -1,6 +1,6 @@
 #include "daemon/store/roster.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace mpc::daemon {
 

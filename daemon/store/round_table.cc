@@ -1,6 +1,6 @@
 #include "daemon/store/round_table.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "daemon/store/vault.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <openssl/evp.h>
 #include <openssl/rand.h>
 

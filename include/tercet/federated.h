@@ -30,7 +30,7 @@ struct ContributorInputOptions {
   Bounds bounds{};
   Kind kind = Kind::real;
   Rows rows = Rows::exactly;
-  /// For a CSV file that names none itself. If empty, every column in the file's order.
+  /// Of a CSV file. Contributors can bring one of several columns only if they are named.
   std::vector<std::string> columns{};
   /// Multiplies the values of a file, as `File::scale` does.
   double scale = 1;

@@ -1,4 +1,6 @@
 // The ops that work element by element.
+#include <fmt/format.h>
+
 #include <cmath>
 #include <functional>
 #include <numbers>
@@ -63,7 +65,21 @@ Tensor truncated_quotient(const Tensor& x, double divisor) {
   return floor_divide(abs(x), size) * sign(x) * (divisor < 0 ? -1 : 1);
 }
 
+// A scaler's result is of size 1, so an ulp of its data must stay small after the division.
+void require_fine_data(const Call& call) {
+  const Type& data = call[0].type();
+  if (call.integer("standardizes", 0) == 0 || call[1].type().secret || !data.secret) return;
+  for (const double deviation : call.known(1).values()) {
+    require(
+        std::ldexp(std::abs(deviation), data.fraction_bits) >= 50,
+        fmt::format("it scales a column whose spread, {:.2g}, is too small for {} fraction bits; "
+                    "share the data with more",
+                    deviation, data.fraction_bits));
+  }
+}
+
 Outputs quotient(const Call& call) {
+  require_fine_data(call);
   if (call[0].type().kind == Kind::real) return {divide(call[0], call[1])};
   return {for_each_value(call, truncated_quotient)};
 }
@@ -94,6 +110,12 @@ Outputs clipped(const Call& call) {
 Tensor leaky(const Tensor& x, const Tensor& slope) {
   const Tensor positive = relu(x);
   return positive + slope * (x - positive);
+}
+
+Outputs learned_leak(const Call& call) {
+  require(call.opset() >= 7,
+          "before operator set 7 it broadcasts otherwise; export with a later one");
+  return {leaky(call[0], call[1])};
 }
 
 Outputs smooth_relu(const Call& call) {
@@ -177,7 +199,7 @@ Operators arithmetic_operators() {
       {"Neg", {[](const Call& call) -> Outputs { return {-call[0]}; }}},
       {"Not", {[](const Call& call) -> Outputs { return {!as_bits(call[0])}; }}},
       {"Or", {of_bits<logical_or>}},
-      {"PRelu", {[](const Call& call) -> Outputs { return {leaky(call[0], call[1])}; }}},
+      {"PRelu", {learned_leak}},
       {"Pow",
        {[](const Call& call) -> Outputs { return {for_each_value(call, power_of)}; }, "", 1, 1}},
       {"Reciprocal", {of_any<reciprocal>}},

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 #include <utility>
 
 #include "layers/onnx/operators.h"
@@ -8,18 +9,20 @@
 namespace mpc::onnx {
 namespace {
 
-// A setting is public even if the file has it among its weights. An infinite limit is none.
-void publish_settings(Network& network, Step& step) {
-  const std::size_t first = all_operators().at(step.op).first_setting;
-  for (std::size_t i = first; i < step.inputs.size(); ++i) {
+void drop_infinite_limits(const Network& network, Step& step) {
+  for (std::size_t i = 1; step.op == "Clip" && i < step.inputs.size(); ++i) {
     const auto found = network.constants.find(step.inputs[i]);
-    if (found == network.constants.end()) continue;
-    const Array& values = found->second;
-    if (step.op == "Clip" && values.size() == 1 && std::isinf(values.item())) {
-      step.inputs[i].clear();
-    } else if (network.weights.contains(step.inputs[i])) {
-      network.constants.emplace(step.inputs[i] += "\nsetting", values);
-    }
+    if (found == network.constants.end() || found->second.size() != 1) continue;
+    if (found->second.item() == (i == 1 ? -HUGE_VAL : HUGE_VAL)) step.inputs[i].clear();
+  }
+}
+
+// The setting of a step that runs on shares is public, even if the file has it among its weights.
+void publish_settings(Network& network, Step& step) {
+  for (std::size_t i = all_operators().at(step.op).first_setting; i < step.inputs.size(); ++i) {
+    if (!network.weights.contains(step.inputs[i])) continue;
+    const Array values = network.constants.at(step.inputs[i]);
+    network.constants.emplace(step.inputs[i] += "\nsetting", values);
   }
 }
 
@@ -45,7 +48,10 @@ void compute(Network& network, const Step& step) {
     for (std::size_t i = 0; i < std::min(outputs.size(), step.outputs.size()); ++i) {
       if (step.outputs[i].empty()) continue;
       network.constants.emplace(step.outputs[i], evaluate(outputs[i]));
-      if (secret && step.op != "Shape" && step.op != "Size")
+      // Reals that are made from integers may be quantised weights.
+      const bool is_cast = step.op == "Cast" && outputs[i].type().kind == Kind::real &&
+                           outputs[i].shape().rank() > 0;
+      if ((secret || is_cast) && step.op != "Shape" && step.op != "Size")
         network.weights.insert(step.outputs[i]);
     }
   } catch (const Error&) {
@@ -53,7 +59,26 @@ void compute(Network& network, const Step& step) {
   }
 }
 
-void note_factors(Network& network, const Step& step) {
+// `raw` has the inputs, and what only moves their elements. Nothing has scaled those yet.
+void note_factors(Network& network, const Step& step, std::set<std::string>& raw) {
+  static const std::set<std::string> moving{"ArrayFeatureExtractor",
+                                            "Cast",
+                                            "Concat",
+                                            "Flatten",
+                                            "Gather",
+                                            "Identity",
+                                            "Reshape",
+                                            "Slice",
+                                            "Split",
+                                            "Squeeze",
+                                            "Transpose",
+                                            "Unsqueeze"};
+  const std::size_t data = step.op == "Concat" ? step.inputs.size() : 1;
+  const bool reads_raw = std::ranges::any_of(step.inputs | std::views::take(data),
+                                             [&](const auto& name) { return raw.contains(name); });
+  if (reads_raw && moving.contains(step.op)) raw.insert(step.outputs.begin(), step.outputs.end());
+  if (reads_raw && (step.op == "MatMul" || step.op == "Gemm") && step.inputs.size() > 1)
+    network.factors.insert(step.inputs[1]);
   if (step.op == "Mul") network.factors.insert(step.inputs.begin(), step.inputs.end());
   if (step.op == channel_affine) network.factors.insert(step.inputs[1]);
 }
@@ -62,13 +87,16 @@ void note_factors(Network& network, const Step& step) {
 
 void fold(Network& network) {
   std::set<std::string> used(network.outputs.begin(), network.outputs.end());
+  std::set<std::string> raw;
+  for (const layers::OnnxInput& input : network.inputs) raw.insert(input.name);
   for (Step& step : std::exchange(network.steps, {})) {
-    publish_settings(network, step);
+    drop_infinite_limits(network, step);
     if (reads_only_constants(network, step)) {
       compute(network, step);
       continue;
     }
-    note_factors(network, step);
+    publish_settings(network, step);
+    note_factors(network, step, raw);
     used.insert(step.inputs.begin(), step.inputs.end());
     network.steps.push_back(std::move(step));
   }

@@ -1,6 +1,7 @@
 #include "layers/onnx/operators.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

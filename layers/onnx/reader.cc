@@ -1,5 +1,7 @@
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <tercet_onnx.pb.h>
+#include <utf8proc.h>
 
 #include <algorithm>
 #include <charconv>
@@ -47,6 +49,11 @@ std::string listed_bytes(const TensorProto& tensor, std::size_t size) {
   return bytes;
 }
 
+bool is_utf8(const std::string& text) {
+  const auto* bytes = reinterpret_cast<const utf8proc_uint8_t*>(text.data());
+  return utf8proc_decompose(bytes, std::ssize(text), nullptr, 0, utf8proc_option_t{}) >= 0;
+}
+
 class Reader {
  public:
   explicit Reader(const std::string& path) : file_(path), network_{.path = path} {}
@@ -91,8 +98,8 @@ class Reader {
   }
 
   void define(const std::string& name) {
-    if (name.find('\n') != std::string::npos || !defined_.insert(name).second)
-      file_.refuse_corrupt("the name " + quoted_name(name) + " is taken, or has a line break");
+    if (!is_utf8(name) || name.find('\n') != std::string::npos || !defined_.insert(name).second)
+      file_.refuse_corrupt("the name " + quoted_name(name) + " is taken, or is not a line of text");
   }
 
   void require_defined(const std::string& name) const {
@@ -157,7 +164,10 @@ class Reader {
     define(tensor.name());
     const Array values = array_of(tensor);
     network_.constants.emplace(tensor.name(), values);
-    if (values.kind() == Kind::real) network_.weights.insert(tensor.name());
+    // Integers too narrow for shapes are quantised weights.
+    const Dtype dtype = dtype_of(tensor.data_type()).value_or(Dtype::boolean);
+    if (values.kind() == Kind::real || (dtype != Dtype::boolean && width(dtype) <= 2))
+      network_.weights.insert(tensor.name());
   }
 
   void take_input(const schema::ValueInfoProto& value) {
@@ -202,6 +212,7 @@ class Reader {
               {node.output().begin(), node.output().end()}};
     for (schema::AttributeProto& attribute : *node.mutable_attribute())
       step.attributes.insert_or_assign(attribute.name(), value_of(attribute));
+    if (network_.opset == 0 && domain.empty()) unsupported_.insert("ops of no operator set");
     for (const std::string& objection : objections_to(step)) {
       const std::string quoted = quoted_name(objection);
       unsupported_.insert(quoted.substr(1, quoted.size() - 2));

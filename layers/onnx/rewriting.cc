@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <numeric>
@@ -32,7 +32,8 @@ class Replacement {
       divisor = 1 / divisor;
     }
     const std::string offsets = weight(settings_.array("offset").value_or(0.0));
-    add("Div", {add("Sub", {input(0), offsets}), weight(divisors)}, output(0));
+    add("Div", {add("Sub", {input(0), offsets}), weight(divisors)}, output(0),
+        {{"standardizes", Array(1)}});
   }
 
   void of_regressor() { add("Identity", {linear(settings_.integer("targets", 1))}, output(0)); }

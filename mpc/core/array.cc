@@ -1,6 +1,6 @@
 #include "tercet/array.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <ostream>
 

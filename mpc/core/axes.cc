@@ -1,6 +1,6 @@
 #include "mpc/core/axes.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "tercet/party.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "tercet/error.h"
 

@@ -1,6 +1,6 @@
 #include "tercet/shape.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <ostream>

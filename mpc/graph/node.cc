@@ -1,6 +1,6 @@
 #include "mpc/graph/node.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <ostream>
 #include <utility>

@@ -1,6 +1,6 @@
 #include "mpc/graph/op_def.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "tercet/error.h"
 

@@ -1,6 +1,6 @@
 #include "tercet/program.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "mpc/graph/serialize.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <limits>
 #include <utility>

@@ -1,6 +1,6 @@
 #include "mpc/io/array_file.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

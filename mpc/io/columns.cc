@@ -1,6 +1,6 @@
 #include "mpc/io/columns.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

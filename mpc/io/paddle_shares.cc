@@ -2,7 +2,7 @@
 // little-endian words, and the three shares add up to the value times 2^16.
 #include "mpc/io/paddle_shares.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

@@ -1,6 +1,6 @@
 #include "mpc/io/share_file.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <openssl/evp.h>
 
 #include <algorithm>

@@ -1,6 +1,6 @@
 #include "mpc/io/table_reader.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <utility>

@@ -1,6 +1,6 @@
 #include "mpc/io/text_columns.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <optional>
@@ -141,6 +141,8 @@ Array read_text_form(const ColumnSource& source, const Type& type) {
   if (source.form == ColumnForm::firsts) return read_firsts(cells);
   if (source.form == ColumnForm::keys || source.form == ColumnForm::distinct_keys)
     return read_keys(cells);
+  if (type.shape != Shape{type.shape[0], 3 + text_words})
+    throw ShapeError(fmt::format("categories need an input of {} columns", 3 + text_words));
   CategoryCounter counter(type.shape[0]);
   while (cells.next()) counter.add(cells, 0);
   if (source.form == ColumnForm::guessed_categories && counter.looks_like_values()) {

@@ -1,6 +1,6 @@
 #include "mpc/io/text_file.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <iconv.h>
 
 #include <algorithm>

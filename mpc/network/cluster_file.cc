@@ -1,13 +1,13 @@
 #include "mpc/network/cluster_file.h"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <set>
 #include <system_error>
 
 #include "mpc/core/digest.h"
+#include "mpc/core/hex.h"
 #include "mpc/network/card.h"
 #include "mpc/network/config_edit.h"
 #include "mpc/network/config_text.h"
@@ -82,7 +82,7 @@ std::string fingerprint(const Cluster& cluster) {
     hasher.text(member.name).text(to_string(member.address)).integer(std::ssize(pins));
     for (const std::string& pin : pins) hasher.text(pin);
   }
-  return fmt::format("sha256:{:02x}", fmt::join(hasher.finish(), ""));
+  return "sha256:" + to_hex(hasher.finish());
 }
 
 }  // namespace mpc

@@ -51,7 +51,8 @@ ConfigTable ConfigTable::parse(const std::filesystem::path& path, std::string_vi
 void ConfigTable::allow_only(std::initializer_list<std::string_view> keys) const {
   for (const auto& [key, node] : *table_) {
     if (std::ranges::find(keys, key.str()) != keys.end()) continue;
-    refuse(key.str(), fmt::format("unknown key; the keys here are {}", fmt::join(keys, ", ")));
+    refuse(key.str(), fmt::format("unknown key; the keys here are {}",
+                                  fmt::join(keys.begin(), keys.end(), ", ")));
   }
 }
 

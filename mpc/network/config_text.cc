@@ -7,6 +7,7 @@
 #include <array>
 #include <vector>
 
+#include "mpc/core/hex.h"
 #include "tercet/error.h"
 
 namespace mpc {
@@ -108,7 +109,7 @@ std::string new_store_key() {
   if (RAND_priv_bytes(key.data(), key.size()) != 1) {
     throw Error("OpenSSL could not draw a random key; check its settings");
   }
-  return fmt::format("{:02x}\n", fmt::join(key, ""));
+  return to_hex(std::as_bytes(std::span(key))) + "\n";
 }
 
 }  // namespace mpc

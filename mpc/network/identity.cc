@@ -2,7 +2,6 @@
 
 #include <fmt/chrono.h>
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 #include <openssl/rand.h>
 
 #include <array>
@@ -11,6 +10,7 @@
 #include <memory>
 #include <utility>
 
+#include "mpc/core/hex.h"
 #include "mpc/network/openssl_handles.h"
 #include "tercet/error.h"
 
@@ -105,7 +105,7 @@ std::optional<Certificate> Certificate::parse(std::string_view pem) {
 
   Certificate certificate;
   certificate.pem_ = to_pem([&](BIO* bio) { return PEM_write_bio_X509(bio, x509.get()); });
-  certificate.fingerprint_ = fmt::format("sha256:{:02x}", fmt::join(digest, ""));
+  certificate.fingerprint_ = "sha256:" + to_hex(std::as_bytes(std::span(digest)));
   certificate.validity_ = {.from = *from, .until = *until};
   return certificate;
 }

@@ -1,6 +1,6 @@
 #include "mpc/network/memory_transport.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <condition_variable>

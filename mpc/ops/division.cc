@@ -1,6 +1,6 @@
 #include "mpc/ops/division.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

@@ -1,6 +1,6 @@
 #include "mpc/ops/merge.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <vector>

@@ -1,7 +1,7 @@
 // Second moments. Fixed point would lose the squares of a small spread and overflow on those of a
 // large one. So each group is first moved and scaled to fill the interval from 0 to about 1, where
 // it has many fraction bits, and a result is scaled back last.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <bit>

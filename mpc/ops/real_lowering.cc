@@ -1,6 +1,6 @@
 #include "mpc/ops/real_lowering.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <numbers>
 #include <string>

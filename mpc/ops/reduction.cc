@@ -1,6 +1,6 @@
 #include "mpc/ops/reduction.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <numeric>
 

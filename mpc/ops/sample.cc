@@ -1,6 +1,6 @@
 #include "mpc/ops/sample.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <limits>

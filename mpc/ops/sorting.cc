@@ -1,6 +1,6 @@
 #include "tercet/sorting.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <numeric>

@@ -1,6 +1,6 @@
 #include "mpc/ops/windows.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "mpc/passes/autograd.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <optional>
 #include <span>

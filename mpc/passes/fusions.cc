@@ -1,6 +1,6 @@
 #include "mpc/passes/fusions.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <string>
 #include <string_view>

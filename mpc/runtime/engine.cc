@@ -1,6 +1,6 @@
 #include "mpc/runtime/engine.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <map>

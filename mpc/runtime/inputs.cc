@@ -1,6 +1,6 @@
 #include "mpc/runtime/inputs.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

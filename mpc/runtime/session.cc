@@ -1,6 +1,6 @@
 #include "tercet/session.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <utility>
 

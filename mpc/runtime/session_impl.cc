@@ -1,6 +1,6 @@
 #include "mpc/runtime/session_impl.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <chrono>
 #include <functional>

@@ -1,6 +1,6 @@
 #include "mpc/runtime/state_table.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <string_view>

@@ -1,19 +1,14 @@
 #include "mpc/runtime/summary.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
+#include "mpc/core/hex.h"
 #include "mpc/graph/source.h"
 
 namespace mpc {
 namespace {
 
-std::string fingerprint(const Digest& digest) {
-  std::string text;
-  for (const std::byte byte : std::span(digest).first(4)) {
-    text += fmt::format("{:02x}", static_cast<unsigned>(byte));
-  }
-  return text;
-}
+std::string fingerprint(const Digest& digest) { return to_hex(std::span(digest).first(4)); }
 
 std::string recipients_of(const Output& output) {
   Ints numbers;

@@ -1,11 +1,41 @@
 #include "bindings/blocking.h"
 
+#include <unistd.h>
+
 #include <chrono>
 
 #include "bindings/bindings.h"
 #include "mpc/core/interruption.h"
 
 namespace mpc::python {
+
+namespace {
+
+// Python ends a thread that asks for the GIL as the interpreter exits, by unwinding it, and no
+// destructor may be unwound. So such a thread stops here instead.
+class WithoutGil {
+ public:
+  WithoutGil() = default;
+  WithoutGil(const WithoutGil&) = delete;
+  WithoutGil& operator=(const WithoutGil&) = delete;
+  ~WithoutGil() {
+    try {
+      PyEval_RestoreThread(state_);
+    } catch (...) {
+      for (;;) pause();
+    }
+  }
+
+ private:
+  PyThreadState* state_ = PyEval_SaveThread();
+};
+
+bool receives_signals() {
+  const nb::object main = nb::module_::import_("threading").attr("main_thread")();
+  return nb::cast<unsigned long>(main.attr("ident")) == PyThread_get_thread_ident();
+}
+
+}  // namespace
 
 void run_blocking(const std::function<void()>& work, const std::function<void()>& on_cut) {
   using namespace std::chrono_literals;
@@ -21,12 +51,13 @@ void run_blocking(const std::function<void()>& work, const std::function<void()>
     return false;
   };
   try {
-    const nb::gil_scoped_release without_gil;
-    const Interruptible scope(wanted);
+    std::optional<Interruptible> scope;
+    if (receives_signals()) scope.emplace(wanted);
+    const WithoutGil released;
     work();
   } catch (...) {
     if (!raised) throw;
-    const nb::gil_scoped_release without_gil;
+    const WithoutGil released;
     on_cut();
   }
   if (raised) throw *std::move(raised);

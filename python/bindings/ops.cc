@@ -160,7 +160,6 @@ void bind_relations(nb::module_& module) {
   nb::class_<Groups>(module, "Groups")
       .def(nb::init<std::vector<SortKey>>())
       .def("present", &Groups::present)
-      .def("count", &Groups::count)
       .def("first", &Groups::first)
       .def("sum", &Groups::sum)
       .def("min", &Groups::min)

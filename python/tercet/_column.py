@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import datetime
 import functools
 import operator
 import unicodedata
@@ -13,15 +14,38 @@ import numpy as np
 
 import tercet as tc
 
+from . import _core
 from ._errors import InputError
-from ._tensor import Tensor, as_tensor
+from ._tensor import Tensor, as_tensor, node
 
 Lazy = Callable[[], Tensor]
+# The comparison that holds with its operands exchanged.
+MIRRORED = {
+    "equal": "equal",
+    "not_equal": "not_equal",
+    "less": "greater",
+    "greater": "less",
+    "less_equal": "greater_equal",
+    "greater_equal": "less_equal",
+}
 
 
-def tidy_text(text: str) -> str:
-    """As a cell of a file is read."""
-    return unicodedata.normalize("NFC", text.strip(" \t\r\n\N{NO-BREAK SPACE}"))
+def text_of(cell: Any) -> str:
+    """As it would be read from a file. A time has one text, whatever its type and unit."""
+    if isinstance(cell, np.datetime64):
+        cell = cell.astype("M8[us]").item()
+    if isinstance(cell, datetime.datetime):
+        if cell.tzinfo is not None:
+            cell = cell.astimezone(datetime.timezone.utc)
+        elif cell.time() == datetime.time():
+            cell = cell.date()
+    return unicodedata.normalize("NFC", str(cell).strip(" \t\r\n\N{NO-BREAK SPACE}"))
+
+
+def all_true(count: int) -> Tensor:
+    """As a secret, since statistics take no public mask."""
+    one = Tensor(_core.state("one", node(1), None, True, _core.Bounds(1, 1)))
+    return tc.broadcast_to(one > 0, count)
 
 
 @dataclass(frozen=True)
@@ -55,6 +79,8 @@ class Rows:
     origin: object
     kept: Tensor | None = None
     """Booleans: this place holds a row. None if all do."""
+    order: tuple[Cells, ...] = ()
+    """The keys that the rows are to be sorted by once they are open, if any of them is text."""
 
     def within(self, condition: Tensor) -> Tensor:
         return condition if self.kept is None else self.kept & condition
@@ -114,8 +140,6 @@ class Column:
     A statistic that has too few values ends the run with RangeError.
     """
 
-    __array_ufunc__ = None
-
     def __init__(self, name: str, rows: Rows, cells: Cells) -> None:
         self.name = name
         self._rows = rows
@@ -141,8 +165,10 @@ class Column:
         if isinstance(other, Column):
             present = self._cells.present() & other._cells.present()
             return self._rows.meet(other._rows), other.values, present
-        if as_tensor(other).ndim > 0:
-            raise InputError("a column goes with another column of its table, or with one number")
+        if self.is_text or as_tensor(other).ndim > 0:
+            raise InputError(
+                "text takes only == and !=; numbers go with a column, or with one number"
+            )
         return self._rows, other, self._cells.present()
 
     def _keys(self) -> Tensor:
@@ -155,14 +181,14 @@ class Column:
     def _same_text(self, other: Any) -> tuple[Rows, Tensor]:
         if isinstance(other, Column):
             rows, theirs = self._rows.meet(other._rows), other._keys()
-        elif isinstance(other, str) and self.is_text:
-            rows, theirs = self._rows, as_tensor([*tc.text_keys([tidy_text(other)])[0], 1])
+        elif isinstance(other, str | datetime.date | np.datetime64) and self.is_text:
+            rows, theirs = self._rows, as_tensor([*tc.text_keys([text_of(other)])[0], 1])
         else:
             raise InputError(f"the column {self.name!r} cannot be compared with {other!r}")
         return rows, tc.all(self._keys() == theirs, axis=1) & self._cells.present()
 
     def _truths(self, holds: Tensor, rows: Rows) -> Column:
-        return Column(self.name, rows, Cells(lambda: tc.ones(rows.count, bool), lambda: holds))
+        return Column(self.name, rows, Cells(lambda: all_true(rows.count), lambda: holds))
 
     def notna(self) -> Column:
         """Whether each cell is there."""
@@ -179,51 +205,65 @@ class Column:
 
     def fillna(self, value: float | Tensor) -> Column:
         """With that number in each missing cell."""
+        if isinstance(value, Column) or as_tensor(value).ndim > 0:
+            raise InputError("fillna takes one number, which may be a secret such as a mean")
         return self._truths(tc.where(self._cells.present(), self.values, value), self._rows)
 
-    def apply(self, function: Callable[[Tensor], Tensor]) -> Column:
-        """An element-by-element function, such as `tercet.log`. It is given 1 for each gap."""
+    def _each(self, function: Callable[[Tensor], Tensor]) -> Column:
+        """The function must work element by element, since it is given 1 for each gap."""
         result = function(tc.where(self.mask, self.values, 1))
         return Column(self.name, self._rows, numbers(result, self._cells.present()))
+
+    def clip(self, lower: float | None = None, upper: float | None = None) -> Column:
+        """With each cell moved into that range."""
+        return self._each(lambda values: tc.clip(values, lower, upper))
+
+    def __array_ufunc__(self, ufunc: Any, method: str, *operands: Any, **keywords: Any) -> Any:
+        name = ufunc.__name__
+        if method != "__call__" or keywords or ufunc.signature or name not in tc.__all__:
+            return NotImplemented
+        if len(operands) == 1:
+            return self._each(getattr(tc, name))
+        reflected = operands[0] is not self
+        if name in MIRRORED:
+            return _comparison(MIRRORED[name] if reflected else name)(self, operands[not reflected])
+        return _arithmetic(name, reflected)(self, operands[not reflected])
 
     def __getitem__(self, condition: Column) -> Column:
         """The cells of the rows where `condition` holds."""
         return Column(self.name, where_true(self._rows, condition), self._cells)
 
-    def _where(self) -> Tensor | None:
-        return self.mask if self.mask.secret else None
-
     def count(self) -> Tensor:
         """How many cells are not missing."""
-        return tc.sum(self.mask) if self.mask.secret else tc.matmul(self.mask, self.mask)
+        return tc.sum(self.mask)
 
     def sum(self) -> Tensor:
         """The exact total."""
-        return tc.sum(self.values, where=self._where())
+        return tc.sum(self.values, where=self.mask)
 
     def mean(self) -> Tensor:
         """The mean."""
-        return tc.mean(self.values, where=self._where())
+        return tc.mean(self.values, where=self.mask)
 
     def var(self, ddof: int = 1) -> Tensor:
         """The variance, by default a sample's."""
-        return tc.var(self.values, ddof=ddof, where=self._where())
+        return tc.var(self.values, ddof=ddof, where=self.mask)
 
     def std(self, ddof: int = 1) -> Tensor:
         """The standard deviation, by default a sample's."""
-        return tc.std(self.values, ddof=ddof, where=self._where())
+        return tc.std(self.values, ddof=ddof, where=self.mask)
 
     def min(self) -> Tensor:
         """The least value, which is some row's own."""
-        return tc.min(self.values, where=self._where())
+        return tc.min(self.values, where=self.mask)
 
     def max(self) -> Tensor:
         """The greatest value, which is some row's own."""
-        return tc.max(self.values, where=self._where())
+        return tc.max(self.values, where=self.mask)
 
     def quantile(self, q: float = 0.5) -> Tensor:
         """The value that the fraction q lies below. It costs a sort."""
-        return tc.quantile(self.values, q, where=self._where())
+        return tc.quantile(self.values, q, where=self.mask)
 
     def median(self) -> Tensor:
         """The quantile at one half."""
@@ -231,11 +271,11 @@ class Column:
 
     def cov(self, other: Column, ddof: int = 1) -> Tensor:
         """The covariance, over the rows that have both."""
-        return tc.cov(self.values, other.values, ddof=ddof, where=(self + other)._where())[0, 1]
+        return tc.cov(self.values, other.values, ddof=ddof, where=(self + other).mask)[0, 1]
 
     def corr(self, other: Column) -> Tensor:
         """Pearson's correlation, over the rows that have both."""
-        return tc.corrcoef(self.values, other.values, where=(self + other)._where())[0, 1]
+        return tc.corrcoef(self.values, other.values, where=(self + other).mask)[0, 1]
 
     __add__ = _arithmetic("add")
     __radd__ = _arithmetic("add", True)
@@ -262,10 +302,10 @@ class Column:
         return Column(self.name, self._rows, numbers(~self.values, self._cells.present()))
 
     def __neg__(self) -> Column:
-        return self.apply(tc.negative)
+        return self._each(tc.negative)
 
     def __abs__(self) -> Column:
-        return self.apply(tc.abs)
+        return self._each(tc.abs)
 
     def __bool__(self) -> NoReturn:
         raise InputError("'if', 'and' and 'or' cannot look at a column; use & | ~, or tercet.where")

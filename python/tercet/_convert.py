@@ -77,7 +77,7 @@ def to_bounds(bounds: Bounds | None) -> _core.Bounds:
 
 
 def to_kind(dtype: DTypeLike) -> _core.Kind:
-    kinds = {"f": _core.Kind.real, "i": _core.Kind.integer, "b": _core.Kind.bit}
+    kinds = {"f": _core.Kind.real, "b": _core.Kind.bit, **dict.fromkeys("iu", _core.Kind.integer)}
     kind = np.dtype(dtype).kind
     if kind not in kinds:
         raise InputError(f"a tensor's dtype is float, int or bool, not {np.dtype(dtype)}")

@@ -198,7 +198,9 @@ def where(condition: Operand, x: Operand, y: Operand, /) -> Tensor:
 
 
 def clip(a: Operand, a_min: Operand | None = None, a_max: Operand | None = None) -> Tensor:
-    """a, moved into the range from a_min to a_max. None is no limit."""
+    """a, moved into the range from a_min to a_max. None or an infinity is no limit."""
+    a_min = None if isinstance(a_min, float) and a_min == -math.inf else a_min
+    a_max = None if isinstance(a_max, float) and a_max == math.inf else a_max
     if a_min is None:
         return as_tensor(a) if a_max is None else minimum(a, a_max)
     if a_max is None:

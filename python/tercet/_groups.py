@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 import tercet as tc
 
 from . import _core
-from ._column import Cells, Column, Rows, numbers
+from ._column import Cells, Column, Rows, all_true, numbers
 from ._errors import InputError
 from ._table import Table, as_names, finder
 from ._tensor import Tensor, node, number
@@ -22,7 +22,10 @@ def _key_words(column: Column) -> Tensor:
     if column.is_text:
         return column._keys()[:, :2]
     values = column.values
-    return tc.astype(values * 2**values.fraction_bits, int)[:, None]
+    if values.dtype != float:
+        return tc.astype(values, int)[:, None]
+    whole = tc.floor(values)
+    return tc.astype(tc.stack([whole, (values - whole) * 2**values.fraction_bits], 1), int)
 
 
 class GroupBy:
@@ -66,18 +69,18 @@ class GroupBy:
         return self._leading(self._groups.first(node(x)))
 
     def _total(self, x: Tensor) -> Tensor:
-        if x.secret:
-            return self._leading(self._groups.sum(number(x)))
-        return self._leading(self._groups.count())  # Only a mask that is all true is public.
+        return self._leading(self._groups.sum(number(x)))
 
-    def _spread(self, column: Column, values: Tensor, count: Tensor, ddof: int) -> Tensor:
-        """About each group's own mean, since sums of squares about any other would cancel."""
+    def _deviation(self, column: Column, values: Tensor, count: Tensor, ddof: int) -> Tensor:
+        """From gaps to each group's own mean, at a scale where their squares keep their digits."""
         find = finder(self._words, self._first(self._words), self._sizes > 0)
         means = find(self._total(values) / tc.maximum(count, 1))[0]
-        gaps = tc.where(column.mask, values - means, 0)
-        drift = self._total(gaps)
-        squares = self._total(gaps * gaps) - drift * (drift / tc.maximum(count, 1))
-        return tc.relu(squares) / tc.maximum(count - ddof, 1)
+        gaps = tc.astype(tc.where(column.mask, values - means, 0), float, fraction_bits=28)
+        scores = tc.where(column.mask, tc.standardize(gaps), 0)
+        drift = self._total(scores)
+        squares = self._total(scores * scores) - drift * (drift / tc.maximum(count, 1))
+        deviation = tc.sqrt(tc.relu(squares) / tc.maximum(count - ddof, 1)) * tc.std(gaps)
+        return tc.astype(deviation, float, fraction_bits=means.fraction_bits)
 
     def _statistic(self, name: str, statistic: str, ddof: int = 1) -> Cells:
         if statistic not in STATISTICS:
@@ -100,15 +103,17 @@ class GroupBy:
             filled = tc.where(column.mask, values, tc.min(values))
             result = self._leading(self._groups.max(node(filled)))
         else:
-            result = self._spread(column, values, count, ddof)
-        return numbers(tc.sqrt(result) if statistic == "std" else result, present)
+            result = self._deviation(column, values, count, ddof)
+        return numbers(result * result if statistic == "var" else result, present)
 
     def _result(self, cells: Mapping[str, Cells]) -> Table:
         keys = {name: self._table[name]._cells.moved(self._first) for name in self._by}
         if keys.keys() & cells.keys():
             raise InputError("a result would have the name of a key; name it through agg")
-        rows = Rows(self._places, object(), self._sizes >= max(self._least, 1))
-        return Table(rows, {**keys, **cells}, self._by)
+        # Texts lie in the order of their hashes.
+        order = tuple(keys.values()) if any(key.values is None for key in keys.values()) else ()
+        rows = Rows(self._places, object(), self._sizes >= max(self._least, 1), order)
+        return Table(rows, {**keys, **cells})
 
     def _each(self, statistic: str, ddof: int = 1) -> Table:
         takes_text = self._named or statistic == "count"
@@ -121,7 +126,7 @@ class GroupBy:
 
     def size(self) -> Table:
         """How many rows each group has, as the column "size"."""
-        return self._result({"size": numbers(self._sizes, tc.ones(self._places, bool))})
+        return self._result({"size": numbers(self._sizes, all_true(self._places))})
 
     def count(self) -> Table:
         """How many cells are not missing."""
@@ -140,7 +145,7 @@ class GroupBy:
         return self._each("var", ddof)
 
     def std(self, ddof: int = 1) -> Table:
-        """The square roots of the variances, which are good to a few ulps."""
+        """The standard deviations, to a few ulps plus 3e-4 of that within all the groups."""
         return self._each("std", ddof)
 
     def min(self) -> Table:

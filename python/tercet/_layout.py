@@ -149,8 +149,8 @@ def pad(
     """With margins in NumPy's mode "constant", "edge", "reflect", "symmetric" or "wrap"."""
     if mode in ("edge", "reflect", "symmetric", "wrap"):
         return rearranged(array, lambda at: np.pad(at, pad_width, mode))  # type: ignore[call-overload]
-    if mode != "constant":
-        raise InputError(f"pad has no mode {mode!r}")
+    if mode != "constant" or np.ndim(constant_values) > 0:
+        raise InputError(f"pad has no mode {mode!r} with constant_values={constant_values!r}")
     tensor = as_tensor(array)
     filled = concatenate([ravel(tensor), np.array([constant_values], tensor.dtype)])
     return rearranged(

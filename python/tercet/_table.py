@@ -5,14 +5,14 @@ from __future__ import annotations
 import functools
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import Any, Literal, overload
+from typing import Any, Literal, NoReturn, overload
 
 import numpy as np
 
 import tercet as tc
 
 from . import _core
-from ._column import Cells, Column, Lazy, Rows, where_true
+from ._column import Cells, Column, Lazy, Rows, all_true, where_true
 from ._errors import InputError
 from ._tensor import Operand, Tensor
 
@@ -37,10 +37,9 @@ class Table:
     which places hold one stays secret. Names match whatever their case and spacing.
     """
 
-    def __init__(self, rows: Rows, cells: Mapping[str, Cells], order: Sequence[str] = ()) -> None:
+    def __init__(self, rows: Rows, cells: Mapping[str, Cells]) -> None:
         self._rows = rows
         self._cells = dict(cells)
-        self._order = tuple(order)
         self._names = {_core.name_key(name) for name in cells}
         if len(self._names) < len(cells):
             raise InputError(f"two of the columns {list(cells)} differ only in case or spacing")
@@ -52,13 +51,19 @@ class Table:
     @property
     def mask(self) -> Tensor:
         """Booleans: this place holds a row."""
-        return tc.ones(self._rows.count, bool) if self._rows.kept is None else self._rows.kept
+        return all_true(self._rows.count) if self._rows.kept is None else self._rows.kept
 
     def _name(self, name: str) -> str:
         return find_name(self._cells, name)
 
     def __contains__(self, name: object) -> bool:
         return isinstance(name, str) and _core.name_key(name) in self._names
+
+    def __len__(self) -> NoReturn:
+        raise TypeError("a table's number of rows may be secret; reveal table.mask.sum()")
+
+    def __bool__(self) -> bool:
+        return True
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._cells)
@@ -73,12 +78,14 @@ class Table:
             return Column(self._name(key), self._rows, self._cells[self._name(key)])
         if isinstance(key, list):
             return Table(self._rows, {name: self._cells[name] for name in map(self._name, key)})
-        return Table(where_true(self._rows, key), self._cells, self._order)
+        return Table(where_true(self._rows, key), self._cells)
 
-    def assign(self, **columns: Column) -> Table:
+    def assign(self, **columns: Column | Callable[[Table], Column]) -> Table:
         """With more columns, or others under the same names. Each is missing outside its rows."""
         cells = dict(self._cells)
         for name, column in columns.items():
+            if callable(column):
+                column = column(Table(self._rows, cells))
             if not isinstance(column, Column):
                 raise InputError(f"{name!r} must be computed from the table's columns")
             filtered = self._rows.meet(column._rows) is not self._rows

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 import tercet as tc
 
 from ._column import Column
+from ._errors import InputError
 from ._table import Table, finder
 from ._table_sources import WORD_BYTES
 from ._tensor import Tensor
@@ -57,13 +58,16 @@ def _with_gaps(cells: NDArray[Any], present: NDArray[Any]) -> NDArray[Any]:
 
 def reveal_table(what: Table | Column, reveal: Callable[[dict[Any, Tensor]], Arrays | None]) -> Any:
     table = what if isinstance(what, Table) else Table(what._rows, {what.name: what._cells})
+    names = {id(cells): name for name, cells in table._cells.items()}
+    if any(id(key) not in names for key in table._rows.order):
+        raise InputError("groups of text have an order only beside their keys; reveal those too")
     opened = reveal(_tensors_of(table))
     if opened is None:
         return None
     rows = opened["rows"]
     columns = {x: _with_gaps(opened["cells", x][rows], opened["present", x][rows]) for x in table}
-    if table._order:
-        keys = list(zip(*(columns[name] for name in table._order), strict=True))
+    if table._rows.order:
+        keys = list(zip(*(columns[names[id(key)]] for key in table._rows.order), strict=True))
         order = sorted(range(len(keys)), key=keys.__getitem__)
         columns = {name: cells[order] for name, cells in columns.items()}
     result = columns

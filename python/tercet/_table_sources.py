@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 import tercet as tc
 
 from . import _core
-from ._column import Cells, Rows, tidy_text
+from ._column import Cells, Rows, all_true, text_of
 from ._convert import Bounds, to_numpy
 from ._errors import InputError, LimitError, ShapeError
 from ._files import File, to_file
@@ -46,7 +46,7 @@ class Declaration:
 
 def _is_missing(cell: Any) -> bool:
     if isinstance(cell, str):
-        return not tidy_text(cell)
+        return not text_of(cell)
     return cell is None or type(cell).__name__ == "NAType" or bool(cell != cell)
 
 
@@ -94,7 +94,7 @@ class _Memory:
 
         def text(cell: Any) -> str:
             if not isinstance(cell, float | np.floating) or not cell.is_integer():
-                return tidy_text(str(cell))
+                return text_of(cell)
             if abs(float(cell)) >= 2**53:
                 raise InputError(f"the keys of {name!r} are floats that have lost digits; use text")
             return str(int(cell))
@@ -183,7 +183,7 @@ def _cells(
     )
     values = functools.cache(lambda: given()[:, 0])
     if uploaded:
-        return Cells(lambda: tc.ones(rows, bool), values)
+        return Cells(lambda: all_true(rows), values)
     complete = form(Form.complete, (rows, 1), bounds=(0, 1))
     return Cells(functools.cache(lambda: complete()[:, 0] > 0), values, keys)
 

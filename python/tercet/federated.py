@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import math
 import os
 from collections.abc import Callable, Mapping, Sequence
+from datetime import timedelta
 from typing import Any, Literal
 
 import numpy as np
@@ -165,7 +167,7 @@ class FederatedComputation:
         *,
         streams: Sequence[tuple[int, Any]] = (),
         population: str = "default",
-        deadline: int = 600,
+        deadline: float | timedelta = 600,
         target: int | None = None,
     ) -> Results:
         """Runs one round, and returns its outputs with the count "contributors".
@@ -181,7 +183,7 @@ class FederatedComputation:
         *,
         streams: Sequence[tuple[int, Any]] = (),
         population: str = "default",
-        deadline: int = 600,
+        deadline: float | timedelta = 600,
         target: int | None = None,
     ) -> Job:
         """One round as a job, for `Session.submit` or `Job.write`."""
@@ -200,11 +202,12 @@ def _round(
     contributors: Sequence[Any],
     streams: Sequence[tuple[int, Any]],
     population: str,
-    deadline: int,
+    deadline: float | timedelta,
     target: int | None,
 ) -> _core.RoundOptions:
+    seconds = math.ceil(deadline.total_seconds() if isinstance(deadline, timedelta) else deadline)
     owned = [(to_party(owner), _data(data)) for owner, data in streams]
-    return _core.RoundOptions(list(map(_data, contributors)), owned, population, deadline, target)
+    return _core.RoundOptions(list(map(_data, contributors)), owned, population, seconds, target)
 
 
 class TaskEligibilityInfo:

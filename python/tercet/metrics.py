@@ -1,7 +1,8 @@
 """A classifier's metrics, with scikit-learn's names, as secret reals: no count is opened.
 
 `y_pred` is secret, and holds class ids, or scores with the classes along a last axis. With more
-than two classes and no scores, say how many there are in `num_classes`.
+than two classes and no scores, say how many there are in `num_classes`. A macro average is over
+all of them, even any that do not occur.
 """
 
 from __future__ import annotations

@@ -15,6 +15,7 @@ __all__ = ["SGD", "Adam", "Optimizer"]
 class Optimizer:
     """Turns a loss into the updates of its parameters."""
 
+    __slots__ = ("_native",)  # So that `optimizer.lr = x` fails, and is not ignored.
     _native: _core.Optimizer
 
     def minimize(self, loss: Tensor) -> list[Update]:
@@ -35,6 +36,8 @@ class Optimizer:
 class SGD(Optimizer):
     """Gradient descent, with momentum if wanted."""
 
+    __slots__ = ()
+
     def __init__(
         self,
         params: Iterable[Tensor],
@@ -48,6 +51,8 @@ class SGD(Optimizer):
 
 class Adam(Optimizer):
     """Adam, with bias correction."""
+
+    __slots__ = ()
 
     def __init__(
         self,

@@ -1,12 +1,14 @@
 #include "analytics/three_daemons.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <functional>
 #include <stdexcept>
 
 #include "mpc/core/encoding.h"
+#include "mpc/core/hex.h"
 #include "mpc/graph/graph.h"
 #include "mpc/runtime/session_impl.h"
 #include "mpc/runtime/simulation.h"
@@ -107,9 +109,9 @@ class Journal final : public Parties {
     // A session lists them in no particular order.
     std::vector<std::string> release = request.release;
     std::ranges::sort(release);
-    return {call<RunReport>(fmt::format("run {:02x} {}", fmt::join(request.graph->digest(), ""),
-                                        fmt::join(release, ",")),
-                            [&] { return live_->run(request).front(); })};
+    return {call<RunReport>(
+        fmt::format("run {} {}", to_hex(request.graph->digest()), fmt::join(release, ",")),
+        [&] { return live_->run(request).front(); })};
   }
 
   std::optional<Metadata> checkpoint(const CheckpointRequest& request) override {

@@ -1,6 +1,5 @@
 // Most changes to a program's bytes leave no program, so most mutations here change its message.
 #include <google/protobuf/reflection.h>
-#include <google/protobuf/stubs/logging.h>
 
 #include <array>
 #include <cmath>
@@ -229,7 +228,6 @@ std::size_t LLVMFuzzerCustomMutator(std::uint8_t* data, std::size_t size, std::s
   static Seeds seeds(examples());
   if (seeds.any_left()) return put(seeds.next(), data, room);
   if (seed % 16 == 0) return LLVMFuzzerMutate(data, size, room);
-  const google::protobuf::LogSilencer quiet;
   tercet::v1::ProgramGraph program;
   if (!program.ParseFromArray(data, static_cast<int>(size))) program.Clear();
   Mutator(seeds, seed).mutate(program);

@@ -19,7 +19,7 @@ Tensor secret(const Shape& shape = {2}, const Bounds& bounds = {}) {
 
 Message revealing(const Tensor& value) {
   Message message;
-  message.ParseFromString(serialize(Graph(Program("p").reveal("y", value))));
+  EXPECT_TRUE(message.ParseFromString(serialize(Graph(Program("p").reveal("y", value)))));
   return message;
 }
 
@@ -141,7 +141,8 @@ TEST(HandMadeGraph, CannotKeepASecretInAPublicState) {
   const Tensor total =
       apply(ops::state(), {}, {{"type", Type{.fraction_bits = 16, .bounds = {0, 1}}}}, "total");
   Message message;
-  message.ParseFromString(serialize(Graph(Program("p").update(total, secret({}, {0, 1})))));
+  EXPECT_TRUE(
+      message.ParseFromString(serialize(Graph(Program("p").update(total, secret({}, {0, 1}))))));
   type_of_first(message).set_is_secret(false);
   type_of_first(message).set_fraction_bits(0);
   EXPECT_THAT(parsing(message), fails_with<InputError>("it is public, and the value is secret"));

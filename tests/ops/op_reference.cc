@@ -2,7 +2,7 @@
 //
 // Usage: op_reference --write|--check FILE
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <fstream>

@@ -49,6 +49,25 @@ def test_words_through_a_dictionary_and_a_broadcast_model(s):
     assert moods(s, [["yes", "yes"], ["no", "eh"]])["mean"] == pytest.approx(1, abs=1e-4)
 
 
+def test_what_would_be_miscounted_is_refused(s, tmp_path):
+    def total(shape, **options):
+        x = federated.contributor_input("x", shape, rows="at_most", bounds=(0, 9), **options)
+        program = tc.Program("round").reveal("total", federated.federated_sum(x.sum(0)))
+        return federated.FederatedComputation("total", program, min_contributors=1)
+
+    with pytest.raises(tc.InputError, match="padding"):
+        total(4, dictionary=tc.Dictionary(["yes", "no"]))
+    (tmp_path / "words").write_text("yes\nno\n")
+    with pytest.raises(tc.InputError, match="header"):
+        total(4, dictionary=tc.Dictionary(["yes", "no"], unk=0))(s, [tmp_path / "words"])
+    (tmp_path / "first").write_text("units,price\n1,9\n")
+    (tmp_path / "second").write_text("price,units\n9,1\n")
+    files = [tmp_path / "first", tmp_path / "second"]
+    with pytest.raises(tc.InputError, match="name its columns"):
+        total((4, 2))(s, files)
+    assert total((4, 2), columns=["units", "price"])(s, files)["total"].tolist() == [2, 18]
+
+
 def test_eligibility_has_the_bytes_of_its_fields():
     info = federated.create_task_eligibility_info(3, ["a"], [1])
     assert info.serialize() == b"\x08\x03\x12\x08\x0a\x01a\x15\x00\x00\x80\x3f"

@@ -37,6 +37,8 @@ def test_a_network_learns_in_batches_and_its_checkpoint_loads(s, optimizer, tmp_
     model = Net()
     descent = optimizer(model.parameters(), lr=1)
     descent.set_lr(s, 0.05)
+    with pytest.raises(AttributeError):
+        descent.lr = 0
     steps = {}
     for _ in range(15):
         for rows, labels in s.batches([x, y], 32):

@@ -151,8 +151,45 @@ def test_the_other_parties_learn_the_architecture_and_no_weight(tmp_path):
         tc.simulate_parties(lambda s: tc.onnx.share(s, tmp_path / "absent.onnx", owner=1))
 
 
+@pytest.mark.parametrize("dtype", [np.int8, np.int64, np.float32])
+def test_weights_stay_secret_through_casts_and_powers(s, tmp_path, dtype):
+    nodes = [
+        helper.make_node("Constant", [], ["two"], value_float=2.0),
+        helper.make_node("Cast", ["w"], ["real"], to=onnx.TensorProto.FLOAT),
+        helper.make_node("Pow", ["two", "real"], ["gains"]),
+        helper.make_node("Mul", ["x", "gains"], ["y"]),
+    ]
+    model = onnx.load(write_model(tmp_path / "model.onnx", nodes))
+    model.graph.initializer.append(numpy_helper.from_array(np.array([1, 3], dtype), "w"))
+    onnx.save(model, tmp_path / "model.onnx")
+    gains = tc.onnx.share(s, tmp_path / "model.onnx", owner=1)(np.ones((1, 2)))
+    assert gains.secret
+    np.testing.assert_allclose(s.reveal(gains), [[2, 8]], atol=1e-4)
+
+
+def test_a_small_coefficient_of_a_large_column_keeps_its_digits(s, tmp_path):
+    x = RANDOM.random((9, 2)) * [1, 1e6]
+    model = linear_model.LinearRegression().fit(x, x @ [2, 6e-6])
+    onnx.save(to_onnx(model, x[:1]), tmp_path / "model.onnx")
+    found = s.reveal(tc.onnx.share(s, tmp_path / "model.onnx", owner=1)(s.share(x)))
+    np.testing.assert_allclose(found[:, 0], model.predict(x), atol=1e-3)
+
+
+@pytest.mark.parametrize("secret", [False, True])
+def test_a_column_too_narrow_to_scale_is_refused(s, tmp_path, secret):
+    steps = [preprocessing.Normalizer(), preprocessing.StandardScaler()]
+    model, path = fitted(tmp_path, steps, None)
+    with pytest.raises(tc.InputError, match="16 fraction bits"):
+        opened(s, path, secret)(s.share(WINE))
+    found = s.reveal(opened(s, path, secret, fraction_bits=30)(s.share(WINE, fraction_bits=30)))
+    np.testing.assert_allclose(found, model.transform(WINE), atol=1e-3)
+
+
 def test_weights_that_would_lose_their_digits_are_refused(s, tmp_path):
-    nodes = [helper.make_node("MatMul", ["x", "w"], ["y"], name="tiny")]
+    nodes = [
+        helper.make_node("Relu", ["x"], ["a"]),
+        helper.make_node("MatMul", ["a", "w"], ["y"], name="tiny"),
+    ]
     path = write_model(tmp_path / "model.onnx", nodes, {"w": np.eye(2) * 1e-5})
     with pytest.raises(tc.InputError, match="'tiny'.*16 fraction bits"):
         tc.onnx.share(s, path, owner=0)
@@ -201,7 +238,7 @@ def test_a_damaged_file_gives_an_error_or_a_model(tmp_path, name):
             model = tc.onnx.load(tmp_path / "model.onnx")
             shapes = [[n or 2 for n in shape] for shape in model.inputs.values()]
             model(*(tc.input("x", shape, owner=0, dtype=int) for shape in shapes))
-        except (tc.Error, UnicodeDecodeError):
+        except tc.Error:
             refused += 1
     assert 50 < refused < 300
 

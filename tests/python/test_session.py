@@ -104,13 +104,16 @@ def test_a_run_without_approval_names_the_job_to_approve(tmp_path):
 
         def mean_age():
             with tc.Session.connect(daemons.client) as s:
-                return s.reveal(s.table("party0:patients")["age"].mean())
+                patients = s.table("party0:patients")
+                return s.reveal(patients[patients["id"] != "x"]["age"].mean())
 
         with pytest.raises(tc.PolicyError, match="tercet approve") as refusal:
             mean_age()
         job = str(refusal.value).split("tercet approve ")[1][:16]
         explained = command("explain", job, "--config", daemons.parties[1])
         assert "which cells are not missing in 'party0:patients', columns age" in explained
+        assert "columns age, with 0 for a gap" in explained
+        assert "hashes, which a guess can be checked against" in explained
         for config in daemons.parties:
             command("approve", job, "--config", config)
         assert 40 < mean_age() < 60
@@ -218,6 +221,19 @@ def test_ctrl_c_ends_a_long_run_and_keeps_the_session_of_short_ones(kind, produc
             assert told in child.communicate(timeout=200)[0]
         finally:
             child.kill()
+
+
+def test_python_exits_while_another_thread_is_in_a_run():
+    script = """
+import threading, time, tercet as tc
+def work():
+    s = tc.Session.simulate()
+    while True:
+        s.cost
+threading.Thread(target=work, daemon=True).start()
+time.sleep(0.3)
+"""
+    assert subprocess.run([sys.executable, "-c", script], timeout=200).returncode == 0
 
 
 def test_dictionaries(tmp_path):

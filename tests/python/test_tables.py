@@ -131,6 +131,53 @@ def test_pandas_own_dtypes_and_whole_keys(s):
     assert s.reveal(s.table(left)["big"]).tolist() == [2**60 + 1, None, 3]
 
 
+def test_a_condition_that_is_known_to_be_false_keeps_nothing(s):
+    staff = s.table(STAFF)
+    staff = staff.assign(height=lambda t: t["height"].fillna(0))
+    assert s.reveal(staff[staff["height"].isna()]["age"].sum()) == 0
+    assert s.reveal(staff["height"].isna().sum()) == 0
+
+
+def test_dates_match_whatever_their_type(s, tmp_path):
+    days = pd.DataFrame({"day": pd.to_datetime(["2020-01-01", None, "2020-01-02"]), "n": [1, 2, 3]})
+    days.to_csv(tmp_path / "days.csv", index=False)
+    left = s.table(days[["day"]])
+    others = days.assign(day=days["day"].dt.as_unit("ns")), days.assign(day=days["day"].dt.date)
+    for other in (*others, tmp_path / "days.csv"):
+        assert s.reveal(tc.join(left, s.table(other), on="day")["n"]).tolist() == [1, 3]
+    for day in ("2020-01-02", pd.Timestamp("2020-01-02")):
+        assert s.reveal(left["day"] == day).tolist() == [False, False, True]
+
+
+def test_groups_by_long_numbers_and_of_small_spreads(s):
+    frame = pd.DataFrame({"account": [9876543210.5, -0.25, 9876543210.25] * 2})
+    frame["x"] = [1e6, 5, 7, 1e6 + 2**-9, 5 + 2**-8, 7]
+    found = s.reveal(s.table(frame).groupby("account").std())
+    expected = frame.groupby("account", as_index=False).std()
+    np.testing.assert_allclose(found, expected, rtol=0, atol=3e-5)
+
+
+def test_groups_of_text_keep_their_order_or_are_refused(s):
+    sizes = s.table(STAFF).groupby("role").size()
+    more = sizes.assign(twice=2 * sizes["size"]).rename(columns={"role": "job"})
+    assert s.reveal(more[["twice", "job"]])["twice"].tolist() == [2, 4, 8]
+    with pytest.raises(tc.InputError, match="keys"):
+        s.reveal(sizes["size"])
+
+
+def test_numpys_functions_work_on_columns(s):
+    def work(t):
+        return t.assign(
+            a=np.log(t["height"]),
+            b=np.float64(2) / t["height"],
+            c=np.int64(40) < t["age"],
+            d=np.maximum(t["height"], 1.7),
+            e=t["age"].clip(30, 50),
+        )
+
+    same(s.reveal(work(s.table(STAFF))), work(STAFF))
+
+
 def test_mistakes_are_refused(s):
     staff, pay = s.table(STAFF), s.table(PAY, owner=1)
     for mistake, words in [

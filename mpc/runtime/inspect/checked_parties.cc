@@ -1,6 +1,6 @@
 #include "mpc/runtime/inspect/checked_parties.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <ranges>
 #include <string>

@@ -1,6 +1,6 @@
 #include "mpc/runtime/inspect/explain.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <map>
 #include <set>

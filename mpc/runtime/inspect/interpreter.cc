@@ -1,6 +1,6 @@
 #include "mpc/runtime/inspect/interpreter.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <memory>

@@ -1,6 +1,6 @@
 #include "mpc/runtime/planner/forms.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <utility>
 

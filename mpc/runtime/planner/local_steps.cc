@@ -1,6 +1,6 @@
 #include "mpc/runtime/planner/local_steps.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <numeric>
 #include <utility>

@@ -2,6 +2,7 @@
 // far, which makes the rows distinct and the sort stable. Keys that do not fit together take
 // several sorts, from the least significant. A single key of bits needs only counting.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <bit>

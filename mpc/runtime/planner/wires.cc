@@ -1,6 +1,6 @@
 #include "mpc/runtime/planner/wires.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 #include <utility>

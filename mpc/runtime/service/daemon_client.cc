@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <span>
 
+#include "mpc/core/hex.h"
 #include "mpc/core/random_stream.h"
 #include "mpc/runtime/service/party_wire.h"
 #include "tercet/error.h"
@@ -15,7 +16,7 @@ using namespace std::chrono_literals;
 
 std::string new_id() {
   const StreamKey random = random_key();
-  return fmt::format("{:02x}", fmt::join(std::span(random).first(8), ""));
+  return to_hex(std::span(random).first(8));
 }
 
 void throw_end(const Cluster& cluster, Party party, const StreamEnd& end) {

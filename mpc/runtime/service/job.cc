@@ -1,6 +1,6 @@
 #include "tercet/job.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <filesystem>
 #include <fstream>

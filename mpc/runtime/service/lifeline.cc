@@ -1,6 +1,6 @@
 #include "mpc/runtime/service/lifeline.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <poll.h>
 #include <sys/socket.h>
 #include <unistd.h>

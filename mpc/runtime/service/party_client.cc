@@ -1,6 +1,6 @@
 #include "mpc/runtime/service/party_client.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
