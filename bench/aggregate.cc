@@ -116,6 +116,7 @@ Measurement measure_aggregate(std::int64_t size) {
 
   const auto start = std::chrono::steady_clock::now();
   std::vector<std::future<void>> senders;
+  senders.reserve(uplinks.size());
   for (std::int64_t i = 0; i < std::ssize(uplinks); ++i)
     senders.push_back(std::async(std::launch::async,
                                  [&, i] { contribute_in_turn(*uplinks[i], round, crowd, i); }));

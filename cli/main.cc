@@ -44,8 +44,15 @@ void add_bench(CLI::App& app, BenchArguments& arguments) {
   command.callback([&] { run_bench(arguments); });
 }
 
+// Later releases of CLI11 would break the examples' lines.
+void keep_footers(auto& formatter) {
+  if constexpr (requires { formatter.enable_footer_formatting(false); })
+    formatter.enable_footer_formatting(false);
+}
+
 void parse_and_run(std::span<char*> words) {
   CLI::App app("Three parties compute on their joint data, and none sees the others'.", "tercet");
+  keep_footers(*app.get_formatter());
   app.set_version_flag("--version", "tercet " TERCET_VERSION);
   app.require_subcommand(0, 1);
   BenchArguments bench_arguments;

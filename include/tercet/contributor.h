@@ -42,9 +42,9 @@ struct CheckInOptions {
 
 /// What became of an upload.
 enum class Receipt : std::uint8_t {
-  stored,  ///< All three parties have it on disk.
-  repeat,  ///< They have counted an earlier one of this contributor's, and kept to that.
-  late,    ///< The round has closed, and it is not known to count.
+  stored,   ///< All three parties have it on disk.
+  repeat,   ///< They have counted an earlier one of this contributor's, and kept to that.
+  late,     ///< The round has closed, and it is not known to count.
   refused,  ///< Only of a guest: its files or its data are unfit, or a party turned it away.
 };
 

@@ -49,7 +49,7 @@ Tensor for_each_value(const Call& call, const std::function<Tensor(const Tensor&
   const std::vector<double> all = call.known(1).values();
   const std::set<double> values(all.begin(), all.end());
   require(!values.empty() && values.size() <= 64, "its second input must have 1 to 64 values");
-  const Tensor ones = to_integer(call[1] == call[1]);
+  const Tensor ones = broadcast_to(constant(1), call[1].shape());
   if (values.size() == 1) return op(call[0], *values.begin()) * ones;
   std::vector<Tensor> terms;
   for (const double value : values) {

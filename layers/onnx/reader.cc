@@ -51,7 +51,7 @@ std::string listed_bytes(const TensorProto& tensor, std::size_t size) {
 
 bool is_utf8(const std::string& text) {
   const auto* bytes = reinterpret_cast<const utf8proc_uint8_t*>(text.data());
-  return utf8proc_decompose(bytes, std::ssize(text), nullptr, 0, utf8proc_option_t{}) >= 0;
+  return utf8proc_decompose(bytes, std::ssize(text), nullptr, 0, UTF8PROC_STABLE) >= 0;
 }
 
 class Reader {

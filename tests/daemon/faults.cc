@@ -34,6 +34,13 @@ Function* original(const char* name) {
   return reinterpret_cast<Function*>(dlsym(RTLD_NEXT, name));
 }
 
+int counted_sync(const char* name, int file) {
+  const int status = original<decltype(fsync)>(name)(file);
+  const Fault fault = current_fault();
+  if (fault.count > 0 && ++synced == fault.count && fault.kind == "after") kill(getpid(), SIGKILL);
+  return status;
+}
+
 }  // namespace
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
@@ -46,10 +53,7 @@ extern "C" ssize_t pwrite64(int file, const void* bytes, size_t size, off64_t of
   return -1;
 }
 
-extern "C" int fdatasync(int file) {
-  const int status = original<decltype(fdatasync)>("fdatasync")(file);
-  const Fault fault = current_fault();
-  if (fault.count > 0 && ++synced == fault.count && fault.kind == "after") kill(getpid(), SIGKILL);
-  return status;
-}
+// Builds of SQLite differ in which they call.
+extern "C" int fdatasync(int file) { return counted_sync("fdatasync", file); }
+extern "C" int fsync(int file) { return counted_sync("fsync", file); }
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)

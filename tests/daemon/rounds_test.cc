@@ -66,12 +66,13 @@ TEST(Rounds, TwoApprovedRoundsGiveThirtyAndAReplayEntersNeitherTwice) {
   const auto has = [](Receipt receipt, const std::string& problem) {
     return ::testing::FieldsAre(receipt, HasSubstr(problem));
   };
-  EXPECT_THAT(host.contribute_for(host.check_in().at(0), {{crowd.config(0), holding({0, 3, 5, 1})},
-                                                          {daemons.config("stranger"), holding({7})},
-                                                          {crowd.config(1), holding({101})},
-                                                          {crowd.config(1), holding({2, 4})}}),
-              ::testing::ElementsAre(has(Receipt::stored, ""), has(Receipt::refused, "'stranger'"),
-                                     has(Receipt::refused, "[0, 100]"), has(Receipt::stored, "")));
+  EXPECT_THAT(
+      host.contribute_for(host.check_in().at(0), {{crowd.config(0), holding({0, 3, 5, 1})},
+                                                  {daemons.config("stranger"), holding({7})},
+                                                  {crowd.config(1), holding({101})},
+                                                  {crowd.config(1), holding({2, 4})}}),
+      ::testing::ElementsAre(has(Receipt::stored, ""), has(Receipt::refused, "'stranger'"),
+                             has(Receipt::refused, "[0, 100]"), has(Receipt::stored, "")));
   const Results results = second.get();
   EXPECT_EQ(results.at("total"), Array(30));
   EXPECT_EQ(results.at("contributors"), Array(2));

@@ -96,7 +96,9 @@ TEST(Uploads, AnHonestContributorClipsToJustWithinTheNorm) {
 TEST(Uploads, AnHonestContributorClipsIntegersAndKeepsWhatFits) {
   const auto encoded = [](const Integers& values, const AggregateOptions& options) {
     Integers words(values.size());
-    split_sum(any_integers({std::ssize(values)}), options).local.aggregates[0].encode(values, words);
+    split_sum(any_integers({std::ssize(values)}), options)
+        .local.aggregates[0]
+        .encode(values, words);
     return words;
   };
   EXPECT_EQ(encoded({-9, 3, 70}, {.bounds = {0, 50}}), (Integers{0, 3, 50}));

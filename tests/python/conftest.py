@@ -5,8 +5,9 @@ import time
 from pathlib import Path
 
 import pytest
-import tercet as tc
 from hypothesis import HealthCheck, settings
+
+import tercet as tc
 
 ROOT = Path(__file__).resolve().parents[2]
 TERCET = Path(tc.__file__).with_name("tercet")

@@ -7,8 +7,9 @@ import shutil
 import subprocess
 
 import pytest
-import tercet as tc
 from conftest import ROOT, TERCET, command
+
+import tercet as tc
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), ROOT / "deploy/README.md"]
 COMPILER = [os.environ["TERCET_CXX"], "-std=c++20", "-Werror", f"-I{ROOT}/include"]

@@ -3,8 +3,9 @@ import time
 
 import numpy as np
 import pytest
-import tercet as tc
 from conftest import command
+
+import tercet as tc
 from tercet import federated
 
 

@@ -1,8 +1,9 @@
 import numpy as np
 import pytest
-import tercet as tc
 from conftest import ROOT
 from sklearn import metrics
+
+import tercet as tc
 from tercet import nn
 
 RANDOM = np.random.default_rng(1)

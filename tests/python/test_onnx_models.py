@@ -9,11 +9,12 @@ import onnx
 import onnxruntime
 import pandas as pd
 import pytest
-import tercet as tc
 from conftest import command
 from onnx import helper, numpy_helper
 from skl2onnx import to_onnx
 from sklearn import datasets, linear_model, neural_network, pipeline, preprocessing
+
+import tercet as tc
 
 MODELS = Path(__file__).with_name("models")
 RANDOM = np.random.default_rng(0)

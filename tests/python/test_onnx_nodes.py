@@ -8,10 +8,11 @@ import numpy as np
 import onnx
 import onnxruntime
 import pytest
-import tercet as tc
 from conftest import ROOT
 from onnx import numpy_helper
 from onnx.backend.test.case import node
+
+import tercet as tc
 
 with warnings.catch_warnings():
     warnings.simplefilter("ignore")

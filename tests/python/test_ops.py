@@ -5,10 +5,11 @@ import operator
 
 import numpy as np
 import pytest
-import tercet as tc
 from hypothesis import assume, given
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as hnp
+
+import tercet as tc
 
 ULP = 2.0**-16
 shapes = hnp.array_shapes(min_dims=0, max_dims=3, max_side=4)

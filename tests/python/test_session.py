@@ -9,8 +9,9 @@ import threading
 
 import numpy as np
 import pytest
-import tercet as tc
 from conftest import ROOT, command, running_daemons, trial_cluster
+
+import tercet as tc
 
 
 def mean_square(s, array):

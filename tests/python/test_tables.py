@@ -3,8 +3,9 @@
 import numpy as np
 import pandas as pd
 import pytest
-import tercet as tc
 from conftest import command
+
+import tercet as tc
 
 STAFF = pd.DataFrame(
     {

@@ -209,6 +209,7 @@ Results Session::wait(const std::string& job) {
   }
   require_success(answers);
   std::vector<v1::Result> results;
+  results.reserve(answers.size());
   for (const v1::Answer& answer : answers) results.push_back(answer.for_caller());
   JobResults opened = open_results(results);
   return {std::move(opened.outputs), opened.cost};
