@@ -2,6 +2,7 @@
 
 #include <absl/synchronization/mutex.h>
 #include <grpcpp/server.h>
+#include <openssl/crypto.h>
 
 #include <atomic>
 #include <condition_variable>
@@ -17,6 +18,13 @@
 #include "mpc/network/grpc_stream.h"
 
 namespace mpc {
+namespace {
+
+// gRPC's threads may still be closing connections as the process exits, and would crash if OpenSSL
+// tore itself down then. This must be said before OpenSSL's first use.
+[[maybe_unused]] const int openssl_lasts = OPENSSL_init_crypto(OPENSSL_INIT_NO_ATEXIT, nullptr);
+
+}  // namespace
 
 using namespace std::chrono_literals;
 

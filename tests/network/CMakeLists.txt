@@ -8,3 +8,4 @@ target_compile_definitions(setup_test PRIVATE TERCET_SAMPLES="${PROJECT_SOURCE_D
 tercet_test(network_grpc
   SOURCES grpc_transport_test.cc rendezvous_test.cc transport_contract.cc
   LINKS tercet_network gRPC::grpc++)
+tercet_test(exit SOURCES exit_test.cc LINKS tercet_network OpenSSL::Crypto)
