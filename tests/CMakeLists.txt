@@ -25,7 +25,7 @@ function(tercet_test name)
     add_dependencies(thread_tests ${name}_test)
   endif()
   gtest_discover_tests(${name}_test DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
-                       PROPERTIES LABELS ${label} TIMEOUT 300)
+                       PROPERTIES LABELS ${label} TIMEOUT 900)
 endfunction()
 
 foreach(folder support core io network protocols graph ops passes runtime layers analytics

@@ -53,7 +53,7 @@ Outcome tercet(std::vector<std::string> arguments);
 /// Whether a process exists and is not a zombie.
 bool is_running(pid_t id);
 
-/// Polls for up to two minutes, and returns whether `condition` came true.
+/// Polls for up to ten minutes, and returns whether `condition` came true.
 bool eventually(const std::function<bool()>& condition);
 
 std::string read_file(const std::string& path);
