@@ -13,10 +13,6 @@ constexpr std::string_view no_break_space = "\u00A0";
 
 bool is_space(char byte) { return byte == ' ' || (byte >= '\t' && byte <= '\r'); }
 
-bool is_ascii(std::string_view text) {
-  return std::ranges::all_of(text, [](unsigned char byte) { return byte < 0x80; });
-}
-
 // Bytes that are not UTF-8, as an argument may be, stay as they are.
 std::string mapped(std::string_view text, int options) {
   utf8proc_uint8_t* bytes = nullptr;
@@ -28,6 +24,12 @@ std::string mapped(std::string_view text, int options) {
 }
 
 }  // namespace
+
+bool is_ascii(std::string_view text) {
+  unsigned char all = 0;  // Without a branch, so that it is vectorised.
+  for (const char byte : text) all |= static_cast<unsigned char>(byte);
+  return all < 0x80;
+}
 
 std::string_view trimmed(std::string_view text) {
   while (!text.empty() && (is_space(text.front()) || text.starts_with(no_break_space))) {

@@ -11,6 +11,7 @@
 #include <system_error>
 #include <utility>
 
+#include "mpc/io/names.h"
 #include "tercet/error.h"
 
 namespace mpc {
@@ -63,12 +64,6 @@ const char* unmarked_utf16(std::string_view bytes) {
   for (std::size_t i = 0; i < bytes.size(); ++i) zeros[i % 2] += bytes[i] == '\0' ? 1 : 0;
   if (std::max(zeros[0], zeros[1]) <= bytes.size() / 4) return nullptr;
   return zeros[1] > zeros[0] ? "UTF-16LE" : "UTF-16BE";
-}
-
-bool is_ascii(std::string_view bytes) {
-  unsigned char all = 0;
-  for (const char byte : bytes) all |= static_cast<unsigned char>(byte);
-  return all < 0x80;
 }
 
 // Control characters below the tab appear in no text.
