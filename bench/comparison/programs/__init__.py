@@ -1,0 +1,1 @@
+"""Our workloads, written for each peer. They run in processes of their own."""
