@@ -6,7 +6,12 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <list>
+#include <map>
 
+#include "bench/peak_memory.h"
+#include "bench/slow_link.h"
+#include "mpc/runtime/service/local_session.h"
 #include "tercet/error.h"
 #include "tercet/ops.h"
 
@@ -14,6 +19,10 @@ namespace mpc::bench {
 namespace {
 
 constexpr std::size_t timed_runs = runs_of_a_trial - 1;
+
+constexpr LinkSpeed wide_area_speed{std::chrono::milliseconds(40), 350e6};
+// A little over twice what that link carries in a round trip.
+constexpr std::size_t wide_area_in_flight = std::size_t{4} << 20;
 
 const Workload& find_workload(const std::string& name) {
   std::vector<std::string_view> known;
@@ -41,9 +50,15 @@ double checked_error(std::string_view name, const Trial& trial, const std::vecto
 
 }  // namespace
 
-std::vector<Case> select(const std::vector<std::string>& names, std::optional<std::int64_t> size) {
+std::vector<Case> select(const std::vector<std::string>& names, std::optional<std::int64_t> size,
+                         Network network) {
   std::vector<Case> cases;
   const auto add = [&](const Workload& workload) {
+    if (network == Network::wide_area && workload.measure != nullptr) {
+      if (names.empty()) return;
+      throw InputError(fmt::format(
+          "{} runs on daemons, which have no wide-area mode; drop --wide-area", workload.name));
+    }
     if (size && (*size < 1 || *size > workload.max_size)) {
       throw LimitError(fmt::format("{} takes a --size from 1 to {}, not {}: it is {}",
                                    workload.name, workload.max_size, *size, workload.work));
@@ -58,7 +73,8 @@ std::vector<Case> select(const std::vector<std::string>& names, std::optional<st
   return cases;
 }
 
-Measurement measure(Session& session, const Case& chosen) {
+Measurement measure(Session& session, const Case& chosen,
+                    const std::function<void()>& after_timing) {
   const Trial trial = chosen.workload.prepare(session, chosen.size);
   const Type& type = trial.result.type();
   const Tensor zero = type.kind == Kind::integer ? constant(0) : constant(0.0);
@@ -72,9 +88,35 @@ Measurement measure(Session& session, const Case& chosen) {
   std::array<Cost, timed_runs> costs;
   for (Cost& cost : costs) cost = session.run(program).cost();
   std::ranges::sort(costs, {}, &Cost::seconds);
+  if (after_timing) after_timing();
+  const Explanation forecast = program.explain();
   const Array result = session.reveal(trial.updates.empty() ? stored : trial.result);
   return {.cost = costs[timed_runs / 2],
-          .max_error = checked_error(chosen.workload.name, trial, result.values())};
+          .max_error = checked_error(chosen.workload.name, trial, result.values()),
+          .fastest = costs.front().seconds,
+          .slowest = costs.back().seconds,
+          .predicted_memory = forecast.fast.peak_memory};
+}
+
+Measurement measure(const Case& chosen, Network network) {
+  if (chosen.workload.measure != nullptr) return chosen.workload.measure(chosen.size);
+  std::list<SlowLink> links;
+  std::map<pid_t, std::int64_t> idle_memory;
+  LocalRig rig{.started = [&](pid_t party) { idle_memory[party] = peak_memory_of(party); }};
+  if (network == Network::wide_area) {
+    rig.in_flight = wide_area_in_flight;
+    rig.reroute = [&](std::uint16_t port) {
+      return links.emplace_back(port, wide_area_speed).port();
+    };
+  }
+  Session session = local_session({}, rig);
+  std::int64_t growth = 0;
+  Measurement measurement = measure(session, chosen, [&] {
+    for (const auto& [party, idle] : idle_memory)
+      growth = std::max(growth, peak_memory_of(party) - idle);
+  });
+  measurement.party_memory = growth;
+  return measurement;
 }
 
 }  // namespace mpc::bench

@@ -8,9 +8,9 @@
 
 #include <algorithm>
 #include <csignal>
-#include <fstream>
 #include <thread>
 
+#include "bench/peak_memory.h"
 #include "daemon/office.h"
 #include "mpc/network/trial_cluster.h"
 #include "mpc/runtime/service/find_program.h"
@@ -63,14 +63,7 @@ void TrialDaemons::start() {
 
 std::int64_t TrialDaemons::peak_memory() const {
   std::int64_t most = 0;
-  for (const pid_t child : children_) {
-    std::ifstream status(fmt::format("/proc/{}/status", child));
-    std::int64_t kibibytes = 0;
-    for (std::string word; status >> word;) {
-      if (word == "VmHWM:") status >> kibibytes;
-    }
-    most = std::max(most, kibibytes << 10);
-  }
+  for (const pid_t child : children_) most = std::max(most, peak_memory_of(child));
   return most;
 }
 

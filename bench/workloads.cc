@@ -188,7 +188,7 @@ constexpr auto table = std::to_array<Workload>({
     {"join", "two tables of N rows on text keys, half in common", 100'000, 1'000'000,
      joined_tables},
     {"mlp", "a training step of a 784-128-128-10 network on N images", 128, 10'000, mlp_step},
-    {"lenet", "a training step of LeNet on N images", 128, 1024, lenet_step},
+    {"lenet", "a training step of LeNet on N images", 128, 2048, lenet_step},
     {"aggregate", "a round on daemons of N contributions of 100 integers", 100'000, 1'000'000,
      nullptr, measure_aggregate},
 });

@@ -31,8 +31,13 @@ struct Measurement {
   Cost cost;
   /// The largest absolute error of any element.
   double max_error = 0;
-  /// On daemons: the peak of the one that took the most, in bytes.
-  std::optional<std::int64_t> party_memory{};
+  /// The seconds of the quickest and the slowest run.
+  double fastest = cost.seconds;
+  double slowest = cost.seconds;
+  /// The most that a party's resident memory grew, in bytes. On daemons, the whole of it.
+  std::int64_t party_memory = 0;
+  /// What `explain` said of that, if the workload is one program.
+  std::optional<std::int64_t> predicted_memory{};
 };
 
 struct Workload {

@@ -11,19 +11,13 @@
 namespace mpc::cli {
 namespace {
 
-BenchResults measure_all(const std::vector<bench::Case>& cases) {
+BenchResults measure_all(const std::vector<bench::Case>& cases, bench::Network network) {
   ProgressBar bar;
   BenchResults results;
   for (const bench::Case& chosen : cases) {
     bar.show(chosen.workload.name,
              static_cast<double>(results.size()) / static_cast<double>(cases.size()));
-    if (chosen.workload.measure != nullptr) {
-      results.emplace_back(chosen, chosen.workload.measure(chosen.size));
-      continue;
-    }
-    // Fresh parties, so that no workload's figures depend on what ran before it.
-    Session session = Session::local();
-    results.emplace_back(chosen, bench::measure(session, chosen));
+    results.emplace_back(chosen, bench::measure(chosen, network));
   }
   return results;
 }
@@ -46,7 +40,9 @@ std::string table(const Terminal& terminal, const BenchResults& results) {
 }  // namespace
 
 void run_bench(const BenchArguments& arguments) {
-  const BenchResults results = measure_all(bench::select(arguments.names, arguments.size));
+  const auto network = arguments.wide_area ? bench::Network::wide_area : bench::Network::loopback;
+  const BenchResults results =
+      measure_all(bench::select(arguments.names, arguments.size, network), network);
   write_result(arguments.json ? bench_json(results)
                               : table(detect_terminal(STDOUT_FILENO), results));
 }

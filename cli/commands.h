@@ -34,6 +34,7 @@ struct BenchArguments {
   std::vector<std::string> names;
   std::optional<std::int64_t> size;
   bool json = false;
+  bool wide_area = false;
 };
 void run_bench(const BenchArguments& arguments);
 

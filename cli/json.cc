@@ -152,7 +152,10 @@ std::string bench_json(const BenchResults& results) {
     Json& entry = json[std::string(chosen.workload.name)] = cost_json(measurement.cost);
     entry["max_error"] = measurement.max_error;
     entry["size"] = chosen.size;
-    if (measurement.party_memory) entry["party_memory"] = *measurement.party_memory;
+    entry["fastest"] = measurement.fastest;
+    entry["slowest"] = measurement.slowest;
+    entry["party_memory"] = measurement.party_memory;
+    if (measurement.predicted_memory) entry["predicted_memory"] = *measurement.predicted_memory;
   }
   return dump(json);
 }

@@ -33,6 +33,8 @@ void add_bench(CLI::App& app, BenchArguments& arguments) {
   command.add_option("--size", arguments.size, "The size of each workload")
       ->type_name("N")
       ->check(CLI::Number.description(""));
+  command.add_flag("--wide-area", arguments.wide_area,
+                   "Link the parties with a round trip of 40 ms and 350 Mbit/s");
   command.add_flag("--json", arguments.json, "Print the results as JSON");
   std::string footer = "Workloads:\n";
   for (const bench::Workload& workload : bench::workloads()) {

@@ -25,8 +25,9 @@ if(PROJECT_IS_TOP_LEVEL)
   endif()
 endif()
 
-# The parties must compute public values bit for bit alike, with or without fused multiply-add.
-add_compile_options(-Wall -Wextra -Wshadow -ffp-contract=off)
+# The parties must compute with doubles bit for bit alike, whatever their processors and flags.
+add_compile_options(-fno-fast-math -ffp-contract=off)
+add_compile_options(-Wall -Wextra -Wshadow)
 # Position-independent code would otherwise keep GCC from inlining within a file.
 add_compile_options(-fno-semantic-interposition)
 add_compile_options(-fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=)

@@ -37,6 +37,7 @@ std::unique_ptr<Transport> Rings::link(std::shared_ptr<Endpoint> endpoint) {
     std::unique_ptr<Transport> ring =
         connect_peers(std::move(endpoint), config->cluster, config->self,
                       {.startup_wait = config->self == 0 ? leader_patience : follower_patience,
+                       .in_flight = config->in_flight,
                        .stall_limit = config->stall_limit,
                        .daemons = true,
                        .abandoned = [this] {

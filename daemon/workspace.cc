@@ -57,7 +57,7 @@ Workspace::Workspace(const Services& services, std::unique_ptr<Transport> ring,
       ring_(std::move(ring)),
       claim_(claim),
       tell_operator_(std::move(tell_operator)),
-      engine_(ring_->self()) {}
+      engine_(ring_->self(), {.threads = services.settings.current()->threads}) {}
 
 void Workspace::reserve(std::int64_t more) {
   const std::shared_ptr<const PartyConfig> config = services_.settings.current();
@@ -231,7 +231,7 @@ const Outlook& Workspace::outlook(const Graph& graph) {
   if (const auto found = outlooks_.find(graph.digest()); found != outlooks_.end())
     return found->second;
   if (outlooks_.size() == most_outlooks) outlooks_.clear();
-  return outlooks_.emplace(graph.digest(), outlook_of(graph)).first->second;
+  return outlooks_.emplace(graph.digest(), outlook_of(graph, ring_->in_flight())).first->second;
 }
 
 void Workspace::admit(const Graph& graph) {

@@ -2,6 +2,9 @@
 
 #include <algorithm>
 #include <cstring>
+#include <functional>
+
+#include "mpc/core/vectorized.h"
 
 namespace mpc {
 namespace {
@@ -36,16 +39,79 @@ u64 read_bits(const std::byte* packed, std::size_t position, int bits) {
   return static_cast<u64>(window >> (position % 8)) & low_mask<u64>(bits);
 }
 
+using Lanes [[gnu::vector_size(lane_count * sizeof(u64))]] = u64;
+
+// fn(words[i], pads[i]) as whole words, at any alignment.
+template <Word W, class Fn>
+void write_words(const W* words, const W* pads, std::size_t count, Fn fn, std::byte* out) {
+  vectorized([=] {
+    for (std::size_t i = 0; i < count; ++i) {
+      const W word = fn(words[i], pads[i]);
+      std::memcpy(out + i * sizeof(W), &word, sizeof(W));
+    }
+  });
+}
+
+// A BitWriter in each lane. `count` is whole blocks, so no bits are left over.
+void pack_lanes(const u64* words, const u64* pads, std::size_t count, int bits, std::byte* out) {
+  vectorized([=] {
+    std::byte* next = out;
+    Lanes pending{};
+    int used = 0;
+    for (std::size_t i = 0; i < count; i += lane_count) {
+      Lanes value;
+      Lanes pad;
+      std::memcpy(&value, words + i, sizeof(Lanes));
+      std::memcpy(&pad, pads + i, sizeof(Lanes));
+      value = (value - pad) & low_mask<u64>(bits);
+      pending |= value << used;
+      used += bits;
+      if (used < 64) continue;
+      std::memcpy(next, &pending, sizeof(Lanes));
+      next += sizeof(Lanes);
+      used -= 64;
+      pending = value >> (bits - used);
+    }
+  });
+}
+
+void unpack_lanes(const std::byte* packed, std::size_t count, int bits, u64* words) {
+  vectorized([=] {
+    const std::byte* next = packed;
+    Lanes pending{};
+    int left = 0;
+    for (std::size_t i = 0; i < count; i += lane_count) {
+      Lanes value = pending;
+      if (left < bits) {
+        std::memcpy(&pending, next, sizeof(Lanes));
+        next += sizeof(Lanes);
+        value |= pending << left;
+        pending >>= bits - left;
+        left += 64;
+      } else {
+        pending >>= bits;
+      }
+      left -= bits;
+      value &= low_mask<u64>(bits);
+      std::memcpy(words + i, &value, sizeof(Lanes));
+    }
+  });
+}
+
 }  // namespace
 
 template <Word W>
 void pack_difference(std::span<const W> words, std::span<const W> pads, int bits, std::byte* out) {
   if (bits == word_bits<W>) {
-    for (std::size_t i = 0; i < words.size(); ++i) {
-      const W difference = words[i] - pads[i];
-      std::memcpy(out + i * sizeof(W), &difference, sizeof(W));
-    }
+    write_words(words.data(), pads.data(), words.size(), std::minus(), out);
     return;
+  }
+  if constexpr (std::same_as<W, u64>) {
+    const std::size_t in_lanes = words.size() / lane_block * lane_block;
+    pack_lanes(words.data(), pads.data(), in_lanes, bits, out);
+    words = words.subspan(in_lanes);
+    pads = pads.subspan(in_lanes);
+    out += packed_bytes(in_lanes, bits);
   }
   BitWriter writer(out);
   for (std::size_t i = 0; i < words.size(); ++i) {
@@ -60,6 +126,12 @@ void pack_difference(std::span<const W> words, std::span<const W> pads, int bits
 
 template <Word W>
 void unpack(const std::byte* packed, int bits, std::span<W> words) {
+  if constexpr (std::same_as<W, u64>) {
+    const std::size_t in_lanes = bits < 64 ? words.size() / lane_block * lane_block : 0;
+    unpack_lanes(packed, in_lanes, bits, words.data());
+    words = words.subspan(in_lanes);
+    packed += packed_bytes(in_lanes, bits);
+  }
   if (bits <= 57) {  // Such a value lies within eight bytes, wherever it starts.
     for (std::size_t i = 0; i < words.size(); ++i)
       words[i] = read_bits<u64>(packed, i * bits, bits);
@@ -76,10 +148,7 @@ void unpack(const std::byte* packed, int bits, std::span<W> words) {
 void pack_xor_rows(std::span<const u64> words, std::span<const u64> pads, std::size_t count,
                    std::byte* out) {
   if (count % 64 == 0) {
-    for (std::size_t i = 0; i < words.size(); ++i) {
-      const u64 sum = words[i] ^ pads[i];
-      std::memcpy(out + i * sizeof(sum), &sum, sizeof(sum));
-    }
+    write_words(words.data(), pads.data(), words.size(), std::bit_xor(), out);
     return;
   }
   BitWriter writer(out);

@@ -13,6 +13,11 @@ constexpr std::size_t packed_bytes(std::size_t count, int bits) { return (count 
 /// How far past the packed bytes `unpack` may read.
 inline constexpr std::size_t unpack_slack = 16;
 
+/// So that vectors can pack them, each whole block of this many 64-bit words is dealt out to eight
+/// lanes, and the lanes' packed words are interleaved. Whatever is left follows in plain order.
+inline constexpr std::size_t lane_count = 8;
+inline constexpr std::size_t lane_block = 64 * lane_count;
+
 /// Writes the low `bits` bits of each words[i] - pads[i], least significant first. The unused bits
 /// of the last byte are zero.
 template <Word W>

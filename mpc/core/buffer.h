@@ -1,11 +1,16 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
+#include <cstdlib>
 #include <map>
 #include <memory>
 #include <mutex>
 #include <span>
 #include <vector>
+
+#include "mpc/core/idle_pages.h"
+#include "mpc/core/vectorized.h"
 
 namespace mpc {
 
@@ -17,7 +22,7 @@ class BufferPool {
   static constexpr std::size_t every_block = 1;
 
   /// Blocks below `smallest` bytes come straight from the heap.
-  explicit BufferPool(std::size_t smallest = std::size_t{1} << 14) : smallest_(smallest) {}
+  explicit BufferPool(std::size_t smallest = std::size_t{1} << 12) : smallest_(smallest) {}
 
   /// While it lives, this thread's buffers come from `pool`.
   class Scope {
@@ -46,19 +51,23 @@ class BufferPool {
 
  private:
   struct Free {
-    void operator()(void* block) const { ::operator delete(block); }
+    void operator()(void* block) const { std::free(block); }
   };
   using Block = std::unique_ptr<void, Free>;
 
-  Block take(std::size_t bytes);
-  void give_back(Block block, std::size_t bytes) noexcept;
+  static Block from_heap(std::size_t bytes);
+  void* take(std::size_t bytes);
+  void give_back(void* block, std::size_t bytes) noexcept;
 
   std::size_t smallest_;
   std::mutex mutex_;
+  /// Small blocks by their size, with the one that is likeliest to be in cache last.
   std::map<std::size_t, std::vector<Block>> idle_;
   std::size_t idle_bytes_ = 0;
+  IdlePages pages_;
   std::size_t in_use_ = 0;
   std::size_t high_water_ = 0;
+  std::size_t most_ever_in_use_ = 0;
 };
 
 /// A run of uninitialised elements. Copies and slices share the memory, which is freed with the
@@ -102,14 +111,24 @@ class Buffer {
   std::span<T> span_;
 };
 
+/// to[i] = fn(from[i]...) for each i below `size`. `to` overlaps none of the others.
+template <class Fn, class To, class... From>
+void map_into(To* __restrict to, std::size_t size, Fn fn, const From*... from) {
+  for (std::size_t i = 0; i < size; ++i) to[i] = fn(from[i]...);
+}
+
 /// fn(x[i], rest[i]...) for each i. All are as long as `x`.
 template <class Fn, class T, class... Rest>
 auto map(Fn fn, const Buffer<T>& x, const Buffer<Rest>&... rest) {
-  Buffer<decltype(fn(x[0], rest[0]...))> result(x.size());
-  // Plain pointers and a plain count, which no store can change, let the loop vectorise.
-  [fn, size = x.size()](auto* __restrict to, const auto*... from) {
-    for (std::size_t i = 0; i < size; ++i) to[i] = fn(from[i]...);
-  }(result.data(), x.data(), rest.data()...);
+  using Result = decltype(fn(x[0], rest[0]...));
+  Buffer<Result> result(x.size());
+  const auto loop = [fn, size = x.size(), to = result.data(), first = x.data(),
+                     ... others = rest.data()] { map_into(to, size, fn, first, others...); };
+  if constexpr (sizeof(T) <= 8 && sizeof(Result) <= 8) {
+    vectorized(loop);
+  } else {
+    loop();  // No vector has such lanes.
+  }
   return result;
 }
 
@@ -117,7 +136,7 @@ auto map(Fn fn, const Buffer<T>& x, const Buffer<Rest>&... rest) {
 template <class T>
 Buffer<T> filled(std::size_t size, T value) {
   Buffer<T> result(size);
-  for (T& element : result) element = value;
+  std::fill_n(result.data(), size, value);
   return result;
 }
 

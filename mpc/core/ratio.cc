@@ -28,13 +28,6 @@ Ratio Ratio::of(double factor, double divisor, int shift) {
   return {top / common, bottom / common, top_exponent - bottom_exponent + shift};
 }
 
-u64 Ratio::floor_times(i128 value) const {
-  if (denominator == 1 && exponent <= 0) {
-    return static_cast<u64>(value * numerator >> std::min(-exponent, 127));
-  }
-  return floor_times(value >> 64, static_cast<u64>(value));
-}
-
 u64 Ratio::floor_times(i128 high, u64 low) const {
   // The product is upper * 2^64 + lower, and long division keeps that form.
   const i128 low_product = i128{low} * numerator;

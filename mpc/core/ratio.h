@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 
 #include "mpc/core/word.h"
@@ -19,7 +20,12 @@ struct Ratio {
   static Ratio of(double factor, double divisor, int shift);
 
   /// floor(value * this) modulo 2^64, for |value| <= 2^64.
-  u64 floor_times(i128 value) const;
+  u64 floor_times(i128 value) const {
+    if (denominator == 1 && exponent <= 0) {
+      return static_cast<u64>(value * numerator >> std::min(-exponent, 127));
+    }
+    return floor_times(value >> 64, static_cast<u64>(value));
+  }
   /// The same for the value high * 2^64 + low, with |high| <= 2^64.
   u64 floor_times(i128 high, u64 low) const;
 };

@@ -5,6 +5,7 @@
 #include <cstdint>
 
 #include "mpc/core/buffer.h"
+#include "mpc/core/workers.h"
 
 // Vectors whose size only the processor knows cannot be array elements. Arm runs on NEON instead.
 #define HWY_DISABLED_TARGETS (HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128 | HWY_RVV)
@@ -41,19 +42,34 @@ HWY_INLINE W dot(const W* a, const W* b, std::size_t size) {
 namespace hn = hwy::HWY_NAMESPACE;
 
 using WordTag = hn::ScalableTag<u64>;
-using HalfTag = hn::Repartition<std::uint32_t, WordTag>;
 using Words = hn::Vec<WordTag>;
-using Halves = hn::Vec<HalfTag>;
 constexpr std::size_t lanes = hn::MaxLanes(WordTag{});
 
-HWY_INLINE Halves load(const u64* words) {
-  return hn::BitCast(HalfTag{}, hn::LoadU(WordTag{}, words));
-}
+HWY_INLINE Words load(const u64* words) { return hn::LoadU(WordTag{}, words); }
 
-// A sum of products in each lane, from 32-bit multiplies, since few processors have a fast 64-bit
-// one. Modulo 2^64, (a1 2^32 + a0)(b1 2^32 + b0) = a0 b0 + 2^32 (a0 b1 + a1 b0), and the cross
-// terms matter only modulo 2^32. So one multiply against b with its halves swapped gives both of
-// them.
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3
+
+// A sum of products in each lane.
+struct Accumulator {
+  Words sum;
+
+  HWY_INLINE void clear() { sum = hn::Zero(WordTag{}); }
+  HWY_INLINE void add(Words a, Words b) {
+    sum = hn::Add(sum, Words{_mm512_mullo_epi64(a.raw, b.raw)});
+  }
+  HWY_INLINE Words total() const { return sum; }
+};
+
+constexpr std::size_t tile_vectors = 4;
+
+#else
+
+using HalfTag = hn::Repartition<std::uint32_t, WordTag>;
+using Halves = hn::Vec<HalfTag>;
+
+// The same from 32-bit multiplies, where there is no 64-bit one. Modulo 2^64,
+// (a1 2^32 + a0)(b1 2^32 + b0) = a0 b0 + 2^32 (a0 b1 + a1 b0), and the cross terms matter only
+// modulo 2^32. So one multiply against b with its halves swapped gives both of them.
 struct Accumulator {
   Words low;
   Halves cross;
@@ -62,7 +78,9 @@ struct Accumulator {
     low = hn::Zero(WordTag{});
     cross = hn::Zero(HalfTag{});
   }
-  HWY_INLINE void add(Halves a, Halves b) {
+  HWY_INLINE void add(Words left, Words right) {
+    const Halves a = hn::BitCast(HalfTag{}, left);
+    const Halves b = hn::BitCast(HalfTag{}, right);
     low = hn::Add(low, hn::MulEven(a, b));
     cross = hn::Add(cross, hn::Mul(a, hn::Shuffle2301(b)));
   }
@@ -71,6 +89,10 @@ struct Accumulator {
     return hn::Add(low, hn::ShiftLeft<32>(both));
   }
 };
+
+constexpr std::size_t tile_vectors = 1;
+
+#endif
 
 HWY_INLINE u64 dot(const u64* a, const u64* b, std::size_t size) {
   // Adding up the lanes costs more than a short vector saves.
@@ -98,30 +120,43 @@ struct Panels {
   std::size_t depth;
 };
 
-// Up to `Rows` rows of a times a block of b, written to c or added to it, a register tile at a
-// time.
+// Some rows of a times the first panels of b, written to c or added to it, in registers.
+template <std::size_t Rows, std::size_t Vectors>
+HWY_INLINE void multiply_tile(View<const u64> a, Panels b, View<u64> c, bool add) {
+  std::array<Accumulator, Rows * Vectors> sums;
+#pragma GCC unroll 16
+  for (std::size_t i = 0; i < Rows * Vectors; ++i) sums[i].clear();
+  for (std::size_t k = 0; k < b.depth; ++k) {
+#pragma GCC unroll 16
+    for (std::size_t i = 0; i < Rows * Vectors; ++i) {
+      sums[i].add(hn::Set(WordTag{}, *a.at(i / Vectors, k)),
+                  load(b.first.at(k, i % Vectors * b.step)));
+    }
+  }
+#pragma GCC unroll 16
+  for (std::size_t i = 0; i < Rows * Vectors; ++i) {
+    u64* out = c.at(i / Vectors, i % Vectors * lanes);
+    const Words total = sums[i].total();
+    hn::StoreU(add ? hn::Add(total, load(out)) : total, WordTag{}, out);
+  }
+}
+
+// Up to `Rows` rows of a times a block of b.
 template <std::size_t Rows>
 void multiply_rows(std::size_t rows, View<const u64> a, Panels b, View<u64> c, bool add) {
   if constexpr (Rows > 1) {
     if (rows < Rows) return multiply_rows<Rows - 1>(rows, a, b, c, add);
   }
-  for (std::size_t panel = 0; panel < b.count; ++panel) {
-    std::array<Accumulator, Rows> sums;
-#pragma GCC unroll 4
-    for (std::size_t row = 0; row < Rows; ++row) sums[row].clear();
-    for (std::size_t k = 0; k < b.depth; ++k) {
-      const Halves right = load(b.first.at(k, panel * b.step));
-#pragma GCC unroll 4
-      for (std::size_t row = 0; row < Rows; ++row) {
-        sums[row].add(hn::BitCast(HalfTag{}, hn::Set(WordTag{}, *a.at(row, k))), right);
-      }
+  while (b.count > 0) {
+    const std::size_t taken = b.count >= tile_vectors ? tile_vectors : 1;
+    if (taken > 1) {
+      multiply_tile<Rows, tile_vectors>(a, b, c, add);
+    } else {
+      multiply_tile<Rows, 1>(a, b, c, add);
     }
-#pragma GCC unroll 4
-    for (std::size_t row = 0; row < Rows; ++row) {
-      u64* out = c.at(row, panel * lanes);
-      const Words total = sums[row].total();
-      hn::StoreU(add ? hn::Add(total, hn::LoadU(WordTag{}, out)) : total, WordTag{}, out);
-    }
+    b.first = b.first.from(0, taken * b.step);
+    b.count -= taken;
+    c = c.from(0, taken * lanes);
   }
 }
 
@@ -233,12 +268,38 @@ HWY_EXPORT(multiply_64);
 HWY_EXPORT(multiply_128);
 HWY_EXPORT(target_name);
 
+namespace {
+
+// Each thread takes a band of rows, if that leaves it enough to be worth waking for.
+template <Word W>
+void multiply_in_bands(void (*kernel)(const W*, const W*, W*, MatmulExtents), const W* a,
+                       const W* b, W* c, MatmulExtents extents) {
+  const std::size_t work = extents.rows * extents.inner * extents.columns;
+  const std::size_t bands =
+      std::min({Workers::available(), extents.rows / 8, work / least_parallel_products});
+  if (bands < 2) return kernel(a, b, c, extents);
+  Workers::in_parallel(bands, [&](std::size_t band) {
+    const std::size_t first = extents.rows * band / bands;
+    const std::size_t rows = extents.rows * (band + 1) / bands - first;
+    kernel(a + first * extents.inner, b, c + first * extents.columns,
+           {rows, extents.inner, extents.columns});
+  });
+}
+
+}  // namespace
+
 void ring_matmul(const u64* a, const u64* b, u64* c, MatmulExtents extents) {
-  HWY_DYNAMIC_DISPATCH(multiply_64)(a, b, c, extents);
+  const auto kernel = [](const u64* x, const u64* y, u64* z, MatmulExtents sizes) {
+    HWY_DYNAMIC_DISPATCH(multiply_64)(x, y, z, sizes);
+  };
+  multiply_in_bands<u64>(kernel, a, b, c, extents);
 }
 
 void ring_matmul(const u128* a, const u128* b, u128* c, MatmulExtents extents) {
-  HWY_DYNAMIC_DISPATCH(multiply_128)(a, b, c, extents);
+  const auto kernel = [](const u128* x, const u128* y, u128* z, MatmulExtents sizes) {
+    HWY_DYNAMIC_DISPATCH(multiply_128)(x, y, z, sizes);
+  };
+  multiply_in_bands<u128>(kernel, a, b, c, extents);
 }
 
 const char* ring_matmul_target() { return HWY_DYNAMIC_DISPATCH(target_name)(); }

@@ -13,6 +13,9 @@ struct MatmulExtents {
   std::size_t columns;
 };
 
+/// Fewer multiplications than this are not worth a thread.
+inline constexpr std::size_t least_parallel_products = std::size_t{1} << 20;
+
 /// Overwrites c with a * b in the ring. All three are dense and row-major, need no alignment beyond
 /// their word's, and c overlaps neither operand. The 64-bit form runs on the best SIMD target of
 /// this processor, and every target gives the same bits.

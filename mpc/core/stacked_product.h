@@ -14,7 +14,8 @@ namespace mpc {
 struct Placement {
   View left;
   View right;
-  /// Entries that fall on one element are added.
+  /// Entries that fall on one element are added. Matrices that differ along the first axis share no
+  /// element, unless its stride is 0.
   View result;
   std::size_t result_size;
   /// The most products in one element of the result. None of them may share an operand's element.

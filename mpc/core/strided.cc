@@ -1,20 +1,13 @@
 #include "mpc/core/strided.h"
 
-#include <Eigen/Core>
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
 #include "mpc/core/word.h"
 
 namespace mpc {
 namespace {
-
-template <class T>
-using Column = Eigen::Array<T, Eigen::Dynamic, 1>;
-template <class T>
-using DenseRun = Eigen::Map<Column<T>>;
-template <class T>
-using StridedRun = Eigen::Map<Column<T>, Eigen::Unaligned, Eigen::InnerStride<>>;
 
 struct Axis {
   std::int64_t extent;
@@ -37,22 +30,70 @@ std::vector<Axis> merged_axes(const View& view) {
   return axes;
 }
 
-// Calls visit(dense offset, viewed offset, innermost axis) for each innermost run of the view.
+// Calls visit(dense offset, viewed offset, innermost axis) for each innermost run of `count`
+// elements of the view from `start`. The dense offsets count from there.
 template <class Visit>
-void for_each_run(const View& view, Visit visit) {
-  if (view.shape.size() == 0) return;
+void for_each_run(const View& view, std::int64_t start, std::int64_t count, Visit visit) {
+  if (count == 0) return;
   std::vector<Axis> outer = merged_axes(view);
   const Axis run = outer.back();
   outer.pop_back();
   Ints index(outer.size());
-  std::int64_t offset = view.offset;
-  for (std::int64_t dense = 0; dense < view.shape.size(); dense += run.extent) {
-    visit(dense, offset, run);
-    for (std::size_t i = outer.size(); i-- > 0;) {
-      offset += outer[i].stride;
-      if (++index[i] < outer[i].extent) break;
-      offset -= outer[i].stride * outer[i].extent;
-      index[i] = 0;
+  std::int64_t first = view.offset;
+  std::int64_t above = start / run.extent;
+  for (std::size_t i = outer.size(); i-- > 0; above /= outer[i].extent) {
+    index[i] = above % outer[i].extent;
+    first += index[i] * outer[i].stride;
+  }
+  vectorized([=, axes = std::span(outer), place = index.data()] {
+    std::int64_t offset = first;
+    for (std::int64_t dense = 0, skipped = start % run.extent; dense < count; skipped = 0) {
+      const std::int64_t length = std::min(run.extent - skipped, count - dense);
+      visit(dense, offset + skipped * run.stride, Axis{length, run.stride});
+      dense += length;
+      for (std::size_t i = axes.size(); i-- > 0;) {
+        offset += axes[i].stride;
+        if (++place[i] < axes[i].extent) break;
+        offset -= axes[i].stride * axes[i].extent;
+        place[i] = 0;
+      }
+    }
+  });
+}
+
+template <class T>
+void copy_run(T* __restrict to, const T* __restrict from, Axis run) {
+  if (run.stride == 0) {
+    std::fill_n(to, run.extent, *from);
+  } else if (run.stride == 1) {
+    for (std::int64_t i = 0; i < run.extent; ++i) to[i] = from[i];
+  } else {
+    for (std::int64_t i = 0; i < run.extent; ++i) to[i] = from[i * run.stride];
+  }
+}
+
+template <class T>
+void add_run(T* __restrict to, const T* __restrict from, Axis run) {
+  if (run.stride == 0) {
+    *to = std::accumulate(from, from + run.extent, *to);
+  } else if (run.stride == 1) {
+    for (std::int64_t i = 0; i < run.extent; ++i) to[i] += from[i];
+  } else {
+    for (std::int64_t i = 0; i < run.extent; ++i) to[i * run.stride] += from[i];
+  }
+}
+
+// Rows of a transposed matrix, eight at a time, so that each cache line is fetched once.
+template <class T>
+void copy_transposed(T* to, const T* from, std::int64_t rows, Axis row) {
+  constexpr std::int64_t band = 8;
+  for (std::int64_t first = 0; first < rows; first += band) {
+    const std::int64_t last = std::min(first + band, rows);
+    for (std::int64_t left = 0; left < row.extent; left += band) {
+      const Axis run{std::min(band, row.extent - left), row.stride};
+      for (std::int64_t i = first; i < last; ++i) {
+        copy_run(to + i * row.extent + left, from + i + left * row.stride, run);
+      }
     }
   }
 }
@@ -100,39 +141,33 @@ View sliced_view(const Shape& shape, std::int64_t axis, std::int64_t start, std:
 }
 
 template <class T>
-Buffer<T> gather(const Buffer<T>& source, const View& view) {
+Buffer<T> gather(const Buffer<T>& source, const View& view, std::size_t start, std::size_t count) {
   const std::vector<Axis> axes = merged_axes(view);
-  if (view.shape.size() > 0 && axes.size() == 1 && axes[0].stride == 1) {
-    return source.slice(view.offset, view.shape.size());
+  if (count > 0 && axes.size() == 1 && axes[0].stride == 1) {
+    return source.slice(view.offset + start, count);
   }
-  Buffer<T> result(view.shape.size());
-  for_each_run(view, [&](std::int64_t dense, std::int64_t offset, Axis run) {
-    DenseRun<T> to(&result[dense], run.extent);
-    if (run.stride == 0) {
-      to.setConstant(source[offset]);
-    } else if (run.stride == 1) {
-      to = DenseRun<T>(&source[offset], run.extent);
-    } else {
-      to = StridedRun<T>(&source[offset], run.extent, Eigen::InnerStride<>(run.stride));
-    }
-  });
+  Buffer<T> result(count);
+  if (axes.size() == 2 && axes[0].stride == 1 && axes[1].stride > 1 && count > 0 &&
+      std::cmp_equal(count, view.shape.size())) {
+    copy_transposed(result.data(), source.data() + view.offset, axes[0].extent, axes[1]);
+    return result;
+  }
+  for_each_run(view, static_cast<std::int64_t>(start), static_cast<std::int64_t>(count),
+               [to = result.data(), from = source.data()](std::int64_t dense, std::int64_t offset,
+                                                          Axis run) {
+                 copy_run(to + dense, from + offset, run);
+               });
   return result;
 }
 
 template <class T>
 Buffer<T> scatter(const Buffer<T>& source, const View& view, std::size_t size) {
   const Buffer<T> result = filled(size, T{0});
-  for_each_run(view, [&](std::int64_t dense, std::int64_t offset, Axis run) {
-    const DenseRun<T> from(&source[dense], run.extent);
-    if (run.stride == 0) {
-      // Not Eigen's sum, whose order of doubles depends on alignment and would part the parties.
-      result[offset] = std::accumulate(from.data(), from.data() + run.extent, result[offset]);
-    } else if (run.stride == 1) {
-      DenseRun<T>(&result[offset], run.extent) += from;
-    } else {
-      StridedRun<T>(&result[offset], run.extent, Eigen::InnerStride<>(run.stride)) += from;
-    }
-  });
+  for_each_run(view, 0, view.shape.size(),
+               [to = result.data(), from = source.data()](std::int64_t dense, std::int64_t offset,
+                                                          Axis run) {
+                 add_run(to + offset, from + dense, run);
+               });
   return result;
 }
 
@@ -151,10 +186,11 @@ Buffer<T> interleave(std::span<const Buffer<T>> parts, std::size_t blocks) {
   return result;
 }
 
-template Buffer<u64> gather(const Buffer<u64>&, const View&);
-template Buffer<u128> gather(const Buffer<u128>&, const View&);
-template Buffer<std::int64_t> gather(const Buffer<std::int64_t>&, const View&);
-template Buffer<double> gather(const Buffer<double>&, const View&);
+template Buffer<u64> gather(const Buffer<u64>&, const View&, std::size_t, std::size_t);
+template Buffer<u128> gather(const Buffer<u128>&, const View&, std::size_t, std::size_t);
+template Buffer<std::int64_t> gather(const Buffer<std::int64_t>&, const View&, std::size_t,
+                                     std::size_t);
+template Buffer<double> gather(const Buffer<double>&, const View&, std::size_t, std::size_t);
 template Buffer<u64> scatter(const Buffer<u64>&, const View&, std::size_t);
 template Buffer<u128> scatter(const Buffer<u128>&, const View&, std::size_t);
 template Buffer<double> scatter(const Buffer<double>&, const View&, std::size_t);

@@ -11,7 +11,7 @@
 #include "tercet/shape.h"
 
 // A ring tensor is a flat buffer with a run-time shape of any rank. Every change of layout is one
-// of the kernels below. The strided ones work through Eigen maps on u64, u128 and double.
+// of the kernels below. The strided ones work on u64, u128 and double.
 namespace mpc {
 
 /// A tensor inside a flat buffer: element (i, j, ...) is at offset + i * strides[0] + ...
@@ -31,9 +31,13 @@ View transposed_view(const Shape& shape, const Ints& axes);
 View sliced_view(const Shape& shape, std::int64_t axis, std::int64_t start, std::int64_t step,
                  std::int64_t count);
 
-/// The elements that `view` shows of `source`, in row-major order.
+/// The elements that `view` shows of `source`, in row-major order: `count` from `start`, or all.
 template <class T>
-Buffer<T> gather(const Buffer<T>& source, const View& view);
+Buffer<T> gather(const Buffer<T>& source, const View& view, std::size_t start, std::size_t count);
+template <class T>
+Buffer<T> gather(const Buffer<T>& source, const View& view) {
+  return gather(source, view, 0, static_cast<std::size_t>(view.shape.size()));
+}
 
 /// The adjoint of gather: `size` zeros, with each element of `source` added where `view` puts it.
 /// Through a broadcast view it sums over axes, in an order that no compiler flag changes.

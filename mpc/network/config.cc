@@ -8,8 +8,10 @@
 #include <system_error>
 #include <utility>
 
+#include "mpc/core/workers.h"
 #include "mpc/network/config_table.h"
 #include "mpc/network/config_values.h"
+#include "mpc/network/transport.h"
 #include "tercet/error.h"
 
 namespace mpc {
@@ -110,6 +112,17 @@ std::chrono::milliseconds read_checkpoint_interval(const ConfigTable& file) {
     file.refuse(key, fmt::format("must be from 0 to {}", seconds_in_a_week));
   }
   return std::chrono::milliseconds(std::llround(seconds * 1000));
+}
+
+std::size_t read_in_flight(const ConfigTable& file) {
+  constexpr std::string_view key = "in_flight_mb";
+  if (!file.has(key)) return default_in_flight;
+  const double bytes = std::ldexp(file.number(key), 20);
+  if (std::isnan(bytes) || bytes < least_in_flight || bytes > most_in_flight) {
+    file.refuse(key, fmt::format("must be from {} to {}", std::ldexp(least_in_flight, -20),
+                                 most_in_flight >> 20));
+  }
+  return static_cast<std::size_t>(bytes);
 }
 
 fs::path read_path(const ConfigTable& file, std::string_view key, std::string_view fallback) {
@@ -244,7 +257,7 @@ PartyConfig parse_party_config(const fs::path& path, std::string_view text) {
   require_version(file);
   file.allow_only({"version", "name", "cluster", "key", "listen", "startup_wait_seconds", "store",
                    "store_key", "memory_mb", "max_jobs", "stall_seconds", "checkpoint_seconds",
-                   "metrics", "client", "population"});
+                   "metrics", "in_flight_mb", "threads", "client", "population"});
   const Cluster cluster = read_cluster(file);
   const Party self = find_self(file, cluster);
   std::optional<Address> metrics;
@@ -256,6 +269,8 @@ PartyConfig parse_party_config(const fs::path& path, std::string_view text) {
           .identity = read_identity(file, cluster[self].certificates(), cluster.describe(self)),
           .listen = file.has("listen") ? read_address(file, "listen") : cluster[self].address,
           .startup_wait = read_seconds(file, "startup_wait_seconds", default_startup_wait),
+          .in_flight = read_in_flight(file),
+          .threads = static_cast<int>(read_count(file, "threads", threads_for(1), 256)),
           .clients = read_clients(file, cluster),
           .store = read_path(file, "store", "store"),
           .store_key = read_path(file, "store_key", "store.key"),

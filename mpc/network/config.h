@@ -66,6 +66,9 @@ struct PartyConfig {
   Identity identity;
   Address listen;
   std::chrono::seconds startup_wait;
+  /// In bytes, as `Transport::in_flight` has it.
+  std::size_t in_flight;
+  int threads;
   std::vector<AdmittedClient> clients;
 
   /// The daemon's folder, and the file that read_store_key opens. Neither need exist yet.

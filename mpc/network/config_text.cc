@@ -10,6 +10,10 @@
 #include "mpc/core/hex.h"
 #include "tercet/error.h"
 
+#include <cmath>
+
+#include "mpc/network/transport.h"
+
 namespace mpc {
 
 std::string toml_string(const Certificate& certificate) {
@@ -48,6 +52,13 @@ key = "key.pem"
 # How long Session::join waits for the other two parties to start.
 # startup_wait_seconds = {}
 
+# How much of a tensor is on its way at a time, in MiB. Between distant hosts, make it about twice
+# what the link carries in a round trip.
+# in_flight_mb = {}
+
+# How many threads one job computes on. By default, one for each core up to 16.
+# threads = 4
+
 # The folder for shares, jobs and approvals, and the key that encrypts the shares. Back up both.
 # store = "store"
 # store_key = "store.key"
@@ -68,8 +79,8 @@ key = "key.pem"
 # 'tercet clients add' puts admitted clients below. Keep the settings above them.
 )",
                      config_version, name, address.port, default_startup_wait.count(),
-                     default_memory_mb, default_max_jobs, default_stall_limit.count(),
-                     default_checkpoint_interval.count());
+                     std::ldexp(default_in_flight, -20), default_memory_mb, default_max_jobs,
+                     default_stall_limit.count(), default_checkpoint_interval.count());
 }
 
 std::string client_table(const AdmittedClient& client) {

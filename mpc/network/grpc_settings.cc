@@ -60,8 +60,9 @@ std::shared_ptr<grpc::ChannelCredentials> pinned_credentials(const Identity& ide
 
 std::vector<std::pair<const char*, int>> common_arguments(const EndpointOptions& options) {
   std::vector<std::pair<const char*, int>> arguments{
-      // A wide, fixed window moves twice as much as one that gRPC finds by probing.
-      {GRPC_ARG_HTTP2_BDP_PROBE, 0},
+      // Only probing widens the connection's window, whatever the stream's. Without it a sender
+      // stops after 64 KiB of each message until the receiver has answered.
+      {GRPC_ARG_HTTP2_BDP_PROBE, 1},
       {GRPC_ARG_HTTP2_STREAM_LOOKAHEAD_BYTES, 32 << 20},
       {GRPC_ARG_HTTP2_MAX_FRAME_SIZE, 4 << 20},
       {GRPC_ARG_ENABLE_CHANNELZ, 0},

@@ -45,6 +45,7 @@ class GrpcTransport final : public Transport {
       while (!rendezvous.done() && !failure_) {
         if (std::optional<Rendezvous::Link> link = rendezvous.advance()) {
           links_[link->peer.number()] = std::move(link->stream);
+          options_.in_flight = std::max(options_.in_flight, link->in_flight);
           if (link->mismatch) fail(self_, *link->mismatch);
         } else {
           endpoint_->poll(10ms);
@@ -64,6 +65,7 @@ class GrpcTransport final : public Transport {
 
   Party self() const override { return self_; }
   std::string describe(Party party) const override { return cluster_.describe(party); }
+  std::size_t in_flight() const override { return options_.in_flight; }
 
   void send(Party to, Buffer<std::byte> frame) override {
     const auto turn = endpoint_->turn();

@@ -24,6 +24,8 @@ struct LinkOptions {
   /// Told now and then for whom this party is waiting.
   std::function<void(const std::string&)> notify{};
   std::uint32_t protocol_version = current_protocol_version;
+  /// The links get the most that any of the three asks for.
+  std::size_t in_flight = default_in_flight;
   /// How long `receive` waits while nothing moves, before it throws Stalled.
   std::optional<std::chrono::seconds> stall_limit{};
   /// The parties are daemons, whose calls come through a switchboard.

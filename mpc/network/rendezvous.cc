@@ -26,7 +26,11 @@ std::optional<Rendezvous::Link> Rendezvous::advance() {
   for (Side* side : {&next_, &previous_}) {
     if (!side->stream) continue;
     if (const std::optional<std::string> greeting = side->stream->take_control()) {
-      Link link{side->peer, std::move(side->stream), mismatch(side->peer, *greeting)};
+      tercet::v1::Frame frame;
+      const tercet::v1::Hello hello =
+          frame.ParseFromString(*greeting) ? frame.hello() : tercet::v1::Hello();
+      Link link{side->peer, std::move(side->stream), mismatch(side->peer, hello),
+                std::min<std::size_t>(hello.in_flight(), most_in_flight)};
       side->linked = !link.mismatch;
       return link;
     }
@@ -86,14 +90,12 @@ void Rendezvous::greet(Side& side, std::shared_ptr<Stream> stream) const {
   tercet::v1::Frame frame;
   frame.mutable_hello()->set_protocol_version(options_.protocol_version);
   frame.mutable_hello()->set_party(self_.number());
+  frame.mutable_hello()->set_in_flight(options_.in_flight);
   stream->send_control(frame.SerializeAsString());
   side.stream = std::move(stream);
 }
 
-std::optional<std::string> Rendezvous::mismatch(Party peer, const std::string& greeting) const {
-  tercet::v1::Frame frame;
-  const tercet::v1::Hello hello =
-      frame.ParseFromString(greeting) ? frame.hello() : tercet::v1::Hello();
+std::optional<std::string> Rendezvous::mismatch(Party peer, const tercet::v1::Hello& hello) const {
   if (hello.protocol_version() != options_.protocol_version) {
     return fmt::format(
         "{} speaks protocol version {} and {} speaks version {}; run one release of Tercet at all "

@@ -7,6 +7,10 @@
 
 #include "mpc/network/grpc_transport.h"
 
+namespace tercet::v1 {
+class Hello;
+}
+
 namespace mpc {
 
 inline constexpr const char* link_method = "/tercet.v1.Peer/Link";
@@ -21,6 +25,8 @@ class Rendezvous {
     std::shared_ptr<Stream> stream;
     /// Why the two cannot work together. The link then serves only to tell the peer so.
     std::optional<std::string> mismatch;
+    /// What the peer asks for.
+    std::size_t in_flight;
   };
 
   /// The arguments must outlive it.
@@ -44,7 +50,7 @@ class Rendezvous {
   void dial();
   void answer_calls();
   void greet(Side& side, std::shared_ptr<Stream> stream) const;
-  std::optional<std::string> mismatch(Party peer, const std::string& greeting) const;
+  std::optional<std::string> mismatch(Party peer, const tercet::v1::Hello& hello) const;
   void mind_the_time();
   std::string awaited() const;
 

@@ -12,6 +12,12 @@ namespace mpc {
 /// The size that senders aim for, and the largest frame that a transport must accept.
 inline constexpr std::size_t max_frame_bytes = std::size_t{1} << 20;
 
+/// How much of one tensor, at eight bytes an element, the parties set going before they wait for
+/// each other. Little keeps the work in cache, and a long link needs more to stay full.
+inline constexpr std::size_t default_in_flight = std::size_t{1} << 19;
+inline constexpr std::size_t least_in_flight = std::size_t{1} << 16;
+inline constexpr std::size_t most_in_flight = std::size_t{1} << 25;
+
 /// One party's ordered, reliable byte streams to and from the other two. One thread drives it.
 /// Frame boundaries mean nothing to the receiver. A call that needs a peer which has gone throws
 /// PeerError naming it; bytes that the peer sent before it left in good order are still delivered.
@@ -26,6 +32,9 @@ class Transport {
   virtual Party self() const = 0;
   /// "party 1 (lab)", or "party 1" if it has no name.
   virtual std::string describe(Party party) const = 0;
+
+  /// The same at all three parties.
+  virtual std::size_t in_flight() const { return default_in_flight; }
 
   /// Queues a frame of 1 to max_frame_bytes bytes. Three parties may all send any amount before any
   /// of them receives.

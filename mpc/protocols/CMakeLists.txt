@@ -3,3 +3,5 @@ tercet_library(protocols
           mailbox.cc multiply.cc rectify.cc scale.cc scheduler.cc series.cc sharing.cc shuffle.cc
           sign.cc sketch.cc sort.cc tables.cc truncate.cc
   USES core network)
+# Only for `#pragma omp simd`, which needs no library.
+target_compile_options(tercet_protocols PRIVATE -fopenmp-simd)

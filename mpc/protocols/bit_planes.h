@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <utility>
 
 #include "mpc/core/buffer.h"
 #include "mpc/core/word.h"
@@ -10,12 +11,17 @@ namespace mpc {
 /// Several bits for each of `count` elements. A plane holds one bit of every element, 64 to a word,
 /// so one machine operation is 64 gates. The rest of a plane's last word means nothing, and is
 /// never sent. Copies share their memory, as buffers do.
+///
+/// Only `to_planes` and `spread` know which bit is whose. So that they can use vectors, each whole
+/// `lane_block` of elements is dealt out to its words in turn; the rest are in plain order.
 class BitPlanes {
  public:
   BitPlanes() = default;
   /// Uninitialised.
   BitPlanes(std::size_t planes, std::size_t count)
       : planes_(planes), count_(count), words_(planes * stride()) {}
+  BitPlanes(std::size_t planes, std::size_t count, Buffer<u64> words)
+      : planes_(planes), count_(count), words_(std::move(words)) {}
   static BitPlanes zeros(std::size_t planes, std::size_t count);
 
   std::size_t planes() const { return planes_; }

@@ -40,11 +40,14 @@ struct Layout {
 
 // target[i] ^= fn(sources[i]...) over one plane.
 template <class Fn, class... Sources>
-void accumulate(u64* __restrict target, std::size_t size, Fn fn, const Sources*... sources) {
-  for (std::size_t i = 0; i < size; ++i) target[i] ^= fn(sources[i]...);
+void accumulate(u64* target, std::size_t size, Fn fn, const Sources*... sources) {
+  vectorized([=] {
+    for (std::size_t i = 0; i < size; ++i) target[i] ^= fn(sources[i]...);
+  });
 }
 
 void write_sigma_products(const Layout& layout, const BitPlanes& sigma, const BitPlanes& to_deal) {
+  std::ranges::fill(to_deal.words(), 0);
   for (std::size_t i = 0; i < layout.dealt_sigmas; ++i) to_deal.add(i, sigma[i]);
   for (const auto& [pair, place] : layout.pairs) {
     accumulate(to_deal[layout.dealt_sigmas + place], sigma.stride(), std::bit_and(),
@@ -85,16 +88,19 @@ Task<AdditiveBits> evaluate(Channel channel, Layer layer, AdditiveBits inputs,
   const std::size_t count = inputs.part.count();
   const Layout layout(layer, dealer_part);
 
-  const AdditiveBits factors{BitPlanes::zeros(layout.factors.size(), count)};
-  for (const auto& [input, place] : layout.factors) factors.part.add(place, inputs.part[input]);
+  const AdditiveBits factors{BitPlanes(layout.factors.size(), count)};
+  for (const auto& [input, place] : layout.factors) {
+    std::copy_n(inputs.part[input], inputs.part.stride(), factors.part[place]);
+  }
   const BitSwap swap(channel, factors);
 
-  BitPlanes dealt = BitPlanes::zeros(layout.dealt_sigmas + layout.pairs.size(), count);
-  if (role == Role::dealer) write_sigma_products(layout, swap.result().part, dealt);
+  BitPlanes parts = role == Role::dealer ? swap.result().part : BitPlanes();
+  BitPlanes dealt(layout.dealt_sigmas + layout.pairs.size(), count);
+  if (role == Role::dealer) write_sigma_products(layout, parts, dealt);
   dealt = deal(channel, dealt);
   co_await channel.round();
 
-  const BitPlanes parts = swap.result().part;
+  if (role != Role::dealer) parts = swap.result().part;
   const BitPlanes& sigma = dealer_part == DealerPart::zero ? swap.pad() : dealt;
   const BitPlanes outputs = BitPlanes::zeros(layer.outputs, count);
   for (const Term& term : layer.terms) {

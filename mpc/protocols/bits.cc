@@ -31,12 +31,9 @@ BitSwap::BitSwap(Channel channel, const AdditiveBits& bits)
 // Each party adds its summand to what the two transfers gave it: pads at D, and a pad and a message
 // at A and B.
 SplitBits BitSwap::result() const {
-  const BitPlanes sum(summand_.planes(), summand_.count());
-  const u64* summand = summand_[0];
-  const u64* first = a_to_b_[0];
-  const u64* second = b_to_a_[0];
-  for (u64& word : sum.words()) word = *summand++ ^ *first++ ^ *second++;
-  return {sum};
+  const auto sum = [](u64 summand, u64 first, u64 second) { return summand ^ first ^ second; };
+  return {{summand_.planes(), summand_.count(),
+           map(sum, summand_.words(), a_to_b_.words(), b_to_a_.words())}};
 }
 
 template <Word W>
@@ -70,8 +67,9 @@ void add_weighted(std::span<const Halves<u64>> integers, std::span<const u64> we
   for (std::size_t i = 0; i < integers.size(); ++i) {
     const u64 weight = weights[i];
     if (weight == 0) continue;
-    const u64* integer = integers[i].part.data();
-    for (u64& total : sum.part) total += weight * *integer++;
+    vectorized([weight, integer = integers[i].part.data(), totals = sum.part.span()] {
+      for (std::size_t j = 0; j < totals.size(); ++j) totals[j] += weight * integer[j];
+    });
   }
 }
 

@@ -1,6 +1,8 @@
 #include "mpc/protocols/carry.h"
 
 #include <algorithm>
+#include <array>
+#include <type_traits>
 #include <utility>
 
 #include "mpc/protocols/bit_products.h"
@@ -15,59 +17,81 @@ constexpr std::size_t fan_in = 3;
 // Dealt planes for each whole digit.
 constexpr int code_planes = (1 << digit_bits) - 1;
 
-// Plane v marks the elements whose digit of `bits` bits, from plane `lowest` up, equals v.
-void write_one_hot(const BitPlanes& summand, int lowest, int bits, const BitPlanes& hot) {
-  const std::size_t stride = summand.stride();
-  std::fill_n(hot[0], stride, ~u64{0});
-  for (int bit = 0; bit < bits; ++bit) {
-    const u64* plane = summand[lowest + bit];
-    for (int value = 0; value < 1 << bit; ++value) {
-      u64* clear = hot[value];
-      u64* set = hot[value + (1 << bit)];
-      for (std::size_t i = 0; i < stride; ++i) {
-        set[i] = clear[i] & plane[i];
-        clear[i] &= ~plane[i];
-      }
+// For 64 elements, word v marks those whose digit equals v. The digit's planes are `stride` apart.
+template <int bits>
+std::array<u64, 1 << bits> one_hot(const u64* digit, std::size_t stride) {
+  std::array<u64, 1 << bits> hot{};
+#pragma GCC unroll 8
+  for (int value = 0; value < 1 << bits; ++value) {
+    hot[value] = ~u64{0};
+#pragma GCC unroll 3
+    for (int bit = 0; bit < bits; ++bit) {
+      hot[value] &= (value >> bit & 1) != 0 ? digit[bit * stride] : ~digit[bit * stride];
     }
   }
+  return hot;
 }
 
-// For each digit of lambda, the planes [digit >= 1], [digit >= 2] and so on.
-void write_codes(const BitPlanes& lambda, int width, const BitPlanes& codes) {
-  const BitPlanes hot(1 << digit_bits, lambda.count());
-  for (int lowest = 0, first = 0; lowest < width; lowest += digit_bits, first += code_planes) {
-    const int bits = std::min(digit_bits, width - lowest);
-    write_one_hot(lambda, lowest, bits, hot);
-    for (int value = (1 << bits) - 1; value > 0; --value) {
-      codes.add(first + value - 1, hot[value]);
-      hot.add(value - 1, hot[value]);
+// For a digit of lambda, the planes [digit >= 1], [digit >= 2] and so on.
+template <int bits>
+void write_code(const u64* digit, u64* code, std::size_t stride) {
+  vectorized([=] {
+#pragma omp simd
+    for (std::size_t i = 0; i < stride; ++i) {
+      const auto hot = one_hot<bits>(digit + i, stride);
+      u64 at_least = 0;
+#pragma GCC unroll 8
+      for (int value = (1 << bits) - 1; value > 0; --value) {
+        at_least ^= hot[value];
+        code[(value - 1) * stride + i] = at_least;
+      }
     }
-  }
+  });
 }
 
 // With t the largest digit and v that of m, G = [lambda's digit >= t + 1 - v] and
-// G + P = [lambda's digit >= t - v]. A and B know v, so they pick their shares from the code.
-void write_digit_runs(Role role, const BitPlanes& m, int width, const BitPlanes& codes,
-                      const BitPlanes& runs) {
-  const std::size_t stride = m.stride();
-  const BitPlanes hot(1 << digit_bits, m.count());
-  for (int digit = 0; digit * digit_bits < width; ++digit) {
-    const int bits = std::min(digit_bits, width - digit * digit_bits);
-    const int largest = (1 << bits) - 1;
-    write_one_hot(m, digit * digit_bits, bits, hot);
-    u64* __restrict generates = runs[2 * digit];
-    u64* __restrict propagates = runs[2 * digit + 1];
-    for (int least = 1; least <= largest; ++least) {
-      const u64* at_least = codes[digit * code_planes + least - 1];
-      const u64* overflows = hot[largest + 1 - least];
-      const u64* fills = hot[largest - least];
-      for (std::size_t i = 0; i < stride; ++i) {
-        generates[i] ^= at_least[i] & overflows[i];
-        propagates[i] ^= at_least[i] & (overflows[i] ^ fills[i]);
+// G + P = [lambda's digit >= t - v]. A and B know v, so they pick their shares from the code, and A
+// adds [digit >= 0], which is 1.
+template <int bits>
+void write_run(bool at_a, const u64* digit, const u64* code, u64* run, std::size_t stride) {
+  constexpr int largest = (1 << bits) - 1;
+  vectorized([=, one = at_a ? ~u64{0} : 0] {
+#pragma omp simd
+    for (std::size_t i = 0; i < stride; ++i) {
+      const auto hot = one_hot<bits>(digit + i, stride);
+      u64 generates = 0;
+      u64 fills = one & hot[largest];
+#pragma GCC unroll 8
+      for (int least = 1; least <= largest; ++least) {
+        const u64 at_least = code[(least - 1) * stride + i];
+        generates ^= at_least & hot[largest + 1 - least];
+        fills ^= at_least & hot[largest - least];
       }
+      run[i] = generates;
+      run[stride + i] = generates ^ fills;
     }
-    if (role == Role::a) runs.add(2 * digit + 1, hot[largest]);  // [digit >= 0] is 1.
-  }
+  });
+}
+
+// Calls write(digit, its bits as a constant) for each digit of `width` bits.
+template <class Write>
+void for_each_digit(int width, Write write) {
+  static_assert(digit_bits == 3);
+  const int whole = width / digit_bits;
+  for (int digit = 0; digit < whole; ++digit) write(digit, std::integral_constant<int, 3>());
+  if (width % digit_bits == 2) write(whole, std::integral_constant<int, 2>());
+  if (width % digit_bits == 1) write(whole, std::integral_constant<int, 1>());
+}
+
+BitPlanes digit_runs(Role role, const BitPlanes& m, int width, const BitPlanes& codes) {
+  const std::size_t planes = 2 * ((width + digit_bits - 1) / digit_bits);
+  if (role == Role::dealer) return BitPlanes::zeros(planes, m.count());
+  BitPlanes runs(planes, m.count());
+  for_each_digit(width, [&](std::size_t digit, auto bits) {
+    write_run<bits()>(role == Role::a, m[digit * digit_bits], codes[digit * code_planes],
+                      runs[2 * digit], runs.stride());
+  });
+  return runs;
 }
 
 // G = G_2 + P_2 G_1 + P_2 P_1 G_0 and P = P_2 P_1 P_0. No carry enters the lowest run, so it needs
@@ -96,9 +120,13 @@ Layer merging(std::size_t runs) {
 }  // namespace
 
 BitPlanes deal_digits(Channel channel, const BitPlanes& summand, int width) {
-  const BitPlanes codes = BitPlanes::zeros(
-      width / digit_bits * code_planes + (1 << width % digit_bits) - 1, summand.count());
-  if (channel.role() == Role::dealer) write_codes(summand, width, codes);
+  const BitPlanes codes(width / digit_bits * code_planes + (1 << width % digit_bits) - 1,
+                        summand.count());
+  if (channel.role() == Role::dealer) {
+    for_each_digit(width, [&](std::size_t digit, auto bits) {
+      write_code<bits()>(summand[digit * digit_bits], codes[digit * code_planes], codes.stride());
+    });
+  }
   return deal(channel, codes);
 }
 
@@ -109,9 +137,8 @@ Task<AdditiveBits> carry_from_digits(Channel channel, BitPlanes summand, BitPlan
   const AdditiveBits result{BitPlanes::zeros(1, count)};
   if (width == 0) co_return result;
 
-  AdditiveBits runs{BitPlanes::zeros(2 * ((width + digit_bits - 1) / digit_bits), count)};
-  if (role != Role::dealer) write_digit_runs(role, summand, width, codes, runs.part);
-  codes = summand = BitPlanes();  // Every chunk is in flight at once, so memory goes back early.
+  AdditiveBits runs{digit_runs(role, summand, width, codes)};
+  codes = summand = BitPlanes();  // Their memory goes back early.
 
   for (DealerPart part = DealerPart::zero; runs.part.planes() > 2; part = DealerPart::any) {
     const Layer layer = merging(runs.part.planes() / 2);

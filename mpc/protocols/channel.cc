@@ -22,6 +22,32 @@ Buffer<W> expect_words(Mailbox& mailbox, Party from, std::size_t count, int bits
   return words;
 }
 
+// Words of `bits` random bits, each cut from a `Drawn`.
+template <Word W, class Drawn>
+Buffer<W> draw_from(RandomStream& stream, std::size_t count, int bits) {
+  const Buffer<Drawn> drawn(count);
+  stream.fill(drawn.bytes().span());
+  const W mask = low_mask<W>(bits);
+  if constexpr (std::same_as<W, Drawn>) {
+    vectorized([mask, words = drawn.span()] {
+      for (W& word : words) word &= mask;
+    });
+    return drawn;
+  } else {
+    return map([mask](Drawn word) { return word & mask; }, drawn);
+  }
+}
+
+template <Word W>
+Buffer<W> draw_pad(RandomStream& stream, std::size_t count, int bits) {
+  if (bits == word_bits<W>) return stream.words<W>(count);
+  // For a few words, a second buffer would cost more than the AES that it saves.
+  if (count < lane_block) return draw_from<W, W>(stream, count, bits);
+  if (bits <= 16) return draw_from<W, std::uint16_t>(stream, count, bits);
+  if (bits <= 32) return draw_from<W, std::uint32_t>(stream, count, bits);
+  return bits <= 64 ? draw_from<W, u64>(stream, count, bits) : draw_from<W, W>(stream, count, bits);
+}
+
 }  // namespace
 
 Party Channel::self() const { return strand_->scheduler->self(); }
@@ -49,11 +75,7 @@ Buffer<W> Channel::transfer(Role from, Role to, const Buffer<W>& values, int bit
     return expect_words<W>(scheduler.mailbox_, party_of(from), values.size(), bits);
   }
 
-  const Buffer<W> pad = unknown_to(receiver).words<W>(values.size());
-  if (bits < word_bits<W>) {
-    const W mask = low_mask<W>(bits);
-    for (W& word : pad) word &= mask;
-  }
+  const Buffer<W> pad = draw_pad<W>(unknown_to(receiver), values.size(), bits);
   if (role() == from && bytes > 0) {
     pack_difference<W>(values.span(), pad.span(), bits, scheduler.mailbox_.write(receiver, bytes));
   }
@@ -165,18 +187,14 @@ void Channel::Pause::await_suspend(std::coroutine_handle<> caller) const {
 }
 
 Channel::Pause Channel::round() const {
-  strand_->awaited = strand_->scheduler->mailbox_.expected();
-  strand_->scheduler->awaiting_round_.push_back(strand_);
+  strand_->scheduler->await_round(*strand_);
   return {strand_};
 }
 
 Channel::Pause Channel::children(
     std::size_t count, const std::function<Task<void>(Channel, std::size_t)>& start) const {
-  strand_->running_children = count;
-  Party dealer = strand_->dealer;
-  for (std::size_t i = 0; i < count; ++i, dealer = dealer.next()) {
-    strand_->scheduler->add(strand_, dealer, [&](Channel child) { return start(child, i); });
-  }
+  strand_->children = {.start = start, .count = count};
+  strand_->scheduler->start_children(*strand_);
   return {count > 0 ? strand_ : nullptr};
 }
 

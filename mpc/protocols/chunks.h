@@ -15,49 +15,57 @@ namespace mpc {
 /// wire protocol, so it never depends on the host.
 inline constexpr std::size_t chunk_elements = 8192;
 
-namespace detail {
+/// How many chunks start together, for a transport's `in_flight`.
+constexpr std::size_t chunks_in(std::size_t in_flight) {
+  return std::max<std::size_t>(in_flight / (chunk_elements * sizeof(u64)), 1);
+}
 
+/// Copies a chunk to `start` in a whole of `size` elements, which the first call allocates.
 template <Word W>
-void place(const Buffer<W>& chunk, Buffer<W>& whole, std::size_t start, std::size_t size) {
+void place_chunk(const Buffer<W>& chunk, Buffer<W>& whole, std::size_t start, std::size_t size) {
   if (whole.size() == 0) whole = Buffer<W>(size);
   std::ranges::copy(chunk, whole.begin() + start);
 }
 
 template <Word W>
-void place(const Replicated<W>& chunk, Replicated<W>& whole, std::size_t start, std::size_t size) {
-  place(chunk.first, whole.first, start, size);
-  place(chunk.second, whole.second, start, size);
+void place_chunk(const Replicated<W>& chunk, Replicated<W>& whole, std::size_t start,
+                 std::size_t size) {
+  place_chunk(chunk.first, whole.first, start, size);
+  place_chunk(chunk.second, whole.second, start, size);
 }
 
 template <Word W>
-void place(const Additive<W>& chunk, Additive<W>& whole, std::size_t start, std::size_t size) {
-  place(chunk.part, whole.part, start, size);
+void place_chunk(const Additive<W>& chunk, Additive<W>& whole, std::size_t start,
+                 std::size_t size) {
+  place_chunk(chunk.part, whole.part, start, size);
 }
 
 template <class... Forms>
-void place(const std::variant<Forms...>& chunk, std::variant<Forms...>& whole, std::size_t start,
-           std::size_t size) {
+void place_chunk(const std::variant<Forms...>& chunk, std::variant<Forms...>& whole,
+                 std::size_t start, std::size_t size) {
   std::visit(
       [&]<class Form>(const Form& part) {
         if (!std::holds_alternative<Form>(whole)) whole = Form();
-        if constexpr (requires(Form form) { place(part, form, start, size); }) {
-          place(part, std::get<Form>(whole), start, size);
+        if constexpr (requires(Form form) { place_chunk(part, form, start, size); }) {
+          place_chunk(part, std::get<Form>(whole), start, size);
         }
       },
       chunk);
 }
 
+namespace detail {
+
 template <class Result>
 Task<void> run_chunk(Task<Result> task, Result* whole, std::size_t start, std::size_t size) {
   const Result chunk = co_await task;
-  place(chunk, *whole, start, size);
+  place_chunk(chunk, *whole, start, size);
 }
 
 }  // namespace detail
 
 /// Runs an elementwise protocol over `size` elements, as protocol(channel, start, count) on each
-/// chunk. The chunks share their rounds and take turns to deal, and the first are on the wire while
-/// the last are being computed.
+/// chunk. The chunks share their rounds and take turns to deal, and the first have ended before
+/// the last start.
 template <class Protocol, class Result = typename std::invoke_result_t<
                               Protocol, Channel, std::size_t, std::size_t>::Result>
 Task<Result> in_chunks(Channel channel, std::size_t size, Protocol protocol) {

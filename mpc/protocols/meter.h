@@ -14,8 +14,7 @@ namespace mpc {
 class Meter {
  public:
   /// The clock starts now, on the last account.
-  explicit Meter(std::size_t accounts)
-      : costs_(accounts), last_round_(accounts), current_(accounts - 1) {}
+  explicit Meter(std::size_t accounts) : costs_(accounts), current_(accounts - 1) {}
 
   std::size_t current() const { return current_; }
   /// Time from now on goes to `account`.
@@ -26,11 +25,7 @@ class Meter {
   }
 
   void add_bytes(std::size_t account, std::int64_t bytes) { costs_[account].bytes += bytes; }
-  void begin_round() { ++round_; }
-  /// Counts the latest round for `account`, once however many of its tasks wait in it.
-  void join_round(std::size_t account) {
-    if (std::exchange(last_round_[account], round_) != round_) ++costs_[account].rounds;
-  }
+  void add_round(std::size_t account) { ++costs_[account].rounds; }
 
   /// Each account, up to now.
   const std::vector<Cost>& read() {
@@ -42,9 +37,7 @@ class Meter {
   using Clock = std::chrono::steady_clock;
 
   std::vector<Cost> costs_;
-  std::vector<std::int64_t> last_round_;
   std::size_t current_;
-  std::int64_t round_ = 0;
   Clock::time_point since_ = Clock::now();
 };
 

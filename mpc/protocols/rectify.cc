@@ -49,16 +49,16 @@ Task<Replicated<u64>> truncate_relu(Channel channel, Additive<u64> z, int f, int
   const Buffer<u64> s_b = deal(channel, times_sigma(top), f);
   co_await channel.round();
 
-  const Halves<u64> kept{filled<u64>(z.size(), 0)};
-  if (!dealer) {
-    const Buffer<u64> e = split.result().part.spread(0);
-    const u64 at_a = role == Role::a ? ~u64{0} : 0;
-    for (std::size_t i = 0; i < z.size(); ++i) {
-      const u64 y = (whole[i] & at_a) + l[i] + ((top[i] * b[i]) << k);
-      const u64 sigma_y = s[i] * whole[i] + s_l[i] + ((top[i] * s_b[i]) << k);
-      kept.part[i] = e[i] * y + (1 - 2 * e[i]) * sigma_y;
-    }
-  }
+  const u64 at_a = role == Role::a ? ~u64{0} : 0;
+  const auto share = [at_a, k](u64 e, u64 m, u64 a, u64 of_l, u64 of_b, u64 of_s, u64 of_s_l,
+                               u64 of_s_b) {
+    const u64 y = (m & at_a) + of_l + ((-a & of_b) << k);
+    const u64 sigma_y = of_s * m + of_s_l + ((-a & of_s_b) << k);
+    return (-e & y) + (1 - 2 * e) * sigma_y;
+  };
+  const Halves<u64> kept{
+      dealer ? filled<u64>(z.size(), 0)
+             : map(share, split.result().part.spread(0), whole, top, l, b, s, s_l, s_b)};
   co_return co_await reshare(channel, kept);
 }
 

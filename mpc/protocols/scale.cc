@@ -1,5 +1,7 @@
 #include "mpc/protocols/scale.h"
 
+#include <functional>
+
 namespace mpc {
 namespace {
 
@@ -24,34 +26,40 @@ Task<Additive<u64>> scale(Channel channel, Split<W> x, Buffer<Ratio> factors) {
   constexpr int top = word_bits<W> - 1;
   constexpr W offset = W{1} << (top - 1);
   const Role role = channel.role();
-  const std::size_t step = factors.size() == 1 ? 0 : 1;
 
   // A public random word moves from lambda to m. Otherwise the rounding would follow from the
   // shares: the same each time, and always upwards for a value that lies in m alone.
   const Buffer<W> coin = channel.coin<W>(x.size());
+  const Buffer<W> part =
+      role == Role::dealer ? map(std::minus(), x.part, coin) : map(std::plus(), x.part, coin);
 
-  const Buffer<u64> summand(x.size());
-  const Buffer<u64> other(x.size());  // L_1 - L_0 at D, and a at A and B.
-  for (std::size_t i = 0; i < x.size(); ++i) {
-    const Ratio& factor = factors[i * step];
-    if (role == Role::dealer) {
-      const W lambda = x.part[i] - coin[i];
-      summand[i] = floor_times(factor, lambda, lambda >> top != 0);
-      other[i] = floor_times(factor, lambda, false) - summand[i];
-    } else {
-      // The summand is m if m < 2^(w-2), and m - 2^w otherwise; M is -floor(-summand).
-      const W m = x.part[i] + coin[i];
-      other[i] = static_cast<u64>((m + offset) >> top);
-      const bool positive = m != 0 && m < offset;
-      summand[i] = role == Role::a ? -floor_times(factor, -m, positive) : 0;
-    }
+  // fn(factor, word) for each word. One factor for all is the usual case, and the quicker.
+  const auto scaled = [&](auto fn) {
+    if (factors.size() != 1) return map(fn, factors, part);
+    return map([fn, factor = factors[0]](W word) { return fn(factor, word); }, part);
+  };
+  Buffer<u64> summand;
+  Buffer<u64> other;  // L_1 - L_0 at D, and a at A and B.
+  if (role == Role::dealer) {
+    summand =
+        scaled([](const Ratio& f, W lambda) { return floor_times(f, lambda, lambda >> top != 0); });
+    other = map(std::minus(),
+                scaled([](const Ratio& f, W lambda) { return floor_times(f, lambda, false); }),
+                summand);
+  } else {
+    // The summand is m if m < 2^(w-2), and m - 2^w otherwise; M is -floor(-summand).
+    const auto rounded_up = [](const Ratio& f, W m) {
+      return -floor_times(f, -m, m - 1 < offset - 1);
+    };
+    summand = role == Role::a ? scaled(rounded_up) : filled<u64>(x.size(), 0);
+    other = map([](W m) { return static_cast<u64>((m + offset) >> top); }, part);
   }
   const Buffer<u64> difference = deal(channel, other);
   co_await channel.round();
 
   Additive<u64> result{summand};
   if (role != Role::dealer) {
-    result.part = map([](u64 m, u64 a, u64 d) { return m + a * d; }, summand, other, difference);
+    result.part = map([](u64 m, u64 a, u64 d) { return m + (-a & d); }, summand, other, difference);
   }
   co_return result;
 }

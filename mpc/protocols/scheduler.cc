@@ -1,12 +1,13 @@
 #include "mpc/protocols/scheduler.h"
 
+#include <algorithm>
 #include <iterator>
 #include <utility>
 
-#include "mpc/protocols/channel.h"
-#include "mpc/protocols/meter.h"
-
 #include "mpc/core/interruption.h"
+#include "mpc/protocols/channel.h"
+#include "mpc/protocols/chunks.h"
+#include "mpc/protocols/meter.h"
 
 namespace mpc {
 
@@ -17,44 +18,67 @@ Scheduler::Scheduler(Transport& transport, Streams streams, Meter* meter)
       mailbox_(transport),
       meter_(meter) {}
 
-void Scheduler::spawn(const std::function<Task<void>(Channel)>& start) {
-  add(nullptr, std::exchange(next_dealer_, next_dealer_.next()), start);
+void Scheduler::spawn(const std::function<Task<void>(Channel)>& start, std::int64_t after) {
+  add(nullptr, std::exchange(next_dealer_, next_dealer_.next()), std::max(after, rounds_so_far()),
+      start);
 }
 
-void Scheduler::add(Strand* parent, Party dealer, const std::function<Task<void>(Channel)>& start) {
+void Scheduler::add(Strand* parent, Party dealer, std::int64_t after,
+                    const std::function<Task<void>(Channel)>& start) {
   const Streams& streams = parent != nullptr ? parent->streams : streams_;
   strands_.push_back({.scheduler = this,
                       .parent = parent,
                       .streams = streams.fork(),
                       .dealer = dealer,
-                      .account = meter_ != nullptr ? meter_->current() : 0});
+                      .account = meter_ != nullptr ? meter_->current() : 0,
+                      .rounds = after});
   Strand& strand = strands_.back();
   strand.position = std::prev(strands_.end());
   strand.task.emplace(start(Channel(strand))).start(strand.trampoline);
   ready_.push_back(&strand);
 }
 
-void Scheduler::run(const std::function<void()>& each_round) {
+// The parent goes into the next pass before these children do, so that it starts more while their
+// messages travel.
+void Scheduler::start_children(Strand& parent) {
+  Strand::Children& children = parent.children;
+  const std::size_t stop =
+      std::min(children.count, children.started + chunks_in(transport_->in_flight()));
+  if (stop < children.count) next_pass_.push_back(&parent);
+  for (std::size_t& i = children.started; i < stop; ++i) {
+    add(&parent, all_parties[(parent.dealer.number() + i) % 3], parent.rounds,
+        [&](Channel child) { return children.start(child, i); });
+  }
+}
+
+void Scheduler::await_round(Strand& strand) {
+  strand.awaited = mailbox_.expected();
+  rounds_ = std::max(rounds_, ++strand.rounds);
+  if (meter_ != nullptr && metered_.emplace(strand.account, strand.rounds).second) {
+    meter_->add_round(strand.account);
+  }
+  next_pass_.push_back(&strand);
+}
+
+void Scheduler::run(const std::function<void()>& each_pass) {
   run_ready();
-  while (!awaiting_round_.empty()) {
-    if (meter_ != nullptr) meter_round();
+  while (!next_pass_.empty()) {
+    // The frames left to send are mostly the last task's.
+    if (meter_ != nullptr) meter_->switch_to(next_pass_.back()->account);
     mailbox_.flush();
-    ++rounds_;
-    if (each_round) each_round();
-    for (Strand* strand : std::exchange(awaiting_round_, {})) {
+    if (each_pass) each_pass();
+    for (Strand* strand : std::exchange(next_pass_, {})) {
       if (meter_ != nullptr) meter_->switch_to(strand->account);
-      mailbox_.receive_until(strand->awaited);
-      ready_.push_back(strand);
+      if (strand->children.started < strand->children.count) {
+        start_children(*strand);
+      } else {
+        mailbox_.receive_until(strand->awaited);
+        ready_.push_back(strand);
+      }
       run_ready();
     }
   }
   transport_->drain();
-}
-
-void Scheduler::meter_round() {
-  meter_->begin_round();
-  for (const Strand* strand : awaiting_round_) meter_->join_round(strand->account);
-  meter_->switch_to(awaiting_round_.back()->account);  // The frames left to send are mostly its.
 }
 
 void Scheduler::run_ready() {
@@ -65,14 +89,21 @@ void Scheduler::run_ready() {
     if (strand.parked) strand.trampoline.next = std::exchange(strand.parked, nullptr);
     const std::int64_t before = bytes_;
     if (meter_ != nullptr) meter_->switch_to(strand.account);
+    running_ = &strand;
     strand.trampoline.run();
+    running_ = nullptr;
     if (meter_ != nullptr) meter_->add_bytes(strand.account, bytes_ - before);
-    if (strand.parked) continue;
-    if (strand.parent != nullptr && --strand.parent->running_children == 0) {
-      ready_.push_back(strand.parent);
-    }
-    strands_.erase(strand.position);
+    if (!strand.parked) end(strand);
   }
+}
+
+void Scheduler::end(Strand& strand) {
+  Strand* parent = strand.parent;
+  if (parent != nullptr) parent->children.rounds = std::max(parent->children.rounds, strand.rounds);
+  strands_.erase(strand.position);
+  if (parent == nullptr || ++parent->children.ended < parent->children.count) return;
+  parent->rounds = std::exchange(parent->children, {}).rounds;
+  ready_.push_back(parent);
 }
 
 }  // namespace mpc

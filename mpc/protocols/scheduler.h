@@ -7,6 +7,8 @@
 #include <list>
 #include <memory>
 #include <optional>
+#include <set>
+#include <utility>
 #include <vector>
 
 #include "mpc/core/random_stream.h"
@@ -43,13 +45,27 @@ struct Strand {
   Trampoline trampoline{};
   std::coroutine_handle<> parked{};
   Mailbox::Position awaited{};
-  std::size_t running_children = 0;
+  /// The rounds on the longest path of messages that leads to where it is.
+  std::int64_t rounds = 0;
+
+  struct Children {
+    std::function<Task<void>(Channel, std::size_t)> start{};
+    std::size_t count = 0;
+    std::size_t started = 0;
+    std::size_t ended = 0;
+    /// The most that one had when it ended.
+    std::int64_t rounds = 0;
+  };
+  Children children{};
 };
 
 /// Runs tasks in lockstep with the other two parties. It resumes every task that can go on, sends
 /// what they wrote in combined frames, and then resumes each task as its messages arrive. So
 /// independent tasks share rounds. The order follows from the program alone, never from timing, and
 /// is therefore the same at all three parties.
+///
+/// Many children start a few in each pass, as many as the transport wants in flight. Like a window
+/// in TCP, that paces the messages and adds no round: rounds count messages that need one another.
 class Scheduler {
  public:
   /// With a meter, each task is charged to the account that was current when it was added.
@@ -58,22 +74,28 @@ class Scheduler {
   Scheduler& operator=(const Scheduler&) = delete;
   ~Scheduler() = default;
 
-  /// Adds the task that `start` returns. A running task may call this too.
-  void spawn(const std::function<Task<void>(Channel)>& start);
-  /// Returns when every task has finished. `each_round` runs between sending and receiving.
-  void run(const std::function<void()>& each_round = {});
+  /// Adds the task that `start` returns. A running task may call this too. The new one follows on
+  /// from the caller's rounds, or from `after` if that is more.
+  void spawn(const std::function<Task<void>(Channel)>& start, std::int64_t after = 0);
+  /// Returns when every task has finished. `each_pass` runs between sending and receiving.
+  void run(const std::function<void()>& each_pass = {});
 
   Party self() const { return self_; }
   /// What all three parties have sent.
   std::int64_t bytes() const { return bytes_; }
   std::int64_t rounds() const { return rounds_; }
+  /// Those of the running task, or all if none is running.
+  std::int64_t rounds_so_far() const { return running_ != nullptr ? running_->rounds : rounds_; }
 
  private:
   friend class Channel;
 
-  void add(Strand* parent, Party dealer, const std::function<Task<void>(Channel)>& start);
+  void add(Strand* parent, Party dealer, std::int64_t after,
+           const std::function<Task<void>(Channel)>& start);
+  void start_children(Strand& parent);
+  void await_round(Strand& strand);
   void run_ready();
-  void meter_round();
+  void end(Strand& strand);
 
   Transport* transport_;
   Party self_;
@@ -83,7 +105,10 @@ class Scheduler {
   Party next_dealer_ = 0;
   std::list<Strand> strands_;
   std::deque<Strand*> ready_;
-  std::vector<Strand*> awaiting_round_;
+  const Strand* running_ = nullptr;
+  std::vector<Strand*> next_pass_;
+  /// Each account and round that the meter has counted.
+  std::set<std::pair<std::size_t, std::int64_t>> metered_;
   std::int64_t bytes_ = 0;
   std::int64_t rounds_ = 0;
 };

@@ -1,7 +1,9 @@
 #include "mpc/protocols/sort.h"
 
 #include <algorithm>
+#include <array>
 #include <bit>
+#include <cstdint>
 #include <numeric>
 #include <span>
 #include <utility>
@@ -11,9 +13,13 @@
 #include "mpc/protocols/chunks.h"
 #include "mpc/protocols/shuffle.h"
 #include "mpc/protocols/sign.h"
+#include "tercet/error.h"
 
 namespace mpc {
 namespace {
+
+// Two rows, of which the first is asked to be below the second.
+using Question = std::array<std::uint32_t, 2>;
 
 // Quicksort on all its parts at once. The rows are in random order, so a part's first is its pivot.
 // While a large part is split, the few rows after its pivot are also compared with each other.
@@ -30,28 +36,30 @@ class Quicksort {
   bool done() const { return parts_.empty(); }
   const Buffer<u64>& order() const { return order_; }
 
-  // For each part: each key of its sample less each earlier one, and each key less the pivot.
-  Buffer<u128> differences(const Buffer<u128>& keys) const {
+  // For each part: each row of its sample and each earlier one, and each row and the pivot.
+  Buffer<Question> questions() const {
     std::size_t count = 0;
     for (const Part& part : parts_) count += part.comparisons();
-    const Buffer<u128> result(count);
-    u128* next = result.data();
+    const Buffer<Question> result(count);
+    auto ask = [next = result.data()](u64 row, u64 other) mutable {
+      *next++ = {static_cast<std::uint32_t>(row), static_cast<std::uint32_t>(other)};
+    };
     for (const Part& part : parts_) {
       const u64* others = order_.data() + part.start + 1;
       const std::size_t sample = part.sample();
       for (std::size_t i = 0; i < sample; ++i) {
-        for (std::size_t j = 0; j < i; ++j) *next++ = keys[others[i]] - keys[others[j]];
+        for (std::size_t j = 0; j < i; ++j) ask(others[i], others[j]);
       }
       for (std::size_t i = part.start + 1; part.splits && i < part.stop; ++i)
-        *next++ = keys[order_[i]] - keys[order_[part.start]];
+        ask(order_[i], order_[part.start]);
     }
     return result;
   }
 
-  // `below` has the sign of each of those.
+  // `below` has the answer to each of those.
   void partition(const Buffer<u64>& below) {
     const u64* next = below.data();
-    std::vector<u64> above;
+    const Buffer<u64> above(order_.size());
     for (const Part& part : std::exchange(parts_, {})) {
       const std::vector<u64> sample = sorted_sample(part, next);
       if (!part.splits) {
@@ -60,16 +68,14 @@ class Quicksort {
         continue;
       }
       const auto low = static_cast<std::size_t>(std::count(next, next + sample.size(), u64{1}));
-      above.assign(1, order_[part.start]);
+      above[0] = order_[part.start];
       std::size_t middle = part.start;
+      // Each row is written to both sides, since a branch on a random answer would be slower.
       for (std::size_t i = part.start + 1; i < part.stop; ++i) {
-        if (*next++ != 0) {
-          order_[middle++] = order_[i];
-        } else {
-          above.push_back(order_[i]);
-        }
+        above[i - middle] = order_[middle] = order_[i];
+        middle += *next++;
       }
-      std::ranges::copy(above, order_.begin() + middle);
+      std::copy_n(above.begin(), part.stop - middle, order_.begin() + middle);
       add_part({part.start, middle}, std::span(sample).first(low));
       add_part({middle + 1, part.stop}, std::span(sample).subspan(low));
     }
@@ -119,12 +125,15 @@ class Quicksort {
   std::vector<Part> parts_;
 };
 
-Task<Buffer<u64>> compare_with_pivots(Channel channel, const Quicksort& sorting,
-                                      const Replicated<u128>& keys, int bits) {
-  const Replicated<u128> gaps{sorting.differences(keys.first), sorting.differences(keys.second)};
-  return in_chunks(channel, gaps.size(), [=](Channel child, std::size_t start, std::size_t count) {
-    return open_sign(child, gaps.slice(start, count), bits + 1);
-  });
+// `keys` has their split form for each role.
+Task<Buffer<u64>> compare_with_pivots(Channel channel, const Buffer<Question>& questions,
+                                      const std::array<Split<u128>, 3>& keys, int bits) {
+  return in_chunks(
+      channel, questions.size(), [=](Channel child, std::size_t start, std::size_t count) {
+        const u128* part = keys[static_cast<std::size_t>(child.role())].part.data();
+        const auto gap = [part](Question rows) { return part[rows[0]] - part[rows[1]]; };
+        return open_sign(child, {map(gap, questions.slice(start, count))}, bits + 1);
+      });
 }
 
 }  // namespace
@@ -140,8 +149,8 @@ Task<Additive<u128>> low_bits(Channel channel, Replicated<u64> x, int width) {
                  wrapped[0].part)};
 }
 
-Task<Buffer<u64>> open_sign(Channel channel, Replicated<u128> x, int width) {
-  Task<AdditiveBits> comparing = sign_bit(channel, as_split(channel.role(), x), width);
+Task<Buffer<u64>> open_sign(Channel channel, Split<u128> x, int width) {
+  Task<AdditiveBits> comparing = sign_bit(channel, std::move(x), width);
   const AdditiveBits sign = co_await comparing;
   const BitSwap swap(channel, sign);
   co_await channel.round();
@@ -154,12 +163,17 @@ Task<Buffer<u64>> open_sign(Channel channel, Replicated<u128> x, int width) {
 
 Task<Replicated<u64>> sort_by_distinct_keys(Channel channel, Replicated<u128> keys,
                                             Replicated<u64> values, int bits) {
+  if (!std::in_range<Question::value_type>(keys.size())) {
+    throw LimitError("a sort takes fewer than 2^32 rows: work in batches");
+  }
   const HiddenPermutation p(channel, keys.size());
   keys = co_await shuffle(channel, p, keys, false);
   values = co_await shuffle(channel, p, values, false);
+  const std::array<Split<u128>, 3> split{as_split(Role::dealer, keys), as_split(Role::a, keys),
+                                         as_split(Role::b, keys)};
   Quicksort sorting(keys.size());
   while (!sorting.done()) {
-    Task<Buffer<u64>> comparing = compare_with_pivots(channel, sorting, keys, bits);
+    Task<Buffer<u64>> comparing = compare_with_pivots(channel, sorting.questions(), split, bits);
     const Buffer<u64> below = co_await comparing;
     sorting.partition(below);
   }

@@ -4,6 +4,7 @@
 
 #include "mpc/core/shares.h"
 #include "mpc/protocols/channel.h"
+#include "mpc/protocols/split.h"
 
 namespace mpc {
 
@@ -12,7 +13,7 @@ Task<Additive<u128>> low_bits(Channel channel, Replicated<u64> x, int width);
 
 /// [x < 0] at all three parties. x and `width` are as for `sign_bit`. Five bits and two rounds
 /// more.
-Task<Buffer<u64>> open_sign(Channel channel, Replicated<u128> x, int width);
+Task<Buffer<u64>> open_sign(Channel channel, Split<u128> x, int width);
 
 /// `values` in the ascending order of `keys`, which must be distinct, and from 0 to below 2^bits.
 /// The comparisons that it opens are those of a uniform permutation.

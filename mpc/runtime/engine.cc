@@ -62,6 +62,7 @@ class Engine::Impl {
 
   RunReport run(Transport& transport, const RunRequest& request) {
     const BufferPool::Scope scope(options_.pool);
+    const Workers workers(options_.threads);
     for (const std::string& name : request.release) {
       states_.erase(name);
       inputs_.release(name);
@@ -154,8 +155,7 @@ class Engine::Impl {
     if (meter != nullptr) {
       meter->switch_to(accounts.overhead);
       meter->add_bytes(accounts.overhead, agreement.bytes);
-      meter->begin_round();
-      meter->join_round(accounts.overhead);
+      meter->add_round(accounts.overhead);
     }
 
     report.bytes += agreement.bytes + scheduler.bytes();

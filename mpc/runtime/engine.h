@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "mpc/core/random_stream.h"
+#include "mpc/core/workers.h"
 #include "mpc/io/share_file.h"
 #include "mpc/network/transport.h"
 #include "mpc/runtime/parties.h"
@@ -21,6 +22,8 @@ struct EngineOptions {
   std::function<std::unique_ptr<RandomStream>(const StreamKey&)> open_stream = aes_stream;
   /// Tests keep a hold on it, to see how much memory a run takes.
   std::shared_ptr<BufferPool> pool = std::make_shared<BufferPool>();
+  /// Changes no result. The default suits three parties on one host.
+  int threads = threads_for(3);
 };
 
 /// What one party holds of a tensor.

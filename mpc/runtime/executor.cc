@@ -1,37 +1,22 @@
 #include "mpc/runtime/executor.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "mpc/core/interruption.h"
 #include "mpc/protocols/chunks.h"
 #include "mpc/protocols/meter.h"
 #include "mpc/runtime/accounts.h"
+#include "mpc/runtime/planner/fusion.h"
 
 namespace mpc {
-namespace {
-
-Value chunk_of(const Value& whole, std::size_t start, std::size_t count) {
-  return std::visit(
-      [&](const auto& held) -> Value {
-        if constexpr (requires { held.slice(start, count); }) {
-          if (held.size() > count) return held.slice(start, count);
-        }
-        return held;
-      },
-      whole);
-}
-
-}  // namespace
 
 Task<Value> run_in_chunks(Channel channel, const Step& step, std::vector<Value> inputs) {
   if (step.movement) return step.movement->run(channel, inputs);
   return in_chunks(
       channel, step.result.size,
       [&step, inputs = std::move(inputs)](Channel child, std::size_t start, std::size_t count) {
-        std::vector<Value> chunk;
-        chunk.reserve(inputs.size());
-        for (const Value& input : inputs) chunk.push_back(chunk_of(input, start, count));
-        return step.protocol(child, chunk);
+        return step.protocol(child, operand_chunks(step, child.self(), inputs, start, count));
       });
 }
 
@@ -44,7 +29,8 @@ Executor::Executor(const Plan& plan, LocalContext context, std::function<Value(s
       values_(plan.steps.size()),
       users_(plan.steps.size()),
       awaited_(plan.steps.size()),
-      uses_left_(plan.steps.size()) {
+      uses_left_(plan.steps.size()),
+      rounds_(plan.steps.size()) {
   for (Slot slot = 0; slot < plan.steps.size(); ++slot) {
     const Step& step = plan.steps[slot];
     for (const Slot input : step.inputs) {
@@ -96,13 +82,15 @@ void Executor::run_locally(Slot slot) {
   Interruptible::check();
   const Step& step = plan_->steps[slot];
   charge(step);
-  Value value = step.loads ? load_(step.node.value()) : step.local(context_, take_inputs(slot));
+  Value value =
+      step.loads ? load_(step.node.value()) : run_local_step(step, context_, take_inputs(slot));
   finish(slot, std::move(value));
 }
 
 void Executor::finish(Slot slot, Value value) {
   values_[slot] = std::move(value);
   for (const Slot user : users_[slot]) {
+    rounds_[user] = std::max(rounds_[user], rounds_[slot]);
     if (--awaited_[user] == 0 && plan_->steps[user].phase != Phase::clear) ready_.push(user);
   }
 }
@@ -117,9 +105,11 @@ void Executor::start_ready(Scheduler& scheduler) {
       continue;
     }
     charge(step);
-    scheduler.spawn([&](Channel channel) {
-      return run_protocol(&scheduler, slot, run_in_chunks(channel, step, take_inputs(slot)));
-    });
+    scheduler.spawn(
+        [&](Channel channel) {
+          return run_protocol(&scheduler, slot, run_in_chunks(channel, step, take_inputs(slot)));
+        },
+        rounds_[slot]);
   }
 }
 
@@ -128,6 +118,7 @@ Task<void> Executor::run_protocol(Scheduler* scheduler, Slot slot, Task<Value> t
   {
     const Task<Value> finished = std::move(task);  // Frees its inputs before the next steps run.
   }
+  rounds_[slot] = scheduler->rounds_so_far();
   finish(slot, std::move(value));
   start_ready(*scheduler);
 }

@@ -44,6 +44,8 @@ class Executor {
   /// For each step, the inputs that it still waits for. An opening also waits for the verdict.
   std::vector<std::size_t> awaited_;
   std::vector<std::size_t> uses_left_;
+  /// For each step, the rounds that its inputs took, and once it has ended, with its own.
+  std::vector<std::int64_t> rounds_;
   std::priority_queue<Slot, std::vector<Slot>, std::greater<>> ready_;
 };
 

@@ -6,7 +6,9 @@
 namespace mpc {
 
 Session Session::join(const std::string& party_toml) {
-  return Session(std::make_unique<Impl>(std::make_unique<JoinedParty>(join_cluster(party_toml))));
+  const PartyConfig config = load_party_config(party_toml);
+  return Session(std::make_unique<Impl>(std::make_unique<JoinedParty>(
+      join_cluster(config), EngineOptions{.threads = config.threads})));
 }
 
 }  // namespace mpc

@@ -124,6 +124,7 @@ void bind_graph(nb::module_& module) {
   bind_reports(module);
   nb::class_<Program>(module, "Program")
       .def(nb::init<std::string>())
+      .def("copy", [](const Program& program) { return program; })
       .def_prop_ro("name", &Program::name)
       .def("update", [](Program& program, const Tensor& state,
                         const Tensor& value) { program.update(state, value); })

@@ -68,6 +68,12 @@ class Program:
         """What a run reads, reveals and costs. It needs no session and no data."""
         return self._native.explain()
 
+    def __copy__(self) -> Program:
+        other = Program(self.name)
+        other._native = self._native.copy()
+        other._booleans = set(self._booleans)
+        return other
+
     def __repr__(self) -> str:
         return f"<Program {self.name!r}>"
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import os
 from collections.abc import Callable, Mapping, Sequence
+from copy import copy
 from datetime import timedelta
 from typing import Any, Literal
 
@@ -137,8 +138,17 @@ class FederatedComputation:
         self._native = _core.FederatedComputation(
             name, round._native, min_contributors, max_contributors, shown, privacy
         )
-        self.name = name
-        self.computation = round
+        self._name = name
+        self._round = copy(round)
+
+    @property
+    def name(self) -> str:
+        return self._name
+
+    @property
+    def computation(self) -> Program:
+        """A copy of the round, as it was given."""
+        return copy(self._round)
 
     @property
     def type_signature(self) -> str:
@@ -176,7 +186,7 @@ class FederatedComputation:
         `deadline` seconds or until there are `target`. `streams` pair a party with its files.
         """
         options = _round(contributors, streams, population, deadline, target)
-        return Results(self._native.run(session._native, options), self.computation._booleans)
+        return Results(self._native.run(session._native, options), self._round._booleans)
 
     def job(
         self,

@@ -44,5 +44,11 @@ TEST(Bench, SelectsEachNameOnceInTheOrderGiven) {
   EXPECT_EQ(cases[1].size, 512);
 }
 
+TEST(Bench, AWideAreaLeavesOutDaemonsAndRefusesThemByName) {
+  EXPECT_EQ(select({}, std::nullopt, Network::wide_area).size(), workloads().size() - 1);
+  EXPECT_THAT([] { select({"aggregate"}, std::nullopt, Network::wide_area); },
+              ThrowsMessage<InputError>(HasSubstr("drop --wide-area")));
+}
+
 }  // namespace
 }  // namespace mpc::bench

@@ -343,28 +343,36 @@ TEST(Bench, FullSizeWorkloadsThatSortKeepTheirTrafficAndRounds) {
 TEST(Bench, FullSizeWorkloadsKeepTheirTrafficAndRounds) {
   const json results = json_of({"bench", "mul_int", "mul", "mse", "matmul", "chain", "relu", "exp",
                                 "reciprocal", "sigmoid", "mlp", "lenet"});
-  const auto expect_cost = [&](const char* name, int least_bytes, int most_bytes, int most_rounds) {
+  const auto expect_cost = [&](const char* name, int bytes, int rounds,
+                               double error = 2.0 / 65536) {
     const json& result = results.at(name);
-    EXPECT_GE(result.at("bytes"), least_bytes) << name;
-    EXPECT_LE(result.at("bytes"), most_bytes) << name;
-    EXPECT_LE(result.at("rounds"), most_rounds) << name;
-    EXPECT_LE(result.at("max_error"), 2.0 / 65536) << name;
+    EXPECT_EQ(result.at("bytes"), bytes) << name;
+    EXPECT_EQ(result.at("rounds"), rounds) << name;
+    EXPECT_LE(result.at("max_error"), error) << name;
+    EXPECT_LE(result.at("fastest"), result.at("seconds")) << name;
+    EXPECT_GE(result.at("slowest"), result.at("seconds")) << name;
     EXPECT_GT(result.at("seconds"), 0) << name;
   };
-  // Each element of a result costs at least three words, and the handshake takes one round.
-  expect_cost("mul_int", 24'000'000, 24'001'000, 2);
-  expect_cost("mul", 24'000'000, 30'000'000, 3);
-  expect_cost("mse", 24, 10'000, 4);
-  expect_cost("matmul", 512 * 512 * 24, 8'000'000, 3);
-  expect_cost("relu", 69'500'000, 70'000'000, 7);
-  expect_cost("exp", 3'200'000, 3'201'000, 3);
-  expect_cost("reciprocal", 30'000'000, 40'000'000, 16);
-  expect_cost("sigmoid", 24'000'000, 25'000'000, 4);
-  expect_cost("chain", 24'000, 25'000, 1001);
-  EXPECT_GE(results.at("chain").at("rounds"), 1000);
-  EXPECT_LE(results.at("mlp").at("bytes"), 14'000'000);
-  EXPECT_LE(results.at("mlp").at("rounds"), 100);
-  EXPECT_LE(results.at("lenet").at("bytes"), 350'000'000);
+  // The handshake takes 432 bytes and one round.
+  expect_cost("mul_int", 24'000'432, 2);
+  expect_cost("mul", 28'000'432, 3);
+  expect_cost("mse", 480, 4);
+  expect_cost("matmul", 7'406'000, 3);
+  expect_cost("relu", 69'500'432, 7);
+  expect_cost("exp", 3'200'432, 3);
+  expect_cost("reciprocal", 38'837'932, 16);
+  expect_cost("sigmoid", 24'175'432, 4);
+  expect_cost("chain", 24'432, 1001);
+  expect_cost("mlp", 13'345'434, 91, 0.002);
+  expect_cost("lenet", 314'788'203, 135, 0.002);
+}
+
+TEST(Bench, AWideAreaChangesNoResultTrafficOrRound) {
+  const json result =
+      json_of({"bench", "mul_int", "--size", "100000", "--wide-area"}).at("mul_int");
+  EXPECT_EQ(result.at("bytes"), 2'400'432);
+  EXPECT_EQ(result.at("rounds"), 2);
+  EXPECT_EQ(result.at("max_error"), 0);
 }
 
 }  // namespace

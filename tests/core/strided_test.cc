@@ -24,6 +24,25 @@ TEST(Gather, Transposes) {
               ElementsAre(0, 1, 6, 7, 2, 3, 8, 9, 4, 5, 10, 11));
 }
 
+TEST(Gather, TransposesAMatrixOfSeveralBands) {
+  const Buffer<double> result = gather(counting(209), transposed_view({11, 19}, {1, 0}));
+  for (std::size_t i = 0; i < result.size(); ++i) ASSERT_EQ(result[i], i % 11 * 19 + i / 11);
+}
+
+TEST(Gather, GivesAnyRunOfAView) {
+  const Buffer<double> source = counting(24);
+  for (const View& view : {transposed_view({2, 3, 4}, {1, 0, 2}), transposed_view({6, 4}, {1, 0}),
+                           broadcast_view({3, 1}, {2, 3, 4}), sliced_view({6, 4}, 0, 2, 1, 3),
+                           sliced_view({6, 4}, 1, 3, -2, 2)}) {
+    const Buffer<double> whole = gather(source, view);
+    for (std::size_t start = 0; start < whole.size(); ++start) {
+      for (std::size_t count = 0; start + count <= whole.size(); ++count) {
+        ASSERT_EQ(listed(gather(source, view, start, count)), listed(whole.slice(start, count)));
+      }
+    }
+  }
+}
+
 TEST(Gather, Broadcasts) {
   EXPECT_THAT(listed(gather(counting(2), broadcast_view({2, 1}, {2, 2, 2}))),
               ElementsAre(0, 0, 1, 1, 0, 0, 1, 1));

@@ -1,4 +1,5 @@
 #include <gmock/gmock.h>
+#include <hwy/targets.h>
 
 #include <cmath>
 #include <limits>
@@ -56,6 +57,33 @@ TEST(BitPacking, KeepsExactlyTheLowBitsAtEveryWidth) {
   check_packing<u128>();
 }
 
+// Two blocks in lanes, and a rest in plain order.
+TEST(BitPacking, DealsWholeBlocksOutToLanesOnEveryTarget) {
+  constexpr std::size_t count = 2 * lane_block + 67;
+  const std::unique_ptr<RandomStream> stream = aes_stream({});
+  const Buffer<u64> words = stream->words<u64>(count);
+  const Buffer<u64> pads = stream->words<u64>(count);
+  for (const std::int64_t target : hwy::SupportedAndGeneratedTargets()) {
+    hwy::SetSupportedTargetsForTest(target);
+    for (std::size_t bits = 1; bits < 64; ++bits) {
+      const int width = static_cast<int>(bits);
+      std::vector<std::byte> packed(packed_bytes(count, width) + unpack_slack, std::byte{0xff});
+      pack_difference<u64>(words.span(), pads.span(), width, packed.data());
+      ASSERT_EQ(packed[packed_bytes(count, width)], std::byte{0xff});
+      std::vector<u64> read(count);
+      unpack<u64>(packed.data(), width, read);
+      for (std::size_t i = 0; i < count; ++i) {
+        ASSERT_EQ(read[i], (words[i] - pads[i]) & low_mask<u64>(width)) << bits;
+        const std::size_t in_lane = i / 8 * bits;
+        const std::size_t lowest =
+            i < 2 * lane_block ? in_lane / 64 * 512 + i % 8 * 64 + in_lane % 64 : i * bits;
+        ASSERT_EQ(static_cast<u64>(packed[lowest / 8] >> lowest % 8) % 2, read[i] % 2) << bits;
+      }
+    }
+  }
+  hwy::SetSupportedTargetsForTest(0);
+}
+
 TEST(Ratio, TakesTheTrueFloorOfA65BitValue) {
   const i128 top = i128{1} << 64;
   EXPECT_EQ(Ratio::of(1, 3, 0).floor_times(top), 6148914691236517205U);
@@ -96,6 +124,24 @@ TEST(BufferPool, ReusesALargeBlockOnceItsLastSliceIsGone) {
   EXPECT_NE(Buffer<u64>(100000).data(), block);
   tail = {};
   EXPECT_EQ(Buffer<u64>(99999).data(), block);
+}
+
+TEST(IdlePages, ServeOtherSizesAndJoinAgain) {
+  constexpr std::size_t unit = 1 << 16;
+  IdlePages pages;
+  auto* whole = static_cast<std::byte*>(pages.take(6 * unit));
+  pages.put(whole, 6 * unit);
+  const std::array parts{pages.take(unit), pages.take(2 * unit), pages.take(3 * unit)};
+  EXPECT_THAT(parts, ElementsAre(whole + 5 * unit, whole + 3 * unit, whole));
+  EXPECT_EQ(pages.bytes(), 0);
+  pages.put(parts[2], 3 * unit);
+  pages.put(parts[0], unit);
+  pages.put(parts[1], 2 * unit);
+  pages.shrink_to(4 * unit + 1);
+  EXPECT_EQ(pages.bytes(), 4 * unit);
+  EXPECT_EQ(pages.take(4 * unit), whole);
+  std::fill_n(whole, 4 * unit, std::byte{1});  // They are still mapped.
+  pages.put(whole, 4 * unit);
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cmath>
+#include <cstdlib>
 #include <limits>
 #include <random>
 
@@ -102,7 +103,7 @@ class Mutator {
 
   v1::ProgramGraph seed() {
     v1::ProgramGraph program;
-    program.ParseFromString(seeds_->pick(random_()));
+    if (!program.ParseFromString(seeds_->pick(random_()))) std::abort();
     return program;
   }
 

@@ -30,6 +30,8 @@ TEST_F(Layers, MathLayersGiveTheirDocumentedExamples) {
   EXPECT_EQ(open(square_error_cost(secret({2, 2}, {0, 1, 2, 3}), secret({2, 2}, {2, 2, 2, 2}))),
             Array({2, 2}, {4, 1, 0, 1}));
   EXPECT_EQ(mean(ones, {.name = "average"}).name(), "average");
+  EXPECT_EQ(layers::sum(ones, {.name = "total"}).name(), "total");
+  EXPECT_EQ(square_error_cost(ones, ones, {.name = "cost"}).name(), "cost");
 }
 
 TEST_F(Layers, RefuseAPublicTensorByLayerAndArgument) {

@@ -127,6 +127,11 @@ TEST_F(ConfigTest, ReadsTheOptionalKeys) {
   edit("party.toml", "# startup_wait_seconds = 300", "startup_wait_seconds = 7");
   EXPECT_EQ(load().listen, (Address{"0.0.0.0", 7470}));
   EXPECT_EQ(load().startup_wait, std::chrono::seconds(7));
+  EXPECT_EQ(load().in_flight, 524'288);
+  edit("party.toml", "# in_flight_mb = 0.5", "in_flight_mb = 4");
+  edit("party.toml", "# threads = 4", "threads = 5");
+  EXPECT_EQ(load().in_flight, 4'194'304);
+  EXPECT_EQ(load().threads, 5);
 }
 
 TEST_F(ConfigTest, GivesTheDaemonItsDefaults) {
@@ -160,7 +165,8 @@ TEST_F(ConfigTest, NamesEachDaemonKeyThatIsOutOfRange) {
   for (const std::string line :
        {"store = ''", "memory_mb = 0", "memory_mb = 9007199254740992", "memory_mb = '4G'",
         "max_jobs = 0", "max_jobs = 65", "stall_seconds = 0", "checkpoint_seconds = -0.5",
-        "checkpoint_seconds = nan", "checkpoint_seconds = inf", "metrics = '9470'"}) {
+        "checkpoint_seconds = nan", "checkpoint_seconds = inf", "metrics = '9470'",
+        "in_flight_mb = 0", "in_flight_mb = 33", "in_flight_mb = nan", "threads = 0"}) {
     expect_refused_edit("party.toml", "# listen", line + " #",
                         '`' + line.substr(0, line.find(' ')) + '`');
   }

@@ -34,6 +34,15 @@ TEST(GrpcTransport, PartiesThatComputeForLongerThanTheSilenceLimitStayLinked) {
   }
 }
 
+TEST(GrpcTransport, AllThreeKeepInFlightTheMostThatOneAsksFor) {
+  LoopbackCluster loopback;
+  auto first = loopback.start(0);
+  auto last = loopback.start(2);
+  loopback.options.in_flight = 3 << 20;
+  const Transports ends{loopback.start(1).get(), first.get(), last.get()};
+  for (const auto& end : ends) EXPECT_EQ(end->in_flight(), 3 << 20);
+}
+
 TEST(GrpcTransport, LinkingAndLeavingLogNothing) {
   testing::internal::CaptureStderr();
   grpc_network();

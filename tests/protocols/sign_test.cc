@@ -113,6 +113,18 @@ Task<BitPlanes> deal_planes(Channel channel, BitPlanes planes) {
   co_return share;
 }
 
+TEST(BitPlanes, GiveEachElementItsOwnBitsBack) {
+  for (const std::size_t count : {1, 65, 511, 512, 1200}) {
+    const Buffer<u128> words = seeded_stream(count)->words<u128>(count);
+    const BitPlanes planes = to_planes(words, 100);
+    for (int bit = 0; bit < 100; ++bit) {
+      const Buffer<u64> spread = planes.spread(bit);
+      for (std::size_t i = 0; i < count; ++i)
+        ASSERT_EQ(spread[i], static_cast<u64>(words[i] >> bit) % 2);
+    }
+  }
+}
+
 TEST(BitPlanes, TravelEndToEndWithClearPadding) {
   // Three elements of seven ones, and ones in every unused place too.
   const BitPlanes ones(7, 3);

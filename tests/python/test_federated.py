@@ -26,6 +26,17 @@ def test_two_rounds_give_thirty(s):
     assert sums(s, streams=[(1, list(range(9)))])["total"] == 66
 
 
+def test_a_computation_keeps_its_name_and_the_round_that_it_was_given():
+    program = running_total().computation
+    sums = federated.FederatedComputation("sums", program, min_contributors=2)
+    program.reveal("later", federated.contributor_count())
+    sums.computation.reveal("later", federated.contributor_count())
+    assert "later" in dict(program.explain().openings)
+    assert "later" not in dict(sums.computation.explain().openings)
+    with pytest.raises(AttributeError):
+        sums.name = "other"
+
+
 def test_names_hashes_and_forms():
     assert len({running_total(), running_total(), running_total("other")}) == 2
     assert running_total() != running_total(privacy=(1, 1e-6))

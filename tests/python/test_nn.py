@@ -123,5 +123,10 @@ def test_losses_and_metrics_against_scikit_learn(s):
         assert s.reveal(getattr(tc.metrics, name)(y, x > 0)) == pytest.approx(expected, abs=1e-4)
     expected = metrics.roc_auc_score(labels, logits)
     assert s.reveal(tc.metrics.roc_auc_score(y, x)) == pytest.approx(expected, abs=1e-4)
+    false, true, _ = metrics.roc_curve(labels, logits)
+    expected = np.abs(true - false).max()
+    assert s.reveal(tc.metrics.ks_statistic(y, x)) == pytest.approx(expected, abs=1e-4)
+    expected = (logits - logits.mean()) / np.ptp(logits)
+    assert s.reveal(tc.mean_normalize(x)) == pytest.approx(expected, abs=1e-3)
     with pytest.raises(tc.ShapeError):
         nn.MSELoss()(x[:, None], x)

@@ -1,7 +1,7 @@
 
 tercet_test(local_service SOURCES local_service_test.cc LINKS tercet_layers tercet_party_proto)
 tercet_test(runtime THREADS
-  SOURCES planner_test.cc privacy_test.cc ranges_test.cc session_test.cc
+  SOURCES large_tensors_test.cc planner_test.cc privacy_test.cc ranges_test.cc session_test.cc
   LINKS test_support)
 tercet_test(inspect SOURCES cleartext_test.cc explain_test.cc LINKS tercet_bench)
 

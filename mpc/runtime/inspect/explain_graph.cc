@@ -87,7 +87,8 @@ void explain_inputs(const Graph& graph, const Forecast& base, Explanation& expla
     plan.steps.push_back(sharing_step(plan.steps.size() - 1, *owner, size));
     plan.steps.back().name += fmt::format(" from {}", owner->number());
   }
-  const Schedule schedule = schedule_of(plan, graph.limits());
+  // An owner waits for nobody, so all that it sends may be in flight.
+  const Schedule schedule = schedule_of(plan, graph.limits(), GraphLimits::none);
   Slot sharing = 1;
   for (Explanation::Input& listed : explanation.inputs) {
     if (listed.owner) listed.bytes = schedule.steps[std::exchange(sharing, sharing + 2)].cost.bytes;
@@ -121,10 +122,10 @@ std::vector<Opening> openings_of(const Program& program, bool guarded, bool has_
   return openings;
 }
 
-Explanation explain(const Graph& graph) {
+Explanation explain(const Graph& graph, std::size_t in_flight) {
   const Forecast base = baseline(graph);
   const Plan fast = make_plan(graph, Strategy::fast);
-  const Schedule schedule = schedule_of(fast, graph.limits());
+  const Schedule schedule = schedule_of(fast, graph.limits(), in_flight);
 
   Explanation explanation{.program = graph.program().name(),
                           .ops = ops_of(graph, fast, schedule),
@@ -135,7 +136,7 @@ Explanation explain(const Graph& graph) {
   explain_inputs(graph, base, explanation);
   if (fast.guarded) {
     const Plan plan = make_plan(graph, Strategy::exact);
-    const Forecast exact = forecast_of(base, plan, schedule_of(plan, graph.limits()));
+    const Forecast exact = forecast_of(base, plan, schedule_of(plan, graph.limits(), in_flight));
     explanation.exact = exact;
     explanation.tripped = {base.rounds + schedule.until_verdict.rounds + exact.rounds,
                            base.bytes + schedule.until_verdict.bytes + exact.bytes,
@@ -144,8 +145,8 @@ Explanation explain(const Graph& graph) {
   return explanation;
 }
 
-Outlook outlook_of(const Graph& graph) {
-  const Explanation whole = explain(graph);
+Outlook outlook_of(const Graph& graph, std::size_t in_flight) {
+  const Explanation whole = explain(graph, in_flight);
   const auto is_verdict = [](const Opening& opening) {
     return opening.what == Opening::What::failed_check;
   };

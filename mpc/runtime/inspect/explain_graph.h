@@ -3,13 +3,14 @@
 #include <vector>
 
 #include "mpc/graph/graph.h"
+#include "mpc/network/transport.h"
 #include "tercet/explanation.h"
 
 namespace mpc {
 
 /// Explains the graph exactly as the parties run it, within its limits. `Program::explain` would
 /// run the passes first, and so describe another graph than one that a client made by hand.
-Explanation explain(const Graph& graph);
+Explanation explain(const Graph& graph, std::size_t in_flight = default_in_flight);
 
 /// The part of that which a daemon needs to admit a run.
 struct Outlook {
@@ -20,7 +21,7 @@ struct Outlook {
   /// The most bytes that a run needs beside its inputs and states, under either plan.
   std::int64_t working_memory = 0;
 };
-Outlook outlook_of(const Graph& graph);
+Outlook outlook_of(const Graph& graph, std::size_t in_flight = default_in_flight);
 
 /// The program's outputs, and what the verdict and the sorts of its plan reveal.
 std::vector<Explanation::Opening> openings_of(const Program& program, bool guarded,

@@ -9,6 +9,7 @@
 
 #include "mpc/protocols/chunks.h"
 #include "mpc/protocols/scheduler.h"
+#include "mpc/runtime/planner/fusion.h"
 #include "tercet/error.h"
 
 namespace mpc {
@@ -57,8 +58,7 @@ Task<void> discard(Task<Value> task) { co_await task; }
 
 Rehearsal rehearse_chunk(const Plan& plan, const Step& step, std::size_t count, Party self) {
   std::vector<Value> chunk;
-  for (const Slot input : step.inputs) {
-    const Storage& storage = plan.steps[input].result;
+  for (const Storage& storage : operand_storage(plan, step)) {
     chunk.push_back(zeros(storage, std::min(storage.size, count)));
   }
   const auto pool = std::make_shared<BufferPool>(BufferPool::every_block);
@@ -73,6 +73,22 @@ Rehearsal rehearse_chunk(const Plan& plan, const Step& step, std::size_t count, 
   });
   rehearsal.bytes = scheduler.bytes();
   return rehearsal;
+}
+
+// What is held when the chunks start a `share` at a time, given what all of them together would
+// hold in each round. A batch is then in each of the rounds, and one more has started before any
+// moves on. The frames of two passes may be on their way to each peer.
+std::int64_t held_when_paced(std::vector<std::int64_t> held, double share) {
+  if (held.empty()) return 0;
+  held.push_back(held.front());
+  std::ranges::sort(held, std::greater());
+  double left = 1;
+  double total = 4 * max_frame_bytes;
+  for (const std::int64_t round : held) {
+    total += std::min(share, left) * static_cast<double>(round);
+    left -= std::min(share, left);
+  }
+  return static_cast<std::int64_t>(total);
 }
 
 }  // namespace
@@ -92,8 +108,7 @@ Rehearsal Rehearser::chunk(const Step& step, std::size_t count, Party self) {
   if (step.phase == Phase::opening) return rehearse_chunk(*plan_, step, count, self);
 
   std::string key = fmt::format("{}: {} at {}", step.name, count, self.number());
-  for (const Slot input : step.inputs) {
-    const Storage& storage = plan_->steps[input].result;
+  for (const Storage& storage : operand_storage(*plan_, step)) {
     key += fmt::format(", {} {} {}", std::min(storage.size, count), static_cast<int>(storage.form),
                        storage.wide);
   }
@@ -136,6 +151,12 @@ Rehearsal Rehearser::in_chunks(const Step& step) {
   const std::size_t full = size / chunk_elements;
   for (const Party party : all_parties) add(chunk_elements, (full + party.number()) / 3, party);
   if (size % chunk_elements > 0 || size == 0) add(size % chunk_elements, 1, 1);
+
+  const std::size_t batch = chunks_in(in_flight_) * chunk_elements;
+  if (size > batch) {
+    std::ranges::fill(whole.held, held_when_paced(whole.held, static_cast<double>(batch) /
+                                                                  static_cast<double>(size)));
+  }
   return whole;
 }
 

@@ -25,8 +25,8 @@ struct Rehearsal {
 class Rehearser {
  public:
   /// Throws LimitError once it would have run more than `most_elements`.
-  Rehearser(const Plan& plan, std::size_t most_elements)
-      : plan_(&plan), most_elements_(most_elements) {}
+  Rehearser(const Plan& plan, std::size_t most_elements, std::size_t in_flight)
+      : plan_(&plan), most_elements_(most_elements), in_flight_(in_flight) {}
 
   Rehearsal rehearse(const Step& step);
 
@@ -37,6 +37,7 @@ class Rehearser {
 
   const Plan* plan_;
   std::size_t most_elements_;
+  std::size_t in_flight_;
   std::size_t elements_ = 0;
   // Long programs repeat a few kinds of step.
   std::map<std::string, Rehearsal> known_;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "mpc/runtime/planner/fusion.h"
 #include "tercet/error.h"
 
 namespace mpc {
@@ -25,7 +26,12 @@ std::vector<std::size_t> count_step_uses(const Plan& plan) {
 // No step sends or holds 2^14 bytes for each element, so below this no total overflows.
 void require_countable(const Plan& plan) {
   double elements = 0;
-  for (const Step& step : plan.steps) elements += static_cast<double>(step.result.size);
+  for (const Step& step : plan.steps) {
+    elements += static_cast<double>(step.result.size);
+    if (!step.prelude) continue;
+    for (const Step& moved : step.prelude->steps)
+      elements += static_cast<double>(moved.result.size);
+  }
   if (elements > 0x1p48) {
     throw LimitError(
         "the program computes more than 2^48 elements in all, the limit: work in batches");
@@ -34,9 +40,9 @@ void require_countable(const Plan& plan) {
 
 }  // namespace
 
-Schedule schedule_of(const Plan& plan, const GraphLimits& limits) {
+Schedule schedule_of(const Plan& plan, const GraphLimits& limits, std::size_t in_flight) {
   require_countable(plan);
-  Rehearser rehearser(plan, limits.rehearsed);
+  Rehearser rehearser(plan, limits.rehearsed, in_flight);
   Schedule schedule{.steps = std::vector<Schedule::Entry>(plan.steps.size())};
   const auto place = [&](bool openings, std::int64_t earliest) {
     for (Slot slot = 0; slot < plan.steps.size(); ++slot) {

@@ -31,7 +31,7 @@ struct Schedule {
 };
 
 /// Throws LimitError if that takes too long, or if the costs are too large to count.
-Schedule schedule_of(const Plan& plan, const GraphLimits& limits);
+Schedule schedule_of(const Plan& plan, const GraphLimits& limits, std::size_t in_flight);
 
 /// The bytes that a party needs for a value.
 std::int64_t memory_for(const Storage& storage);

@@ -161,6 +161,7 @@ Wire Lowerer::sum(Wire x, const Shape& shape, const Ints& axes) {
 
   WireInfo total = summed(wires_[x], terms);
   total.size = kept.size();
+  if (total.size == 1) return define(total, steps::total(total.slot));
   return define(total, steps::scatter(total.slot, broadcast_view(kept, shape), total.size));
 }
 

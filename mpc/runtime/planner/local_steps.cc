@@ -23,14 +23,23 @@ Step linear(const std::string& name, Slot x, const Fn& fn) {
           }};
 }
 
+Step reaching(Reach reach, Step step) {
+  step.reach = reach;
+  return step;
+}
+
 template <class Fn>
 Step elementwise(const std::string& name, Slot x, Slot y) {
-  return {.name = name, .inputs = {x, y}, .local = [](LocalContext, std::span<const Value> in) {
-            return visit_shares(in[0], [&]<class S>(const S& a) {
-              return componentwise([](const auto& p, const auto& q) { return map(Fn(), p, q); }, a,
-                                   std::get<S>(in[1]));
-            });
-          }};
+  return {.name = name,
+          .inputs = {x, y},
+          .local =
+              [](LocalContext, std::span<const Value> in) {
+                return visit_shares(in[0], [&]<class S>(const S& a) {
+                  return componentwise([](const auto& p, const auto& q) { return map(Fn(), p, q); },
+                                       a, std::get<S>(in[1]));
+                });
+              },
+          .reach = Reach::same_element};
 }
 
 template <class T>
@@ -123,11 +132,15 @@ Step lift(Slot x, int scale, bool wide) {
 }
 
 Step fill(double value, int scale, bool wide, std::size_t size) {
+  const auto part = [=](Party self, std::span<const Value>, std::size_t,
+                        std::size_t count) -> Value {
+    if (wide) return from_public(self, filled(count, encode<u128>(value, scale)[0]));
+    return from_public(self, filled(count, encode<u64>(value, scale)[0]));
+  };
   return {.name = fmt::format("fill {} * 2^{}", value, scale),
-          .local = [=](LocalContext context, std::span<const Value>) -> Value {
-            if (wide) return from_public(context.self, filled(size, encode<u128>(value, scale)[0]));
-            return from_public(context.self, filled(size, encode<u64>(value, scale)[0]));
-          }};
+          .local = [=](LocalContext context,
+                       std::span<const Value> in) { return part(context.self, in, 0, size); },
+          .part = part};
 }
 
 Step factors(Slot numbers) {
@@ -148,16 +161,18 @@ Step offset(Slot x, i128 amount, bool negate) {
   return {.name = fmt::format("{} {} {}x", static_cast<std::int64_t>(amount >> 64),
                               static_cast<u64>(amount), negate ? '-' : '+'),
           .inputs = {x},
-          .local = [=](LocalContext context, std::span<const Value> in) {
-            return visit_shares(in[0], [&]<Word W>(const Replicated<W>& a) {
-              const auto component = [&](const Buffer<W>& words, Party index) {
-                const W added = index == 0 ? static_cast<W>(amount) : 0;
-                return map([=](W word) { return negate ? added - word : added + word; }, words);
-              };
-              return Replicated<W>{component(a.first, context.self),
-                                   component(a.second, context.self.next())};
-            });
-          }};
+          .local =
+              [=](LocalContext context, std::span<const Value> in) {
+                return visit_shares(in[0], [&]<Word W>(const Replicated<W>& a) {
+                  const auto component = [&](const Buffer<W>& words, Party index) {
+                    const W added = index == 0 ? static_cast<W>(amount) : 0;
+                    return map([=](W word) { return negate ? added - word : added + word; }, words);
+                  };
+                  return Replicated<W>{component(a.first, context.self),
+                                       component(a.second, context.self.next())};
+                });
+              },
+          .reach = Reach::same_element};
 }
 
 Step add(Slot x, Slot y) { return elementwise<std::plus<>>("add", x, y); }
@@ -165,11 +180,12 @@ Step add(Slot x, Slot y) { return elementwise<std::plus<>>("add", x, y); }
 Step subtract(Slot x, Slot y) { return elementwise<std::minus<>>("subtract", x, y); }
 
 Step times_constant(Slot x, double factor, int shift) {
-  return linear(fmt::format("times {} * 2^{}", factor, shift), x,
-                [=]<Word W>(const Buffer<W>& words) {
-                  const W multiplier = encode<W>(factor, shift)[0];
-                  return map([multiplier](W word) { return word * multiplier; }, words);
-                });
+  const auto times = [=]<Word W>(const Buffer<W>& words) {
+    const W multiplier = encode<W>(factor, shift)[0];
+    return map([multiplier](W word) { return word * multiplier; }, words);
+  };
+  return reaching(Reach::same_element,
+                  linear(fmt::format("times {} * 2^{}", factor, shift), x, times));
 }
 
 Step times_public(Slot x, Slot numbers, int scale) {
@@ -203,12 +219,15 @@ Step public_matmul(Slot x, Slot y, const MatmulStack& stack, int scale) {
 }
 
 Step multiply(Slot x, Slot y) {
-  return {
-      .name = "multiply", .inputs = {x, y}, .local = [](LocalContext, std::span<const Value> in) {
-        return visit_shares(in[0], [&]<Word W>(const Replicated<W>& a) {
-          return mpc::multiply(a, std::get<Replicated<W>>(in[1]));
-        });
-      }};
+  return {.name = "multiply",
+          .inputs = {x, y},
+          .local =
+              [](LocalContext, std::span<const Value> in) {
+                return visit_shares(in[0], [&]<Word W>(const Replicated<W>& a) {
+                  return mpc::multiply(a, std::get<Replicated<W>>(in[1]));
+                });
+              },
+          .reach = Reach::same_element};
 }
 
 Step matmul(Slot x, Slot y, const MatmulStack& stack, bool doubled) {
@@ -224,21 +243,29 @@ Step matmul(Slot x, Slot y, const MatmulStack& stack, bool doubled) {
 }
 
 Step to_additive(Slot x) {
-  return {
-      .name = "to additive", .inputs = {x}, .local = [](LocalContext, std::span<const Value> in) {
-        return visit_shares(in[0], [](const auto& a) { return as_additive(a); });
-      }};
+  return {.name = "to additive",
+          .inputs = {x},
+          .local =
+              [](LocalContext, std::span<const Value> in) {
+                return visit_shares(in[0], [](const auto& a) { return as_additive(a); });
+              },
+          .reach = Reach::same_element};
 }
 
 Step narrow(Slot x) {
-  return linear("narrow", x, [](const auto& words) {
+  const auto low_words = [](const auto& words) {
     return map([](auto word) { return static_cast<u64>(word); }, words);
-  });
+  };
+  return reaching(Reach::same_element, linear("narrow", x, low_words));
 }
 
-Step gather(Slot x, View view) {
-  return linear("gather", x,
-                [view = std::move(view)](const auto& words) { return mpc::gather(words, view); });
+Step gather(Slot x, const View& view) {
+  Step step = linear("gather", x, [view](const auto& words) { return mpc::gather(words, view); });
+  step.part = [view](Party, std::span<const Value> in, std::size_t start, std::size_t count) {
+    const auto run = [&](const auto& words) { return mpc::gather(words, view, start, count); };
+    return visit_shares(in[0], [&](const auto& a) { return componentwise(run, a); });
+  };
+  return step;
 }
 
 Step gather_public(Slot x, View view) {
@@ -269,6 +296,13 @@ Step scatter(Slot x, View view, std::size_t size) {
   return linear("scatter", x, [view = std::move(view), size](const auto& words) {
     return mpc::scatter(words, view, size);
   });
+}
+
+Step total(Slot x) {
+  const auto add_up = []<Word W>(const Buffer<W>& words) {
+    return mpc::scatter(words, {{static_cast<std::int64_t>(words.size())}, {0}}, 1);
+  };
+  return reaching(Reach::total, linear("total", x, add_up));
 }
 
 Step block_sums(Slot x, std::size_t run, std::size_t block) {

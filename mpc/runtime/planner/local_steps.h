@@ -50,12 +50,14 @@ Step to_additive(Slot x);
 /// From the 128-bit ring to the 64-bit one.
 Step narrow(Slot x);
 
-Step gather(Slot x, View view);
+Step gather(Slot x, const View& view);
 Step gather_public(Slot x, View view);
 /// The runs of `length` elements that the public `rows` name. They must exist.
 Step take(Slot x, Slot rows, std::size_t length);
 Step scatter(Slot x, View view, std::size_t size);
 Step interleave(std::vector<Slot> parts, std::size_t blocks);
+/// The sum of all elements.
+Step total(Slot x);
 /// Cuts each `run` elements into blocks of `block`, the last perhaps short, and sums each block.
 Step block_sums(Slot x, std::size_t run, std::size_t block);
 Step prefix_sums(Slot x, const Shape& shape, std::int64_t axis, bool reverse);

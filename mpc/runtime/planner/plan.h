@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -66,6 +67,15 @@ struct Movement {
   int levels = 0;
 };
 
+/// Which elements of its inputs a local step needs for one element of its result.
+enum class Reach : std::uint8_t {
+  any,
+  same_element,
+  total,  ///< It adds up all of them.
+};
+
+struct Prelude;
+
 /// One of `loads`, `local`, `protocol` and `movement` is set, or else both of the last two.
 struct Step {
   /// What it does, with every constant. Part of the plan's digest.
@@ -74,6 +84,11 @@ struct Step {
   /// Its node is an input, a state or a coin, and it loads that.
   bool loads = false;
   std::function<Value(LocalContext context, std::span<const Value> inputs)> local{};
+  Reach reach = Reach::any;
+  /// If set, gives any run of what `local` would, from its one whole input or from none.
+  std::function<Value(Party self, std::span<const Value> inputs, std::size_t start,
+                      std::size_t count)>
+      part{};
   /// Works element by element, and is given one chunk of each input at a time; an input of one
   /// element goes whole to every chunk. Its traffic depends on the chunk's size alone.
   std::function<Task<Value>(Channel channel, const std::vector<Value>& chunk)> protocol{};
@@ -82,6 +97,8 @@ struct Step {
   Storage result{};
   /// The position in the graph of the node that it serves; none for the steps of the verdict.
   std::optional<std::size_t> node{};
+  /// If set, `inputs` go to these steps first.
+  std::shared_ptr<const Prelude> prelude{};
 };
 
 /// Which of a program's two plans.

@@ -1,11 +1,13 @@
 #include "mpc/runtime/planner/planner.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "mpc/core/encoding.h"
 #include "mpc/graph/intervals.h"
 #include "mpc/graph/op_def.h"
 #include "mpc/graph/walk.h"
+#include "mpc/runtime/planner/fusion.h"
 #include "mpc/runtime/planner/local_steps.h"
 #include "mpc/runtime/planner/lowerer.h"
 #include "mpc/runtime/planner/protocol_steps.h"
@@ -157,8 +159,12 @@ void sort_steps(Plan& plan) {
 Digest digest_of(const Graph& graph, const Plan& plan) {
   Hasher hasher("tercet.v1 plan");
   hasher.bytes(graph.digest());
-  for (const Step& step : plan.steps) {
+  const auto add = [&](const Step& step) {
     hasher.text(step.name).integers(Ints(step.inputs.begin(), step.inputs.end()));
+  };
+  for (const Step& step : plan.steps) {
+    add(step);
+    if (step.prelude) std::ranges::for_each(step.prelude->steps, add);
   }
   return hasher.finish();
 }
@@ -167,6 +173,8 @@ Digest digest_of(const Graph& graph, const Plan& plan) {
 
 Plan make_plan(const Graph& graph, Strategy strategy) {
   Plan plan = Planner(graph, strategy).plan();
+  sort_steps(plan);
+  fuse_steps(plan);
   sort_steps(plan);
   plan.digest = digest_of(graph, plan);
   return plan;

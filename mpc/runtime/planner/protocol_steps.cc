@@ -123,8 +123,9 @@ Step low_bits(Slot x, int width) {
 
 Step sort(Slot keys, Slot values, std::size_t rows, int bits) {
   Step step =
-      unary(fmt::format("sort {}", bits), keys,
-            [bits](Channel c, const Replicated<u128>& v) { return open_sign(c, v, bits + 1); });
+      unary(fmt::format("sort {}", bits), keys, [bits](Channel c, const Replicated<u128>& v) {
+        return open_sign(c, as_split(c.role(), v), bits + 1);
+      });
   step.inputs.push_back(values);
   step.movement = {
       .run =

@@ -56,7 +56,7 @@ int serve_local_party() {
   std::unique_ptr<Transport> transport;
   try {
     transport = connect_peers(std::move(peers), local_cluster(cluster, LocalPort::peer), self,
-                              {.startup_wait = 60s});
+                              {.startup_wait = 60s, .in_flight = cluster.in_flight()});
   } catch (const PeerError&) {
     // If a sibling has gone, the parent is about to say so, or has gone too.
     if (parent->stirs_within(5s)) return EXIT_FAILURE;

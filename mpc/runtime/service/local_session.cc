@@ -1,3 +1,5 @@
+#include "mpc/runtime/service/local_session.h"
+
 #include <fmt/format.h>
 
 #include <array>
@@ -13,7 +15,6 @@
 #include "mpc/runtime/service/party_process.h"
 #include "mpc/runtime/session_impl.h"
 #include "tercet/error.h"
-#include "tercet/session.h"
 
 namespace mpc {
 namespace {
@@ -29,14 +30,18 @@ fs::path working_directory() {
 // Three child processes, and a client of their party services.
 class LocalParties final : public Parties {
  public:
-  LocalParties(const std::string& program, const LocalOptions& options)
+  LocalParties(const std::string& program, const LocalOptions& options, const LocalRig& rig)
       : children_{PartyProcess(program), PartyProcess(program), PartyProcess(program)} {
     const Identity identity = Identity::generate("local client");
     v1::LocalCluster cluster;
+    cluster.set_in_flight(rig.in_flight);
     cluster.set_client_certificate(identity.certificate().pem());
     for (const Party party : all_parties) {
       const std::string& name = options.names[party.number()];
-      *cluster.add_cards() = await_card(child(party), describe_party(party, name), program);
+      v1::LocalCard& card = *cluster.add_cards();
+      card = await_card(child(party), describe_party(party, name), program);
+      if (rig.reroute) card.set_peer_port(rig.reroute(card.peer_port()));
+      if (rig.started) rig.started(child(party).id());
       cluster.add_names(name);
     }
     const Cluster services = local_cluster(cluster, LocalPort::client);
@@ -106,9 +111,11 @@ class LocalParties final : public Parties {
 
 }  // namespace
 
-Session Session::local(const LocalOptions& options) {
-  return Session(
-      std::make_unique<Impl>(std::make_unique<LocalParties>(find_tercet_program(), options)));
+Session local_session(const LocalOptions& options, const LocalRig& rig) {
+  return Session(std::make_unique<Session::Impl>(
+      std::make_unique<LocalParties>(find_tercet_program(), options, rig)));
 }
+
+Session Session::local(const LocalOptions& options) { return local_session(options, {}); }
 
 }  // namespace mpc

@@ -20,6 +20,7 @@ class PartyProcess {
   PartyProcess& operator=(const PartyProcess&) = delete;
   ~PartyProcess();
 
+  pid_t id() const { return id_; }
   const Lifeline& lifeline() const { return lifeline_; }
 
   /// What became of a child that no longer answers, such as "its process exited with status 1".
