@@ -109,7 +109,10 @@ Buffer<T> placed_product(const Buffer<T>& x, const Buffer<T>& y, const MatmulSta
                          MatmulKernel<T> kernel) {
   const View& result = stack.placement->result;
   const auto outer = static_cast<std::size_t>(result.shape[0]);
-  const std::size_t parts = parallel_parts<T>(stack, outer);
+  // Each part lays out matrices of its own. Large ones are better shared, by the kernel's threads.
+  const auto [rows, inner, columns] = stack.extents;
+  const bool small = (rows * inner + inner * columns + 2 * rows * columns) * sizeof(T) <= 1 << 21;
+  const std::size_t parts = small ? parallel_parts<T>(stack, outer) : 1;
   const bool overlap = result.strides[0] == 0;
   std::vector<Buffer<T>> sums(overlap ? parts : 1);
   for (Buffer<T>& sum : sums) sum = filled<T>(stack.result_size(), 0);

@@ -16,7 +16,7 @@
 namespace mpc {
 
 /// Raise it with any change to what the parties send each other.
-inline constexpr std::uint32_t current_protocol_version = 1;
+inline constexpr std::uint32_t current_protocol_version = 2;
 
 struct LinkOptions {
   /// How long to wait for the other two to start.

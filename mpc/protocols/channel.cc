@@ -25,7 +25,7 @@ Buffer<W> expect_words(Mailbox& mailbox, Party from, std::size_t count, int bits
 // Words of `bits` random bits, each cut from a `Drawn`.
 template <Word W, class Drawn>
 Buffer<W> draw_from(RandomStream& stream, std::size_t count, int bits) {
-  const Buffer<Drawn> drawn(count);
+  Buffer<Drawn> drawn(count);
   stream.fill(drawn.bytes().span());
   const W mask = low_mask<W>(bits);
   if constexpr (std::same_as<W, Drawn>) {

@@ -64,8 +64,7 @@ Task<void> run_chunk(Task<Result> task, Result* whole, std::size_t start, std::s
 }  // namespace detail
 
 /// Runs an elementwise protocol over `size` elements, as protocol(channel, start, count) on each
-/// chunk. The chunks share their rounds and take turns to deal, and the first have ended before
-/// the last start.
+/// chunk. The chunks share their rounds and take turns to deal, and start a few at a time.
 template <class Protocol, class Result = typename std::invoke_result_t<
                               Protocol, Channel, std::size_t, std::size_t>::Result>
 Task<Result> in_chunks(Channel channel, std::size_t size, Protocol protocol) {

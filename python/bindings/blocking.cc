@@ -30,12 +30,19 @@ class WithoutGil {
   PyThreadState* state_ = PyEval_SaveThread();
 };
 
-bool receives_signals() {
-  const nb::object main = nb::module_::import_("threading").attr("main_thread")();
-  return nb::cast<unsigned long>(main.attr("ident")) == PyThread_get_thread_ident();
-}
+// The only one that gets signals. Asking Python at each call would run its code, in which it may
+// also end the thread.
+unsigned long main_thread = 0;
 
 }  // namespace
+
+void note_main_thread() {
+  main_thread = nb::cast<unsigned long>(
+      nb::module_::import_("threading").attr("main_thread")().attr("ident"));
+  const auto after_fork = [] { main_thread = PyThread_get_thread_ident(); };
+  nb::module_::import_("os").attr("register_at_fork")(nb::arg("after_in_child") =
+                                                          nb::cpp_function(after_fork));
+}
 
 void run_blocking(const std::function<void()>& work, const std::function<void()>& on_cut) {
   using namespace std::chrono_literals;
@@ -52,7 +59,7 @@ void run_blocking(const std::function<void()>& work, const std::function<void()>
   };
   try {
     std::optional<Interruptible> scope;
-    if (receives_signals()) scope.emplace(wanted);
+    if (PyThread_get_thread_ident() == main_thread) scope.emplace(wanted);
     const WithoutGil released;
     work();
   } catch (...) {

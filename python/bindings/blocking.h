@@ -10,6 +10,9 @@
 
 namespace mpc::python {
 
+/// Must be called as the module loads.
+void note_main_thread();
+
 /// Runs `work` without the GIL. After Ctrl-C it has a second to end by itself, so that a loop of
 /// short runs keeps its session. Then it is cut short, and `on_cut` is called. Either way the
 /// signal's exception is raised.

@@ -1,6 +1,7 @@
 #include <cstring>
 
 #include "bindings/bindings.h"
+#include "bindings/blocking.h"
 
 namespace mpc::python {
 namespace {
@@ -31,6 +32,7 @@ NB_MODULE(_core, module) {
   using namespace mpc::python;
   nb::set_leak_warnings(false);  // Python need not free a script's variables as it exits.
   nb::register_exception_translator(translate);
+  note_main_thread();
   module.def("version", [] { return TERCET_VERSION; });
   bind_graph(module);
   bind_ops(module);
