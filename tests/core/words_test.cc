@@ -121,7 +121,8 @@ TEST(BufferPool, ReusesALargeBlockOnceItsLastSliceIsGone) {
   const BufferPool::Scope scope(std::make_shared<BufferPool>());
   Buffer<u64> tail = Buffer<u64>(100000).slice(1, 10);
   const u64* block = tail.data() - 1;
-  EXPECT_NE(Buffer<u64>(100000).data(), block);
+  const Buffer<u64> other(100000);
+  EXPECT_NE(other.data(), block);
   tail = {};
   EXPECT_EQ(Buffer<u64>(99999).data(), block);
 }
