@@ -29,10 +29,11 @@ def test_two_rounds_give_thirty(s):
 def test_a_computation_keeps_its_name_and_the_round_that_it_was_given():
     program = running_total().computation
     sums = federated.FederatedComputation("sums", program, min_contributors=2)
-    program.reveal("later", federated.contributor_count())
-    sums.computation.reveal("later", federated.contributor_count())
-    assert "later" in dict(program.explain().openings)
-    assert "later" not in dict(sums.computation.explain().openings)
+    program.reveal("later", 1)
+    with pytest.raises(tc.InputError, match="later"):
+        program.reveal("later", 2)
+    for value in (3, 4):
+        sums.computation.reveal("later", value)
     with pytest.raises(AttributeError):
         sums.name = "other"
 
