@@ -2,7 +2,6 @@
 
 #include <absl/synchronization/mutex.h>
 #include <grpcpp/server.h>
-#include <grpcpp/version_info.h>
 #include <openssl/crypto.h>
 
 #include <atomic>
@@ -24,10 +23,6 @@ namespace {
 // gRPC's threads may still be closing connections as the process exits, and would crash if OpenSSL
 // tore itself down then. This must be said before OpenSSL's first use.
 [[maybe_unused]] const int openssl_lasts = OPENSSL_init_crypto(OPENSSL_INIT_NO_ATEXIT, nullptr);
-
-// Recent gRPC logs a line at each caller that a server cuts off, and its callers hang up by
-// themselves when asked. Those of Debian 12's would let any such time run out.
-constexpr std::chrono::milliseconds time_to_hang_up{GRPC_CPP_VERSION_MINOR >= 65 ? 500 : 0};
 
 }  // namespace
 
@@ -53,7 +48,7 @@ class Endpoint::Impl {
     stand_in_ = {};
     closing_ = true;
     close_streams();
-    if (server_) server_->Shutdown(std::chrono::system_clock::now() + time_to_hang_up);
+    if (server_) stop_server(*server_);
     queue_->Shutdown();
     void* tag = nullptr;
     bool ok = false;

@@ -6,7 +6,9 @@
 #include <grpcpp/security/tls_certificate_provider.h>
 #include <grpcpp/security/tls_certificate_verifier.h>
 #include <grpcpp/security/tls_credentials_options.h>
+#include <grpcpp/version_info.h>
 
+#include <chrono>
 #include <exception>
 #include <vector>
 
@@ -130,6 +132,13 @@ std::unique_ptr<grpc::Server> start_server(grpc::ServerBuilder& builder, const A
   if (server) return server;
   throw InputError("cannot listen on " + to_string(address) +
                    ": gRPC refused the port or the key; see its message above");
+}
+
+// Recent gRPC logs a line at each caller that a server cuts off, and its callers hang up by
+// themselves when asked. Those of Debian 12's would let any such time run out.
+void stop_server(grpc::Server& server) {
+  constexpr std::chrono::milliseconds time_to_hang_up{GRPC_CPP_VERSION_MINOR >= 65 ? 500 : 0};
+  server.Shutdown(std::chrono::system_clock::now() + time_to_hang_up);
 }
 
 }  // namespace mpc

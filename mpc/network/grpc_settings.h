@@ -40,4 +40,7 @@ std::unique_ptr<grpc::Server> start_server(grpc::ServerBuilder& builder, const A
                                            const Identity& identity, const EndpointOptions& options,
                                            int* port);
 
+/// Ends its calls and connections, within half a second.
+void stop_server(grpc::Server& server);
+
 }  // namespace mpc

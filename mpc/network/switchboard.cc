@@ -56,7 +56,7 @@ class Switchboard::Impl {
       const std::scoped_lock lock(mutex_);
       closing_ = true;
     }
-    server_->Shutdown(std::chrono::system_clock::now());
+    stop_server(*server_);
   }
 
  private:
