@@ -85,6 +85,18 @@ TEST(Fusion, ALongSumDoesNotHoldEveryTerm) {
   }
 }
 
+TEST(Fusion, ALongChainIsCutIntoShortRuns) {
+  const Tensor x = small_input("x", {10'000});
+  Tensor total = x;
+  for (int i = 0; i < 330; ++i) total = total + x;
+  const Program program = Program("p").reveal("z", sum(total));
+  EXPECT_THAT(large_steps(program), ::testing::AllOf(::testing::Ge(9), ::testing::Le(11)));
+
+  Session session = Session::simulate();
+  session.feed(x, Ints(10'000, 2));
+  EXPECT_EQ(session.run(program).at("z").integers()[0], 331 * 2 * 10'000);
+}
+
 TEST(Fusion, ALongProgramDoesNotHoldAllItsConstants) {
   const auto memory_of = [](int depth) {
     Tensor x = small_input("x", {100'000}, Kind::real);

@@ -14,6 +14,8 @@ namespace {
 
 // A step keeps all its inputs until it ends. Without a limit, a long sum would hold every term.
 constexpr std::size_t most_fused_inputs = 6;
+// It also keeps a chunk of each moved step's result, and planning copies a group to extend it.
+constexpr std::size_t most_fused_steps = 32;
 
 bool takes_chunks(const Step& step) {
   return step.phase == Phase::secret &&
@@ -72,7 +74,7 @@ std::map<Slot, FusedGroup> find_groups(const Plan& plan) {
     };
     if (!std::ranges::all_of(users[slot], is_there)) continue;
     FusedGroup group = with_step(head);
-    if (group.inputs.size() > most_fused_inputs) continue;
+    if (group.inputs.size() > most_fused_inputs || group.moved.size() > most_fused_steps) continue;
     groups[head] = std::move(group);
     home[slot] = head;
   }
