@@ -7,7 +7,6 @@
 
 #include "analytics/categories.h"
 #include "mpc/io/exact_sums.h"
-#include "mpc/io/names.h"
 #include "tercet/error.h"
 
 namespace mpc::analytics {

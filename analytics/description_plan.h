@@ -2,7 +2,6 @@
 
 #include <cstdint>
 #include <string>
-#include <vector>
 
 #include "analytics/description.h"
 #include "analytics/layout.h"

@@ -40,8 +40,7 @@ void Ledger::record(const std::string& name, const std::vector<Party>& to) {
     needed.add(name, to);
     if (needed != *approved_) {
       throw PolicyError(fmt::format(
-          "the job would disclose '{}' beyond what was approved; submit it again, for a new "
-          "approval",
+          "the job would disclose '{}' beyond what was approved; please report this as a bug",
           name));
     }
   }

@@ -7,6 +7,7 @@
 #include <sstream>
 
 #include "analytics/precision.h"
+#include "mpc/network/cluster.h"
 #include "tercet/error.h"
 
 namespace mpc::analytics {
@@ -109,8 +110,7 @@ ModelKind model_kind(std::string_view name) {
 }
 
 std::string describe(Party party, const PartyNames& names) {
-  const std::string& name = names.at(static_cast<std::size_t>(party.number()));
-  return fmt::format("party {}{}", party.number(), name.empty() ? "" : " (" + name + ")");
+  return describe_party(party, names.at(static_cast<std::size_t>(party.number())));
 }
 
 std::vector<std::string> feature_names(const Schema& schema) {

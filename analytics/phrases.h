@@ -3,8 +3,9 @@
 #include <cstddef>
 #include <string>
 
-// What the account calls each thing that a recipe opens or tells. An approval holds these words, so
-// one that is reworded must be approved again.
+// What the account calls each thing that a recipe opens or tells. Stored results name their outputs
+// by these words, so they never change. An approval binds only the recipe's text: raise
+// `recipe_version` when a recipe opens more.
 namespace mpc::analytics {
 
 // To everyone.
@@ -38,10 +39,6 @@ inline constexpr const char* verdict_output =
 inline constexpr const char* network_fact =
     "the network's starting weights, and the order of the rows in each epoch";
 inline constexpr const char* blow_up_fact = "whether training blew up, and in which epoch";
-/// As `explain_openings` has them.
-inline constexpr const char* guard_fact = "whether the range guard tripped";
-inline constexpr const char* range_check_fact = "which range check failed first, if any";
-inline constexpr const char* sort_fact = "the order of shuffled rows, which is random";
 
 // To the label's owners.
 inline constexpr const char* loss_output = "the loss at each step";

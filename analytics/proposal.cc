@@ -7,6 +7,7 @@
 #include "analytics/recipe.h"
 #include "analytics/training_plan.h"
 #include "mpc/io/names.h"
+#include "mpc/runtime/inspect/explain_graph.h"
 
 // What a recipe would do, said before it runs. The ledger holds the recipe to it.
 namespace mpc::analytics {
@@ -27,8 +28,8 @@ std::string joined_on(const Layout& layout) {
 
 // What any recipe may open on its way through the files.
 std::vector<std::string> table_facts(const Layout& layout, bool may_sort) {
-  std::vector<std::string> facts{layout_fact, cells_fact, guard_fact, range_check_fact};
-  if (may_sort || layout.joined) facts.emplace_back(sort_fact);
+  std::vector<std::string> facts{layout_fact, cells_fact, guard_opening, check_opening};
+  if (may_sort || layout.joined) facts.emplace_back(sort_opening);
   if (layout.joined) facts.emplace_back(repeats_output);
   if (pairs_by_position(layout)) facts.emplace_back(line_up_output);
   return facts;

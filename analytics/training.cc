@@ -57,6 +57,16 @@ TrainingData read_data(Ledger& ledger, const TrainOptions& options,
         "only {} rows are usable, not counting repeated keys, and a standing rule asks for {}",
         counts.distinct, options.least_rows));
   }
+  const std::int64_t held = held_out_count(counts.usable, options.holdout);
+  // At worst, the rows on either side are those that repeat a key.
+  const std::int64_t fewest =
+      std::min(held, counts.usable - held) - (counts.usable - counts.distinct);
+  if (held > 0 && std::max<std::int64_t>(fewest, 1) < options.least_rows) {
+    throw PolicyError(
+        fmt::format("--holdout {} may leave only {} different rows to train on or to hold out, and "
+                    "a standing rule asks for {}",
+                    options.holdout, std::max<std::int64_t>(fewest, 1), options.least_rows));
+  }
   table.mantissas = bounded_by_construction(rows.front());
   if (!plan.centered && counts.all_kept()) warnings = faint_warnings(ledger, layout, table);
 

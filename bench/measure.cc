@@ -73,8 +73,7 @@ std::vector<Case> select(const std::vector<std::string>& names, std::optional<st
   return cases;
 }
 
-Measurement measure(Session& session, const Case& chosen,
-                    const std::function<void()>& after_timing) {
+Measurement measure(Session& session, const Case& chosen, const RunHooks& hooks) {
   const Trial trial = chosen.workload.prepare(session, chosen.size);
   const Type& type = trial.result.type();
   const Tensor zero = type.kind == Kind::integer ? constant(0) : constant(0.0);
@@ -84,11 +83,12 @@ Measurement measure(Session& session, const Case& chosen,
   program.update(trial.updates.empty() ? std::vector<Update>{{stored, trial.result}}
                                        : trial.updates);
 
+  if (hooks.before) hooks.before();
   session.run(program);  // Plans it, and fills the buffer pools.
   std::array<Cost, timed_runs> costs;
   for (Cost& cost : costs) cost = session.run(program).cost();
   std::ranges::sort(costs, {}, &Cost::seconds);
-  if (after_timing) after_timing();
+  if (hooks.after) hooks.after();
   const Explanation forecast = program.explain();
   const Array result = session.reveal(trial.updates.empty() ? stored : trial.result);
   return {.cost = costs[timed_runs / 2],
@@ -111,10 +111,14 @@ Measurement measure(const Case& chosen, Network network) {
   }
   Session session = local_session({}, rig);
   std::int64_t growth = 0;
-  Measurement measurement = measure(session, chosen, [&] {
+  const auto forget_sharing = [&] {
+    for (const auto& [party, idle] : idle_memory) reset_peak_memory_of(party);
+  };
+  const auto read_growth = [&] {
     for (const auto& [party, idle] : idle_memory)
       growth = std::max(growth, peak_memory_of(party) - idle);
-  });
+  };
+  Measurement measurement = measure(session, chosen, {forget_sharing, read_growth});
   measurement.party_memory = growth;
   return measurement;
 }

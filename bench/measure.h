@@ -29,11 +29,15 @@ struct Case {
 std::vector<Case> select(const std::vector<std::string>& names, std::optional<std::int64_t> size,
                          Network network = Network::loopback);
 
+/// What to do before the first of a workload's runs, and after the last.
+struct RunHooks {
+  std::function<void()> before{};
+  std::function<void()> after{};
+};
+
 /// Times a warm workload that has `prepare`, and then checks its result. Throws Error if the result
 /// is wrong.
-/// `after_timing` runs between the two.
-Measurement measure(Session& session, const Case& chosen,
-                    const std::function<void()>& after_timing = {});
+Measurement measure(Session& session, const Case& chosen, const RunHooks& hooks = {});
 
 /// The same on parties of its own, so that no workload's figures depend on what ran before it.
 Measurement measure(const Case& chosen, Network network);

@@ -18,4 +18,9 @@ inline std::int64_t peak_memory_of(pid_t process) {
   return kibibytes << 10;
 }
 
+/// Starts that again from what is resident now.
+inline void reset_peak_memory_of(pid_t process) {
+  std::ofstream("/proc/" + std::to_string(process) + "/clear_refs") << "5";
+}
+
 }  // namespace mpc::bench

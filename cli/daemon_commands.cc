@@ -9,6 +9,7 @@
 #include <memory>
 #include <regex>
 
+#include "analytics/prediction_plan.h"
 #include "cli/daemon_report.h"
 #include "cli/data_commands.h"
 #include "cli/format_flags.h"
@@ -18,6 +19,7 @@
 #include "cli/report.h"
 #include "cli/terminal.h"
 #include "daemon/daemon.h"
+#include "daemon/review.h"
 #include "mpc/runtime/service/job_file.h"
 
 namespace mpc::cli {
@@ -82,14 +84,6 @@ class Commands {
   std::shared_ptr<Arguments> arguments = std::make_shared<Arguments>();
 };
 
-Party find_party(const Cluster& cluster, const std::string& flag, const std::string& wanted) {
-  for (const Party party : all_parties) {
-    if (wanted == cluster[party].name || wanted == std::to_string(party.number())) return party;
-  }
-  throw InputError(fmt::format("{} '{}' names no party; give 0, 1, 2, {}, {} or {}", flag, wanted,
-                               cluster[0].name, cluster[1].name, cluster[2].name));
-}
-
 // The end of that day, in UTC.
 std::int64_t end_of_day(const std::string& text) {
   using namespace std::chrono;
@@ -120,7 +114,9 @@ void share(Office& office, Arguments& given) {
   given.upload.format = given.format.for_one_file();
   if (given.paddle) given.upload.paddle_record = given.record;
   const Party party =
-      given.party.empty() ? Party(0) : find_party(office.cluster(), "--party", given.party);
+      given.party.empty()
+          ? Party(0)
+          : analytics::find_party("--party", given.party, daemon::party_names(office.cluster()));
   const std::string name = office.upload(given.name, party, given.upload);
   write_result(given.results.json
                    ? dump({{"name", name}})
@@ -182,17 +178,17 @@ void add_data(Commands& commands, CLI::App& app) {
       "Examples:\n  tercet share survey.csv --name survey --integers answer --config client.toml\n"
       "  tercet share house --paddle 13 --name houses --config client.toml");
 
-  CLI::App& reveal =
-      commands.add(app, "reveal", "Open a dataset or a model, if all three operators approve",
-                   [](Office& office, Arguments& given) {
-                     std::optional<Party> to;
-                     if (!given.party.empty())
-                       to = find_party(office.cluster(), "--to", given.party);
-                     const std::string job = office.submit(office.revealing(given.name, to), true);
-                     follow(office, job, true);
-                     write_note(fmt::format("Job {} is done.\n", job));
-                     print_results(office, job, given.results);
-                   });
+  CLI::App& reveal = commands.add(
+      app, "reveal", "Open a dataset or a model, if all three operators approve",
+      [](Office& office, Arguments& given) {
+        std::optional<Party> to;
+        if (!given.party.empty())
+          to = analytics::find_party("--to", given.party, daemon::party_names(office.cluster()));
+        const std::string job = office.submit(office.revealing(given.name, to), true);
+        follow(office, job, true);
+        write_note(fmt::format("Job {} is done.\n", job));
+        print_results(office, job, given.results);
+      });
   add_value(reveal, "NAME", "", arguments.name, "As 'datasets list' shows it")->required();
   add_value(reveal, "--to", "PARTY", arguments.party,
             "The party that learns it; by default only you do");

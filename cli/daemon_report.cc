@@ -19,10 +19,6 @@ namespace v1 = tercet::v1;
 
 constexpr std::size_t most_listed_bytes = 4000;
 
-std::string time_text(std::int64_t seconds) {
-  return fmt::format("{:%Y-%m-%dT%H:%M:%SZ}", fmt::gmtime(seconds));
-}
-
 template <class Field>
 Json list_of(const Field& field) {
   return std::vector(field.begin(), field.end());

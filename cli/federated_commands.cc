@@ -11,6 +11,7 @@
 #include "cli/options.h"
 #include "cli/report.h"
 #include "cli/setup_report.h"
+#include "cli/text.h"
 #include "daemon/rounds/populations.h"
 
 namespace mpc::cli {
@@ -74,7 +75,7 @@ void print_contributors(const std::vector<daemon::Roster::Entry>& entries, bool 
   Json list = Json::array();
   std::vector<std::vector<std::string>> table;
   for (const daemon::Roster::Entry& entry : entries) {
-    const std::string until = fmt::format("{:%Y-%m-%dT%H:%M:%SZ}", fmt::gmtime(entry.expires));
+    const std::string until = time_text(entry.expires);
     list.push_back({{"name", entry.name},
                     {"certificate", {{"fingerprint", entry.fingerprint}, {"expires", until}}}});
     table.push_back({entry.name, entry.fingerprint, "until " + until.substr(0, 10)});

@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "cli/commands.h"
+#include "cli/report.h"
 #include "cli/terminal.h"
 #include "cli/text.h"
 #include "mpc/network/trial_cluster.h"
@@ -24,9 +25,9 @@ void run_init(const InitArguments& arguments) {
   }
   write_result(
       fmt::format("{}client   {}\n", text, printable((directory / "client/client.toml").string())));
-  write_note(
-      "tercet: warning: whoever ran this command holds every key, and can pose as any party; use "
-      "this cluster for trials only\n");
+  warn(
+      "whoever ran this command holds every key, and can pose as any party; use this cluster for "
+      "trials only");
 }
 
 }  // namespace mpc::cli

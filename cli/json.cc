@@ -7,10 +7,6 @@
 namespace mpc::cli {
 namespace {
 
-Json cost_json(const Cost& cost) {
-  return {{"seconds", cost.seconds}, {"bytes", cost.bytes}, {"rounds", cost.rounds}};
-}
-
 Json score_json(std::int64_t rows, const analytics::Score& score) {
   Json json{{"rows", rows}, {"loss", score.loss}};
   if (score.accuracy) json["accuracy"] = *score.accuracy;

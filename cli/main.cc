@@ -14,11 +14,16 @@
 #include "cli/daemon_commands.h"
 #include "cli/data_commands.h"
 #include "cli/federated_commands.h"
+#include "cli/options.h"
 #include "cli/setup.h"
 #include "cli/terminal.h"
 #include "cli/text.h"
 #include "mpc/runtime/service/local_party.h"
 #include "tercet/error.h"
+
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
 
 namespace mpc::cli {
 namespace {
@@ -35,10 +40,10 @@ void add_bench(CLI::App& app, BenchArguments& arguments) {
       ->check(CLI::Number.description(""));
   command.add_flag("--wide-area", arguments.wide_area,
                    "Link the parties with a round trip of 40 ms and 350 Mbit/s");
-  command.add_flag("--json", arguments.json, "Print the results as JSON");
+  add_json(command, arguments.json);
   std::string footer = "Workloads:\n";
   for (const bench::Workload& workload : bench::workloads()) {
-    footer += fmt::format("  {:<9} {} (N = {})\n", workload.name, workload.work,
+    footer += fmt::format("  {:<10} {} (N = {})\n", workload.name, workload.work,
                           format_count(workload.default_size));
   }
   command.footer(footer +
@@ -91,6 +96,11 @@ int report(std::string_view message, int status) {
 }
 
 int run(std::span<char*> words) {
+#ifdef __GLIBC__
+  // Any of gRPC's threads may read a link, and each would keep a heap as large as its busiest
+  // moment.
+  mallopt(M_ARENA_MAX, 1);
+#endif
   try {
     if (words.size() > 1 && std::string_view(words[1]) == "local-party") return serve_local_party();
     prepare_standard_streams();

@@ -94,8 +94,7 @@ void print_outputs(const Views& views, const ResultOptions& options) {
     write_safetensors(file, outputs);
   }
   const Cost& cost = views.at(0).second.cost;
-  Json json{{"outputs", Json::object()},
-            {"cost", {{"seconds", cost.seconds}, {"bytes", cost.bytes}, {"rounds", cost.rounds}}}};
+  Json json{{"outputs", Json::object()}, {"cost", cost_json(cost)}};
   std::string text = outputs.empty() ? "Nothing was revealed to you.\n" : "";
   for (const auto& [name, array] : outputs) {
     const Json values = json["outputs"][name] = array_json(array);
@@ -128,8 +127,10 @@ void print_results(daemon::Office& office, const std::string& job, const ResultO
 void print_submitted(const std::string& job, bool json) {
   write_result(json ? dump({{"job", job}}) : job + "\n");
   if (!json)
-    write_note(fmt::format(
-        "It runs once all three operators allow it. See 'tercet jobs follow {}'.\n", job));
+    write_note(
+        fmt::format("It runs as soon as all three operators have allowed it. See 'tercet jobs "
+                    "follow {} --config client.toml'.\n",
+                    job));
 }
 
 void run_remotely(const std::string& config, const analytics::Recipe& recipe, bool detached,

@@ -11,6 +11,7 @@
 
 #include "cli/commands.h"
 #include "cli/options.h"
+#include "cli/report.h"
 #include "cli/setup_report.h"
 #include "cli/terminal.h"
 #include "mpc/network/admitted_clients.h"
@@ -153,10 +154,10 @@ void run_clients_add(const ClientsArguments& arguments) {
   const AdmittedClient client = admit_client(arguments.config, arguments.card, roles);
   write_result(clients_report({client}, arguments.json));
   if (std::ranges::count(list_clients(arguments.config), client.name, &AdmittedClient::name) > 1) {
-    write_note(fmt::format(
-        "tercet: warning: {0} was admitted already, and this key now has its results and approvals "
-        "too; remove it unless {0} is changing keys\n",
-        client.name));
+    warn(
+        fmt::format("{0} was admitted already, and this key now has its results and approvals too; "
+                    "remove it unless {0} is changing keys",
+                    client.name));
   }
 }
 

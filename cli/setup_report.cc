@@ -17,7 +17,7 @@ std::tm expiry(const Certificate& certificate) {
 
 Json certificate_json(const Certificate& certificate) {
   return {{"fingerprint", certificate.fingerprint()},
-          {"expires", fmt::format("{:%Y-%m-%dT%H:%M:%SZ}", expiry(certificate))}};
+          {"expires", time_text(certificate.validity().until.time_since_epoch().count())}};
 }
 
 std::string certificate_text(const Certificate& certificate) {
@@ -96,7 +96,8 @@ std::string clients_report(const std::vector<AdmittedClient>& clients, bool json
 std::string removal_report(const std::string& name, const std::vector<std::string>& fingerprints,
                            bool json) {
   if (json) return dump({{"name", name}, {"removed", fingerprints}});
-  return fmt::format("removed {}\n  {}\n", printable(name), fmt::join(fingerprints, "\n  "));
+  return fmt::format("removed these certificates of {}\n  {}\n", printable(name),
+                     fmt::join(fingerprints, "\n  "));
 }
 
 }  // namespace mpc::cli

@@ -1,5 +1,6 @@
 #include "cli/text.h"
 
+#include <fmt/chrono.h>
 #include <fmt/format.h>
 
 #include <array>
@@ -61,6 +62,10 @@ std::string format_bytes(std::int64_t bytes) {
     if (amount < 999.95) return fmt::format("{:.1f} {}", amount, unit);
   }
   return fmt::format("{:.1f} GB", amount / 1000);
+}
+
+std::string time_text(std::int64_t seconds) {
+  return fmt::format("{:%Y-%m-%dT%H:%M:%SZ}", fmt::gmtime(seconds));
 }
 
 }  // namespace mpc::cli

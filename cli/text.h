@@ -14,5 +14,7 @@ std::string printable(std::string_view text);
 std::string format_count(std::int64_t count);
 /// "312 B" or "24.0 MB", in powers of 1000.
 std::string format_bytes(std::int64_t bytes);
+/// "2030-01-31T12:00:00Z", from seconds since 1970.
+std::string time_text(std::int64_t seconds);
 
 }  // namespace mpc::cli

@@ -155,10 +155,11 @@ std::vector<std::string> parts_of(const v1::Work& session) {
 
 PolicyError unapproved(const PartyConfig& config, const v1::Job& job) {
   return PolicyError{
-      fmt::format("{0} has not approved this, or its approval is spent, or its rule has a larger "
-                  "--min-group. Each operator who has not reads 'tercet explain {1} --config "
-                  "party.toml' and runs 'tercet approve {1} --config party.toml'; then try again",
-                  config.cluster.describe(config.self), job.id())};
+      fmt::format("{0} has not approved this, or its approval is spent{2}. Each operator who has "
+                  "yet to approve must read 'tercet explain {1} --config party.toml' and run "
+                  "'tercet approve {1} --config party.toml'; then try again",
+                  config.cluster.describe(config.self), job.id(),
+                  job.rule().empty() ? "" : ", or its rule has a larger --min-group")};
 }
 
 }  // namespace mpc::daemon

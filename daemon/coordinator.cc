@@ -58,7 +58,7 @@ void Coordinator::run() {
       std::this_thread::sleep_for(100ms);
     }
     try {
-      fail_stranded_jobs(problem().value_or(""));
+      tend_stranded_jobs(problem().value_or(""));
       publish_levels();
     } catch (const StoreError& error) {
       log_warning("store failed", {{"error", error.what()}});
@@ -78,11 +78,16 @@ void Coordinator::record_link(const std::optional<std::string>& problem) {
   problem ? log_warning("not linked", {{"error", *problem}}) : log_event("linked");
 }
 
-void Coordinator::fail_stranded_jobs(const std::string& problem) {
+void Coordinator::tend_stranded_jobs(const std::string& problem) {
   const std::shared_ptr<const PartyConfig> config = services_.settings.current();
   const PeerError cause(fmt::format("{} is not linked to the other two: {}",
                                     config->cluster.describe(config->self), problem));
   for (const v1::Job& job : store_.jobs.open()) {
+    // What it last waited for may have happened since.
+    const std::string note = fmt::format("waiting for a link: {}", cause.what());
+    if (!job.attached() && job.note().starts_with("waiting for") && job.note() != note) {
+      store_.jobs.edit(job.id(), [&](v1::Job& record) { record.set_note(note); });
+    }
     if (!job.attached() || job.running() || now() - job.submitted() < patience_of_the_attached)
       continue;
     store_.jobs.give_up(job.id(), v1::Job::FAILED, failure_of(cause));

@@ -43,7 +43,7 @@ class Coordinator {
                  Party self);
   void start(const std::array<v1::Standings::Standing, 3>& standings, Party self);
   void record_link(const std::optional<std::string>& problem);
-  void fail_stranded_jobs(const std::string& problem);
+  void tend_stranded_jobs(const std::string& problem);
   void publish_levels();
 
   const Services& services_;

@@ -18,8 +18,6 @@ namespace {
 using google::protobuf::FieldDescriptor;
 using google::protobuf::Message;
 
-std::string hexadecimal(const Digest& digest) { return to_hex(digest); }
-
 // Element `i` of a repeated field, or the value of any other. No schema of ours contains itself.
 // NOLINTBEGIN(misc-no-recursion)
 void hash_message(Hasher& hasher, const Message& message);
@@ -79,7 +77,7 @@ void hash_message(Hasher& hasher, const Message& message) {
 std::string digest_of(std::string_view purpose, const Message& message) {
   Hasher hasher(purpose);
   hash_message(hasher, message);
-  return hexadecimal(hasher.finish());
+  return to_hex(hasher.finish());
 }
 
 std::string checksum_of(const std::string& path) {
@@ -96,7 +94,7 @@ std::string checksum_of(const std::string& path) {
   }
   if (!file.eof())
     throw InputError(path + " is not a file that this user can read; check the path");
-  return hexadecimal(chain);
+  return to_hex(chain);
 }
 
 }  // namespace mpc::daemon

@@ -177,7 +177,9 @@ v1::Snapshot::Reported pack_outputs(const Graph& graph, const RunReport& report,
     } else if (const auto opened = report.opened.find(output.name); opened != report.opened.end()) {
       *reported.mutable_opened()->add_entries() = pack(output.name, opened->second);
       if (!output.value.type().secret && public_to_caller) {
-        *reported.mutable_shares()->add_entries() = pack(output.name, opened->second);
+        *reported.mutable_shares()->add_entries() =
+            pack(output.name,
+                 Held{output.value.type(), as_kind(opened->second, output.value.type().kind)});
       }
     }
   }

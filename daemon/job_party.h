@@ -2,8 +2,6 @@
 
 #include <chrono>
 #include <functional>
-#include <map>
-#include <memory>
 #include <string>
 #include <vector>
 

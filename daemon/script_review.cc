@@ -129,6 +129,13 @@ class ScriptReviewer {
   void checkpoint(const CheckpointRequest& request) {
     const bool saves = request.action == CheckpointRequest::Action::save;
     require_plain_name(request.folder, "a model");
+    if (saves) saved_.insert(request.folder);
+    if (!saves && work_.has_script() && saved_.contains(request.folder)) {
+      throw InputError(
+          fmt::format("the job loads '{}' after saving it, but a model is stored only as its job "
+                      "ends; load it in another job",
+                      request.folder));
+    }
     if (!saves) source_named(work_, request.folder, true);
     std::vector<std::string> pairs;
     for (const auto& [name, state, type] : request.entries) {
@@ -201,6 +208,7 @@ class ScriptReviewer {
   std::map<std::string_view, Planned> programs_;
   std::size_t ops_ = 0;
   std::map<std::string, Type> fed_;
+  std::set<std::string> saved_;
   // Doubles, which no program can make overflow.
   std::map<std::string, double> kept_;
   double working_ = 0;
@@ -259,8 +267,7 @@ std::vector<std::string> openings_of(const Graph& graph, const Outlook& outlook,
     lines.push_back(fmt::format("Reveals to {}: '{}', a {} {}", fmt::join(whom, " and "),
                                 output.name, to_string(output.value.type()), origin));
   }
-  if (outlook.sorts)
-    lines.emplace_back("Reveals to everyone: the order of shuffled rows, which is random");
+  if (outlook.sorts) lines.push_back(fmt::format("Reveals to everyone: {}", sort_opening));
   if (outlook.has_verdict) {
     lines.emplace_back(
         "Reveals to everyone: whether the range guard tripped, and which range check failed first");

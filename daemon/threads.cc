@@ -21,7 +21,7 @@ void Threads::start(std::function<void()> work) {
       log_warning("thread failed", {{"error", error.what()}});
     }
 #ifdef __GLIBC__
-    // Otherwise each of glibc's arenas keeps every page that any job has touched in it.
+    // Otherwise glibc keeps every page that any job has touched.
     malloc_trim(0);
 #endif
   }));

@@ -3,11 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <map>
 
 #include "mpc/graph/walk.h"
 #include "mpc/ops/builtin.h"
-#include "mpc/passes/pipeline.h"
 #include "mpc/runtime/planner/planner.h"
 #include "mpc/runtime/state_table.h"
 #include "tercet/compare.h"

@@ -196,6 +196,10 @@ Type broadcast_type(Type type) {
 
 Graph graph_of(const Program& program) { return Graph(program, daemon_graph_limits); }
 
+static_assert(static_cast<int>(Rows::exactly) == v1::DataInput::EXACTLY &&
+              static_cast<int>(Rows::at_most) == v1::DataInput::AT_MOST &&
+              static_cast<int>(Rows::first) == v1::DataInput::FIRST);
+
 v1::DataInput encode_input(const DataInput& input) {
   v1::DataInput message;
   message.set_name(input.name);

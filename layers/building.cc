@@ -33,8 +33,8 @@ void require_sizes(std::string_view layer, std::initializer_list<std::int64_t> s
 void require_option(std::string_view layer, std::string_view option, double value, double low,
                     double high) {
   if (value >= low && value <= high) return;
-  throw InputError(fmt::format("{}: '{}' is {}, but must be from {:g} to {:g}", layer, option,
-                               value, low, high));
+  throw InputError(fmt::format("{}: '{}' is {}, but must be from {:g} to {}{:g}", layer, option,
+                               value, low, high == below_one ? "less than " : "", high));
 }
 
 void require_ids(const Tensor& ids, std::string_view argument) {

@@ -20,6 +20,8 @@ Tensor within_layer(std::string_view layer, const std::function<Tensor()>& build
 /// Throws ShapeError unless every one of a layer's sizes is at least 1.
 void require_sizes(std::string_view layer, std::initializer_list<std::int64_t> sizes);
 
+/// As the `high` of an option that must be less than 1.
+inline constexpr double below_one = 1 - 0x1p-53;
 /// Throws InputError unless low <= value <= high.
 void require_option(std::string_view layer, std::string_view option, double value, double low,
                     double high);

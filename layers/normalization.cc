@@ -3,7 +3,6 @@
 
 #include <algorithm>
 #include <numeric>
-#include <vector>
 
 #include "layers/building.h"
 #include "mpc/ops/normalize.h"

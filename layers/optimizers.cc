@@ -8,6 +8,7 @@
 #include <string_view>
 #include <utility>
 
+#include "layers/building.h"
 #include "mpc/graph/op_def.h"
 #include "mpc/graph/source.h"
 #include "mpc/graph/walk.h"
@@ -22,16 +23,8 @@ namespace {
 constexpr double least_rate = 1e-30;
 constexpr double most_rate = 1e4;
 constexpr double most_velocity_gain = 64;
-constexpr double below_one = 1 - std::numeric_limits<double>::epsilon() / 2;
 // Adam's step does not change when its gradients are magnified, but their squares keep more bits.
 constexpr double adam_gain = 256;
-
-void require_within(std::string_view optimizer, std::string_view option, double value, double low,
-                    double high) {
-  if (value >= low && value <= high) return;
-  throw InputError(fmt::format("{}: '{}' is {}, but must be from {:g} to {}{:g}", optimizer, option,
-                               value, low, high == below_one ? "less than " : "", high));
-}
 
 std::vector<Tensor> slopes_of(std::string_view optimizer, const Tensor& loss,
                               const std::vector<Tensor>& parameters, double gain) {
@@ -52,7 +45,7 @@ std::vector<Tensor> slopes_of(std::string_view optimizer, const Tensor& loss,
 
 Optimizer::Optimizer(std::string name, const std::vector<Tensor>& parameters, double rate)
     : name_(std::move(name)) {
-  require_within(name_, "rate", rate, least_rate, most_rate);
+  require_option(name_, "rate", rate, least_rate, most_rate);
   if (parameters.empty()) throw InputError(name_ + ": 'parameters' is empty");
   for (const Tensor& parameter : parameters) {
     const Node& node = *parameter.node();
@@ -94,7 +87,7 @@ const Tensor& Optimizer::slot(std::size_t parameter, const std::string& key) con
 }
 
 void Optimizer::set_rate(Session& session, double rate) const {
-  require_within(name_, "rate", rate, least_rate, most_rate);
+  require_option(name_, "rate", rate, least_rate, most_rate);
   const Tensor next = public_input("optimizer/rate", {}, {.bounds = {least_rate, most_rate}});
   session.feed(next, rate);
   session.run(Program("optimizer/set_rate")
@@ -104,8 +97,8 @@ void Optimizer::set_rate(Session& session, double rate) const {
 
 Sgd::Sgd(const std::vector<Tensor>& parameters, const SgdOptions& options)
     : Optimizer("Sgd", parameters, options.rate), options_(options) {
-  require_within("Sgd", "momentum", options.momentum, 0, below_one);
-  require_within("Sgd", "weight_decay", options.weight_decay, 0, most_rate);
+  require_option("Sgd", "momentum", options.momentum, 0, below_one);
+  require_option("Sgd", "weight_decay", options.weight_decay, 0, most_rate);
   if (options.momentum > 0) register_slots("velocity");
 }
 
@@ -138,10 +131,10 @@ std::vector<Update> Sgd::on_rate_change(const Tensor& ratio) const {
 // the corrected moment, and no term is made small by 1 - beta.
 Adam::Adam(const std::vector<Tensor>& parameters, const AdamOptions& options)
     : Optimizer("Adam", parameters, options.rate), options_(options) {
-  require_within("Adam", "beta1", options.beta1, 0, below_one);
-  require_within("Adam", "beta2", options.beta2, 0, below_one);
-  require_within("Adam", "eps", options.eps, 0, 1);
-  require_within("Adam", "weight_decay", options.weight_decay, 0, most_rate);
+  require_option("Adam", "beta1", options.beta1, 0, below_one);
+  require_option("Adam", "beta2", options.beta2, 0, below_one);
+  require_option("Adam", "eps", options.eps, 0, 1);
+  require_option("Adam", "weight_decay", options.weight_decay, 0, most_rate);
   for (const std::string moment : {"first", "second"}) {
     register_slots(moment + "_moment");
     const std::string key = moment + "_weight";

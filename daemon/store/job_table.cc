@@ -38,6 +38,9 @@ v1::Work JobTable::work_of(const std::string& id) const {
   return parsed<v1::Work>(rows[0][0]);
 }
 
+// As the queries here have it.
+static_assert(v1::Job::WAITING < 2 && v1::Job::PREPARED < 2 && v1::Job::DONE == 2);
+
 std::vector<v1::Job> JobTable::open() const {
   return parsed<v1::Job>(database_.run("SELECT record FROM jobs WHERE state < 2 ORDER BY +number"));
 }
@@ -93,7 +96,7 @@ void JobTable::unprepare(const std::string& id) {
   edit(id, [&](v1::Job& job) {
     if (job.state() != v1::Job::PREPARED) return;
     catalog_.discard(id);
-    vault_.erase_all(id, "result/");
+    vault_.erase_all(id, result_items);
     rest(job, v1::Job::WAITING);
   });
 }

@@ -16,6 +16,8 @@ namespace mpc::daemon {
 inline constexpr const char* snapshot_items = "snapshot/";
 inline constexpr const char* caller_items = "result/caller/";
 inline constexpr const char* party_items = "result/party/";
+/// Both of those.
+inline constexpr const char* result_items = "result/";
 
 /// Whether a job is waiting or prepared.
 bool is_open(v1::Job::State state);

@@ -16,7 +16,8 @@ namespace v1 = tercet::v1;
 /// job and goes when that ends, so that no contribution can enter a second release.
 class RoundTable {
  public:
-  enum class State : std::uint8_t { unannounced, open, closed };
+  /// Stored, so the numbers never change.
+  enum class State : std::uint8_t { unannounced = 0, open = 1, closed = 2 };
 
   struct Round {
     std::string job;

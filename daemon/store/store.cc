@@ -1,4 +1,5 @@
 #include "daemon/store/store.h"
+#include "mpc/io/atomic_file.h"
 
 #include <fmt/format.h>
 #include <sys/stat.h>
@@ -38,7 +39,6 @@ constexpr std::array schema{
     "CREATE INDEX uploads_by_job ON uploads (job)",
     "CREATE INDEX uploads_by_contributor ON uploads (job, contributor)",
     "CREATE TABLE privacy (population TEXT, job TEXT, rho INTEGER, PRIMARY KEY (population, job))",
-    "PRAGMA user_version = 1",
 };
 
 [[noreturn]] void refuse(const PartyConfig& config, const std::string& problem) {
@@ -50,6 +50,7 @@ Database open_database(const PartyConfig& config) {
   if (mkdir(config.store.c_str(), 0700) != 0 && errno != EEXIST) {
     refuse(config, "cannot be made: " + std::generic_category().message(errno));
   }
+  sync_folder_of(config.store);
   try {
     return {config.store / "tercet.db", config.cluster.describe(config.self)};
   } catch (const StoreError& error) {
@@ -66,6 +67,7 @@ Store::Store(const PartyConfig& config)
     database.transaction([&] {
       if (version() != 0) return;
       for (const char* statement : schema) database.run(statement);
+      database.run(fmt::format("PRAGMA user_version = {}", format_version).c_str());
       vault.put("store", "key check", v1::Nothing());
     });
   }

@@ -12,15 +12,11 @@
 #include <variant>
 #include <vector>
 
+#include "tercet/attributes.h"
 #include "tercet/ops.h"
 
 // Passes rewrite a program before it goes to the parties. docs/passes.md has an example.
 namespace mpc {
-
-/// A public setting of an op, such as its axes.
-using Attribute =
-    std::variant<bool, std::int64_t, double, std::string, std::vector<std::int64_t>, Array, Type>;
-using Attributes = std::map<std::string, Attribute, std::less<>>;
 
 /// The op that gives a tensor its value. The references that it returns last as long as the tensor.
 class OpView {

@@ -26,6 +26,7 @@ namespace mpc {
 /// What one run revealed to this caller.
 class Results {
  public:
+  /// For the library's own use.
   Results(std::map<std::string, Array> values, Cost cost, std::optional<Profile> profile = {});
 
   /// Whether this caller was among the recipients of `name`.

@@ -58,10 +58,16 @@ struct StateOptions {
 /// one name are one variable.
 Tensor state(const std::string& name, const Tensor& initial, const StateOptions& options = {});
 
+/// How a public state is declared.
+struct PublicStateOptions {
+  /// As for a secret one.
+  bool anonymous = false;
+};
+
 /// A variable that every party knows, such as a step count. It starts from a public `initial`, and
 /// every value that it takes must be public and have bounds within `bounds`.
 Tensor public_state(const std::string& name, const Tensor& initial, const Bounds& bounds,
-                    const StateOptions& options = {});
+                    const PublicStateOptions& options = {});
 
 /// States under the names that they are saved by, such as "0.weight".
 using StateDict = std::map<std::string, Tensor>;

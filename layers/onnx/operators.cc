@@ -3,8 +3,6 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include <algorithm>
-
 #include "mpc/io/binary_file.h"
 #include "tercet/error.h"
 

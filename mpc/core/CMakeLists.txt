@@ -3,6 +3,6 @@ tercet_library(core
           ratio.cc ring_matmul.cc shape.cc stacked_product.cc strided.cc text_key.cc type.cc
           idle_pages.cc interruption.cc vectorized.cc workers.cc
   HEADERS array.h cost.h error.h party.h shape.h type.h
-  LINKS Eigen3::Eigen hwy::hwy OpenSSL::Crypto Threads::Threads)
+  LINKS hwy::hwy OpenSSL::Crypto Threads::Threads)
 # Highway has these files include themselves, once for each instruction set.
 set_source_files_properties(ring_matmul.cc vectorized.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

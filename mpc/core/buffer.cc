@@ -24,7 +24,8 @@ BufferPool::Scope::Scope(std::shared_ptr<BufferPool> pool)
 BufferPool::Scope::~Scope() { current_scope = outer_; }
 
 std::shared_ptr<void> BufferPool::allocate(std::size_t bytes) {
-  if (current_scope == nullptr || bytes < current_scope->pool_->smallest_) {
+  if (current_scope == nullptr || !current_scope->pool_ ||
+      bytes < current_scope->pool_->smallest_) {
     return from_heap(bytes);
   }
   const std::size_t rounded = block_size(bytes);

@@ -24,7 +24,7 @@ class BufferPool {
   /// Blocks below `smallest` bytes come straight from the heap.
   explicit BufferPool(std::size_t smallest = std::size_t{1} << 12) : smallest_(smallest) {}
 
-  /// While it lives, this thread's buffers come from `pool`.
+  /// While it lives, this thread's buffers come from `pool`, or from the heap if that is null.
   class Scope {
    public:
     explicit Scope(std::shared_ptr<BufferPool> pool);

@@ -67,6 +67,12 @@ std::unique_ptr<RandomStream> aes_stream(const StreamKey& key) {
   return std::make_unique<AesStream>(key);
 }
 
+StreamKey key_from(const Digest& digest) {
+  StreamKey key{};
+  std::copy_n(digest.begin(), key.size(), key.begin());
+  return key;
+}
+
 StreamKey random_key() {
   StreamKey key{};
   require(RAND_priv_bytes(as_chars(key.data()), static_cast<int>(key.size())) == 1);

@@ -6,6 +6,7 @@
 #include <span>
 
 #include "mpc/core/buffer.h"
+#include "mpc/core/digest.h"
 #include "mpc/core/word.h"
 
 namespace mpc {
@@ -36,6 +37,9 @@ class RandomStream {
 
 /// AES-128 in counter mode, from counter zero.
 std::unique_ptr<RandomStream> aes_stream(const StreamKey& key);
+
+/// The first bytes of a digest.
+StreamKey key_from(const Digest& digest);
 
 /// A key from OpenSSL's private generator.
 StreamKey random_key();

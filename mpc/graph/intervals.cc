@@ -36,8 +36,6 @@ Bounds over(double a, double b) {
   return around(a / b, std::fma(-(a / b), b, a) * (b > 0 ? 1 : -1));
 }
 
-bool is_point(const Bounds& x) { return x.low() == x.high(); }
-
 // Beyond 2^53 the result may stand for an integer that no double holds.
 bool folds(const Bounds& x, const Bounds& y, double result) {
   return is_point(x) && is_point(y) && std::abs(result) < 0x1p53;
@@ -63,10 +61,11 @@ Bounds operator/(const Bounds& x, double divisor) {
   return hull(over(x.low(), divisor), over(x.high(), divisor));
 }
 
-Bounds squared(const Bounds& x) {
-  const Bounds size(std::abs(std::clamp(0.0, x.low(), x.high())), x.magnitude());
-  return size * size;
+Bounds size_bounds(const Bounds& x) {
+  return {std::abs(std::clamp(0.0, x.low(), x.high())), x.magnitude()};
 }
+
+Bounds squared(const Bounds& x) { return size_bounds(x) * size_bounds(x); }
 
 Bounds hull(const Bounds& x, const Bounds& y) {
   return {std::min(x.low(), y.low()), std::max(x.high(), y.high())};

@@ -4,7 +4,8 @@
 #include <string_view>
 #include <vector>
 
-#include "mpc/graph/attributes.h"
+#include "mpc/core/axes.h"
+#include "tercet/attributes.h"
 #include "tercet/tensor.h"
 
 namespace mpc {

@@ -8,9 +8,10 @@
 #include <string_view>
 #include <vector>
 
-#include "mpc/graph/attributes.h"
+#include "mpc/core/axes.h"
 #include "mpc/graph/lowering.h"
 #include "mpc/graph/node.h"
+#include "tercet/attributes.h"
 
 namespace mpc {
 

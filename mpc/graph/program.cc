@@ -30,8 +30,11 @@ Program& Program::update(const Tensor& state, const Tensor& value) {
   if (!state.type().secret && value.type().secret) {
     throw InputError(context + ": it is public, and the value is secret");
   }
-  if (!contains(state.type().bounds, value.type().bounds)) {
-    throw InputError(context + ": the value may lie outside its bounds");
+  if (!can_store(state.type(), value.type())) {
+    const Bounds held = held_bounds(value.type());
+    throw InputError(fmt::format(
+        "{}: the value may lie outside its bounds, being anywhere in [{}, {}] once rounded",
+        context, held.low(), held.high()));
   }
   for (const Update& earlier : updates()) {
     if (same_variable(*earlier.state.node(), target)) throw InputError(context + " twice");

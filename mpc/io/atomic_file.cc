@@ -31,15 +31,6 @@ fs::path folder_of(const fs::path& path) {
   return path.has_parent_path() ? path.parent_path() : ".";
 }
 
-void sync_folder(const fs::path& folder) {
-  const int descriptor = open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-  if (descriptor < 0) refuse(folder, errno);
-  // EINVAL: this file system has nothing to do for a folder.
-  const int error = fsync(descriptor) == 0 || errno == EINVAL ? 0 : errno;
-  close(descriptor);
-  if (error != 0) refuse(folder, error);
-}
-
 // Parties on one host race to make the same folders.
 void make_folders(const fs::path& folder) {
   fs::path prefix;
@@ -49,7 +40,7 @@ void make_folders(const fs::path& folder) {
     if (fs::is_directory(prefix, ignored)) continue;
     if (mkdir(prefix.c_str(), 0777) != 0 && errno != EEXIST) refuse(prefix, errno);
     if (!fs::is_directory(prefix, ignored)) refuse(prefix, ENOTDIR);
-    sync_folder(folder_of(prefix));
+    sync_folder_of(prefix);
   }
 }
 
@@ -61,6 +52,16 @@ bool still_named(int descriptor, const fs::path& path) {
 }
 
 }  // namespace
+
+void sync_folder_of(const fs::path& path) {
+  const fs::path folder = folder_of(path);
+  const int descriptor = open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  if (descriptor < 0) refuse(folder, errno);
+  // EINVAL: this file system has nothing to do for a folder.
+  const int error = fsync(descriptor) == 0 || errno == EINVAL ? 0 : errno;
+  close(descriptor);
+  if (error != 0) refuse(folder, error);
+}
 
 AtomicFile::AtomicFile(fs::path path)
     : path_(std::move(path)), temporary_(path_.string() + ".tercet-partial") {
@@ -97,7 +98,7 @@ void AtomicFile::commit() {
 
 void rename_durably(const fs::path& from, const fs::path& to) {
   if (std::rename(from.c_str(), to.c_str()) != 0) refuse(to, errno);
-  sync_folder(folder_of(to));
+  sync_folder_of(to);
 }
 
 WriteLock::WriteLock(fs::path path) : path_(std::move(path)) {
@@ -109,9 +110,10 @@ WriteLock::WriteLock(fs::path path) : path_(std::move(path)) {
   const bool taken = flock(descriptor_, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
   if (taken || !still_named(descriptor_, path_)) {
     close(descriptor_);
-    throw InputError(fmt::format(
-        "another session or daemon is already writing to {}; give each a folder of its own",
-        folder.string()));
+    throw InputError(
+        fmt::format("another session or daemon is already writing to {}; stop that one, or give "
+                    "each a folder of its own",
+                    folder.string()));
   }
 }
 

@@ -27,6 +27,9 @@ class AtomicFile {
   int descriptor_ = -1;
 };
 
+/// Waits until the name of a new file or folder is on disk.
+void sync_folder_of(const std::filesystem::path& path);
+
 /// Renames a file within its folder, and waits until that is on disk.
 void rename_durably(const std::filesystem::path& from, const std::filesystem::path& to);
 

@@ -11,6 +11,7 @@
 #include <system_error>
 #include <utility>
 
+#include "mpc/core/plain_text.h"
 #include "tercet/error.h"
 
 namespace mpc {
@@ -139,8 +140,7 @@ std::size_t BinaryFile::read_unpacked(std::span<std::byte> into) {
 
 std::string quoted_name(std::string_view text) {
   constexpr std::size_t most_bytes = 120;
-  std::string shown(text.substr(0, most_bytes));
-  std::ranges::replace_if(shown, [](unsigned char c) { return c < ' ' || c == 0x7f; }, '?');
+  const std::string shown = without_controls(std::string(text.substr(0, most_bytes)));
   return fmt::format("'{}{}'", shown, text.size() > most_bytes ? "..." : "");
 }
 

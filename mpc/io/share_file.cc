@@ -5,7 +5,7 @@
 
 #include <algorithm>
 #include <array>
-#include <utility>
+#include <cmath>
 
 #include "mpc/io/atomic_file.h"
 #include "tercet/error.h"
@@ -71,6 +71,8 @@ std::string encode(const ShareHeader& header) {
     entry.set_kind(static_cast<Message::Entry::Kind>(type.kind));
     entry.set_fraction_bits(type.fraction_bits);
     entry.set_wraps(type.wraps);
+    if (std::isfinite(type.bounds.low())) entry.set_low(type.bounds.low());
+    if (std::isfinite(type.bounds.high())) entry.set_high(type.bounds.high());
   }
   return message.SerializeAsString();
 }
@@ -93,6 +95,8 @@ ShareHeader decode(const std::string& bytes) {
                     .secret = entry.is_secret(),
                     .kind = static_cast<Kind>(entry.kind()),
                     .fraction_bits = entry.fraction_bits(),
+                    .bounds = {entry.has_low() ? entry.low() : Bounds().low(),
+                               entry.has_high() ? entry.high() : Bounds().high()},
                     .wraps = entry.wraps()};
     header.entries.push_back({entry.name(), type});
   }

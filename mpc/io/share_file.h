@@ -23,7 +23,6 @@ using StoredValue = std::variant<Array, Replicated<u64>>;
 struct ShareHeader {
   struct Entry {
     std::string name;
-    /// Its bounds are not stored.
     Type type;
   };
 

@@ -15,7 +15,7 @@
 
 namespace mpc {
 
-/// Raise it with any change to what the parties send each other.
+/// Raise it with any change to peer.proto, or to party.proto as local parties use it.
 inline constexpr std::uint32_t current_protocol_version = 2;
 
 struct LinkOptions {

@@ -35,10 +35,6 @@ class MemoryTransport final : public Transport {
 
   Party self() const override { return self_; }
 
-  std::string describe(Party party) const override {
-    return fmt::format("party {}", party.number());
-  }
-
   void send(Party to, Buffer<std::byte> frame) override {
     const std::scoped_lock lock(network_->mutex);
     if (network_->failure) throw PeerError(*network_->failure);

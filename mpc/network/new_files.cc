@@ -9,6 +9,7 @@
 #include <string>
 #include <system_error>
 
+#include "mpc/io/atomic_file.h"
 #include "tercet/error.h"
 
 namespace mpc {
@@ -46,6 +47,7 @@ void NewFiles::ensure_folder(const fs::path& path) {
 void NewFiles::add_folder(const fs::path& path, mode_t mode) {
   if (mkdir(path.c_str(), mode) != 0) refuse(path, errno);
   made_.push_back(path);
+  sync_folder_of(path);
 }
 
 void NewFiles::add_file(const fs::path& path, std::string_view text, mode_t mode) {
@@ -55,13 +57,14 @@ void NewFiles::add_file(const fs::path& path, std::string_view text, mode_t mode
   int error = 0;
   while (!text.empty() && error == 0) {
     const ssize_t count = write(file, text.data(), text.size());
-    if (count < 0) error = errno;
+    if (count < 0 && errno != EINTR) error = errno;
     if (count > 0) text.remove_prefix(static_cast<std::size_t>(count));
   }
   // A lost store key takes the store with it.
   if (error == 0 && fsync(file) != 0) error = errno;
   if (close(file) != 0 && error == 0) error = errno;
   if (error != 0) refuse(path, error);
+  sync_folder_of(path);
 }
 
 }  // namespace mpc

@@ -12,8 +12,8 @@ namespace mpc {
 /// The size that senders aim for, and the largest frame that a transport must accept.
 inline constexpr std::size_t max_frame_bytes = std::size_t{1} << 20;
 
-/// How much of one tensor, at eight bytes an element, the parties set going before they wait for
-/// each other. Little keeps the work in cache, and a long link needs more to stay full.
+/// About how much a party sends for one tensor in each pass of the scheduler. Little keeps the work
+/// in cache, and a long link needs more to stay full.
 inline constexpr std::size_t default_in_flight = std::size_t{1} << 19;
 inline constexpr std::size_t least_in_flight = std::size_t{1} << 16;
 inline constexpr std::size_t most_in_flight = std::size_t{1} << 25;
@@ -31,7 +31,9 @@ class Transport {
 
   virtual Party self() const = 0;
   /// "party 1 (lab)", or "party 1" if it has no name.
-  virtual std::string describe(Party party) const = 0;
+  virtual std::string describe(Party party) const {
+    return "party " + std::to_string(party.number());
+  }
 
   /// The same at all three parties.
   virtual std::size_t in_flight() const { return default_in_flight; }

@@ -8,4 +8,4 @@ tercet_library(ops
           cumsum.cc groups.cc join.cc merge.cc sorting.cc statistics.cc
           binary_scale.cc moments.cc sample.cc
   HEADERS compare.h math.h nn.h ops.h relational.h sorting.h sources.h statistics.h
-  USES graph)
+  USES graph protocols)

@@ -13,7 +13,6 @@ namespace ops {
 const OpDef& input();
 const OpDef& constant();
 const OpDef& uniform();
-const OpDef& random_ranks();
 const OpDef& state();
 
 // elementwise.cc
@@ -121,6 +120,7 @@ const OpDef& take();
 const OpDef& cumsum();
 
 // sorting.cc
+const OpDef& random_ranks();
 const OpDef& argsort();
 const OpDef& sort_by();
 

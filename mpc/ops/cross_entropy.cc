@@ -24,7 +24,7 @@ constexpr std::string_view impossible =
 // `least` and `most` bound the logarithm of a probability.
 Type loss_type(const Node& node, double least, double most) {
   require_secret_operand(node);
-  const Rows rows(node);
+  const SoftmaxRows rows(node);
   if (node.operand(1).shape != rows.shape) {
     throw ShapeError(fmt::format("the predictions have shape {}, and the labels {}",
                                  to_string(rows.shape), to_string(node.operand(1).shape)));
@@ -43,7 +43,7 @@ Array weighted(const Node& node, const Array& labels, const std::vector<Exact>& 
     require_in_domain(std::isfinite(logs[i]), node, impossible);
     terms[i] *= -static_cast<double>(logs[i]);
   }
-  return to_array(node, scatter(terms, Rows(node).spread, node.type.shape.size()));
+  return to_array(node, scatter(terms, SoftmaxRows(node).spread, node.type.shape.size()));
 }
 
 Expr labels_of(Lowering& plan, Wire labels) {
@@ -51,7 +51,7 @@ Expr labels_of(Lowering& plan, Wire labels) {
 }
 
 // The inner product of each row of x with that of y, rounded once.
-Expr row_products(const Rows& rows, Expr x, Expr y) {
+Expr row_products(const SoftmaxRows& rows, Expr x, Expr y) {
   Ints order;
   for (std::int64_t axis = 0; axis < rows.shape.rank(); ++axis) {
     if (axis != rows.axes[0]) order.push_back(axis);
@@ -65,7 +65,7 @@ Expr row_products(const Rows& rows, Expr x, Expr y) {
 }
 
 Wire lower_cross_entropy(Lowering& plan, const Node& node, std::span<const Wire> operands) {
-  const Rows rows(node);
+  const SoftmaxRows rows(node);
   if (rows.shape.size() == 0) return plan.number(0, node.type.shape.size());
   const Expr labels = labels_of(plan, operands[1]);
   const Expr given = comparable({plan, operands[0]});
@@ -77,7 +77,7 @@ Wire lower_cross_entropy(Lowering& plan, const Node& node, std::span<const Wire>
 
 // sum(labels) ln(sum(e^gap)) - sum(labels gap).
 Wire lower_softmax_cross_entropy(Lowering& plan, const Node& node, std::span<const Wire> operands) {
-  const Rows rows(node);
+  const SoftmaxRows rows(node);
   if (rows.shape.size() == 0) return plan.number(0, node.type.shape.size());
   const int bits = node.type.fraction_bits;
   const Expr labels = labels_of(plan, operands[1]);
@@ -88,7 +88,7 @@ Wire lower_softmax_cross_entropy(Lowering& plan, const Node& node, std::span<con
 }
 
 Tensor per_row(const Tensor& result, const Tensor& upstream) {
-  return reshape(upstream, Rows(*result.node()).kept.extents());
+  return reshape(upstream, SoftmaxRows(*result.node()).kept.extents());
 }
 
 std::vector<OpExample> entropy_examples(std::int64_t a, std::int64_t b, std::int64_t c) {
@@ -145,7 +145,7 @@ const OpDef& ops::softmax_cross_entropy() {
           },
       .reference =
           [](const Node& node, std::span<const Array> operands) {
-            return weighted(node, operands[1], exact_log_softmax(operands[0], Rows(node)));
+            return weighted(node, operands[1], exact_log_softmax(operands[0], SoftmaxRows(node)));
           },
       .lower = lower_softmax_cross_entropy,
       .gradient =
@@ -156,7 +156,8 @@ const OpDef& ops::softmax_cross_entropy() {
             if (operand == 1)
               return mpc::log_softmax(node.inputs[0], along) * -per_row(result, upstream);
             Tensor shares = mpc::softmax(node.inputs[0], along);
-            if (!node.attribute<bool>("normalized")) shares = shares * Rows(node).total(labels);
+            if (!node.attribute<bool>("normalized"))
+              shares = shares * SoftmaxRows(node).total(labels);
             return (shares - labels) * per_row(result, upstream);
           },
       .error_ulps = real_error_ulps,

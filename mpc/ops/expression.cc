@@ -4,11 +4,6 @@
 #include "mpc/ops/broadcasting.h"
 
 namespace mpc {
-namespace {
-
-bool is_point(const Bounds& bounds) { return bounds.low() == bounds.high(); }
-
-}  // namespace
 
 Expr Expr::operand(Lowering& plan, std::span<const Wire> operands, std::size_t index) {
   const Expr x(plan, operands[index]);

@@ -6,11 +6,11 @@
 #include <optional>
 
 #include "mpc/core/text_key.h"
+#include "mpc/graph/intervals.h"
 #include "mpc/ops/builtin.h"
 #include "mpc/ops/cleartext.h"
 #include "mpc/ops/merge.h"
 #include "mpc/ops/real_typing.h"
-#include "mpc/ops/typing.h"
 #include "tercet/error.h"
 #include "tercet/relational.h"
 

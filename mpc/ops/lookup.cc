@@ -1,7 +1,6 @@
 #include <fmt/format.h>
 
 #include "mpc/ops/builtin.h"
-#include "mpc/ops/cleartext.h"
 #include "mpc/ops/exact.h"
 #include "mpc/ops/real_typing.h"
 #include "mpc/ops/typing.h"

@@ -8,7 +8,6 @@
 
 #include "mpc/ops/builtin.h"
 #include "mpc/ops/exact.h"
-#include "mpc/ops/real_lowering.h"
 #include "mpc/ops/real_typing.h"
 #include "mpc/ops/typing.h"
 #include "mpc/protocols/exp2.h"

@@ -3,13 +3,14 @@
 #include <cmath>
 #include <string_view>
 
+#include "mpc/graph/intervals.h"
 #include "mpc/ops/expression.h"
 
 // The steps that the real functions share. Those that bounds make unnecessary cost nothing.
 namespace mpc {
 
 inline double ulp_of(Expr x) { return std::ldexp(1.0, -x.fraction_bits()); }
-inline bool is_constant(Expr x) { return x.bounds().low() == x.bounds().high(); }
+inline bool is_constant(Expr x) { return is_point(x.bounds()); }
 
 /// [x < threshold] and [x > threshold], for any threshold.
 Expr below(Expr x, double threshold);

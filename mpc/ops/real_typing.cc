@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "mpc/graph/intervals.h"
 #include "mpc/ops/exact.h"
 #include "mpc/ops/typing.h"
 #include "tercet/error.h"
@@ -34,10 +35,6 @@ Type fitted_type(const Node& node, const Bounds& values, double slack, const Bou
   type.fraction_bits = std::min(type.fraction_bits, most_fitted_bits);
   type.bounds = clamped(type.bounds, limits);
   return type;
-}
-
-Bounds size_bounds(const Bounds& x) {
-  return {std::abs(std::clamp(0.0, x.low(), x.high())), x.magnitude()};
 }
 
 Bounds power_bounds(const Type& x, double exponent) {

@@ -26,8 +26,6 @@ Type fitted_type(const Node& node, const Bounds& values, double slack, const Bou
 
 /// Where x^exponent lies, for those x of an operand that are in the domain.
 Bounds power_bounds(const Type& x, double exponent);
-/// Where |x| lies.
-Bounds size_bounds(const Bounds& x);
 
 /// Throws InputError if the operand is public: its reference would differ between hosts.
 void require_secret_operand(const Node& node);

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "mpc/graph/intervals.h"
 #include "mpc/ops/builtin.h"
 #include "mpc/ops/exact.h"
 #include "mpc/ops/typing.h"
@@ -8,10 +9,6 @@
 
 namespace mpc {
 namespace {
-
-Bounds sizes_in(const Bounds& x) {
-  return {std::abs(std::clamp(0.0, x.low(), x.high())), x.magnitude()};
-}
 
 double sign_of(Exact x) { return x < 0 ? -1 : (x > 0 ? 1 : 0); }
 
@@ -27,7 +24,7 @@ Wire lower_abs(Lowering& plan, const Node&, std::span<const Wire> operands) {
     return positive + (positive - x);
   }
   return from_ulps(2 * ulps.relu().words() - ulps.words(), x.fraction_bits(),
-                   sizes_in(ulps.bounds()));
+                   size_bounds(ulps.bounds()));
 }
 
 }  // namespace
@@ -63,7 +60,7 @@ const OpDef& ops::abs() {
       .arity = {1},
       .infer =
           [](const Node& node) {
-            return result_type(node, node.operand(0).shape, sizes_in(operand_bounds(node, 0)));
+            return result_type(node, node.operand(0).shape, size_bounds(operand_bounds(node, 0)));
           },
       .reference =
           [](const Node& node, std::span<const Array> operands) {

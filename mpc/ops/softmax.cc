@@ -18,18 +18,18 @@
 // log_softmax is gap - L ln(2).
 namespace mpc {
 
-Rows::Rows(const Node& node)
+SoftmaxRows::SoftmaxRows(const Node& node)
     : shape(node.operand(0).shape),
       axes{static_cast<std::int64_t>(axis_index(shape, node.attribute<std::int64_t>("axis")))},
       kept(reduced_shape(shape, axes, true)),
       spread(broadcast_view(kept, shape)),
       length(shape[axes[0]]) {}
 
-Tensor Rows::total(const Tensor& x) const {
+Tensor SoftmaxRows::total(const Tensor& x) const {
   return apply(ops::sum(), {x}, {{"axes", axes}, {"keepdims", true}});
 }
 
-Exponentials Exponentials::of(Expr x, const Rows& rows) {
+Exponentials Exponentials::of(Expr x, const SoftmaxRows& rows) {
   Lowering& plan = x.plan();
   const auto compute = [&]() -> std::vector<Wire> {
     const Expr logits = comparable(x);
@@ -51,7 +51,7 @@ Exponentials Exponentials::of(Expr x, const Rows& rows) {
   return {{plan, parts[0]}, {plan, parts[1]}, {plan, parts[2]}, {plan, parts[3]}};
 }
 
-std::vector<Exact> exact_log_softmax(const Array& x, const Rows& rows) {
+std::vector<Exact> exact_log_softmax(const Array& x, const SoftmaxRows& rows) {
   std::vector<Exact> values = exact_elements(x, dense_view(rows.shape));
   const Buffer<u64> numbers(rows.kept.size());
   std::iota(numbers.begin(), numbers.end(), u64{0});
@@ -74,7 +74,7 @@ namespace {
 template <bool logarithmic>
 Type infer_softmax(const Node& node) {
   require_secret_operand(node);
-  const Rows rows(node);
+  const SoftmaxRows rows(node);
   if (!logarithmic) return fitted_type(node, {0, 1}, 0);
   const Bounds x = operand_bounds(node, 0);
   const double least = x.low() - x.high() - std::log(static_cast<double>(rows.length) + 1);
@@ -84,7 +84,7 @@ Type infer_softmax(const Node& node) {
 
 template <bool logarithmic>
 Array softmax_reference(const Node& node, std::span<const Array> operands) {
-  std::vector<Exact> results = exact_log_softmax(operands[0], Rows(node));
+  std::vector<Exact> results = exact_log_softmax(operands[0], SoftmaxRows(node));
   if (!logarithmic) {
     for (Exact& value : results) value = std::exp(value);
   }
@@ -93,7 +93,7 @@ Array softmax_reference(const Node& node, std::span<const Array> operands) {
 
 template <bool logarithmic>
 Wire lower_softmax(Lowering& plan, const Node& node, std::span<const Wire> operands) {
-  const Rows rows(node);
+  const SoftmaxRows rows(node);
   if (rows.shape.size() == 0) return plan.number(0, 0);
   const int bits = node.type.fraction_bits;
   const Exponentials terms = Exponentials::of({plan, operands[0]}, rows);
@@ -118,7 +118,7 @@ OpDef softmax_op(std::string_view name, std::string_view summary) {
       .lower = lower_softmax<logarithmic>,
       .gradient =
           [](const Tensor& result, const Tensor& upstream, std::size_t) {
-            const Rows rows(*result.node());
+            const SoftmaxRows rows(*result.node());
             return logarithmic ? upstream - exp(result) * rows.total(upstream)
                                : result * (upstream - rows.total(upstream * result));
           },

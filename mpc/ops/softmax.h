@@ -10,8 +10,8 @@
 namespace mpc {
 
 /// The rows of a node's first operand, along its attribute `axis`.
-struct Rows {
-  explicit Rows(const Node& node);
+struct SoftmaxRows {
+  explicit SoftmaxRows(const Node& node);
 
   /// The sum of each row, with the axis kept.
   Tensor total(const Tensor& x) const;
@@ -27,7 +27,7 @@ struct Rows {
 
 /// The work on the rows of x, which is done once for all the ops that need it. x is not empty.
 struct Exponentials {
-  static Exponentials of(Expr x, const Rows& rows);
+  static Exponentials of(Expr x, const SoftmaxRows& rows);
 
   /// x less the greatest of its row.
   Expr gap;
@@ -38,6 +38,6 @@ struct Exponentials {
   Expr log_total;
 };
 
-std::vector<Exact> exact_log_softmax(const Array& x, const Rows& rows);
+std::vector<Exact> exact_log_softmax(const Array& x, const SoftmaxRows& rows);
 
 }  // namespace mpc

@@ -71,7 +71,7 @@ Type infer_sorted(const Node& node) {
 
 Array sorted_reference(const Node& node, std::span<const Array> operands) {
   const Ints order = order_in_the_clear(node, operands.subspan(1));
-  const bool reverse = node.attribute<std::int64_t>("undo") != 0;
+  const bool reverse = node.attribute<bool>("undo");
   return with_elements(operands[0], [&]<class T>(std::span<const T> x) {
     std::vector<T> result(x.size());
     for (std::int64_t i = 0; i < std::ssize(order); ++i) {
@@ -90,7 +90,7 @@ Tensor sorted_gradient(const Tensor& result, const Tensor& upstream, std::size_t
   operands[0] = upstream;
   return apply(ops::sort_by(), operands,
                {{"descending", node.attribute<Ints>("descending")},
-                {"undo", std::int64_t{node.attribute<std::int64_t>("undo") == 0 ? 1 : 0}}});
+                {"undo", !node.attribute<bool>("undo")}});
 }
 
 Tensor apply_to_keys(const OpDef& op, std::vector<Tensor> operands,
@@ -154,7 +154,7 @@ const OpDef& ops::sort_by() {
       .name = "mpc_sort_by",
       .summary = "The rows of x in the stable order of the other operands; `undo` puts them back",
       .arity = {2, one_or_more.most},
-      .defaults = {{"descending", Ints{0}}, {"undo", std::int64_t{0}}},
+      .defaults = {{"descending", Ints{0}}, {"undo", false}},
       .infer = infer_sorted,
       .reference = sorted_reference,
       .lower =
@@ -164,15 +164,14 @@ const OpDef& ops::sort_by() {
             const Wire x = node.operand(0).secret
                                ? operands[0]
                                : plan.settle(operands[0], node.type.fraction_bits);
-            return plan.permute(order, x, node.attribute<std::int64_t>("undo") != 0);
+            return plan.permute(order, x, node.attribute<bool>("undo"));
           },
       .gradient = sorted_gradient,
       .error_ulps = 1,  // Of a public x under secret keys.
       .examples =
           [](std::int64_t a, std::int64_t b, std::int64_t c) {
             return std::vector<OpExample>{
-                {{{a, c}, {a}}},
-                {{{b}, {b}, {b}}, {{"descending", Ints{0, 1}}, {"undo", std::int64_t{1}}}}};
+                {{{a, c}, {a}}}, {{{b}, {b}, {b}}, {{"descending", Ints{0, 1}}, {"undo", true}}}};
           },
   };
   return op;

@@ -163,22 +163,20 @@ Tensor uniform(const Shape& shape, const Bounds& bounds) {
 Tensor state(const std::string& name, const Tensor& initial, const StateOptions& options) {
   Type type{.shape = initial.shape(), .kind = initial.type().kind, .wraps = initial.type().wraps};
   type.bounds = bounds_for(type.kind, options.bounds);
-  if (!contains(type.bounds, initial.type().bounds)) {
-    throw InputError(
-        fmt::format("state '{}': its initial value is a {}, but must be within [{}, {}]", name,
-                    to_string(initial.type()), type.bounds.low(), type.bounds.high()));
-  }
   if (type.kind == Kind::real) {
     type.fraction_bits = options.fraction_bits.value_or(
         initial.type().secret ? initial.type().fraction_bits : default_fraction_bits);
+  }
+  if (!can_store(type, initial.type())) {
+    throw InputError(fmt::format(
+        "state '{}': its initial value is a {}, but must be within [{}, {}] even once rounded",
+        name, to_string(initial.type()), type.bounds.low(), type.bounds.high()));
   }
   return apply(ops::state(), {initial}, {{"type", type}, {"anonymous", options.anonymous}}, name);
 }
 
 Tensor public_state(const std::string& name, const Tensor& initial, const Bounds& bounds,
-                    const StateOptions& options) {
-  if (options.bounds != Bounds())
-    throw InputError(fmt::format("public_state '{}': give its bounds once, not in .bounds", name));
+                    const PublicStateOptions& options) {
   if (initial.type().secret || !contains(bounds, initial.type().bounds)) {
     throw InputError(fmt::format(
         "public_state '{}': its initial value is a {}, but must be public and within [{}, {}]",

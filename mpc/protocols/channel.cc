@@ -182,6 +182,8 @@ Buffer<W> Channel::coin(std::size_t count) const {
   return strand_->streams.coin->words<W>(count);
 }
 
+std::size_t Channel::in_flight() const { return strand_->scheduler->transport_->in_flight(); }
+
 void Channel::Pause::await_suspend(std::coroutine_handle<> caller) const {
   strand->parked = caller;
 }
@@ -192,8 +194,9 @@ Channel::Pause Channel::round() const {
 }
 
 Channel::Pause Channel::children(
-    std::size_t count, const std::function<Task<void>(Channel, std::size_t)>& start) const {
-  strand_->children = {.start = start, .count = count};
+    std::size_t count, std::size_t together,
+    const std::function<Task<void>(Channel, std::size_t)>& start) const {
+  strand_->children = {.start = start, .count = count, .together = together};
   strand_->scheduler->start_children(*strand_);
   return {count > 0 ? strand_ : nullptr};
 }

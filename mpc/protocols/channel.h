@@ -60,6 +60,9 @@ class Channel {
   template <Word W>
   Buffer<W> coin(std::size_t count) const;
 
+  /// As the transport has it.
+  std::size_t in_flight() const;
+
   /// What a task awaits to let others run.
   struct [[nodiscard]] Pause {
     Strand* strand;
@@ -73,8 +76,8 @@ class Channel {
   Pause round() const;
 
   /// Runs start(channel, i) for each i below `count` side by side, and waits for them all. The
-  /// children have streams of their own, and take turns to deal.
-  Pause children(std::size_t count,
+  /// children have streams of their own, take turns to deal, and start `together` at a time.
+  Pause children(std::size_t count, std::size_t together,
                  const std::function<Task<void>(Channel, std::size_t)>& start) const;
 
  private:

@@ -15,9 +15,14 @@ namespace mpc {
 /// wire protocol, so it never depends on the host.
 inline constexpr std::size_t chunk_elements = 8192;
 
-/// How many chunks start together, for a transport's `in_flight`.
-constexpr std::size_t chunks_in(std::size_t in_flight) {
-  return std::max<std::size_t>(in_flight / (chunk_elements * sizeof(u64)), 1);
+/// What the three parties send in all for one element of a product of integers.
+inline constexpr std::size_t product_bytes = 3 * sizeof(u64);
+
+/// How many chunks start together, so that each party sends about `in_flight` for them, if the
+/// three send `element_bytes` in all for an element. A multiple of three, so that all deal alike.
+constexpr std::size_t chunks_in(std::size_t in_flight, std::size_t element_bytes = product_bytes) {
+  const std::size_t each_for_three = std::max(element_bytes, product_bytes) * chunk_elements;
+  return 3 * std::max<std::size_t>((in_flight + each_for_three / 2) / each_for_three, 1);
 }
 
 /// Copies a chunk to `start` in a whole of `size` elements, which the first call allocates.
@@ -67,7 +72,8 @@ Task<void> run_chunk(Task<Result> task, Result* whole, std::size_t start, std::s
 /// chunk. The chunks share their rounds and take turns to deal, and start a few at a time.
 template <class Protocol, class Result = typename std::invoke_result_t<
                               Protocol, Channel, std::size_t, std::size_t>::Result>
-Task<Result> in_chunks(Channel channel, std::size_t size, Protocol protocol) {
+Task<Result> in_chunks(Channel channel, std::size_t size, Protocol protocol,
+                       std::size_t element_bytes = product_bytes) {
   if (size <= chunk_elements) co_return co_await protocol(channel, 0, size);
   Result whole;
   const std::function<Task<void>(Channel, std::size_t)> start = [&](Channel child, std::size_t i) {
@@ -75,7 +81,8 @@ Task<Result> in_chunks(Channel channel, std::size_t size, Protocol protocol) {
     return detail::run_chunk<Result>(protocol(child, first, std::min(chunk_elements, size - first)),
                                      &whole, first, size);
   };
-  co_await channel.children((size + chunk_elements - 1) / chunk_elements, start);
+  co_await channel.children((size + chunk_elements - 1) / chunk_elements,
+                            chunks_in(channel.in_flight(), element_bytes), start);
   co_return whole;
 }
 

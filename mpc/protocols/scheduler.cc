@@ -6,7 +6,6 @@
 
 #include "mpc/core/interruption.h"
 #include "mpc/protocols/channel.h"
-#include "mpc/protocols/chunks.h"
 #include "mpc/protocols/meter.h"
 
 namespace mpc {
@@ -42,8 +41,7 @@ void Scheduler::add(Strand* parent, Party dealer, std::int64_t after,
 // messages travel.
 void Scheduler::start_children(Strand& parent) {
   Strand::Children& children = parent.children;
-  const std::size_t stop =
-      std::min(children.count, children.started + chunks_in(transport_->in_flight()));
+  const std::size_t stop = std::min(children.count, children.started + children.together);
   if (stop < children.count) next_pass_.push_back(&parent);
   for (std::size_t& i = children.started; i < stop; ++i) {
     add(&parent, all_parties[(parent.dealer.number() + i) % 3], parent.rounds,

@@ -51,6 +51,7 @@ struct Strand {
   struct Children {
     std::function<Task<void>(Channel, std::size_t)> start{};
     std::size_t count = 0;
+    std::size_t together = 0;
     std::size_t started = 0;
     std::size_t ended = 0;
     /// The most that one had when it ended.

@@ -13,6 +13,8 @@
 #include <system_error>
 
 #include "mpc/core/encoding.h"
+#include "mpc/core/plain_text.h"
+#include "mpc/graph/intervals.h"
 #include "mpc/io/atomic_file.h"
 #include "mpc/protocols/sharing.h"
 #include "mpc/runtime/handshake.h"
@@ -95,10 +97,8 @@ class Steps {
 
  private:
   [[noreturn]] void refuse(Party party, std::span<const std::byte> failure) const {
-    std::string cause;
-    for (const std::byte byte : failure) {
-      cause += byte < std::byte{' '} ? '?' : static_cast<char>(byte);
-    }
+    const std::string cause =
+        without_controls({reinterpret_cast<const char*>(failure.data()), failure.size()});
     const bool saves = request_.action == CheckpointRequest::Action::save;
     throw InputError(fmt::format("{} could not {} the checkpoint: {}", transport_.describe(party),
                                  saves ? "save" : "load", cause));
@@ -175,9 +175,8 @@ Digest from_nonces(std::string_view purpose, const Notices& notices) {
 // whoever finds it.
 std::vector<StoredValue> masked(std::span<const StoredValue> values, Party self,
                                 const Notices& notices) {
-  StreamKey key{};
-  std::copy_n(from_nonces("tercet.v1 save mask", notices).begin(), key.size(), key.begin());
-  const std::unique_ptr<RandomStream> stream = aes_stream(key);
+  const std::unique_ptr<RandomStream> stream =
+      aes_stream(key_from(from_nonces("tercet.v1 save mask", notices)));
   std::vector<StoredValue> result(values.begin(), values.end());
   for (StoredValue& value : result) {
     auto* shares = std::get_if<Replicated<u64>>(&value);
@@ -201,10 +200,19 @@ void require_entry(const ShareFile& file, const CheckpointRequest::Entry& wanted
         "{} has no entry '{}' (a {}); it holds {}{}. Load the model that was saved", file.path(),
         wanted.name, to_string(type), names, entries.size() > most_listed ? " and more" : ""));
   }
-  if (found->type != type) {
+  Type saved = found->type;
+  saved.bounds = {};
+  if (saved != type) {
     throw InputError(fmt::format(
         "entry '{}' of {} is a {}, but the state is a {}. Load the model that was saved",
-        wanted.name, file.path(), to_string(found->type), to_string(type)));
+        wanted.name, file.path(), to_string(saved), to_string(type)));
+  }
+  // Plans rely on a state's bounds, and no party can look at a secret's values.
+  if (type.secret && !contains(wanted.type.bounds, found->type.bounds)) {
+    throw InputError(
+        fmt::format("entry '{}' of {} is a {}, which may lie outside the bounds of the state, a "
+                    "{}. Give the state the bounds that it was saved with",
+                    wanted.name, file.path(), to_string(found->type), to_string(wanted.type)));
   }
 }
 

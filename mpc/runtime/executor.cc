@@ -17,7 +17,8 @@ Task<Value> run_in_chunks(Channel channel, const Step& step, std::vector<Value> 
       channel, step.result.size,
       [&step, inputs = std::move(inputs)](Channel child, std::size_t start, std::size_t count) {
         return step.protocol(child, operand_chunks(step, child.self(), inputs, start, count));
-      });
+      },
+      step.element_bytes);
 }
 
 Executor::Executor(const Plan& plan, LocalContext context, std::function<Value(std::size_t)> load,

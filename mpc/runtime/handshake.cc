@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <type_traits>
 
+#include "mpc/core/plain_text.h"
 #include "mpc/protocols/mailbox.h"
 #include "tercet/error.h"
 
@@ -52,10 +53,7 @@ std::vector<std::byte> read_sized(Transport& transport, Party from) {
 // Lines of printable text, whatever names the program or a peer put in them.
 std::string joined(const std::vector<std::string>& lines) {
   std::string text;
-  for (std::string line : lines) {
-    std::ranges::replace_if(line, [](unsigned char c) { return c < ' ' || c == 0x7f; }, '?');
-    text += line + '\n';
-  }
+  for (const std::string& line : lines) text += without_controls(line) + '\n';
   return text;
 }
 
@@ -65,7 +63,7 @@ std::vector<std::string> split_lines(std::span<const std::byte> bytes) {
     if (byte == std::byte{'\n'}) {
       lines.emplace_back();
     } else {
-      lines.back() += byte < std::byte{' '} ? '?' : static_cast<char>(byte);
+      lines.back() += without_controls({static_cast<char>(byte)});
     }
   }
   return lines;
@@ -104,9 +102,7 @@ StreamKey derive_key(std::string_view purpose, const Digest& digest,
   Hasher hasher(purpose);
   hasher.bytes(digest);
   for (const StreamKey& nonce : nonces) hasher.bytes(nonce);
-  StreamKey key{};
-  std::copy_n(hasher.finish().begin(), key.size(), key.begin());
-  return key;
+  return key_from(hasher.finish());
 }
 
 }  // namespace

@@ -78,6 +78,13 @@ Array read_file(const Feed& feed, const ColumnSource& source) {
   return file.read(real ? std::optional(source.scale) : std::nullopt);
 }
 
+// Only their number counts where there are no values. A pool would keep their pages for the whole
+// session.
+Buffer<u64> words_to_share(const std::optional<Array>& values, const Type& type) {
+  const BufferPool::Scope heap(nullptr);
+  return values ? encode<u64>(*values, type.fraction_bits) : Buffer<u64>(type.shape.size());
+}
+
 Task<Value> share_chunk(Channel channel, Party owner, Buffer<u64> words) {
   co_return co_await share_input(channel, owner, words);
 }
@@ -181,12 +188,9 @@ void Inputs::require_fed(const Graph& graph, const Notices& notices, const Trans
 void Inputs::share_new(const Graph& graph, const Notices& notices, Scheduler& scheduler) {
   for_each_status(graph, notices, [&](const Node& input, Party owner, std::byte status) {
     if (status != fresh) return;
-    Buffer<u64> words(input.type.shape.size());
-    if (owner == self_) {
-      const std::optional<Array> values =
-          std::exchange(fed_.at({input.name, true}).values, std::nullopt);
-      if (values) words = encode<u64>(*values, input.type.fraction_bits);
-    }
+    std::optional<Array> values;
+    if (owner == self_) values = std::exchange(fed_.at({input.name, true}).values, std::nullopt);
+    const Buffer<u64> words = words_to_share(values, input.type);
     scheduler.spawn([&](Channel channel) {
       return share_into(channel, owner, words, &shares_[{input.name, owner}]);
     });

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <chrono>
-#include <functional>
 #include <utility>
 
 #include "mpc/graph/walk.h"

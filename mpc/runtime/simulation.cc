@@ -53,10 +53,7 @@ class SimulatedParties final : public Parties {
 };
 
 std::unique_ptr<RandomStream> seeded_stream(std::string_view purpose, std::uint64_t seed) {
-  const Digest digest = Hasher(purpose).integer(static_cast<std::int64_t>(seed)).finish();
-  StreamKey key{};
-  std::copy_n(digest.begin(), key.size(), key.begin());
-  return aes_stream(key);
+  return aes_stream(key_from(Hasher(purpose).integer(static_cast<std::int64_t>(seed)).finish()));
 }
 
 }  // namespace

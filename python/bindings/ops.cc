@@ -69,7 +69,6 @@ void bind_families(nb::module_& module) {
 
 void bind_elementwise(nb::module_& module) {
   module.def("negative", [](const Tensor& x) { return -x; });
-  module.def("scale_down", [](const Tensor& x, double divisor) { return x / divisor; });
   module.def("pow", [](const Tensor& x, double exponent) { return pow(x, exponent); });
   module.def("floor_divide", [](const Tensor& x, std::int64_t by) { return floor_divide(x, by); });
   module.def("remainder", [](const Tensor& x, std::int64_t by) { return remainder(x, by); });

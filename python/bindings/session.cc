@@ -1,6 +1,7 @@
 // Sessions, and what they run.
 #include "bindings/bindings.h"
 #include "bindings/blocking.h"
+#include "mpc/runtime/service/job_file.h"
 #include "mpc/runtime/session_impl.h"
 
 namespace mpc::python {
@@ -39,7 +40,6 @@ void bind_files(nb::module_& module) {
 
 void bind_jobs(nb::module_& module) {
   nb::class_<Results>(module, "Results")
-      .def("has", &Results::has)
       .def("at", &Results::at)
       .def("names", &Results::names)
       .def("cost", [](const Results& results) { return results.cost(); })
@@ -153,7 +153,13 @@ void bind_session(nb::module_& module) {
              open.use([&](Session& session) { session.reveal_safetensors(path, tensors, to); });
            })
       .def("submit", member(&Session::submit))
-      .def("wait", member(&Session::wait))
+      .def("wait",
+           [](Open& open, const std::string& job) {
+             const JobResults done =
+                 open.use([&](Session& session) { return await_job(session, job); });
+             return std::pair(Results(done.outputs, done.cost),
+                              Texts(done.bits.begin(), done.bits.end()));
+           })
       .def("cost",
            [](Open& open) { return open.use([](Session& session) { return session.cost(); }); });
   passes.def("size", [](const Passes& all) { return all.batches.size(); });

@@ -15,6 +15,7 @@ import numpy as np
 import tercet as tc
 
 from . import _core
+from ._convert import as_names
 from ._errors import InputError
 from ._tensor import Tensor, as_tensor, node
 
@@ -200,6 +201,7 @@ class Column:
 
     def isin(self, values: Iterable[Any]) -> Column:
         """Whether each cell is one of those public values."""
+        values = as_names(values)
         nothing = self.notna() & False
         return functools.reduce(operator.or_, (self == value for value in values), nothing)
 

@@ -21,6 +21,11 @@ ShapeLike = SupportsIndex | Sequence[SupportsIndex]
 Parties = int | Sequence[int] | None
 
 
+def as_names(names: str | Iterable[str]) -> list[str]:
+    """A string is one name, and not a list of letters."""
+    return [names] if isinstance(names, str) else list(names)
+
+
 def to_numpy(values: ArrayLike) -> NDArray[Any]:
     """As booleans, int64 or float64. Whatever would lose its meaning on the way is refused."""
     if np.ma.is_masked(values):

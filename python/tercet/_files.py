@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _core
-from ._convert import Path, from_array, to_array
+from ._convert import Path, as_names, from_array, to_array
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class File:
 def to_file(file: File | Path) -> _core.File:
     if not isinstance(file, File):
         file = File(file)
-    columns = [file.columns] if isinstance(file.columns, str) else list(file.columns)
+    columns = as_names(file.columns)
     return _core.File(os.fsencode(file.path), columns, file.scale, file.separator, file.decimal)
 
 
@@ -63,7 +63,7 @@ class Dictionary:
         blocklist: Sequence[int] = (),
     ) -> None:
         options = _core.DictionaryOptions(unk, bos, eos, list(blocklist))
-        self._native = _core.Dictionary(list(tokens), options)
+        self._native = _core.Dictionary(as_names(tokens), options)
 
     @classmethod
     def _of(cls, native: _core.Dictionary) -> Dictionary:

@@ -10,8 +10,9 @@ import tercet as tc
 
 from . import _core
 from ._column import Cells, Column, Rows, all_true, numbers
+from ._convert import as_names
 from ._errors import InputError
-from ._table import Table, as_names, finder
+from ._table import Table, finder
 from ._tensor import Tensor, node, number
 
 STATISTICS = ("count", "sum", "mean", "var", "std", "min", "max")

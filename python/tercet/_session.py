@@ -14,7 +14,17 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from . import _core
 from ._column import Column
-from ._convert import Bounds, Parties, Path, from_array, input_options, to_array, to_numpy, to_party
+from ._convert import (
+    Bounds,
+    Parties,
+    Path,
+    as_names,
+    from_array,
+    input_options,
+    to_array,
+    to_numpy,
+    to_party,
+)
 from ._errors import Error, InputError, PeerError
 from ._files import File, to_file
 from ._program import Job, Program, Results, States, to_states
@@ -85,7 +95,7 @@ class Session:
     @classmethod
     def local(cls, *, names: Sequence[str] = ("", "", "")) -> Session:
         """Three child processes with throwaway keys, over gRPC and mutual TLS on loopback."""
-        return cls(_core.local(list(names)))
+        return cls(_core.local(as_names(names)))
 
     @classmethod
     def join(cls, path: Path) -> Session:
@@ -255,7 +265,7 @@ class Session:
 
     def wait(self, job: str) -> Results:
         """Waits for a job to end, through any restart of a daemon, and returns what it revealed."""
-        return Results(self._native.wait(job))
+        return Results(*self._native.wait(job))
 
     def _datasets(self) -> dict[str, Dataset] | None:
         listed = _core.datasets(self._native)

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _core
-from ._convert import from_array, to_axis
+from ._convert import as_names, from_array, to_axis
 from ._elementwise import astype
 from ._errors import ShapeError
 from ._layout import moveaxis, ravel, reshape
@@ -96,7 +96,7 @@ def join_rows(left_keys: Operand, right_keys: Operand, x: Operand) -> tuple[Tens
 
 def text_keys(texts: Sequence[str]) -> NDArray[Any]:
     """An 80-bit hash of each text, in two columns. Never reveal them: a guess can be checked."""
-    return from_array(_core.text_keys(list(texts)))
+    return from_array(_core.text_keys(as_names(texts)))
 
 
 text_key_bounds = (_core.text_key_bounds().low, _core.text_key_bounds().high)

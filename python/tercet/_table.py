@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Literal, NoReturn, overload
 
@@ -13,12 +13,9 @@ import tercet as tc
 
 from . import _core
 from ._column import Cells, Column, Lazy, Rows, all_true, where_true
+from ._convert import as_names
 from ._errors import InputError
 from ._tensor import Operand, Tensor
-
-
-def as_names(names: str | Iterable[str]) -> list[str]:
-    return [names] if isinstance(names, str) else list(names)
 
 
 def find_name(names: Collection[str], wanted: str) -> str:

@@ -17,10 +17,10 @@ import tercet as tc
 
 from . import _core
 from ._column import Cells, Rows, all_true, text_of
-from ._convert import Bounds, to_numpy
+from ._convert import Bounds, as_names, to_numpy
 from ._errors import InputError, LimitError, ShapeError
 from ._files import File, to_file
-from ._table import Table, as_names, find_name
+from ._table import Table, find_name
 from ._tensor import Tensor
 
 if TYPE_CHECKING:

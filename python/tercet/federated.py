@@ -13,7 +13,17 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from . import _core
-from ._convert import Bounds, Path, ShapeLike, to_array, to_bounds, to_extents, to_kind, to_party
+from ._convert import (
+    Bounds,
+    Path,
+    ShapeLike,
+    as_names,
+    to_array,
+    to_bounds,
+    to_extents,
+    to_kind,
+    to_party,
+)
 from ._core import Task, TaskFacts
 from ._errors import InputError
 from ._files import Dictionary, File, to_file
@@ -71,7 +81,7 @@ def contributor_input(
         raise InputError(f"rows is 'exactly', 'at_most' or 'first', not {rows!r}")
     declared = to_extents(shape), to_bounds(bounds), to_kind(dtype), _core.Rows[rows]
     words = None if dictionary is None else dictionary._native
-    return Tensor(_core.contributor_input(name, *declared, list(columns), scale, words))
+    return Tensor(_core.contributor_input(name, *declared, as_names(columns), scale, words))
 
 
 def rows_present(input: Tensor) -> Tensor:
@@ -248,7 +258,8 @@ def create_task_eligibility_info(
     version: int, names: Sequence[str], weights: Sequence[float]
 ) -> TaskEligibilityInfo:
     """Pairs names with weights. A task that is unlisted, or has none above 0, is never assigned."""
-    return TaskEligibilityInfo(_core.eligibility(version, list(names), list(map(float, weights))))
+    native = _core.eligibility(version, as_names(names), list(map(float, weights)))
+    return TaskEligibilityInfo(native)
 
 
 class Contributor:

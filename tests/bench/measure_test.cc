@@ -37,6 +37,19 @@ TEST(Bench, EveryWorkloadPassesItsCheckAtSmallSizes) {
   }
 }
 
+// One is mostly its graph, and the other mostly what is in flight. What the heap keeps varies a
+// little.
+TEST(Bench, APartysProcessGrowsByAboutWhatExplainSays) {
+#if defined(__SANITIZE_ADDRESS__)
+  GTEST_SKIP() << "the sanitizer holds freed memory back";
+#endif
+  for (const auto& [name, size] : {std::pair{"chain", 5'000}, {"sigmoid", 300'000}}) {
+    const Measurement measured = measure(select({name}, size).at(0), Network::loopback);
+    const auto predicted = static_cast<double>(measured.predicted_memory.value_or(0));
+    EXPECT_NEAR(static_cast<double>(measured.party_memory), predicted, predicted / 3) << name;
+  }
+}
+
 TEST(Bench, SelectsEachNameOnceInTheOrderGiven) {
   const std::vector<Case> cases = select({"chain", "matmul", "chain"}, std::nullopt);
   ASSERT_EQ(cases.size(), 2);

@@ -7,5 +7,6 @@ tercet_test(daemon
   LINKS test_process tercet_daemon nlohmann_json::nlohmann_json)
 target_compile_definitions(daemon_test PRIVATE
   TERCET_DEPLOY_DOC="${PROJECT_SOURCE_DIR}/docs/deploy.md"
+  TERCET_FIRST_STORE="${CMAKE_CURRENT_SOURCE_DIR}/store_v1"
   TERCET_FAULTS="$<TARGET_FILE:disk_faults>")
 add_dependencies(daemon_test disk_faults)

@@ -183,6 +183,30 @@ TEST(Jobs, AFailedOneLeavesTheNextUnharmedAndTellsOnlyTheOwnerWhy) {
   EXPECT_NEAR(daemons.json("alice", train_diabetes)["loss"], 2859.6963, 0.01);
 }
 
+TEST(Jobs, CannotLoadTheModelThatTheyHaveYetToStore) {
+  const Daemons daemons({.allow_all = true});
+  const StateDict model{{"w", state("w", constant(1.0))}};
+  Session session = daemons.connect();
+  session.wait(session.submit(Job("first").save("m", {model})));
+  EXPECT_THAT([&] { session.submit(Job("second").save("m", {model}).load("m", {model})); },
+              fails_with<InputError>("loads 'm' after saving it"));
+}
+
+TEST(Jobs, BlameALostLinkAndNotOperatorsWhoMayHaveApproved) {
+  Daemons daemons;
+  daemons.add_diabetes();
+  const std::string job = daemons.submit("alice", train_diabetes);
+  ASSERT_TRUE(daemons.reaches(job, "waiting for approval"));
+  daemons.stop(2, SIGTERM);
+  daemons.must("clinic", {"approve", job});
+  EXPECT_TRUE(eventually([&] {
+    return daemons.state("clinic", job).find("waiting for a link") != std::string::npos;
+  }));
+  daemons.start(2);
+  daemons.await_ready();
+  EXPECT_TRUE(daemons.reaches(job, "waiting for approval by party 1 (lab) and party 2"));
+}
+
 TEST(Jobs, WaitForASlotAndCanBeCancelled) {
   const Daemons daemons({.settings = "max_jobs = 2", .allow_all = true});
   daemons.add("lab", "numbers", CountingJob::data);

@@ -1,5 +1,6 @@
 #include "daemon/store/store.h"
 
+#include <fstream>
 #include <filesystem>
 #include <nlohmann/json.hpp>
 
@@ -54,6 +55,40 @@ TEST_F(Stores, OfAnotherPartyKeyOrVersionAreRefused) {
   EXPECT_THAT([&] { Store{other}; }, fails_with<InputError>("another key"));
   Store(config("lab")).database.run("PRAGMA user_version = 2");
   EXPECT_THAT([&] { Store{config("lab")}; }, fails_with<InputError>("format version 2"));
+}
+
+// In them alice has uploaded 1.5, -2 and 40, run total.job once of two approved times, and fitted
+// y = 2x + 1 to points.csv. A standing rule lets her score new.csv, and a `describe` is waiting.
+TEST_F(Stores, OfTheFirstFormatStillOpenWhole) {
+  const fs::path sample = TERCET_FIRST_STORE;
+  for (const std::string& party : party_names) {
+    const PartyConfig own = config(party);
+    std::ofstream(own.store_key) << read_file(sample / (party + ".key"));
+    fs::remove_all(own.store);
+    fs::create_directory(own.store);
+    fs::copy_file(sample / (party + ".db"), own.store / "tercet.db");
+    Store(own).database.run("UPDATE sources SET path = replace(path, '/tmp/cluster', ?)", {sample.string()});
+  }
+  for (const int party : {2, 1, 0}) daemons.start(party);
+  daemons.await_ready();
+  const auto result_of = [&](const std::string& job) {
+    daemons.must("alice", {"jobs", "follow", job});
+    return daemons.json("alice", {"jobs", "fetch", job});
+  };
+
+  const nlohmann::json jobs = daemons.json("alice", {"jobs", "list"})["jobs"];
+  ASSERT_EQ(jobs.size(), 5);
+  EXPECT_EQ(result_of(jobs[1]["job"])["outputs"]["total"], 39.5);
+  EXPECT_EQ(result_of(jobs[2]["job"])["rows"], 6);
+  EXPECT_NEAR(result_of(jobs[3]["job"])["predictions"][0], 21, 1e-4);
+  daemons.approve(jobs[4]["job"]);
+  EXPECT_EQ(result_of(jobs[4]["job"])["columns"]["y"]["mean"], 8);
+
+  const std::string again = daemons.submit("alice", {(sample / "total.job").string()});
+  EXPECT_EQ(result_of(again)["outputs"]["total"], 39.5);
+  EXPECT_NEAR(daemons.json("alice", {"predict", "lab:new", "--model", "line"})["predictions"][0], 21, 1e-4);
+  EXPECT_EQ(daemons.json("lab", {"contributors", "list"})["contributors"][0]["name"], "phone");
+  EXPECT_EQ(daemons.json("lab", {"audit"})["entries"][0]["event"], "enrolled");
 }
 
 // The clinic's store goes back to before the second upload.

@@ -79,6 +79,17 @@ TEST_F(Tables, ARuleStopsAtTooFewMatchesAndAtAColumnThatTurnsToText) {
   EXPECT_THAT(daemons.run("alice", train), ends_with(1, "has not approved"));
 }
 
+TEST_F(Tables, ARulesLeastGroupHoldsOnBothSidesOfAHoldout) {
+  for (const auto& [holdout, allowed] : {std::pair{"0.2", false}, {"0.8", false}, {"0.5", true}}) {
+    const Words train{"train",  "clinic:staff", "--label", "years",     "--model",
+                      "linear", "--columns",    "x",       "--holdout", holdout};
+    daemons.add("clinic", "staff", "x,years\n1,2\n2,4\n3,7\n4,8\n5,9\n6,13\n");
+    daemons.approve(job_for(train), rule("3"));
+    EXPECT_THAT(daemons.run("alice", train),
+                ends_with(allowed ? 0 : 1, allowed ? "" : "only 1 different rows"));
+  }
+}
+
 TEST_F(Tables, KeysReachOnlyTheirOwnOperator) {
   const auto finished = [&](const Words& command) {
     const std::string job = daemons.submit("alice", command);

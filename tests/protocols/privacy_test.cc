@@ -1,3 +1,4 @@
+#include "mpc/core/bit_packing.h"
 #include "mpc/protocols/exp2.h"
 #include "mpc/protocols/log2.h"
 #include "mpc/protocols/multiply.h"
@@ -142,6 +143,36 @@ TEST(FrozenView, LowBitsAreHidden) {
   const FrozenView view(
       [](Channel c, RandomStream& in) { return discard(low_bits(c, secret<u64>(c, in), 64)); });
   EXPECT_TRUE(view.hides_everything());
+}
+
+template <Word W>
+Task<void> send_zeros(Channel channel, int bits) {
+  channel.transfer(Role::a, Role::b, filled<W>(2 * lane_block + 3, 0), bits);
+  co_await channel.round();
+}
+
+// From `lane_block` words on, pads are cut from narrower draws and packed in lanes. Over 64 keys,
+// no bit of the message may be constant, or follow another bit.
+TEST(LongMessages, HaveAFreshPadOnEveryBit) {
+  for (const int bits : {1, 7, 16, 17, 32, 33, 63, 64, 65, 128}) {
+    std::vector<u64> histories((2 * lane_block + 3) * bits);
+    for (std::uint64_t seed = 0; seed < 64; ++seed) {
+      ThreeParties parties(seed);
+      parties.schedule([&](Scheduler& scheduler) {
+        scheduler.spawn([&](Channel c) {
+          return bits <= 64 ? send_zeros<u64>(c, bits) : send_zeros<u128>(c, bits);
+        });
+      });
+      const Wiretap::Frame& frame = parties.wiretap().frames(1, 2).at(0);
+      for (std::size_t i = 0; i < histories.size(); ++i) {
+        histories[i] |= (static_cast<u64>(frame.at(i / 8)) >> (i % 8) & 1) << seed;
+      }
+    }
+    histories.push_back(0);
+    for (u64& history : histories) history = std::min(history, ~history);
+    std::ranges::sort(histories);
+    EXPECT_TRUE(std::ranges::adjacent_find(histories) == histories.end()) << bits;
+  }
 }
 
 TEST(FrozenView, NoticesAnOpening) {

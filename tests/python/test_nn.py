@@ -130,3 +130,18 @@ def test_losses_and_metrics_against_scikit_learn(s):
     assert s.reveal(tc.mean_normalize(x)) == pytest.approx(expected, abs=1e-3)
     with pytest.raises(tc.ShapeError):
         nn.MSELoss()(x[:, None], x)
+
+
+def test_an_unknown_words_id_is_no_row_of_an_embedding(s):
+    weight = s.share([[0.0, 1], [2, 3], [4, 5]])
+    assert s.reveal(nn.functional.embedding(s.share([[2, 0]]), weight)).tolist() == [
+        [[4, 5], [0, 1]]
+    ]
+    with pytest.raises(tc.RangeError):
+        s.reveal(nn.functional.embedding(s.share([-1, 0]), weight))
+
+
+def test_a_grus_parameters_come_in_pytorchs_order():
+    kinds = ["weight_ih", "weight_hh", "bias_ih", "bias_hh"]
+    names = [name for name, _ in nn.GRU(2, 3, num_layers=2).named_parameters()]
+    assert names == [f"{kind}_l{layer}" for layer in range(2) for kind in kinds]

@@ -168,12 +168,17 @@ def test_simulate_parties_finds_a_party_that_touches_anothers_data():
 def test_a_job_runs_on_daemons(daemons):
     daemons.add(2, "outcomes", ROOT / "examples/diabetes/registry.csv")
     y = tc.input("y", (442, 1), owner=2)
-    job = tc.Job("mean").feed(y, "party2:outcomes").run(tc.Program("mean").reveal("mean", y.mean()))
+    program = tc.Program("mean").reveal("mean", y.mean()).reveal("high", y[:2, 0] > 100)
+    program.reveal("public", tc.constant([1, 2]) > 1)
+    job = tc.Job("mean").feed(y, "party2:outcomes").run(program)
     with tc.Session.connect(daemons.client) as s:
         assert s.datasets() == {
             "party2:outcomes": tc.Dataset("file", 2, (442, 1), ("progression",), ())
         }
-        assert s.wait(s.submit(job))["mean"] == pytest.approx(152.1335, abs=1e-3)
+        results = s.wait(s.submit(job))
+    assert results["mean"] == pytest.approx(152.1335, abs=1e-3)
+    assert (~results["high"]).tolist() == [False, True]
+    assert (~results["public"]).tolist() == [True, False]
 
 
 def test_other_threads_run_during_a_run_and_cannot_share_its_session(s):

@@ -79,6 +79,13 @@ def test_filters_and_computed_columns(tables):
     assert s.reveal(staff[staff["age"] > 99]).empty
 
 
+def test_a_string_is_one_text_and_not_its_letters(tables):
+    s, staff, _ = tables
+    assert s.reveal(staff[staff["id"].isin("g7")])["id"].tolist() == ["g7"]
+    assert tc.text_keys("abc").tolist() == tc.text_keys(["abc"]).tolist()
+    assert len(tc.Dictionary("abc")) == 1
+
+
 @pytest.mark.parametrize("how", ["inner", "left"])
 def test_joins_match_no_missing_key(tables, how):
     s, staff, pay = tables

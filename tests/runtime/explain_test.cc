@@ -8,6 +8,8 @@
 #include "bench/workloads.h"
 #include "mpc/graph/intervals.h"
 #include "mpc/ops/builtin.h"
+#include "mpc/runtime/inspect/schedule.h"
+#include "mpc/runtime/planner/planner.h"
 #include "mpc/runtime/simulation.h"
 #include "support/errors.h"
 #include "tercet/tercet.h"
@@ -218,7 +220,7 @@ TEST(Explain, PrintsALongProgramOnOneScreen) {
   EXPECT_THAT(text, AllOf(HasSubstr("mpc_elementwise_mul (x300)"), Not(HasSubstr("mpc_reshape"))));
 }
 
-TEST(Explain, EstimatesPeakMemoryWithinAFifth) {
+TEST(Explain, EstimatesThePeakMemoryOfTensorsWithinAFifth) {
   using Formula = Tensor (*)(const Tensor&, const Tensor&);
   const std::vector<std::pair<Bounds, Formula>> cases{
       {{-8, 8}, [](const Tensor& x, const Tensor& y) { return x * y; }},
@@ -236,16 +238,19 @@ TEST(Explain, EstimatesPeakMemoryWithinAFifth) {
     const Tensor x = fed(session, "x", {500'000}, 0.5, {.owner = 0, .bounds = bounds});
     const Tensor y = fed(session, "y", {500'000}, 0.5, {.owner = 1, .bounds = bounds});
     const Program program = Program("p").reveal("z", formula(x, y));
-    const Explanation explanation = program.explain();
-    for (const std::int64_t extra : {explanation.sharing.peak_memory, std::int64_t{0}}) {
-      session.run(program);
-      double most = 0;
-      for (const auto& pool : pools) {
-        most = std::max(most, static_cast<double>(pool->take_high_water()));
-      }
-      EXPECT_NEAR(static_cast<double>(explanation.fast.peak_memory + extra), most, 0.2 * most)
-          << explanation;
+    session.run(program);  // Shares the inputs.
+    for (const auto& pool : pools) pool->take_high_water();
+    session.run(program);
+    double most = 0;
+    for (const auto& pool : pools) {
+      most = std::max(most, static_cast<double>(pool->take_high_water()));
     }
+    // A simulation has no links.
+    const Plan plan = make_plan(Graph(program), Strategy::fast);
+    const std::int64_t links = link_memory(schedule_of(plan, {}, default_in_flight));
+    const Explanation explanation = program.explain();
+    EXPECT_NEAR(static_cast<double>(explanation.fast.peak_memory - links), most, 0.2 * most)
+        << explanation;
   }
 }
 

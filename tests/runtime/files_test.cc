@@ -241,6 +241,26 @@ TEST_F(Checkpoints, AnotherModelIsRefusedWithBothTypesAndNothingIsLoaded) {
   model.expect_steps(session_, 0);
 }
 
+TEST_F(Checkpoints, ASecretLoadsOnlyWithinTheBoundsThatItWasSavedWith) {
+  const Tensor zeros = constant(Array({2}, {0, 0}));
+  const auto bounded = [&](const Bounds& bounds) {
+    return state("w", zeros, {.anonymous = true, .bounds = bounds});
+  };
+  session_.save(path_,
+                {{{"free", state("free", constant(Array({2}, {3, -3})))},
+                  {"held", state("held", constant(Array({2}, {3, -3})), {.bounds = {-4, 4}})}}});
+  for (const char* name : {"free", "held"}) {
+    const StateDict narrow{{name, bounded({-1, 1})}};
+    EXPECT_THAT([&] { session_.load(path_, {narrow}); },
+                fails_with<InputError>(name, "outside the bounds"));
+  }
+  for (const Bounds& bounds : {Bounds(-4, 4), Bounds(-4, 9), Bounds()}) {
+    const Tensor w = bounded(bounds);
+    session_.load(path_, {{{"held", w}}});
+    EXPECT_THAT(session_.reveal(w).values(), ElementsAre(3, -3));
+  }
+}
+
 TEST_F(Checkpoints, ABadFileIsRefusedByNameAtAllThree) {
   save_after(1, at("other"));
   save_after(1, path_);

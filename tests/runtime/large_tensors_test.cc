@@ -4,6 +4,7 @@
 #include <random>
 
 #include "mpc/protocols/chunks.h"
+#include "mpc/runtime/inspect/schedule.h"
 #include "mpc/runtime/planner/planner.h"
 #include "mpc/runtime/simulation.h"
 #include "tercet/autograd.h"
@@ -50,6 +51,19 @@ TEST(Fusion, ASumOfSquaresMakesNoLargeValue) {
   session.feed(x, left);
   session.feed(y, right);
   EXPECT_EQ(session.run(program).at("z").integers()[0], expected);
+}
+
+// Each square takes 46 bits, so only about 2^16 fit in one sum.
+TEST(Fusion, NorDoesOneWhoseTotalOutgrowsTheRing) {
+  const Tensor x = input("x", {200'001}, {.owner = 0, .bounds = {-128, 128}});
+  const Program program = Program("p").reveal("z", sum(square(x)));
+  EXPECT_EQ(large_steps(program), 0);
+
+  std::vector<double> values(200'001, -128);
+  values.back() = 0.5;
+  Session session = Session::simulate();
+  session.feed(x, values);
+  EXPECT_NEAR(session.run(program).at("z").item(), 200'000.0 * 128 * 128 + 0.25, 1e-3);
 }
 
 TEST(Fusion, ViewsAndSharedValuesGiveWhatTheyDoInTheClear) {
@@ -101,7 +115,8 @@ TEST(Fusion, ALongProgramDoesNotHoldAllItsConstants) {
   const auto memory_of = [](int depth) {
     Tensor x = small_input("x", {100'000}, Kind::real);
     for (int i = 0; i < depth; ++i) x = tanh(x) * 9 + 0.5;
-    return Program("p").reveal("z", x).explain().fast.peak_memory;
+    const Plan plan = make_plan(Graph(Program("p").reveal("z", x)), Strategy::fast);
+    return peak_memory(plan, schedule_of(plan, {}, default_in_flight));
   };
   EXPECT_EQ(memory_of(30), memory_of(3));
 }
@@ -123,6 +138,20 @@ TEST(Pacing, AddsNoRoundToWhatExplainSays) {
   const Cost cost = session.run(program).cost();
   EXPECT_EQ(cost.rounds, program.explain().fast.rounds);
   EXPECT_EQ(cost.bytes, program.explain().fast.bytes);
+}
+
+TEST(Pacing, StartsFewerChunksOfAProtocolThatSendsMore) {
+  const Tensor x = small_input("x", {1 << 22});
+  const auto burst_of = [](const Tensor& result) {
+    const Plan plan = make_plan(Graph(Program("p").reveal("z", result)), Strategy::fast);
+    std::int64_t burst = 0;
+    for (const Schedule::Entry& entry : schedule_of(plan, {}, 4 << 20).steps) {
+      burst = std::max(burst, entry.cost.burst);
+    }
+    return burst;
+  };
+  EXPECT_NEAR(burst_of(x * x), 4 << 20, 1 << 19);
+  EXPECT_NEAR(burst_of(sigmoid(x * 0.9)), 4 << 20, 1 << 20);
 }
 
 TEST(Pacing, KeepsTheScratchOfAProtocolFromGrowingWithItsSize) {

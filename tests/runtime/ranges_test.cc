@@ -242,5 +242,20 @@ TEST(Sketch, EachOfItsFourPartsMissesAtMostOneTimeIn64AndIndependently) {
   }
 }
 
+// With 8 fraction bits, 0.999 is held as 1.
+TEST_F(Ranges, AStatesBoundsMustHoldACoarserValueOnceRounded) {
+  const Bounds bounds{-0.999, 0.999};
+  const Tensor x = input("x", {}, {.owner = 0, .bounds = bounds, .fraction_bits = 8});
+  const Tensor fine = state("w", constant(0.0), {.bounds = bounds});
+  EXPECT_THAT([&] { Program("p").update(fine, x); },
+              fails_with<InputError>("[-1, 1] once rounded"));
+  const StateOptions finer{.fraction_bits = 16, .bounds = bounds};
+  EXPECT_THAT([&] { state("w", x, finer); }, fails_with<InputError>("once rounded"));
+
+  Session session = Session::simulate();
+  session.feed(x, 0.999);
+  EXPECT_EQ(session.reveal(relu(state("w", x, {.bounds = bounds}))).item(), 1);
+}
+
 }  // namespace
 }  // namespace mpc::testing

@@ -33,10 +33,24 @@ std::int64_t kept_memory(const Graph& graph, Source source) {
   return bytes;
 }
 
-// What a run has before its first step: the handshake, the shares kept, and a frame for each peer.
+// Measured, for a node or a step, with the copies that parsing and planning make.
+constexpr std::int64_t record_memory = 768;
+
+std::int64_t graph_memory(const Graph& graph) {
+  std::int64_t bytes = record_memory * std::ssize(graph.nodes());
+  for (const Tensor& tensor : graph.nodes()) {
+    for (const auto& [key, attribute] : tensor.node()->attributes) {
+      if (const auto* values = std::get_if<Array>(&attribute)) bytes += 8 * values->size();
+    }
+  }
+  return bytes;
+}
+
+// What a run has before its first step: the handshake, the graph, the shares kept, and a frame for
+// each peer.
 Forecast baseline(const Graph& graph) {
   Forecast forecast{.rounds = handshake_rounds,
-                    .peak_memory = kept_memory(graph, Source::input) +
+                    .peak_memory = graph_memory(graph) + kept_memory(graph, Source::input) +
                                    kept_memory(graph, Source::state) +
                                    2 * static_cast<std::int64_t>(max_frame_bytes)};
   for (const Party party : all_parties) {
@@ -47,7 +61,8 @@ Forecast baseline(const Graph& graph) {
 
 Forecast forecast_of(const Forecast& base, const Plan& plan, const Schedule& schedule) {
   return {base.rounds + schedule.whole.rounds, base.bytes + schedule.whole.bytes,
-          base.peak_memory + peak_memory(plan, schedule)};
+          base.peak_memory + record_memory * std::ssize(plan.steps) + peak_memory(plan, schedule) +
+              link_memory(schedule)};
 }
 
 Explanation::Mode mode_of(const Safety& safety) {
@@ -93,8 +108,8 @@ void explain_inputs(const Graph& graph, const Forecast& base, Explanation& expla
   for (Explanation::Input& listed : explanation.inputs) {
     if (listed.owner) listed.bytes = schedule.steps[std::exchange(sharing, sharing + 2)].cost.bytes;
   }
-  const std::int64_t peak =
-      base.peak_memory - kept_memory(graph, Source::input) + peak_memory(plan, schedule);
+  const std::int64_t peak = base.peak_memory - kept_memory(graph, Source::input) +
+                            peak_memory(plan, schedule) + link_memory(schedule);
   explanation.sharing = {schedule.whole.rounds, schedule.whole.bytes,
                          std::max<std::int64_t>(peak - explanation.fast.peak_memory, 0)};
 }
@@ -109,16 +124,13 @@ std::vector<Opening> openings_of(const Program& program, bool guarded, bool has_
   }
   const std::vector<Party> everyone(all_parties.begin(), all_parties.end());
   if (guarded) {
-    openings.push_back({Opening::What::guard_flag, "whether the range guard tripped", everyone});
+    openings.push_back({Opening::What::guard_flag, guard_opening, everyone});
   }
   // A trip repeats the run under the exact plan, so guards bring checks with them.
   if (has_verdict) {
-    openings.push_back(
-        {Opening::What::failed_check, "which range check failed first, if any", everyone});
+    openings.push_back({Opening::What::failed_check, check_opening, everyone});
   }
-  if (sorts)
-    openings.push_back(
-        {Opening::What::shuffled_order, "the order of shuffled rows, which is random", everyone});
+  if (sorts) openings.push_back({Opening::What::shuffled_order, sort_opening, everyone});
   return openings;
 }
 

@@ -23,6 +23,11 @@ struct Outlook {
 };
 Outlook outlook_of(const Graph& graph, std::size_t in_flight = default_in_flight);
 
+// The names of the openings that are no output.
+inline constexpr const char* guard_opening = "whether the range guard tripped";
+inline constexpr const char* check_opening = "which range check failed first, if any";
+inline constexpr const char* sort_opening = "the order of shuffled rows, which is random";
+
 /// The program's outputs, and what the verdict and the sorts of its plan reveal.
 std::vector<Explanation::Opening> openings_of(const Program& program, bool guarded,
                                               bool has_verdict, bool sorts);

@@ -42,13 +42,14 @@ void require_countable(const Plan& plan) {
 
 Schedule schedule_of(const Plan& plan, const GraphLimits& limits, std::size_t in_flight) {
   require_countable(plan);
-  Rehearser rehearser(plan, limits.rehearsed, in_flight);
+  Rehearser rehearser(plan, limits.rehearsed);
   Schedule schedule{.steps = std::vector<Schedule::Entry>(plan.steps.size())};
   const auto place = [&](bool openings, std::int64_t earliest) {
     for (Slot slot = 0; slot < plan.steps.size(); ++slot) {
       const Step& step = plan.steps[slot];
       if ((step.phase == Phase::opening) != openings) continue;
-      Schedule::Entry& entry = schedule.steps[slot] = {rehearser.rehearse(step), earliest};
+      Schedule::Entry& entry =
+          schedule.steps[slot] = {rehearser.rehearse(step, in_flight), earliest};
       for (const Slot input : step.inputs) {
         entry.start = std::max(entry.start, schedule.steps[input].end());
       }
@@ -97,6 +98,20 @@ std::int64_t peak_memory(const Plan& plan, const Schedule& schedule) {
     peak = std::max(peak, values + scratch[moment]);
   }
   return peak;
+}
+
+std::int64_t link_memory(const Schedule& schedule) {
+  // gRPC's buffers for reading and writing grow to about this on a busy link.
+  constexpr std::int64_t buffers = std::int64_t{14} << 20;
+  // Two passes are under way, in both directions, as plain and as encrypted bytes.
+  constexpr std::int64_t copies = 8;
+  std::vector<std::int64_t> bursts(static_cast<std::size_t>(schedule.whole.rounds) + 1);
+  for (const Schedule::Entry& entry : schedule.steps) {
+    for (std::int64_t round = entry.start; round < entry.end(); ++round) {
+      bursts[round] += entry.cost.burst;
+    }
+  }
+  return std::min(buffers + copies * std::ranges::max(bursts), 2 * schedule.whole.bytes);
 }
 
 }  // namespace mpc

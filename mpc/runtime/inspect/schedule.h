@@ -4,8 +4,8 @@
 #include <vector>
 
 #include "mpc/graph/limits.h"
-#include "mpc/runtime/inspect/rehearsal.h"
 #include "mpc/runtime/planner/plan.h"
+#include "mpc/runtime/planner/rehearsal.h"
 
 namespace mpc {
 
@@ -38,5 +38,8 @@ std::int64_t memory_for(const Storage& storage);
 
 /// The most bytes that a party holds at once, beyond the shares of inputs and states.
 std::int64_t peak_memory(const Plan& plan, const Schedule& schedule);
+
+/// The bytes that gRPC and TLS hold for a party's links at their busiest.
+std::int64_t link_memory(const Schedule& schedule);
 
 }  // namespace mpc

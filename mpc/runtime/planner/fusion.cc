@@ -111,8 +111,10 @@ Value chunk_of(const Value& whole, std::size_t start, std::size_t count) {
 
 }  // namespace
 
-void fuse_steps(Plan& plan) {
-  for (const auto& [head, group] : find_groups(plan)) add_prelude(plan, head, group);
+bool fuse_steps(Plan& plan) {
+  const std::map<Slot, FusedGroup> groups = find_groups(plan);
+  for (const auto& [head, group] : groups) add_prelude(plan, head, group);
+  return !groups.empty();
 }
 
 std::vector<Storage> operand_storage(const Plan& plan, const Step& step) {
@@ -155,7 +157,7 @@ Value run_local_step(const Step& step, LocalContext context, std::span<const Val
   if (!step.prelude) return step.local(context, inputs);
   const std::size_t size = step.prelude->storage.front().size;
   const std::size_t chunks = (size + chunk_elements - 1) / chunk_elements;
-  const bool totals = step.reach == Reach::total;
+  const bool totals = step.reach != Reach::same_element;
   Value whole;
   const auto run_chunk = [&](std::size_t i) {
     const std::size_t start = i * chunk_elements;
@@ -166,7 +168,7 @@ Value run_local_step(const Step& step, LocalContext context, std::span<const Val
   };
   run_chunk(0);  // Which allocates the whole.
   Workers::in_parallel(chunks - 1, [&](std::size_t i) { run_chunk(i + 1); });
-  return totals ? step.local(context, {&whole, 1}) : whole;
+  return step.reach == Reach::total ? step.local(context, {&whole, 1}) : whole;
 }
 
 }  // namespace mpc

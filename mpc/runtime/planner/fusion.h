@@ -20,8 +20,9 @@ struct Prelude {
   std::vector<Storage> storage;
 };
 
-/// Gives steps their preludes. Those that moved remain in the plan, with no users.
-void fuse_steps(Plan& plan);
+/// Gives steps their preludes. Those that moved remain in the plan, with no users. Returns whether
+/// any did.
+bool fuse_steps(Plan& plan);
 
 /// How the values that a step itself works on are held.
 std::vector<Storage> operand_storage(const Plan& plan, const Step& step);

@@ -3,6 +3,7 @@
 
 #include "mpc/core/encoding.h"
 #include "mpc/graph/intervals.h"
+#include "mpc/protocols/chunks.h"
 #include "mpc/runtime/planner/local_steps.h"
 #include "mpc/runtime/planner/lowerer.h"
 
@@ -182,16 +183,27 @@ Wire Lowerer::prefix_sums(Wire x, const Shape& shape, std::int64_t axis, bool re
 
 // Sums blocks that fit, so that only their totals are truncated or widened.
 Wire Lowerer::sum_in_blocks(Wire x, const Shape& shape, const Ints& axes) {
+  WireInfo info = wires_[x];
+  const std::int64_t results = reduced_shape(shape, axes, true).size();
+  // The steps that make x can then fuse with its sum.
+  if (results == 1 && info.size > chunk_elements &&
+      longest_block(info) >= least_block * chunk_elements) {
+    const std::size_t chunks = (info.size + chunk_elements - 1) / chunk_elements;
+    info = summed(info, chunk_elements);
+    info.size = chunks;
+    return sum(wires_.define(info, steps::chunk_totals(info.slot)),
+               {static_cast<std::int64_t>(chunks)}, {0});
+  }
+
   const std::vector<bool> reduced = axis_flags(shape, axes);
   Ints order;
   for (std::int64_t axis = 0; axis < shape.rank(); ++axis) {
     if (!reduced[axis]) order.push_back(axis);
   }
   order.insert(order.end(), axes.begin(), axes.end());
-  WireInfo info = wires_[x];
-  wires_.emit(info, steps::gather(info.slot, transposed_view(shape, order)));
+  if (!std::ranges::is_sorted(order))
+    wires_.emit(info, steps::gather(info.slot, transposed_view(shape, order)));
 
-  const std::int64_t results = reduced_shape(shape, axes, true).size();
   const std::int64_t terms = shape.size() / results;
   const auto block = static_cast<std::int64_t>(longest_block(info));
   const std::int64_t blocks = (terms + block - 1) / block;

@@ -8,12 +8,25 @@
 #include "mpc/core/encoding.h"
 #include "mpc/graph/op_def.h"
 #include "mpc/ops/cleartext.h"
+#include "mpc/protocols/chunks.h"
 #include "mpc/protocols/sharing.h"
 #include "mpc/protocols/sketch.h"
 #include "mpc/runtime/planner/visit_shares.h"
 
 namespace mpc::steps {
 namespace {
+
+template <Word W>
+Buffer<W> sums_of_blocks(const Buffer<W>& words, std::size_t run, std::size_t block) {
+  const std::size_t blocks = (run + block - 1) / block;
+  Buffer<W> sums(words.size() / run * blocks);
+  for (std::size_t i = 0; i < sums.size(); ++i) {
+    const std::size_t start = i % blocks * block;
+    const Buffer<W> part = words.slice(i / blocks * run + start, std::min(block, run - start));
+    sums[i] = std::accumulate(part.begin(), part.end(), W{0});
+  }
+  return sums;
+}
 
 // A linear function of buffers, applied to each component of the one input.
 template <class Fn>
@@ -306,16 +319,15 @@ Step total(Slot x) {
 }
 
 Step block_sums(Slot x, std::size_t run, std::size_t block) {
-  return linear(fmt::format("sums of {}", block), x, [=]<Word W>(const Buffer<W>& words) {
-    const std::size_t blocks = (run + block - 1) / block;
-    Buffer<W> sums(words.size() / run * blocks);
-    for (std::size_t i = 0; i < sums.size(); ++i) {
-      const std::size_t start = i % blocks * block;
-      const Buffer<W> part = words.slice(i / blocks * run + start, std::min(block, run - start));
-      sums[i] = std::accumulate(part.begin(), part.end(), W{0});
-    }
-    return sums;
-  });
+  return linear(fmt::format("sums of {}", block), x,
+                [=](const auto& words) { return sums_of_blocks(words, run, block); });
+}
+
+Step chunk_totals(Slot x) {
+  const auto add_up = [](const auto& words) {
+    return sums_of_blocks(words, words.size(), chunk_elements);
+  };
+  return reaching(Reach::chunk_totals, linear("chunk totals", x, add_up));
 }
 
 Step prefix_sums(Slot x, const Shape& shape, std::int64_t axis, bool reverse) {

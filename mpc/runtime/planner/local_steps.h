@@ -60,6 +60,8 @@ Step interleave(std::vector<Slot> parts, std::size_t blocks);
 Step total(Slot x);
 /// Cuts each `run` elements into blocks of `block`, the last perhaps short, and sums each block.
 Step block_sums(Slot x, std::size_t run, std::size_t block);
+/// The sum of each chunk.
+Step chunk_totals(Slot x);
 Step prefix_sums(Slot x, const Shape& shape, std::int64_t axis, bool reverse);
 /// The range guard's buckets, of 64-bit replicated shares.
 Step sketch(Slot x);

@@ -71,14 +71,16 @@ struct Movement {
 enum class Reach : std::uint8_t {
   any,
   same_element,
-  total,  ///< It adds up all of them.
+  total,         ///< It adds up all of them.
+  chunk_totals,  ///< It adds up each chunk of them.
 };
 
 struct Prelude;
 
 /// One of `loads`, `local`, `protocol` and `movement` is set, or else both of the last two.
 struct Step {
-  /// What it does, with every constant. Part of the plan's digest.
+  /// What it does. Part of the plan's digest. Protocols of one name cost the same, but for
+  /// openings.
   std::string name;
   std::vector<Slot> inputs{};
   /// Its node is an input, a state or a coin, and it loads that.
@@ -92,6 +94,8 @@ struct Step {
   /// Works element by element, and is given one chunk of each input at a time; an input of one
   /// element goes whole to every chunk. Its traffic depends on the chunk's size alone.
   std::function<Task<Value>(Channel channel, const std::vector<Value>& chunk)> protocol{};
+  /// What the three send in all for one element, if there are enough chunks to pace them.
+  std::size_t element_bytes = 0;
   std::optional<Movement> movement{};
   Phase phase = Phase::secret;
   Storage result{};

@@ -11,6 +11,7 @@
 #include "mpc/runtime/planner/local_steps.h"
 #include "mpc/runtime/planner/lowerer.h"
 #include "mpc/runtime/planner/protocol_steps.h"
+#include "mpc/runtime/planner/rehearsal.h"
 
 namespace mpc {
 namespace {
@@ -132,6 +133,7 @@ class Planner {
 void sort_steps(Plan& plan) {
   std::vector<std::optional<Slot>> moved(plan.steps.size());
   std::vector<Step> kept;
+  kept.reserve(plan.steps.size());
   const auto keep = [&](Slot& root) {
     std::vector<std::pair<Slot, std::size_t>> stack{{root, 0}};
     while (!stack.empty()) {
@@ -174,8 +176,9 @@ Digest digest_of(const Graph& graph, const Plan& plan) {
 Plan make_plan(const Graph& graph, Strategy strategy) {
   Plan plan = Planner(graph, strategy).plan();
   sort_steps(plan);
-  fuse_steps(plan);
-  sort_steps(plan);
+  if (fuse_steps(plan)) sort_steps(plan);
+  Rehearser rehearser(plan, graph.limits().rehearsed);
+  for (Step& step : plan.steps) step.element_bytes = rehearser.element_bytes(step);
   plan.digest = digest_of(graph, plan);
   return plan;
 }

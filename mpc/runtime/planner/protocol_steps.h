@@ -38,7 +38,7 @@ Step permute(Slot order, Slot x, std::size_t rows, std::size_t size, bool revers
 
 /// The encoded values at each recipient.
 Step reveal(Slot x, std::vector<Party> recipients);
-/// A masked summand at each party, for the caller.
+/// Freshly masked shares, for the caller. The parties send each other nothing.
 Step reveal_to_caller(Slot x);
 
 }  // namespace mpc::steps

@@ -15,7 +15,8 @@
 namespace mpc {
 
 inline constexpr const char* ask_method = "/tercet.v1.Daemon/Ask";
-/// Raise it with any change to daemon.proto that an older peer or client could misread.
+/// Raise it with any change to daemon.proto or party.proto that an older peer or client could
+/// misread.
 inline constexpr std::uint32_t daemon_protocol_version = 1;
 
 /// 16 random hexadecimal digits.

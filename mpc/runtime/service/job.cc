@@ -170,7 +170,9 @@ v1::Work read_job_file(const std::string& path) {
                      " is over 64 MiB, the limit of a job; make its large constants datasets");
   }
   v1::JobFile message;
-  if (!message.ParseFromIstream(&file) || message.kind_case() == v1::JobFile::KIND_NOT_SET) {
+  // A later release may add kinds.
+  if (!message.ParseFromIstream(&file) || (message.kind_case() == v1::JobFile::KIND_NOT_SET &&
+                                           message.format_version() <= format_version)) {
     throw InputError(path + " is not a job file; write one with mpc::Job::write");
   }
   if (message.format_version() != format_version) {
@@ -195,8 +197,8 @@ std::string submit_if_approved(Session& session, const Job& job) {
 
 std::string Session::submit(const Job& job) { return job.impl().submit(*this, false); }
 
-Results Session::wait(const std::string& job) {
-  DaemonClient& daemons = daemons_of(*this);
+JobResults await_job(Session& session, const std::string& job) {
+  DaemonClient& daemons = daemons_of(session);
   v1::Question fetch;
   fetch.set_fetch(job);
   std::vector<v1::Answer> answers;
@@ -211,7 +213,11 @@ Results Session::wait(const std::string& job) {
   std::vector<v1::Result> results;
   results.reserve(answers.size());
   for (const v1::Answer& answer : answers) results.push_back(answer.for_caller());
-  JobResults opened = open_results(results);
+  return open_results(results);
+}
+
+Results Session::wait(const std::string& job) {
+  JobResults opened = await_job(*this, job);
   return {std::move(opened.outputs), opened.cost};
 }
 

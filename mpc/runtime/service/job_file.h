@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "mpc/runtime/service/job_results.h"
 #include "tercet/session.h"
 #include "tercet/v1/daemon.pb.h"
 
@@ -15,5 +16,7 @@ tercet::v1::Work read_job_file(const std::string& path);
 Job job_of_round(const tercet::v1::Round& round);
 /// `Session::submit`, but a job that lacks approval is refused with the command that grants it.
 std::string submit_if_approved(Session& session, const Job& job);
+/// `Session::wait`, with all that is known of the results.
+JobResults await_job(Session& session, const std::string& job);
 
 }  // namespace mpc

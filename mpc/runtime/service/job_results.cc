@@ -8,6 +8,7 @@
 #include <set>
 #include <thread>
 
+#include "mpc/graph/serialize.h"
 #include "mpc/runtime/outsider.h"
 #include "mpc/runtime/service/bundle.h"
 #include "mpc/runtime/service/party_wire.h"
@@ -177,10 +178,16 @@ JobResults open_results(const std::vector<v1::Result>& results) {
       {first.cost().seconds(), first.cost().bytes(), first.cost().rounds(), first.reruns()}};
   for (const v1::Result& result : results) opened.portions.push_back(result.portion());
   std::map<std::string, std::vector<Array>> parts;
+  std::set<std::string> not_bits;
   for (int i = 0; i < first.outputs_size(); ++i) {
     parts[first.outputs(i).name()].push_back(open_output(results, i));
+    if (read_type(first.outputs(i).type()).kind != Kind::bit)
+      not_bits.insert(first.outputs(i).name());
   }
-  for (const auto& [name, arrays] : parts) opened.outputs.emplace(name, joined_arrays(arrays));
+  for (const auto& [name, arrays] : parts) {
+    opened.outputs.emplace(name, joined_arrays(arrays));
+    if (!not_bits.contains(name)) opened.bits.insert(name);
+  }
   return opened;
 }
 

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -44,6 +45,8 @@ struct JobResults {
   std::vector<std::string> portions;
   std::map<std::string, Array> outputs;
   Cost cost;
+  /// The outputs that are bits, which an Array holds as integers.
+  std::set<std::string> bits{};
 };
 
 /// Puts together a caller's three results, or one party's.

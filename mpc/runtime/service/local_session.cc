@@ -6,7 +6,6 @@
 #include <filesystem>
 #include <memory>
 #include <system_error>
-#include <utility>
 
 #include "mpc/network/grpc_transport.h"
 #include "mpc/runtime/service/find_program.h"

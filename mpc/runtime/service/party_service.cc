@@ -7,7 +7,6 @@
 #include <new>
 #include <optional>
 #include <string>
-#include <utility>
 
 #include "mpc/graph/serialize.h"
 #include "mpc/ops/builtin.h"

@@ -13,10 +13,23 @@ namespace v1 = tercet::v1;
 using Columns = v1::Request::Feed::Columns;
 using Failure = v1::Reply::Failure;
 
-static_assert(static_cast<int>(ColumnForm::values) == Columns::VALUES &&
-              static_cast<int>(ColumnForm::mantissas) == Columns::MANTISSAS &&
-              static_cast<int>(ColumnForm::exponents) == Columns::EXPONENTS &&
-              static_cast<int>(ColumnForm::extremes) == Columns::EXTREMES);
+// Job files and the daemons' stores hold these numbers.
+constexpr bool numbered(ColumnForm form, Columns::Form number) {
+  return static_cast<int>(form) == number;
+}
+static_assert(numbered(ColumnForm::values, Columns::VALUES) &&
+              numbered(ColumnForm::mantissas, Columns::MANTISSAS) &&
+              numbered(ColumnForm::exponents, Columns::EXPONENTS) &&
+              numbered(ColumnForm::complete, Columns::COMPLETE) &&
+              numbered(ColumnForm::keys, Columns::KEYS) &&
+              numbered(ColumnForm::distinct_keys, Columns::DISTINCT_KEYS) &&
+              numbered(ColumnForm::repeats, Columns::REPEATS) &&
+              numbered(ColumnForm::firsts, Columns::FIRSTS) &&
+              numbered(ColumnForm::empty_rows, Columns::EMPTY_ROWS) &&
+              numbered(ColumnForm::categories, Columns::CATEGORIES) &&
+              numbered(ColumnForm::guessed_categories, Columns::GUESSED_CATEGORIES) &&
+              numbered(ColumnForm::sums, Columns::SUMS) &&
+              numbered(ColumnForm::extremes, Columns::EXTREMES));
 
 Shape shape_of(const auto& message) {
   return std::vector<std::int64_t>(message.shape().begin(), message.shape().end());

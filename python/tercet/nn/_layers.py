@@ -22,7 +22,10 @@ class _Native(Module):
     """A module of the library. Its states are attributes, such as `weight`."""
 
     def __init__(self, native: _core.Module) -> None:
-        states = {name: Tensor(state) for name, state in native.state_dict().items()}
+        held = native.state_dict()
+        # Optimisers save their own states by the position of each parameter.
+        first = [parameter.name.rpartition("/")[2] for parameter in native.parameters()]
+        states = {name: Tensor(held[name]) for name in [*first, *held]}
         vars(self).update(_native=native, _held=states)
 
     def __getattr__(self, name: str) -> Any:
@@ -36,9 +39,8 @@ class _Native(Module):
         super().__setattr__(name, value)
 
     def _own_states(self) -> Iterator[tuple[str, Tensor, bool]]:
-        # Weights go before their biases, as PyTorch has them.
-        for name in sorted(self._held, key=lambda key: not key.startswith("weight")):
-            yield name, self._held[name], not name.startswith("running_")
+        for name, state in self._held.items():
+            yield name, state, not name.startswith("running_")
         yield from super()._own_states()
 
     def forward(self, input: Operand) -> Any:
@@ -77,9 +79,7 @@ class Conv2d(_Native):
         )
 
 
-class BatchNorm1d(_Native):
-    """Normalises each channel. In training, each run that computes it updates its statistics."""
-
+class _BatchNorm(_Native):
     def __init__(
         self,
         num_features: int,
@@ -95,7 +95,11 @@ class BatchNorm1d(_Native):
         )
 
 
-class BatchNorm2d(BatchNorm1d):
+class BatchNorm1d(_BatchNorm):
+    """Normalises each channel. In training, each run that computes it updates its statistics."""
+
+
+class BatchNorm2d(_BatchNorm):
     """The same for images."""
 
 
@@ -231,17 +235,19 @@ class GELU(Module):
         return functional.gelu(input)
 
 
-class Softmax(Module):
-    """exp(x) over its sum along `dim`."""
-
+class _AlongDim(Module):
     def __init__(self, dim: int) -> None:
         self.dim = dim
+
+
+class Softmax(_AlongDim):
+    """exp(x) over its sum along `dim`."""
 
     def forward(self, input: Operand) -> Tensor:
         return functional.softmax(input, self.dim)
 
 
-class LogSoftmax(Softmax):
+class LogSoftmax(_AlongDim):
     """The logarithm of that."""
 
     def forward(self, input: Operand) -> Tensor:

@@ -12,7 +12,7 @@ from .._elementwise import gelu, one_hot, relu, sigmoid, tanh
 from .._elementwise import log_softmax as _log_softmax
 from .._elementwise import softmax as _softmax
 from .._errors import InputError
-from .._layout import reshape, take
+from .._layout import reshape
 from .._tensor import Operand, Tensor, as_tensor, node
 
 __all__ = [
@@ -91,7 +91,7 @@ def avg_pool2d(
 
 def embedding(input: Operand, weight: Operand) -> Tensor:
     """The row of `weight` for each id."""
-    return take(weight, input, 0)
+    return Tensor(_core.binary("take", node(weight), node(input)))
 
 
 def leaky_relu(input: Operand, negative_slope: float = 0.01) -> Tensor:

@@ -16,6 +16,8 @@ struct Rehearsal {
   std::int64_t bytes = 0;
   /// For each of its rounds, the scratch and the outgoing frames that a party holds as it waits.
   std::vector<std::int64_t> held{};
+  /// About the most that a party sends in one pass of the scheduler.
+  std::int64_t burst = 0;
 
   std::int64_t rounds() const { return std::ssize(held); }
 };
@@ -25,19 +27,20 @@ struct Rehearsal {
 class Rehearser {
  public:
   /// Throws LimitError once it would have run more than `most_elements`.
-  Rehearser(const Plan& plan, std::size_t most_elements, std::size_t in_flight)
-      : plan_(&plan), most_elements_(most_elements), in_flight_(in_flight) {}
+  Rehearser(const Plan& plan, std::size_t most_elements)
+      : plan_(&plan), most_elements_(most_elements) {}
 
-  Rehearsal rehearse(const Step& step);
+  Rehearsal rehearse(const Step& step, std::size_t in_flight);
+  /// For `Step::element_bytes`.
+  std::size_t element_bytes(const Step& step);
 
  private:
-  Rehearsal in_chunks(const Step& step);
+  Rehearsal in_chunks(const Step& step, std::size_t in_flight);
   void spend(std::size_t elements);
   Rehearsal chunk(const Step& step, std::size_t count, Party self);
 
   const Plan* plan_;
   std::size_t most_elements_;
-  std::size_t in_flight_;
   std::size_t elements_ = 0;
   // Long programs repeat a few kinds of step.
   std::map<std::string, Rehearsal> known_;

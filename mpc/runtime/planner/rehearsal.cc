@@ -1,4 +1,4 @@
-#include "mpc/runtime/inspect/rehearsal.h"
+#include "mpc/runtime/planner/rehearsal.h"
 
 #include <fmt/format.h>
 
@@ -21,9 +21,6 @@ class NoPeers final : public Transport {
   explicit NoPeers(Party self) : self_(self) {}
 
   Party self() const override { return self_; }
-  std::string describe(Party party) const override {
-    return "party " + std::to_string(party.number());
-  }
   void send(Party /*to*/, Buffer<std::byte> frame) override { sent_ += std::ssize(frame); }
   void receive(Party /*from*/, std::span<std::byte> into) override {
     std::ranges::fill(into, std::byte{0});
@@ -69,7 +66,9 @@ Rehearsal rehearse_chunk(const Plan& plan, const Step& step, std::size_t count, 
 
   Rehearsal rehearsal;
   scheduler.run([&] {
-    rehearsal.held.push_back(static_cast<std::int64_t>(pool->in_use()) + transport.take_sent());
+    const std::int64_t sent = transport.take_sent();
+    rehearsal.held.push_back(static_cast<std::int64_t>(pool->in_use()) + sent);
+    rehearsal.burst = std::max(rehearsal.burst, sent);
   });
   rehearsal.bytes = scheduler.bytes();
   return rehearsal;
@@ -119,14 +118,21 @@ Rehearsal Rehearser::chunk(const Step& step, std::size_t count, Party self) {
   return known_[key] = rehearse_chunk(*plan_, step, count, self);
 }
 
-Rehearsal Rehearser::rehearse(const Step& step) {
-  Rehearsal level = in_chunks(step);
+std::size_t Rehearser::element_bytes(const Step& step) {
+  const bool may_be_paced = step.result.size > chunks_in(0) * chunk_elements;
+  if (!step.protocol || step.movement || step.phase == Phase::opening || !may_be_paced) return 0;
+  constexpr std::size_t sample = 64;
+  return static_cast<std::size_t>(chunk(step, sample, 0).bytes) / sample;
+}
+
+Rehearsal Rehearser::rehearse(const Step& step, std::size_t in_flight) {
+  Rehearsal level = in_chunks(step, in_flight);
   if (!step.movement) return level;
   // A party holds about as much as the three send to shuffle, and the same again in indices and
   // differences.
   const Movement& movement = *step.movement;
   Rehearsal whole{movement.bytes + movement.levels * level.bytes,
-                  std::vector<std::int64_t>(movement.rounds, 2 * movement.bytes)};
+                  std::vector<std::int64_t>(movement.rounds, 2 * movement.bytes), level.burst};
   for (int i = 0; i < movement.levels; ++i) {
     for (const std::int64_t held : level.held) whole.held.push_back(held + 2 * movement.bytes);
   }
@@ -134,7 +140,7 @@ Rehearsal Rehearser::rehearse(const Step& step) {
   return whole;
 }
 
-Rehearsal Rehearser::in_chunks(const Step& step) {
+Rehearsal Rehearser::in_chunks(const Step& step, std::size_t in_flight) {
   Rehearsal whole;
   if (!step.protocol) return whole;
   const auto add = [&](std::size_t count, std::size_t chunks, Party self) {
@@ -142,6 +148,7 @@ Rehearsal Rehearser::in_chunks(const Step& step) {
     const Rehearsal one = chunk(step, count, self);
     const auto times = static_cast<std::int64_t>(chunks);
     whole.bytes += times * one.bytes;
+    whole.burst += times * one.burst;
     whole.held.resize(std::max(whole.held.size(), one.held.size()));
     for (std::size_t i = 0; i < one.held.size(); ++i) whole.held[i] += times * one.held[i];
   };
@@ -152,10 +159,11 @@ Rehearsal Rehearser::in_chunks(const Step& step) {
   for (const Party party : all_parties) add(chunk_elements, (full + party.number()) / 3, party);
   if (size % chunk_elements > 0 || size == 0) add(size % chunk_elements, 1, 1);
 
-  const std::size_t batch = chunks_in(in_flight_) * chunk_elements;
+  const std::size_t batch = chunks_in(in_flight, step.element_bytes) * chunk_elements;
   if (size > batch) {
-    std::ranges::fill(whole.held, held_when_paced(whole.held, static_cast<double>(batch) /
-                                                                  static_cast<double>(size)));
+    const double share = static_cast<double>(batch) / static_cast<double>(size);
+    std::ranges::fill(whole.held, held_when_paced(whole.held, share));
+    whole.burst = static_cast<std::int64_t>(share * static_cast<double>(whole.bytes) / 3);
   }
   return whole;
 }

@@ -5,15 +5,16 @@
 #include <map>
 #include <string>
 #include <variant>
+#include <vector>
 
-#include "mpc/core/axes.h"
 #include "tercet/array.h"
 #include "tercet/type.h"
 
 namespace mpc {
 
-/// A public setting of a node, such as its axes.
-using Attribute = std::variant<bool, std::int64_t, double, std::string, Ints, Array, Type>;
+/// A public setting of an op, such as its axes.
+using Attribute =
+    std::variant<bool, std::int64_t, double, std::string, std::vector<std::int64_t>, Array, Type>;
 
 /// Ordered by name, so that equal settings digest alike.
 using Attributes = std::map<std::string, Attribute, std::less<>>;
