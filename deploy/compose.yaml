@@ -6,7 +6,7 @@ services:
       context: ..
       dockerfile: deploy/Dockerfile
     restart: unless-stopped
-    # The party stops within 30 s of SIGTERM.
+    # The party stops within 20 s of SIGTERM.
     stop_grace_period: 35s
     ports:
       - "7470:7470"

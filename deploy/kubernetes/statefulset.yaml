@@ -16,7 +16,7 @@ spec:
     spec:
       automountServiceAccountToken: false
       enableServiceLinks: false
-      # The party stops within 30 s of SIGTERM.
+      # The party stops within 20 s of SIGTERM.
       terminationGracePeriodSeconds: 35
       securityContext:
         runAsNonRoot: true

@@ -48,14 +48,6 @@ class Walkthrough {
       if (host == alices_host) continue;
       const std::string table = read_file(TERCET_DIABETES "/" + people[host] + ".csv");
       root_.write(people[host] + "/" + people[host] + ".csv", table);
-      if (host == 2) continue;
-      const Words rows = lines_of(table);
-      for (const auto& [month, first, count] :
-           {std::tuple("january", 0, 100), {"february", 100, 37}}) {
-        std::string text = rows[0] + "\n";
-        for (int i = 1; i <= count; ++i) text += rows.at(first + i) + "\n";
-        root_.write(people[host] + "/" + month + ".csv", text);
-      }
     }
     root_.write("hosts", hosts);
   }
