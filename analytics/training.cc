@@ -64,7 +64,7 @@ TrainingData read_data(Ledger& ledger, const TrainOptions& options,
   if (held > 0 && std::max<std::int64_t>(fewest, 1) < options.least_rows) {
     throw PolicyError(
         fmt::format("--holdout {} may leave only {} different rows to train on or to hold out, and "
-                    "a standing rule asks for {}",
+                    "a standing rule asks for {}; train without --holdout",
                     options.holdout, std::max<std::int64_t>(fewest, 1), options.least_rows));
   }
   table.mantissas = bounded_by_construction(rows.front());

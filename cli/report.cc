@@ -50,9 +50,8 @@ void warn(const std::string& warning) {
 std::string account(const Terminal& terminal, const Cost& cost, const analytics::PartyNames& names,
                     const analytics::Disclosures& learned, bool acts_for_all) {
   std::string text = entry("Time", {fmt::format("{:.2f} s", cost.seconds)});
-  text +=
-      entry("Sent",
-            {fmt::format("{} in {} rounds", format_bytes(cost.bytes), format_count(cost.rounds))});
+  text += entry("Sent", {fmt::format("{} in {} round{}", format_bytes(cost.bytes),
+                                     format_count(cost.rounds), cost.rounds == 1 ? "" : "s")});
   text += '\n' + styled(terminal, Style::bold, "Who learned what") + '\n';
   // A phrase may hold a column's name.
   const auto facts = [](const std::string& whom, std::vector<std::string> phrases) {

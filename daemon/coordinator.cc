@@ -85,7 +85,8 @@ void Coordinator::tend_stranded_jobs(const std::string& problem) {
   for (const v1::Job& job : store_.jobs.open()) {
     // What it last waited for may have happened since.
     const std::string note = fmt::format("waiting for a link: {}", cause.what());
-    if (!job.attached() && job.note().starts_with("waiting for") && job.note() != note) {
+    if (!stopping_ && !job.attached() && job.note().starts_with("waiting for") &&
+        job.note() != note) {
       store_.jobs.edit(job.id(), [&](v1::Job& record) { record.set_note(note); });
     }
     if (!job.attached() || job.running() || now() - job.submitted() < patience_of_the_attached)

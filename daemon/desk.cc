@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
-#include "daemon/datasets.h"
 #include "daemon/digests.h"
 #include "daemon/rounds/privacy_budget.h"
+#include "daemon/uploads.h"
 #include "mpc/graph/serialize.h"
 #include "mpc/runtime/service/party_wire.h"
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <chrono>
 
+#include "daemon/datasets.h"
 #include "daemon/desk.h"
 #include "daemon/revealing.h"
 #include "mpc/runtime/service/party_wire.h"

@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "analytics/recipe.h"
-#include "daemon/datasets.h"
 #include "daemon/store/store.h"
+#include "daemon/uploads.h"
 #include "mpc/runtime/service/job_results.h"
 
 namespace mpc::daemon {

@@ -1,6 +1,6 @@
 #include "daemon/revealing.h"
 
-#include "daemon/datasets.h"
+#include "daemon/uploads.h"
 #include "mpc/graph/serialize.h"
 #include "mpc/runtime/service/party_wire.h"
 #include "mpc/runtime/state_table.h"

@@ -6,11 +6,12 @@
 #include <algorithm>
 
 #include "daemon/caller.h"
-#include "daemon/datasets.h"
 #include "daemon/desk.h"
 #include "daemon/digests.h"
 #include "daemon/exchange.h"
+#include "daemon/uploads.h"
 #include "mpc/core/encoding.h"
+#include "mpc/graph/intervals.h"
 #include "mpc/graph/source.h"
 #include "mpc/io/text_columns.h"
 #include "mpc/runtime/inputs.h"
@@ -183,7 +184,9 @@ void Workspace::load(const CheckpointRequest& request, const v1::Source& model) 
       }
       Held held = unpack(*entry);
       const auto* values = std::get_if<Array>(&held.value);
-      if (values != nullptr && !first_objection(*values, type)) held.type.bounds = type.bounds;
+      const bool fits = values != nullptr ? !first_objection(*values, type)
+                                          : contains(type.bounds, held.type.bounds);
+      if (fits) held.type.bounds = type.bounds;
       if (held.type != type) {
         throw InputError(fmt::format("entry '{}' of the model '{}' is a {}, but the state is a {}",
                                      name, model.name(), to_string(held.type), to_string(type)));

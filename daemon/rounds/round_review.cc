@@ -158,13 +158,16 @@ Review review_round(const v1::Work& work, const std::string& client,
   std::ranges::copy(openings_of(update, {.sorts = sorts}, client, names, true),
                     std::back_inserter(review.openings));
   review.openings.emplace_back("Reveals to everyone: the number of valid contributions");
-  if (streams) review.openings.emplace_back("Reveals to everyone: whose dataset was refused, if any");
+  if (streams)
+    review.openings.emplace_back("Reveals to everyone: whose dataset was refused, if any");
   review.lines.insert(review.lines.end(), review.openings.begin(), review.openings.end());
   for (const Program* program :
        {&stages.initialize, &stages.prepare, &stages.work, &stages.update}) {
     if (!with_listing || (program->outputs().empty() && program->updates().empty())) continue;
     if (program == &stages.work) {
-      review.listing.emplace_back("Each contributor runs the next program in the clear on its own data, whichever owner that names. What it reveals leaves the contributor only as shares");
+      review.listing.emplace_back(
+          "Each contributor runs the next program in the clear on its own data, whichever owner "
+          "that names. What it reveals leaves the contributor only as shares");
     }
     list_ops(federated::graph_of(*program), review.listing);
   }

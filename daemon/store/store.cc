@@ -1,5 +1,4 @@
 #include "daemon/store/store.h"
-#include "mpc/io/atomic_file.h"
 
 #include <fmt/format.h>
 #include <sys/stat.h>
@@ -7,6 +6,8 @@
 #include <array>
 #include <cerrno>
 #include <system_error>
+
+#include "mpc/io/atomic_file.h"
 
 namespace mpc::daemon {
 namespace {

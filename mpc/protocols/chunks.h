@@ -22,7 +22,8 @@ inline constexpr std::size_t product_bytes = 3 * sizeof(u64);
 /// three send `element_bytes` in all for an element. A multiple of three, so that all deal alike.
 constexpr std::size_t chunks_in(std::size_t in_flight, std::size_t element_bytes = product_bytes) {
   const std::size_t each_for_three = std::max(element_bytes, product_bytes) * chunk_elements;
-  return 3 * std::max<std::size_t>((in_flight + each_for_three / 2) / each_for_three, 1);
+  const bool rounds_up = in_flight % each_for_three >= each_for_three / 2;
+  return 3 * std::max<std::size_t>(in_flight / each_for_three + (rounds_up ? 1 : 0), 1);
 }
 
 /// Copies a chunk to `start` in a whole of `size` elements, which the first call allocates.

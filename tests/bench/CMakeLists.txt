@@ -1,2 +1,5 @@
 tercet_test(bench SOURCES measure_test.cc LINKS tercet_bench)
 add_dependencies(bench_test tercet_cli)
+if(TERCET_SANITIZE)
+  target_compile_definitions(bench_test PRIVATE TERCET_SANITIZED)
+endif()

@@ -39,6 +39,20 @@ TEST(Connect, RunsWhatASimulationRuns) {
   CountingJob::expect_right(later.run(loop.finish), 20);
 }
 
+TEST(Connect, LoadsASecretIntoWiderBoundsButNotNarrowerOnes) {
+  const Daemons daemons({.allow_all = true});
+  Session session = daemons.connect();
+  const auto bounded = [](double first, const Bounds& bounds) {
+    return state("w", constant(Array({1}, {first})), {.anonymous = true, .bounds = bounds});
+  };
+  session.save("kept", {{{"w", bounded(3, {-4, 4})}}});
+  const Tensor wide = bounded(0, {-4, 9});
+  session.load("kept", {{{"w", wide}}});
+  EXPECT_EQ(session.reveal(wide).item(), 3);
+  const StateDict narrow{{"w", bounded(0, {-1, 1})}};
+  EXPECT_THAT([&] { session.load("kept", {narrow}); }, fails_with<InputError>("[-1, 1]"));
+}
+
 TEST(Connect, ReadsADatasetAsItsOwnerSaidAndNoOtherWay) {
   const Daemons daemons({.allow_all = true});
   const Words file{daemons.folder().write("doubtful.csv", "a:b\n1,250:3\n"), "--separator", ":",

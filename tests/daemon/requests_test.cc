@@ -2,7 +2,7 @@
 #include <nlohmann/json.hpp>
 
 #include "daemon/counting_job.h"
-#include "daemon/datasets.h"
+#include "daemon/uploads.h"
 #include "mpc/graph/serialize.h"
 #include "mpc/network/config.h"
 #include "mpc/runtime/service/job_file.h"

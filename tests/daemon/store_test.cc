@@ -1,7 +1,7 @@
 #include "daemon/store/store.h"
 
-#include <fstream>
 #include <filesystem>
+#include <fstream>
 #include <nlohmann/json.hpp>
 
 #include "daemon/counting_job.h"
@@ -59,15 +59,17 @@ TEST_F(Stores, OfAnotherPartyKeyOrVersionAreRefused) {
 
 // In them alice has uploaded 1.5, -2 and 40, run total.job once of two approved times, and fitted
 // y = 2x + 1 to points.csv. A standing rule lets her score new.csv, and a `describe` is waiting.
-TEST_F(Stores, OfTheFirstFormatStillOpenWhole) {
+TEST(OldStores, OfTheFirstFormatStillOpenWhole) {
+  Daemons daemons({.start = false});
   const fs::path sample = TERCET_FIRST_STORE;
   for (const std::string& party : party_names) {
-    const PartyConfig own = config(party);
+    const PartyConfig own = load_party_config(daemons.config(party));
     std::ofstream(own.store_key) << read_file(sample / (party + ".key"));
     fs::remove_all(own.store);
     fs::create_directory(own.store);
     fs::copy_file(sample / (party + ".db"), own.store / "tercet.db");
-    Store(own).database.run("UPDATE sources SET path = replace(path, '/tmp/cluster', ?)", {sample.string()});
+    Store(own).database.run("UPDATE sources SET path = replace(path, '/tmp/cluster', ?)",
+                            {sample.string()});
   }
   for (const int party : {2, 1, 0}) daemons.start(party);
   daemons.await_ready();
@@ -86,7 +88,8 @@ TEST_F(Stores, OfTheFirstFormatStillOpenWhole) {
 
   const std::string again = daemons.submit("alice", {(sample / "total.job").string()});
   EXPECT_EQ(result_of(again)["outputs"]["total"], 39.5);
-  EXPECT_NEAR(daemons.json("alice", {"predict", "lab:new", "--model", "line"})["predictions"][0], 21, 1e-4);
+  EXPECT_NEAR(daemons.json("alice", {"predict", "lab:new", "--model", "line"})["predictions"][0],
+              21, 1e-4);
   EXPECT_EQ(daemons.json("lab", {"contributors", "list"})["contributors"][0]["name"], "phone");
   EXPECT_EQ(daemons.json("lab", {"audit"})["entries"][0]["event"], "enrolled");
 }

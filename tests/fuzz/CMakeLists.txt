@@ -21,7 +21,7 @@ foreach(name io/atomic_file io/binary_file io/block_float io/cells io/columns io
              io/exact_sums io/layout io/names io/numbers io/paddle_shares io/records io/share_file
              io/summaries io/table_reader io/text_columns io/text_file runtime/handshake
              runtime/inputs runtime/inspect/explain_graph runtime/inspect/printing
-             runtime/inspect/rehearsal runtime/inspect/schedule)
+             runtime/inspect/schedule)
   list(APPEND reached ${PROJECT_SOURCE_DIR}/mpc/${name}.cc)
 endforeach()
 foreach(source IN LISTS reached)

@@ -238,20 +238,31 @@ TEST(Explain, EstimatesThePeakMemoryOfTensorsWithinAFifth) {
     const Tensor x = fed(session, "x", {500'000}, 0.5, {.owner = 0, .bounds = bounds});
     const Tensor y = fed(session, "y", {500'000}, 0.5, {.owner = 1, .bounds = bounds});
     const Program program = Program("p").reveal("z", formula(x, y));
-    session.run(program);  // Shares the inputs.
-    for (const auto& pool : pools) pool->take_high_water();
-    session.run(program);
-    double most = 0;
-    for (const auto& pool : pools) {
-      most = std::max(most, static_cast<double>(pool->take_high_water()));
-    }
+    const auto peak_of_a_run = [&] {
+      session.run(program);
+      double most = 0;
+      for (const auto& pool : pools) {
+        most = std::max(most, static_cast<double>(pool->take_high_water()));
+      }
+      return most;
+    };
+    const Explanation explanation = program.explain();
+    EXPECT_LE(peak_of_a_run(), explanation.fast.peak_memory + explanation.sharing.peak_memory);
+    const double most = peak_of_a_run();
     // A simulation has no links.
     const Plan plan = make_plan(Graph(program), Strategy::fast);
     const std::int64_t links = link_memory(schedule_of(plan, {}, default_in_flight));
-    const Explanation explanation = program.explain();
     EXPECT_NEAR(static_cast<double>(explanation.fast.peak_memory - links), most, 0.2 * most)
         << explanation;
   }
+}
+
+// An owner waits for nobody, so beside its encoded values it may hold all that it sends.
+TEST(Explain, CountsAllOfAFreshInputAsInFlight) {
+  constexpr std::int64_t size = 10'000'000;
+  const Tensor x = input("x", {size}, {.owner = 0, .bounds = {-8, 8}});
+  const auto sharing = Program("p").reveal("total", sum(x)).explain().sharing;
+  EXPECT_GE(sharing.peak_memory, 8 * size + sharing.bytes);
 }
 
 TEST(Profile, AddsUpToTheRoundsOfAChain) {

@@ -128,6 +128,9 @@ TEST_F(Checkpoints, EachPartyHasOnePrivateFileThatANewSessionResumesFrom) {
 
 TEST_F(Checkpoints, TheFirstFormatStillOpens) {
   expect_resumes(3, TERCET_SOURCE_DIR "/tests/runtime/checkpoint_v1");
+  const Tensor w = state("w", constant(Array({2}, {0, 0})), {.bounds = {-4, 4}});
+  session_.load(TERCET_SOURCE_DIR "/tests/runtime/checkpoint_v1/bounded", {{{"w", w}}});
+  EXPECT_THAT(session_.reveal(w).values(), ElementsAre(3, -3));
 }
 
 TEST_F(Checkpoints, LocalPartiesSaveAndLoad) {

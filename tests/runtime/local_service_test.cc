@@ -6,6 +6,7 @@
 
 #include "mpc/graph/graph.h"
 #include "mpc/network/memory_transport.h"
+#include "mpc/runtime/joined_party.h"
 #include "mpc/runtime/service/party_client.h"
 #include "mpc/runtime/service/party_service.h"
 #include "mpc/runtime/service/party_wire.h"
@@ -34,13 +35,15 @@ class PartyService : public testing::Test {
   }
 
   // `before_keying` runs at party 2 in the course of each run.
-  void start_engines(const std::function<void()>& before_keying) {
+  void start_engines(const std::function<void(Transport&)>& before_keying) {
     start([=, this](Party party, Endpoint& endpoint) {
-      Engine engine(party, {.open_stream = [&](const StreamKey& key) {
-                      if (party == 2) before_keying();
-                      return aes_stream(key);
-                    }});
-      serve_client(endpoint, client_.certificate(), engine, *network_[party.number()]);
+      Transport& ring = *network_[party.number()];
+      JoinedParty joined(std::move(network_[party.number()]),
+                         {.open_stream = [&](const StreamKey& key) {
+                           if (party == 2) before_keying(ring);
+                           return aes_stream(key);
+                         }});
+      serve_client(endpoint, client_.certificate(), joined, ring);
     });
   }
 
@@ -57,7 +60,7 @@ class PartyService : public testing::Test {
 };
 
 TEST_F(PartyService, AdmitsOnlyThePinnedClient) {
-  start_engines([] {});
+  start_engines([](Transport&) {});
   const auto refused =
       ThrowsMessage<PolicyError>(AllOf(HasSubstr("refused this client"), HasSubstr("pinned")));
   EXPECT_THAT([&] { connect(Identity::generate("client")); }, refused);
@@ -105,8 +108,8 @@ using ErrorClasses =
 TYPED_TEST_SUITE(RootCause, ErrorClasses, );
 
 TYPED_TEST(RootCause, KeepsItsClassAndMessageAndWinsOverThePeerErrorsThatItCaused) {
-  this->start_engines([this] {
-    this->network_[2]->abort("its run failed");
+  this->start_engines([](Transport& ring) {
+    ring.abort("its run failed");
     throw TypeParam("the cause \xff");
   });
   Session session = this->session();

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "mpc/network/grpc_transport.h"
+#include "mpc/runtime/joined_party.h"
 #include "mpc/runtime/service/lifeline.h"
 #include "mpc/runtime/service/local_cluster.h"
 #include "mpc/runtime/service/party_service.h"
@@ -62,8 +63,9 @@ int serve_local_party() {
     if (parent->stirs_within(5s)) return EXIT_FAILURE;
     throw;
   }
-  Engine engine(self);
-  serve_client(clients, local_certificate(cluster.client_certificate()), engine, *transport);
+  Transport& ring = *transport;
+  JoinedParty party(std::move(transport));
+  serve_client(clients, local_certificate(cluster.client_certificate()), party, ring);
   return EXIT_SUCCESS;
 }
 

@@ -43,28 +43,6 @@ std::shared_ptr<Stream> answer_calls(Endpoint& endpoint, const Certificate& clie
   return nullptr;
 }
 
-// An engine whose client acts for its party in everything.
-class TrustingParty final : public Parties {
- public:
-  TrustingParty(Engine& engine, Transport& transport) : engine_(engine), transport_(transport) {}
-
-  std::optional<Party> self() const override { return transport_.self(); }
-  TableInfo inspect(Party /*owner*/, const std::string& path, const CsvFormat& format) override {
-    return inspect_table(path, format);
-  }
-  void feed(Party /*owner*/, const Feed& feed) override { engine_.feed(feed); }
-  std::vector<RunReport> run(const RunRequest& request) override {
-    return {engine_.run(transport_, request)};
-  }
-  std::optional<Metadata> checkpoint(const CheckpointRequest& request) override {
-    return engine_.checkpoint(transport_, request);
-  }
-
- private:
-  Engine& engine_;
-  Transport& transport_;
-};
-
 class Service {
  public:
   Service(Endpoint& endpoint, MessageStream& stream, Parties& party, Transport& transport,
@@ -175,7 +153,7 @@ void serve_requests(Endpoint& endpoint, MessageStream& stream, Parties& party, T
   Service(endpoint, stream, party, transport, limits).serve();
 }
 
-void serve_client(Endpoint& endpoint, const Certificate& client, Engine& engine,
+void serve_client(Endpoint& endpoint, const Certificate& client, Parties& party,
                   Transport& transport) {
   std::shared_ptr<Stream> stream;
   {
@@ -188,7 +166,6 @@ void serve_client(Endpoint& endpoint, const Certificate& client, Engine& engine,
     endpoint.poll(1h);
   };
   MessageStream messages(stream, wait);
-  TrustingParty party(engine, transport);
   try {
     serve_requests(endpoint, messages, party, transport, {});
   } catch (const HungUp&) {

@@ -3,7 +3,7 @@
 #include "mpc/graph/serialize.h"
 #include "mpc/network/endpoint.h"
 #include "mpc/network/transport.h"
-#include "mpc/runtime/engine.h"
+#include "mpc/runtime/parties.h"
 #include "mpc/runtime/service/message_stream.h"
 
 namespace mpc {
@@ -16,7 +16,7 @@ namespace mpc {
 /// Waits at `endpoint` for the holder of `client`, refusing anyone else, and then does what it asks
 /// on this thread until it hangs up. That client acts for this party in everything, and may name
 /// any file. A request that fails gets its error as the reply; one that cannot be read throws.
-void serve_client(Endpoint& endpoint, const Certificate& client, Engine& engine,
+void serve_client(Endpoint& endpoint, const Certificate& client, Parties& party,
                   Transport& transport);
 
 }  // namespace mpc
