@@ -196,7 +196,8 @@ void add_predict(CLI::App& app, bool detached) {
   add_json(command, given->json);
   given->format.add_to(command);
   command.footer(
-      "Columns are matched by name, and those that the model does not read are ignored.\n\n"
+      "A model from 'tercet train' finds its columns by name, and ignores the others. For an ONNX\n"
+      "file with one input, --columns gives their order.\n\n"
       "Examples:\n"
       "  tercet predict bank.csv shop.csv --key id --model risk --to bank --output scores.csv\n"
       "  tercet predict east.csv --model prices --json\n"

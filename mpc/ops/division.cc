@@ -24,7 +24,8 @@ double divisor_of(const Node& node) {
     throw InputError(fmt::format("the divisor is {}, but must be from 1 to 2^53 in size", divisor));
   }
   if (node.operand(0).kind == Kind::real) {
-    throw InputError("argument 'x' is real, but must hold integers: use to_integer or floor first");
+    throw InputError(
+        "argument 'x' is real, but must hold integers: use to_integer, or astype(int) in Python");
   }
   return static_cast<double>(divisor);
 }

@@ -20,7 +20,8 @@ std::string out_of_range(std::int64_t count) {
 void require_ids(const Type& ids, std::int64_t count) {
   if (ids.kind == Kind::real) {
     throw InputError(
-        "the ids are reals, but must be integers: share them as such, or use to_integer");
+        "the ids are reals, but must be integers: share them as such, or use to_integer, or "
+        "astype(int) in Python");
   }
   if (count < 1 || (ids.secret && count > most_ids)) {
     throw InputError(

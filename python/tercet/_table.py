@@ -114,7 +114,10 @@ class Table:
         return tc.GroupBy(self, [self._name(name) for name in as_names(by)], min_group)
 
     def to_tensor(self) -> Tensor:
-        """A matrix with a row for each place. Missing cells and empty places are 0: see `mask`."""
+        """A matrix with a row for each place. Missing cells and empty places are 0.
+
+        `mask` tells only the empty places, so call `dropna` or `fillna` first.
+        """
         return tc.column_stack([tc.where(self[name].mask, self[name].values, 0) for name in self])
 
     def __repr__(self) -> str:

@@ -165,6 +165,13 @@ def test_groups_by_long_numbers_and_of_small_spreads(s):
     np.testing.assert_allclose(found, expected, rtol=0, atol=3e-5)
 
 
+@pytest.mark.parametrize("base", [9e4, -9e6 - 0.5, 9e9, 9 * 10**12])
+def test_a_groups_mean_keeps_the_digits_of_large_values(s, base):
+    frame = pd.DataFrame({"g": [1, 1, 1, 2, 3, 3], "w": base + np.array([0, 3, 9, 0, 0, 1])})
+    found = s.reveal(s.table(frame).groupby("g").mean())["w"]
+    np.testing.assert_allclose(found - base, [4, 0, 0.5], rtol=0, atol=5e-5 + 1e-11 * abs(base))
+
+
 def test_groups_of_text_keep_their_order_or_are_refused(s):
     sizes = s.table(STAFF).groupby("role").size()
     more = sizes.assign(twice=2 * sizes["size"]).rename(columns={"role": "job"})
