@@ -70,9 +70,8 @@ def test_the_readmes_program_and_commands_run(tmp_path):
         0.0205, abs=2e-3
     )
 
-    lines = blocks(PAGES[0], "sh")[1][1].replace("build/bin/tercet", str(TERCET))
-    folder = ROOT / "examples/diabetes_keyed"
-    assert b"progression" in subprocess.check_output(["bash", "-ec", lines], cwd=folder)
+    lines = blocks(PAGES[0], "sh")[1][1].replace("$PWD/build/bin", str(TERCET.parent))
+    assert b"progression" in subprocess.check_output(["bash", "-ec", lines], cwd=ROOT)
 
 
 def shown_commands():

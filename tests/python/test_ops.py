@@ -255,7 +255,8 @@ def test_filters_joins_and_shuffles(s):
     x = s.share([5, 3, 9, 1])
     rows, present = s.reveal(tc.filter(x, x > 3))
     assert (rows.tolist(), present.tolist()) == ([5, 9, 0, 0], [True, True, False, False])
-    keys = [s.share(tc.text_keys(texts), bounds=tc.text_key_bounds) for texts in ("bzb", "abcd")]
+    sides = list("bzb"), list("abcd")
+    keys = [s.share(tc.text_keys(texts), bounds=tc.text_key_bounds) for texts in sides]
     rows, present = s.reveal(tc.join_rows(*keys, x))
     assert (rows.tolist(), present.tolist()) == ([3, 0, 3], [True, False, True])
     assert [part.tolist() for part in s.reveal(tc.top_k(x, 2))] == [[9, 5], [2, 0]]
