@@ -82,10 +82,10 @@ void Coordinator::tend_stranded_jobs(const std::string& problem) {
   const std::shared_ptr<const PartyConfig> config = services_.settings.current();
   const PeerError cause(fmt::format("{} is not linked to the other two: {}",
                                     config->cluster.describe(config->self), problem));
+  const std::string note = fmt::format("{} a link: {}", waiting_for, cause.what());
   for (const v1::Job& job : store_.jobs.open()) {
     // What it last waited for may have happened since.
-    const std::string note = fmt::format("waiting for a link: {}", cause.what());
-    if (!stopping_ && !job.attached() && job.note().starts_with("waiting for") &&
+    if (!stopping_ && !job.attached() && job.note().starts_with(waiting_for) &&
         job.note() != note) {
       store_.jobs.edit(job.id(), [&](v1::Job& record) { record.set_note(note); });
     }

@@ -100,12 +100,12 @@ class Round {
   // In party 0's order. A job that does not fit holds back later ones, so it is not starved.
   Decision admit() {
     const std::string against = those([](const Standing& s) { return !s.approved(); });
-    if (!against.empty()) return wait("waiting for approval by " + against);
+    if (!against.empty()) return wait(fmt::format("{} approval by {}", waiting_for, against));
     if (std::ranges::any_of(job_, &Standing::resting)) return wait("");
     const std::int64_t memory = std::ranges::max_element(job_, {}, &Standing::memory)->memory();
     if (slots_ <= 0 || memory > memory_) {
       slots_ = 0;
-      return wait("waiting for other jobs to end");
+      return wait(fmt::format("{} other jobs to end", waiting_for));
     }
     --slots_;
     memory_ -= memory;

@@ -3,11 +3,15 @@
 #include <array>
 #include <cstdint>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "tercet/v1/daemon.pb.h"
 
 namespace mpc::daemon {
+
+/// How the note of a job starts while it waits to be admitted.
+inline constexpr std::string_view waiting_for = "waiting for";
 
 /// What becomes of one job.
 struct Decision {
