@@ -34,7 +34,7 @@ class Groups {
   Tensor first(const Tensor& x) const;
   /// Of a secret, and exact. A RangeError if the running total over all rows does not fit x's type.
   Tensor sum(const Tensor& x) const;
-  /// `sum` over `count`, with the error of a division.
+  /// `sum` over `count`, within 3 ulp + 1e-6, plus 1e-12 of the result.
   Tensor mean(const Tensor& x) const;
   /// Of a vector. Each costs another sort.
   Tensor min(const Tensor& x) const;

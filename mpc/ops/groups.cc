@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "mpc/core/axes.h"
+#include "mpc/ops/sample.h"
 #include "mpc/ops/typing.h"
 #include "tercet/error.h"
 #include "tercet/math.h"
@@ -70,7 +71,7 @@ Tensor Groups::sum(const Tensor& x) const {
 
 Tensor Groups::mean(const Tensor& x) const {
   const Tensor totals = sum(x);
-  return totals / beside_rows(maximum(count(), 1), x);
+  return mean_of(totals, beside_rows(maximum(count(), 1), x));
 }
 
 Tensor Groups::min(const Tensor& x) const { return leading(x, x); }

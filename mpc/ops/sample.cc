@@ -40,6 +40,12 @@ void require_mask(const Tensor& mask, std::string_view function, std::string_vie
                                function, argument, to_string(mask.type())));
 }
 
+// A division is good to a millionth, so the whole part is taken out and the rest divided again.
+Tensor mean_of(const Tensor& total, const Tensor& count) {
+  const Tensor whole = to_integer(total / count);
+  return whole + (total - whole * count) / count;
+}
+
 Sample::Sample(std::string_view function, const Tensor& x, const SampleOptions& options)
     : function_(function), x_(x), axes_(options.axes), ddof_(options.ddof) {
   require_secret_number(x, function, "x");

@@ -13,6 +13,9 @@ namespace mpc {
 /// Throws InputError, naming the function and its argument, unless `mask` holds secret bits.
 void require_mask(const Tensor& mask, std::string_view function, std::string_view argument);
 
+/// A total over a secret count above 0, to 3 ulp + 1e-6, plus 1e-12 of the result.
+Tensor mean_of(const Tensor& total, const Tensor& count);
+
 struct SampleOptions {
   /// All of them if empty.
   Ints axes{};

@@ -69,13 +69,11 @@ Tensor count(const Tensor& mask, const ReduceOptions& options) {
   return sum(to_integer(mask), options);
 }
 
-// A division is good to a millionth, so the whole part is taken out and the rest divided again.
 Tensor mean(const Tensor& x, const MaskedReduceOptions& options) {
   const Sample sample("mean", x, {.axes = options.axes, .where = options.where});
   const Tensor n = sample.count();
   const Tensor total = sample.total(sample.skipped_as(x, 0));
-  const Tensor whole = to_integer(total / n);
-  return sample.result(whole + (total - whole * n) / n, options.keepdims, options.name);
+  return sample.result(mean_of(total, n), options.keepdims, options.name);
 }
 
 Tensor min(const Tensor& x, const MaskedReduceOptions& options) {

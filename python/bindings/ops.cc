@@ -1,5 +1,6 @@
 // The ops. Those of one signature go by their C++ names through one function.
 #include "bindings/bindings.h"
+#include "mpc/ops/sample.h"
 
 namespace mpc::python {
 namespace {
@@ -133,6 +134,7 @@ void bind_statistics(nb::module_& module) {
         return mask ? quantile(x, q, MaskedOptions{*mask}) : quantile(x, q);
       },
       "x"_a, "q"_a, "where"_a.none());
+  module.def("mean_of", mean_of);
   module.def("histogram",
              [](const Tensor& x, const std::vector<double>& edges) { return histogram(x, edges); });
 }

@@ -29,13 +29,6 @@ def _key_words(column: Column) -> Tensor:
     return tc.astype(tc.stack([whole, (values - whole) * 2**values.fraction_bits], 1), int)
 
 
-def _mean(total: Tensor, count: Tensor) -> Tensor:
-    """A quotient has about six digits, so what the first leaves over is divided too."""
-    count = tc.maximum(count, 1)
-    rough = total / count
-    return rough + (total - rough * count) / count
-
-
 class GroupBy:
     """The groups of a table, from `Table.groupby`. Rows that miss a key are left out.
 
@@ -103,7 +96,7 @@ class GroupBy:
         if statistic == "sum":
             result = self._total(values)
         elif statistic == "mean":
-            result = _mean(self._total(values), count)
+            result = Tensor(_core.mean_of(node(self._total(values)), node(tc.maximum(count, 1))))
         elif statistic == "min":
             filled = tc.where(column.mask, values, tc.max(values))
             result = self._leading(self._groups.min(node(filled)))

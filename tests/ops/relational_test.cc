@@ -98,7 +98,7 @@ TEST(Groups, AgreeWithAMapOfTheRows) {
       }
       for (std::int64_t i = 0; i < rows; ++i) {
         EXPECT_NEAR(results.at("mean").reals()[i], means[i],
-                    3 * 0x1p-16 + 1e-6 * std::abs(means[i]));
+                    3 * 0x1p-16 + 1e-6 + 1e-12 * std::abs(means[i]));
       }
     }
   }
