@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "network/scratch_folder.h"
+#include "support/scratch_folder.h"
 
 namespace mpc {
 

@@ -11,6 +11,7 @@
 #include "analytics/tables.h"
 #include "analytics/training.h"
 #include "support/errors.h"
+#include "support/files.h"
 
 // `train` and `predict` on tables with keys, categories and missing values, and opened models.
 namespace mpc::analytics {
@@ -325,9 +326,8 @@ TEST_F(RealTables, PredictionsFollowTheRecipientsTableWithItsKeys) {
   EXPECT_THAT(third.learned.parties[2], Contains(HasSubstr("unmatched")));
   for (double& prediction : third.predictions) prediction = std::round(prediction * 100) / 100;
   write_predictions(folder_.path("out.csv"), third);
-  std::ifstream written(folder_.path("out.csv"));
   EXPECT_EQ(
-      std::string(std::istreambuf_iterator<char>(written), {}),
+      read_file(folder_.path("out.csv")),
       "row,id,prediction\n1,y,32\n2,\"'=1+1\",\n3,x,21\n4,y,32\n5,\"a,\"\"b\",\n6,z,\n7,-7,\n");
 }
 

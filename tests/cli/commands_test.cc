@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/process.h"
+#include "support/files.h"
 
 namespace mpc {
 namespace {

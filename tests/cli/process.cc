@@ -1,4 +1,5 @@
 #include "cli/process.h"
+#include "support/files.h"
 
 #include <fcntl.h>
 #include <spawn.h>
@@ -7,7 +8,6 @@
 
 #include <chrono>
 #include <csignal>
-#include <sstream>
 #include <thread>
 
 namespace mpc {
@@ -88,12 +88,6 @@ bool eventually(const std::function<bool()>& condition) {
     std::this_thread::sleep_for(std::chrono::milliseconds(2));
   }
   return true;
-}
-
-std::string read_file(const std::string& path) {
-  std::ostringstream text;
-  text << std::ifstream(path).rdbuf();
-  return text.str();
 }
 
 }  // namespace mpc

@@ -56,6 +56,4 @@ bool is_running(pid_t id);
 /// Polls for up to ten minutes, and returns whether `condition` came true.
 bool eventually(const std::function<bool()>& condition);
 
-std::string read_file(const std::string& path);
-
 }  // namespace mpc

@@ -8,6 +8,7 @@
 #include <sstream>
 
 #include "cli/process.h"
+#include "support/files.h"
 
 namespace mpc {
 namespace {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "cli/process.h"
+#include "support/files.h"
 
 namespace mpc {
 namespace {

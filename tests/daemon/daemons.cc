@@ -7,6 +7,7 @@
 #include <stdexcept>
 #include <utility>
 
+#include "support/files.h"
 #include "tercet/error.h"
 
 namespace mpc::testing {

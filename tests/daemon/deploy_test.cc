@@ -6,6 +6,7 @@
 
 #include "daemon/daemons.h"
 #include "daemon/namespaces.h"
+#include "support/files.h"
 
 namespace mpc::testing {
 namespace {

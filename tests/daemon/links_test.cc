@@ -9,6 +9,7 @@
 #include "daemon/namespaces.h"
 #include "mpc/network/config.h"
 #include "support/errors.h"
+#include "support/files.h"
 
 namespace mpc::testing {
 namespace {

@@ -11,6 +11,7 @@
 #include "daemon/counting_job.h"
 #include "mpc/network/config.h"
 #include "mpc/network/endpoint.h"
+#include "support/files.h"
 
 namespace mpc::testing {
 namespace {

@@ -9,6 +9,7 @@
 #include "daemon/reception.h"
 #include "daemon/store/store.h"
 #include "support/errors.h"
+#include "support/files.h"
 #include "tercet/nn.h"
 
 namespace mpc::testing {

@@ -6,6 +6,7 @@
 
 #include "daemon/counting_job.h"
 #include "support/errors.h"
+#include "support/files.h"
 
 namespace mpc::testing {
 namespace {

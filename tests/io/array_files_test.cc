@@ -2,15 +2,14 @@
 #include <gtest/gtest.h>
 
 #include <cmath>
-#include <fstream>
-#include <iterator>
 #include <limits>
 #include <random>
 
 #include "io/csv_file.h"
 #include "mpc/io/safetensors.h"
-#include "network/scratch_folder.h"
 #include "support/errors.h"
+#include "support/files.h"
+#include "support/scratch_folder.h"
 #include "tercet/files.h"
 
 namespace mpc {
@@ -44,14 +43,10 @@ std::string safetensors(const std::string& header, const std::string& data) {
 
 class ArrayFiles : public ::testing::Test {
  protected:
-  std::string contents() const {
-    std::ifstream in(path_, std::ios::binary);
-    return {std::istreambuf_iterator<char>(in), {}};
-  }
+  std::string contents() const { return read_file(path_); }
 
   const std::string& file(const std::string& bytes) const {
-    std::filesystem::remove(path_);
-    std::ofstream(path_, std::ios::binary) << bytes;
+    replace_with(path_, bytes);
     return path_;
   }
 

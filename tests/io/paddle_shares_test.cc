@@ -5,8 +5,8 @@
 #include <fstream>
 #include <random>
 
-#include "network/scratch_folder.h"
 #include "support/errors.h"
+#include "support/scratch_folder.h"
 
 namespace mpc {
 namespace {

@@ -8,7 +8,8 @@
 #include <vector>
 
 #include "mpc/network/trial_cluster.h"
-#include "network/scratch_folder.h"
+#include "support/files.h"
+#include "support/scratch_folder.h"
 #include "tercet/error.h"
 
 namespace mpc {
@@ -18,11 +19,6 @@ namespace fs = std::filesystem;
 using testing::AllOf;
 using testing::HasSubstr;
 using testing::ThrowsMessage;
-
-std::string contents(const fs::path& path) {
-  std::ifstream file(path);
-  return {std::istreambuf_iterator<char>(file), {}};
-}
 
 TEST(Address, ReadsNamesAndBothIpVersions) {
   EXPECT_EQ(parse_address("lab.example:1"), (Address{"lab.example", 1}));
@@ -76,7 +72,7 @@ TEST(TrialCluster, NeverOverwritesAndLeavesNothingHalfWritten) {
   std::ofstream(scratch.path() / "client") << "mine";
   EXPECT_THAT([&] { write_trial_cluster(scratch.path()); },
               ThrowsMessage<InputError>(HasSubstr("client: it already exists")));
-  EXPECT_EQ(contents(scratch.path() / "client"), "mine");
+  EXPECT_EQ(read_file(scratch.path() / "client"), "mine");
   EXPECT_EQ(std::distance(fs::directory_iterator(scratch.path()), {}), 1);
 }
 
@@ -95,7 +91,7 @@ class ConfigTest : public testing::Test {
   PartyConfig load() const { return load_party_config(file("party.toml")); }
 
   void edit(const std::string& name, const std::string& from, const std::string& to) const {
-    std::string text = contents(file(name));
+    std::string text = read_file(file(name));
     std::ofstream(file(name)) << text.replace(text.find(from), from.size(), to);
   }
 
@@ -112,7 +108,7 @@ class ConfigTest : public testing::Test {
 
   void expect_refused_edit(const std::string& name, const std::string& from, const std::string& to,
                            const std::string& expected) const {
-    const std::string before = contents(file(name));
+    const std::string before = read_file(file(name));
     edit(name, from, to);
     expect_refusal(name, expected);
     std::ofstream(file(name)) << before;
@@ -220,7 +216,7 @@ TEST_F(ConfigTest, LoadsWithOneExpiredCertificateOfTwoButNeverUsesIt) {
   EXPECT_EQ(expired.certificate().validity().until, day);
   pin_next(0, cluster_[0].certificate);
   // The later of the two copies is `certificate`.
-  std::string text = contents(file("cluster.toml"));
+  std::string text = read_file(file("cluster.toml"));
   const std::string& pem = cluster_[0].certificate.pem();
   std::ofstream(file("cluster.toml"))
       << text.replace(text.rfind(pem), pem.size(), expired.certificate().pem());

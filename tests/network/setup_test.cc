@@ -12,7 +12,8 @@
 #include "mpc/network/admitted_clients.h"
 #include "mpc/network/cluster_file.h"
 #include "mpc/network/keygen.h"
-#include "network/scratch_folder.h"
+#include "support/files.h"
+#include "support/scratch_folder.h"
 #include "tercet/error.h"
 
 namespace mpc {
@@ -56,10 +57,7 @@ class Organisations : public testing::Test {
   }
 
   fs::path at(const std::string& name) const { return scratch_.path() / name; }
-  std::string read(const std::string& name) const {
-    std::ifstream file(at(name));
-    return {std::istreambuf_iterator<char>(file), {}};
-  }
+  std::string read(const std::string& name) const { return read_file(at(name)); }
   void write(const std::string& name, const std::string& text) const {
     std::ofstream(at(name)) << text;
   }

@@ -15,9 +15,11 @@ target_compile_definitions(local_test PRIVATE
                            ENDLESS_SESSION="$<TARGET_FILE:local_endless_session>")
 add_dependencies(local_test local_endless_session)
 
-tercet_test(files SOURCES files_test.cc LINKS tercet_layers)
+tercet_test(files
+  SOURCES checkpoint_faults_test.cc checkpoint_test.cc fed_files_test.cc
+  LINKS tercet_layers)
 add_dependencies(files_test tercet_cli)
-set_source_files_properties(files_test.cc PROPERTIES
+set_source_files_properties(checkpoint_test.cc PROPERTIES
                             COMPILE_DEFINITIONS TERCET_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
 tercet_test(random_programs

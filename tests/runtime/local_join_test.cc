@@ -8,7 +8,7 @@
 #include "cli/process.h"
 #include "mpc/network/reserved_port.h"
 #include "mpc/network/trial_cluster.h"
-#include "network/scratch_folder.h"
+#include "support/scratch_folder.h"
 
 namespace mpc {
 namespace {

@@ -10,7 +10,7 @@
 #include <thread>
 
 #include "cli/process.h"
-#include "network/scratch_folder.h"
+#include "support/scratch_folder.h"
 #include "tercet/tercet.h"
 
 namespace mpc {
