@@ -12,8 +12,6 @@
 namespace mpc::analytics {
 namespace {
 
-// Declaring a limit halves the cost of comparing labels.
-constexpr std::int64_t largest_class = 1'000'000'000;
 // Stands for "no further class".
 constexpr std::int64_t beyond = largest_class + 1;
 

@@ -13,6 +13,8 @@ namespace mpc::analytics {
 /// The most classes that a label may have, and the most at which it is taken for classes unasked.
 inline constexpr std::size_t max_classes = 100;
 inline constexpr std::size_t max_guessed_classes = 20;
+/// Declaring a limit halves the cost of comparing labels.
+inline constexpr std::int64_t largest_class = 1'000'000'000;
 
 /// A label of whole numbers, each of which names a class.
 struct Classes {

@@ -47,6 +47,7 @@ std::string summary(const Terminal& terminal, const analytics::TrainReport& repo
     for (const std::int64_t value : schema.classes) names.push_back(class_name(schema, value));
     text += entry("Classes", {printable(fmt::format("{}", fmt::join(names, ", ")))});
   }
+  if (report.loss_history.empty()) return text;
   text += score("", report.training, report.warnings.empty() ? "" : " (see warnings)");
   if (report.r_squared) text += entry("R squared", {fmt::format("{:.6f}", *report.r_squared)});
   if (report.held_out) {
@@ -90,7 +91,8 @@ void print_train(const analytics::TrainReport& report, const Printing& printing)
     const Terminal terminal = detect_terminal(STDOUT_FILENO);
     const bool epochs = report.schema.kind == analytics::ModelKind::mlp;
     const std::string title = loss_name(report.schema) + (epochs ? " by epoch" : " by step");
-    std::string text = report.direct ? "" : plot_loss(terminal, report.loss_history, title) + '\n';
+    const bool plots = !report.direct && !report.loss_history.empty();
+    std::string text = plots ? plot_loss(terminal, report.loss_history, title) + '\n' : "";
     if (report.model) text += coefficient_table(report.schema, *report.model);
     text += summary(terminal, report);
     if (saved) text += entry("Saved in", {printable(*saved)});

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "analytics/classes.h"
 #include "analytics/precision.h"
 #include "daemon/digests.h"
 #include "mpc/core/encoding.h"
@@ -24,8 +25,7 @@
 namespace mpc::daemon {
 namespace {
 
-// What `train` takes for a class.
-const Bounds whole_numbers(-1e9, 1e9);
+const Bounds whole_numbers(-analytics::largest_class, analytics::largest_class);
 
 std::string part_name(std::size_t column, ColumnForm form, bool centered) {
   return fmt::format("{}/{}{}", column, static_cast<int>(form), centered ? "c" : "");
@@ -141,7 +141,8 @@ Upload split_upload(const UploadOptions& options) {
   } else if (is_array_file(options.path)) {
     values = ArrayFile(options.path).read();
   } else {
-    if (names.empty()) names = inspect_table(options.path, options.format).columns;
+    const TableInfo table = inspect_table(options.path, options.format);  // Refuses totals too.
+    if (names.empty()) names = table.columns;
     values = read_columns({.path = options.path, .columns = names, .format = options.format},
                           {.fraction_bits = options.fraction_bits, .bounds = options.bounds});
   }

@@ -115,6 +115,28 @@ TEST_F(Tables, KeysReachOnlyTheirOwnOperator) {
   EXPECT_THAT(daemons.run("lab", {"jobs", "list"}).out, HasSubstr("also in row 3"));
 }
 
+TEST_F(Tables, AnOperatorWithoutTheLabelFetchesItsWarningsAndNoLoss) {
+  daemons.add("clinic", "flat", "x,flat\n1,1e12\n2,1e12\n3,1e12\n4,1000000000000.5\n5,1e12\n");
+  daemons.add("lab", "label", "y\n2\n4\n6\n9\n10\n");
+  for (const char* solver : {"direct", "sgd"}) {
+    const std::string job =
+        daemons.submit("alice", {"train", "clinic:flat", "lab:label", "--label", "y", "--model",
+                                 "linear", "--solver", solver, "--save", "m"});
+    daemons.approve(job);
+    daemons.must("alice", {"jobs", "follow", job});
+    const Outcome fetched = daemons.run("clinic", {"jobs", "fetch", job});
+    EXPECT_THAT(fetched, ends_with(0, "'flat'"));
+    EXPECT_THAT(fetched.out, AllOf(HasSubstr("Features"), Not(HasSubstr("Mean squared error"))));
+  }
+}
+
+TEST(UploadedTables, ALastRowOfTotalsIsRefusedWhateverTheColumns) {
+  const Daemons daemons({.allow_all = true});
+  const std::string file = daemons.folder().write("own.csv", "name,x\na,1\nb,2\nTotal,3\n");
+  EXPECT_THAT(daemons.run("alice", {"share", file, "--name", "rows", "--columns", "x"}),
+              ends_with(2, "row 3", "total"));
+}
+
 TEST(UploadedTables, AreDescribedBesideFilesButHaveNoKeys) {
   const Daemons daemons({.allow_all = true});
   daemons.add("lab", "rows", "id,x\n1,1e-7\n2,NA\n3,2e-7\n");
