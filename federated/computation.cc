@@ -70,6 +70,11 @@ tercet::v1::Round::Stream encode_stream(const StreamedData& stream) {
     if (file == nullptr)
       throw InputError(
           "on daemons a stream reads datasets: give an mpc::File whose path is OWNER:NAME");
+    if (file->format != CsvFormat()) {
+      throw InputError(fmt::format(
+          "'{}' is read as its owner registered it; leave out the separator and the decimal mark",
+          file->path));
+    }
     tercet::v1::Round::Stream::Dataset& dataset = *message.add_datasets();
     dataset.set_input(input);
     dataset.set_name(file->path);

@@ -43,12 +43,23 @@ std::int64_t rows_in(const DataInput& input, const Shape& shape, const std::stri
                                to_string(input.type.shape), what, to_string(shape)));
 }
 
+void require_scalable(const DataInput& input, double scale, const std::string& what) {
+  if (scale == 1 || input.type.kind == Kind::real) return;
+  throw InputError(
+      fmt::format("input '{}' holds integers, so {} cannot be scaled", input.name, what));
+}
+
+Array in_units_of(const DataInput& input, const Array& given) {
+  require_scalable(input, input.scale, "its data");
+  if (input.scale == 1) return given;
+  std::vector<double> values = given.values();
+  for (double& value : values) value *= input.scale;
+  return {given.shape(), std::move(values)};
+}
+
 ColumnSource columns_of(const DataInput& input, const File& file) {
   const double scale = input.scale * file.scale;
-  if (scale != 1 && input.type.kind != Kind::real) {
-    throw InputError(
-        fmt::format("input '{}' holds integers, so {} cannot be scaled", input.name, file.path));
-  }
+  require_scalable(input, scale, file.path);
   return {.path = file.path,
           .columns = file.columns.empty() ? input.columns : file.columns,
           .scale = scale,
@@ -63,8 +74,8 @@ void require_width(const DataInput& input, const Cells& cells) {
 
 class ValuesReader final : public RowSource::Reader {
  public:
-  ValuesReader(const DataInput& input, Array values)
-      : values_(std::move(values)), row_size_(row_size(input)) {
+  ValuesReader(const DataInput& input, const Array& values)
+      : values_(in_units_of(input, values)), row_size_(row_size(input)) {
     rows_in(input, values_.shape(), "its data");
   }
 

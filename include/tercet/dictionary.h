@@ -36,7 +36,8 @@ class Dictionary {
 
   /// The number of ids, with the special and unused ones below the first token's.
   std::int64_t size() const;
-  /// The id of exactly this token. Otherwise `unk`, or -1 without one.
+  /// The id of this token, or of one that differs only in how its accents are encoded. Otherwise
+  /// `unk`, or -1 without one.
   std::int64_t lookup(std::string_view token) const;
   /// The same for each, as an integer array of `shape`, which is by default a vector.
   Array lookup_all(const std::vector<std::string>& tokens,

@@ -32,7 +32,7 @@ struct ContributorInputOptions {
   Rows rows = Rows::exactly;
   /// Of a CSV file. Contributors can bring one of several columns only if they are named.
   std::vector<std::string> columns{};
-  /// Multiplies the values of a file, as `File::scale` does.
+  /// Multiplies each value, from a file or from memory, before the bounds are checked.
   double scale = 1;
   /// The data is text, and the input holds its ids, which sets the kind and the bounds.
   std::optional<Dictionary> dictionary{};

@@ -37,8 +37,8 @@ std::string Cells::text(std::size_t column) const {
   return cell.size() <= 4 && std::ranges::count(no_text, name_key(cell)) > 0 ? "" : composed(cell);
 }
 
-std::string Cells::token(std::size_t column) const {
-  return composed(trimmed(table_.cell(positions_[column])));
+std::string_view Cells::token(std::size_t column) const {
+  return trimmed(table_.cell(positions_[column]));
 }
 
 const Decimal* Cells::number(std::size_t column) {

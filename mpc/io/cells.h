@@ -27,8 +27,8 @@ class Cells {
   /// A cell as a key or a category: `trimmed` and `composed`, and "" if it is missing. Fewer words
   /// mean that than among numbers, since "none" may well be a category.
   std::string text(std::size_t column) const;
-  /// The same for a dictionary, in which any word may be.
-  std::string token(std::size_t column) const;
+  /// A cell for a dictionary, in which any word may be: only `trimmed`, and valid until `next`.
+  std::string_view token(std::size_t column) const;
   /// A cell's number, valid until the next call. Throws InputError for any other cell, except that
   /// a missing one gives null if the source `allows_missing`. The first call reads the whole file
   /// for its decimal marks.

@@ -75,6 +75,8 @@ struct Dictionary::Contents {
   std::int64_t first_id = 0;
   // Views of `tokens`.
   std::unordered_map<std::string_view, std::int64_t> ids;
+  // For the tokens that `composed` changes, by what it gives.
+  std::unordered_map<std::string, std::int64_t> composed_ids;
 };
 
 Dictionary::Dictionary(std::vector<std::string> tokens, const DictionaryOptions& options)
@@ -97,6 +99,8 @@ Dictionary::Dictionary(std::vector<std::string> tokens, const DictionaryOptions&
       throw InputError(fmt::format("{}: tokens {} and {} are both {}; remove one", source,
                                    entry->second - first + 1, position + 1, quoted_name(token)));
     }
+    if (std::string other = composed(token); other != token)
+      contents->composed_ids.emplace(std::move(other), entry->second);
   }
   contents_ = contents;
 }
@@ -141,8 +145,13 @@ std::int64_t Dictionary::size() const {
 }
 
 std::int64_t Dictionary::lookup(std::string_view token) const {
-  const auto entry = contents_->ids.find(token);
-  return entry != contents_->ids.end() ? entry->second : contents_->options.unk.value_or(-1);
+  const auto& ids = contents_->ids;
+  if (const auto exact = ids.find(token); exact != ids.end()) return exact->second;
+  const std::string key = composed(token);
+  if (const auto entry = ids.find(key); entry != ids.end()) return entry->second;
+  const auto entry = contents_->composed_ids.find(key);
+  return entry != contents_->composed_ids.end() ? entry->second
+                                                : contents_->options.unk.value_or(-1);
 }
 
 Array Dictionary::lookup_all(const std::vector<std::string>& tokens,

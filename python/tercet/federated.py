@@ -75,7 +75,8 @@ def contributor_input(
     """One contributor's data. It computes on that by itself, and only totals leave it.
 
     With `rows="at_most"`, fewer rows are padded with zeros; "first" also leaves out any more. With
-    a `dictionary` the data is text, and the input holds its ids.
+    a `dictionary` the data is text, and the input holds its ids. `scale` multiplies each value
+    before the bounds are checked.
     """
     if rows not in ("exactly", "at_most", "first"):
         raise InputError(f"rows is 'exactly', 'at_most' or 'first', not {rows!r}")

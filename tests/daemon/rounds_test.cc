@@ -449,6 +449,10 @@ TEST(Rounds, AnOwnersDatasetIsStreamedAndItsFaultsStayWithItsOperator) {
   EXPECT_EQ(summing(1)(session, both).at("total"), Array(2 * 5057));
   EXPECT_THAT([&] { summing(1, "b")(session, {.streams = {stream(0, "lab:rows", "value")}}); },
               fails_with<InputError>("not a file of party 0"));
+  const StreamedData stated{1,
+                            {{"values", File{.path = "lab:rows", .format = {.separator = ';'}}}}};
+  EXPECT_THAT([&] { summing(1, "b")(session, {.streams = {stated}}); },
+              fails_with<InputError>("as its owner registered it"));
   EXPECT_THAT([&] { summing(1, "c")(session, {.streams = {stream(1, "lab:rows", "id")}}); },
               ::testing::ThrowsMessage<InputError>(::testing::Not(HasSubstr("row 1"))));
   EXPECT_THAT(daemons.run("lab", {"jobs", "list"}).out, HasSubstr("row 1"));

@@ -47,6 +47,18 @@ TEST(Streams, FilesOfAnyLengthAreFoldedInBlocks) {
   EXPECT_EQ(results.at("contributors"), Array(15 + 3 + 1));
 }
 
+TEST(Streams, AnInputsScaleHoldsForFilesAndForValuesInMemory) {
+  const DataFolder folder;
+  const Tensor x = contributor_input("x", {2}, {.bounds = {0, 4}, .scale = 0.5});
+  const FederatedComputation halves("halves", Program("round").reveal("sum", federated_sum(x)),
+                                    {.min_contributors = 1});
+  Session session = Session::simulate();
+  const Results results =
+      halves(session, {.streams = {stream_of(0, folder.write("a.csv", "x\n2\n8\n")),
+                                   {1, {{"x", Array(Integers{3, 7})}}}}});
+  EXPECT_EQ(results.at("sum"), Array({2}, {2.5, 7.5}));
+}
+
 TEST(Streams, UnderJoinOnlyTheOwnerOpensItsFileAndARefusalReachesAll) {
   const DataFolder folder;
   const std::string good = folder.write("good.csv", one_to(10));

@@ -28,6 +28,13 @@ TEST(Dictionaries, NumberTheirTokensAfterTheLargestSpecialId) {
             (1LL << 31) + 2);
 }
 
+TEST(Dictionaries, FindATokenHoweverItsAccentsAreEncoded) {
+  const Tokens both{"caf\u00E9", "cafe\u0301"};
+  for (const std::string& token : both)
+    EXPECT_EQ(Dictionary({"cafe", token}).lookup_all(both).integers(), (Ids{1, 1}));
+  EXPECT_EQ(Dictionary(both).lookup_all(both).integers(), (Ids{0, 1}));
+}
+
 TEST(Dictionaries, KeepTheShapeOfALookup) {
   const Dictionary words(Tokens{"x", "y"});
   EXPECT_EQ(words.lookup_all({"y", "x", "x", "z"}, Shape{2, 2}), Array({2, 2}, Ids{1, 0, 0, -1}));
