@@ -20,6 +20,7 @@ from ._errors import InputError
 from ._tensor import Tensor, as_tensor, node
 
 Lazy = Callable[[], Tensor]
+Time = datetime.date | datetime.timedelta | np.datetime64 | np.timedelta64
 # The comparison that holds with its operands exchanged.
 MIRRORED = {
     "equal": "equal",
@@ -33,8 +34,11 @@ MIRRORED = {
 
 def text_of(cell: Any) -> str:
     """As it would be read from a file. A time has one text, whatever its type and unit."""
-    if isinstance(cell, np.datetime64):
-        cell = cell.astype("M8[us]").item()
+    if hasattr(cell, "to_timedelta64"):
+        cell = cell.to_timedelta64()
+    if isinstance(cell, np.datetime64 | np.timedelta64):
+        coarse = cell.astype(f"{cell.dtype.kind}8[us]")
+        cell = coarse.item() if coarse == cell else str(cell).replace("T", " ")
     if isinstance(cell, datetime.datetime):
         if cell.tzinfo is not None:
             cell = cell.astimezone(datetime.timezone.utc)
@@ -182,7 +186,7 @@ class Column:
     def _same_text(self, other: Any) -> tuple[Rows, Tensor]:
         if isinstance(other, Column):
             rows, theirs = self._rows.meet(other._rows), other._keys()
-        elif isinstance(other, str | datetime.date | np.datetime64) and self.is_text:
+        elif isinstance(other, str | Time) and self.is_text:
             rows, theirs = self._rows, as_tensor([*tc.text_keys([text_of(other)])[0], 1])
         else:
             raise InputError(f"the column {self.name!r} cannot be compared with {other!r}")

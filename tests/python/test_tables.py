@@ -157,6 +157,20 @@ def test_dates_match_whatever_their_type(s, tmp_path):
         assert s.reveal(left["day"] == day).tolist() == [False, False, True]
 
 
+def test_durations_match_whatever_their_unit(s):
+    spans = np.array([86400, 90], "m8[s]")
+    left = s.table({"span": spans})
+    for other in (spans.astype("m8[ns]"), spans.tolist(), list(pd.to_timedelta(spans))):
+        right = s.table({"span": other, "n": [1, 2]})
+        assert s.reveal(tc.join(left, right, on="span")["n"]).tolist() == [1, 2]
+
+
+@pytest.mark.parametrize("dtype", ["M8[ns]", "m8[ns]"])
+def test_times_a_nanosecond_apart_differ(s, dtype):
+    times = pd.Series(np.array([1000, 1001, 1002], dtype))
+    assert s.reveal(s.table({"time": times})["time"] == times[1]).tolist() == [False, True, False]
+
+
 def test_groups_by_long_numbers_and_of_small_spreads(s):
     frame = pd.DataFrame({"account": [9876543210.5, -0.25, 9876543210.25] * 2})
     frame["x"] = [1e6, 5, 7, 1e6 + 2**-9, 5 + 2**-8, 7]
