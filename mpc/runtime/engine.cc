@@ -25,6 +25,12 @@
 namespace mpc {
 namespace {
 
+// A limit that planning meets. Others may be met at one party alone.
+class UnplannableError : public LimitError {
+ public:
+  using LimitError::LimitError;
+};
+
 // All three parties reach a refusal alike, with no message under way. After any other failure the
 // other two would wait for ever.
 template <class Work>
@@ -34,6 +40,8 @@ auto ending_peers_on_failure(Transport& transport, Work work) {
   } catch (const InputError&) {
     throw;
   } catch (const RangeError&) {
+    throw;
+  } catch (const UnplannableError&) {
     throw;
   } catch (const Disagreement&) {
     throw;
@@ -124,13 +132,19 @@ class Engine::Impl {
   }
 
  private:
+  std::shared_ptr<const Plan> plan_for(const Graph& graph, Strategy strategy) try {
+    return plans_.plan_for(graph, strategy);
+  } catch (const LimitError& error) {
+    throw UnplannableError(error.what());
+  }
+
   // Returns false if the guard tripped. Then, and if it throws, nothing was opened or stored but
   // the verdict. Each attempt has keys of its own.
   bool attempt(Transport& transport, const RunRequest& request, Strategy strategy, Meter* meter,
                RunReport& report) {
     const Graph& graph = *request.graph;
     const Accounts accounts(graph.nodes().size());
-    const std::shared_ptr<const Plan> plan = plans_.plan_for(graph, strategy);
+    const std::shared_ptr<const Plan> plan = plan_for(graph, strategy);
     for (const Step& step : plan->steps) {
       // Refused now, while no message is under way.
       const Node* loaded = step.loads ? graph.nodes()[step.node.value()].node().get() : nullptr;

@@ -71,17 +71,17 @@ Tensor Session::share(const Array& values, const InputOptions& options) {
   const Party owner = options.owner.value_or(0);
   if (values.size() > 0) require_owner(*this, owner, "the data passed to share");
 
-  const auto declare = [&](const std::string& name, Ints description) {
+  const auto declare = [&](const std::string& name, const Ints& description) {
     InputOptions declared = options;
     declared.owner = owner;
     declared.kind = options.kind.value_or(description.back() == 1 ? Kind::integer : Kind::real);
-    description.pop_back();
-    return input(name, description, declared);
+    return input(name, Ints(description.begin() + 1, description.end() - 1), declared);
   };
 
-  // The owner announces the extents and then the kind, or nothing if its values are refused.
+  // The owner announces the rank, the extents and the kind, or nothing if its values are refused.
   return impl().states().store([&](const std::string& name) {
     Ints description = values.shape().extents();
+    description.insert(description.begin(), values.shape().rank());
     description.push_back(values.kind() == Kind::integer ? 1 : 0);
     try {
       if (owns(owner)) feed(declare(name, description), values);
@@ -94,6 +94,8 @@ Tensor Session::share(const Array& values, const InputOptions& options) {
       throw InputError(fmt::format(
           "share: the data of party {} was refused; its own error says why", owner.number()));
     }
+    if (description.size() < 2 || description[0] != std::ssize(description) - 2)
+      throw PeerError("the owner made another call where this party called share");
     return declare(name, description);
   });
 }
@@ -101,7 +103,7 @@ Tensor Session::share(const Array& values, const InputOptions& options) {
 std::int64_t Session::publish(Party owner, std::int64_t number) {
   const Ints published = impl().parties().publish(owner, {number});
   if (published.size() != 1)
-    throw PeerError("the owner called share where this party called publish");
+    throw PeerError("the owner made another call where this party called publish");
   return published[0];
 }
 

@@ -119,6 +119,10 @@ void bind_session(nb::module_& module) {
            })
       .def("share", member<Tensor, const Array&, const InputOptions&>(&Session::share))
       .def("publish",
+           [](Open& open, int owner, std::int64_t number) {
+             return open.use([&](Session& session) { return session.publish(owner, number); });
+           })
+      .def("publish_words",
            [](Open& open, int owner, const Ints& numbers) {
              return open.use([&](Session& session) {
                return session.impl().parties().publish(owner, numbers);

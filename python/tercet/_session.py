@@ -129,7 +129,7 @@ class Session:
 
     @property
     def cost(self) -> _core.Cost:
-        """The total of everything that this session has run."""
+        """The total of this session's runs, less those that ended in an error."""
         return self._native.cost()
 
     def owns(self, what: int | Tensor) -> bool:
@@ -153,8 +153,9 @@ class Session:
         try:
             told = json.dumps(work()).encode() if self.owns(owner) else b""
         finally:
-            words = np.frombuffer(told + b" " * (-len(told) % 8), np.int64)
-            heard = self._native.publish(to_party(owner), words.tolist())
+            # Never one word, which `publish` would take for its number.
+            words = np.frombuffer(told + b" " * (-len(told) % 16), np.int64)
+            heard = self._native.publish_words(to_party(owner), words.tolist())
         if not heard:
             raise InputError(f"the data of party {owner} was refused; its own error says why")
         result: T = json.loads(np.array(heard, np.int64).tobytes())
@@ -162,7 +163,7 @@ class Session:
 
     def publish(self, owner: int, number: int = 0) -> int:
         """Tells every party the owner's number, such as a row count. The others' is ignored."""
-        return self._native.publish(to_party(owner), [number])[0]
+        return self._native.publish(to_party(owner), number)
 
     def share(
         self,

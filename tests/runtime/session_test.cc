@@ -167,6 +167,28 @@ TEST(Join, PartiesThatDifferAllFailAndNameTheDifference) {
                       [](Session& s) { s.publish(s.owns(0) ? 0 : 1); });
 }
 
+TEST(Join, ShareAndPublishAreNeverTakenForEachOther) {
+  simulate_parties([](Session& session) {
+    if (session.owns(0)) {
+      session.publish(0, 1);
+      EXPECT_THROW(session.share(2.5, {.owner = 0}), PeerError);
+      return;
+    }
+    EXPECT_THAT([&] { session.share({.owner = 0}); }, fails_with<PeerError>("called share"));
+    EXPECT_THAT([&] { session.publish(0); }, fails_with<PeerError>("called publish"));
+  });
+}
+
+TEST(Join, AProgramTooLargeToPlanLeavesTheSessionWorking) {
+  simulate_parties([](Session& session) {
+    const Tensor table = input("table", {1 << 20}, {.owner = 0});
+    const Tensor ids = input("ids", {1 << 20}, {.owner = 1, .kind = Kind::integer});
+    const Program lookup = Program("p").reveal("rows", take(table, ids), {.to = {0}});
+    EXPECT_THROW(session.run(lookup), LimitError);
+    EXPECT_EQ(session.publish(1, 7), 7);
+  });
+}
+
 TEST(Join, DataThatItsOwnerCannotShareIsRefusedAtAllThree) {
   simulate_parties([](Session& session) {
     const auto share = [&](double value) {
