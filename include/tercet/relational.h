@@ -7,7 +7,7 @@
 
 // Filters, groups and joins of rows, which lie along a tensor's first axis. No shape depends on a
 // secret: a result has room for every row, and secret bits say which rows count. The others are
-// zeros. Only the random orders of sorts are opened.
+// zeros. Only the random orders of sorts are opened, and the verdict of any range checks.
 namespace mpc {
 
 struct MaskedRows {
@@ -32,7 +32,8 @@ class Groups {
   Tensor count() const;
   /// Each one's first row of x. Of a key, that is the group's key.
   Tensor first(const Tensor& x) const;
-  /// Of a secret, and exact. A RangeError if the running total over all rows does not fit x's type.
+  /// Exact; reals must be secret. A RangeError if the running total over all rows does not fit x's
+  /// type.
   Tensor sum(const Tensor& x) const;
   /// `sum` over `count`, within 3 ulp + 1e-6, plus 1e-12 of the result.
   Tensor mean(const Tensor& x) const;

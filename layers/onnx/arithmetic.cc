@@ -95,14 +95,14 @@ Tensor power_of(const Tensor& x, double exponent) {
 
 // Exporters write the largest float, or infinity, for no limit.
 Outputs clipped(const Call& call) {
-  const auto limit = [&](const char* name, std::size_t input) -> std::optional<Tensor> {
+  const auto limit = [&](const char* name, std::size_t input, int sign) -> std::optional<Tensor> {
     if (call.has(input) && call[input].type().secret) return call[input];
     const std::optional<Array> value = call.setting(name, input);
-    if (!value || std::abs(value->item()) > 9e18) return std::nullopt;
+    if (!value || sign * value->item() > 9e18) return std::nullopt;
     return constant(value->reshaped({}));
   };
-  const std::optional<Tensor> low = limit("min", 1);
-  const std::optional<Tensor> high = limit("max", 2);
+  const std::optional<Tensor> low = limit("min", 1, -1);
+  const std::optional<Tensor> high = limit("max", 2, 1);
   if (low && high) return {clip(call[0], *low, *high)};
   return {low ? maximum(call[0], *low) : (high ? minimum(call[0], *high) : call[0])};
 }

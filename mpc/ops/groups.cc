@@ -65,7 +65,7 @@ Tensor Groups::count() const { return growth(cumsum(broadcast_to(constant(1), st
 Tensor Groups::first(const Tensor& x) const { return filter(sort_by(x, keys_), starts_).rows; }
 
 Tensor Groups::sum(const Tensor& x) const {
-  require_secret(x, "Groups::sum", "x");
+  if (x.type().kind == Kind::real) require_secret(x, "Groups::sum", "x");
   return growth(cumsum(sort_by(x, keys_)));
 }
 

@@ -359,6 +359,7 @@ TEST_F(Modules, AucAndKsAgreeWithCountingEveryPairAndThreshold) {
     const Tensor shared = secret({60}, scores);
     expect_near(auc(shared, ids(labels)), {area / static_cast<double>(classes[1].size())});
     expect_near(ks_statistic(shared, ids(labels) == 1), {gap});
+    expect_near(ks_statistic(shared, constant(labels)), {gap});
   }
 }
 

@@ -110,6 +110,18 @@ def write_model(path, nodes, weights=(), extents=(None, 2), opset=18):
     return path
 
 
+def test_a_huge_limit_of_clip_is_dropped_only_on_its_own_side(s, tmp_path):
+    def clipped(low, high):
+        nodes = [helper.make_node("Clip", ["x", "low", "high"], ["y"])]
+        path = write_model(tmp_path / "clip.onnx", nodes, {"low": low, "high": high})
+        return s.reveal(tc.onnx.load(path)(s.share([[-1.0, 2.0]]))).tolist()
+
+    assert clipped(-1e30, 1e30) == [[-1, 2]]
+    for limit in (1e30, -1e30):
+        with pytest.raises((tc.InputError, tc.RangeError)):
+            clipped(limit, limit)
+
+
 def test_every_unsupported_op_is_listed_at_once(tmp_path):
     nodes = [
         helper.make_node("LSTM", ["x"], ["a"]),
