@@ -6,5 +6,3 @@ tercet_test(analytics
 tercet_test(tables
   SOURCES description_test.cc real_tables_test.cc
   LINKS tercet_analytics Eigen3::Eigen fmt::fmt)
-target_compile_definitions(tables_test PRIVATE
-  TERCET_USUAL_DATA="${PROJECT_SOURCE_DIR}/../shared/data")

@@ -70,7 +70,7 @@ Figures figures_of(std::vector<double> values) {
 
 TEST(Describe, GivesEachNistSetItsCertifiedMeanAndDeviation) {
   const std::filesystem::path folder = reference_data("nist");
-  if (!exists(folder)) GTEST_SKIP() << folder << " is absent";
+  if (!exists(folder)) GTEST_SKIP() << "TERCET_REFERENCE_DATA lacks this set";
   int sets = 0;
   for (const auto& entry : std::filesystem::directory_iterator(folder)) {
     const std::filesystem::path& path = entry.path();
@@ -94,7 +94,7 @@ TEST(Describe, GivesEachNistSetItsCertifiedMeanAndDeviation) {
 
 TEST(Describe, GivesThePenguinsTheirFigures) {
   const std::filesystem::path folder = reference_data("penguins");
-  if (!exists(folder)) GTEST_SKIP() << folder << " is absent";
+  if (!exists(folder)) GTEST_SKIP() << "TERCET_REFERENCE_DATA lacks this set";
   for (const auto& [name, mass] :
        {std::pair{"penguins.csv", "body_mass_g"}, std::pair{"penguins_raw.csv", "Body Mass (g)"}}) {
     std::ifstream file(folder / name);

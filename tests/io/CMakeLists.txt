@@ -3,4 +3,3 @@ tercet_test(io
           numbers_test.cc paddle_shares_test.cc reference_data_test.cc refusals_test.cc
           spellings_test.cc
   LINKS tercet_io nlohmann_json::nlohmann_json ZLIB::ZLIB)
-target_compile_definitions(io_test PRIVATE TERCET_USUAL_DATA="${PROJECT_SOURCE_DIR}/../shared/data")

@@ -33,7 +33,7 @@ std::string original_bytes(const std::filesystem::path& path) {
 
 TEST(ReferenceData, EveryCsvSpectrumFileReadsAsItsJsonSays) {
   const std::filesystem::path folder = reference_data("csv-spectrum");
-  if (!exists(folder)) GTEST_SKIP() << folder << " is absent";
+  if (!exists(folder)) GTEST_SKIP() << "TERCET_REFERENCE_DATA lacks this set";
   int files = 0;
   for (std::filesystem::path path : std::filesystem::directory_iterator(folder)) {
     if (path.extension() != ".csv") continue;
@@ -53,7 +53,7 @@ TEST(ReferenceData, EveryCsvSpectrumFileReadsAsItsJsonSays) {
 
 TEST(ReferenceData, PenguinsHaveTheirPublishedMeanMassAndNameTheFirstGap) {
   const std::filesystem::path folder = reference_data("penguins");
-  if (!exists(folder)) GTEST_SKIP() << folder << " is absent";
+  if (!exists(folder)) GTEST_SKIP() << "TERCET_REFERENCE_DATA lacks this set";
   for (const auto& [name, mass] :
        {std::pair{"penguins.csv", "body_mass_g"}, {"penguins_raw.csv", "body mass (g)"}}) {
     const ColumnSource source{folder / name, {mass}};

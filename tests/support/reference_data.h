@@ -9,7 +9,7 @@ namespace mpc::testing {
 /// A folder of public data sets that the project may not carry. Tests skip if it is absent.
 inline std::filesystem::path reference_data(const std::string& name) {
   const char* folder = std::getenv("TERCET_REFERENCE_DATA");  // NOLINT(concurrency-mt-unsafe)
-  return std::filesystem::path(folder != nullptr ? folder : TERCET_USUAL_DATA) / name;
+  return folder != nullptr ? std::filesystem::path(folder) / name : std::filesystem::path();
 }
 
 }  // namespace mpc::testing
