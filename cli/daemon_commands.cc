@@ -39,7 +39,6 @@ struct Arguments {
   FormatFlags format;
   std::vector<double> bounds;
   std::vector<std::int64_t> record;
-  bool paddle = false;
   bool full = false;
   bool standing = false;
   std::optional<std::int64_t> runs;
@@ -112,7 +111,7 @@ void list_datasets(Office& office, const Arguments& given) {
 void share(Office& office, Arguments& given) {
   if (!given.bounds.empty()) given.upload.bounds = {given.bounds.at(0), given.bounds.at(1)};
   given.upload.format = given.format.for_one_file();
-  if (given.paddle) given.upload.paddle_record = given.record;
+  if (!given.record.empty()) given.upload.paddle_record = given.record;
   const Party party =
       given.party.empty()
           ? Party(0)
@@ -153,24 +152,17 @@ void add_data(Commands& commands, CLI::App& app) {
   add_value(upload, "FILE", "", arguments.upload.path, "A CSV, .npy or IDX file")->required();
   add_value(upload, "--name", "NAME", arguments.name, "Others will call it CLIENT:NAME")
       ->required();
-  const auto add_list = [&](const std::string& flag, const std::string& type, auto& values,
-                            const std::string& help) {
-    return add_value(upload, flag, type, values, help)
-        ->option_text(type)
-        ->delimiter(',')
-        ->allow_extra_args(false);
-  };
-  add_list("--columns", "COL,...", arguments.upload.columns,
+  add_list(upload, "--columns", "COL,...", arguments.upload.columns,
            "The columns to upload, or names for those of an array");
-  add_list("--integers", "COL,...", arguments.upload.integers,
+  add_list(upload, "--integers", "COL,...", arguments.upload.integers,
            "The columns of whole numbers, such as classes");
-  add_list("--bounds", "LOW,HIGH", arguments.bounds, "Public bounds on every value")->expected(2);
+  add_list(upload, "--bounds", "LOW,HIGH", arguments.bounds, "Public bounds on every value")
+      ->expected(2);
   add_value(upload, "--fraction-bits", "N", arguments.upload.fraction_bits,
             "Of the reals; by default 16")
       ->check(CLI::Range(1, 40).description(""));
-  add_list("--paddle", "N,...", arguments.record,
-           "FILE is PaddleFL's FILE.part0 to 2, with records of this shape")
-      ->each([&arguments](const std::string&) { arguments.paddle = true; });
+  add_list(upload, "--paddle", "N,...", arguments.record,
+           "FILE is PaddleFL's FILE.part0 to 2, with records of this shape");
   add_value(upload, "--party", "PARTY", arguments.party,
             "Who learns what 'train' tells a table's owner; by default party 0");
   arguments.format.add_to(upload);

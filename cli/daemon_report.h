@@ -6,7 +6,7 @@
 
 #include "daemon/office.h"
 
-// What daemons answer, as tables or as the JSON that docs/daemons.md lists.
+// What daemons answer, as tables or as the JSON that docs/daemons.md and docs/jobs.md list.
 namespace mpc::cli {
 
 using Answers = std::vector<std::pair<Party, tercet::v1::Answer>>;

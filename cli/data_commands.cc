@@ -36,14 +36,6 @@ void add_config(CLI::App& command, std::string& config, bool required) {
       ->required(required);
 }
 
-void add_list(CLI::App& command, const std::string& flag, const std::string& type,
-              std::vector<std::string>& values, const std::string& help) {
-  add_value(command, flag, type, values, help)
-      ->option_text(type)
-      ->delimiter(',')
-      ->allow_extra_args(false);
-}
-
 template <class Options>
 void add_tables(CLI::App& command, Options& options) {
   add_value(command, "DATA", "FILE", options.files, "CSV files of parties 0, 1 and 2 in turn")
@@ -95,11 +87,8 @@ void add_tuning(CLI::App& command, analytics::TrainOptions& options) {
                 "--task", set_task, "By default, classify a label of at most 20 whole numbers")
             ->option_text("classify|regress")
             ->check(CLI::IsMember({"classify", "regress"})),
-        add_value(command, "--hidden", "N,...", options.hidden,
-                  "The width of each hidden layer; by default 32")
-            ->option_text("N,...")
-            ->delimiter(',')
-            ->allow_extra_args(false),
+        add_list(command, "--hidden", "N,...", options.hidden,
+                 "The width of each hidden layer; by default 32"),
         add_value(command, "--epochs", "N", options.epochs,
                   "Passes over the rows; by default from 40 for few rows to 3 for many"),
         add_value(command, "--batch-size", "N", options.batch_size,

@@ -2,6 +2,7 @@
 
 #include <CLI/CLI.hpp>
 #include <string>
+#include <vector>
 
 // Flags that many commands have.
 namespace mpc::cli {
@@ -13,6 +14,16 @@ CLI::Option* add_value(CLI::App& command, const std::string& flag, const std::st
   return command.add_option(flag, value, help)->type_name(type)->check([](const std::string& text) {
     return text.empty() ? "the value is empty" : "";
   });
+}
+
+/// Values with commas between them.
+template <class T>
+CLI::Option* add_list(CLI::App& command, const std::string& flag, const std::string& type,
+                      std::vector<T>& values, const std::string& help) {
+  return add_value(command, flag, type, values, help)
+      ->option_text(type)
+      ->delimiter(',')
+      ->allow_extra_args(false);
 }
 
 inline void add_json(CLI::App& command, bool& json) {

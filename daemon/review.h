@@ -21,7 +21,7 @@ struct Review {
   std::vector<std::string> lines{};
   /// If asked for: every op of every program, and every public number.
   std::vector<std::string> listing{};
-  /// What it reveals, for the audit log.
+  /// Of a recipe or a round: what it reveals, gathered to be the last of `lines`.
   std::vector<std::string> openings{};
   /// An estimate of the bytes that it needs.
   std::int64_t memory = 0;

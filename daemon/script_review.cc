@@ -194,10 +194,8 @@ class ScriptReviewer {
       results_ += static_cast<double>(times) *
                   (128 + 16 * static_cast<double>(output.value.shape().size()));
     }
-    for (const std::string& opening : openings_of(graph, outlook, client_, names_)) {
+    for (const std::string& opening : openings_of(graph, outlook, client_, names_))
       say("  " + opening);
-      review_.openings.push_back(opening);
-    }
   }
 
   const v1::Work& work_;

@@ -15,7 +15,7 @@ class Settings {
  public:
   explicit Settings(const std::filesystem::path& party_toml);
 
-  /// Who this party is, where it listens and where it stores stay as they were at the start.
+  /// Which party this is, and its key, stay as they were at the start.
   std::shared_ptr<const PartyConfig> current();
 
  private:

@@ -153,7 +153,7 @@ class Session {
   /// revealed to the caller. Throws the job's error if it failed.
   Results wait(const std::string& job);
 
-  /// The total of everything that this session has run.
+  /// The total of this session's runs, less those that ended in an error.
   Cost cost() const;
 
   /// For the library's own use.

@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <ranges>
+#include <utility>
 
 #include "tercet/error.h"
 
@@ -29,6 +31,14 @@ std::vector<bool> axis_flags(const Shape& shape, const Ints& axes) {
     listed[index] = true;
   }
   return listed;
+}
+
+Ints index_of(const Shape& shape, std::int64_t position) {
+  Ints index = shape.extents();
+  for (std::int64_t& entry : std::views::reverse(index)) {
+    position /= std::exchange(entry, position % entry);
+  }
+  return index;
 }
 
 Shape with_extent(const Shape& shape, std::int64_t axis, std::int64_t extent) {

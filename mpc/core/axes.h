@@ -21,6 +21,9 @@ std::size_t axis_index(const Shape& shape, std::int64_t axis);
 /// For each axis of `shape`, whether `axes` lists it. Throws ShapeError if it does so twice.
 std::vector<bool> axis_flags(const Shape& shape, const Ints& axes);
 
+/// The index of the element at a row-major position.
+Ints index_of(const Shape& shape, std::int64_t position);
+
 /// `shape` with one extent replaced.
 Shape with_extent(const Shape& shape, std::int64_t axis, std::int64_t extent);
 

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
-#include <ranges>
 #include <utility>
 #include <vector>
 
@@ -62,12 +61,7 @@ std::optional<std::string> first_objection(const Array& values, const Type& type
     for (std::int64_t position = 0; position < values.size(); ++position) {
       const std::optional<std::string> fault = objection(elements[position], type);
       if (!fault) continue;
-      Ints index = values.shape().extents();
-      for (std::int64_t& entry : std::views::reverse(index)) {
-        const std::int64_t extent = std::exchange(entry, position % entry);
-        position /= extent;
-      }
-      return fmt::format("element {} {}", to_string(index), *fault);
+      return fmt::format("element {} {}", to_string(index_of(values.shape(), position)), *fault);
     }
     return std::nullopt;
   };

@@ -27,7 +27,7 @@ struct Node {
     return std::get<T>(attributes.find(key)->second);
   }
   const Type& operand(std::size_t index) const { return inputs[index].type(); }
-  /// "mpc_mul", or "mpc_mul 'loss'" if it has a name.
+  /// "mpc_mean", or "mpc_mean 'loss'" if it has a name.
   std::string describe() const;
 
   const OpDef* op;

@@ -4,6 +4,7 @@
 #include "mpc/ops/broadcasting.h"
 #include "mpc/ops/builtin.h"
 #include "mpc/ops/cleartext.h"
+#include "mpc/ops/exact.h"
 #include "mpc/ops/typing.h"
 #include "tercet/error.h"
 #include "tercet/ops.h"
@@ -12,7 +13,7 @@ namespace mpc {
 namespace {
 
 Type binary_type(const Node& node, Bounds bounds) {
-  return result_type(node, broadcast_shape(node.operand(0).shape, node.operand(1).shape), bounds);
+  return result_type(node, common_shape(node), bounds);
 }
 
 template <class Fn>

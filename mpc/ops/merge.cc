@@ -26,7 +26,7 @@ Merge::Merge(Lowering& plan, const Node& node, std::span<const Wire> operands)
       left_rows_(node.operand(0).shape[0]),
       right_rows_(node.operand(1).shape[0]),
       key_width_(node.operand(1).shape.size() / right_rows_) {
-  // A reshape keeps its wire, so the wires alone do not tell two joins apart.
+  // Tensors of different shapes may share a wire, so the wires alone do not tell two joins apart.
   const std::string name =
       fmt::format("merge {} by {}", static_cast<std::uint32_t>(operands[1]), key_width_);
   const std::vector<Wire> shared = plan.once(operands[0], name, [&] {

@@ -105,7 +105,6 @@ OpDef power_op(std::string_view name, std::string_view summary, std::string_view
   return {.name = name,
           .summary = summary,
           .arity = {1},
-          .scans_constants = true,
           .infer = infer_power,
           .reference = power_reference,
           .lower = lower_power,
@@ -120,7 +119,11 @@ OpDef power_op(std::string_view name, std::string_view summary, std::string_view
 }  // namespace
 
 const OpDef& ops::reciprocal() {
-  static const OpDef op = power_op("mpc_reciprocal", "1 / x", "x is not 0", {0.25, 1e5});
+  static const OpDef op = [] {
+    OpDef reciprocal = power_op("mpc_reciprocal", "1 / x", "x is not 0", {0.25, 1e5});
+    reciprocal.scans_constants = true;
+    return reciprocal;
+  }();
   return op;
 }
 

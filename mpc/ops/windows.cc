@@ -19,6 +19,13 @@ void require_sizes(std::string_view what, const Ints& sizes, std::int64_t least)
                                to_string(sizes), least, largest_setting));
 }
 
+void require_images(std::string_view function, const Tensor& x) {
+  if (x.shape().rank() == 4) return;
+  throw ShapeError(
+      fmt::format("{}: argument 'x' has shape {}, but must be [batch, channels, height, width]",
+                  function, to_string(x.shape())));
+}
+
 }  // namespace
 
 Windows::Windows(const Shape& images, const Ints& window, const Ints& strides,
@@ -40,13 +47,6 @@ Windows::Windows(const Shape& images, const Ints& window, const Ints& strides,
     element_step[i] = dilations[i] * pitch;
     count[i] = slack / strides[i] + 1;
   }
-}
-
-void require_images(std::string_view function, const Tensor& x) {
-  if (x.shape().rank() == 4) return;
-  throw ShapeError(
-      fmt::format("{}: argument 'x' has shape {}, but must be [batch, channels, height, width]",
-                  function, to_string(x.shape())));
 }
 
 Tensor zero_padded(std::string_view function, const Tensor& x, Size2d padding) {

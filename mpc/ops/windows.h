@@ -24,9 +24,7 @@ struct Windows {
 
 inline Ints as_ints(Size2d size) { return {size.height, size.width}; }
 
-/// Throws ShapeError, naming the function, unless x has four axes.
-void require_images(std::string_view function, const Tensor& x);
-/// Images with zeros on each side.
+/// Images with zeros on each side. Throws ShapeError, naming the function, unless x has four axes.
 Tensor zero_padded(std::string_view function, const Tensor& x, Size2d padding);
 
 }  // namespace mpc

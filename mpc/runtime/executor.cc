@@ -30,19 +30,14 @@ Executor::Executor(const Plan& plan, LocalContext context, std::function<Value(s
       values_(plan.steps.size()),
       users_(plan.steps.size()),
       awaited_(plan.steps.size()),
-      uses_left_(plan.steps.size()),
+      uses_left_(plan.uses()),
       rounds_(plan.steps.size()) {
   for (Slot slot = 0; slot < plan.steps.size(); ++slot) {
     const Step& step = plan.steps[slot];
-    for (const Slot input : step.inputs) {
-      users_[input].push_back(slot);
-      ++uses_left_[input];
-    }
+    for (const Slot input : step.inputs) users_[input].push_back(slot);
     awaited_[slot] = step.inputs.size() + (step.phase == Phase::opening && plan.verdict ? 1 : 0);
     if (awaited_[slot] == 0 && step.phase != Phase::clear) ready_.push(slot);
   }
-  for (const Slot slot : plan.updates) ++uses_left_[slot];
-  for (const Slot slot : plan.outputs) ++uses_left_[slot];
 }
 
 void Executor::run_clear() {

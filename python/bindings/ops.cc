@@ -160,7 +160,6 @@ void bind_relations(nb::module_& module) {
   module.def("text_key_bounds", text_key_bounds);
   nb::class_<Groups>(module, "Groups")
       .def(nb::init<std::vector<SortKey>>())
-      .def("present", &Groups::present)
       .def("first", &Groups::first)
       .def("sum", &Groups::sum)
       .def("min", &Groups::min)

@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <ranges>
 #include <string>
 #include <unordered_map>
 #include <utility>
@@ -53,14 +52,6 @@ std::vector<Cost> original_profile(const Graph& graph, const Graph& look,
   }
   costs.insert(costs.end(), measured.begin() + std::ssize(look.nodes()), measured.end());
   return costs;
-}
-
-Ints index_of(const Shape& shape, std::int64_t position) {
-  Ints index = shape.extents();
-  for (std::int64_t& entry : std::views::reverse(index)) {
-    position /= std::exchange(entry, position % entry);
-  }
-  return index;
 }
 
 std::string element_text(const Array& values, std::int64_t position) {

@@ -14,7 +14,7 @@
 namespace mpc {
 
 /// Runs graphs in the clear, through the ops' references. It holds everyone's inputs and states as
-/// plain numbers, which are never rounded to fraction bits.
+/// plain numbers. Only a comparison rounds its operands to their fraction bits, as sharing would.
 class Interpreter {
  public:
   /// Sees each node's value, and returns the value to go on with. If it throws, nothing is stored.

@@ -13,16 +13,6 @@ std::int64_t new_memory(const Step& step) {
   return step.loads && step.phase == Phase::secret ? 0 : memory_for(step.result);
 }
 
-std::vector<std::size_t> count_step_uses(const Plan& plan) {
-  std::vector<std::size_t> uses(plan.steps.size());
-  for (const Step& step : plan.steps) {
-    for (const Slot input : step.inputs) ++uses[input];
-  }
-  for (const Slot slot : plan.updates) ++uses[slot];
-  for (const Slot slot : plan.outputs) ++uses[slot];
-  return uses;
-}
-
 // No step sends or holds 2^14 bytes for each element, so below this no total overflows.
 void require_countable(const Plan& plan) {
   double elements = 0;
@@ -80,7 +70,7 @@ std::int64_t peak_memory(const Plan& plan, const Schedule& schedule) {
     }
   }
 
-  std::vector<std::size_t> uses = count_step_uses(plan);
+  std::vector<std::size_t> uses = plan.uses();
   std::int64_t values = 0;
   std::int64_t peak = 0;
   for (std::size_t moment = 0; moment < moments; ++moment) {

@@ -46,7 +46,7 @@ Lowering::Facts Lowerer::facts(Wire x) {
   return {info.size, info.secret(), info.fraction_bits, held_bounds(type)};
 }
 
-// No step reads a uniform wire's slot, so it needs none.
+// Element-wise steps take its value from its bounds, so it has no slot, and cannot go to `matmul`.
 Wire Lowerer::number(double value, std::size_t size) {
   return wires_.define(
       {.size = size, .form = Form::clear, .bounds = exactly(value), .fractional = true});

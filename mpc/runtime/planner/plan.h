@@ -146,6 +146,17 @@ struct Plan {
   bool sorts() const {
     return std::ranges::any_of(steps, [](const Step& step) { return step.movement.has_value(); });
   }
+
+  /// For each step, how many steps, updates and outputs read its result.
+  std::vector<std::size_t> uses() const {
+    std::vector<std::size_t> counts(steps.size());
+    for (const Step& step : steps) {
+      for (const Slot input : step.inputs) ++counts[input];
+    }
+    for (const Slot slot : updates) ++counts[slot];
+    for (const Slot slot : outputs) ++counts[slot];
+    return counts;
+  }
 };
 
 }  // namespace mpc
