@@ -33,6 +33,10 @@ Coordinator::Coordinator(const Services& services, Threads& threads,
       threads_(threads),
       on_link_(std::move(on_link)) {
   const std::shared_ptr<const PartyConfig> config = services_.settings.current();
+  // Only party 0 gives up on a link by itself, and so learns more.
+  problem_ = config->self == 0 ? "it has just started"
+                               : fmt::format("no call has come from {} since it started",
+                                             config->cluster.describe(config->self.previous()));
   const PeerError restarted(config->cluster.describe(config->self) + " was restarted; try again");
   try {
     for (const v1::Job& job : store_.jobs.open()) {

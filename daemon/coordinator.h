@@ -54,7 +54,7 @@ class Coordinator {
   std::atomic<bool> stopping_ = false;
 
   std::mutex mutex_;
-  std::optional<std::string> problem_ = "it has just started";
+  std::optional<std::string> problem_;
   std::set<std::string> running_;
   std::map<std::string, Rest> resting_;
 };

@@ -100,6 +100,35 @@ TEST(Links, ACutOneIsNamedAndComesBack) {
   expect_a_job_to_work(daemons);
 }
 
+TEST(Links, ComeUpByTheHostsFileWhileNoNameServerAnswers) {
+  const auto namespaces = Namespaces::make();
+  if (!namespaces) GTEST_SKIP() << "this user cannot make network namespaces";
+  DaemonsOptions options{.allow_all = true};
+  std::string hosts;
+  for (int party = 0; party < 3; ++party) {
+    options.addresses.at(party) = party_names.at(party) + ".example:7470";
+    hosts += Namespaces::address(party) + " " + party_names.at(party) + ".example\n";
+  }
+  const DataFolder etc;
+  const Words with_names{
+      "sh", "-c",
+      R"(mount --bind "$0" /etc/hosts && mount --bind "$1" /etc/resolv.conf && shift && exec "$@")",
+      etc.write("hosts", hosts), etc.write("resolv.conf", "nameserver 192.0.2.53\n")};
+  for (int party = 0; party < 3; ++party)
+    options.launchers.at(party) = Namespaces::launcher(party) + with_names;
+  options.client_launcher = Namespaces::launcher(3) + with_names;
+  expect_a_job_to_work(Daemons(options));
+}
+
+TEST(Links, APartyThatIsNeverCalledNamesItsCaller) {
+  Daemons daemons({.start = false});
+  daemons.start(1);
+  EXPECT_TRUE(eventually([&] {
+    return daemons.run("alice", {"status"}).out.find("no call has come from party 0 (clinic)") !=
+           std::string::npos;
+  }));
+}
+
 // The lab starts a second daemon with its own key, at the registry's address and under its name.
 TEST(Links, APartyCannotPoseAsAnother) {
   Daemons daemons({.allow_all = true});

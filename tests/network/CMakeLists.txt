@@ -1,5 +1,6 @@
 tercet_test(network THREADS
-  SOURCES config_test.cc identity_test.cc memory_transport_test.cc transport_contract.cc
+  SOURCES config_test.cc identity_test.cc memory_transport_test.cc resolver_test.cc
+          transport_contract.cc
   LINKS tercet_network OpenSSL::Crypto)
 
 tercet_test(setup SOURCES setup_test.cc LINKS tercet_network)
