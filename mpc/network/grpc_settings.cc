@@ -111,7 +111,8 @@ std::shared_ptr<grpc::Channel> make_channel(const Address& address, const Identi
   arguments.SetInt(GRPC_ARG_SERVICE_CONFIG_DISABLE_RESOLUTION, 1);
   // A shared connection would bring the back-off of earlier attempts with it.
   arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);
-  static Resolver resolver;  // Its answers must outlast a channel.
+  // Never destroyed: its answers outlast a channel, and a thread may call while the process exits.
+  static Resolver& resolver = *new Resolver;
   return grpc::CreateCustomChannel(resolver.target(address),
                                    pinned_credentials(identity, std::move(check)), arguments);
 }

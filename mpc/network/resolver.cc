@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <array>
 #include <condition_variable>
+#include <optional>
 #include <thread>
 #include <utility>
 
@@ -27,18 +28,18 @@ std::string target_among(const std::vector<std::string>& hosts, std::uint16_t po
   std::vector<std::string> addresses;
   addresses.reserve(hosts.size());
   for (const std::string& host : hosts)
-    addresses.push_back(to_string(Address{ipv6 && !has_colon(host) ? "::ffff:" + host : host, port}));
+    addresses.push_back(
+        to_string(Address{ipv6 && !has_colon(host) ? "::ffff:" + host : host, port}));
   return fmt::format("{}:{}", ipv6 ? "ipv6" : "ipv4", fmt::join(addresses, ","));
 }
 
 }  // namespace
 
-std::optional<std::vector<std::string>> look_up_host(const std::string& name) {
+std::vector<std::string> look_up_host(const std::string& name) {
   addrinfo hints{};
   hints.ai_socktype = SOCK_STREAM;
   addrinfo* first = nullptr;
-  const int error = getaddrinfo(name.c_str(), nullptr, &hints, &first);
-  if (error != 0 && error != EAI_NONAME) return std::nullopt;
+  if (getaddrinfo(name.c_str(), nullptr, &hints, &first) != 0) return {};
   const std::unique_ptr<addrinfo, void (*)(addrinfo*)> found(first, freeaddrinfo);
   std::vector<std::string> hosts;
   for (const addrinfo* entry = first; entry != nullptr; entry = entry->ai_next) {
@@ -77,9 +78,10 @@ std::string Resolver::target(const Address& address) {
   if (!host->due) {
     // Detached, since a look-up cannot be cancelled, and must not hold up the process's exit.
     std::thread([host, look_up = look_up_, name = address.host] {
-      std::optional<std::vector<std::string>> answer = look_up(name);
+      std::vector<std::string> answer = look_up(name);
       const std::scoped_lock inner(host->mutex);
-      if (answer) host->addresses = std::move(*answer);
+      // An outage can look like a name that is gone. The pins make a stale address harmless.
+      if (!answer.empty()) host->addresses = std::move(answer);
       host->due.reset();
       host->answered.notify_all();
     }).detach();

@@ -5,7 +5,6 @@
 #include <map>
 #include <memory>
 #include <mutex>
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -13,15 +12,15 @@
 
 namespace mpc {
 
-/// A host's IP addresses, as text, by the system's resolver. Empty if there is no such host, and
-/// none if the resolver could not tell. It can take many seconds.
-std::optional<std::vector<std::string>> look_up_host(const std::string& name);
+/// A host's IP addresses, as text, by the system's resolver. None if it fails, which can take
+/// many seconds.
+std::vector<std::string> look_up_host(const std::string& name);
 
 /// Finds hosts for calls, which must not wait for DNS. gRPC's own resolver waits for it at every
 /// call, even for a name in /etc/hosts, and so three parties would give up before they had linked.
 class Resolver {
  public:
-  using LookUp = std::function<std::optional<std::vector<std::string>>(const std::string&)>;
+  using LookUp = std::function<std::vector<std::string>(const std::string&)>;
 
   explicit Resolver(LookUp look_up = look_up_host,
                     std::chrono::milliseconds patience = std::chrono::milliseconds(250));

@@ -21,20 +21,19 @@ TEST(Resolver, GivesGrpcEveryAddressInOneFamily) {
   EXPECT_EQ(resolver.target({"none", 7}), "dns:///none:7");
   EXPECT_EQ(resolver.target({"192.0.2.9", 7}), "ipv4:192.0.2.9:7");
   EXPECT_EQ(resolver.target({"::1", 7}), "ipv6:[::1]:7");
-  EXPECT_THAT(look_up_host("localhost"), testing::Optional(testing::Contains("127.0.0.1")));
+  EXPECT_THAT(look_up_host("localhost"), testing::Contains("127.0.0.1"));
 }
 
-TEST(Resolver, FollowsAHostThatMovesOrGoesButNotAResolverThatFails) {
-  const auto answer = std::make_shared<std::optional<HostList>>();
+TEST(Resolver, FollowsAHostThatMovesAndOutlastsAFailedLookUp) {
+  const auto answer = std::make_shared<HostList>();
   Resolver resolver([answer](const std::string&) { return *answer; }, 1h);
-  const auto target_after = [&](const std::optional<HostList>& next) {
+  const auto target_after = [&](const HostList& next) {
     *answer = next;
     return resolver.target({"lab", 7});
   };
   EXPECT_EQ(target_after(HostList{"192.0.2.1"}), "ipv4:192.0.2.1:7");
   EXPECT_EQ(target_after(HostList{"192.0.2.2"}), "ipv4:192.0.2.2:7");
-  EXPECT_EQ(target_after(std::nullopt), "ipv4:192.0.2.2:7");
-  EXPECT_EQ(target_after(HostList()), "dns:///lab:7");
+  EXPECT_EQ(target_after(HostList()), "ipv4:192.0.2.2:7");
 }
 
 TEST(Resolver, ALateAnswerServesTheCallsAfterIt) {
