@@ -134,6 +134,9 @@ class GrpcTransport final : public Transport {
       stream->close();  // Which also tells the peer that its last frame has arrived.
       if (control) {
         obey(peer, *control);
+      } else if (!leaving_ && options_.abandoned && options_.abandoned()) {
+        // It has cut that link itself, and must not blame the peer to the third party.
+        fail(self_, describe(self_) + " is stopping");
       } else if (!leaving_) {
         fail(self_,
              fmt::format("lost the link to {}: its process ended, stopped answering or "

@@ -72,6 +72,18 @@ TEST(Links, AKilledPartyIsNamedAndComesBack) {
   }
 }
 
+TEST(Links, APartyThatShutsDownBlamesNobodyElse) {
+  Daemons daemons;
+  for (int trial = 0; trial < 8; ++trial) {
+    daemons.stop(2, SIGTERM);
+    daemons.start(2);
+    daemons.await_ready();
+  }
+  EXPECT_THAT(daemons.process(0).err(),
+              AllOf(HasSubstr("party 2 (registry)"),
+                    ::testing::Not(HasSubstr("(registry) stopped: lost the link to party 1"))));
+}
+
 TEST(Links, AStoppedPartyIsNamedAndComesBack) {
   const Daemons daemons({.allow_all = true});
   Session session = daemons.connect();
