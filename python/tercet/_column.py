@@ -34,15 +34,21 @@ MIRRORED = {
 
 def text_of(cell: Any) -> str:
     """As it would be read from a file. A time has one text, whatever its type and unit."""
-    if hasattr(cell, "to_timedelta64"):
+    if isinstance(cell, Time) and cell != cell:
+        return ""
+    if isinstance(cell, datetime.timedelta) and hasattr(cell, "to_timedelta64"):
         cell = cell.to_timedelta64()
     if isinstance(cell, np.datetime64 | np.timedelta64):
         coarse = cell.astype(f"{cell.dtype.kind}8[us]")
-        cell = coarse.item() if coarse == cell else str(cell).replace("T", " ")
+        # Python's own types end at microseconds, and a month is no fixed duration.
+        months = cell.dtype in ("m8[M]", "m8[Y]")
+        if months or coarse != cell:
+            return str(cell.astype("m8[M]") if months else cell).replace("T", " ")
+        cell = coarse.item()
     if isinstance(cell, datetime.datetime):
         if cell.tzinfo is not None:
             cell = cell.astimezone(datetime.timezone.utc)
-        elif cell.time() == datetime.time():
+        elif cell.time() == datetime.time() and not getattr(cell, "nanosecond", 0):
             cell = cell.date()
     return unicodedata.normalize("NFC", str(cell).strip(" \t\r\n\N{NO-BREAK SPACE}"))
 

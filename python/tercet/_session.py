@@ -158,7 +158,10 @@ class Session:
             heard = self._native.publish_words(to_party(owner), words.tolist())
         if not heard:
             raise InputError(f"the data of party {owner} was refused; its own error says why")
-        result: T = json.loads(np.array(heard, np.int64).tobytes())
+        try:
+            result: T = json.loads(np.array(heard, np.int64).tobytes())
+        except ValueError:
+            raise PeerError("the owner made another call than this party") from None
         return result
 
     def publish(self, owner: int, number: int = 0) -> int:

@@ -81,9 +81,9 @@ class _Memory:
     def _kind(self, name: str) -> str:
         cells = self._columns[name][self._present(name)]
         kinds = {type(cell) for cell in (cells if cells.dtype.kind == "O" else cells[:1])}
-        if cells.dtype.kind in "mM" or not all(
-            issubclass(kind, numbers.Number | np.bool_) for kind in kinds
-        ):
+        # NumPy counts its durations among the integers.
+        is_time = cells.dtype.kind in "mM" or np.timedelta64 in kinds
+        if is_time or not all(issubclass(kind, numbers.Number | np.bool_) for kind in kinds):
             return "text"
         if kinds and all(issubclass(kind, bool | np.bool_) for kind in kinds):
             return "bool"

@@ -1,5 +1,7 @@
 """Tables against pandas, from memory, from files and from daemons."""
 
+import contextlib
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -160,15 +162,38 @@ def test_dates_match_whatever_their_type(s, tmp_path):
 def test_durations_match_whatever_their_unit(s):
     spans = np.array([86400, 90], "m8[s]")
     left = s.table({"span": spans})
-    for other in (spans.astype("m8[ns]"), spans.tolist(), list(pd.to_timedelta(spans))):
+    fine = spans.astype("m8[ns]")
+    for other in (fine, list(fine), spans.tolist(), list(pd.to_timedelta(spans))):
         right = s.table({"span": other, "n": [1, 2]})
         assert s.reveal(tc.join(left, right, on="span")["n"]).tolist() == [1, 2]
 
 
 @pytest.mark.parametrize("dtype", ["M8[ns]", "m8[ns]"])
-def test_times_a_nanosecond_apart_differ(s, dtype):
-    times = pd.Series(np.array([1000, 1001, 1002], dtype))
+@pytest.mark.parametrize("start", [0, 1000])
+def test_times_a_nanosecond_apart_differ(s, dtype, start):
+    times = pd.Series(np.array([start, start + 1, start + 2], dtype))
     assert s.reveal(s.table({"time": times})["time"] == times[1]).tolist() == [False, True, False]
+
+
+def test_months_match_years_and_not_a_time_matches_nothing(s):
+    table = s.table({"span": np.array([12, 1], "m8[M]"), "word": ["Na", "NaT"]})
+    assert s.reveal(table["span"] == np.timedelta64(1, "Y")).tolist() == [True, False]
+    for nothing in (np.datetime64("NaT", "s"), pd.NaT):
+        assert not s.reveal(table["word"] == nothing).any()
+
+
+def test_a_table_is_never_taken_for_a_published_number():
+    def body(s):
+        calls = [lambda: s.publish(0, 7), lambda: s.table({"a": [1]} if s.owns(0) else None, owner=0)]
+        for own, other in (calls, calls[::-1]):
+            if s.owns(0):
+                with contextlib.suppress(tc.PeerError):  # The others may leave first.
+                    own()
+                continue
+            with pytest.raises(tc.PeerError, match="another call"):
+                other()
+
+    tc.simulate_parties(body)
 
 
 def test_groups_by_long_numbers_and_of_small_spreads(s):
