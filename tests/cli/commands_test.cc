@@ -368,6 +368,14 @@ TEST(Bench, FullSizeWorkloadsKeepTheirTrafficAndRounds) {
   expect_cost("lenet", 314'788'203, 135, 0.002);
 }
 
+// Contributions are checked 512 at a time, so this has a full batch and a last one.
+TEST(Bench, ARoundOfContributionsKeepsItsTrafficAndRounds) {
+  const json result = json_of({"bench", "aggregate", "--size", "1000"}).at("aggregate");
+  EXPECT_EQ(result.at("bytes"), 15'146'828);
+  EXPECT_EQ(result.at("rounds"), 49);
+  EXPECT_EQ(result.at("max_error"), 0);
+}
+
 TEST(Bench, AWideAreaChangesNoResultTrafficOrRound) {
   const json result =
       json_of({"bench", "mul_int", "--size", "100000", "--wide-area"}).at("mul_int");
