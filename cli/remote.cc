@@ -127,10 +127,10 @@ void print_results(daemon::Office& office, const std::string& job, const ResultO
 void print_submitted(const std::string& job, bool json) {
   write_result(json ? dump({{"job", job}}) : job + "\n");
   if (!json)
-    write_note(
-        fmt::format("It runs as soon as all three operators have allowed it. See 'tercet jobs "
-                    "follow {} --config client.toml'.\n",
-                    job));
+    write_note(fmt::format(
+        "It runs as soon as all three operators have allowed it. To wait for it, run 'tercet jobs "
+        "follow {}' with the same --config.\n",
+        job));
 }
 
 void run_remotely(const std::string& config, const analytics::Recipe& recipe, bool detached,
