@@ -184,7 +184,8 @@ def test_months_match_years_and_not_a_time_matches_nothing(s):
 
 def test_a_table_is_never_taken_for_a_published_number():
     def body(s):
-        calls = [lambda: s.publish(0, 7), lambda: s.table({"a": [1]} if s.owns(0) else None, owner=0)]
+        columns = {"a": [1]} if s.owns(0) else None
+        calls = [lambda: s.publish(0, 7), lambda: s.table(columns, owner=0)]
         for own, other in (calls, calls[::-1]):
             if s.owns(0):
                 with contextlib.suppress(tc.PeerError):  # The others may leave first.
