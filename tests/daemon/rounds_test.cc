@@ -179,14 +179,17 @@ TEST(Rounds, ASpentBudgetStopsTheNextRoundEvenAtAPartyThatForgotIt) {
 }
 
 // Sends until it has an answer from all three, with a new sharing each time as a restarted device
-// would.
+// would. A try whose answer was lost may have closed the round, so only the total can judge a
+// later one.
 void insist(Crowd& crowd, int i, const std::string& round, std::int64_t value,
             const std::function<void()>& on_failure) {
+  bool answer_lost = false;
   EXPECT_TRUE(eventually([&] {
     try {
-      EXPECT_NE(crowd.send(i, round, {value}), Receipt::late);
+      EXPECT_TRUE(crowd.send(i, round, {value}) != Receipt::late || answer_lost);
       return true;
     } catch (const PeerError&) {
+      answer_lost = true;
       on_failure();
       return false;
     }
