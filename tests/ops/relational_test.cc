@@ -97,8 +97,9 @@ TEST(Groups, AgreeWithAMapOfTheRows) {
         EXPECT_EQ(results.at(name).integers(), zero_padded(expected[name], rows)) << name;
       }
       for (std::int64_t i = 0; i < rows; ++i) {
+        const double size = std::abs(means[i]);
         EXPECT_NEAR(results.at("mean").reals()[i], means[i],
-                    3 * 0x1p-16 + 1e-6 + 1e-12 * std::abs(means[i]));
+                    3 * 0x1p-16 + std::min(1e-6 * size, 1e-6 + 1e-12 * size));
       }
     }
   }
