@@ -24,11 +24,6 @@ bool is_host_name(std::string_view host) {
   });
 }
 
-bool is_ipv6(const std::string& host) {
-  in6_addr parsed{};
-  return inet_pton(AF_INET6, host.c_str(), &parsed) == 1;
-}
-
 // The errno of binding as gRPC does, or 0.
 int try_bind(const addrinfo& candidate) {
   const int probe = socket(candidate.ai_family, SOCK_STREAM | SOCK_CLOEXEC, 0);
@@ -41,6 +36,11 @@ int try_bind(const addrinfo& candidate) {
 }
 
 }  // namespace
+
+bool is_ipv6(const std::string& host) {
+  in6_addr parsed{};
+  return inet_pton(AF_INET6, host.c_str(), &parsed) == 1;
+}
 
 Address parse_address(std::string_view text) {
   const auto refuse = [&](std::string_view cause) {

@@ -15,21 +15,18 @@
 namespace mpc {
 namespace {
 
-bool has_colon(const std::string& host) { return host.find(':') != std::string::npos; }
-
 bool is_numeric(const std::string& host) {
   in_addr parsed{};
-  return has_colon(host) || inet_pton(AF_INET, host.c_str(), &parsed) == 1;
+  return is_ipv6(host) || inet_pton(AF_INET, host.c_str(), &parsed) == 1;
 }
 
 // gRPC takes a list of one family, and calls IPv4 addresses that are written as IPv6 on any host.
 std::string target_among(const std::vector<std::string>& hosts, std::uint16_t port) {
-  const bool ipv6 = std::ranges::any_of(hosts, has_colon);
+  const bool ipv6 = std::ranges::any_of(hosts, is_ipv6);
   std::vector<std::string> addresses;
   addresses.reserve(hosts.size());
   for (const std::string& host : hosts)
-    addresses.push_back(
-        to_string(Address{ipv6 && !has_colon(host) ? "::ffff:" + host : host, port}));
+    addresses.push_back(to_string(Address{ipv6 && !is_ipv6(host) ? "::ffff:" + host : host, port}));
   return fmt::format("{}:{}", ipv6 ? "ipv6" : "ipv4", fmt::join(addresses, ","));
 }
 
