@@ -70,7 +70,7 @@ class Daemon {
         certificate ? settings_.current()->cluster.objection(*certificate, config_->self.previous())
                     : "it has no certificate";
     if (objection) return StreamEnd{StreamEnd::Cause::refused, *objection};
-    if (config_->self == 0 ? !rings_.is_leading() : threads_.count() >= most_threads) {
+    if (config_->self == 0 ? !rings_.is_leading(call.ring()) : threads_.count() >= most_threads) {
       return StreamEnd{.detail = "no link is expected now"};
     }
     return std::nullopt;

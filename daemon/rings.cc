@@ -7,6 +7,7 @@
 
 #include "mpc/core/digest.h"
 #include "mpc/network/grpc_transport.h"
+#include "mpc/runtime/service/daemon_client.h"
 #include "tercet/error.h"
 
 namespace mpc::daemon {
@@ -27,7 +28,7 @@ std::string tag_of(const std::string& purpose) {
 
 }  // namespace
 
-std::unique_ptr<Transport> Rings::link(std::shared_ptr<Endpoint> endpoint) {
+std::unique_ptr<Transport> Rings::link(std::shared_ptr<Endpoint> endpoint, const std::string& id) {
   const std::shared_ptr<const PartyConfig> config = settings_.current();
   const auto note = [&](const std::string& problem) {
     const std::scoped_lock lock(mutex_);
@@ -40,6 +41,7 @@ std::unique_ptr<Transport> Rings::link(std::shared_ptr<Endpoint> endpoint) {
                        .in_flight = config->in_flight,
                        .stall_limit = config->stall_limit,
                        .daemons = true,
+                       .ring = id,
                        .abandoned = [this] {
                          const std::scoped_lock lock(mutex_);
                          return stopping_;
@@ -55,6 +57,7 @@ std::unique_ptr<Transport> Rings::link(std::shared_ptr<Endpoint> endpoint) {
 // One at a time, since only one endpoint can be the next to get a call. And in order of arrival,
 // or a busy daemon could pass one caller over until its patience ran out.
 std::unique_ptr<Transport> Rings::lead(const std::string& purpose) {
+  const std::string id = new_id();
   {
     std::unique_lock lock(mutex_);
     const auto place = queue_.insert(queue_.end(), purpose);
@@ -65,15 +68,15 @@ std::unique_ptr<Transport> Rings::lead(const std::string& purpose) {
       changed_.notify_all();
       throw PeerError(problem_.empty() ? "party 0 is stopping, or too busy to link up" : problem_);
     }
-    leading_ = true;
+    leading_ = id;
   }
   const auto done = [](Rings* rings) {
     const std::scoped_lock lock(rings->mutex_);
-    rings->leading_ = false;
+    rings->leading_.reset();
     rings->changed_.notify_all();
   };
   const std::unique_ptr<Rings, decltype(done)> turn(this, done);
-  std::unique_ptr<Transport> ring = link(next_endpoint_());
+  std::unique_ptr<Transport> ring = link(next_endpoint_(), id);
   const std::string tag = tag_of(purpose);
   for (const Party peer : {1, 2}) {
     const Buffer<std::byte> frame(tag.size());
@@ -120,9 +123,9 @@ void Rings::follow(std::shared_ptr<Endpoint> endpoint) {
   if (is_offered()) offered_.erase(tag);
 }
 
-bool Rings::is_leading() {
+bool Rings::is_leading(const std::string& id) {
   const std::scoped_lock lock(mutex_);
-  return leading_;
+  return leading_ == id;
 }
 
 std::string Rings::last_problem() {

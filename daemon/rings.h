@@ -7,6 +7,7 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <string>
 
 #include "daemon/settings.h"
@@ -32,15 +33,15 @@ class Rings {
   /// At parties 1 and 2: continues the ring whose call has come to `endpoint`, and holds it for a
   /// while for `join`.
   void follow(std::shared_ptr<Endpoint> endpoint);
-  /// At party 0: whether a call from party 2 is expected now.
-  bool is_leading();
+  /// At party 0: whether party 2's call for the ring with this id is expected now.
+  bool is_leading(const std::string& id);
   /// Why the last ring failed here, if it did.
   std::string last_problem();
   /// Ends every wait.
   void stop();
 
  private:
-  std::unique_ptr<Transport> link(std::shared_ptr<Endpoint> endpoint);
+  std::unique_ptr<Transport> link(std::shared_ptr<Endpoint> endpoint, const std::string& id = "");
   std::unique_ptr<Transport> lead(const std::string& purpose);
 
   Settings& settings_;
@@ -51,7 +52,8 @@ class Rings {
   std::string problem_;
   // The purposes that wait to be led.
   std::list<std::string> queue_;
-  bool leading_ = false;
+  // The id of the ring that is being led.
+  std::optional<std::string> leading_;
   bool stopping_ = false;
 };
 

@@ -63,10 +63,11 @@ class Endpoint::Impl {
   }
 
   std::shared_ptr<Stream> dial(const Address& address, const std::string& method,
-                               CertificateCheck check) {
+                               CertificateCheck check, const std::string& ring) {
     const auto server_check = std::make_shared<ServerCheck>(std::move(check));
-    std::shared_ptr<Stream> stream = start_call(
-        make_channel(address, identity_, server_check, options_), server_check, method, *queue_);
+    std::shared_ptr<Stream> stream =
+        start_call(make_channel(address, identity_, server_check, options_), server_check, method,
+                   ring, *queue_);
     track(stream);
     return stream;
   }
@@ -180,8 +181,8 @@ std::uint16_t Endpoint::port() const { return impl_->port(); }
 std::unique_lock<std::mutex> Endpoint::turn() { return impl_->turn(); }
 
 std::shared_ptr<Stream> Endpoint::dial(const Address& address, const std::string& method,
-                                       CertificateCheck check) {
-  return impl_->dial(address, method, std::move(check));
+                                       CertificateCheck check, const std::string& ring) {
+  return impl_->dial(address, method, std::move(check), ring);
 }
 
 std::shared_ptr<IncomingStream> Endpoint::accept() { return impl_->accept(); }

@@ -48,9 +48,10 @@ class Endpoint {
   /// Keeps the stand-in out. Needed for the members below, and for those of the streams.
   [[nodiscard]] std::unique_lock<std::mutex> turn();
 
-  /// Makes one attempt to call `method`. Nothing is sent unless `check` passes.
+  /// Makes one attempt to call `method`. Nothing is sent unless `check` passes. The server sees
+  /// `ring` before it admits the call.
   std::shared_ptr<Stream> dial(const Address& address, const std::string& method,
-                               CertificateCheck check);
+                               CertificateCheck check, const std::string& ring = "");
   /// The next call that has come in, or null. The caller admits, refuses or closes it.
   std::shared_ptr<IncomingStream> accept();
 

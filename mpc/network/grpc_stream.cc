@@ -16,6 +16,7 @@ namespace {
 // Protobuf's key for field 1 with a length. The length follows in groups of seven bits.
 constexpr std::uint8_t data_key = 0x0a;
 constexpr std::uint8_t more_groups = 0x80;
+constexpr const char* ring_key = "tercet-ring-bin";
 
 grpc::ByteBuffer data_message(Buffer<std::byte> bytes) {
   std::array<std::uint8_t, 11> head{data_key};
@@ -189,7 +190,8 @@ class ClientStream final
   explicit ClientStream(std::shared_ptr<const ServerCheck> check) : check_(std::move(check)) {}
 
   void start(const std::shared_ptr<grpc::Channel>& channel, const std::string& method,
-             grpc::CompletionQueue& queue) {
+             const std::string& ring, grpc::CompletionQueue& queue) {
+    if (!ring.empty()) context_.AddMetadata(ring_key, ring);
     call_ = grpc::GenericStub(channel).PrepareCall(&context_, method, &queue);
     call_->StartCall(then([this](bool ok) { ok ? open() : reads_ended(); }));
   }
@@ -223,6 +225,12 @@ class ServerStream final : public QueuedStream<IncomingStream, grpc::GenericServ
 
   std::string method() const override { return context_.method(); }
 
+  std::string ring() const override {
+    const auto entry = context_.client_metadata().find(ring_key);
+    if (entry == context_.client_metadata().end()) return "";
+    return {entry->second.data(), entry->second.size()};
+  }
+
   std::optional<Certificate> certificate() const override {
     const std::shared_ptr<const grpc::AuthContext> caller = context_.auth_context();
     if (!caller) return std::nullopt;
@@ -255,9 +263,10 @@ void complete(void* tag, bool ok) {
 
 std::shared_ptr<Stream> start_call(const std::shared_ptr<grpc::Channel>& channel,
                                    std::shared_ptr<const ServerCheck> check,
-                                   const std::string& method, grpc::CompletionQueue& queue) {
+                                   const std::string& method, const std::string& ring,
+                                   grpc::CompletionQueue& queue) {
   auto stream = std::make_shared<ClientStream>(std::move(check));
-  stream->start(channel, method, queue);
+  stream->start(channel, method, ring, queue);
   return stream;
 }
 

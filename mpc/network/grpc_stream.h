@@ -18,7 +18,8 @@ void complete(void* tag, bool ok);
 /// Starts a call on a channel that was made with `check`.
 std::shared_ptr<Stream> start_call(const std::shared_ptr<grpc::Channel>& channel,
                                    std::shared_ptr<const ServerCheck> check,
-                                   const std::string& method, grpc::CompletionQueue& queue);
+                                   const std::string& method, const std::string& ring,
+                                   grpc::CompletionQueue& queue);
 
 /// Posts a request for a call to one of a server's services, with a tag.
 using CallRequest =

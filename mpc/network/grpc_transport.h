@@ -16,7 +16,7 @@
 namespace mpc {
 
 /// Raise it with any change to peer.proto, or to party.proto as local parties use it.
-inline constexpr std::uint32_t current_protocol_version = 2;
+inline constexpr std::uint32_t current_protocol_version = 3;
 
 struct LinkOptions {
   /// How long to wait for the other two to start.
@@ -30,6 +30,8 @@ struct LinkOptions {
   std::optional<std::chrono::seconds> stall_limit{};
   /// The parties are daemons, whose calls come through a switchboard.
   bool daemons = false;
+  /// The id that party 0's daemon gives the ring. The others pass on their caller's.
+  std::string ring{};
   /// Asked now and then whether to stop waiting for the other two.
   std::function<bool()> abandoned{};
 };

@@ -18,6 +18,7 @@ Rendezvous::Rendezvous(Endpoint& endpoint, const Cluster& cluster, Party self,
       cluster_(cluster),
       self_(self),
       options_(options),
+      ring_(options.ring),
       next_{.peer = self.next()},
       previous_{.peer = self.previous()} {}
 
@@ -35,6 +36,11 @@ std::optional<Rendezvous::Link> Rendezvous::advance() {
       return link;
     }
   }
+  // A switchboard gives each call its own endpoint, so no other will come to this one.
+  if (options_.daemons && previous_.stream && previous_.stream->end()) {
+    throw PeerError(cluster_.describe(previous_.peer) +
+                    " hung up while the parties were linking; see tercet status");
+  }
   if (!next_.linked) dial();
   mind_the_time();
   return std::nullopt;
@@ -47,7 +53,7 @@ void Rendezvous::dial() {
     const auto check = [cluster = cluster_, peer = next_.peer](const Certificate& certificate) {
       return cluster.objection(certificate, peer);
     };
-    greet(next_, endpoint_.dial(address, link_method, check));
+    greet(next_, endpoint_.dial(address, link_method, check, ring_));
   }
   const std::optional<StreamEnd> end = next_.stream->end();
   if (!end) return;
@@ -81,6 +87,7 @@ void Rendezvous::answer_calls() {
         continue;
       }
       call->admit();
+      ring_ = call->ring();
       greet(previous_, call);
     }
   }

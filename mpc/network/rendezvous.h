@@ -58,6 +58,7 @@ class Rendezvous {
   const Cluster& cluster_;
   Party self_;
   const LinkOptions& options_;
+  std::string ring_;
   Side next_;
   Side previous_;
   Clock::time_point start_ = Clock::now();

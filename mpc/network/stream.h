@@ -66,6 +66,8 @@ class IncomingStream : public Stream {
  public:
   /// Such as "/tercet.v1.Peer/Link".
   virtual std::string method() const = 0;
+  /// What the caller gave `Endpoint::dial` as its ring.
+  virtual std::string ring() const = 0;
   virtual std::optional<Certificate> certificate() const = 0;
 
   virtual void admit() = 0;

@@ -3,11 +3,13 @@
 #include <csignal>
 #include <filesystem>
 #include <fstream>
+#include <future>
 #include <nlohmann/json.hpp>
 
 #include "daemon/counting_job.h"
 #include "daemon/namespaces.h"
 #include "mpc/network/config.h"
+#include "mpc/network/rendezvous.h"
 #include "support/errors.h"
 #include "support/files.h"
 
@@ -43,6 +45,29 @@ void expect_peer_error(const Daemons& daemons, int party, const std::function<vo
   EXPECT_LT(std::chrono::steady_clock::now() - start, 30s);
 }
 
+// What a ring that broke as it was being made leaves behind: a call from party 1 that party 2 has
+// answered, and on which nothing comes.
+class LeftOverCall {
+ public:
+  explicit LeftOverCall(const Daemons& daemons)
+      : endpoint_(load_party_config(daemons.config("lab")).identity, {}) {
+    const auto turn = endpoint_.turn();
+    std::shared_ptr<Stream> call;
+    EXPECT_TRUE(eventually([&] {
+      if (!call || call->end()) {
+        call = endpoint_.dial(parse_address(daemons.address(2)), link_method,
+                              [](const Certificate&) { return std::nullopt; });
+      }
+      while (endpoint_.poll(10ms)) {
+      }
+      return call->take_control().has_value();
+    }));
+  }
+
+ private:
+  Endpoint endpoint_;
+};
+
 TEST(Links, ComeUpInAllSixOrders) {
   Daemons daemons({.allow_all = true, .start = false});
   std::array order{0, 1, 2};
@@ -70,6 +95,29 @@ TEST(Links, AKilledPartyIsNamedAndComesBack) {
     daemons.await_ready();
     expect_a_job_to_work(daemons);
   }
+}
+
+// Party 1 is held up, so that the left-over call reaches party 0 before the session's does.
+TEST(Links, ALeftOverCallSpoilsNoLaterRing) {
+  const Daemons daemons({.allow_all = true});
+  kill(daemons.process(1).id(), SIGSTOP);
+  std::future<double> squared = std::async(std::launch::async, [&] {
+    Session session = daemons.connect();
+    return session.reveal(square(session.share(std::vector{3.0}))).item();
+  });
+  const LeftOverCall call(daemons);
+  squared.wait_for(500ms);
+  kill(daemons.process(1).id(), SIGCONT);
+  EXPECT_EQ(squared.get(), 9);
+}
+
+TEST(Links, ACallerThatHangsUpBeforeItsGreetingIsNotWaitedFor) {
+  Daemons daemons({.start = false});
+  daemons.start(2);
+  std::ignore = LeftOverCall(daemons);
+  ASSERT_TRUE(
+      eventually([&] { return daemons.process(2).err().find("not linked") != std::string::npos; }));
+  EXPECT_THAT(daemons.process(2).err(), HasSubstr("party 1 (lab) hung up"));
 }
 
 TEST(Links, APartyThatShutsDownBlamesNobodyElse) {
