@@ -206,8 +206,9 @@ std::optional<Metadata> JobParty::checkpoint(const CheckpointRequest& request) {
   return decode_metadata(model.metadata());
 }
 
-std::vector<std::int64_t> JobParty::publish(Party owner, std::vector<std::int64_t> numbers) {
-  return workspace_.engine().publish(workspace_.ring(), owner, numbers);
+std::vector<std::int64_t> JobParty::publish(const std::string& call, Party owner,
+                                            std::vector<std::int64_t> numbers) {
+  return workspace_.engine().publish(workspace_.ring(), call, owner, numbers);
 }
 
 }  // namespace mpc::daemon

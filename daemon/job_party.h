@@ -30,7 +30,8 @@ class JobParty final : public Parties {
   void feed(Party party, const Feed& feed) override;
   std::vector<RunReport> run(const RunRequest& request) override;
   std::optional<Metadata> checkpoint(const CheckpointRequest& request) override;
-  std::vector<std::int64_t> publish(Party owner, std::vector<std::int64_t> numbers) override;
+  std::vector<std::int64_t> publish(const std::string& call, Party owner,
+                                    std::vector<std::int64_t> numbers) override;
 
   /// The runs that the snapshot had made, if this resumes one.
   std::int64_t resumed_from() const { return resumed_from_; }

@@ -40,8 +40,9 @@ class RoundParty final : public Parties {
   std::optional<Metadata> checkpoint(const CheckpointRequest& request) override {
     throw InputError("a round cannot use the checkpoint " + request.folder);
   }
-  std::vector<std::int64_t> publish(Party owner, std::vector<std::int64_t> numbers) override {
-    return workspace_.engine().publish(workspace_.ring(), owner, numbers);
+  std::vector<std::int64_t> publish(const std::string& call, Party owner,
+                                    std::vector<std::int64_t> numbers) override {
+    return workspace_.engine().publish(workspace_.ring(), call, owner, numbers);
   }
 
  private:

@@ -65,7 +65,7 @@ void require_digits(const Network& network, int asked) {
 Network load_at_owner(Session& session, const std::string& path, Party owner, int bits) {
   Parties& parties = session.impl().parties();
   if (!session.owns(owner)) {
-    const onnx::Ints words = parties.publish(owner, {});
+    const onnx::Ints words = parties.publish("OnnxModel", owner, {});
     if (!words.empty()) return onnx::decode_architecture(words);
     throw InputError(
         fmt::format("the model of party {} was refused; its own error says why", owner.number()));
@@ -77,10 +77,10 @@ Network load_at_owner(Session& session, const std::string& path, Party owner, in
     require_digits(network, bits);
     if (session.party()) words = onnx::encode_architecture(network);
   } catch (const Error&) {
-    parties.publish(owner, {});
+    parties.publish("OnnxModel", owner, {});
     throw;
   }
-  parties.publish(owner, words);
+  parties.publish("OnnxModel", owner, words);
   return network;
 }
 

@@ -113,12 +113,11 @@ class Engine::Impl {
     return loaded->metadata;
   }
 
-  Ints publish(Transport& transport, Party owner, const Ints& numbers) {
+  Ints publish(Transport& transport, const std::string& call, Party owner, const Ints& numbers) {
     const BufferPool::Scope scope(options_.pool);
-    Intent intent{
-        Hasher("tercet.v1 publish").integer(owner.number()).finish(), {}, [&] {
-          return std::vector{fmt::format("shares or publishes data of party {}", owner.number())};
-        }};
+    Intent intent{Hasher("tercet.v1 publish").text(call).integer(owner.number()).finish(), {}, [&] {
+                    return std::vector{fmt::format("calls {} for party {}", call, owner.number())};
+                  }};
     if (owner == self_) {
       const std::span<const std::byte> bytes = std::as_bytes(std::span(numbers));
       intent.notice.assign(bytes.begin(), bytes.end());
@@ -279,9 +278,10 @@ std::optional<Metadata> Engine::checkpoint(Transport& transport, const Checkpoin
   return ending_peers_on_failure(transport, [&] { return impl_->checkpoint(transport, request); });
 }
 
-Ints Engine::publish(Transport& transport, Party owner, const Ints& numbers) {
+Ints Engine::publish(Transport& transport, const std::string& call, Party owner,
+                     const Ints& numbers) {
   return ending_peers_on_failure(transport,
-                                 [&] { return impl_->publish(transport, owner, numbers); });
+                                 [&] { return impl_->publish(transport, call, owner, numbers); });
 }
 
 }  // namespace mpc

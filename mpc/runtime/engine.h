@@ -61,8 +61,8 @@ class Engine {
   /// party's file leaves `transport` usable, and no failure changes a state.
   std::optional<Metadata> checkpoint(Transport& transport, const CheckpointRequest& request);
 
-  /// Returns the owner's public `numbers` at all three parties.
-  std::vector<std::int64_t> publish(Transport& transport, Party owner,
+  /// Returns the owner's public `numbers` at all three parties, as `Parties::publish` does.
+  std::vector<std::int64_t> publish(Transport& transport, const std::string& call, Party owner,
                                     const std::vector<std::int64_t>& numbers);
 
  private:

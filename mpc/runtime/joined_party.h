@@ -25,8 +25,9 @@ class JoinedParty final : public Parties {
   std::optional<Metadata> checkpoint(const CheckpointRequest& request) override {
     return engine_.checkpoint(*transport_, request);
   }
-  std::vector<std::int64_t> publish(Party owner, std::vector<std::int64_t> numbers) override {
-    return engine_.publish(*transport_, owner, numbers);
+  std::vector<std::int64_t> publish(const std::string& call, Party owner,
+                                    std::vector<std::int64_t> numbers) override {
+    return engine_.publish(*transport_, call, owner, numbers);
   }
 
  private:

@@ -91,7 +91,9 @@ class Parties {
   /// Saves or loads at all three. A load returns the metadata, or none if there is no checkpoint.
   virtual std::optional<Metadata> checkpoint(const CheckpointRequest& request) = 0;
   /// Tells everyone the owner's public numbers. A caller that acts for the owner has them already.
-  virtual std::vector<std::int64_t> publish(Party /*owner*/, std::vector<std::int64_t> numbers) {
+  /// `call` names the function that the user called: PeerError if another party is in another.
+  virtual std::vector<std::int64_t> publish(const std::string& /*call*/, Party /*owner*/,
+                                            std::vector<std::int64_t> numbers) {
     return numbers;
   }
   /// The way to submit jobs, if the parties are daemons.

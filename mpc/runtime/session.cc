@@ -75,36 +75,30 @@ Tensor Session::share(const Array& values, const InputOptions& options) {
     InputOptions declared = options;
     declared.owner = owner;
     declared.kind = options.kind.value_or(description.back() == 1 ? Kind::integer : Kind::real);
-    return input(name, Ints(description.begin() + 1, description.end() - 1), declared);
+    return input(name, Ints(description.begin(), description.end() - 1), declared);
   };
 
-  // The owner announces the rank, the extents and the kind, or nothing if its values are refused.
+  // The owner announces the extents and the kind, or nothing if its values are refused.
   return impl().states().store([&](const std::string& name) {
     Ints description = values.shape().extents();
-    description.insert(description.begin(), values.shape().rank());
     description.push_back(values.kind() == Kind::integer ? 1 : 0);
     try {
       if (owns(owner)) feed(declare(name, description), values);
     } catch (const InputError&) {
-      impl().parties().publish(owner, {});
+      impl().parties().publish("share", owner, {});
       throw;
     }
-    description = impl().parties().publish(owner, description);
+    description = impl().parties().publish("share", owner, description);
     if (description.empty()) {
       throw InputError(fmt::format(
           "share: the data of party {} was refused; its own error says why", owner.number()));
     }
-    if (description.size() < 2 || description[0] != std::ssize(description) - 2)
-      throw PeerError("the owner made another call where this party called share");
     return declare(name, description);
   });
 }
 
 std::int64_t Session::publish(Party owner, std::int64_t number) {
-  const Ints published = impl().parties().publish(owner, {number});
-  if (published.size() != 1)
-    throw PeerError("the owner made another call where this party called publish");
-  return published[0];
+  return impl().parties().publish("publish", owner, {number}).at(0);
 }
 
 void Session::feed(const Tensor& input, const Array& values) { feed_from(*this, input, values); }

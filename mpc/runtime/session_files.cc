@@ -42,13 +42,19 @@ StateDict merged(const std::vector<StateDict>& parts) {
 
 // Only the recipient does `work`, but if that fails every party throws, and so they stay in step.
 void at_recipient(Session& session, Party recipient, const std::function<void()>& work) {
+  const auto went_well = [&](bool well) {
+    return session.impl()
+               .parties()
+               .publish("reveal_safetensors", recipient, {well ? 1 : 0})
+               .at(0) == 1;
+  };
   try {
     if (session.owns(recipient)) work();
   } catch (const std::exception&) {
-    session.publish(recipient, 0);
+    went_well(false);
     throw;
   }
-  if (session.publish(recipient, 1) == 0) {
+  if (!went_well(true)) {
     throw InputError(
         fmt::format("party {} could not write the safetensors file; its own error says why",
                     recipient.number()));

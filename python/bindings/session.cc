@@ -123,9 +123,9 @@ void bind_session(nb::module_& module) {
              return open.use([&](Session& session) { return session.publish(owner, number); });
            })
       .def("publish_words",
-           [](Open& open, int owner, const Ints& numbers) {
+           [](Open& open, const std::string& call, int owner, const Ints& numbers) {
              return open.use([&](Session& session) {
-               return session.impl().parties().publish(owner, numbers);
+               return session.impl().parties().publish(call, owner, numbers);
              });
            })
       .def("feed", member<void, const Tensor&, const Array&>(&Session::feed))

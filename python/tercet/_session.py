@@ -145,7 +145,7 @@ class Session:
             raise InputError(f"party {self.party} passed data that is party {owner}'s; pass None")
         return to_party(owner or 0)
 
-    def _at_owner(self, owner: int, work: Callable[[], T]) -> T:
+    def _at_owner(self, call: str, owner: int, work: Callable[[], T]) -> T:
         """What the owner's `work` gives, as JSON, at every party. If it raises, so do they."""
         if self.party is None:
             return work()
@@ -153,15 +153,11 @@ class Session:
         try:
             told = json.dumps(work()).encode() if self.owns(owner) else b""
         finally:
-            # Never one word, which `publish` would take for its number.
-            words = np.frombuffer(told + b" " * (-len(told) % 16), np.int64)
-            heard = self._native.publish_words(to_party(owner), words.tolist())
+            words = np.frombuffer(told + b" " * (-len(told) % 8), np.int64)
+            heard = self._native.publish_words(call, to_party(owner), words.tolist())
         if not heard:
             raise InputError(f"the data of party {owner} was refused; its own error says why")
-        try:
-            result: T = json.loads(np.array(heard, np.int64).tobytes())
-        except ValueError:
-            raise PeerError("the owner made another call than this party") from None
+        result: T = json.loads(np.array(heard, np.int64).tobytes())
         return result
 
     def publish(self, owner: int, number: int = 0) -> int:
@@ -191,7 +187,7 @@ class Session:
             return bool(arrays[0].dtype == bool)
 
         owner = self._owner(owner, values is not None)
-        if self._at_owner(owner, convert) and dtype is None:
+        if self._at_owner("Session.share", owner, convert) and dtype is None:
             dtype = bool
         options = input_options(owner, bounds, dtype, fraction_bits)
         return Tensor(self._native.share(to_array(arrays[0] if arrays else []), options))

@@ -144,12 +144,12 @@ def _from_memory(session: Session, source: Any, owner: int) -> tuple[int, dict[s
     def supply(name: str, form: Form, shape: tuple[int, ...], options: dict[str, Any]) -> Tensor:
         arrays: list[NDArray[Any] | None] = [None]
         try:
-            session._at_owner(owner, lambda: arrays.append(held[0].read(name, form, shape)))
+            session._at_owner(f"Table[{name!r}]", owner, lambda: arrays.append(held[0].read(name, form, shape)))
             return session.share(arrays[-1], owner=owner, **options)
         except InputError as error:
             raise InputError(f"column {name!r}: {error}") from None
 
-    return (*session._at_owner(owner, describe), supply)
+    return (*session._at_owner("Session.table", owner, describe), supply)
 
 
 def _from_file(session: Session, file: File, owner: int, label: str) -> Supply:
@@ -202,7 +202,7 @@ def _open_file(session: Session, file: File, owner: int, label: str) -> _Source:
     datasets, uploaded = session._datasets(), False
     if datasets is None:
         inspect = functools.partial(_core.inspect_table, session._native, owner, to_file(file))
-        rows, names, texts = session._at_owner(owner, inspect)
+        rows, names, texts = session._at_owner("Session.table", owner, inspect)
     else:
         tables = {name: each for name, each in datasets.items() if each.columns}
         if file.path not in tables:
@@ -220,7 +220,7 @@ def open_table(
     file = File(source) if isinstance(source, str | os.PathLike) else source
     is_file = isinstance(file, File)
     party = session._owner(owner, source is not None and not is_file)
-    columns = session._at_owner(party, lambda: as_names(file.columns) if is_file else None)
+    columns = session._at_owner("Session.table", party, lambda: as_names(file.columns) if is_file else None)
     if columns is None:
         opened = _Source(*_from_memory(session, source, party))
     else:

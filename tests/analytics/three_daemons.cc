@@ -44,10 +44,11 @@ class DaemonParty final : public Parties {
     try {
       if (holder) engine_.feed(stored);
     } catch (const InputError&) {
-      publish(party, {0});
+      publish("feed", party, {0});
       throw;
     }
-    if (publish(party, {1}).at(0) == 0) throw InputError("a dataset was refused at its holder");
+    if (publish("feed", party, {1}).at(0) == 0)
+      throw InputError("a dataset was refused at its holder");
   }
 
   std::vector<RunReport> run(const RunRequest& request) override {
@@ -68,8 +69,8 @@ class DaemonParty final : public Parties {
     return engine_.checkpoint(*transport_, stored);
   }
 
-  Numbers publish(Party owner, Numbers numbers) override {
-    return engine_.publish(*transport_, owner, numbers);
+  Numbers publish(const std::string& name, Party owner, Numbers numbers) override {
+    return engine_.publish(*transport_, name, owner, numbers);
   }
 
  private:
@@ -122,9 +123,9 @@ class Journal final : public Parties {
     return call<std::optional<Metadata>>(text, [&] { return live_->checkpoint(request); });
   }
 
-  Numbers publish(Party owner, Numbers numbers) override {
-    return call<Numbers>(fmt::format("publish {}", owner.number()),
-                         [&] { return live_->publish(owner, numbers); });
+  Numbers publish(const std::string& name, Party owner, Numbers numbers) override {
+    return call<Numbers>(fmt::format("publish {} {}", name, owner.number()),
+                         [&] { return live_->publish(name, owner, numbers); });
   }
 
  private:

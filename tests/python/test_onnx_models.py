@@ -162,6 +162,8 @@ def test_the_other_parties_learn_the_architecture_and_no_weight(tmp_path):
     np.testing.assert_allclose([first[2][0], second[2][0]], [[1, 36], [25, 4]], atol=1e-3)
     with pytest.raises(tc.InputError, match="absent.onnx"):
         tc.simulate_parties(lambda s: tc.onnx.share(s, tmp_path / "absent.onnx", owner=1))
+    with pytest.raises(tc.PeerError, match="calls OnnxModel for party 1"):
+        tc.simulate_parties(lambda s: s.publish(1) if s.owns(1) else tc.onnx.share(s, owner=1))
 
 
 @pytest.mark.parametrize("dtype", [np.int8, np.int64, np.float32])

@@ -1,6 +1,5 @@
 """Tables against pandas, from memory, from files and from daemons."""
 
-import contextlib
 
 import numpy as np
 import pandas as pd
@@ -187,12 +186,8 @@ def test_a_table_is_never_taken_for_a_published_number():
         columns = {"a": [1]} if s.owns(0) else None
         calls = [lambda: s.publish(0, 7), lambda: s.table(columns, owner=0)]
         for own, other in (calls, calls[::-1]):
-            if s.owns(0):
-                with contextlib.suppress(tc.PeerError):  # The others may leave first.
-                    own()
-                continue
-            with pytest.raises(tc.PeerError, match="another call"):
-                other()
+            with pytest.raises(tc.PeerError, match=r"calls Session\.table for party 0"):
+                (own if s.owns(0) else other)()
 
     tc.simulate_parties(body)
 

@@ -1,6 +1,9 @@
 #include <atomic>
 #include <cmath>
+#include <functional>
+#include <map>
 
+#include "analytics/data_folder.h"
 #include "mpc/runtime/joined_party.h"
 #include "mpc/runtime/session_impl.h"
 #include "mpc/runtime/simulation.h"
@@ -163,19 +166,25 @@ TEST(Join, PartiesThatDifferAllFailAndNameTheDifference) {
   expect_disagreement("initialise linear/weight", [](Session& s) {
     s.reveal(s.owns(0) ? layers::Linear(1, 1).weight() : constant(1), {.to = {0}});
   });
-  expect_disagreement("publishes data of party 1",
+  expect_disagreement("calls publish for party 1",
                       [](Session& s) { s.publish(s.owns(0) ? 0 : 1); });
 }
 
-TEST(Join, ShareAndPublishAreNeverTakenForEachOther) {
-  simulate_parties([](Session& session) {
-    if (session.owns(0)) {
-      session.publish(0, 1);
-      EXPECT_THROW(session.share(2.5, {.owner = 0}), PeerError);
-      return;
+TEST(Join, OneCallsAnnouncementIsNeverTakenForAnothers) {
+  const DataFolder folder;
+  const std::map<std::string, std::function<void(Session&)>> calls{
+      {"publish", [](Session& s) { s.publish(0, 1); }},
+      {"share", [](Session& s) { s.share(std::vector(s.owns(0) ? 1 : 0, 2.5), {.owner = 0}); }},
+      {"reveal_safetensors",
+       [&](Session& s) { s.reveal_safetensors(folder.path("w"), {{"w", constant(1)}}, 0); }}};
+  simulate_parties([&](Session& session) {
+    for (const auto& owners : calls) {
+      for (const auto& others : calls) {
+        if (owners.first == others.first) continue;
+        EXPECT_THAT([&] { (session.owns(0) ? owners : others).second(session); },
+                    fails_with<PeerError>("calls " + owners.first, "calls " + others.first));
+      }
     }
-    EXPECT_THAT([&] { session.share({.owner = 0}); }, fails_with<PeerError>("called share"));
-    EXPECT_THAT([&] { session.publish(0); }, fails_with<PeerError>("called publish"));
   });
 }
 

@@ -95,7 +95,7 @@ class Module:
                 if (shape := np.shape(to_numpy(state_dict[name]))) != state.shape:
                     raise ShapeError(f"{name!r} has shape {state.shape}, and its values {shape}")
 
-        session._at_owner(session._owner(owner, state_dict is not None), check)
+        session._at_owner("load_state_dict", session._owner(owner, state_dict is not None), check)
         program = Program("load_state_dict")
         for name, state in {id(x): (key, x) for key, x in states.items()}.values():
             values = None if state_dict is None else state_dict[name]
