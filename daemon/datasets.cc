@@ -88,10 +88,7 @@ void require_plain_feed(const ColumnSource& source) {
     throw InputError(
         fmt::format("only train, predict and describe read '{}' in that form", source.path));
   }
-  if (source.format == CsvFormat()) return;
-  throw InputError(fmt::format(
-      "'{}' is read as its owner registered it; leave out the separator and the decimal mark",
-      source.path));
+  require_no_format(source.path, source.format);
 }
 
 }  // namespace mpc::daemon

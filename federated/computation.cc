@@ -7,6 +7,7 @@
 #include "federated/round.h"
 #include "federated/split.h"
 #include "mpc/runtime/service/job_file.h"
+#include "mpc/runtime/service/party_wire.h"
 #include "mpc/runtime/session_impl.h"
 #include "tercet/error.h"
 #include "tercet/federated.h"
@@ -70,11 +71,7 @@ tercet::v1::Round::Stream encode_stream(const StreamedData& stream) {
     if (file == nullptr)
       throw InputError(
           "on daemons a stream reads datasets: give an mpc::File whose path is OWNER:NAME");
-    if (file->format != CsvFormat()) {
-      throw InputError(fmt::format(
-          "'{}' is read as its owner registered it; leave out the separator and the decimal mark",
-          file->path));
-    }
+    require_no_format(file->path, file->format);
     tercet::v1::Round::Stream::Dataset& dataset = *message.add_datasets();
     dataset.set_input(input);
     dataset.set_name(file->path);

@@ -1,5 +1,7 @@
 #include "mpc/runtime/service/party_wire.h"
 
+#include <fmt/format.h>
+
 #include <utility>
 #include <vector>
 
@@ -115,6 +117,13 @@ CsvFormat decode_format(const v1::CsvFormat& message) {
     return bytes.empty() ? std::nullopt : std::optional(bytes.front());
   };
   return {.separator = mark(message.separator()), .decimal = mark(message.decimal())};
+}
+
+void require_no_format(const std::string& dataset, const CsvFormat& format) {
+  if (format == CsvFormat()) return;
+  throw InputError(fmt::format(
+      "'{}' is read as its owner registered it; leave out the separator and the decimal mark",
+      dataset));
 }
 
 v1::Request::Feed encode_feed(Party owner, const Feed& feed) {

@@ -15,6 +15,8 @@ inline constexpr std::size_t graph_slots = 32;
 
 tercet::v1::CsvFormat encode_format(const CsvFormat& format);
 CsvFormat decode_format(const tercet::v1::CsvFormat& message);
+/// Throws InputError if a client chooses a format for a dataset on daemons.
+void require_no_format(const std::string& dataset, const CsvFormat& format);
 
 /// Without the values of an array or of shares.
 tercet::v1::Request::Feed encode_feed(Party owner, const Feed& feed);
