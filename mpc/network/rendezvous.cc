@@ -22,6 +22,12 @@ Rendezvous::Rendezvous(Endpoint& endpoint, const Cluster& cluster, Party self,
       next_{.peer = self.next()},
       previous_{.peer = self.previous()} {}
 
+Rendezvous::~Rendezvous() {
+  for (const Side* side : {&next_, &previous_}) {
+    if (side->stream) side->stream->close();
+  }
+}
+
 std::optional<Rendezvous::Link> Rendezvous::advance() {
   answer_calls();
   for (Side* side : {&next_, &previous_}) {
@@ -36,13 +42,13 @@ std::optional<Rendezvous::Link> Rendezvous::advance() {
       return link;
     }
   }
-  // A switchboard gives each call its own endpoint, so no other will come to this one.
-  if (options_.daemons && previous_.stream && previous_.stream->end()) {
-    throw PeerError(cluster_.describe(previous_.peer) +
-                    " hung up while the parties were linking; see tercet status");
-  }
   if (!next_.linked) dial();
   mind_the_time();
+  // A switchboard gives each call its own endpoint, so no other will come to this one.
+  if (options_.daemons && previous_.stream && previous_.stream->end()) {
+    previous_.last_problem = "it hung up";
+    throw PeerError(fmt::format("gave up waiting for {}; see tercet status", awaited()));
+  }
   return std::nullopt;
 }
 

@@ -31,6 +31,10 @@ class Rendezvous {
 
   /// The arguments must outlive it.
   Rendezvous(Endpoint& endpoint, const Cluster& cluster, Party self, const LinkOptions& options);
+  Rendezvous(const Rendezvous&) = delete;
+  Rendezvous& operator=(const Rendezvous&) = delete;
+  /// Ends the calls that did not become links. It needs the endpoint's turn.
+  ~Rendezvous();
 
   /// Does what can be done without waiting, and returns a link if that completed one. Throws
   /// PeerError once waiting longer would be useless.

@@ -117,7 +117,8 @@ TEST(Links, ACallerThatHangsUpBeforeItsGreetingIsNotWaitedFor) {
   std::ignore = LeftOverCall(daemons);
   ASSERT_TRUE(
       eventually([&] { return daemons.process(2).err().find("not linked") != std::string::npos; }));
-  EXPECT_THAT(daemons.process(2).err(), HasSubstr("party 1 (lab) hung up"));
+  EXPECT_THAT(daemons.process(2).err(), AllOf(HasSubstr("party 1 (lab) to call (it hung up)"),
+                                              HasSubstr("party 0 (clinic) to answer")));
 }
 
 TEST(Links, APartyThatShutsDownBlamesNobodyElse) {
