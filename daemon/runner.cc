@@ -5,6 +5,7 @@
 
 #include <chrono>
 #include <new>
+#include <optional>
 
 #include "daemon/caller.h"
 #include "daemon/consent.h"
@@ -56,14 +57,15 @@ class Attempt {
 
   void run(Budget::Claim& claim) {
     const v1::Work work = store_.jobs.work_of(job_.id());
-    std::unique_ptr<Transport> ring = services_.rings.join("job " + job_.id());
+    std::unique_ptr<Transport> ring = join_ring();
     const Review found =
         review(work, job_.client(), party_names(services_.settings.current()->cluster));
     store_.audit.add(job_.client(), "started", job_.id(),
                      fmt::format("{}. {}", job_.title(), fmt::join(found.lines, ". ")));
-    Workspace workspace(services_, std::move(ring), claim, [&](const std::string& detail) {
-      store_.jobs.edit(job_.id(), [&](v1::Job& job) { job.set_detail(detail); });
-    });
+    Workspace& workspace =
+        workspace_.emplace(services_, std::move(ring), claim, [this](const std::string& detail) {
+          store_.jobs.edit(job_.id(), [&](v1::Job& job) { job.set_detail(detail); });
+        });
     const auto on_progress = [this](const analytics::Progress& progress) { show(progress); };
     if (work.has_round()) {
       log_event("job started", {{"job", job_.id()}, {"client", job_.client()}});
@@ -113,6 +115,18 @@ class Attempt {
   }
 
  private:
+  // A party that has been restarted meanwhile answers the call, but does not start the job. That
+  // passes, unlike a stall in the job itself.
+  std::unique_ptr<Transport> join_ring() const {
+    std::unique_ptr<Transport> ring = services_.rings.join("job " + job_.id());
+    try {
+      exchange_bytes(*ring, "start the job", "");
+    } catch (const Stalled& error) {
+      throw PeerError(error.what());
+    }
+    return ring;
+  }
+
   // What only this party knows.
   void add_own_options(analytics::Recipe& recipe, const v1::Work& work,
                        Workspace& workspace) const {
@@ -176,6 +190,8 @@ class Attempt {
   const Services& services_;
   Store& store_;
   const v1::Job& job_;
+  // Its ring outlasts `conclude`, so a cause is on record before the others see this party leave.
+  std::optional<Workspace> workspace_;
   std::chrono::steady_clock::time_point shown_ = std::chrono::steady_clock::now();
 };
 

@@ -107,7 +107,10 @@ class Crashes : public ::testing::Test {
     return struck;
   }
 
-  Daemons daemons{{.settings = "checkpoint_seconds = 0", .allow_all = true, .start = false}};
+  // A restarted party holds a ring that it has no job for a little longer than this stall.
+  Daemons daemons{{.settings = "checkpoint_seconds = 0\nstall_seconds = 10",
+                   .allow_all = true,
+                   .start = false}};
 
  private:
   std::int64_t uploads_ = 0;
@@ -176,8 +179,9 @@ TEST_P(AtEveryStep, OfAnUploadLeaveTheOldOrTheNew) {
     set_fault(GetParam(), fault);
     const std::unique_ptr<Process> client = upload();
     const bool struck = recover(GetParam(), [&] { return !is_running(client->id()); });
-    settle_upload(client->wait());
-    return struck;
+    const Outcome outcome = client->wait();
+    settle_upload(outcome);
+    return struck || outcome.status != 0;  // A dying process closes its sockets first.
   });
 }
 
@@ -228,20 +232,36 @@ INSTANTIATE_TEST_SUITE_P(Party, AtEveryStep, ::testing::Values(0, 1, 2));
 
 TEST_F(Crashes, AFullDiskRefusesAnUploadAndOnlyDelaysAJob) {
   for (int party = 0; party < 3; ++party) {
-    const std::string job = submit(100);
-    ASSERT_TRUE(daemons.reaches(job, "running"));
+    const auto logs = [&, start = daemons.process(party).err().size()](const std::string& text) {
+      return eventually(
+          [&] { return daemons.process(party).err().find(text, start) != std::string::npos; });
+    };
+    const std::string job = submit(200);
+    ASSERT_TRUE(logs(R"("from_run":"0","job":")" + job));
     set_fault(party, "full");
     const Outcome refused = upload()->wait();
     EXPECT_THAT(refused, ends_with(1, party_names.at(party), "disk is full"));
-    EXPECT_TRUE(eventually(
-        [&] { return daemons.process(party).err().find("disk is full") != std::string::npos; }));
+    EXPECT_TRUE(logs("disk is full"));
     set_fault(party, "");
-    settle_job(job, 100);
+    settle_job(job, 200);
     settle_upload(refused);
   }
   const Outcome accepted = upload()->wait();
   EXPECT_EQ(accepted.status, 0);
   settle_upload(accepted);
+}
+
+TEST_F(Crashes, AStuckDiskFailsTheJobThatItStallsAndNoLaterOne) {
+  const std::string job = submit(endless);
+  ASSERT_TRUE(daemons.reaches(job, "running: running"));
+  set_fault(1, "stuck");
+  EXPECT_TRUE(eventually([&] {
+    return (daemons.process(0).err() + daemons.process(2).err()).find("job failed") !=
+           std::string::npos;
+  }));
+  set_fault(1, "");
+  EXPECT_THAT([&] { daemons.connect().wait(job); }, fails_with<PeerError>("sent nothing for 10 s"));
+  settle_job(submit(3), 3);
 }
 
 }  // namespace

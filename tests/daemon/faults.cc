@@ -1,6 +1,7 @@
 // Preloaded into a daemon, to fail its disk. The file that $FAULT_FILE names is read at each write:
 //
 //   full      every write fails with ENOSPC
+//   stuck     every write waits until the file says otherwise
 //   before N  the process is killed as it starts to write its Nth transaction from now
 //   after N   it is killed once that transaction is on disk
 #include <dlfcn.h>
@@ -45,6 +46,7 @@ int counted_sync(const char* name, int file) {
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
 extern "C" ssize_t pwrite64(int file, const void* bytes, size_t size, off64_t offset) {
+  while (current_fault().kind == "stuck") usleep(10'000);
   const Fault fault = current_fault();
   if (fault.kind == "before" && synced + 1 == fault.count) kill(getpid(), SIGKILL);
   if (fault.kind != "full")
