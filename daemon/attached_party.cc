@@ -319,8 +319,10 @@ void AttachedParty::save(const CheckpointRequest& request) {
       take(grant);
       v1::Work work;
       *work.mutable_store() = model.source;
+      v1::Job job = new_job(id, client_.name, work, review(work, client_.name, {}));
+      job.set_attached(true);  // So a restart withdraws it, since the others may never get it.
       record([&](v1::Job&) {
-        store_.jobs.add(new_job(id, client_.name, work, review(work, client_.name, {})), work);
+        store_.jobs.add(job, work);
         store_.jobs.prepare(id, [&] { store_.catalog.stage(model.source, model.shares); });
       });
     });
