@@ -52,6 +52,9 @@ MessageStream& DaemonClient::stream(Party party) {
 std::vector<DaemonClient::Answer> DaemonClient::ask_each(
     const std::vector<Party>& parties, const std::function<Question(Party)>& question) {
   const auto turn = endpoint_.turn();
+  // A call may have ended since the last question, and is then made afresh.
+  while (endpoint_.poll(0ms)) {
+  }
   std::vector<Answer> answers(parties.size());
   std::vector<MessageStream*> calls;
   const auto attempt = [&](std::size_t i, const std::function<void()>& step) {
