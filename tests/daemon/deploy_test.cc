@@ -139,6 +139,8 @@ void expect_the_documented_results(Walkthrough& walk) {
     EXPECT_NEAR(score(scores[1]), first, 0.01);
     EXPECT_NEAR(score(scores.back()), last, 0.01);
   }
+  // The clinic has followed the job only at its own party.
+  walk.type(alices_host, "tercet jobs follow JOB --config alice/client.toml")->wait();
   for (const int other : {1, 2, alices_host}) {
     const std::string config =
         other == alices_host ? " --config alice/client.toml" : " --config $me/party.toml";

@@ -129,6 +129,8 @@ TEST(Jobs, GoOnWithoutTheirClientAndResumeAfterEachPartyRestarts) {
   const std::string file = daemons.folder().path("counting.job");
   CountingJob().job(1500).write(file);
   const std::string job = daemons.submit("alice", {file});
+  ASSERT_TRUE(eventually(
+      [&] { return daemons.json("alice", {"jobs", "list"})["jobs"][0]["progress"] > 0.01; }));
   for (int party = 0; party < 3; ++party) {
     ASSERT_TRUE(daemons.reaches(job, "running: running"));
     const auto starts = [&] { return daemons.process((party + 1) % 3).err(); };

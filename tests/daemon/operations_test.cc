@@ -55,6 +55,7 @@ TEST(Operations, HealthMetricsAndLogsFollowTheLinksAndHoldNoSecret) {
         .wait()
         .out;
   };
+  ASSERT_TRUE(eventually([&] { return scrape().find("outcome=\"done\"") != std::string::npos; }));
   EXPECT_THAT(scrape(), AllOf(HasSubstr("\ntercet_ready 1"),
                               HasSubstr("tercet_job_attempts_total{outcome=\"done\"} 1")));
   daemons.stop(2, SIGTERM);

@@ -186,6 +186,7 @@ void insist(Crowd& crowd, int i, const std::string& round, std::int64_t value,
   bool answer_lost = false;
   EXPECT_TRUE(eventually([&] {
     try {
+      if (answer_lost) crowd.uplink().list();  // Tries are few, so it waits for all three.
       EXPECT_TRUE(crowd.send(i, round, {value}) != Receipt::late || answer_lost);
       return true;
     } catch (const PeerError&) {

@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 import threading
+import time
 
 import numpy as np
 import pytest
@@ -182,15 +183,26 @@ def test_a_job_runs_on_daemons(daemons):
 
 
 def test_other_threads_run_during_a_run_and_cannot_share_its_session(s):
-    x = s.share(np.ones(200_000))
-    run = threading.Thread(target=s.reveal, args=[tc.exp(x)])
+    y = tc.exp(s.share(np.ones(200_000)))
+
+    def is_refused(call):
+        try:
+            call()
+        except tc.InputError as error:
+            assert "busy" in str(error)
+            return True
+        return False
+
+    def reveal():
+        while is_refused(lambda: s.reveal(y)):  # The question below holds the session too.
+            time.sleep(0.001)
+
+    run = threading.Thread(target=reveal)
     was_busy = False
     run.start()
     while run.is_alive() and not was_busy:
-        try:
-            s.party  # noqa: B018
-        except tc.InputError as error:
-            was_busy = "busy" in str(error)
+        was_busy = is_refused(lambda: s.party)
+        run.join(0.001)
     run.join()
     assert was_busy
 
