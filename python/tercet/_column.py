@@ -155,6 +155,9 @@ class Column:
         self.name = name
         self._rows = rows
         self._cells = cells
+        # Not a cached_property: until Python 3.12 all instances share its lock, which one simulated
+        # party would hold while it waits for the other two.
+        self._mask = functools.cache(lambda: rows.within(cells.present()))
 
     @property
     def is_text(self) -> bool:
@@ -167,10 +170,10 @@ class Column:
             raise InputError(f"the column {self.name!r} holds text; compare it, or group by it")
         return self._cells.values()
 
-    @functools.cached_property
+    @property
     def mask(self) -> Tensor:
         """Booleans: the place holds a row of the table, and its cell is not missing."""
-        return self._rows.within(self._cells.present())
+        return self._mask()
 
     def _beside(self, other: Any) -> tuple[Rows, Any, Tensor]:
         if isinstance(other, Column):

@@ -160,9 +160,12 @@ class Session:
         result: T = json.loads(np.array(heard, np.int64).tobytes())
         return result
 
-    def publish(self, owner: int, number: int = 0) -> int:
+    def publish(self, owner: int, number: int | None = 0) -> int:
         """Tells every party the owner's number, such as a row count. The others' is ignored."""
-        return self._native.publish(to_party(owner), number)
+        told = number if self.owns(owner) else 0
+        if not isinstance(told, int | np.integer) or not -(2**63) <= int(told) < 2**63:
+            raise InputError(f"publish takes a whole number that fits in 64 bits, not {told!r}")
+        return self._native.publish(to_party(owner), int(told))
 
     def share(
         self,
@@ -255,9 +258,12 @@ class Session:
         """The metadata that `load` would return, or None if nothing has been saved there."""
         return self._native.find_checkpoint(os.fspath(path))
 
-    def reveal_safetensors(self, path: Path, tensors: States, *, to: int) -> None:
-        """Opens a module's states to one party, which writes them to a safetensors file."""
-        self._native.reveal_safetensors(os.fspath(path), to_states(tensors), to_party(to))
+    def reveal_safetensors(self, path: Path | None, tensors: States, *, to: int) -> None:
+        """Opens a module's states to one party, which writes them to a safetensors file.
+
+        Under `join` only that party needs a path.
+        """
+        self._native.reveal_safetensors(os.fspath(path or ""), to_states(tensors), to_party(to))
 
     def submit(self, job: Job) -> str:
         """Hands a job to the daemons, and returns its id. It runs once all three approve."""

@@ -134,7 +134,9 @@ class _Memory:
         return values.reshape(shape)
 
 
-def _from_memory(session: Session, source: Any, owner: int) -> tuple[int, dict[str, str], Supply]:
+def _from_memory(
+    session: Session, source: Any, owner: int, label: str
+) -> tuple[int, dict[str, str], Supply]:
     held: list[_Memory] = []
 
     def describe() -> tuple[int, dict[str, str]]:
@@ -143,8 +145,9 @@ def _from_memory(session: Session, source: Any, owner: int) -> tuple[int, dict[s
 
     def supply(name: str, form: Form, shape: tuple[int, ...], options: dict[str, Any]) -> Tensor:
         arrays: list[NDArray[Any] | None] = [None]
+        call = f"{label}[{name!a}].{form.name}"
         try:
-            session._at_owner(f"Table[{name!r}]", owner, lambda: arrays.append(held[0].read(name, form, shape)))
+            session._at_owner(call, owner, lambda: arrays.append(held[0].read(name, form, shape)))
             return session.share(arrays[-1], owner=owner, **options)
         except InputError as error:
             raise InputError(f"column {name!r}: {error}") from None
@@ -220,9 +223,11 @@ def open_table(
     file = File(source) if isinstance(source, str | os.PathLike) else source
     is_file = isinstance(file, File)
     party = session._owner(owner, source is not None and not is_file)
-    columns = session._at_owner("Session.table", party, lambda: as_names(file.columns) if is_file else None)
+    columns = session._at_owner(
+        "Session.table", party, lambda: as_names(file.columns) if is_file else None
+    )
     if columns is None:
-        opened = _Source(*_from_memory(session, source, party))
+        opened = _Source(*_from_memory(session, source, party, label))
     else:
         opened = _open_file(session, file if is_file else File(""), party, label)
 

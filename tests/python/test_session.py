@@ -154,6 +154,21 @@ def test_programs_states_and_explain(s):
     )
 
 
+def test_the_others_pass_none_for_a_number_or_a_path(s, tmp_path):
+    def body(s):
+        path = tmp_path / "model.safetensors" if s.owns(2) else None
+        s.reveal_safetensors(path, tc.nn.Linear(2, 1), to=2)
+        return s.publish(1, np.int32(442) if s.owns(1) else None)
+
+    assert tc.simulate_parties(body) == [442] * 3
+    assert b"weight" in (tmp_path / "model.safetensors").read_bytes()
+    for number in (None, 2.5, 2**63):
+        with pytest.raises(tc.InputError, match="whole number"):
+            s.publish(0, number)
+    with pytest.raises(tc.InputError, match="path"):
+        s.reveal_safetensors(None, tc.nn.Linear(2, 1), to=2)
+
+
 def test_simulate_parties_finds_a_party_that_touches_anothers_data():
     def body(s):
         flags = s.share([True, False] if s.party == 2 else None, owner=2)

@@ -1,6 +1,5 @@
 """Tables against pandas, from memory, from files and from daemons."""
 
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -261,6 +260,28 @@ def test_each_party_brings_only_its_own_table(tmp_path):
     first, second, third = tc.simulate_parties(body)
     assert first is None and second is None
     assert third.values.tolist() == [["doctor", 90000.25], ["nurse", 106000.5]]
+
+
+def test_three_parties_can_wait_for_each_other_in_a_columns_first_use():
+    def body(s):
+        def table():
+            return s.table({"x": [1.0, None, 2.0]} if s.owns(0) else None, owner=0)
+
+        return s.reveal([table()["x"].sum(), table().to_tensor()], to=1), s.reveal(table(), to=1)
+
+    (total, cells), whole = tc.simulate_parties(body)[1]
+    assert total == 3
+    assert cells.tolist() == [[1], [0], [2]]
+    assert whole["x"].dropna().tolist() == [1, 2]
+
+
+def test_parties_that_use_different_tables_are_told_so():
+    def body(s):
+        a, b = (s.table({"x": [x, x]} if s.owns(0) else None, owner=0) for x in (1.0, 10.0))
+        with pytest.raises(tc.PeerError, match=r"table 2\['x'\]"):
+            s.reveal((b if s.owns(0) else a)["x"].sum(), to=1)
+
+    tc.simulate_parties(body)
 
 
 def test_an_upload_is_a_table_of_numbers(daemons, tmp_path):
