@@ -7,6 +7,7 @@
 
 #include "analytics/precision.h"
 #include "mpc/runtime/inspect/explain.h"
+#include "mpc/runtime/session_impl.h"
 #include "tercet/compare.h"
 #include "tercet/error.h"
 #include "tercet/ops.h"
@@ -55,7 +56,7 @@ void Ledger::note_passed_on(const std::string& fact) {
 
 bool Ledger::announce(const std::string& fact, Party owner, bool holds) {
   note_public(fact);
-  return session_->publish(owner, holds ? 1 : 0) != 0;
+  return session_->impl().parties().publish("a recipe", owner, {holds ? 1 : 0}).at(0) != 0;
 }
 
 Results Ledger::run(const Program& program) { return routine(program)(); }

@@ -86,8 +86,10 @@ void Round::stream(const std::function<std::int64_t(Party, Words&)>& fold) {
       blocks[party.number()] = -1;
     }
   }
-  for (const Party party : all_parties)
-    blocks[party.number()] = session_.publish(party, blocks[party.number()]);
+  for (const Party party : all_parties) {
+    std::int64_t& count = blocks[party.number()];
+    count = session_.impl().parties().publish("a federated round", party, {count}).at(0);
+  }
   if (refusal) std::rethrow_exception(refusal);
   for (const Party party : all_parties) {
     if (blocks[party.number()] < 0) {
