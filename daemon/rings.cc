@@ -115,11 +115,13 @@ void Rings::follow(std::shared_ptr<Endpoint> endpoint) {
   } catch (const PeerError&) {
     return;  // Whoever waits for this ring says so.
   }
+  // The others give up after a stall, and their next attempt must not find this ring still here.
+  const auto patience = std::min(meeting_patience, settings_.current()->stall_limit);
   std::unique_lock lock(mutex_);
   offered_[tag] = &ring;
   changed_.notify_all();
   const auto is_offered = [&] { return offered_.contains(tag) && offered_.at(tag) == &ring; };
-  changed_.wait_for(lock, meeting_patience, [&] { return !is_offered() || stopping_; });
+  changed_.wait_for(lock, patience, [&] { return !is_offered() || stopping_; });
   if (is_offered()) offered_.erase(tag);
 }
 

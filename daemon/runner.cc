@@ -57,15 +57,14 @@ class Attempt {
 
   void run(Budget::Claim& claim) {
     const v1::Work work = store_.jobs.work_of(job_.id());
-    std::unique_ptr<Transport> ring = join_ring();
+    Workspace& workspace =
+        workspace_.emplace(services_, join_ring(), claim, [this](const std::string& detail) {
+          store_.jobs.edit(job_.id(), [&](v1::Job& job) { job.set_detail(detail); });
+        });
     const Review found =
         review(work, job_.client(), party_names(services_.settings.current()->cluster));
     store_.audit.add(job_.client(), "started", job_.id(),
                      fmt::format("{}. {}", job_.title(), fmt::join(found.lines, ". ")));
-    Workspace& workspace =
-        workspace_.emplace(services_, std::move(ring), claim, [this](const std::string& detail) {
-          store_.jobs.edit(job_.id(), [&](v1::Job& job) { job.set_detail(detail); });
-        });
     const auto on_progress = [this](const analytics::Progress& progress) { show(progress); };
     if (work.has_round()) {
       log_event("job started", {{"job", job_.id()}, {"client", job_.client()}});

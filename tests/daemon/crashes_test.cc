@@ -13,6 +13,8 @@ namespace {
 
 using nlohmann::json;
 using ::testing::AnyOf;
+using ::testing::ContainsRegex;
+using ::testing::Not;
 
 int setting(const char* name, int otherwise) {
   const char* given = std::getenv(name);
@@ -107,7 +109,7 @@ class Crashes : public ::testing::Test {
     return struck;
   }
 
-  // A restarted party holds a ring that it has no job for a little longer than this stall.
+  // Short enough for a party that dies as a job starts to stall the other two.
   Daemons daemons{{.settings = "checkpoint_seconds = 0\nstall_seconds = 10",
                    .allow_all = true,
                    .start = false}};
@@ -166,6 +168,7 @@ class AtEveryStep : public Crashes, public ::testing::WithParamInterface<int> {
     for (bool struck = true; struck && !HasFailure(); steps += struck ? 1 : 0) {
       const std::string step = std::to_string(steps + 1);
       SCOPED_TRACE(step);
+      ASSERT_LT(steps, 50) << "the work fails whatever the fault";
       if (both) attempt("before " + step);
       struck = attempt("after " + step);
     }
@@ -189,6 +192,8 @@ TEST_P(AtEveryStep, OfAJobAndItsSnapshotsLeaveTheRightResult) {
   const std::string file = daemons.folder().path("counting.job");
   CountingJob().job(1).write(file);
   crash([&](const std::string& fault) {
+    const Process& other = daemons.process((GetParam() + 1) % 3);
+    const std::size_t start = other.err().size();
     set_fault(GetParam(), fault);
     const Outcome submitted = daemons.run("alice", {"submit", file});
     const std::string job = submitted.out.substr(0, 16);
@@ -196,6 +201,8 @@ TEST_P(AtEveryStep, OfAJobAndItsSnapshotsLeaveTheRightResult) {
       return daemons.state(party_names.at(GetParam()), job).starts_with("done");
     });
     submitted.status == 0 ? settle_job(job, 1) : daemons.await_ready();
+    // One crash must not spoil attempt after attempt.
+    EXPECT_THAT(other.err().substr(start), Not(ContainsRegex("(job interrupted.*){4}")));
     return struck;
   });
 }
