@@ -328,7 +328,7 @@ TEST(Init, WritesAClusterOnceAndWarnsWhoHoldsTheKeys) {
 }
 
 TEST(Bench, RunsEveryWorkloadUnlessSomeAreNamed) {
-  EXPECT_EQ(json_of({"bench", "--size", "24"}).size(), 14);
+  EXPECT_EQ(json_of({"bench", "--size", "8"}).size(), 14);
 }
 
 TEST(Bench, FullSizeWorkloadsThatSortKeepTheirTrafficAndRounds) {
