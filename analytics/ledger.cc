@@ -56,7 +56,7 @@ void Ledger::note_passed_on(const std::string& fact) {
 
 bool Ledger::announce(const std::string& fact, Party owner, bool holds) {
   note_public(fact);
-  return session_->impl().parties().publish("a recipe", owner, {holds ? 1 : 0}).at(0) != 0;
+  return session_->impl().publish("a recipe", owner, holds ? 1 : 0) != 0;
 }
 
 Results Ledger::run(const Program& program) { return routine(program)(); }

@@ -88,7 +88,7 @@ void Round::stream(const std::function<std::int64_t(Party, Words&)>& fold) {
   }
   for (const Party party : all_parties) {
     std::int64_t& count = blocks[party.number()];
-    count = session_.impl().parties().publish("a federated round", party, {count}).at(0);
+    count = session_.impl().publish("a federated round", party, count);
   }
   if (refusal) std::rethrow_exception(refusal);
   for (const Party party : all_parties) {

@@ -98,7 +98,7 @@ Tensor Session::share(const Array& values, const InputOptions& options) {
 }
 
 std::int64_t Session::publish(Party owner, std::int64_t number) {
-  return impl().parties().publish("publish", owner, {number}).at(0);
+  return impl().publish("publish", owner, number);
 }
 
 void Session::feed(const Tensor& input, const Array& values) { feed_from(*this, input, values); }

@@ -43,10 +43,7 @@ StateDict merged(const std::vector<StateDict>& parts) {
 // Only the recipient does `work`, but if that fails every party throws, and so they stay in step.
 void at_recipient(Session& session, Party recipient, const std::function<void()>& work) {
   const auto went_well = [&](bool well) {
-    return session.impl()
-               .parties()
-               .publish("reveal_safetensors", recipient, {well ? 1 : 0})
-               .at(0) == 1;
+    return session.impl().publish("reveal_safetensors", recipient, well ? 1 : 0) == 1;
   };
   try {
     if (session.owns(recipient)) work();

@@ -30,6 +30,11 @@ class Session::Impl {
   /// `profiled` is the program that it came from, whose names the profile uses.
   Results run(std::shared_ptr<const Graph> graph, const Program* profiled = nullptr);
 
+  /// `Parties::publish` for one number.
+  std::int64_t publish(const std::string& call, Party owner, std::int64_t number) {
+    return parties().publish(call, owner, {number}).at(0);
+  }
+
  private:
   std::unique_ptr<Parties> parties_;
   std::unique_ptr<RandomStream> draws_;
