@@ -4,6 +4,7 @@ tercet_library(analytics
           logistic_regression.cc matching.cc memory.cc model.cc onnx_prediction.cc open_model.cc
           outcome_json.cc perceptron.cc pooling.cc prediction.cc prediction_plan.cc
           prediction_table.cc proposal.cc recipe.cc recipe_json.cc rounding.cc scaling.cc scoring.cc
-          standard_errors.cc training.cc training_plan.cc usable_rows.cc whitening.cc
+          standard_errors.cc training.cc training_data.cc training_plan.cc usable_rows.cc
+          whitening.cc
   USES onnx
   LINKS nlohmann_json::nlohmann_json)

@@ -4,14 +4,10 @@
 #include <string>
 #include <vector>
 
-#include "analytics/classes.h"
-#include "analytics/holdout.h"
 #include "analytics/model.h"
 #include "analytics/phrases.h"
-#include "analytics/pooling.h"
 #include "analytics/rounding.h"
-#include "analytics/training_plan.h"
-#include "analytics/usable_rows.h"
+#include "analytics/training_data.h"
 
 // What `train` gives the recipe for each kind of model, and gets back.
 namespace mpc::analytics {
@@ -19,21 +15,6 @@ namespace mpc::analytics {
 inline constexpr const char* held_out_hint =
     "a held-out row is too far from the training rows to be scored; look for a value that is "
     "thousands of times the others of its column";
-
-/// The usable rows of the joint table, on shares.
-struct TrainingData {
-  Schema schema;
-  RowCounts counts;
-  RowSplit split;
-  Columns features;
-  Columns label;
-  /// As in `PooledTable`.
-  double column_norm = 1;
-  /// Whether the owners have centred the columns over just these rows.
-  bool centered = false;
-  std::optional<Classes> classes;
-  RevealOptions label_owners;
-};
 
 /// At a party that holds none of the label, every score is NaN.
 struct Fit {
