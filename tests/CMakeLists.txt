@@ -28,8 +28,8 @@ function(tercet_test name)
                        PROPERTIES LABELS ${label} TIMEOUT 900)
 endfunction()
 
-foreach(folder support core io network protocols graph ops passes runtime layers analytics
-               federated bench cli daemon examples fuzz)
+foreach(folder support core io network protocols graph ops passes runtime layers tables
+               analytics federated bench cli daemon examples fuzz)
   add_subdirectory(${folder})
 endforeach()
 # scripts/check-install builds this one as a project of its own. Here it gets its flags for clang-tidy.

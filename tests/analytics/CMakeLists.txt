@@ -2,7 +2,3 @@ tercet_test(analytics
   SOURCES jobs_test.cc layout_test.cc ledger_test.cc linear_regression_test.cc models_test.cc
           recipe_test.cc three_daemons.cc
   LINKS tercet_analytics Eigen3::Eigen fmt::fmt)
-
-tercet_test(tables
-  SOURCES description_test.cc real_tables_test.cc
-  LINKS tercet_analytics Eigen3::Eigen fmt::fmt)

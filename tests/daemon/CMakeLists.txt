@@ -1,9 +1,9 @@
 add_library(disk_faults MODULE faults.cc)
 target_link_libraries(disk_faults PRIVATE ${CMAKE_DL_LIBS})
 
+file(GLOB tests CONFIGURE_DEPENDS *_test.cc)
 tercet_test(daemon
-  SOURCES consent_test.cc crashes_test.cc daemons.cc deploy_test.cc jobs_test.cc links_test.cc
-          operations_test.cc requests_test.cc rounds_test.cc store_test.cc tables_test.cc
+  SOURCES daemons.cc ${tests}
   LINKS test_process tercet_daemon nlohmann_json::nlohmann_json)
 target_compile_definitions(daemon_test PRIVATE
   TERCET_DEPLOY_DOC="${PROJECT_SOURCE_DIR}/docs/deploy.md"
