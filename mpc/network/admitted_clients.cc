@@ -47,13 +47,18 @@ AdmittedClient admit_client(const fs::path& party_toml, const fs::path& card,
                     card.string()));
   }
   ConfigEdit edit(party_toml);
+  AdmittedClient client{.name = holder.name, .certificate = holder.certificate, .roles = roles};
   for (const ConfigTable& table : edit.table().tables("client")) {
+    // The old key may be withdrawn before the daemon has seen the two together.
+    if (client.renews.empty() && read_name(table) == client.name) {
+      client.renews =
+          table.has("renews") ? table.text("renews") : read_certificate(table).fingerprint();
+    }
     if (read_certificate(table) != holder.certificate) continue;
     throw InputError(
         fmt::format("{} already admits this card, as {}; to change its roles, remove it first",
                     party_toml.string(), read_name(table)));
   }
-  AdmittedClient client{.name = holder.name, .certificate = holder.certificate, .roles = roles};
   edit.append_table("client", client_table(client));
   save_if_it_loads(party_toml, edit);
   return client;

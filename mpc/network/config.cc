@@ -130,11 +130,12 @@ fs::path read_path(const ConfigTable& file, std::string_view key, std::string_vi
 }
 
 AdmittedClient read_client(const ConfigTable& table) {
-  table.allow_only({"name", "certificate", "roles", "allow_all"});
+  table.allow_only({"name", "certificate", "roles", "allow_all", "renews"});
   AdmittedClient client{.name = read_name(table),
                         .certificate = read_certificate(table),
                         .roles = {},
-                        .allow_all = table.has("allow_all") && table.boolean("allow_all")};
+                        .allow_all = table.has("allow_all") && table.boolean("allow_all"),
+                        .renews = table.has("renews") ? table.text("renews") : ""};
   if (table.has("roles")) {
     for (const std::string& role : table.texts("roles")) {
       client.roles.insert(table.blame("roles", [&] { return parse_client_role(role); }));

@@ -43,6 +43,8 @@ struct AdmittedClient {
   std::set<ClientRole> roles;
   /// Whether it may run anything without approval.
   bool allow_all = false;
+  /// If this key renews another: the fingerprint of the client's first certificate.
+  std::string renews{};
 };
 
 /// What a party's operator asks of the rounds of one population of contributors.

@@ -92,9 +92,10 @@ std::string client_table(const AdmittedClient& client) {
 name = "{}"
 roles = [{}]
 allow_all = {}
-certificate = {}
+{}certificate = {}
 )",
                      client.name, fmt::join(roles, ", "), client.allow_all,
+                     client.renews.empty() ? "" : fmt::format("renews = \"{}\"\n", client.renews),
                      toml_string(client.certificate));
 }
 
