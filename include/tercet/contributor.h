@@ -25,7 +25,7 @@ struct OpenTask {
 /// What a contributor knows of an open task when it weighs it.
 struct TaskFacts {
   OpenTask task;
-  /// The fewest rows that it has for any input. If 0, `problem` says why.
+  /// The fewest rows that it has for any input. If 0, it cannot take part, and `problem` says why.
   std::int64_t rows = 0;
   std::string problem{};
   /// When it last contributed to a task of this name, and whether that was to this round.
@@ -54,7 +54,8 @@ struct Guest {
   ContributorData data;
 };
 
-/// What became of a guest's contribution, and why if it was refused.
+/// What became of a guest's contribution. `problem` says why it was refused, or else holds its
+/// `Contributor::remark`.
 struct GuestReceipt {
   Receipt receipt = Receipt::late;
   std::string problem{};
@@ -82,9 +83,13 @@ class Contributor {
   /// The tasks that it is assigned, which may be none.
   std::vector<OpenTask> check_in(const CheckInOptions& options = {});
   /// Checks that all three parties offer the same round, computes on `data` here, and sends each
-  /// party its own share. After a PeerError it is safe to call again: it counts once.
+  /// party its own share. After a PeerError it is safe to call again: it counts once. Throws
+  /// PolicyError if the round could release a total of fewer than its `min_contributors`.
   Receipt contribute(const OpenTask& task, const ContributorData& data);
-  /// The same for each of `guests`, who are enrolled too, with many in one request. One that is
+  /// How the last of those departed from its data, or "". A round with noise clips what does not
+  /// fit, or sends a neutral contribution, since the parties would see who stayed away.
+  const std::string& remark() const;
+  /// Contributes for each of `guests`, who are enrolled too, with many in one request. One that is
   /// refused does not hold up the others.
   std::vector<GuestReceipt> contribute_for(const OpenTask& task, const std::vector<Guest>& guests);
 

@@ -26,7 +26,7 @@ enum class Rows : std::uint8_t {
 
 /// How a contributor's input is declared. All of it is public.
 struct ContributorInputOptions {
-  /// The contributor checks its values against these.
+  /// The contributor checks its values against these. In a round with noise it clips them.
   Bounds bounds{};
   Kind kind = Kind::real;
   Rows rows = Rows::exactly;
@@ -34,7 +34,8 @@ struct ContributorInputOptions {
   std::vector<std::string> columns{};
   /// Multiplies each value, from a file or from memory, before the bounds are checked.
   double scale = 1;
-  /// The data is text, and the input holds its ids, which sets the kind and the bounds.
+  /// The data is text, and the input holds its ids, which sets the kind and the bounds. A blocked
+  /// word has the id of an unknown one.
   std::optional<Dictionary> dictionary{};
 };
 
@@ -42,6 +43,7 @@ struct ContributorInputOptions {
 Tensor contributor_input(const std::string& name, const Shape& shape,
                          const ContributorInputOptions& options = {});
 /// For each row of a contributor input, the integer 1 if the contributor has it and 0 for padding.
+/// A computation that the padding would change is refused until it is masked with this.
 Tensor rows_present(const Tensor& input);
 
 /// What one contribution to a total may be. The parties drop any that is not so.
@@ -69,7 +71,8 @@ struct Privacy {
 };
 
 struct FederatedOptions {
-  /// Required. A round with fewer valid contributions releases nothing.
+  /// Required. A round with fewer valid contributions releases nothing. On daemons, an operator's
+  /// floor holds if it is higher, and that is 5 by default.
   std::int64_t min_contributors = 0;
   /// The most that a round takes. Totals are proven to fit for this many.
   std::int64_t max_contributors = 1'000'000;

@@ -220,7 +220,7 @@ std::array<std::byte, 32> parse_store_key(const fs::path& path, std::string_view
 
 PopulationRules PartyConfig::rules_of(const std::string& population) const {
   const auto found = std::ranges::find(populations, population, &PopulationRules::name);
-  return found != populations.end() ? *found : PopulationRules{.name = population};
+  return found != populations.end() ? *found : PopulationRules{population, 1};
 }
 
 std::string_view name_of(ClientRole role) {

@@ -25,6 +25,8 @@ inline constexpr std::int64_t default_memory_mb = 4096;
 inline constexpr int default_max_jobs = 8;
 inline constexpr std::chrono::seconds default_stall_limit{600};
 inline constexpr std::chrono::seconds default_checkpoint_interval{60};
+/// The fewest contributors whose total a round may release, for operators and contributors alike.
+inline constexpr std::int64_t default_min_contributors = 5;
 
 enum class ClientRole : std::uint8_t { party_operator, owner, analyst };
 
@@ -50,7 +52,7 @@ struct AdmittedClient {
 /// What a party's operator asks of the rounds of one population of contributors.
 struct PopulationRules {
   std::string name{};
-  std::int64_t min_contributors = 1;
+  std::int64_t min_contributors = 0;
   bool require_eligibility = false;
   /// The privacy budget of all its rounds together, or 0 for none.
   double epsilon = 0;
@@ -95,6 +97,8 @@ struct ClientConfig {
   std::string name;
   Cluster cluster;
   Identity identity;
+  /// As a contributor, it takes part in no round that could release a total of fewer.
+  std::int64_t min_contributors = default_min_contributors;
 };
 
 Cluster load_cluster(const std::filesystem::path& path);

@@ -88,6 +88,27 @@ bool is_key_of(const EVP_PKEY* key, const Certificate& certificate) {
   return equal;
 }
 
+// Those of an RSA key of 2048 bits.
+constexpr int least_security_bits = 112;
+
+// Only these keys can sign the handshakes of gRPC.
+std::optional<std::string> problem_of_key(const EVP_PKEY* key) {
+  if (key == nullptr) return "has a key that OpenSSL cannot read";
+  const auto is = [&](const char* type) { return EVP_PKEY_is_a(key, type) == 1; };
+  if (is("ED25519")) return std::nullopt;
+  if (is("RSA") || is("RSA-PSS")) {
+    if (EVP_PKEY_get_security_bits(key) >= least_security_bits) return std::nullopt;
+    return fmt::format("has an RSA key of {} bits", EVP_PKEY_get_bits(key));
+  }
+  if (!is("EC")) return fmt::format("has a key of the type {}", EVP_PKEY_get0_type_name(key));
+  std::array<char, 64> name{};
+  EVP_PKEY_get_group_name(key, name.data(), name.size(), nullptr);
+  const std::string_view curve = name.data();
+  if (curve == SN_X9_62_prime256v1 || curve == SN_secp384r1 || curve == SN_secp521r1)
+    return std::nullopt;
+  return fmt::format("has a key on the curve {}", curve.empty() ? "of its own parameters" : curve);
+}
+
 }  // namespace
 
 Validity Validity::standard() {
@@ -114,6 +135,21 @@ std::optional<std::string> Certificate::date_problem() const {
   if (now() > validity_.until) return "expired on " + to_text(validity_.until);
   if (now() < validity_.from) return "is not valid until " + to_text(validity_.from);
   return std::nullopt;
+}
+
+// A weak signature matters although nobody checks it: OpenSSL presents no certificate that has one
+// from an authority.
+std::optional<std::string> Certificate::key_problem() const {
+  const Owned<X509> x509 = from_pem(pem_, PEM_read_bio_X509);
+  std::optional<std::string> problem = problem_of_key(X509_get0_pubkey(x509.get()));
+  int strength = 0;
+  X509_get_signature_info(x509.get(), nullptr, nullptr, &strength, nullptr);
+  if (!problem && strength < least_security_bits && X509_self_signed(x509.get(), 0) != 1) {
+    problem =
+        fmt::format("has a weak signature ({})", OBJ_nid2ln(X509_get_signature_nid(x509.get())));
+  }
+  ERR_clear_error();
+  return problem;
 }
 
 bool Certificate::shares_key_with(const Certificate& other) const {

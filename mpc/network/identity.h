@@ -33,6 +33,8 @@ class Certificate {
   const Validity& validity() const { return validity_; }
   /// Why it cannot be used now, such as "expired on 2031-01-05 12:00 UTC".
   std::optional<std::string> date_problem() const;
+  /// Why it can never be used, such as "has an RSA key of 1024 bits".
+  std::optional<std::string> key_problem() const;
   /// Whether one private key serves both.
   bool shares_key_with(const Certificate& other) const;
 
