@@ -40,6 +40,7 @@ Metadata to_metadata(const Schema& schema) {
     std::ranges::transform(column.owners, owners.begin(), &Party::number);
     metadata[key] = column.name;
     metadata[key + ".owners"] = joined(owners);
+    if (column.merged) metadata[key + ".merged"] = "1";
     for (std::size_t i = 0; i < column.categories.size(); ++i) {
       metadata[fmt::format("{}.category.{}", key, i)] = column.categories[i];
     }
@@ -68,7 +69,7 @@ Schema to_schema(const Metadata& metadata, const std::string& path) {
                     path, text(version_key), format_version));
   }
   const auto column = [&](const std::string& key) {
-    Column result{.name = text(key), .owners = {}};
+    Column result{.name = text(key), .owners = {}, .merged = metadata.contains(key + ".merged")};
     for (const std::int64_t owner : numbers_in(text(key + ".owners"))) {
       result.owners.emplace_back(static_cast<int>(owner));
     }
@@ -128,6 +129,7 @@ std::vector<std::string> input_names(const Schema& schema) {
 }
 
 std::string class_name(const Schema& schema, std::int64_t value) {
+  if (value == other_class) return "(other)";
   const Categories& categories = schema.label.categories;
   if (value < 0 || value >= std::ssize(categories)) return std::to_string(value);
   return categories[value].empty() ? "(other)" : categories[value];

@@ -31,6 +31,8 @@ struct Column {
   std::vector<Party> owners;
   /// None for numbers.
   Categories categories{};
+  /// Whether rare categories were merged: into "" if `categories` has it, and else into the first.
+  bool merged = false;
 };
 
 /// The public part of a model.
@@ -50,6 +52,8 @@ struct Schema {
 std::vector<std::string> feature_names(const Schema& schema);
 /// What the network reads: the `inputs_for` each feature.
 std::vector<std::string> input_names(const Schema& schema);
+/// The class of all rows whose own class is rare. No label has this value.
+inline constexpr std::int64_t other_class = 1'000'000'001;
 /// A class as the data writes it.
 std::string class_name(const Schema& schema, std::int64_t value);
 

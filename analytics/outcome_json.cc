@@ -21,13 +21,15 @@ Json json_of(const Column& column) {
   for (const Party owner : column.owners) owners.push_back(owner.number());
   Json json{{"name", column.name}, {"owners", owners}};
   put_names(json, "categories", column.categories);
+  if (column.merged) json["merged"] = true;
   return json;
 }
 
 Column column_in(const Json& json) {
   Column column{.name = field<std::string>(json, "name"),
                 .owners = {},
-                .categories = names_field(json, "categories")};
+                .categories = names_field(json, "categories"),
+                .merged = json.contains("merged")};
   for (const std::int64_t owner : field<Integers>(json, "owners")) {
     column.owners.push_back(party_of(owner));
   }

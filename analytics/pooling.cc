@@ -11,6 +11,7 @@
 
 #include "analytics/phrases.h"
 #include "analytics/precision.h"
+#include "tercet/compare.h"
 #include "tercet/nn.h"
 #include "tercet/ops.h"
 #include "tercet/sources.h"
@@ -132,6 +133,23 @@ Columns select_columns(const PooledTable& table, const Layout& layout,
   }
   const Tensor chosen = constant(positions);
   return {transpose(take(transpose(table.mantissas), chosen)), take(table.exponents, chosen)};
+}
+
+Columns indicator_columns(const Tensor& bits) {
+  const int exponent = std::ilogb(static_cast<double>(bits.shape()[0])) / 2 + 1;
+  const Tensor ones = bounded_by_construction(to_real(bits, {.fraction_bits = fine_bits}));
+  return {scale(ones, std::ldexp(1.0, -exponent)),
+          broadcast_to(constant(exponent), {bits.shape()[1]})};
+}
+
+Columns side_by_side(const std::vector<Columns>& blocks) {
+  std::vector<Tensor> mantissas;
+  std::vector<Tensor> exponents;
+  for (const Columns& block : blocks) {
+    mantissas.push_back(block.mantissas);
+    exponents.push_back(block.exponents);
+  }
+  return {concat(mantissas, {.axis = 1}), concat(exponents)};
 }
 
 std::vector<std::vector<std::string>> faint_warnings(Ledger& ledger, const Layout& layout,

@@ -39,6 +39,9 @@ struct Columns {
 };
 Columns select_columns(const PooledTable& table, const Layout& layout,
                        const std::vector<std::string>& names);
+/// The columns of 0 and 1 for a matrix of secret bits.
+Columns indicator_columns(const Tensor& bits);
+Columns side_by_side(const std::vector<Columns>& blocks);
 
 /// For each file of a table that was not centred, a warning for each faint column. Each owner is
 /// told only about its own files, which it could work out alone.

@@ -38,6 +38,10 @@ struct TrainOptions {
   std::vector<CsvFormat> formats{};
   /// The column that names each row. Files with different columns are joined on it.
   std::optional<std::string> key{};
+  /// The key's name in each of `files`, where they differ. `key` is then the first of them.
+  std::vector<std::string> file_keys{};
+  /// Lays files side by side although each has a column that could be a key.
+  bool by_position = false;
   /// The column to predict.
   std::string label{};
   /// The features. If empty, every other column.

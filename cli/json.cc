@@ -16,7 +16,8 @@ Json score_json(std::int64_t rows, const analytics::Score& score) {
 Json or_null(const std::optional<double>& value) { return value ? Json(*value) : Json(); }
 
 Json class_json(const analytics::Schema& schema, std::int64_t value) {
-  return schema.label.categories.empty() ? Json(value) : Json(class_name(schema, value));
+  const bool is_number = schema.label.categories.empty() && value != analytics::other_class;
+  return is_number ? Json(value) : Json(class_name(schema, value));
 }
 
 Json open_model_json(const analytics::Schema& schema, const analytics::OpenModel& model) {
