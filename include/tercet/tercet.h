@@ -11,6 +11,7 @@
 #include "tercet/contributor.h"
 #include "tercet/cost.h"
 #include "tercet/dictionary.h"
+#include "tercet/draws.h"
 #include "tercet/eligibility.h"
 #include "tercet/error.h"
 #include "tercet/explanation.h"

@@ -6,7 +6,9 @@
 #include <numeric>
 
 #include "mpc/ops/builtin.h"
+#include "mpc/ops/draws.h"
 #include "mpc/ops/typing.h"
+#include "tercet/draws.h"
 #include "tercet/error.h"
 #include "tercet/sources.h"
 
@@ -113,7 +115,14 @@ Tensor ranks_for_shuffle(const std::vector<Tensor>& tensors) {
     throw ShapeError(fmt::format("shuffle: shapes {} and {} must have the same number of rows",
                                  to_string(first), to_string(x.shape())));
   }
-  return apply(ops::random_ranks(), {}, {{"rows", first[0]}});
+  return apply(ops::unbound_ranks(), {}, {{"rows", first[0]}});
+}
+
+std::vector<Tensor> sorted_by_ranks(const std::vector<Tensor>& tensors, const Tensor& ranks) {
+  std::vector<Tensor> sorted;
+  sorted.reserve(tensors.size());
+  for (const Tensor& x : tensors) sorted.push_back(sort_by(x, {ranks}));
+  return sorted;
 }
 
 }  // namespace
@@ -181,7 +190,7 @@ const OpDef& ops::random_ranks() {
   static const OpDef op{
       .name = "mpc_random_ranks",
       .summary = "The numbers below `rows`, in a uniformly random order that no party knows",
-      .defaults = {{"rows", std::int64_t{0}}},
+      .defaults = {{"rows", std::int64_t{0}}, {"draw", std::int64_t{0}}},
       .source = Source::hidden_ranks,
       .infer =
           [](const Node& node) {
@@ -225,11 +234,11 @@ Tensor shuffle(const Tensor& x, const NameOptions& options) {
 }
 
 std::vector<Tensor> shuffle(const std::vector<Tensor>& tensors) {
-  const Tensor ranks = ranks_for_shuffle(tensors);
-  std::vector<Tensor> shuffled;
-  shuffled.reserve(tensors.size());
-  for (const Tensor& x : tensors) shuffled.push_back(sort_by(x, {ranks}));
-  return shuffled;
+  return sorted_by_ranks(tensors, ranks_for_shuffle(tensors));
+}
+
+std::vector<Tensor> shuffle_each_run(const std::vector<Tensor>& tensors) {
+  return sorted_by_ranks(tensors, bound_draw(*ranks_for_shuffle(tensors).node(), 0));
 }
 
 std::vector<Tensor> shuffle(std::initializer_list<Tensor> tensors) {

@@ -7,7 +7,9 @@
 
 #include "mpc/graph/intervals.h"
 #include "mpc/ops/builtin.h"
+#include "mpc/ops/draws.h"
 #include "mpc/ops/typing.h"
+#include "tercet/draws.h"
 #include "tercet/error.h"
 
 namespace mpc {
@@ -101,7 +103,7 @@ const OpDef& ops::uniform() {
   static const OpDef op{
       .name = "mpc_uniform",
       .summary = "Public uniform values from the coin that the parties share",
-      .defaults = {{"type", Type{}}},
+      .defaults = {{"type", Type{}}, {"draw", std::int64_t{0}}},
       .source = Source::coin,
       .infer =
           [](const Node& node) {
@@ -156,8 +158,12 @@ Tensor public_input(const std::string& name, const Shape& shape,
 Tensor constant(const Array& value) { return apply(ops::constant(), {}, {{"value", value}}); }
 
 Tensor uniform(const Shape& shape, const Bounds& bounds) {
-  return apply(ops::uniform(), {},
+  return apply(ops::unbound_uniform(), {},
                {{"type", Type{.shape = shape, .secret = false, .bounds = bounds}}});
+}
+
+Tensor uniform_each_run(const Shape& shape, const Bounds& bounds) {
+  return bound_draw(*uniform(shape, bounds).node(), 0);
 }
 
 Tensor state(const std::string& name, const Tensor& initial, const StateOptions& options) {
