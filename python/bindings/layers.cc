@@ -11,9 +11,21 @@ using Pair = std::array<std::int64_t, 2>;
 
 Size2d size_of(const Pair& pair) { return {pair[0], pair[1]}; }
 
+// A module is a handle to its states, and a layer adds only its options.
+template <class Layer>
+struct Rebound : Layer {
+  Rebound(const Layer& options, const Module& states) : Layer(options) {
+    Module::operator=(states);
+  }
+};
+
 template <class Layer>
 nb::class_<Layer, Module> layer(nb::module_& module, const char* name) {
-  return nb::class_<Layer, Module>(module, name);
+  return nb::class_<Layer, Module>(module, name)
+      .def("with_states_of", [](const Layer& options, const Module& states) -> Layer {
+        const Rebound<Layer> rebound(options, states);
+        return static_cast<const Layer&>(rebound);
+      });
 }
 
 void bind_modules(nb::module_& module) {

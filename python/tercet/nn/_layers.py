@@ -5,8 +5,8 @@ Parameters are secret, and `fraction_bits` is their precision.
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING, Any
 
 from .. import _core
 from .._convert import ShapeLike, to_axis, to_extents
@@ -18,15 +18,39 @@ from ._module import Module
 from .functional import Reduction, Size2d, pair
 
 
-class _Native(Module):
-    """A module of the library. Its states are attributes, such as `weight`."""
+class _Layer(Module):
+    """A module of the library. Its settings are attributes, which each call reads.
 
-    def __init__(self, native: _core.Module) -> None:
+    No other attribute can be assigned, since it would be ignored. A subclass may add its own.
+    """
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        kind = type(self)
+        known = name in vars(self) or hasattr(kind, name) or name.startswith("_")
+        if kind.__module__ == __name__ and not known:
+            settings = ", ".join(key for key in vars(self) if key[0] != "_" and key != "training")
+            raise AttributeError(
+                f"{kind.__name__} would ignore {name!r}: it has "
+                + (f"only the settings {settings}" if settings else "no setting to change")
+            )
+        super().__setattr__(name, value)
+
+    if TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> Any: ...
+
+
+class _Native(_Layer):
+    """A layer that `build` makes from its settings. Its states are attributes, such as `weight`."""
+
+    def __init__(self, build: Callable[..., Any], **settings: Any) -> None:
+        vars(self).update(settings)
+        native = build(**settings)
         held = native.state_dict()
         # Optimisers save their own states by the position of each parameter.
         first = [parameter.name.rpartition("/")[2] for parameter in native.parameters()]
         states = {name: Tensor(held[name]) for name in [*first, *held]}
-        vars(self).update(_native=native, _held=states)
+        vars(self).update(_native=native, _held=states, _build=build, _settings=[*settings])
 
     def __getattr__(self, name: str) -> Any:
         if name not in vars(self).get("_held", ()):
@@ -36,6 +60,9 @@ class _Native(Module):
     def __setattr__(self, name: str, value: Any) -> None:
         if name in self._held:
             raise InputError(f"{name!r} cannot be replaced; give it values with load_state_dict")
+        if name in self._settings:
+            settings = {key: getattr(self, key) for key in self._settings} | {name: value}
+            vars(self)["_native"] = self._build(**settings).with_states_of(self._native)
         super().__setattr__(name, value)
 
     def _own_states(self) -> Iterator[tuple[str, Tensor, bool]]:
@@ -54,7 +81,7 @@ class Linear(_Native):
     def __init__(
         self, in_features: int, out_features: int, bias: bool = True, *, fraction_bits: int = 16
     ) -> None:
-        super().__init__(_core.Linear(in_features, out_features, bias, fraction_bits))
+        super().__init__(lambda: _core.Linear(in_features, out_features, bias, fraction_bits))
 
 
 class Conv2d(_Native):
@@ -73,10 +100,11 @@ class Conv2d(_Native):
         *,
         fraction_bits: int = 16,
     ) -> None:
-        sizes = pair(kernel_size), pair(stride), pair(padding), pair(dilation)
-        super().__init__(
-            _core.Conv2d(in_channels, out_channels, *sizes, groups, bias, fraction_bits)
-        )
+        def build(stride: Size2d, padding: Size2d, dilation: Size2d) -> _core.Conv2d:
+            sizes = pair(kernel_size), pair(stride), pair(padding), pair(dilation)
+            return _core.Conv2d(in_channels, out_channels, *sizes, groups, bias, fraction_bits)
+
+        super().__init__(build, stride=stride, padding=padding, dilation=dilation)
 
 
 class _BatchNorm(_Native):
@@ -90,9 +118,12 @@ class _BatchNorm(_Native):
         *,
         fraction_bits: int = 16,
     ) -> None:
-        super().__init__(
-            _core.BatchNorm(num_features, eps, momentum, affine, track_running_stats, fraction_bits)
-        )
+        def build(eps: float, momentum: float) -> _core.BatchNorm:
+            return _core.BatchNorm(
+                num_features, eps, momentum, affine, track_running_stats, fraction_bits
+            )
+
+        super().__init__(build, eps=eps, momentum=momentum)
 
 
 class BatchNorm1d(_BatchNorm):
@@ -115,28 +146,32 @@ class LayerNorm(_Native):
         fraction_bits: int = 16,
     ) -> None:
         shape = to_extents(normalized_shape)
-        super().__init__(_core.LayerNorm(shape, eps, elementwise_affine, fraction_bits))
+        super().__init__(
+            lambda eps: _core.LayerNorm(shape, eps, elementwise_affine, fraction_bits), eps=eps
+        )
 
 
 class Dropout(_Native):
     """In training, zeroes each element with probability p. The mask is public."""
 
     def __init__(self, p: float = 0.5) -> None:
-        super().__init__(_core.Dropout(p))
+        super().__init__(lambda p: _core.Dropout(p), p=p)
 
 
 class LeakyReLU(_Native):
     """x where it is positive, and negative_slope * x elsewhere."""
 
     def __init__(self, negative_slope: float = 0.01) -> None:
-        super().__init__(_core.LeakyRelu(negative_slope))
+        super().__init__(
+            lambda negative_slope: _core.LeakyRelu(negative_slope), negative_slope=negative_slope
+        )
 
 
 class Embedding(_Native):
     """A row for each id. Secret ids stay secret, and so each costs work for every row."""
 
     def __init__(self, num_embeddings: int, embedding_dim: int, *, fraction_bits: int = 16) -> None:
-        super().__init__(_core.Embedding(num_embeddings, embedding_dim, fraction_bits))
+        super().__init__(lambda: _core.Embedding(num_embeddings, embedding_dim, fraction_bits))
 
 
 class GRU(_Native):
@@ -152,92 +187,90 @@ class GRU(_Native):
         *,
         fraction_bits: int = 16,
     ) -> None:
-        super().__init__(
-            _core.Gru(input_size, hidden_size, num_layers, bias, batch_first, fraction_bits)
-        )
+        def build(batch_first: bool) -> _core.Gru:
+            return _core.Gru(input_size, hidden_size, num_layers, bias, batch_first, fraction_bits)
+
+        super().__init__(build, batch_first=batch_first)
 
     def forward(self, input: Operand, hx: Operand | None = None) -> tuple[Tensor, Tensor]:
         output, last = self._native.unroll(node(input), maybe_node(hx))
         return Tensor(output), Tensor(last)
 
 
-class MaxPool2d(Module):
+class _Pool(_Layer):
+    def __init__(
+        self, kernel_size: Size2d, stride: Size2d | None = None, padding: Size2d = 0
+    ) -> None:
+        vars(self).update(kernel_size=kernel_size, stride=stride or kernel_size, padding=padding)
+
+
+class MaxPool2d(_Pool):
     """The greatest element of each window."""
 
-    def __init__(
-        self, kernel_size: Size2d, stride: Size2d | None = None, padding: Size2d = 0
-    ) -> None:
-        self._sizes = kernel_size, stride, padding
-
     def forward(self, input: Operand) -> Tensor:
-        return functional.max_pool2d(input, *self._sizes)
+        return functional.max_pool2d(input, self.kernel_size, self.stride, self.padding)
 
 
-class AvgPool2d(Module):
+class AvgPool2d(_Pool):
     """The mean of each window, in which padding counts as zeros."""
 
-    def __init__(
-        self, kernel_size: Size2d, stride: Size2d | None = None, padding: Size2d = 0
-    ) -> None:
-        self._sizes = kernel_size, stride, padding
-
     def forward(self, input: Operand) -> Tensor:
-        return functional.avg_pool2d(input, *self._sizes)
+        return functional.avg_pool2d(input, self.kernel_size, self.stride, self.padding)
 
 
-class Flatten(Module):
+class Flatten(_Layer):
     """Merges axes into one: by default, all but the first."""
 
     def __init__(self, start_dim: int = 1, end_dim: int = -1) -> None:
-        self._ends = start_dim, end_dim
+        vars(self).update(start_dim=start_dim, end_dim=end_dim)
 
     def forward(self, input: Operand) -> Tensor:
         shape = as_tensor(input).shape
-        start, end = (to_axis(axis, len(shape)) for axis in self._ends)
+        start, end = (to_axis(axis, len(shape)) for axis in (self.start_dim, self.end_dim))
         return reshape(input, (*shape[:start], -1, *shape[end + 1 :]))
 
 
-class Identity(Module):
+class Identity(_Layer):
     """Its input."""
 
     def forward(self, input: Any) -> Any:
         return input
 
 
-class ReLU(Module):
+class ReLU(_Layer):
     """maximum(x, 0). `inplace` changes nothing, since tensors are immutable."""
 
     def __init__(self, inplace: bool = False) -> None:
-        pass
+        vars(self).update(inplace=inplace)
 
     def forward(self, input: Operand) -> Tensor:
         return functional.relu(input)
 
 
-class Sigmoid(Module):
+class Sigmoid(_Layer):
     """1 / (1 + exp(-x))."""
 
     def forward(self, input: Operand) -> Tensor:
         return functional.sigmoid(input)
 
 
-class Tanh(Module):
+class Tanh(_Layer):
     """The hyperbolic tangent."""
 
     def forward(self, input: Operand) -> Tensor:
         return functional.tanh(input)
 
 
-class GELU(Module):
+class GELU(_Layer):
     """x times the normal distribution function of x."""
 
     def forward(self, input: Operand) -> Tensor:
         return functional.gelu(input)
 
 
-class _AlongDim(Module):
+class _AlongDim(_Layer):
     def __init__(self, dim: int) -> None:
-        self.dim = dim
+        vars(self).update(dim=dim)
 
 
 class Softmax(_AlongDim):
@@ -254,9 +287,9 @@ class LogSoftmax(_AlongDim):
         return functional.log_softmax(input, self.dim)
 
 
-class _Loss(Module):
+class _Loss(_Layer):
     def __init__(self, *, reduction: Reduction = "mean") -> None:
-        self.reduction = reduction
+        vars(self).update(reduction=reduction)
 
 
 class MSELoss(_Loss):
