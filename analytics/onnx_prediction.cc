@@ -39,21 +39,48 @@ std::int64_t row_width(const OnnxInput& input, const std::string& path) {
   return Shape(std::vector(extents.begin() + 1, extents.end())).size();
 }
 
+// A file does not name the columns within an input, and nothing says that the order of the data's
+// files, or of their columns, is that of training.
 Names columns_for(const OnnxModel& model, Session& session, const PredictOptions& options,
-                  Names columns) {
+                  const Names& given) {
   std::int64_t wanted = 0;
-  for (const OnnxInput& input : model.inputs()) wanted += row_width(input, options.model);
-  if (columns.empty() && wanted > 1 && wanted == std::ssize(model.inputs())) {
-    std::ranges::transform(model.inputs(), std::back_inserter(columns), &OnnxInput::name);
-  } else if (columns.empty()) {
-    columns = lay_out(session, options.files, options.owners, {.key = options.key}, options.formats)
-                  .columns;
+  Names names;
+  for (const OnnxInput& input : model.inputs()) {
+    wanted += row_width(input, options.model);
+    names.push_back(input.name);
+  }
+  const bool one_each = wanted == std::ssize(names);
+  Names columns = given.empty() && one_each ? names : given;
+  if (given.empty() && (wanted == 1 || !one_each)) {
+    const Names all =
+        lay_out(session, options.files, options.owners, {.key = options.key}, options.formats)
+            .columns;
+    if (!one_each || std::ranges::count(all, name_key(names[0]), name_key) == 0) columns = all;
   }
   for (const std::string& name : columns) require_not_the_key(options.key, "--columns", name);
-  if (wanted > 0 && wanted == std::ssize(columns)) return columns;
+  if (wanted == 0 || wanted != std::ssize(columns)) {
+    throw InputError(fmt::format(
+        "{} takes {} column(s), and there are {}: {}; name its own, in its order, with --columns",
+        options.model, wanted, columns.size(), fmt::join(columns, ", ")));
+  }
+  if (one_each || !given.empty()) return columns;
+  throw InputError(
+      fmt::format("{} takes {} columns without naming them; list them with --columns, in the order "
+                  "that it was trained on. The files have {}",
+                  options.model, wanted, fmt::join(columns, ",")));
+}
+
+std::string output_for(const OnnxModel& model, const std::string& path,
+                       const std::optional<std::string>& given) {
+  if (given && std::ranges::count(model.outputs(), *given) > 0) return *given;
+  if (given) {
+    throw InputError(fmt::format("{} has no output '{}'; give --model-output one of: {}", path,
+                                 *given, fmt::join(model.outputs(), ", ")));
+  }
+  if (model.predictions().size() == 1) return model.predictions().front();
   throw InputError(fmt::format(
-      "{} takes {} column(s), and there are {}: {}; name its own, in its order, with --columns",
-      options.model, wanted, columns.size(), fmt::join(columns, ", ")));
+      "{} has several outputs that could be its prediction: {}; choose one with --model-output",
+      path, fmt::join(model.predictions(), ", ")));
 }
 
 // Those columns of the joint table, in that order.
@@ -99,22 +126,35 @@ std::vector<Tensor> feed_inputs(Session& session, const Matching& matching, cons
   return inputs;
 }
 
-Tensor scores_for(const OnnxModel& model, const Batch& block, bool logits) {
+Tensor probabilities_from(const Tensor& logits, const OnnxModel& model, const std::string& output) {
+  if (logits.type().bounds.low() > -1e-3 && logits.type().bounds.high() < 1 + 1e-3) {
+    throw InputError(fmt::format(
+        "the model's output '{}' lies from 0 to 1, and so is no logit; leave out --logits",
+        output));
+  }
+  if (logits.shape()[1] == 1) return sigmoid(logits);
+  if (logits.shape()[1] > 2 || model.classes().size() != 2) return softmax(logits);
+  // A classifier of two classes writes its one logit s as [-s, s], whose softmax is sigmoid(2 s).
+  // Secret weights hide whether it is such a one, but its scores show it.
+  const Tensor mirrored = max(abs(sum(logits, {.axes = {1}}))) < 0x1p-14;
+  return softmax(where(mirrored, logits * 0.5, logits));
+}
+
+Tensor scores_for(const OnnxModel& model, const std::string& name, const Batch& block,
+                  bool logits) {
   std::map<std::string, Tensor> inputs;
   for (const OnnxInput& input : model.inputs()) {
     std::vector<std::int64_t> extents = input.extents;
     extents[0] = block.size();
     inputs.emplace(input.name, reshape(block[inputs.size()], extents));
   }
-  const Tensor output = model.run(inputs).at(model.outputs().back());
+  const Tensor output = model.run(inputs).at(name);
   if (output.shape().rank() == 0 || output.shape()[0] != block.size()) {
     throw InputError(
-        fmt::format("the model's last output, '{}', has no row for each of its input's",
-                    model.outputs().back()));
+        fmt::format("the model's output '{}' has no row for each of its input's", name));
   }
   const Tensor rows = reshape(output, {block.size(), -1});
-  if (!logits) return rows;
-  return rows.shape()[1] == 1 ? sigmoid(rows) : softmax(rows);
+  return logits ? probabilities_from(rows, model, name) : rows;
 }
 
 // Numbers name themselves, and texts are categories.
@@ -159,7 +199,8 @@ PredictOutcome run_onnx(Ledger& ledger, const PredictOptions& options, const Onn
                               .fraction_bits = onnx_bits})
                  : OnnxModel(options.model);
   const Names columns = columns_for(model, session, options, onnx.columns);
-  Schema schema{.label = {model.outputs().back(), {}}, .imported = true};
+  const std::string output = output_for(model, options.model, onnx.output);
+  Schema schema{.label = {output, {}}, .imported = true};
   for (const std::string& name : columns) schema.features.push_back({name, {}});
   const PredictionPlan plan =
       plan_prediction(lay_out(session, options.files, options.owners, selection_of(options, schema),
@@ -181,8 +222,8 @@ PredictOutcome run_onnx(Ledger& ledger, const PredictOptions& options, const Onn
       with_hint("a value left the range of fixed point; check each column's unit", [&] {
         return open_scores(
             ledger, session.batches(data, one_by_one ? 1 : block_rows, {.shuffle = false}),
-            [&](const Batch& block) { return scores_for(model, block, onnx.logits); }, recipient,
-            options.on_progress);
+            [&](const Batch& block) { return scores_for(model, output, block, onnx.logits); },
+            recipient, options.on_progress);
       });
   outcome = conclude_prediction(ledger, options, plan, data.back(), std::move(outcome));
   const std::int64_t width = std::ssize(outcome.scores) / outcome.report.rows;

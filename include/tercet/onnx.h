@@ -33,13 +33,16 @@ class OnnxModel : public Module {
   const std::vector<OnnxInput>& inputs() const;
   /// The outputs' names, in the file's order.
   const std::vector<std::string>& outputs() const;
+  /// Those of them that may be its prediction: all but labels beside scores, and a deviation
+  /// beside a mean. Most models have one.
+  const std::vector<std::string>& predictions() const;
   /// A classifier's classes, in the order of its scores, if the file names them. An output that
   /// would be the text of a class is its position here.
   const std::vector<std::string>& classes() const;
 
   /// Every output by name, from every input by name.
   std::map<std::string, Tensor> run(const std::map<std::string, Tensor>& inputs) const;
-  /// The last output of a model with one input. Of a classifier, those are its scores.
+  /// The last of the `predictions` of a model with one input. Of a classifier, those are scores.
   Tensor forward(const Tensor& x) const override;
 
  private:

@@ -15,7 +15,7 @@ target_link_libraries(tercet_onnx_proto PUBLIC protobuf::libprotobuf)
 
 tercet_library(onnx
   SOURCES arithmetic.cc call.cc folding.cc indexing.cc model.cc neural.cc operators.cc
-          publishing.cc reader.cc reductions.cc rewriting.cc shapes.cc spatial.cc
+          publishing.cc reader.cc reductions.cc rewriting.cc secrecy.cc shapes.cc spatial.cc
   HEADERS onnx.h
   USES layers
   LINKS nlohmann_json::nlohmann_json PkgConfig::utf8proc tercet_onnx_proto)

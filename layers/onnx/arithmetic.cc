@@ -1,6 +1,7 @@
 // The ops that work element by element.
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
 #include <functional>
 #include <numbers>
@@ -93,16 +94,28 @@ Tensor power_of(const Tensor& x, double exponent) {
   return product;
 }
 
+// A secret exponent was learned, and is hardly ever whole. So no base may be negative.
+Outputs raised_to(const Call& call) {
+  if (!call[1].type().secret || call[1].type().kind != Kind::real)
+    return {for_each_value(call, power_of)};
+  require(call[0].type().kind == Kind::real, "the exponent of an integer must not be secret");
+  const int own_bits = std::max(call[0].type().fraction_bits, default_fraction_bits);
+  const Tensor x = to_real(as_secret(call[0]), {.fraction_bits = std::max(own_bits, 20)});
+  const Tensor vanishes = (x == 0) & (call[1] > 0);
+  const Tensor logarithm = log(where(vanishes, 1, x), {"the base of Pow"}) * call[1];
+  const Tensor power = exp(to_real(logarithm, {.fraction_bits = x.type().fraction_bits}));
+  return {to_real(where(vanishes, 0, power), {.fraction_bits = own_bits})};
+}
+
 // Exporters write the largest float, or infinity, for no limit.
 Outputs clipped(const Call& call) {
-  const auto limit = [&](const char* name, std::size_t input, int sign) -> std::optional<Tensor> {
-    if (call.has(input) && call[input].type().secret) return call[input];
-    const std::optional<Array> value = call.setting(name, input);
-    if (!value || sign * value->item() > 9e18) return std::nullopt;
-    return constant(value->reshaped({}));
+  const auto limit = [&](std::size_t input, int sign) -> std::optional<Tensor> {
+    if (!call.has(input)) return std::nullopt;
+    if (!call[input].type().secret && sign * call.known(input).item() > 9e18) return std::nullopt;
+    return reshape(call[input], {});
   };
-  const std::optional<Tensor> low = limit("min", 1, -1);
-  const std::optional<Tensor> high = limit("max", 2, 1);
+  const std::optional<Tensor> low = limit(1, -1);
+  const std::optional<Tensor> high = limit(2, 1);
   if (low && high) return {clip(call[0], *low, *high)};
   return {low ? maximum(call[0], *low) : (high ? minimum(call[0], *high) : call[0])};
 }
@@ -163,9 +176,9 @@ Operators arithmetic_operators() {
       {"And", {of_bits<logical_and>}},
       {"Cast", {cast, "to=1|6|7|9|10|11|16 saturate round_mode"}},
       {"Ceil", {of_any<ceil>}},
-      {"Clip", {clipped, "min max", 1, 1}},
+      {"Clip", {clipped, "min max"}},
       {"Div", {quotient}},
-      {"Dropout", {inactive_dropout, "ratio seed", 2, 1}},
+      {"Dropout", {inactive_dropout, "ratio seed", 2, {1, 2}}},
       {"Elu", {exponential_unit, "alpha"}},
       {"Equal", {of_each_pair<equal>}},
       {"Erf", {of_secret<erf>}},
@@ -200,8 +213,7 @@ Operators arithmetic_operators() {
       {"Not", {[](const Call& call) -> Outputs { return {!as_bits(call[0])}; }}},
       {"Or", {of_bits<logical_or>}},
       {"PRelu", {learned_leak}},
-      {"Pow",
-       {[](const Call& call) -> Outputs { return {for_each_value(call, power_of)}; }, "", 1, 1}},
+      {"Pow", {raised_to}},
       {"Reciprocal", {of_any<reciprocal>}},
       {"Relu", {of_any<relu>}},
       {"Round", {of_any<round>}},

@@ -95,8 +95,7 @@ Outputs with_margins(const Call& call) {
   for (const std::int64_t pad : pads)
     require(pad >= -longest_axis && pad <= longest_axis, "a margin is past 2^24");
   const std::string mode = call.text("mode", "constant");
-  Tensor fill = call.has(2) ? reshape(call[2], {}) : zeros(x, {});
-  if (call.array("value")) fill = constant(call.real("value", 0));
+  const Tensor fill = call.has(2) ? reshape(call[2], {}) : zeros(x, {});
   for (std::size_t i = 0; i < axes.size(); ++i) {
     const std::int64_t axis = axis_within(axes[i], x.shape().rank());
     const std::int64_t before = std::max<std::int64_t>(pads[i], 0);
@@ -118,11 +117,11 @@ Outputs with_margins(const Call& call) {
 
 Operators indexing_operators() {
   return {
-      {"ArrayFeatureExtractor", {features_at}},
-      {"Gather", {gathered, "axis"}},
-      {"Pad", {with_margins, "mode=constant|edge|reflect|wrap pads value", 1, 1}},
-      {"Slice", {sliced, "starts ends axes"}},
-      {"Tile", {tiled}},
+      {"ArrayFeatureExtractor", {features_at, "", 1, {1}}},
+      {"Gather", {gathered, "axis", 1, {1}}},
+      {"Pad", {with_margins, "mode=constant|edge|reflect|wrap pads value", 1, {1, 3}}},
+      {"Slice", {sliced, "starts ends axes", 1, {1, 2, 3, 4}}},
+      {"Tile", {tiled, "", 1, {1}}},
   };
 }
 

@@ -62,7 +62,8 @@ void require_digits(const Network& network, int asked) {
 }
 
 // An owner whose file is refused publishes nothing, so that the others do not wait for it.
-Network load_at_owner(Session& session, const std::string& path, Party owner, int bits) {
+Network load_at_owner(Session& session, const std::string& path, const InputOptions& weights) {
+  const Party owner = weights.owner.value();
   Parties& parties = session.impl().parties();
   if (!session.owns(owner)) {
     const onnx::Ints words = parties.publish("OnnxModel", owner, {});
@@ -74,7 +75,8 @@ Network load_at_owner(Session& session, const std::string& path, Party owner, in
   onnx::Ints words;
   try {
     network = load_network(path);
-    require_digits(network, bits);
+    onnx::choose_weights(network, weights.bounds);
+    require_digits(network, weights.fraction_bits);
     if (session.party()) words = onnx::encode_architecture(network);
   } catch (const Error&) {
     parties.publish("OnnxModel", owner, {});
@@ -113,6 +115,15 @@ Tensor without_factors_bits(const Network& network, const onnx::Step& step, cons
                                                           : result;
 }
 
+// Of a result that follows from constants and shapes.
+Tensor in_files_precision(const Network& network, const onnx::Step& step,
+                          const Tensor& result) try {
+  if (result.type().kind != Kind::real || onnx::moves_elements(step)) return result;
+  return constant(onnx::evaluate_as_in_file(step, result));
+} catch (const Error&) {
+  onnx::rethrow_at(network, step);
+}
+
 }  // namespace
 
 struct OnnxModel::Contents {
@@ -131,11 +142,12 @@ OnnxModel::OnnxModel(const std::string& path) {
 OnnxModel::OnnxModel(Session& session, const std::string& path, const InputOptions& weights) {
   if (!weights.owner || weights.kind)
     throw InputError("OnnxModel: say whose weights they are, such as {.owner = 0}, and no .kind");
-  Contents contents{load_at_owner(session, path, *weights.owner, weights.fraction_bits)};
+  Contents contents{load_at_owner(session, path, weights)};
   const Network& network = contents.network;
   for (const auto& [name, values] : std::exchange(contents.network.constants, {})) {
     InputOptions options = weights;
     options.fraction_bits = bits_for(network, name, weights.fraction_bits);
+    if (network.unbounded.contains(name)) options.bounds = {};
     try {
       contents.constants.emplace(
           name, network.weights.contains(name) ? session.share(values, options) : constant(values));
@@ -148,6 +160,9 @@ OnnxModel::OnnxModel(Session& session, const std::string& path, const InputOptio
 
 const std::vector<OnnxInput>& OnnxModel::inputs() const { return model_->network.inputs; }
 const std::vector<std::string>& OnnxModel::outputs() const { return model_->network.outputs; }
+const std::vector<std::string>& OnnxModel::predictions() const {
+  return model_->network.predictions;
+}
 const std::vector<std::string>& OnnxModel::classes() const { return model_->network.classes; }
 
 Tensors OnnxModel::run(const Tensors& inputs) const {
@@ -163,14 +178,26 @@ Tensors OnnxModel::run(const Tensors& inputs) const {
     throw InputError(
         fmt::format("{} takes just the inputs {}", network.path, fmt::join(names, ", ")));
 
+  // What follows from public constants and shapes alone.
+  std::set<std::string> known{""};
+  for (const auto& [name, value] : model_->constants) {
+    if (!value.type().secret) known.insert(name);
+  }
   for (const onnx::Step& step : network.steps) {
     std::vector<std::optional<Tensor>> operands(step.inputs.size());
     for (std::size_t i = 0; i < operands.size(); ++i) {
       if (!step.inputs[i].empty()) operands[i] = values.at(step.inputs[i]);
     }
     const onnx::Outputs results = onnx::build_step(network, step, operands);
-    for (std::size_t i = 0; i < std::min(results.size(), step.outputs.size()); ++i)
-      values.emplace(step.outputs[i], without_factors_bits(network, step, values, results[i]));
+    const bool is_known =
+        onnx::reads_only_shape(step) ||
+        std::ranges::all_of(step.inputs, [&](const auto& name) { return known.contains(name); });
+    if (is_known) known.insert(step.outputs.begin(), step.outputs.end());
+    for (std::size_t i = 0; i < std::min(results.size(), step.outputs.size()); ++i) {
+      values.emplace(step.outputs[i],
+                     is_known ? in_files_precision(network, step, results[i])
+                              : without_factors_bits(network, step, values, results[i]));
+    }
   }
   Tensors results;
   for (const std::string& name : network.outputs) results.emplace(name, values.at(name));
@@ -178,7 +205,7 @@ Tensors OnnxModel::run(const Tensors& inputs) const {
 }
 
 Tensor OnnxModel::forward(const Tensor& x) const {
-  return run({{inputs().empty() ? "" : inputs().front().name, x}}).at(outputs().back());
+  return run({{inputs().empty() ? "" : inputs().front().name, x}}).at(predictions().back());
 }
 
 }  // namespace mpc::layers

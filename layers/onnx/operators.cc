@@ -3,6 +3,9 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <cmath>
+#include <utility>
+
 #include "mpc/io/binary_file.h"
 #include "tercet/error.h"
 
@@ -56,6 +59,37 @@ Texts objections_to(const Step& step) {
       objections.push_back(fmt::format("{} with its output {}", step.op, i));
   }
   return objections;
+}
+
+bool reads_only_shape(const Step& step) { return step.op == "Shape" || step.op == "Size"; }
+
+bool moves_elements(const Step& step) {
+  static const std::set<std::string> moving{"ArrayFeatureExtractor",
+                                            "Concat",
+                                            "Expand",
+                                            "Flatten",
+                                            "Gather",
+                                            "Identity",
+                                            "Reshape",
+                                            "Slice",
+                                            "Split",
+                                            "Squeeze",
+                                            "Tile",
+                                            "Transpose",
+                                            "Unsqueeze"};
+  return moving.contains(step.op);
+}
+
+Array evaluate_as_in_file(const Step& step, const Tensor& result) {
+  Array exact = evaluate(result);
+  if (exact.kind() != Kind::real || moves_elements(step)) return exact;
+  std::vector<double> values = exact.values();
+  for (double& value : values) {
+    int exponent = 0;
+    const double whole = std::nearbyint(std::ldexp(std::frexp(value, &exponent), step.digits));
+    value = std::ldexp(whole, exponent - step.digits);
+  }
+  return {exact.shape(), std::move(values)};
 }
 
 Outputs build_step(const Network& network, const Step& step,

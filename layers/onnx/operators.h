@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <map>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -19,8 +20,8 @@ struct Operator {
   /// Those that it understands, between spaces, as NAME or NAME=VALUE|VALUE. No other is ignored.
   std::string_view attributes{};
   std::size_t most_outputs = 1;
-  /// From this one on, an input that is a constant is part of the architecture, and no weight.
-  std::size_t first_setting = SIZE_MAX;
+  /// The inputs that decide what is computed, such as a shape. They belong to the architecture.
+  std::set<std::size_t> settings{};
 };
 
 using Operators = std::map<std::string, Operator>;
@@ -40,6 +41,15 @@ inline constexpr const char* channel_affine = "BatchNormalization, folded";
 
 /// What is unsupported about a step, such as "LSTM" or "Pad with mode=x".
 Texts objections_to(const Step& step);
+
+/// Whether a step reads the shape of its input, and none of its values.
+bool reads_only_shape(const Step& step);
+/// Whether a step's results are elements of its data, unchanged.
+bool moves_elements(const Step& step);
+
+/// The values of a step's result, which must follow from constants and shapes, rounded to the
+/// file's float type. In float32, 10 * 0.7 is 7; in double precision that 0.7 gives less.
+Array evaluate_as_in_file(const Step& step, const Tensor& result);
 
 /// The outputs of a step. An error gains the names of the file and the node.
 Outputs build_step(const Network& network, const Step& step,

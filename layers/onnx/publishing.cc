@@ -11,7 +11,7 @@ namespace {
 
 using Json = nlohmann::json;
 
-constexpr int architecture_version = 1;
+constexpr int architecture_version = 2;
 // What one message of the handshake holds.
 constexpr std::size_t most_architecture_bytes = (std::size_t{1} << 24) - 64;
 
@@ -35,7 +35,7 @@ Json json_of(const Step& step) {
     const Array* array = std::get_if<Array>(&value);
     array != nullptr ? arrays[name] = json_of(*array) : texts[name] = std::get<Texts>(value);
   }
-  return Json::array({step.op, step.name, step.inputs, step.outputs, arrays, texts});
+  return Json::array({step.op, step.name, step.inputs, step.outputs, arrays, texts, step.digits});
 }
 
 Step step_from(const Json& json) {
@@ -45,15 +45,17 @@ Step step_from(const Json& json) {
     step.attributes.emplace(each.key(), array_from(each.value()));
   for (const auto& each : json.at(5).items())
     step.attributes.emplace(each.key(), each.value().get<Texts>());
+  step.digits = json.at(6).get<int>();
   return step;
 }
 
 }  // namespace
 
 Ints encode_architecture(const Network& network) {
-  Json json{{"version", architecture_version}, {"opset", network.opset},
-            {"outputs", network.outputs},      {"classes", network.classes},
-            {"weights", network.weights},      {"factors", network.factors}};
+  Json json{{"version", architecture_version},    {"opset", network.opset},
+            {"outputs", network.outputs},         {"classes", network.classes},
+            {"weights", network.weights},         {"factors", network.factors},
+            {"predictions", network.predictions}, {"unbounded", network.unbounded}};
   for (const auto& [name, extents, kind] : network.inputs)
     json["inputs"].push_back(Json::array({name, extents, kind == Kind::real}));
   for (const Step& step : network.steps) json["steps"].push_back(json_of(step));
@@ -77,9 +79,11 @@ Network decode_architecture(const Ints& words) try {
   Network network{.path = "the ONNX model",
                   .opset = json.at("opset").get<std::int64_t>(),
                   .outputs = json.at("outputs").get<Texts>(),
+                  .predictions = json.at("predictions").get<Texts>(),
                   .classes = json.at("classes").get<Texts>(),
                   .weights = json.at("weights").get<std::set<std::string>>(),
-                  .factors = json.at("factors").get<std::set<std::string>>()};
+                  .factors = json.at("factors").get<std::set<std::string>>(),
+                  .unbounded = json.at("unbounded").get<std::set<std::string>>()};
   for (const Json& input : json["inputs"]) {
     network.inputs.push_back({input.at(0).get<std::string>(), input.at(1).get<Ints>(),
                               input.at(2).get<bool>() ? Kind::real : Kind::integer});

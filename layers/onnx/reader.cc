@@ -34,6 +34,21 @@ std::optional<Dtype> dtype_of(int type) {
   return types.contains(type) ? std::optional(types.at(type)) : std::nullopt;
 }
 
+// Integers too narrow for shapes are quantised weights.
+bool is_quantized(int type) {
+  const Dtype dtype = dtype_of(type).value_or(Dtype::boolean);
+  return dtype != Dtype::boolean && dtype < Dtype::float16 && width(dtype) <= 2;
+}
+
+// The significant bits of a float type, and 0 for any other.
+int digits_of(std::int64_t type) {
+  static const std::map<std::int64_t, int> digits{{TensorProto::BFLOAT16, 8},
+                                                  {TensorProto::FLOAT16, 11},
+                                                  {TensorProto::FLOAT, 24},
+                                                  {TensorProto::DOUBLE, 53}};
+  return digits.contains(type) ? digits.at(type) : 0;
+}
+
 // The lists of a tensor hold each element in the low bytes of a wider number.
 std::string listed_bytes(const TensorProto& tensor, std::size_t size) {
   std::string bytes;
@@ -71,10 +86,8 @@ class Reader {
           fmt::format("{} uses what Tercet does not support: {}; docs/onnx.md lists what it does",
                       network_.path, fmt::join(unsupported_, ", ")));
     }
-    for (const schema::ValueInfoProto& output : graph.output()) {
-      require_defined(output.name());
-      network_.outputs.push_back(output.name());
-    }
+    for (const schema::ValueInfoProto& output : graph.output()) take_output(output);
+    if (network_.predictions.empty()) network_.predictions = network_.outputs;
     return std::move(network_);
   }
 
@@ -106,7 +119,8 @@ class Reader {
     if (!defined_.contains(name)) file_.refuse_corrupt("nothing makes " + quoted_name(name));
   }
 
-  // Its file must lie in the model's folder, or below it.
+  // Its file must lie in the model's folder, or below it, wherever symbolic links lead. Otherwise a
+  // model could take any file of this host as its weights, and give it out as predictions.
   std::string external_bytes(const TensorProto& tensor, std::uint64_t size) const {
     fs::path location;
     std::uint64_t offset = 0;
@@ -118,14 +132,22 @@ class Reader {
       const auto [end, error] = std::from_chars(value.data(), last, offset);
       if (error != std::errc() || end != last) file_.refuse_corrupt("an offset is no number");
     }
-    if (location.empty() || location.is_absolute() || *location.begin() == "..")
-      file_.refuse_corrupt(quoted_name(tensor.name()) + " has its data outside the model's folder");
-    location = fs::path(network_.path).parent_path() / location;
+    const auto require_below = [&](const fs::path& way) {
+      if (!way.empty() && way.is_relative() && *way.begin() != "..") return;
+      file_.refuse_corrupt(quoted_name(tensor.name()) +
+                           " has its data outside the model's folder, or behind a link that leads "
+                           "out of it");
+    };
+    require_below(location);
+    const fs::path folder = fs::path(network_.path).parent_path();
+    location = folder / location;
     std::error_code error;
-    const std::uintmax_t length = fs::file_size(location, error);
+    const fs::path target = fs::canonical(location, error);
+    if (!error) require_below(target.lexically_relative(fs::canonical(folder / ".", error)));
+    const std::uintmax_t length = error ? 0 : fs::file_size(target, error);
     if (!error && offset <= length && size <= length - offset) {
       std::string bytes(size, '\0');
-      std::ifstream stream(location, std::ios::binary);
+      std::ifstream stream(target, std::ios::binary);
       if (stream.seekg(static_cast<std::streamoff>(offset)).read(bytes.data(), std::ssize(bytes)))
         return bytes;
     }
@@ -164,9 +186,8 @@ class Reader {
     define(tensor.name());
     const Array values = array_of(tensor);
     network_.constants.emplace(tensor.name(), values);
-    // Integers too narrow for shapes are quantised weights.
-    const Dtype dtype = dtype_of(tensor.data_type()).value_or(Dtype::boolean);
-    if (values.kind() == Kind::real || (dtype != Dtype::boolean && width(dtype) <= 2))
+    digits_[tensor.name()] = digits_of(tensor.data_type());
+    if (values.kind() == Kind::real || is_quantized(tensor.data_type()))
       network_.weights.insert(tensor.name());
   }
 
@@ -175,6 +196,7 @@ class Reader {
     define(value.name());
     const auto& type = value.type().tensor_type();
     const std::optional<Dtype> dtype = dtype_of(type.elem_type());
+    digits_[value.name()] = digits_of(type.elem_type());
     if (!dtype || !type.has_shape())
       unsupported_.insert("the input " + quoted_name(value.name()) +
                           ", which is no tensor of numbers");
@@ -182,6 +204,28 @@ class Reader {
     for (const auto& extent : type.shape().dim())
       input.extents.push_back(extent.has_dim_value() ? extent.dim_value() : -1);
     network_.inputs.push_back(input);
+  }
+
+  // A ZipMap's scores are no tensor. The two names are skl2onnx's, under `return_std`.
+  void take_output(const schema::ValueInfoProto& value) {
+    require_defined(value.name());
+    network_.outputs.push_back(value.name());
+    const int type = value.type().tensor_type().elem_type();
+    const bool is_label = type != TensorProto::UNDEFINED && digits_of(type) == 0;
+    if (!is_label && value.name() != "std" && value.name() != "GPcovstd")
+      network_.predictions.push_back(value.name());
+  }
+
+  // The results have the float type that a node states, or else that of its first operand.
+  int result_digits(const schema::NodeProto& node) {
+    const bool states_type = node.op_type().starts_with("Constant") || node.op_type() == "Cast";
+    for (const schema::AttributeProto& attribute : node.attribute()) {
+      if (states_type && attribute.name() == "to") return digits_of(attribute.i());
+      if (states_type && attribute.has_t()) return digits_of(attribute.t().data_type());
+    }
+    if (states_type) return digits_of(TensorProto::FLOAT);
+    const int operand = node.op_type() == "Where" ? 1 : 0;
+    return operand < node.input_size() ? digits_[node.input(operand)] : 0;
   }
 
   Attribute value_of(schema::AttributeProto& attribute) {
@@ -220,8 +264,15 @@ class Reader {
     for (const std::string& name : step.inputs) {
       if (!name.empty() && unsupported_.empty()) require_defined(name);
     }
+    const int digits = result_digits(node);
+    if (digits > 0) step.digits = digits;
+    const bool quantized = step.op == "Constant" && node.attribute_size() == 1 &&
+                           is_quantized(node.attribute(0).t().data_type());
     for (const std::string& name : step.outputs) {
-      if (!name.empty()) define(name);
+      if (name.empty()) continue;
+      define(name);
+      digits_[name] = digits;
+      if (quantized) network_.weights.insert(name);
     }
     network_.steps.push_back(std::move(step));
   }
@@ -229,6 +280,7 @@ class Reader {
   BinaryFile file_;
   Network network_;
   std::set<std::string> defined_;
+  std::map<std::string, int> digits_;
   std::set<std::string> unsupported_;
 };
 

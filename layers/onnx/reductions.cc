@@ -61,10 +61,10 @@ Operators reduction_operators() {
       {"ArgMin", {position_of<argmin>, "axis keepdims select_last_index"}},
       {"LogSoftmax", {normalized_exponentials<log_softmax>, "axis"}},
       {"Normalizer", {unit_rows, "norm=MAX|L1|L2"}},
-      {"ReduceMax", {reduced<max>, of_reductions}},
-      {"ReduceMean", {reduced<mean>, of_reductions}},
-      {"ReduceMin", {reduced<min>, of_reductions}},
-      {"ReduceSum", {reduced<sum>, of_reductions}},
+      {"ReduceMax", {reduced<max>, of_reductions, 1, {1}}},
+      {"ReduceMean", {reduced<mean>, of_reductions, 1, {1}}},
+      {"ReduceMin", {reduced<min>, of_reductions, 1, {1}}},
+      {"ReduceSum", {reduced<sum>, of_reductions, 1, {1}}},
       {"Softmax", {normalized_exponentials<softmax>, "axis"}},
   };
 }

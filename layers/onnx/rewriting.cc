@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <numeric>
 #include <utility>
 
@@ -19,9 +20,17 @@ class Replacement {
     require(step_.attributes.size() == 1, "it needs one value");
     const Array value = settings_.array(step_.attributes.begin()->first).value();
     network_.constants.emplace(output(0), value);
-    // A scalar here is a literal of the model's code.
+    // A scalar here may be a literal of the model's code, and be needed for a shape.
     if (value.kind() == Kind::real && value.shape().rank() > 0) network_.weights.insert(output(0));
   }
+
+  void of_constant_of_shape() {
+    const std::string value = literal(settings_.array("value").value_or(0.0).reshaped({}));
+    add("Expand", {value, input(0)}, output(0));
+  }
+
+  void of_clip() { with_inputs_for({{"min", 1}, {"max", 2}}); }
+  void of_pad() { with_inputs_for({{"value", 2}}); }
 
   // A divisor has the data's own unit, and so as many digits as the data. A factor may have none.
   void of_scaler() {
@@ -40,9 +49,14 @@ class Replacement {
   void of_classifier() {
     const std::string labels = note_classes();
     const std::int64_t count = std::ssize(network_.classes);
-    require(settings_.array("intercepts").value_or(Ints(count)).size() == count,
-            "it needs a row of coefficients for each class");
-    const std::string scores = linear(count);
+    const std::int64_t rows = settings_.array("intercepts").value_or(Ints(count)).size();
+    require(rows == count || (rows == 1 && count == 2),
+            "it needs a row of coefficients for each class, or one row for two classes");
+    std::string scores = linear(rows);
+    if (rows < count) {
+      const std::string negated = add("Neg", {scores});
+      scores = add("Concat", {negated, scores}, fresh(), {{"axis", Array(1)}});
+    }
     const std::string best =
         add("ArgMax", {scores}, fresh(), {{"axis", Array(1)}, {"keepdims", Array(0)}});
     add("Gather", {labels, best}, output(0));
@@ -58,7 +72,7 @@ class Replacement {
 
   // `fold` then has the owner divide by the deviation, which may be too small to share.
   void of_batch_normalization() {
-    const std::string eps = setting(settings_.real("epsilon", 1e-5));
+    const std::string eps = literal(settings_.real("epsilon", 1e-5));
     const std::string factor = add("Div", {input(1), add("Sqrt", {add("Add", {input(4), eps})})});
     add(channel_affine, {input(0), factor, input(2), input(3)}, output(0));
   }
@@ -78,12 +92,13 @@ class Replacement {
     return fmt::format("{}\n{}.{}", step_.name, network_.steps.size(), network_.constants.size());
   }
 
-  std::string setting(const Array& values) {
+  // `choose_weights` decides whether it is secret.
+  std::string literal(const Array& values) {
     return network_.constants.emplace(fresh(), values).first->first;
   }
 
   std::string weight(const Array& values) {
-    return *network_.weights.insert(setting(values)).first;
+    return *network_.weights.insert(literal(values)).first;
   }
 
   std::string add(const std::string& op, const Texts& inputs) { return add(op, inputs, fresh()); }
@@ -92,6 +107,17 @@ class Replacement {
                   const std::map<std::string, Attribute>& attributes = {}) {
     network_.steps.push_back({op, step_.name, inputs, {result}, attributes});
     return result;
+  }
+
+  // Older operator sets have as attributes, which are public, what newer ones have as inputs.
+  void with_inputs_for(const std::map<std::string, std::size_t>& places) {
+    Step step = step_;
+    for (const auto& [name, place] : places) {
+      if (step.attributes.erase(name) == 0) continue;
+      step.inputs.resize(std::max(step.inputs.size(), place + 1));
+      step.inputs[place] = literal(settings_.array(name).value());
+    }
+    network_.steps.push_back(std::move(step));
   }
 
   std::string linear(std::int64_t rows) {
@@ -116,7 +142,7 @@ class Replacement {
       numbers.resize(network_.classes.size());
       std::iota(numbers.begin(), numbers.end(), 0);
     }
-    return setting(numbers);
+    return *network_.class_lists.insert(literal(numbers)).first;
   }
 
   Network& network_;
@@ -124,11 +150,23 @@ class Replacement {
   Call settings_;
 };
 
-// Without a ZipMap, a classifier's only list of its classes is the one that it picks from.
-void note_picked_classes(Network& network, const Step& step) {
-  if (step.op != "ArrayFeatureExtractor" || step.inputs.empty() || !network.classes.empty()) return;
+// Without a ZipMap, a classifier's only list of its classes is the one from which it picks by the
+// greatest score. `winners` has the positions of such scores.
+void note_picked_classes(Network& network, const Step& step, std::set<std::string>& winners) {
+  const auto is_winner = [&](std::size_t input) {
+    return input < step.inputs.size() && winners.contains(step.inputs[input]);
+  };
+  if (step.op == "ArgMax" || (is_winner(0) && (moves_elements(step) || step.op == "Cast")))
+    winners.insert(step.outputs.begin(), step.outputs.end());
+  if (step.op != "ArrayFeatureExtractor" || !is_winner(1)) return;
   const auto list = network.constants.find(step.inputs[0]);
-  if (list == network.constants.end() || list->second.kind() != Kind::integer) return;
+  if (list == network.constants.end() || list->second.kind() != Kind::integer ||
+      network.weights.contains(list->first))
+    return;
+  const bool named = !network.classes.empty();
+  if (!named || list->second.size() == std::ssize(network.classes))
+    network.class_lists.insert(list->first);
+  if (named) return;
   for (const std::int64_t number : list->second.integers())
     network.classes.push_back(std::to_string(number));
 }
@@ -139,6 +177,7 @@ Operators rewritten_operators() {
   return {
       {"BatchNormalization", {nullptr, "epsilon momentum spatial=1 training_mode=0"}},
       {"Constant", {nullptr, "value value_float value_floats value_int value_ints"}},
+      {"ConstantOfShape", {nullptr, "value"}},
       {"LinearClassifier",
        {nullptr,
         "classlabels_ints classlabels_strings coefficients intercepts multi_class "
@@ -153,13 +192,17 @@ Operators rewritten_operators() {
 void rewrite(Network& network) {
   const std::map<std::string, void (Replacement::*)()> rules{
       {"BatchNormalization", &Replacement::of_batch_normalization},
+      {"Clip", &Replacement::of_clip},
       {"Constant", &Replacement::of_constant},
+      {"ConstantOfShape", &Replacement::of_constant_of_shape},
       {"LinearClassifier", &Replacement::of_classifier},
       {"LinearRegressor", &Replacement::of_regressor},
+      {"Pad", &Replacement::of_pad},
       {"Scaler", &Replacement::of_scaler},
       {"ZipMap", &Replacement::of_zip_map}};
+  std::set<std::string> winners;
   for (const Step& step : std::exchange(network.steps, {})) {
-    note_picked_classes(network, step);
+    note_picked_classes(network, step, winners);
     const auto rule = rules.find(step.op);
     try {
       rule == rules.end() ? network.steps.push_back(step)

@@ -93,11 +93,6 @@ Outputs pieces(const Call& call) {
   return parts;
 }
 
-Outputs filled(const Call& call) {
-  const Array value = call.array("value").value_or(0.0).reshaped({});
-  return {broadcast_to(constant(value), call.known(0).integers())};
-}
-
 Outputs counted(const Call& call) {
   const double steps = (call.known(1).item() - call.known(0).item()) / call.known(2).item();
   require(std::isfinite(steps) && steps < 0x1p24, "it has more than 2^24 steps");
@@ -111,21 +106,20 @@ Outputs counted(const Call& call) {
 Operators shape_operators() {
   return {
       {"Concat", {concatenated, "axis"}},
-      {"ConstantOfShape", {filled, "value"}},
-      {"Expand", {expanded}},
+      {"Expand", {expanded, "", 1, {1}}},
       {"Flatten", {flattened, "axis"}},
-      {"Range", {counted, "stash_type", 1, 0}},
-      {"Reshape", {reshaped, "allowzero"}},
+      {"Range", {counted, "stash_type", 1, {0, 1, 2}}},
+      {"Reshape", {reshaped, "allowzero", 1, {1}}},
       {"Shape", {shape_of, "start end"}},
       {"Size", {[](const Call& call) -> Outputs { return {constant(call[0].shape().size())}; }}},
-      {"Split", {pieces, "axis split num_outputs", SIZE_MAX}},
-      {"Squeeze", {squeezed, "axes"}},
+      {"Split", {pieces, "axis split num_outputs", SIZE_MAX, {1}}},
+      {"Squeeze", {squeezed, "axes", 1, {1}}},
       {"Transpose",
        {[](const Call& call) -> Outputs {
           return {transpose(call[0], {.axes = call.integers("perm", {})})};
         },
         "perm"}},
-      {"Unsqueeze", {unsqueezed, "axes"}},
+      {"Unsqueeze", {unsqueezed, "axes", 1, {1}}},
   };
 }
 

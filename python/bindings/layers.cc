@@ -141,7 +141,7 @@ void bind_optimizers(nb::module_& module) {
 
 void bind_onnx(nb::module_& module) {
   using layers::OnnxModel;
-  layer<OnnxModel>(module, "OnnxModel")
+  nb::class_<OnnxModel, Module>(module, "OnnxModel")
       .def("inputs",
            [](const OnnxModel& model) {
              std::vector<std::pair<std::string, Ints>> inputs;
@@ -150,6 +150,7 @@ void bind_onnx(nb::module_& module) {
              return inputs;
            })
       .def("outputs", &OnnxModel::outputs)
+      .def("predictions", &OnnxModel::predictions)
       .def("classes", &OnnxModel::classes)
       .def("run", &OnnxModel::run);
   module.def("load_onnx",

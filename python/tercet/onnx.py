@@ -42,10 +42,14 @@ class Model(Module):
         return {name: Tensor(results[name]) for name in self.outputs}
 
     def forward(self, *inputs: Operand) -> Tensor:
-        """The last output, from the inputs in order. Of a classifier, those are its scores."""
+        """The prediction, from the inputs in order: a classifier's scores, and never a deviation.
+
+        Of several outputs that could be the prediction, it is the last. `run` gives them all.
+        """
         if len(inputs) != len(self.inputs):
             raise InputError(f"the model takes the inputs {list(self.inputs)}")
-        return self.run(dict(zip(self.inputs, inputs, strict=True)))[self.outputs[-1]]
+        prediction = self._model.predictions()[-1]
+        return self.run(dict(zip(self.inputs, inputs, strict=True)))[prediction]
 
 
 def load(path: Path) -> Model:

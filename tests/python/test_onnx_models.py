@@ -270,9 +270,8 @@ def test_predict_joins_files_for_a_classifier(tmp_path, flags):
     frame = pd.DataFrame(WINE[::20], columns=[f"c{i}" for i in range(13)]).rename_axis("id")
     frame.iloc[:, :5].mask(frame == frame.iloc[1, 1]).to_csv(tmp_path / "left.csv")
     frame.iloc[:0:-1, 5:].to_csv(tmp_path / "right.csv")
-    found = predict(
-        tmp_path / "left.csv", tmp_path / "right.csv", "--key", "id", "--model", path, *flags
-    )
+    files = tmp_path / "left.csv", tmp_path / "right.csv"
+    found = predict(*files, "--key", "id", "--model", path, "--columns", ",".join(frame), *flags)
     assert found["predictions"] == [None, None, *model.predict(WINE[40::20])]
     np.testing.assert_allclose(
         found["probabilities"][2:], model.predict_proba(WINE[40::20]), atol=1e-4
@@ -311,3 +310,70 @@ def test_predict_needs_to_be_told_of_logits_and_of_spare_columns(tmp_path):
     assert "not an ONNX model" in predict(
         tmp_path / "rows.csv", "--model", tmp_path / "rows.csv", status=2
     )
+
+
+def test_predict_never_fills_an_input_by_the_order_of_files_or_columns(tmp_path):
+    nodes = [helper.make_node("MatMul", ["x", "w"], ["y"])]
+    path = write_model(tmp_path / "model.onnx", nodes, {"w": [[100], [1]]})
+    for name, text in {"a": "rooms\n2\n", "b": "area\n50\n", "c": "area,rooms\n50,2\n"}.items():
+        (tmp_path / f"{name}.csv").write_text(text)
+    for names in ("ab", "ba", "c"):
+        words = *(tmp_path / f"{name}.csv" for name in names), "--model", path
+        assert "--columns" in predict(*words, status=2)
+        assert predict(*words, "--columns", "rooms,area")["predictions"] == [250]
+
+
+def test_predict_gives_a_lone_input_the_column_of_its_name_or_the_only_one(tmp_path):
+    path = write_model(tmp_path / "m.onnx", [helper.make_node("Neg", ["x"], ["y"])], (), (None, 1))
+    for text in ("other\n2\n", "other,x\n1,2\n"):
+        (tmp_path / "rows.csv").write_text(text)
+        assert predict(tmp_path / "rows.csv", "--model", path)["predictions"] == [-2]
+
+
+def exported_with_rows(folder, model, labels, dtype="f", **options):
+    x = np.random.default_rng(2).normal(size=(len(labels), 2)).astype(dtype)
+    onnx.save(to_onnx(model.fit(x, labels), x[:1], options=options), folder / "model.onnx")
+    pd.DataFrame(x[:5], columns=["a", "b"]).to_csv(folder / "rows.csv", index=False)
+    return x[:5], (folder / "rows.csv", "--model", folder / "model.onnx", "--columns", "a,b")
+
+
+@pytest.mark.parametrize(
+    ("model", "dtype", "flags"),
+    [
+        (linear_model.LogisticRegression(), "f", []),
+        (linear_model.LogisticRegression(), "d", ["--model-owner", "1"]),
+        (linear_model.SGDClassifier("log_loss", alpha=0.1, random_state=0), "f", []),
+    ],
+)
+def test_logits_of_two_classes_give_scikit_learns_probability(tmp_path, model, dtype, flags):
+    x, words = exported_with_rows(tmp_path, model, NAMES[::9] == "bert", dtype, raw_scores=True)
+    found = predict(*words, "--logits", *flags)["predictions"]
+    np.testing.assert_allclose(found, model.predict_proba(x)[:, 1], atol=1e-4)
+
+
+@pytest.mark.parametrize("weights", [[[1, -1], [2, -2]], [[1, 3], [2, 0]]])
+def test_two_logits_of_a_network_go_through_a_softmax(tmp_path, weights):
+    nodes = [helper.make_node("MatMul", ["x", "w"], ["y"])]
+    path = write_model(tmp_path / "model.onnx", nodes, {"w": weights})
+    (tmp_path / "rows.csv").write_text("a,b\n0.5,0.25\n")
+    found = predict(tmp_path / "rows.csv", "--model", path, "--columns", "a,b", "--logits")
+    powers = np.exp(np.array([0.5, 0.25]) @ weights)
+    assert found["predictions"] == pytest.approx([powers[1] / powers.sum()], abs=1e-4)
+
+
+def test_probabilities_are_found_before_a_list_of_classes_and_are_no_logits(tmp_path):
+    model = linear_model.LogisticRegression()
+    options = {"zipmap": False, "output_class_labels": True}
+    x, words = exported_with_rows(tmp_path, model, GROWER[::9] % 2, **options)
+    np.testing.assert_allclose(
+        predict(*words)["predictions"], model.predict_proba(x)[:, 1], atol=1e-4
+    )
+    assert "leave out --logits" in predict(*words, "--logits", status=2)
+
+
+def test_a_deviation_is_not_taken_for_the_prediction(s, tmp_path):
+    model = linear_model.BayesianRidge()
+    x, words = exported_with_rows(tmp_path, model, WINE[::9, 0], return_std=True)
+    np.testing.assert_allclose(predict(*words)["predictions"], model.predict(x), atol=1e-4)
+    found = s.reveal(tc.onnx.load(tmp_path / "model.onnx")(s.share(x)))
+    np.testing.assert_allclose(found[:, 0], model.predict(x), atol=1e-3)
