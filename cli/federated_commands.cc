@@ -132,7 +132,7 @@ void add_roster(CLI::App& app) {
   remove.callback([given] {
     write_result(removal_report(
         given->name,
-        Populations(given->config).remove(given->population, given->name, given->fingerprint),
+        Populations(given->config).remove(given->population, given->name, given->fingerprint, warn),
         given->json));
   });
 

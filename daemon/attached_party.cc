@@ -172,7 +172,7 @@ std::optional<v1::Grant> AttachedParty::require_consent(const v1::Script::Action
 
 void AttachedParty::take(const std::optional<v1::Grant>& grant) {
   if (!grant) return;
-  if (consent_.spend(grant->id(), 1, false) == 0) {
+  if (!consent_.spend(grant->id())) {
     throw PolicyError(ring().describe(ring().self()) +
                       " has just had its approval spent by another session");
   }

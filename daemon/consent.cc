@@ -6,6 +6,7 @@
 #include <set>
 
 #include "daemon/digests.h"
+#include "daemon/health.h"
 
 namespace mpc::daemon {
 namespace {
@@ -20,7 +21,10 @@ void check(const v1::Question::Approve& order, const v1::Job& job) {
     throw InputError(fmt::format("--runs is {}, but must be from 1 to 1000000000", order.runs()));
   }
   if (order.expires() != 0 && order.expires() <= now()) {
-    throw InputError("--until is in the past; give a later day");
+    throw InputError(
+        fmt::format("--until is in the past: the clock of this party says {}; give a later day, or "
+                    "set the clock",
+                    day_of(now())));
   }
   if (!order.standing()) return;
   if (job.rule().empty()) {
@@ -46,6 +50,29 @@ void Consent::put(const v1::Grant& grant) {
   const std::string record = grant.SerializeAsString();
   store_.database.run("REPLACE INTO grants VALUES (?, ?, ?)",
                       {grant.id(), grant.client(), Database::Blob{record}});
+  store_.marks.record(grant);
+}
+
+// One that replaces another is a new edition, so that a backup cannot bring the other back.
+void Consent::continue_from_earlier(v1::Grant& grant) const {
+  const Marks& marks = store_.marks;
+  const std::optional<v1::Grant> earlier = find(grant.id());
+  grant.set_edition(earlier && !earlier->revoked()
+                        ? earlier->edition() + 1
+                        : marks.value(marks.own(v1::Mark::APPROVALS_ENDED, grant.id())));
+  grant.set_spent(marks.value(marks.own(v1::Mark::RUNS_SPENT, grant.id())));
+}
+
+std::optional<v1::Grant> Consent::catch_up(const std::string& id) {
+  std::optional<v1::Grant> grant = find(id);
+  if (!grant) return std::nullopt;
+  const Marks& marks = store_.marks;
+  const bool ends =
+      !grant->revoked() && grant->edition() < marks.value(marks.own(v1::Mark::APPROVALS_ENDED, id));
+  if (ends) grant->set_revoked(true);
+  grant->set_spent(marks.value(marks.own(v1::Mark::RUNS_SPENT, id)));
+  put(*grant);
+  return ends ? grant : std::nullopt;
 }
 
 v1::Grant Consent::approve(const std::string& who, const v1::Question::Approve& order) {
@@ -62,7 +89,7 @@ v1::Grant Consent::approve(const std::string& who, const v1::Question::Approve& 
     grant.set_job(job.id());
     grant.set_title(job.title());
     grant.set_standing(order.standing());
-    grant.set_spent(find(grant.id()).value_or(v1::Grant()).spent());
+    continue_from_earlier(grant);
     grant.set_runs(grant.spent() + order.runs());
     grant.set_expires(order.expires());
     if (order.standing()) grant.set_min_group(order.min_group());
@@ -129,16 +156,16 @@ std::int64_t Consent::least_rows(const std::string& grant) const {
   return find(grant).value_or(v1::Grant()).min_group();
 }
 
-std::int64_t Consent::spend(const std::string& grant, std::int64_t run, bool exactly) {
+bool Consent::spend(const std::string& grant) {
+  bool allowed = false;
   store_.database.transaction([&] {
     v1::Grant record = find(grant).value();
-    if (!exactly) run = std::max(run, record.spent() + 1);
-    const bool allowed = run <= record.runs() && !record.revoked();
-    record.set_spent(std::max(record.spent(), allowed ? run : run - 1));
+    allowed = is_usable(record);
+    if (!allowed) return;
+    record.set_spent(record.spent() + 1);
     put(record);
-    if (!allowed) run = 0;
   });
-  return run;
+  return allowed;
 }
 
 std::string part_of(const google::protobuf::Message& action_or_source) {

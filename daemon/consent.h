@@ -31,11 +31,13 @@ class Consent {
   bool holds(const std::string& grant) const;
   /// The least group size of a standing rule, and 0 for anything else.
   std::int64_t least_rows(const std::string& grant) const;
-  /// Takes run number `run` of a grant; or, unless `exactly`, the next free one if that is later.
-  /// Returns the number taken, or 0 if the grant has no such run.
-  std::int64_t spend(const std::string& grant, std::int64_t run, bool exactly);
+  /// Takes one run of a grant, and returns whether it had one.
+  bool spend(const std::string& grant);
+  /// Applies the marks that the other parties have kept of a grant. Returns it if that ends it.
+  std::optional<v1::Grant> catch_up(const std::string& id);
 
  private:
+  void continue_from_earlier(v1::Grant& grant) const;
   std::optional<v1::Grant> find(const std::string& id) const;
   void put(const v1::Grant& grant);
 

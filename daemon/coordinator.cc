@@ -9,6 +9,7 @@
 #include "daemon/caller.h"
 #include "daemon/desk.h"
 #include "daemon/exchange.h"
+#include "daemon/health.h"
 #include "daemon/runner.h"
 #include "mpc/runtime/service/party_wire.h"
 
@@ -75,6 +76,25 @@ std::optional<std::string> Coordinator::problem() {
   return problem_;
 }
 
+std::optional<std::string> Coordinator::clock_problem() {
+  const std::scoped_lock lock(mutex_);
+  return clock_problem_;
+}
+
+PeerError Coordinator::unlinked(const std::string& problem) const {
+  const std::shared_ptr<const PartyConfig> config = services_.settings.current();
+  return PeerError{fmt::format("{} is not linked to the other two: {}",
+                               config->cluster.describe(config->self), problem)};
+}
+
+void Coordinator::require_caught_up() {
+  const Clock::time_point deadline = Clock::now() + std::chrono::seconds(patience_of_the_attached);
+  while (!marks_.has_caught_up()) {
+    if (stopping_ || Clock::now() > deadline) throw unlinked(problem().value_or(""));
+    std::this_thread::sleep_for(10ms);
+  }
+}
+
 void Coordinator::record_link(const std::optional<std::string>& problem) {
   const std::scoped_lock lock(mutex_);
   if (std::exchange(problem_, problem) == problem || stopping_) return;
@@ -83,9 +103,7 @@ void Coordinator::record_link(const std::optional<std::string>& problem) {
 }
 
 void Coordinator::tend_stranded_jobs(const std::string& problem) {
-  const std::shared_ptr<const PartyConfig> config = services_.settings.current();
-  const PeerError cause(fmt::format("{} is not linked to the other two: {}",
-                                    config->cluster.describe(config->self), problem));
+  const PeerError cause = unlinked(problem);
   const std::string note = fmt::format("{} a link: {}", waiting_for, cause.what());
   for (const v1::Job& job : store_.jobs.open()) {
     // What it last waited for may have happened since.
@@ -105,17 +123,20 @@ void Coordinator::tend_stranded_jobs(const std::string& problem) {
 void Coordinator::publish_levels() {
   const std::int64_t open = std::ssize(store_.jobs.open());
   const Validity validity = services_.settings.current()->identity.certificate().validity();
+  const bool stores = !store_.database.disk_problem();
   const std::scoped_lock lock(mutex_);
-  services_.metrics.set({!problem_, open, std::ssize(running_), services_.budget.used(),
-                         validity.until.time_since_epoch().count()});
+  services_.metrics.set({!problem_ && !clock_problem_ && stores, open, std::ssize(running_),
+                         services_.budget.used(), validity.until.time_since_epoch().count()});
 }
 
 // After a change here the others will soon change too, so party 0 asks often, and then less.
 void Coordinator::serve(Transport& ring) {
+  marks_.start_link();
   for (auto pause = 1ms; !stopping_;) {
     const std::uint64_t seen = store_.database.changes();
+    const bool caught_up = marks_.has_caught_up();
     round(ring);
-    record_link(std::nullopt);
+    if (caught_up) record_link(std::nullopt);
     publish_levels();
     if (ring.self() != 0) continue;
     store_.database.await_change(seen, pause);
@@ -123,27 +144,46 @@ void Coordinator::serve(Transport& ring) {
   }
 }
 
-void Coordinator::round(Transport& ring) {
-  v1::Verdict open;
-  for (const v1::Job& job : store_.jobs.open()) open.add_texts(job.id());
+// Returns the jobs that are open at any party, or none until the marks have all been told.
+std::vector<std::string> Coordinator::exchange_bulletins(Transport& ring) {
+  v1::Bulletin own;
+  for (const v1::Job& job : store_.jobs.open()) own.add_open_jobs(job.id());
+  marks_.tell(own);
+  own.set_time(now());
+  const std::array<v1::Bulletin, 3> all = exchange(ring, "list its open jobs", own);
+  {
+    const std::scoped_lock lock(mutex_);
+    clock_problem_ = clock_error({all[0].time(), all[1].time(), all[2].time()}, ring.self());
+  }
+  if (!marks_.hear(all)) {
+    store_.database.nudge();
+    return {};
+  }
   std::vector<std::string> ids;
   std::set<std::string> seen;
-  for (const v1::Verdict& each : exchange(ring, "list its open jobs", open)) {
-    for (const std::string& id : each.texts()) {
+  for (const v1::Bulletin& each : all) {
+    for (const std::string& id : each.open_jobs()) {
       if (seen.insert(id).second) ids.push_back(id);
     }
   }
+  return ids;
+}
+
+void Coordinator::round(Transport& ring) {
+  const std::vector<std::string> ids = exchange_bulletins(ring);
   if (ids.empty()) return;
 
   const std::shared_ptr<const PartyConfig> config = services_.settings.current();
   v1::Standings own;
   for (const std::string& id : ids) *own.add_jobs() = standing_of(id, *config);
   own.set_last_sequence(store_.jobs.last_sequence());
+  own.set_disk_fails(!marks_.is_current() || store_.database.disk_problem());
   own.set_free_memory(config->memory_budget - services_.budget.used());
   {
     const std::scoped_lock lock(mutex_);
     own.set_free_slots(config->max_jobs - std::ssize(running_));
-    std::erase_if(resting_, [&](const auto& entry) { return !seen.contains(entry.first); });
+    std::erase_if(resting_,
+                  [&](const auto& entry) { return std::ranges::count(ids, entry.first) == 0; });
   }
   const std::array<v1::Standings, 3> all = exchange(ring, "say how they stand", own);
   for (const Party party : all_parties) {
@@ -153,7 +193,7 @@ void Coordinator::round(Transport& ring) {
   for (const Decision& decision :
        decide(all, {ring.describe(0), ring.describe(1), ring.describe(2)})) {
     try {
-      carry_out(decision, all, ring.self());
+      carry_out(decision);
     } catch (const StoreError& error) {
       // Commits must keep their order, so the rest wait for a later round too.
       log_warning("store failed", {{"job", decision.id}, {"error", error.what()}});
@@ -175,6 +215,7 @@ Standing Coordinator::standing_of(const std::string& id, const PartyConfig& conf
   const std::optional<v1::Job> job = store_.jobs.find(id);
   if (!job) return standing;
   standing.set_known(true);
+  standing.set_known_to_all(job->known_to_all());
   standing.set_digest(job->digest());
   standing.set_state(job->state());
   if (job->has_failure()) *standing.mutable_failure() = job->failure();
@@ -193,10 +234,9 @@ Standing Coordinator::standing_of(const std::string& id, const PartyConfig& conf
     standing.set_obstacle(
         "whose rule is spent or has expired, or asks for more rows or a larger --min-group");
   }
-  if (standing.approved() && !client.value().allow_all) {
-    standing.set_grant(grant.value().id());
-    standing.set_spent(grant.value().spent());
-    if (job->grant() == standing.grant()) standing.set_run(job->run());
+  if (const std::optional<std::string> clock = clock_problem(); clock && !standing.approved()) {
+    *standing.mutable_obstacle() +=
+        (standing.obstacle().empty() ? "whose clock is " : ", and whose clock is ") + *clock;
   }
   try {
     require_room(config, job->memory());
@@ -208,18 +248,20 @@ Standing Coordinator::standing_of(const std::string& id, const PartyConfig& conf
   return standing;
 }
 
-void Coordinator::carry_out(const Decision& decision, const std::array<v1::Standings, 3>& standings,
-                            Party self) {
+void Coordinator::carry_out(const Decision& decision) {
   const std::optional<v1::Job> job = store_.jobs.find(decision.id);
   if (!job || !is_open(job->state())) return;
-  const auto standing = [&](int party) { return standings.at(party).jobs(decision.position); };
   switch (decision.move) {
     case Move::wait:
-      if (decision.note.empty() || decision.note == job->note()) break;
-      store_.jobs.edit(decision.id, [&](v1::Job& record) { record.set_note(decision.note); });
+      // A job has a note only if all three know it.
+      if (decision.note.empty() || (decision.note == job->note() && job->known_to_all())) break;
+      store_.jobs.edit(decision.id, [&](v1::Job& record) {
+        record.set_note(decision.note);
+        record.set_known_to_all(true);
+      });
       break;
     case Move::start:
-      start({standing(0), standing(1), standing(2)}, self);
+      start(decision.id);
       break;
     case Move::unprepare:
       store_.jobs.unprepare(decision.id);
@@ -235,27 +277,19 @@ void Coordinator::carry_out(const Decision& decision, const std::array<v1::Stand
   }
 }
 
-// A party's record of spent runs could have been put back, so the largest under one grant counts. A
-// job that has a run's number at any party keeps it, and so resuming spends nothing.
-void Coordinator::start(const std::array<Standing, 3>& standings, Party self) {
-  const Standing& own = standings.at(self.number());
-  std::int64_t spent = 0;
-  std::int64_t run = 0;
-  for (const Standing& standing : standings) {
-    if (standing.grant() != own.grant()) continue;
-    spent = std::max(spent, standing.spent());
-    run = std::max(run, standing.run());
-  }
+// A job that has spent a run keeps its grant, and so resuming spends nothing.
+void Coordinator::start(const std::string& id) {
   const std::shared_ptr<const PartyConfig> config = services_.settings.current();
   std::optional<v1::Job> started;
-  store_.jobs.edit(own.id(), [&](v1::Job& job) {
+  store_.jobs.edit(id, [&](v1::Job& job) {
     if (job.state() != v1::Job::WAITING) return;
-    if (!own.grant().empty() && own.run() == 0) {
-      const std::int64_t taken = consent_.spend(own.grant(), run > 0 ? run : spent + 1, run > 0);
-      if (taken == 0) return;
-      job.set_run(taken);
-      job.set_grant(own.grant());
+    const std::optional<Caller> client = find_client(*config, job.client());
+    if (!client || !client->allow_all) {
+      const std::optional<v1::Grant> grant = consent_.grant_for(job);
+      if (!grant || (grant->id() != job.grant() && !consent_.spend(grant->id()))) return;
+      job.set_grant(grant->id());
     }
+    job.set_known_to_all(true);
     job.set_running(true);
     job.set_note("starting");
     started = job;
@@ -277,7 +311,7 @@ void Coordinator::start(const std::array<Standing, 3>& standings, Party self) {
     }
     store_.database.nudge();
   });
-  running_.insert(own.id());
+  running_.insert(id);
 }
 
 }  // namespace mpc::daemon

@@ -8,9 +8,11 @@
 #include <optional>
 #include <set>
 #include <string>
+#include <vector>
 
 #include "daemon/consent.h"
 #include "daemon/decisions.h"
+#include "daemon/mark_pool.h"
 #include "daemon/services.h"
 #include "daemon/threads.h"
 
@@ -28,6 +30,11 @@ class Coordinator {
   void stop() { stopping_ = true; }
   /// Why there is no ring; none while there is.
   std::optional<std::string> problem();
+  /// As `clock_error` has it, of this party's clock in the latest round.
+  std::optional<std::string> clock_problem();
+  /// Waits a while until the store is known to hold every refusal that the other two have kept for
+  /// it. Throws PeerError otherwise.
+  void require_caught_up();
 
  private:
   using Clock = std::chrono::steady_clock;
@@ -37,11 +44,12 @@ class Coordinator {
   };
 
   void serve(Transport& ring);
+  std::vector<std::string> exchange_bulletins(Transport& ring);
   void round(Transport& ring);
   v1::Standings::Standing standing_of(const std::string& id, const PartyConfig& config);
-  void carry_out(const Decision& decision, const std::array<v1::Standings, 3>& standings,
-                 Party self);
-  void start(const std::array<v1::Standings::Standing, 3>& standings, Party self);
+  void carry_out(const Decision& decision);
+  PeerError unlinked(const std::string& problem) const;
+  void start(const std::string& id);
   void record_link(const std::optional<std::string>& problem);
   void tend_stranded_jobs(const std::string& problem);
   void publish_levels();
@@ -49,12 +57,14 @@ class Coordinator {
   const Services& services_;
   Store& store_;
   Consent consent_;
+  MarkPool marks_{store_};
   Threads& threads_;
   std::function<void(bool)> on_link_;
   std::atomic<bool> stopping_ = false;
 
   std::mutex mutex_;
   std::optional<std::string> problem_;
+  std::optional<std::string> clock_problem_;
   std::set<std::string> running_;
   std::map<std::string, Rest> resting_;
 };

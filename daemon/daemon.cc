@@ -8,6 +8,7 @@
 #include <memory>
 
 #include "daemon/coordinator.h"
+#include "daemon/housekeeper.h"
 #include "daemon/reception.h"
 #include "mpc/io/atomic_file.h"
 #include "mpc/network/switchboard.h"
@@ -89,6 +90,7 @@ class Daemon {
   std::shared_ptr<const PartyConfig> config_ = settings_.current();
   Store store_{*config_};
   WriteLock sole_daemon_{config_->store / "daemon.lock"};
+  Housekeeper housekeeper_{store_};
   Metrics metrics_{config_->metrics};
   Budget budget_;
   Rings rings_{settings_, [this] { return switchboard().next_link_endpoint(); }};

@@ -30,7 +30,6 @@ class Round {
     for (std::size_t i = 0; i < job_.size(); ++i) job_.at(i) = standings_.at(i).jobs(position);
     Decision decision = choose();
     decision.id = job_[0].id();
-    decision.position = position;
     return decision;
   }
 
@@ -89,6 +88,12 @@ class Round {
                  "the job was cancelled, and nothing was stored");
     }
     if (!absent.empty()) {
+      if (std::ranges::any_of(job_, &Standing::known_to_all)) {
+        return end(v1::Job::FAILED, v1::Reply::Failure::PEER,
+                   absent +
+                       " has lost the job, since its store was restored from a backup or wiped; "
+                       "submit it again");
+      }
       if (!std::ranges::any_of(job_, &Standing::overdue)) return wait("");
       return end(v1::Job::FAILED, v1::Reply::Failure::PEER,
                  absent + " never got the job; submit it again");
@@ -101,6 +106,10 @@ class Round {
   Decision admit() {
     const std::string against = those([](const Standing& s) { return !s.approved(); });
     if (!against.empty()) return wait(fmt::format("{} approval by {}", waiting_for, against));
+    for (std::size_t i = 0; i < standings_.size(); ++i) {
+      if (!standings_.at(i).disk_fails()) continue;
+      return wait(fmt::format("{} {}, whose disk is full or fails", waiting_for, parties_.at(i)));
+    }
     if (std::ranges::any_of(job_, &Standing::resting)) return wait("");
     const std::int64_t memory = std::ranges::max_element(job_, {}, &Standing::memory)->memory();
     if (slots_ <= 0 || memory > memory_) {

@@ -26,8 +26,6 @@ struct Decision {
   /// To end.
   tercet::v1::Job::State state = tercet::v1::Job::FAILED;
   tercet::v1::Reply::Failure failure{};
-  /// Its place in the standings.
-  int position = 0;
 };
 
 /// The same decisions at every party, from the three parties' standings on the same jobs, in the

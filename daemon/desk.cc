@@ -5,6 +5,8 @@
 #include <algorithm>
 
 #include "daemon/digests.h"
+#include "daemon/health.h"
+#include "daemon/mark_pool.h"
 #include "daemon/rounds/privacy_budget.h"
 #include "daemon/uploads.h"
 #include "mpc/graph/serialize.h"
@@ -50,10 +52,14 @@ v1::Answer Desk::answer(const v1::Question& question) {
                                   config_.cluster.describe(config_.self)));
   }
   const bool is_operator = caller_.is(ClientRole::party_operator);
+  const bool refuses =
+      is_operator && (question.has_revoke() || question.has_approve() || question.has_cancel());
+  const std::int64_t last_mark = refuses ? store_.marks.last() : 0;
   v1::Answer answer;
   switch (question.kind_case()) {
     case v1::Question::kListSources:
       add_all(answer.mutable_sources(), store_.catalog.list());
+      answer.set_loss(loss_of(store_, config_));
       break;
     case v1::Question::kSubmit:
       submit(question.submit());
@@ -92,8 +98,15 @@ v1::Answer Desk::answer(const v1::Question& question) {
       require_operator("read the audit log");
       add_all(answer.mutable_audit(), store_.audit.after(question.audit()));
       break;
+    case v1::Question::kSweep:
+      store_.sweep();
+      break;
     default:
       throw InputError("this daemon does not know that question; use its release of Tercet");
+  }
+  if (refuses) {
+    deposit_marks(store_, config_, last_mark,
+                  [&](const std::string& warning) { answer.set_warning(warning); });
   }
   for (v1::Job& job : *answer.mutable_jobs()) {
     if (!is_operator) job.clear_detail();
@@ -171,9 +184,7 @@ void Desk::stage(const v1::Job& job, const v1::Question::Submit& submission) {
   if (submission.work().has_remove()) {
     const std::string& name = submission.work().remove().name();
     const std::optional<Catalog::Entry> entry = store_.catalog.find(name);
-    if (!entry)
-      throw InputError(
-          fmt::format("there is no upload or model '{}'; see tercet datasets list", name));
+    if (!entry) return;  // This party may have lost what the others are to delete.
     if (entry->source.author() != caller_.name) {
       throw PolicyError(
           fmt::format("'{}' is removed only by '{}', who made it", name, entry->source.author()));
@@ -193,8 +204,9 @@ void Desk::stage(const v1::Job& job, const v1::Question::Submit& submission) {
 v1::Job Desk::visible_job(const std::string& id) const {
   const std::optional<v1::Job> job = store_.jobs.find(id);
   if (!job) {
-    throw InputError(fmt::format("{} has no job {}; see tercet jobs list",
-                                 config_.cluster.describe(config_.self), id.substr(0, 80)));
+    throw InputError(fmt::format("{} has no job {}; see tercet jobs list{}",
+                                 config_.cluster.describe(config_.self), id.substr(0, 80),
+                                 loss_of(store_, config_)));
   }
   if (job->client() != caller_.name) require_operator("see another client's job");
   return *job;
@@ -212,7 +224,11 @@ void Desk::cancel(const v1::Job& job) {
   if (job.state() == v1::Job::DONE)
     throw InputError(fmt::format("job {} is done, and past cancelling", job.id()));
   const Error cause(fmt::format("job {} was cancelled by '{}'", job.id(), caller_.name));
-  store_.jobs.give_up(job.id(), v1::Job::CANCELLED, failure_of(cause));
+  store_.database.transaction([&] {
+    store_.jobs.give_up(job.id(), v1::Job::CANCELLED, failure_of(cause));
+    if (caller_.is(ClientRole::party_operator))
+      store_.marks.raise(store_.marks.own(v1::Mark::JOB_CANCELLED, job.id()), 1);
+  });
 }
 
 // The entry in the audit log is on disk before anything leaves.

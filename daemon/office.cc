@@ -1,12 +1,16 @@
 #include "daemon/office.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <chrono>
+#include <set>
 
 #include "daemon/datasets.h"
 #include "daemon/desk.h"
+#include "daemon/health.h"
+#include "daemon/mark_pool.h"
 #include "daemon/revealing.h"
 #include "mpc/runtime/service/party_wire.h"
 
@@ -26,6 +30,26 @@ void warn_of_expiry(std::vector<std::string>& problems, const std::string& whose
   problems.push_back(
       fmt::format("{} certificate expires in {} day(s); replace it with tercet keygen --rotate",
                   whose, std::max<std::int64_t>(expires - now(), 0) / day));
+}
+
+// It is told for a week, and for as long as the party lacks what another holds.
+std::optional<std::string> restoration_of(const v1::Status& status,
+                                          const std::vector<v1::Answer>& all) {
+  if (status.restored() == 0) return std::nullopt;
+  std::set<std::string> lacking;
+  for (const v1::Answer& other : all) {
+    for (const auto& [name, version] : other.status().versions()) {
+      if (!status.versions().contains(name) || status.versions().at(name) != version)
+        lacking.insert(name);
+    }
+  }
+  const std::string cause = "its store " + restoration_at(status.restored());
+  if (!lacking.empty()) {
+    return fmt::format("{}, and it lacks '{}'; the author must store each again, or remove it",
+                       cause, fmt::join(lacking, "', '"));
+  }
+  if (now() - status.restored() > 7 * day) return std::nullopt;
+  return cause + "; the files, approvals and results that came after the backup are gone there";
 }
 
 }  // namespace
@@ -79,6 +103,10 @@ std::vector<PartyStatus> Office::status() {
     }
     if (!status.ready())
       found.problems.push_back("it is not linked to both others: " + status.problem());
+    found.ready = found.ready && status.faults().empty();
+    found.problems.insert(found.problems.end(), status.faults().begin(), status.faults().end());
+    if (const std::optional<std::string> restoration = restoration_of(status, answers))
+      found.problems.push_back(*restoration);
     warn_of_expiry(found.problems, "its", status.expires());
   }
   if (client_) {
@@ -103,6 +131,7 @@ std::vector<std::pair<Party, v1::Answer>> Office::ask(const v1::Question& questi
       given.emplace_back(party_ ? party_->self : all_parties.at(i), answers[i]);
   }
   for (const v1::Answer& answer : answers) {
+    if (!answer.warning().empty()) warn_(answer.warning());
     if (!answer.has_failure() || lacks_right(answer)) continue;
     if (given.empty() || (strict && answer.failure().kind() == v1::Reply::Failure::PEER))
       throw_failure(answer.failure());
@@ -115,7 +144,9 @@ std::vector<std::pair<Party, v1::Answer>> Office::ask(const v1::Question& questi
 v1::Source Office::add_file(const std::string& name, const std::string& path,
                             const CsvFormat& format) {
   Store& opened = store();
+  const std::int64_t last_mark = opened.marks.last();
   v1::Source source = register_file(opened, party_.value(), name, path, format);
+  deposit_marks(opened, party_.value(), last_mark, warn_);
   const TableInfo table = table_of(source);
   ColumnSource numbers{.path = path,
                        .columns = table.columns,
@@ -153,12 +184,25 @@ std::string Office::upload(const std::string& name, Party party, const UploadOpt
 
 void Office::remove(const std::string& name) {
   if (party_) {
+    const std::int64_t last_mark = store().marks.last();
     unregister_file(store(), *party_, name);
+    deposit_marks(store(), *party_, last_mark, warn_);
     return;
+  }
+  if (!list_sources(daemons_).sources.contains(name)) {
+    throw InputError(
+        fmt::format("there is no upload or model '{}'; see tercet datasets list", name));
   }
   v1::Work work;
   work.mutable_remove()->set_name(name);
   follow(hand_in(work, true), {});
+  v1::Question sweep;
+  sweep.mutable_sweep();
+  for (const v1::Answer& answer : daemons_.try_all(sweep)) {
+    if (!answer.has_failure()) continue;
+    throw PeerError(fmt::format("'{}' is removed, but its shares are not yet off every disk: {}",
+                                name, answer.failure().message()));
+  }
 }
 
 std::string Office::hand_in(const v1::Work& work, bool attached) {

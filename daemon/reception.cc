@@ -7,6 +7,7 @@
 
 #include "daemon/attached_party.h"
 #include "daemon/desk.h"
+#include "daemon/health.h"
 #include "federated/stages.h"
 #include "mpc/graph/serialize.h"
 #include "mpc/runtime/service/daemon_client.h"
@@ -22,27 +23,6 @@ constexpr std::int64_t small_message = 1 << 20;
 constexpr std::int64_t largest_upload = std::int64_t{1} << 30;
 constexpr std::int64_t largest_contribution = 8 * federated::most_words + small_message;
 constexpr std::int64_t largest_message = std::int64_t{65} << 20;
-
-v1::Status status_of(const PartyConfig& config, const std::optional<std::string>& problem) {
-  v1::Status status;
-  status.set_ready(!problem);
-  status.set_problem(problem.value_or(""));
-  status.set_expires(config.identity.certificate().validity().until.time_since_epoch().count());
-  status.set_release(TERCET_VERSION);
-
-  // The first question pays for the connection.
-  DaemonClient next(config.cluster, config.identity);
-  v1::Question ping;
-  ping.mutable_ping();
-  for (int i = 0; i < 2 && status.link_problem().empty(); ++i) {
-    const auto start = std::chrono::steady_clock::now();
-    status.set_link_problem(
-        next.ask_each({config.self.next()}, [&](Party) { return ping; })[0].failure().message());
-    status.set_round_trip_seconds(
-        std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
-  }
-  return status;
-}
 
 class Call {
  public:
@@ -136,6 +116,7 @@ class Call {
       if (in_session_) throw;
       services_.metrics.count_refusal();
       *answer.mutable_failure() = failure_of(error);
+      add_clock(*answer.mutable_failure());
     }
     allow(0);
     const auto turn = endpoint_.turn();
@@ -159,6 +140,7 @@ class Call {
                       config->cluster.describe(config->self), question.party()));
     }
     v1::Answer answer;
+    if (question.has_contributor() || question.has_attach()) coordinator_.require_caught_up();
     if (question.has_contributor()) {
       *answer.mutable_contributor() =
           contributors_.answer(question.contributor(), certificate_, *config);
@@ -166,7 +148,10 @@ class Call {
     }
     const Caller caller = identify(*config, certificate_);
     if (question.has_status()) {
-      *answer.mutable_status() = status_of(*config, coordinator_.problem());
+      *answer.mutable_status() =
+          status_of(services_.store, *config, coordinator_.problem(), coordinator_.clock_problem());
+    } else if (question.has_keep()) {
+      keep(question.keep(), *config);
     } else if (question.has_attach()) {
       caller.require(ClientRole::analyst, "run programs", *config);
       in_session_ = true;
@@ -183,6 +168,24 @@ class Call {
       attached_jobs_.push_back(question.submit().id());
     }
     return answer;
+  }
+
+  void keep(const v1::Marks& marks, const PartyConfig& config) {
+    for (const v1::Mark& mark : marks.marks()) {
+      if (mark.party() >= all_parties.size() ||
+          config.cluster.objection(certificate_, all_parties.at(mark.party())))
+        throw PolicyError("only a party may hand in marks, and only its own");
+    }
+    adopt_marks(services_.store, {marks.marks().begin(), marks.marks().end()});
+  }
+
+  // An approval or a certificate may have expired by this clock alone.
+  void add_clock(v1::Reply::Failure& failure) {
+    const std::optional<std::string> clock = coordinator_.clock_problem();
+    if (!clock || failure.kind() != v1::Reply::Failure::POLICY) return;
+    const std::shared_ptr<const PartyConfig> config = services_.settings.current();
+    *failure.mutable_message() +=
+        fmt::format(". The clock of {} is {}", config->cluster.describe(config->self), *clock);
   }
 
   // The rest of the stream cannot be trusted. The caller may be in the middle of a long write, so

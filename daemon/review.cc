@@ -10,6 +10,7 @@
 #include "daemon/caller.h"
 #include "daemon/datasets.h"
 #include "daemon/digests.h"
+#include "daemon/health.h"
 #include "daemon/rounds/round_review.h"
 #include "daemon/script_review.h"
 #include "mpc/graph/serialize.h"
@@ -138,10 +139,12 @@ void require_current(const v1::Work& work, const Store& store, const PartyConfig
       continue;
     const std::optional<Catalog::Entry> held = store.catalog.find(source.name());
     if (held && digest_of("", held->source) == digest_of("", source)) continue;
+    const std::string loss = store.catalog.has_ended(source) ? "" : loss_of(store, config);
     throw InputError(
-        fmt::format("{} does not have version {} of '{}': it has been replaced or removed; submit "
-                    "the job again",
-                    config.cluster.describe(config.self), source.version(), source.name()));
+        fmt::format("{} does not have version {} of '{}'{}", config.cluster.describe(config.self),
+                    source.version(), source.name(),
+                    loss.empty() ? ": it has been replaced or removed; submit the job again"
+                                 : loss + "; store it again"));
   }
 }
 

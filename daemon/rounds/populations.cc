@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "daemon/mark_pool.h"
 #include "federated/accounting.h"
 #include "mpc/network/card.h"
 #include "mpc/network/config_values.h"
@@ -48,7 +49,9 @@ std::vector<Roster::Entry> Populations::enrol(const std::string& population,
 }
 
 std::vector<std::string> Populations::remove(const std::string& population, const std::string& name,
-                                             const std::string& fingerprint) {
+                                             const std::string& fingerprint,
+                                             const std::function<void(const std::string&)>& warn) {
+  const std::int64_t last_mark = store_.marks.last();
   std::vector<std::string> removed;
   store_.database.transaction([&] {
     removed = store_.roster.remove(population, name, fingerprint);
@@ -60,6 +63,7 @@ std::vector<std::string> Populations::remove(const std::string& population, cons
     store_.audit.add(config_.cluster[config_.self].name, "removed", "",
                      fmt::format("'{}' from the population '{}'", name, population));
   });
+  deposit_marks(store_, config_, last_mark, warn);
   return removed;
 }
 

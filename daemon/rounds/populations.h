@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -28,7 +29,8 @@ class Populations {
                                    const std::vector<std::string>& cards);
   /// Returns the fingerprints of the keys that went, of which there must be some.
   std::vector<std::string> remove(const std::string& population, const std::string& name,
-                                  const std::string& fingerprint);
+                                  const std::string& fingerprint,
+                                  const std::function<void(const std::string&)>& warn);
   std::vector<Roster::Entry> contributors(const std::string& population) const {
     return store_.roster.list(population);
   }

@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-
 #include "daemon/exchange.h"
 #include "federated/accounting.h"
 
@@ -27,33 +25,14 @@ void require_budget(const Store& store, const PartyConfig& config, const Charge&
       whose, federated::epsilon_of(spent, rules.delta), after));
 }
 
-void reconcile_budget(Transport& ring, Store& store, const PartyConfig& config,
-                      const Charge& charge) {
-  const auto ledgers = in_step(ring, "show its privacy ledger", [&](v1::Verdict& own) {
-    for (const auto& [job, rho] : store.privacy.entries(charge.population)) {
-      own.add_texts(job);
-      own.add_reals(rho);
-    }
-  });
-  in_step(ring, "check its privacy budget", [&](v1::Verdict&) {
-    PrivacyLedger::Entries all;
-    for (const v1::Verdict& ledger : ledgers) {
-      for (int i = 0; i < std::min(ledger.texts_size(), ledger.reals_size()); ++i) {
-        if (ledger.reals(i) > 0) all.emplace(ledger.texts(i), ledger.reals(i));
-      }
-    }
-    store.privacy.add(charge.population, all);
-    require_budget(store, config, charge);
-  });
-}
-
 void spend_budget(Transport& ring, Store& store, const PartyConfig& config, const Charge& charge) {
-  reconcile_budget(ring, store, config, charge);
+  in_step(ring, "check its privacy budget",
+          [&](v1::Verdict&) { require_budget(store, config, charge); });
   if (charge.rho == 0) return;
   in_step(ring, "spend privacy", [&](v1::Verdict&) {
     store.database.transaction([&] {
       require_budget(store, config, charge);  // Another round may have spent since.
-      store.privacy.add(charge.population, {{charge.job, charge.rho}});
+      store.privacy.add(charge.population, charge.job, charge.rho);
     });
   });
 }

@@ -17,12 +17,7 @@ struct Charge {
 /// Throws PolicyError if this party's budget for the population has no room for it.
 void require_budget(const Store& store, const PartyConfig& config, const Charge& charge);
 
-/// In step with the other two: enters what they have recorded and this party has not, as after a
-/// backup was restored, and then does the same as above at all three.
-void reconcile_budget(Transport& ring, Store& store, const PartyConfig& config,
-                      const Charge& charge);
-
-/// The same, and returns once all three have the charge on disk.
+/// The same at all three, which returns once all three have the charge on disk.
 void spend_budget(Transport& ring, Store& store, const PartyConfig& config, const Charge& charge);
 
 }  // namespace mpc::daemon

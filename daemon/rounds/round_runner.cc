@@ -174,7 +174,8 @@ class RoundRunner {
 
   void take_contributions(federated::Round& round) {
     const Charge charge{order_.population(), job_.id(), stages_.rho};
-    reconcile_budget(ring_, store_, *services_.settings.current(), charge);
+    in_step(ring_, "check its privacy budget",
+            [&](v1::Verdict&) { require_budget(store_, *services_.settings.current(), charge); });
     open(round);
     const std::int64_t least = least_contributors();
     const std::int64_t target =

@@ -4,7 +4,10 @@ namespace mpc::daemon {
 
 void AuditLog::add(const std::string& who, const std::string& event, const std::string& job,
                    const std::string& detail) {
-  database_.run("INSERT INTO audit VALUES (NULL, ?, ?, ?, ?, ?)", {now(), who, event, job, detail});
+  database_.quiet_transaction([&] {
+    database_.run("INSERT INTO audit VALUES (NULL, ?, ?, ?, ?, ?)",
+                  {now(), who, event, job, detail});
+  });
 }
 
 std::vector<tercet::v1::AuditEntry> AuditLog::after(std::int64_t number) const {

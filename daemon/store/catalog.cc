@@ -36,12 +36,34 @@ void Catalog::add(const Entry& entry) {
   });
 }
 
+v1::Mark Catalog::end_of(const v1::Source& source) const {
+  return source.kind() == v1::Source::FILE
+             ? marks_.own(v1::Mark::SOURCE_ENDED, source.name(), source.version())
+             : Marks::joint(v1::Mark::SOURCE_ENDED, source.name(), source.version());
+}
+
 void Catalog::erase(const std::string& name) {
   database_.transaction([&] {
-    if (const std::optional<Entry> old = find(name))
-      vault_.erase(old->source.version(), item_of(name));
+    const std::optional<Entry> old = find(name);
+    if (!old) return;
+    vault_.erase(old->source.version(), item_of(name));
+    marks_.raise(end_of(old->source), 1);
     database_.run("DELETE FROM sources WHERE name = ?", {name});
   });
+}
+
+bool Catalog::has_ended(const v1::Source& source) const { return marks_.value(end_of(source)) > 0; }
+
+bool Catalog::erase_version(const std::string& name, const std::string& version) {
+  bool in_use = false;
+  database_.transaction([&] {
+    const std::optional<Entry> held = find(name);
+    in_use = held && held->source.version() == version;
+    if (in_use) erase(name);
+    vault_.erase(version, item_of(name));
+    database_.run("DELETE FROM staged WHERE job = ? AND name = ?", {version, name});
+  });
+  return in_use;
 }
 
 void Catalog::stage(const v1::Source& source, const v1::Bundle& shares) {

@@ -5,12 +5,11 @@
 #include <vector>
 
 #include "daemon/store/database.h"
+#include "daemon/store/marks.h"
 #include "daemon/store/vault.h"
 #include "tercet/v1/daemon.pb.h"
 
 namespace mpc::daemon {
-
-namespace v1 = tercet::v1;
 
 /// The datasets and models that this party has. A job's changes to them are staged, and show only
 /// once the job commits.
@@ -25,7 +24,8 @@ class Catalog {
     v1::CsvFormat format{};
   };
 
-  Catalog(Database& database, Vault& vault) : database_(database), vault_(vault) {}
+  Catalog(Database& database, Vault& vault, Marks& marks)
+      : database_(database), vault_(vault), marks_(marks) {}
 
   std::vector<v1::Source> list() const;
   std::optional<Entry> find(const std::string& name) const;
@@ -35,6 +35,10 @@ class Catalog {
   /// For registered files, which concern this party alone.
   void add(const Entry& entry);
   void erase(const std::string& name);
+  /// Whether that version has been removed or replaced.
+  bool has_ended(const v1::Source& source) const;
+  /// Erases one version, staged or not, and returns whether it was in use.
+  bool erase_version(const std::string& name, const std::string& version);
 
   /// The job is `source.version()`.
   void stage(const v1::Source& source, const v1::Bundle& shares);
@@ -43,8 +47,11 @@ class Catalog {
   void discard(const std::string& job);
 
  private:
+  v1::Mark end_of(const v1::Source& source) const;
+
   Database& database_;
   Vault& vault_;
+  Marks& marks_;
 };
 
 }  // namespace mpc::daemon

@@ -3,10 +3,14 @@
 #include <fmt/format.h>
 #include <sqlite3.h>
 
+#include <thread>
 #include <utility>
 
 namespace mpc::daemon {
 namespace {
+
+// With less than this to spare, the disk counts as full.
+constexpr std::int64_t least_spare = std::int64_t{1} << 20;
 
 struct Bind {
   sqlite3_stmt* statement;
@@ -32,20 +36,31 @@ std::int64_t now() {
   return std::chrono::system_clock::to_time_t(std::chrono::system_clock::now());
 }
 
+// A relative path that starts with "file:" could pass for a URI.
 Database::Database(const std::filesystem::path& path, std::string holder)
-    : holder_(std::move(holder)), connection_(nullptr, sqlite3_close) {
+    : path_(std::filesystem::absolute(path)),
+      holder_(std::move(holder)),
+      connection_(nullptr, sqlite3_close) {
+  reserve_.lend();
   sqlite3* opened = nullptr;
-  // A relative path that starts with "file:" could pass for a URI.
-  const int status = sqlite3_open(std::filesystem::absolute(path).c_str(), &opened);
+  const int status = sqlite3_open(path_.c_str(), &opened);
   connection_.reset(opened);
   if (status != SQLITE_OK) fail();
   sqlite3_busy_timeout(opened, 60'000);
+  if (number("PRAGMA page_count") == 0) run("PRAGMA auto_vacuum = INCREMENTAL");
   run("PRAGMA journal_mode = WAL");
   run("PRAGMA synchronous = FULL");
   run("PRAGMA journal_size_limit = 16777216");
+  run("PRAGMA temp_store = MEMORY");
+  // Clearing the pages that a deletion frees would take as much space again in the log. They are
+  // left to `sweep`, which overwrites them or cuts them off.
+  run("PRAGMA secure_delete = FAST");
+  reserve_.refill();
 }
 
-void Database::fail() const {
+void Database::fail() {
+  const int code = sqlite3_errcode(connection_.get());
+  if (code == SQLITE_FULL || code == SQLITE_IOERR) disk_failure_ = code;
   throw StoreError(fmt::format("the store of {} failed: {}; its operator must check the disk",
                                holder_, sqlite3_errmsg(connection_.get())));
 }
@@ -107,6 +122,7 @@ void Database::quiet_transaction(const std::function<void()>& body) {
   }
   run("BEGIN IMMEDIATE");
   in_transaction_ = true;
+  const bool lent = reserve_.lend();
   try {
     body();
     run("COMMIT");
@@ -114,9 +130,76 @@ void Database::quiet_transaction(const std::function<void()>& body) {
     // After a full disk SQLite may have done this itself, and then refuses.
     sqlite3_exec(connection_.get(), "ROLLBACK", nullptr, nullptr, nullptr);
     in_transaction_ = false;
+    if (lent || disk_failure_ != 0) give_space_back();
     throw;
   }
   in_transaction_ = false;
+  if (lent) give_space_back();
+}
+
+// The log keeps its size until it is told otherwise. If that fails, the next sweep says why.
+void Database::give_space_back() {
+  sqlite3_wal_checkpoint_v2(connection_.get(), nullptr, SQLITE_CHECKPOINT_TRUNCATE, nullptr,
+                            nullptr);
+  reserve_.refill();
+}
+
+// New bytes go to the log first, and are then copied to the database.
+void Database::require_space(std::int64_t bytes) const {
+  if (reserve_.spare() >= 2 * bytes + least_spare) return;
+  throw StoreError(fmt::format(
+      "the store of {} has no room: its disk is full, or has less than the {} MB that this needs; "
+      "its operator must free some",
+      holder_, (2 * bytes + least_spare) / 1'000'000 + 1));
+}
+
+std::optional<std::string> Database::disk_problem() const {
+  if (reserve_.spare() < least_spare)
+    return "its disk is full; free some space, or remove uploads and models";
+  const int code = disk_failure_;
+  if (code == 0) return std::nullopt;
+  return fmt::format("its store cannot be written: {}; check the disk", sqlite3_errstr(code));
+}
+
+void Database::probe() {
+  if (disk_failure_ == 0) return;
+  const std::scoped_lock lock(mutex_);
+  quiet_transaction([&] { run("PRAGMA application_id = 0"); });
+  disk_failure_ = 0;
+}
+
+// A store of the first format cannot give pages back until it has been written anew.
+void Database::make_shrinkable() {
+  const std::scoped_lock lock(mutex_);
+  if (number("PRAGMA auto_vacuum") != 0) return;
+  require_space(number("PRAGMA page_count") * number("PRAGMA page_size"));
+  // The copy is too large for memory, and perhaps for the temporary folder.
+  std::string folder = path_.parent_path();
+  sqlite3_temp_directory = folder.data();
+  const auto restore = [](sqlite3* connection) {
+    sqlite3_temp_directory = nullptr;
+    sqlite3_exec(connection, "PRAGMA temp_store = MEMORY", nullptr, nullptr, nullptr);
+  };
+  const std::unique_ptr<sqlite3, decltype(restore)> meanwhile(connection_.get(), restore);
+  run("PRAGMA temp_store = FILE");
+  run("PRAGMA auto_vacuum = INCREMENTAL");
+  run("VACUUM");
+}
+
+void Database::yield() { std::this_thread::sleep_for(std::chrono::milliseconds(1)); }
+
+void Database::sweep() {
+  make_shrinkable();
+  while (number("PRAGMA freelist_count") > 0) {
+    quiet_transaction([&] { run("PRAGMA incremental_vacuum(256)"); });
+    yield();
+  }
+  const std::scoped_lock lock(mutex_);
+  if (number("PRAGMA wal_checkpoint(TRUNCATE)") != 0) {
+    throw StoreError(fmt::format(
+        "the store of {} cannot clear its log while another program reads it", holder_));
+  }
+  reserve_.refill();
 }
 
 std::uint64_t Database::changes() {

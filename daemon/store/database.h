@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <chrono>
 #include <condition_variable>
 #include <cstdint>
@@ -9,11 +10,13 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <variant>
 #include <vector>
 
+#include "daemon/store/reserve.h"
 #include "tercet/error.h"
 
 struct sqlite3;
@@ -54,6 +57,17 @@ class Database {
   /// The same for a change that concerns no job's standing, and is not counted below.
   void quiet_transaction(const std::function<void()>& body);
 
+  /// Throws StoreError unless the disk has room for that many more bytes beside its reserve.
+  void require_space(std::int64_t bytes) const;
+  /// Why nothing new can be stored now, if that is so.
+  std::optional<std::string> disk_problem() const;
+  /// After a write has failed, finds out whether one would work again.
+  void probe();
+  /// Takes all that was deleted out of the files, a piece at a time, and gives its space back.
+  void sweep();
+  /// Lets other threads have the database between the pieces of a long task.
+  static void yield();
+
   /// Counts this process's transactions.
   std::uint64_t changes();
   /// Returns once that count is past `seen`, or after `patience`.
@@ -62,10 +76,16 @@ class Database {
   void nudge();
 
  private:
-  [[noreturn]] void fail() const;
+  [[noreturn]] void fail();
   sqlite3_stmt* prepared(const char* sql);
+  void give_space_back();
+  void make_shrinkable();
 
+  std::filesystem::path path_;
   std::string holder_;
+  Reserve reserve_{path_.parent_path()};
+  /// SQLite's code for the failure of the disk, until `probe` succeeds.
+  std::atomic<int> disk_failure_ = 0;
   std::recursive_mutex mutex_;
   std::unique_ptr<sqlite3, int (*)(sqlite3*)> connection_;
   /// Parsing one takes longer than running it.

@@ -20,6 +20,7 @@ void JobTable::add(const v1::Job& job, const v1::Work& work) {
   const std::string record = job.SerializeAsString();
   const std::string bytes = work.SerializeAsString();
   database_.transaction([&] {
+    if (!work.has_remove()) database_.require_space(std::ssize(bytes));
     database_.run("INSERT INTO jobs VALUES (NULL, ?, ?, ?, 0, 0, ?)",
                   {job.id(), job.client(), std::int64_t{job.state()}, Database::Blob{record}});
     database_.run("INSERT INTO works VALUES (?, ?)", {job.id(), Database::Blob{bytes}});
@@ -109,6 +110,7 @@ void JobTable::commit(const std::string& id, std::int64_t sequence) {
     vault_.erase_all(id, snapshot_items);
     rest(job, v1::Job::DONE);
     job.set_sequence(sequence);
+    marks_.raise(Marks::joint(v1::Mark::COMMITS), sequence);
     job.clear_detail();
     audit_.add(job.client(), "done", id, job.title());
   });

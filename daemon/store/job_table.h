@@ -28,8 +28,14 @@ bool is_open(v1::Job::State state);
 /// itself.
 class JobTable {
  public:
-  JobTable(Database& database, Vault& vault, Catalog& catalog, RoundTable& rounds, AuditLog& audit)
-      : database_(database), vault_(vault), catalog_(catalog), rounds_(rounds), audit_(audit) {}
+  JobTable(Database& database, Vault& vault, Catalog& catalog, RoundTable& rounds, AuditLog& audit,
+           Marks& marks)
+      : database_(database),
+        vault_(vault),
+        catalog_(catalog),
+        rounds_(rounds),
+        audit_(audit),
+        marks_(marks) {}
 
   void add(const v1::Job& job, const v1::Work& work);
   std::optional<v1::Job> find(const std::string& id) const;
@@ -64,6 +70,7 @@ class JobTable {
   Catalog& catalog_;
   RoundTable& rounds_;
   AuditLog& audit_;
+  Marks& marks_;
 };
 
 }  // namespace mpc::daemon

@@ -2,37 +2,27 @@
 
 #include <bit>
 
-// A rho is stored as the bits of its double.
+// A rho is marked as the bits of its double, which rise as it does.
 namespace mpc::daemon {
-namespace {
 
-double rho_in(const std::string& cell) {
-  return std::bit_cast<double>(std::int64_t{std::stoll(cell)});
-}
-
-}  // namespace
-
-void PrivacyLedger::add(const std::string& population, const Entries& entries) {
-  database_.transaction([&] {
-    for (const auto& [job, rho] : entries) {
-      database_.run("INSERT OR IGNORE INTO privacy VALUES (?, ?, ?)",
-                    {population, job, std::bit_cast<std::int64_t>(rho)});
-    }
-  });
+void PrivacyLedger::add(const std::string& population, const std::string& job, double rho) {
+  marks_.raise(Marks::joint(v1::Mark::PRIVACY_SPENT, population, job),
+               std::bit_cast<std::int64_t>(rho));
 }
 
 PrivacyLedger::Entries PrivacyLedger::entries(const std::string& population) const {
   Entries entries;
-  for (const Database::Row& row :
-       database_.run("SELECT job, rho FROM privacy WHERE population = ?", {population}))
-    entries.emplace(row[0], rho_in(row[1]));
+  for (const v1::Mark& mark : marks_.of_kind(v1::Mark::PRIVACY_SPENT)) {
+    if (mark.name() == population)
+      entries.emplace(mark.part(), std::bit_cast<double>(mark.value()));
+  }
   return entries;
 }
 
 std::map<std::string, double> PrivacyLedger::totals() const {
   std::map<std::string, double> totals;
-  for (const Database::Row& row : database_.run("SELECT population, rho FROM privacy"))
-    totals[row[0]] += rho_in(row[1]);
+  for (const v1::Mark& mark : marks_.of_kind(v1::Mark::PRIVACY_SPENT))
+    totals[mark.name()] += std::bit_cast<double>(mark.value());
   return totals;
 }
 

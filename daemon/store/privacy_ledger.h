@@ -3,7 +3,7 @@
 #include <map>
 #include <string>
 
-#include "daemon/store/database.h"
+#include "daemon/store/marks.h"
 
 namespace mpc::daemon {
 
@@ -14,15 +14,15 @@ class PrivacyLedger {
   /// By job.
   using Entries = std::map<std::string, double>;
 
-  explicit PrivacyLedger(Database& database) : database_(database) {}
+  explicit PrivacyLedger(Marks& marks) : marks_(marks) {}
 
-  void add(const std::string& population, const Entries& entries);
+  void add(const std::string& population, const std::string& job, double rho);
   Entries entries(const std::string& population) const;
   /// The total of each population.
   std::map<std::string, double> totals() const;
 
  private:
-  Database& database_;
+  Marks& marks_;
 };
 
 }  // namespace mpc::daemon

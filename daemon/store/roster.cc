@@ -13,17 +13,33 @@ void Roster::add(const std::string& population, const Entry& entry) {
       throw InputError(fmt::format(
           "the key of '{}' is enrolled already, as '{}'; each needs its own", entry.name, name));
     }
-    database_.run("REPLACE INTO roster VALUES (?, ?, ?, ?, ?)",
-                  {population, entry.name, key, entry.fingerprint, entry.expires});
+    database_.run(
+        "REPLACE INTO roster VALUES (?, ?, ?, ?, ?, ?)",
+        {population, entry.name, key, entry.fingerprint, entry.expires,
+         marks_.value(marks_.own(v1::Mark::ENROLMENTS_ENDED, population, entry.public_key))});
   });
 }
 
 std::vector<std::string> Roster::remove(const std::string& population, const std::string& name,
                                         const std::string& fingerprint) {
+  std::vector<std::string> fingerprints;
+  database_.transaction([&] {
+    for (const Database::Row& row : database_.run(
+             "DELETE FROM roster WHERE population = ?1 AND name = ?2 AND ?3 IN ('', fingerprint) "
+             "RETURNING fingerprint, key, edition",
+             {population, name, fingerprint})) {
+      fingerprints.push_back(row[0]);
+      marks_.raise(marks_.own(v1::Mark::ENROLMENTS_ENDED, population, row[1]),
+                   std::stoll(row[2]) + 1);
+    }
+  });
+  return fingerprints;
+}
+
+std::vector<std::string> Roster::remove_ended(const v1::Mark& mark) {
   return database_.column(
-      "DELETE FROM roster WHERE population = ?1 AND name = ?2 AND ?3 IN ('', fingerprint) "
-      "RETURNING fingerprint",
-      {population, name, fingerprint});
+      "DELETE FROM roster WHERE population = ? AND key = ? AND edition < ? RETURNING name",
+      {mark.name(), Database::Blob{mark.part()}, mark.value()});
 }
 
 std::vector<Roster::Entry> Roster::list(const std::string& population) const {

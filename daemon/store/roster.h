@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "daemon/store/database.h"
+#include "daemon/store/marks.h"
 
 namespace mpc::daemon {
 
@@ -22,7 +22,7 @@ class Roster {
     std::int64_t expires = 0;
   };
 
-  explicit Roster(Database& database) : database_(database) {}
+  Roster(Database& database, Marks& marks) : database_(database), marks_(marks) {}
 
   /// Throws InputError if the key has another name there, since it would count twice.
   void add(const std::string& population, const Entry& entry);
@@ -38,8 +38,12 @@ class Roster {
   bool has(const std::string& population, const std::string& fingerprint) const;
   std::vector<std::string> keys_of(const std::string& population, const std::string& name) const;
 
+  /// Removes an enrolment that an ENROLMENTS_ENDED mark counts, and returns whose it was.
+  std::vector<std::string> remove_ended(const v1::Mark& mark);
+
  private:
   Database& database_;
+  Marks& marks_;
 };
 
 }  // namespace mpc::daemon

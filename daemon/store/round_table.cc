@@ -40,6 +40,8 @@ void RoundTable::add(const Round& round, const v1::Offer& offer, const v1::Bundl
   const std::string task = round.task.SerializeAsString();
   database_.transaction([&] {
     erase(round.job);
+    while (erase_some_uploads(round.job)) {
+    }
     database_.run("INSERT INTO rounds VALUES (?, ?, ?, ?, ?, ?, ?)",
                   {round.job, round.task.round(), round.population, Database::Blob{task},
                    static_cast<std::int64_t>(round.state), round.width, round.room});
@@ -56,9 +58,30 @@ void RoundTable::advance(const std::string& job, State state) {
 void RoundTable::erase(const std::string& job) {
   database_.transaction([&] {
     database_.run("DELETE FROM rounds WHERE job = ?", {job});
-    database_.run("DELETE FROM uploads WHERE job = ?", {job});
+    erase_some_uploads(job);
     vault_.erase_all(job, "round/");
   });
+}
+
+// So few that the reserve of a full disk has room for the pages that change.
+bool RoundTable::erase_some_uploads(const std::string& job) {
+  return !database_
+              .run(
+                  "DELETE FROM uploads WHERE number IN (SELECT number FROM uploads INDEXED BY "
+                  "uploads_by_job WHERE job = ? LIMIT 256) RETURNING number",
+                  {job})
+              .empty();
+}
+
+void RoundTable::sweep() {
+  for (std::string job;;) {
+    job = database_.column("SELECT min(job) FROM uploads WHERE job > ?", {job}).at(0);
+    if (job.empty()) return;
+    for (bool more = !of_job(job); more;) {
+      database_.quiet_transaction([&] { more = !of_job(job) && erase_some_uploads(job); });
+      Database::yield();
+    }
+  }
 }
 
 std::optional<RoundTable::Round> RoundTable::of_job(const std::string& job) const {
@@ -109,6 +132,7 @@ v1::ContributorReply::Receipt RoundTable::accept(Round& round, const Upload& upl
                     upload.contributor, most_tries));
   }
   const std::string sealed = vault_.seal(round.job, item_for(upload), part);
+  database_.require_space(std::ssize(sealed));
   database_.run("INSERT INTO uploads VALUES (NULL, ?, ?, ?, 0, ?)",
                 {round.job, upload.contributor, upload.digest, Database::Blob{sealed}});
   if (tries.empty())

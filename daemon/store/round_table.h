@@ -44,6 +44,8 @@ class RoundTable {
   /// A state only ever advances.
   void advance(const std::string& job, State state);
   void erase(const std::string& job);
+  /// Deletes what `erase` has left of a large round's uploads, a piece at a time.
+  void sweep();
 
   std::optional<Round> of_job(const std::string& job) const;
   std::optional<Round> find(const std::string& population, const std::string& id) const;
@@ -67,6 +69,8 @@ class RoundTable {
   void unmark_all(const std::string& job);
 
  private:
+  bool erase_some_uploads(const std::string& job);
+
   Database& database_;
   Vault& vault_;
 };

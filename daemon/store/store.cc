@@ -12,8 +12,9 @@
 namespace mpc::daemon {
 namespace {
 
-constexpr std::int64_t format_version = 1;
+constexpr std::int64_t format_version = 2;
 
+// The first format, from which a new store is upgraded like any other.
 // A `record` or `work` is the message of daemon.proto, and the other columns serve to find it.
 constexpr std::array schema{
     "CREATE TABLE vault (job TEXT, item TEXT, piece INTEGER, sealed BLOB, PRIMARY KEY (job, item, "
@@ -42,6 +43,28 @@ constexpr std::array schema{
     "CREATE TABLE privacy (population TEXT, job TEXT, rho INTEGER, PRIMARY KEY (population, job))",
 };
 
+constexpr std::array second_format{
+    "CREATE TABLE marks (number INTEGER PRIMARY KEY AUTOINCREMENT, kind INTEGER, party INTEGER, "
+    "name BLOB, part BLOB, value INTEGER, UNIQUE (kind, party, name, part))",
+    "ALTER TABLE roster ADD COLUMN edition INTEGER DEFAULT 0",
+    "CREATE TABLE client_keys (name TEXT, fingerprint TEXT, holder TEXT, roles TEXT, PRIMARY KEY "
+    "(name, fingerprint))",
+    // The first format knew clients by name alone. Whoever is admitted at the upgrade is that
+    // client.
+    "INSERT INTO client_keys SELECT DISTINCT client, '', client, '' FROM jobs",
+};
+
+void upgrade_to_second_format(Store& store) {
+  Database& database = store.database;
+  for (const char* statement : second_format) database.run(statement);
+  for (const v1::Grant& grant : parsed<v1::Grant>(database.run("SELECT record FROM grants")))
+    store.marks.record(grant);
+  for (const Database::Row& row : database.run("SELECT population, job, rho FROM privacy"))
+    store.marks.raise(Marks::joint(v1::Mark::PRIVACY_SPENT, row[0], row[1]), std::stoll(row[2]));
+  database.run("DROP TABLE privacy");
+  database.run("PRAGMA user_version = 2");
+}
+
 [[noreturn]] void refuse(const PartyConfig& config, const std::string& problem) {
   throw InputError(
       fmt::format("{}: 'store': {} {}", config.file.string(), config.store.string(), problem));
@@ -62,17 +85,19 @@ Database open_database(const PartyConfig& config) {
 }  // namespace
 
 Store::Store(const PartyConfig& config)
-    : database(open_database(config)), vault(database, config.self, read_store_key(config)) {
+    : database(open_database(config)),
+      vault(database, config.self, read_store_key(config)),
+      marks(database, config.self) {
   const auto version = [&] { return database.number("PRAGMA user_version"); };
   if (version() == 0) {
     database.transaction([&] {
       if (version() != 0) return;
       for (const char* statement : schema) database.run(statement);
-      database.run(fmt::format("PRAGMA user_version = {}", format_version).c_str());
+      database.run("PRAGMA user_version = 1");
       vault.put("store", "key check", v1::Nothing());
     });
   }
-  if (version() != format_version) {
+  if (version() > format_version) {
     refuse(config, fmt::format("has format version {}, and this Tercet reads {}; use the release "
                                "that wrote it, or a later one",
                                version(), format_version));
@@ -85,6 +110,15 @@ Store::Store(const PartyConfig& config)
     refuse(config, fmt::format("belongs to another party, or to another key than {}",
                                config.store_key.string()));
   }
+  if (version() == format_version) return;
+  database.transaction([&] {
+    if (version() == 1) upgrade_to_second_format(*this);
+  });
+}
+
+void Store::sweep() {
+  rounds.sweep();
+  database.sweep();
 }
 
 }  // namespace mpc::daemon

@@ -83,6 +83,7 @@ void Vault::put(const std::string& job, const std::string& item,
   const std::string plain = message.SerializeAsString();
   const std::size_t pieces = plain.size() / piece_bytes + 1;
   database_.transaction([&] {
+    database_.require_space(std::ssize(plain));
     erase(job, item);
     for (std::size_t i = 0; i < pieces; ++i) {
       const std::string piece =

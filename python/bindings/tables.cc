@@ -19,7 +19,7 @@ std::optional<std::map<std::string, Dataset>> datasets_of(Session& session) {
   DaemonClient* daemons = session.impl().parties().daemons();
   if (daemons == nullptr) return std::nullopt;
   std::map<std::string, Dataset> all;
-  for (const auto& [name, source] : list_sources(*daemons)) {
+  for (const auto& [name, source] : list_sources(*daemons).sources) {
     all[name] = {std::array{"file", "upload", "model"}.at(source.kind()),
                  static_cast<int>(source.party()),
                  {source.shape().begin(), source.shape().end()},

@@ -4,11 +4,14 @@
 //   stuck     every write waits until the file says otherwise
 //   before N  the process is killed as it starts to write its Nth transaction from now
 //   after N   it is killed once that transaction is on disk
+//
+// Its clock is $CLOCK_SECONDS fast.
 #include <dlfcn.h>
 #include <unistd.h>
 
 #include <atomic>
 #include <cerrno>
+#include <chrono>
 #include <csignal>
 #include <cstdlib>
 #include <fstream>
@@ -43,6 +46,14 @@ int counted_sync(const char* name, int file) {
 }
 
 }  // namespace
+
+std::chrono::system_clock::time_point std::chrono::system_clock::now() noexcept {
+  timespec time{};
+  clock_gettime(CLOCK_REALTIME, &time);
+  const char* fast = std::getenv("CLOCK_SECONDS");
+  return time_point(seconds(time.tv_sec + (fast != nullptr ? std::stoll(fast) : 0)) +
+                    nanoseconds(time.tv_nsec));
+}
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
 extern "C" ssize_t pwrite64(int file, const void* bytes, size_t size, off64_t offset) {

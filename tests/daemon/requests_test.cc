@@ -191,7 +191,7 @@ TEST_F(Requests, InFramesOfTheWrongLengthAreRefused) {
   EXPECT_THAT(
       failure_from(stream),
       HasSubstr(
-          "party 0 (clinic) speaks version 1 of the daemons' protocol, and its caller version 99"));
+          "party 0 (clinic) speaks version 2 of the daemons' protocol, and its caller version 99"));
 }
 
 TEST_F(Requests, ThatStopHalfWayAreDropped) {

@@ -5,6 +5,7 @@
 #include <future>
 #include <limits>
 
+#include "daemon/backup.h"
 #include "daemon/crowd.h"
 #include "daemon/reception.h"
 #include "daemon/store/store.h"
@@ -148,6 +149,7 @@ TEST(Rounds, ASpentBudgetStopsTheNextRoundEvenAtAPartyThatForgotIt) {
   Daemons daemons({.allow_all = true});
   Crowd crowd(daemons, 1);
   add_rules(daemons, "lab", "epsilon = 1.5\ndelta = 1e-6");
+  const Backup unspent(daemons, 1);
   Session session = daemons.connect();
   const auto run = [&](const std::string& name) {
     const std::string job = session.submit(summing(1, name, Privacy{1, 1e-6}).job({.target = 1}));
@@ -167,12 +169,7 @@ TEST(Rounds, ASpentBudgetStopsTheNextRoundEvenAtAPartyThatForgotIt) {
   EXPECT_THAT([&] { session.submit(third); },
               fails_with<PolicyError>("budget of epsilon 1.5", "is spent"));
 
-  daemon::Store(load_party_config(daemons.config("lab"))).database.run("DELETE FROM privacy");
-  EXPECT_EQ(spent(), 0);
-  ASSERT_TRUE(eventually([&] {
-    return daemon::Store(load_party_config(daemons.config("clinic"))).jobs.open().empty() &&
-           daemon::Store(load_party_config(daemons.config("registry"))).jobs.open().empty();
-  }));
+  unspent.restore();
   EXPECT_THAT([&] { session.wait(session.submit(third)); },
               fails_with<PolicyError>("budget of epsilon 1.5"));
   EXPECT_NEAR(spent(), 1.45, 0.01);

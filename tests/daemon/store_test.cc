@@ -54,8 +54,8 @@ TEST_F(Stores, OfAnotherPartyKeyOrVersionAreRefused) {
   other = config("lab");
   other.store_key = config("clinic").store_key;
   EXPECT_THAT([&] { Store{other}; }, fails_with<InputError>("another key"));
-  Store(config("lab")).database.run("PRAGMA user_version = 2");
-  EXPECT_THAT([&] { Store{config("lab")}; }, fails_with<InputError>("format version 2"));
+  Store(config("lab")).database.run("PRAGMA user_version = 3");
+  EXPECT_THAT([&] { Store{config("lab")}; }, fails_with<InputError>("format version 3"));
 }
 
 // In them alice has uploaded 1.5, -2 and 40, run total.job once of two approved times, and fitted

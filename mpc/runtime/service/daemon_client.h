@@ -17,7 +17,7 @@ namespace mpc {
 inline constexpr const char* ask_method = "/tercet.v1.Daemon/Ask";
 /// Raise it with any change to daemon.proto or party.proto that an older peer or client could
 /// misread.
-inline constexpr std::uint32_t daemon_protocol_version = 1;
+inline constexpr std::uint32_t daemon_protocol_version = 2;
 
 /// 16 random hexadecimal digits.
 std::string new_id();

@@ -71,25 +71,25 @@ Array open_output(const std::vector<v1::Result>& results, int position) {
 
 }  // namespace
 
-std::map<std::string, v1::Source> list_sources(DaemonClient& daemons) {
+SourceList list_sources(DaemonClient& daemons) {
   v1::Question question;
   question.mutable_list_sources();
-  std::map<std::string, v1::Source> sources;
+  SourceList list;
   for (const v1::Answer& answer : daemons.ask_all(question)) {
-    for (const v1::Source& source : answer.sources()) sources.emplace(source.name(), source);
+    for (const v1::Source& source : answer.sources()) list.sources.emplace(source.name(), source);
+    list.losses += answer.loss();
   }
-  return sources;
+  return list;
 }
 
 void bind_sources(DaemonClient& daemons, const std::vector<std::string>& names, v1::Work& work) {
-  const std::map<std::string, v1::Source> sources = list_sources(daemons);
+  const auto [sources, losses] = list_sources(daemons);
   for (const std::string& name : std::set(names.begin(), names.end())) {
     if (!sources.contains(name)) {
       throw InputError(
           fmt::format("the daemons have no dataset or model '{}'; tercet datasets list shows their "
-                      "names, which "
-                      "for a dataset is OWNER:NAME",
-                      name));
+                      "names, which for a dataset is OWNER:NAME{}",
+                      name, losses));
     }
     *work.add_sources() = sources.at(name);
   }
@@ -130,6 +130,10 @@ std::string submit_job(DaemonClient& daemons,
   cancel.set_cancel(id);
   daemons.ask_each(accepted, [&](Party) { return cancel; });
   std::ranges::rotate(answers, answers.begin() + 2);
+  // Nobody should be asked to approve what one party cannot run.
+  std::ranges::stable_partition(answers, [](const v1::Answer& answer) {
+    return answer.failure().kind() == v1::Reply::Failure::INPUT;
+  });
   require_success(answers);
   return id;
 }

@@ -13,8 +13,14 @@
 // A client's side of a job: submitting it, waiting for it, and opening its results.
 namespace mpc {
 
+struct SourceList {
+  std::map<std::string, tercet::v1::Source> sources;
+  /// Why some may be missing, to end an error with.
+  std::string losses;
+};
+
 /// Every dataset and model that a daemon lists, by name.
-std::map<std::string, tercet::v1::Source> list_sources(DaemonClient& daemons);
+SourceList list_sources(DaemonClient& daemons);
 
 /// Adds the current versions of the sources `names` to `work`. Throws InputError if one is unknown.
 void bind_sources(DaemonClient& daemons, const std::vector<std::string>& names,
