@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "layers/building.h"
+#include "tercet/draws.h"
 #include "tercet/error.h"
 #include "tercet/math.h"
 
@@ -39,12 +40,12 @@ Tensor sine(const Tensor& x) {
 
 // The Box-Muller transform. Half a turn gives the sine the distribution of a whole one.
 Tensor standard_normal(const Shape& shape) {
-  const Tensor radius = sqrt(2.0 * negative_log(uniform(shape, {0x1p-53, 1})));
-  return radius * sine(uniform(shape, {-std::numbers::pi / 2, std::numbers::pi / 2}));
+  const Tensor radius = sqrt(2.0 * negative_log(uniform_each_run(shape, {0x1p-53, 1})));
+  return radius * sine(uniform_each_run(shape, {-std::numbers::pi / 2, std::numbers::pi / 2}));
 }
 
 Tensor standard_uniform(const Shape& shape) {
-  return uniform(shape, {-std::numbers::sqrt3, std::numbers::sqrt3});
+  return uniform_each_run(shape, {-std::numbers::sqrt3, std::numbers::sqrt3});
 }
 
 // Values of variance gain^2 / (in * fan-in + out * fan-out), from `draw`, whose variance is 1.
@@ -95,7 +96,7 @@ Tensor Initializer::operator()(const Shape& shape) const {
 Initializer init::uniform(double low, double high) {
   require_option("init::uniform", "low", low, -largest_setting, largest_setting);
   require_option("init::uniform", "high", high, low, largest_setting);
-  return Initializer([=](const Shape& shape) { return mpc::uniform(shape, {low, high}); });
+  return Initializer([=](const Shape& shape) { return uniform_each_run(shape, {low, high}); });
 }
 
 Initializer init::normal(double mean, double deviation) {

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "layers/building.h"
+#include "tercet/draws.h"
 #include "tercet/error.h"
 #include "tercet/math.h"
 #include "tercet/modules.h"
@@ -36,7 +37,7 @@ Dropout::Dropout(double p) : p_(p) { require_option("Dropout", "p", p, 0, 1); }
 Tensor Dropout::forward(const Tensor& x) const {
   if (!is_training() || p_ == 0) return x;
   if (p_ == 1) return x * 0;
-  return x * (uniform(x.shape(), {0, 1}) >= p_) / (1 - p_);
+  return x * (uniform_each_run(x.shape(), {0, 1}) >= p_) / (1 - p_);
 }
 
 Tensor Flatten::forward(const Tensor& x) const {
