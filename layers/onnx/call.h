@@ -11,6 +11,9 @@
 
 namespace mpc::onnx {
 
+/// The most positions along an axis, for an op that lists them.
+inline constexpr std::int64_t longest_axis = std::int64_t{1} << 24;
+
 /// A step with the tensors that it reads.
 class Call {
  public:

@@ -7,8 +7,6 @@
 namespace mpc::onnx {
 namespace {
 
-constexpr std::int64_t longest_axis = std::int64_t{1} << 24;
-
 // Position i of the result is position source(i) of x.
 Tensor rearranged(const Tensor& x, std::int64_t axis, std::int64_t extent, const auto& source) {
   require(extent >= 0 && extent <= longest_axis, "it makes an axis past 2^24 elements, or below 0");

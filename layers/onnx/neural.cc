@@ -81,6 +81,7 @@ std::vector<Tensor> gated_states(const Call& call, const Tensor& x, Tensor state
     return matmul(from, gates(recurrence, first, count)) + gates(biases, 3 + first, count);
   };
   const std::int64_t steps = x.shape()[0];
+  require(steps <= 1 << 16, "its sequence has more than 2^16 steps, and each is unrolled");
   std::vector states(steps, state);
   for (std::int64_t i = 0; i < steps; ++i) {
     const std::int64_t step = backwards ? steps - 1 - i : i;

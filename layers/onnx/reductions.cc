@@ -22,6 +22,7 @@ Outputs position_of(const Call& call) {
   const std::int64_t axis = call.axis(0);
   const ReduceOptions options{.axes = {axis}, .keepdims = call.integer("keepdims", 1) != 0};
   if (call.integer("select_last_index", 0) == 0) return {function(call[0], options)};
+  require(call[0].shape()[axis] <= longest_axis, "its axis has more than 2^24 elements");
   Ints backwards(call[0].shape()[axis]);
   std::iota(backwards.rbegin(), backwards.rend(), 0);
   return {std::ssize(backwards) - 1 -

@@ -224,6 +224,20 @@ def test_wrong_inputs_name_the_input_or_the_node(s, tmp_path):
         tc.onnx.load(path)(s.share(np.zeros((1, 3))))
 
 
+@pytest.mark.parametrize(
+    "node",
+    [
+        helper.make_node("ArgMax", ["x"], ["y"], select_last_index=1),
+        helper.make_node("GRU", ["x", "w", "w"], ["y"], hidden_size=1),
+    ],
+)
+def test_a_huge_extent_is_refused_before_memory_is_taken_for_it(tmp_path, node):
+    shape = 2**33, 1, 1
+    path = write_model(tmp_path / "model.onnx", [node], {"w": np.ones((1, 3, 1))}, shape)
+    with pytest.raises(tc.InputError, match=r"more than 2\^"):
+        tc.onnx.load(path)(tc.input("x", shape, owner=0))
+
+
 def test_external_weights_must_lie_beside_the_model(tmp_path):
     path = Path(shutil.copy(MODELS / "resnet.onnx", tmp_path))
     with pytest.raises(tc.InputError, match="resnet.onnx.data, which is missing"):
