@@ -20,8 +20,8 @@ struct BatchOptions {
   bool shuffle = true;
 };
 
-/// The same rows of several tensors. They hold the rows of the latest batch of their size, so a
-/// program that was built from one batch serves the later ones. One that uses two is refused.
+/// The same rows of several tensors. Within a loop, a program that was built from one batch serves
+/// the later ones of its size. Any other use of a batch that a later one has replaced is refused.
 struct Batch {
   /// In the order given to `Session::batches`.
   std::vector<Tensor> tensors;

@@ -72,7 +72,7 @@ struct LocalOptions {
 };
 
 /// Three parties and the shares they hold. Only a session communicates. Use it from one thread at a
-/// time.
+/// time. A forked process that uses its parent's session gets an InputError.
 class Session {
  public:
   /// Three threads of this process, running the real protocols over an in-memory network.
@@ -133,7 +133,8 @@ class Session {
 
   /// Has each party write its shares of the states in `parts` to a file of its own in the folder
   /// `path`, replacing the checkpoint there. Nothing is opened. No two parts may use the same name.
-  /// If a party fails or crashes, the earlier checkpoint still loads.
+  /// If a party fails or crashes, the earlier checkpoint still loads. Under `join` each file is
+  /// sealed with its party's store key.
   void save(const std::string& path, const std::vector<StateDict>& parts,
             const SaveOptions& options = {});
   /// Gives the states in `parts` the values saved under their names, and returns the metadata. The

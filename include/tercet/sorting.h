@@ -46,10 +46,9 @@ struct TopKOptions {
 TopK top_k(const Tensor& x, std::int64_t k, const TopKOptions& options = {});
 
 /// The rows of x, as a secret, in a uniformly random order that no party knows. Each call has its
-/// own order, which is drawn afresh in each run. It needs no comparisons.
+/// own order, which is the same in all the runs of a session. It needs no comparisons.
 Tensor shuffle(const Tensor& x, const NameOptions& options = {});
-/// Tensors with equally many rows, all in one such order. They line up only within one run, so
-/// reveal or store them in one program, or give them to `Session::batches` together.
+/// Tensors with equally many rows, all in one such order.
 std::vector<Tensor> shuffle(const std::vector<Tensor>& tensors);
 std::vector<Tensor> shuffle(std::initializer_list<Tensor> tensors);
 

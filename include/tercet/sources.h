@@ -39,7 +39,9 @@ Tensor public_input(const std::string& name, const Shape& shape, const PublicInp
 /// A value written into the program, which every party sees.
 Tensor constant(const Array& value);
 
-/// Public values, uniform between the bounds, drawn in each run from a coin that the parties share.
+/// Public values, uniform between the bounds, from a coin that the parties share. A session reveals
+/// and keeps one draw of them, but each run of a `Program` has its own. So that the two sides of a
+/// split cannot differ, values that a program draws may not be put to another use in another run.
 Tensor uniform(const Shape& shape, const Bounds& bounds);
 
 /// How a state is declared.

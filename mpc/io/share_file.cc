@@ -6,8 +6,10 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <optional>
 
 #include "mpc/io/atomic_file.h"
+#include "mpc/io/sealed_stream.h"
 #include "tercet/error.h"
 #include "tercet/v1/checkpoint.pb.h"
 
@@ -45,7 +47,9 @@ namespace {
 using Message = tercet::v1::ShareFileHeader;
 
 constexpr std::string_view magic = "TERCETSH";
-constexpr std::uint32_t format_version = 1;
+// A sealed file has its party's number in place of the header's size, and then a whole plain one.
+constexpr std::uint32_t plain_version = 1;
+constexpr std::uint32_t format_version = 2;
 constexpr std::size_t most_header_bytes = 1 << 26;
 
 static_assert(static_cast<int>(Kind::real) == Message::Entry::REAL &&
@@ -53,6 +57,10 @@ static_assert(static_cast<int>(Kind::real) == Message::Entry::REAL &&
               static_cast<int>(Kind::bit) == Message::Entry::BIT);
 
 std::uint64_t data_bytes(const Type& type) { return type.shape.size() * (type.secret ? 16 : 8); }
+
+std::string sealing_purpose(Party party) {
+  return fmt::format("tercet.v1 share file {}", party.number());
+}
 
 std::string encode(const ShareHeader& header) {
   Message message;
@@ -106,21 +114,28 @@ ShareHeader decode(const std::string& bytes) {
 }  // namespace
 
 void write_share_file(const std::string& path, const ShareHeader& header,
-                      std::span<const StoredValue> values) {
+                      std::span<const StoredValue> values, const KeyReader& key) {
   const std::string encoded = encode(header);
   if (encoded.size() > most_header_bytes) {
     throw LimitError(fmt::format(
         "{} would have more than 64 MiB of names and metadata, the limit; shorten them", path));
   }
   AtomicFile file(path);
+  std::optional<SealedWriter> sealed;
+  if (key) {
+    const std::array start{format_version, static_cast<std::uint32_t>(header.party.number())};
+    file.write(std::as_bytes(std::span(magic)));
+    file.write(std::as_bytes(std::span(start)));
+    sealed.emplace(file, key(), sealing_purpose(header.party));
+  }
   RunningDigest digest;
   const auto write = [&](const auto& range) {
     const std::span<const std::byte> bytes = std::as_bytes(std::span(range));
     digest.add(bytes);
-    file.write(bytes);
+    sealed ? sealed->write(bytes) : file.write(bytes);
   };
   write(magic);
-  write(std::array{format_version, static_cast<std::uint32_t>(encoded.size())});
+  write(std::array{plain_version, static_cast<std::uint32_t>(encoded.size())});
   write(encoded);
   write(digest.value());
   for (const StoredValue& value : values) {
@@ -134,10 +149,11 @@ void write_share_file(const std::string& path, const ShareHeader& header,
     }
   }
   write(digest.value());
+  if (sealed) sealed->flush();
   file.commit();
 }
 
-ShareFile::ShareFile(const std::string& path, Party party)
+ShareFile::ShareFile(const std::string& path, Party party, const KeyReader& key)
     : file_(path), digest_(std::make_unique<RunningDigest>()) {
   if (!magic.starts_with(file_.peek(magic.size()))) {
     throw InputError(
@@ -146,28 +162,36 @@ ShareFile::ShareFile(const std::string& path, Party party)
   std::array<std::uint32_t, 4> start{};
   read_summed(std::as_writable_bytes(std::span(start)));
   const std::uint32_t version = start[2];
-  const std::uint32_t size = start[3];
   if (version > format_version) {
     throw InputError(fmt::format(
         "{} has format version {}, and this release reads up to version {}; load it with a newer "
         "Tercet",
         path, version, format_version));
   }
+  if (version == format_version) {
+    if (!key) {
+      throw InputError(
+          fmt::format("{} has format version {}, which is sealed with its party's store key; load "
+                      "it under join, with that party's party.toml",
+                      path, version));
+    }
+    require_party(start[3], party);
+    sealed_ = std::make_unique<SealedReader>(file_, key(), sealing_purpose(party));
+    digest_ = std::make_unique<RunningDigest>();
+    read_summed(std::as_writable_bytes(std::span(start)));
+  }
+  const std::uint32_t size = start[3];
   if (size > most_header_bytes) file_.refuse_corrupt("its header claims more than 64 MiB");
-  const std::string encoded = file_.read(size);
-  digest_->add(std::as_bytes(std::span(encoded)));
+  require(size);
+  std::string encoded(size, '\0');
+  read_summed(std::as_writable_bytes(std::span(encoded)));
   require_checksum("header");
   try {
     header_ = decode(encoded);
   } catch (const Error&) {
     file_.refuse_corrupt("its header is malformed");
   }
-  if (header_.party != party) {
-    throw InputError(
-        fmt::format("{} holds the shares of party {}, not of party {}; give each party its own "
-                    "file and no other",
-                    path, header_.party.number(), party.number()));
-  }
+  require_party(header_.party.number(), party);
 }
 
 ShareFile::~ShareFile() = default;
@@ -176,7 +200,7 @@ std::map<std::string, StoredValue> ShareFile::read(const std::set<std::string>& 
   std::map<std::string, StoredValue> values;
   std::vector<std::byte> skipped(1 << 16);
   for (const auto& [name, type] : header_.entries) {
-    file_.require(data_bytes(type));
+    require(data_bytes(type));
     if (names.contains(name)) {
       values.emplace(name, read_value(type));
       continue;
@@ -188,12 +212,23 @@ std::map<std::string, StoredValue> ShareFile::read(const std::set<std::string>& 
     }
   }
   require_checksum("data");
-  file_.require_end();
+  sealed_ ? sealed_->require_end() : file_.require_end();
   return values;
 }
 
+void ShareFile::require_party(std::int64_t found, Party wanted) const {
+  if (found == wanted.number()) return;
+  throw InputError(fmt::format(
+      "{} holds the shares of party {}, not of party {}; give each party its own file and no other",
+      path(), found, wanted.number()));
+}
+
+void ShareFile::require(std::uint64_t size) const {
+  sealed_ ? sealed_->require(size) : file_.require(size);
+}
+
 void ShareFile::read_summed(std::span<std::byte> into) {
-  file_.read(into);
+  sealed_ ? sealed_->read(into) : file_.read(into);
   digest_->add(into);
 }
 

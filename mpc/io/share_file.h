@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <memory>
 #include <set>
@@ -11,6 +12,7 @@
 #include "mpc/core/digest.h"
 #include "mpc/core/shares.h"
 #include "mpc/io/binary_file.h"
+#include "mpc/io/sealing.h"
 #include "tercet/files.h"
 #include "tercet/party.h"
 
@@ -32,16 +34,20 @@ struct ShareHeader {
   std::vector<Entry> entries{};
 };
 
-/// Writes the file atomically, with one value for each entry.
+/// Gives a party's store key when a file needs it, or throws InputError. Empty if there is none.
+using KeyReader = std::function<StoreKey()>;
+
+/// Writes the file atomically, with one value for each entry, and sealed if there is a `key`.
 void write_share_file(const std::string& path, const ShareHeader& header,
-                      std::span<const StoredValue> values);
+                      std::span<const StoredValue> values, const KeyReader& key = {});
 
 class RunningDigest;
+class SealedReader;
 
 class ShareFile {
  public:
   /// Reads and checks the header. Throws InputError, naming the file, unless it is `party`'s.
-  ShareFile(const std::string& path, Party party);
+  ShareFile(const std::string& path, Party party, const KeyReader& key = {});
   ~ShareFile();
 
   const std::string& path() const { return file_.path(); }
@@ -51,11 +57,15 @@ class ShareFile {
   std::map<std::string, StoredValue> read(const std::set<std::string>& names);
 
  private:
+  void require_party(std::int64_t found, Party wanted) const;
+  void require(std::uint64_t size) const;
   void read_summed(std::span<std::byte> into);
   void require_checksum(std::string_view part);
   StoredValue read_value(const Type& type);
 
   BinaryFile file_;
+  /// Unset unless the file is sealed.
+  std::unique_ptr<SealedReader> sealed_;
   std::unique_ptr<RunningDigest> digest_;
   ShareHeader header_;
 };

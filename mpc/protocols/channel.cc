@@ -9,6 +9,17 @@
 namespace mpc {
 namespace {
 
+Buffer<u64> uniform_permutation(RandomStream& stream, std::size_t count) {
+  const Buffer<u64> order = stream.words<u64>(count);
+  for (u64 i = 0; i < count; ++i) {
+    u64 word = order[i];
+    while (word - word % (i + 1) > ~i) word = stream.words<u64>(1)[0];
+    order[i] = i;
+    std::swap(order[i], order[word % (i + 1)]);
+  }
+  return order;
+}
+
 template <Word W>
 Buffer<W> expect_words(Mailbox& mailbox, Party from, std::size_t count, int bits) {
   const Buffer<W> words(count);
@@ -166,16 +177,19 @@ BitPlanes Channel::open(const SplitBits& x) const {
 // Fisher-Yates. A word from the last, incomplete run of i + 1 is drawn again.
 Buffer<u64> Channel::permutation_unknown_to(Role role, std::size_t count) const {
   if (role == this->role()) return {};
-  RandomStream& stream = unknown_to(party_of(role));
-  const Buffer<u64> order = stream.words<u64>(count);
-  for (u64 i = 0; i < count; ++i) {
-    u64 word = order[i];
-    while (word - word % (i + 1) > ~i) word = stream.words<u64>(1)[0];
-    order[i] = i;
-    std::swap(order[i], order[word % (i + 1)]);
-  }
-  return order;
+  return uniform_permutation(unknown_to(party_of(role)), count);
 }
+
+Buffer<u64> Channel::permutation_unknown_to(Role role, std::size_t count,
+                                            const Replicated<u64>& key) const {
+  if (role == this->role()) return {};
+  const Buffer<u64>& words = party_of(role) == self().next() ? key.first : key.second;
+  StreamKey shared{};
+  std::ranges::copy(std::as_bytes(words.span()).first(shared.size()), shared.begin());
+  return uniform_permutation(*aes_stream(shared), count);
+}
+
+void Channel::choose_dealer(Party dealer) const { strand_->dealer = dealer; }
 
 template <Word W>
 Buffer<W> Channel::coin(std::size_t count) const {

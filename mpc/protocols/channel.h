@@ -55,6 +55,12 @@ class Channel {
 
   /// A uniform permutation of `count` that the other two parties know, and nothing at `role`.
   Buffer<u64> permutation_unknown_to(Role role, std::size_t count) const;
+  /// The same from `key`, two words of which each component is a key of the two that hold it.
+  Buffer<u64> permutation_unknown_to(Role role, std::size_t count,
+                                     const Replicated<u64>& key) const;
+
+  /// Gives the roles out anew. A task may do so before its first message.
+  void choose_dealer(Party dealer) const;
 
   /// Random words that all three parties know.
   template <Word W>

@@ -31,6 +31,13 @@ HiddenPermutation::HiddenPermutation(Channel channel, std::size_t count) : rows(
     factors[index_of(role)] = channel.permutation_unknown_to(role, count);
 }
 
+HiddenPermutation::HiddenPermutation(Channel channel, std::size_t count, const Replicated<u64>& key)
+    : rows(count) {
+  channel.choose_dealer(0);
+  for (const Role role : {Role::dealer, Role::a, Role::b})
+    factors[index_of(role)] = channel.permutation_unknown_to(role, count, key);
+}
+
 // Two parties hold x as a sum, and both apply the factor that they know. Then one of them hands its
 // summand to the third party, less a pad that the other adds to its own. The three factors are
 // unknown to `first`, A and `last`, in that order.

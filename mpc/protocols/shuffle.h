@@ -15,6 +15,8 @@ namespace mpc {
 /// role. It depends on who deals, so it never leaves the task that drew it.
 struct HiddenPermutation {
   HiddenPermutation(Channel channel, std::size_t count);
+  /// The same one for the same `key`, in any task and run. It makes party 0 the task's dealer.
+  HiddenPermutation(Channel channel, std::size_t count, const Replicated<u64>& key);
 
   std::size_t rows;
   /// By the role that lacks it, and empty there.

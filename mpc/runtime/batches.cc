@@ -7,7 +7,9 @@
 #include <utility>
 
 #include "mpc/ops/typing.h"
+#include "mpc/runtime/batch_order.h"
 #include "mpc/runtime/session_impl.h"
+#include "tercet/draws.h"
 #include "tercet/error.h"
 #include "tercet/nn.h"
 #include "tercet/session.h"
@@ -43,8 +45,8 @@ Batches::Batches(Session& session, std::vector<Tensor> data, std::int64_t batch_
   StateTable& states = session.impl().states();
   // Otherwise every step would compute all of its rows again.
   data_ = states.keep(std::move(data));
-  full_name_ = states.name_for_rows();
-  short_name_ = states.name_for_rows();
+  full_name_ = states.batch_rows().new_name();
+  short_name_ = states.batch_rows().new_name();
 }
 
 std::int64_t Batches::size() const {
@@ -56,9 +58,9 @@ Batches::Iterator Batches::begin() {
   if (options_.shuffle) {
     const RevealOptions everyone{.to = {all_parties.begin(), all_parties.end()}};
     const Program draw =
-        Program("batches/order").reveal("keys", uniform({std::ssize(order_)}, {0, 1}), everyone);
-    const std::vector<double> keys = session_->run(draw).at("keys").values();
-    std::ranges::stable_sort(order_, {}, [&](std::int64_t row) { return keys[row]; });
+        Program(std::string(batch_order_program))
+            .reveal("keys", uniform_each_run({std::ssize(order_)}, {0, 1}), everyone);
+    order_ = batch_order(session_->run(draw).at("keys").values());
   }
   select(0);
   return Iterator(*this);
@@ -70,7 +72,12 @@ Batches::Iterator& Batches::Iterator::operator++() {
 }
 
 void Batches::select(std::int64_t index) {
-  if (index >= size()) return;
+  BatchRows& batch_rows = session_->impl().states().batch_rows();
+  if (index >= size()) {
+    batch_rows.leave(*full_name_);
+    batch_rows.leave(*short_name_);
+    return;
+  }
   const std::int64_t count = std::min(batch_size_, std::ssize(order_) - index * batch_size_);
   const Bounds all(0, static_cast<double>(order_.size() - 1));
   const Tensor rows = public_input(count == batch_size_ ? *full_name_ : *short_name_, {count},
@@ -79,6 +86,7 @@ void Batches::select(std::int64_t index) {
   current_ = {{}, Ints(first, first + count)};
   for (const Tensor& tensor : data_) current_.tensors.push_back(take(tensor, rows));
   session_->feed(rows, current_.rows);
+  batch_rows.enter(rows, count == batch_size_ ? *short_name_ : *full_name_);
 }
 
 }  // namespace mpc

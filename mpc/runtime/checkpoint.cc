@@ -18,6 +18,7 @@
 #include "mpc/io/atomic_file.h"
 #include "mpc/protocols/sharing.h"
 #include "mpc/runtime/handshake.h"
+#include "mpc/runtime/summary.h"
 #include "tercet/error.h"
 
 // A party writes a save as its pending file, and renames that over its confirmed file only once all
@@ -46,11 +47,11 @@ std::vector<std::string> summarize(const CheckpointRequest& request) {
   const std::string verb = saves ? "saves" : "loads";
   std::vector<std::string> lines{verb + " a checkpoint"};
   for (const auto& [name, state, type] : request.entries) {
-    lines.push_back(fmt::format("{} '{}' (state '{}', {})", verb, name, state, to_string(type)));
+    lines.push_back(fmt::format("{} '{}' (state '{}', {})", verb, name, state, outline_of(type)));
   }
   lines.push_back(verb + " nothing more");
   for (const auto& [key, value] : request.metadata) {
-    lines.push_back(fmt::format("saves the metadata '{}' = '{}'", key, value));
+    lines.push_back(fmt::format("saves the metadata '{}'", key));
   }
   lines.emplace_back("has no more metadata");
   return lines;
@@ -63,6 +64,8 @@ class Steps {
       : transport_(transport), request_(request) {
     Hasher hasher("tercet.v1 checkpoint");
     for (const std::string& line : summarize(request)) hasher.text(line);
+    for (const CheckpointRequest::Entry& entry : request.entries) hasher.type(entry.type);
+    for (const auto& [key, value] : request.metadata) hasher.text(value);
     digest_ = hasher.finish();
   }
 
@@ -78,7 +81,8 @@ class Steps {
       failure = "it ran out of memory; work on smaller tensors";
     }
     Intent intent{digest_, std::vector<std::byte>(sizeof(Notice) + failure.size()),
-                  [this] { return summarize(request_); }};
+                  [this] { return summarize(request_); },
+                  [] { return "the text of the metadata, or a state's bounds or fraction bits"; }};
     std::memcpy(intent.notice.data(), &notice, sizeof(Notice));
     std::ranges::copy(std::as_bytes(std::span(failure)), intent.notice.begin() + sizeof(Notice));
 
@@ -128,18 +132,19 @@ void require_folder_name(const std::string& folder) {
 }
 
 // Opens `path` into `file` if it exists, and returns the id of its save.
-Digest open_save(const fs::path& path, Party self, std::optional<ShareFile>& file) {
+Digest open_save(const fs::path& path, Party self, const KeyReader& key,
+                 std::optional<ShareFile>& file) {
   std::error_code error;
   if (!exists(fs::symlink_status(path, error)) && error == std::errc::no_such_file_or_directory) {
     return no_save;
   }
-  return file.emplace(path, self).header().save_id;
+  return file.emplace(path, self, key).header().save_id;
 }
 
 // A save replaces a file that cannot be loaded.
-Digest usable_save(const fs::path& path, Party self) {
+Digest usable_save(const fs::path& path, Party self, const KeyReader& key) {
   try {
-    return ShareFile(path, self).header().save_id;
+    return ShareFile(path, self, key).header().save_id;
   } catch (const InputError&) {
     return no_save;
   }
@@ -249,15 +254,16 @@ Digest public_digest(const LoadedCheckpoint& loaded) {
 }  // namespace
 
 void save_checkpoint(Transport& transport, const CheckpointRequest& request,
-                     std::span<const StoredValue> values) {
+                     std::span<const StoredValue> values, const KeyReader& key) {
   const Party self = transport.self();
   const Paths paths(request.folder, self);
   Steps steps(transport, request);
   std::optional<WriteLock> lock;
   const Notices held = steps.run([&](Notice& notice) {
     require_folder_name(request.folder);
+    if (key) key();  // Without it, good files would be taken for ones to replace.
     lock.emplace(paths.lock);
-    notice = {usable_save(paths.confirmed, self), usable_save(paths.pending, self)};
+    notice = {usable_save(paths.confirmed, self, key), usable_save(paths.pending, self, key)};
     aes_stream(random_key())->fill(notice.extra);
   });
 
@@ -273,7 +279,7 @@ void save_checkpoint(Transport& transport, const CheckpointRequest& request,
       if (holders(held, held[self.number()].pending) == 3) {
         rename_durably(paths.pending, paths.confirmed);
       }
-      write_share_file(paths.pending, header, masked(values, self, held));
+      write_share_file(paths.pending, header, masked(values, self, held), key);
       written = true;
     });
   } catch (const InputError&) {
@@ -289,7 +295,8 @@ void save_checkpoint(Transport& transport, const CheckpointRequest& request,
 }
 
 std::optional<LoadedCheckpoint> load_checkpoint(Transport& transport,
-                                                const CheckpointRequest& request) {
+                                                const CheckpointRequest& request,
+                                                const KeyReader& key) {
   const Party self = transport.self();
   const Paths paths(request.folder, self);
   Steps steps(transport, request);
@@ -297,8 +304,8 @@ std::optional<LoadedCheckpoint> load_checkpoint(Transport& transport,
   std::optional<ShareFile> confirmed;
   const Notices held = steps.run([&](Notice& notice) {
     require_folder_name(request.folder);
-    notice.pending = open_save(paths.pending, self, pending);
-    notice.confirmed = open_save(paths.confirmed, self, confirmed);
+    notice.pending = open_save(paths.pending, self, key, pending);
+    notice.confirmed = open_save(paths.confirmed, self, key, confirmed);
   });
 
   // Without a common save, a confirmed one shows that a file was lost or swapped, not never

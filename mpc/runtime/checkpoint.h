@@ -12,9 +12,9 @@
 // same InputError at all three, and leaves the transport usable.
 namespace mpc {
 
-/// Saves one value for each entry of `request`.
+/// Saves one value for each entry of `request`, sealed if there is a `key`.
 void save_checkpoint(Transport& transport, const CheckpointRequest& request,
-                     std::span<const StoredValue> values);
+                     std::span<const StoredValue> values, const KeyReader& key);
 
 struct LoadedCheckpoint {
   Metadata metadata;
@@ -24,6 +24,7 @@ struct LoadedCheckpoint {
 
 /// The newest checkpoint that all three hold, or none if no save was ever completed.
 std::optional<LoadedCheckpoint> load_checkpoint(Transport& transport,
-                                                const CheckpointRequest& request);
+                                                const CheckpointRequest& request,
+                                                const KeyReader& key);
 
 }  // namespace mpc

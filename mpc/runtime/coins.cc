@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "mpc/graph/op_def.h"
+#include "mpc/ops/draws.h"
 
 namespace mpc {
 namespace {
@@ -29,10 +30,23 @@ bool has_coins(const Graph& graph) {
   });
 }
 
-Coins draw_coins(const Graph& graph, RandomStream& stream) {
+bool has_kept_draws(const Graph& graph) {
+  return std::ranges::any_of(graph.nodes(),
+                             [](const Tensor& tensor) { return draw_of(*tensor.node()) != 0; });
+}
+
+StreamKey key_of_draw(std::span<const std::byte> lasting, const Node& node) {
+  return key_from(
+      Hasher("tercet.v1 kept draw").bytes(lasting).integer(draw_of(node)).type(node.type).finish());
+}
+
+Coins draw_coins(const Graph& graph, RandomStream& stream, std::span<const std::byte> lasting) {
   Coins coins;
   for (const Tensor& tensor : graph.nodes()) {
-    if (is_coin(tensor)) coins.emplace(graph.index(tensor), draw_uniform(stream, tensor.type()));
+    if (!is_coin(tensor)) continue;
+    const std::unique_ptr<RandomStream> own =
+        draw_of(*tensor.node()) != 0 ? aes_stream(key_of_draw(lasting, *tensor.node())) : nullptr;
+    coins.emplace(graph.index(tensor), draw_uniform(own ? *own : stream, tensor.type()));
   }
   return coins;
 }

@@ -17,6 +17,8 @@
 #include "mpc/runtime/executor.h"
 #include "mpc/runtime/handshake.h"
 #include "mpc/runtime/inputs.h"
+#include "mpc/runtime/lasting_keys.h"
+#include "mpc/runtime/memory_room.h"
 #include "mpc/runtime/planner/plan_cache.h"
 #include "mpc/runtime/state_table.h"
 #include "mpc/runtime/summary.h"
@@ -25,7 +27,10 @@
 namespace mpc {
 namespace {
 
-// A limit that planning meets. Others may be met at one party alone.
+// The whole notice of a party that has too little memory for a run. No input has this status.
+constexpr std::byte lacks_memory{0xFF};
+
+// A limit that all three meet before a run starts. Others may be met at one party alone.
 class UnplannableError : public LimitError {
  public:
   using LimitError::LimitError;
@@ -68,6 +73,12 @@ class Engine::Impl {
   Inputs& inputs() { return inputs_; }
   std::map<std::string, Held>& states() { return states_; }
 
+  std::int64_t memory() const {
+    std::int64_t bytes = inputs_.memory();
+    for (const auto& [name, held] : states_) bytes += memory_of(held.type);
+    return bytes;
+  }
+
   RunReport run(Transport& transport, const RunRequest& request) {
     const BufferPool::Scope scope(options_.pool);
     const Workers workers(options_.threads);
@@ -101,10 +112,11 @@ class Engine::Impl {
       std::vector<StoredValue> values;
       values.reserve(request.entries.size());
       for (const auto& entry : request.entries) values.push_back(state_value(entry.state));
-      save_checkpoint(transport, request, values);
+      save_checkpoint(transport, request, values, options_.store_key);
       return std::nullopt;
     }
-    const std::optional<LoadedCheckpoint> loaded = load_checkpoint(transport, request);
+    const std::optional<LoadedCheckpoint> loaded =
+        load_checkpoint(transport, request, options_.store_key);
     if (!loaded) return std::nullopt;
     for (std::size_t i = 0; i < request.entries.size(); ++i) {
       const CheckpointRequest::Entry& entry = request.entries[i];
@@ -149,17 +161,20 @@ class Engine::Impl {
       const Node* loaded = step.loads ? graph.nodes()[step.node.value()].node().get() : nullptr;
       if (loaded != nullptr && loaded->op->source == Source::state) state_value(loaded->name);
     }
-    const Agreement agreement = agree(transport, *options_.entropy, intent(graph, *plan));
+    const Agreement agreement = agree_to_run(transport, graph, *plan);
     Inputs::require_fed(graph, agreement.notices, transport);
     Streams streams{options_.open_stream(agreement.with_next),
                     options_.open_stream(agreement.with_previous),
                     options_.open_stream(agreement.coin)};
     const std::unique_ptr<RandomStream> coin = streams.coin->fork();
-    const Coins coins =
-        request.draws ? draw_coins(graph, *aes_stream(*request.draws)) : draw_coins(graph, *coin);
+    const std::optional<LastingKeys> lasting = lasting_keys(request, streams);
+    const std::unique_ptr<RandomStream> draws =
+        request.draws ? aes_stream(*request.draws) : nullptr;
+    const Coins coins = draw_coins(graph, draws ? *draws : *coin,
+                                   lasting ? lasting->coin() : std::span<const std::byte>());
     Executor executor(
-        *plan, {self_, coin.get()}, [&](std::size_t node) { return load(graph, node, coins); },
-        meter);
+        *plan, {self_, coin.get()},
+        [&](std::size_t node) { return load(graph, node, coins, lasting); }, meter);
     Scheduler scheduler(transport, std::move(streams), meter);
     executor.run_clear();
     if (meter != nullptr) meter->switch_to(accounts.sharing);
@@ -175,6 +190,7 @@ class Engine::Impl {
     report.rounds += handshake_rounds + scheduler.rounds();
     if (verdict == 0) {
       collect(graph.program(), *plan, executor, report);
+      if (lasting) states_.insert_or_assign(LastingKeys::state_name, lasting->held());
     } else if (!plan->guarded) {
       throw RangeError(plan->complaints.at(plan->complaints.size() - verdict));
     }
@@ -196,11 +212,53 @@ class Engine::Impl {
       if (!input.type().secret) hasher.bytes(inputs_.public_digest(*input.node()));
     }
     return {hasher.finish(), inputs_.notice(graph),
-            [this, &graph] { return summarize(graph, inputs_); }};
+            [this, &graph] { return summarize(graph, inputs_); },
+            [&graph] { return left_out_of_summary(graph); }};
   }
 
-  Value load(const Graph& graph, std::size_t position, const Coins& coins) const {
+  // Why this party cannot hold the run, if it cannot.
+  std::optional<std::string> shortage(const Transport& transport, const Graph& graph,
+                                      const Plan& plan) const try {
+    const std::optional<std::int64_t> need =
+        excess_need(graph, plan, memory(), options_.neighbours, transport.in_flight());
+    if (!need) return std::nullopt;
+    return fmt::format(
+        "program '{}' needs about {} of memory at each party, and {} can have {}: work in batches",
+        graph.program().name(), memory_text(*need), transport.describe(self_),
+        memory_text(memory_room(options_.neighbours)));
+  } catch (const LimitError& error) {
+    return error.what();
+  }
+
+  // The handshake, in which a party can also say that it has too little memory.
+  Agreement agree_to_run(Transport& transport, const Graph& graph, const Plan& plan) const {
+    Intent own = intent(graph, plan);
+    const std::optional<std::string> lack = shortage(transport, graph, plan);
+    if (lack) own.notice = {lacks_memory};
+    const Agreement agreement = agree(transport, *options_.entropy, own);
+    if (lack) throw UnplannableError(*lack);
+    for (const Party party : all_parties) {
+      if (agreement.notices[party.number()] != std::vector{lacks_memory}) continue;
+      throw UnplannableError(
+          fmt::format("program '{}' needs more memory than {} can have: work in batches",
+                      graph.program().name(), transport.describe(party)));
+    }
+    return agreement;
+  }
+
+  // The first run that needs them makes them.
+  std::optional<LastingKeys> lasting_keys(const RunRequest& request, const Streams& streams) const {
+    if (!has_kept_draws(*request.graph)) return std::nullopt;
+    if (const auto found = states_.find(LastingKeys::state_name); found != states_.end()) {
+      if (std::optional<LastingKeys> keys = LastingKeys::from(found->second)) return keys;
+    }
+    return LastingKeys(streams, request.draws);
+  }
+
+  Value load(const Graph& graph, std::size_t position, const Coins& coins,
+             const std::optional<LastingKeys>& lasting) const {
     const Node& node = *graph.nodes()[position].node();
+    if (node.op->source == Source::hidden_ranks) return lasting.value().order_key(node);
     if (node.op->source == Source::coin) return coins.at(position);
     if (node.op->source == Source::input) return inputs_.load(node);
     return std::visit([](const auto& value) { return Value(value); }, state_value(node.name));
@@ -264,11 +322,7 @@ std::map<std::string, Held> Engine::states() const { return impl_->states(); }
 
 void Engine::set_state(const std::string& name, const Held& held) { impl_->states()[name] = held; }
 
-std::int64_t Engine::memory() const {
-  std::int64_t bytes = impl_->inputs().memory();
-  for (const auto& [name, held] : impl_->states()) bytes += memory_of(held.type);
-  return bytes;
-}
+std::int64_t Engine::memory() const { return impl_->memory(); }
 
 RunReport Engine::run(Transport& transport, const RunRequest& request) {
   return ending_peers_on_failure(transport, [&] { return impl_->run(transport, request); });

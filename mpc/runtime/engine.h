@@ -11,6 +11,7 @@
 #include "mpc/core/workers.h"
 #include "mpc/io/share_file.h"
 #include "mpc/network/transport.h"
+#include "mpc/runtime/neighbours.h"
 #include "mpc/runtime/parties.h"
 
 namespace mpc {
@@ -24,6 +25,10 @@ struct EngineOptions {
   std::shared_ptr<BufferPool> pool = std::make_shared<BufferPool>();
   /// Changes no result. The default suits three parties on one host.
   int threads = threads_for(3);
+  /// The parties with which this one shares the memory of its host.
+  Neighbours neighbours{};
+  /// Seals this party's share files. Without one they are not encrypted.
+  KeyReader store_key{};
 };
 
 /// What one party holds of a tensor.
@@ -53,8 +58,8 @@ class Engine {
   std::int64_t memory() const;
 
   /// Runs in step with the other two engines. A refusal that all three reach alike
-  /// (other programs, an input not fed, a value that does not fit) leaves `transport` usable. Any
-  /// other failure aborts it. Neither changes a state.
+  /// (other programs, an input not fed, a value that does not fit, too little memory) leaves
+  /// `transport` usable. Any other failure aborts it. Neither changes a state.
   RunReport run(Transport& transport, const RunRequest& request);
 
   /// Saves or loads in step with the other two, as `Parties::checkpoint` does. A failure with a

@@ -89,8 +89,8 @@ std::vector<std::string> split_lines(std::span<const std::byte> bytes) {
   const auto [my_line, their_line] = std::ranges::mismatch(mine, theirs);
   if (my_line == mine.end() || their_line == theirs.end()) {
     throw Disagreement(fmt::format(
-        "{} and {} plan the same program differently: run one version of Tercet at all three",
-        transport.describe(self), transport.describe(other)));
+        "the parties differ: {} and {} have the same names and shapes, but differ in {}",
+        transport.describe(self), transport.describe(other), intent.left_out()));
   }
   throw Disagreement(fmt::format(
       "the parties differ: {} {}, but {} {}. All three must make the same calls in the same order",

@@ -28,8 +28,11 @@ struct Intent {
   Digest digest;
   /// Public facts that only this party has, for the other two.
   std::vector<std::byte> notice;
-  /// What the digest stands for, a line for each public fact. Asked for only to name a difference.
+  /// What the digest stands for, a line for each fact. Asked for only to name a difference, and
+  /// then sent to the other two, so it holds names and shapes and no value.
   std::function<std::vector<std::string>()> summary;
+  /// What else the digest covers, in words that can follow "differ in". It is never sent.
+  std::function<std::string()> left_out = [] { return "their version of Tercet"; };
 };
 
 struct Agreement {

@@ -1,5 +1,8 @@
 #include "mpc/network/join.h"
 
+#include <algorithm>
+#include <utility>
+
 #include "mpc/runtime/joined_party.h"
 #include "mpc/runtime/session_impl.h"
 
@@ -7,8 +10,15 @@ namespace mpc {
 
 Session Session::join(const std::string& party_toml) {
   const PartyConfig config = load_party_config(party_toml);
-  return Session(std::make_unique<Impl>(std::make_unique<JoinedParty>(
-      join_cluster(config), EngineOptions{.threads = config.threads})));
+  const auto shares_host = [&](Party party) {
+    return config.cluster[party].address.host == config.cluster[config.self].address.host;
+  };
+  EngineOptions options{
+      .threads = config.threads,
+      .neighbours = {.on_host = static_cast<int>(std::ranges::count_if(all_parties, shares_host))},
+      .store_key = [config] { return read_store_key(config); }};
+  return Session(std::make_unique<Impl>(
+      std::make_unique<JoinedParty>(join_cluster(config), std::move(options))));
 }
 
 }  // namespace mpc

@@ -2,8 +2,10 @@
 
 #include <fmt/format.h>
 
+#include <tuple>
 #include <utility>
 
+#include "mpc/core/forking.h"
 #include "mpc/graph/op_def.h"
 #include "mpc/graph/source.h"
 #include "mpc/runtime/session_impl.h"
@@ -47,11 +49,21 @@ void feed_from(Session& session, const Tensor& input, decltype(Feed::source) sou
 
 Session::Session(std::unique_ptr<Impl> impl) : impl_(std::move(impl)) {}
 Session::Session(Session&&) noexcept = default;
-Session& Session::operator=(Session&&) noexcept = default;
-Session::~Session() = default;
+
+Session& Session::operator=(Session&& other) noexcept {
+  Session taken(std::move(other));
+  impl_.swap(taken.impl_);
+  return *this;
+}
+
+// Ending a parent's session would write to its links, and wait for threads that only it has.
+Session::~Session() {
+  if (impl_ && impl_->is_inherited()) std::ignore = impl_.release();
+}
 
 Session::Impl& Session::impl() const {
   if (!impl_) throw InputError("this session has been moved from");
+  if (impl_->is_inherited()) refuse_after_fork("use its parent's session");
   return *impl_;
 }
 
@@ -110,20 +122,13 @@ void Session::feed(const Tensor& input, const File& file) {
 }
 
 Results Session::run(const Program& program, const RunOptions& options) {
-  for (const Output& output : program.outputs()) {
-    if (party() && output.to.empty()) {
-      throw InputError(
-          fmt::format("under join, say who learns '{}', such as {{.to = {{0}}}}", output.name));
-    }
-  }
-  StateTable& states = impl().states();
-  return impl().run(states.prepare(program),
-                    options.profile ? &states.optimized(program) : nullptr);
+  return impl().run(program, Occasion::run, options);
 }
 
 Array Session::reveal(const Tensor& value, const RevealOptions& options) {
   const std::string name = value.name().empty() ? "value" : value.name();
-  const Results results = run(Program("reveal").reveal(name, value, options));
+  const Results results =
+      impl().run(Program("reveal").reveal(name, value, options), Occasion::values);
   return results.has(name) ? results.at(name) : Array();
 }
 

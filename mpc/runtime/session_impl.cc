@@ -89,7 +89,14 @@ Results Session::Impl::run(std::shared_ptr<const Graph> graph, const Program* pr
   RunRequest request{std::move(graph), states_.take_unused(), profiled != nullptr};
   // Runs without coins take no key, so an extra reveal does not change what is drawn later.
   if (draws_ && has_coins(*request.graph)) draws_->fill(request.draws.emplace());
-  RunReport report = combine(*request.graph, parties_->run(request));
+  RunReport report;
+  try {
+    report = combine(*request.graph, parties_->run(request));
+  } catch (...) {
+    states_.conclude(false);
+    throw;
+  }
+  states_.conclude(true);
 
   const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
   const Cost cost{.seconds = elapsed.count(),
@@ -99,6 +106,19 @@ Results Session::Impl::run(std::shared_ptr<const Graph> graph, const Program* pr
   cost_ += cost;
   if (profiled == nullptr) return {std::move(report.opened), cost};
   return {std::move(report.opened), cost, profile_of(*profiled, report.profile, cost)};
+}
+
+Results Session::Impl::run(const Program& program, Occasion occasion, const RunOptions& options) {
+  for (const Output& output : program.outputs()) {
+    if (parties_->self() && output.to.empty()) {
+      throw InputError(
+          fmt::format("under join, say who learns '{}', such as {{.to = {{0}}}}", output.name));
+    }
+  }
+  const std::shared_ptr<const Graph> graph = states_.prepare(program, occasion);
+  if (!options.profile) return run(graph);
+  const Program optimized = states_.optimized(program);
+  return run(graph, &optimized);
 }
 
 }  // namespace mpc

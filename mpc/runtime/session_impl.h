@@ -1,5 +1,8 @@
 #pragma once
 
+#include <sys/types.h>
+#include <unistd.h>
+
 #include <memory>
 
 #include "mpc/runtime/parties.h"
@@ -29,6 +32,11 @@ class Session::Impl {
   /// Runs a graph at the parties, and puts together what they report. If it is to be profiled,
   /// `profiled` is the program that it came from, whose names the profile uses.
   Results run(std::shared_ptr<const Graph> graph, const Program* profiled = nullptr);
+  /// `Session::run`, or for `Occasion::values` a reveal of all the program's outputs.
+  Results run(const Program& program, Occasion occasion, const RunOptions& options = {});
+
+  /// Whether this process is a fork of the one that opened the session.
+  bool is_inherited() const { return getpid() != process_; }
 
   /// `Parties::publish` for one number.
   std::int64_t publish(const std::string& call, Party owner, std::int64_t number) {
@@ -40,6 +48,7 @@ class Session::Impl {
   std::unique_ptr<RandomStream> draws_;
   StateTable states_;
   Cost cost_;
+  pid_t process_ = getpid();
 };
 
 }  // namespace mpc

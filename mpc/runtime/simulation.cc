@@ -64,6 +64,7 @@ std::unique_ptr<RandomStream> simulated_draws(std::optional<std::uint64_t> seed)
 
 std::array<EngineOptions, 3> simulated_engines(const SimulateOptions& options) {
   std::array<EngineOptions, 3> engines;
+  for (EngineOptions& engine : engines) engine.neighbours = {.on_host = 3, .in_process = 3};
   if (!options.seed) return engines;
   const std::unique_ptr<RandomStream> root = seeded_stream("tercet.v1 simulation", *options.seed);
   for (EngineOptions& engine : engines) engine.entropy = root->fork();

@@ -2,36 +2,14 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-#include <string_view>
-
 #include "mpc/graph/source.h"
 #include "mpc/graph/walk.h"
 #include "mpc/ops/builtin.h"
+#include "mpc/ops/draws.h"
 #include "mpc/passes/pipeline.h"
 #include "tercet/error.h"
 
 namespace mpc {
-namespace {
-
-constexpr std::string_view rows_prefix = "batch/rows#";
-
-// Each batch has a node of its own under one name, whose value is that of the latest.
-void refuse_mixed_batches(const Program& program) {
-  std::set<std::string> seen;
-  for (const Tensor& tensor : topological_order(roots_of(program))) {
-    if (tensor.node()->op->source != Source::input || !tensor.name().starts_with(rows_prefix) ||
-        seen.insert(tensor.name()).second) {
-      continue;
-    }
-    throw InputError(fmt::format(
-        "program '{}' uses tensors of two batches, but only the latest batch has its rows: run or "
-        "reveal inside the loop, and keep a running total in an mpc::state",
-        program.name()));
-  }
-}
-
-}  // namespace
 
 Tensor named_state(const std::string& name, const Type& type) {
   return apply(ops::state(), {}, {{"type", type}}, name);
@@ -57,16 +35,49 @@ void StateTable::forget_ended_programs() {
   std::erase_if(prepared_, [](const auto& entry) { return entry.first.expired(); });
 }
 
-const StateTable::Prepared& StateTable::entry_for(const Program& program) {
+void StateTable::require_batches(const Program& program, const std::vector<Tensor>& rows,
+                                 Occasion occasion) const {
+  for (const Tensor& each : rows) {
+    occasion == Occasion::run ? batch_rows_.require_served(each, program)
+                              : batch_rows_.require_held(each);
+  }
+}
+
+std::shared_ptr<const Graph> StateTable::prepare(const Program& program, Occasion occasion) try {
   forget_ended_programs();
   if (const auto found = prepared_.find(program.revision_); found != prepared_.end()) {
-    return found->second;
+    require_batches(program, found->second.batch_rows, occasion);
+    return found->second.graph;
   }
-  refuse_mixed_batches(program);
+  const std::vector<Tensor> nodes = topological_order(roots_of(program));
+  const std::vector<Tensor> rows = BatchRows::among(nodes, program);
+  require_batches(program, rows, occasion);
   const Program optimized = Pipeline::run(program).program;
-  const auto graph = std::make_shared<const Graph>(
-      replace_sources(optimized, [this](const Tensor& source) { return bind(source); }));
-  return prepared_.emplace(program.revision_, Prepared{optimized, graph}).first->second;
+  // The states' own runs go first, since what is noted of the draws stands or falls with this one.
+  for (const Tensor& tensor : topological_order(roots_of(optimized))) bind(tensor);
+  draws_.note_uses(program, nodes, occasion);
+  const auto graph =
+      std::make_shared<const Graph>(replace_sources(optimized, [&](const Tensor& source) {
+        return is_unbound_draw(*source.node()) ? draws_.bind(source, occasion) : bind(source);
+      }));
+  prepared_.emplace(program.revision_, Prepared{optimized, graph, rows});
+  return graph;
+} catch (...) {
+  conclude(false);
+  throw;
+}
+
+void StateTable::conclude(bool succeeded) {
+  if (succeeded) {
+    draws_.commit();
+  } else if (draws_.roll_back()) {
+    prepared_.clear();
+  }
+}
+
+void StateTable::initialize_sources_of(const Tensor& value) {
+  const Program optimized = Pipeline::run(Program("").reveal("", value)).program;
+  for (const Tensor& tensor : topological_order(roots_of(optimized))) bind(tensor);
 }
 
 Tensor StateTable::bind(const Tensor& source) {
@@ -76,7 +87,8 @@ Tensor StateTable::bind(const Tensor& source) {
 
   if (!is_anonymous(node)) {
     if (!initialized_.contains(node.name)) {
-      run_(prepare(initializer(named_state(node.name, node.type), node.inputs[0])));
+      run_(prepare(initializer(named_state(node.name, node.type), node.inputs[0]),
+                   Occasion::values));
       initialized_.insert(node.name);
     }
     return named_state(node.name, node.type);
@@ -85,7 +97,7 @@ Tensor StateTable::bind(const Tensor& source) {
     if (node.inputs.empty()) {
       throw InputError("a tensor was shared in another session: share its values in this one");
     }
-    prepare(Program("").reveal("", node.inputs[0]));  // The states that it starts from go first.
+    initialize_sources_of(node.inputs[0]);  // They take their numbers first.
     initialize_anonymous(source, node.inputs[0]);
   }
   return named_state(anonymous_.at(source.node()), node.type);
@@ -93,7 +105,7 @@ Tensor StateTable::bind(const Tensor& source) {
 
 void StateTable::initialize_anonymous(const Tensor& state, const Tensor& value) {
   const std::string name = next_name(state.name());
-  run_(prepare(initializer(named_state(name, state.type()), value)));
+  run_(prepare(initializer(named_state(name, state.type()), value), Occasion::values));
   ++names_given_;
   anonymous_.emplace(state.node(), name);
 }
@@ -110,7 +122,7 @@ std::vector<Tensor> StateTable::keep(std::vector<Tensor> values) {
   std::vector<Tensor> kept;
   for (Tensor& value : values) {
     if (value.node()->op->source != Source::none) continue;
-    prepare(Program("").reveal("", value));  // The states that it starts from go first.
+    initialize_sources_of(value);  // They take their numbers first.
     computed.push_back(value);
     value = apply(ops::state(), {}, {{"type", value.type()}, {"anonymous", true}}, "kept");
     kept.push_back(value);
@@ -120,7 +132,7 @@ std::vector<Tensor> StateTable::keep(std::vector<Tensor> values) {
     Program program("initialise " + names[0]);
     for (std::size_t i = 0; i < names.size(); ++i)
       program.update(named_state(names[i], kept[i].type()), computed[i]);
-    run_(prepare(program));
+    run_(prepare(program, Occasion::values));
   });
   return values;
 }
@@ -145,15 +157,6 @@ void StateTable::assign(const std::vector<Tensor>& states,
   for (const Tensor& state : states) {
     if (!is_anonymous(*state.node())) initialized_.insert(state.name());
   }
-}
-
-std::shared_ptr<const std::string> StateTable::name_for_rows() {
-  auto free = std::ranges::find_if(rows_names_, [](const auto& name) { return name.expired(); });
-  if (free == rows_names_.end()) free = rows_names_.emplace(free);
-  auto name = std::make_shared<const std::string>(
-      fmt::format("{}{}", rows_prefix, free - rows_names_.begin() + 1));
-  *free = name;
-  return name;
 }
 
 std::vector<std::string> StateTable::take_unused() {

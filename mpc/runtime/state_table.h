@@ -9,6 +9,8 @@
 #include <vector>
 
 #include "mpc/graph/graph.h"
+#include "mpc/runtime/batch_rows.h"
+#include "mpc/runtime/draw_table.h"
 
 namespace mpc {
 
@@ -29,10 +31,14 @@ class StateTable {
 
   /// The graph of `program` as the passes leave it, after giving each new state that it uses its
   /// initial value.
-  std::shared_ptr<const Graph> prepare(const Program& program) { return entry_for(program).graph; }
-  /// That graph node for node, but with the states as the user named them. It lasts until `program`
-  /// changes or ends.
-  const Program& optimized(const Program& program) { return entry_for(program).optimized; }
+  std::shared_ptr<const Graph> prepare(const Program& program, Occasion occasion = Occasion::run);
+  /// Must follow each run, and says how it went.
+  void conclude(bool succeeded);
+  /// That graph node for node, but with the states as the user named them. `program` must have
+  /// been prepared.
+  Program optimized(const Program& program) const {
+    return prepared_.at(program.revision_).optimized;
+  }
 
   /// Stores a secret for as long as the tensor returned is in use. make_input(name) gives
   /// an input of that name which has been fed.
@@ -50,9 +56,7 @@ class StateTable {
   void assign(const std::vector<Tensor>& states,
               const std::function<void(const std::vector<std::string>&)>& set);
 
-  /// A name for the rows of a batch, the same at every party. It is free again once the pointer is
-  /// gone, so that the next epoch's batches give the same programs.
-  std::shared_ptr<const std::string> name_for_rows();
+  BatchRows& batch_rows() { return batch_rows_; }
 
   /// The names that nothing refers to any more. Each is returned once.
   std::vector<std::string> take_unused();
@@ -64,10 +68,13 @@ class StateTable {
   struct Prepared {
     Program optimized;
     std::shared_ptr<const Graph> graph;
+    std::vector<Tensor> batch_rows;
   };
 
   void forget_ended_programs();
-  const Prepared& entry_for(const Program& program);
+  void require_batches(const Program& program, const std::vector<Tensor>& rows,
+                       Occasion occasion) const;
+  void initialize_sources_of(const Tensor& value);
   std::string next_name(const std::string& label) const;
   Tensor bind(const Tensor& source);
   void initialize_anonymous(const Tensor& state, const Tensor& value);
@@ -75,7 +82,8 @@ class StateTable {
   std::function<void(std::shared_ptr<const Graph>)> run_;
   WeakMap<Node, std::string> anonymous_;
   std::size_t names_given_ = 0;
-  std::vector<std::weak_ptr<const std::string>> rows_names_;
+  BatchRows batch_rows_;
+  DrawTable draws_;
   std::set<std::string> initialized_;
   /// By the program's revision.
   WeakMap<void, Prepared> prepared_;

@@ -2,13 +2,11 @@
 
 #include <fmt/format.h>
 
-#include "mpc/core/hex.h"
+#include "mpc/core/plain_text.h"
 #include "mpc/graph/source.h"
 
 namespace mpc {
 namespace {
-
-std::string fingerprint(const Digest& digest) { return to_hex(std::span(digest).first(4)); }
 
 std::string recipients_of(const Output& output) {
   Ints numbers;
@@ -20,24 +18,14 @@ std::string supplier(const Node& input, const Inputs& inputs) {
   if (const std::optional<Party> owner = owner_of(input)) {
     return fmt::format("from party {}", owner->number());
   }
-  const Digest digest = inputs.public_digest(input);
-  return digest == Digest{} ? "without having fed it"
-                            : "with values of digest " + fingerprint(digest);
-}
-
-std::string settings(const Node& node) {
-  std::string text;
-  for (const auto& [key, value] : node.attributes) {
-    if (const auto* real = std::get_if<double>(&value)) text += fmt::format(", {} {}", key, *real);
-    if (const auto* integer = std::get_if<std::int64_t>(&value))
-      text += fmt::format(", {} {}", key, *integer);
-    if (const auto* list = std::get_if<Ints>(&value))
-      text += fmt::format(", {} {}", key, to_string(*list));
-  }
-  return text;
+  return inputs.public_digest(input) == Digest{} ? "without having fed it" : "having fed it";
 }
 
 }  // namespace
+
+std::string outline_of(const Type& type) {
+  return to_string(Type{.shape = type.shape, .secret = type.secret, .kind = type.kind});
+}
 
 std::vector<std::string> summarize(const Graph& graph, const Inputs& inputs) {
   const Program& program = graph.program();
@@ -51,17 +39,26 @@ std::vector<std::string> summarize(const Graph& graph, const Inputs& inputs) {
   }
   lines.emplace_back("updates nothing more");
   for (const Tensor& input : graph.inputs()) {
-    lines.push_back(fmt::format("reads '{}' ({}) {}", input.name(), to_string(input.type()),
+    lines.push_back(fmt::format("reads '{}' ({}) {}", input.name(), outline_of(input.type()),
                                 supplier(*input.node(), inputs)));
   }
   lines.emplace_back("reads nothing more");
   for (const Tensor& tensor : graph.nodes()) {
-    lines.push_back(fmt::format("computes {} ({}{})", tensor.node()->describe(),
-                                to_string(tensor.type()), settings(*tensor.node())));
+    lines.push_back(
+        fmt::format("computes {} ({})", tensor.node()->describe(), outline_of(tensor.type())));
   }
-  lines.push_back(
-      fmt::format("has constants and operands of digest {}", fingerprint(graph.digest())));
+  lines.emplace_back("computes nothing more");
   return lines;
+}
+
+std::string left_out_of_summary(const Graph& graph) {
+  std::string text = fmt::format("a constant, a bound, an option or an operand of program '{}'",
+                                 graph.program().name());
+  for (const Tensor& input : graph.inputs()) {
+    if (input.type().secret) continue;
+    text += fmt::format(", in the values fed where it reads '{}'", input.name());
+  }
+  return without_controls(text) + ", or in their version of Tercet";
 }
 
 }  // namespace mpc

@@ -137,6 +137,11 @@ void bind_session(nb::module_& module) {
                return session.run(copy, {profile});
              });
            })
+      .def("reveal",
+           [](Open& open, const Program& program) {
+             return open.use(
+                 [&](Session& session) { return session.impl().run(program, Occasion::values); });
+           })
       .def("batches",
            [](Open& open, const Tensors& data, std::int64_t size, bool shuffled) {
              return open.use(
@@ -167,6 +172,10 @@ void bind_session(nb::module_& module) {
       .def("cost",
            [](Open& open) { return open.use([](Session& session) { return session.cost(); }); });
   passes.def("size", [](const Passes& all) { return all.batches.size(); });
+  module.def("uniform_each_run", [](const Ints& shape, const Bounds& bounds) {
+    return uniform_each_run(shape, bounds);
+  });
+  module.def("shuffle_each_run", shuffle_each_run);
   bind_starts(module);
 }
 

@@ -51,7 +51,8 @@ class Dataset:
 class Batches:
     """The batches of a data set. Each loop over it is one pass, whose last batch may be short.
 
-    Batches of one size are the same tensors with other rows, so one program serves them all.
+    Within a loop, a program that was built from one batch serves the later ones of its size. Any
+    other use of a batch that a later one has replaced raises InputError.
     """
 
     def __init__(self, session: _core.Session, passes: _core.Passes) -> None:
@@ -75,7 +76,7 @@ class Session:
     """Three parties and the shares that they hold. Use it from one thread at a time.
 
     Other threads run while it computes. Ctrl-C gives a run a second to end, and otherwise ends the
-    session with it.
+    session with it. A forked process cannot use it: give multiprocessing the method "spawn".
     """
 
     def __init__(self, native: _core.Session) -> None:
@@ -234,7 +235,7 @@ class Session:
         names = {key: f"value {i}" for i, key in enumerate(items)}
         for key, tensor in items.items():
             program.reveal(names[key], tensor, to=to)
-        results = self.run(program)
+        results = Results(self._native.reveal(program._native), program._booleans)
         if len(results) < len(names):
             return None
         arrays = {key: results[name] for key, name in names.items()}

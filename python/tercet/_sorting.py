@@ -66,17 +66,18 @@ def top_k(x: Operand, k: int, *, largest: bool = True) -> tuple[Tensor, Tensor]:
 
 
 @overload
-def shuffle(x: Tensor) -> Tensor: ...
+def shuffle(x: Tensor, *, each_run: bool = False) -> Tensor: ...
 @overload
-def shuffle(x: Sequence[Tensor]) -> list[Tensor]: ...
-def shuffle(x: Tensor | Sequence[Tensor]) -> Tensor | list[Tensor]:
-    """The rows in a random order that no party knows, drawn afresh in each run.
+def shuffle(x: Sequence[Tensor], *, each_run: bool = False) -> list[Tensor]: ...
+def shuffle(x: Tensor | Sequence[Tensor], *, each_run: bool = False) -> Tensor | list[Tensor]:
+    """The rows in a random order that no party knows. Several tensors get one order.
 
-    Several tensors get one order, and so line up within one run.
+    It is the same in all the runs of a session, or with `each_run` another in each.
     """
     if isinstance(x, Tensor):
-        return shuffle([x])[0]
-    return [Tensor(each) for each in _core.shuffle([node(part) for part in x])]
+        return shuffle([x], each_run=each_run)[0]
+    draw = _core.shuffle_each_run if each_run else _core.shuffle
+    return [Tensor(each) for each in draw([node(part) for part in x])]
 
 
 def filter(x: Operand, keep: Operand) -> tuple[Tensor, Tensor]:

@@ -291,9 +291,17 @@ def public_state(name: str, initial: Operand, *, bounds: Bounds) -> Tensor:
     return Tensor(_core.public_state(name, node(initial), to_bounds(bounds)))
 
 
-def uniform(low: float = 0.0, high: float = 1.0, size: ShapeLike = ()) -> Tensor:
-    """PUBLIC uniform values, drawn in each run from a coin that the parties share."""
-    return Tensor(_core.uniform(to_extents(size), to_bounds((low, high))))
+def uniform(
+    low: float = 0.0, high: float = 1.0, size: ShapeLike = (), *, each_run: bool = False
+) -> Tensor:
+    """PUBLIC uniform values, from a coin that the parties share.
+
+    A session reveals and keeps one draw of them, but each run of a Program has its own, so values
+    that a Program draws may not be put to another use in another run. With `each_run`, every run
+    and every reveal draws afresh.
+    """
+    draw = _core.uniform_each_run if each_run else _core.uniform
+    return Tensor(draw(to_extents(size), to_bounds((low, high))))
 
 
 def zeros(shape: Sequence[SupportsIndex] | SupportsIndex, dtype: DTypeLike = float) -> Tensor:

@@ -55,9 +55,10 @@ TEST(Shuffle, IsUniformAndIndependentOfOtherCallsAndRuns) {
   for (const bool secure : {true, false}) {
     Session session = secure ? Session::simulate({.seed = 2}) : Session::cleartext({.seed = 2});
     const Tensor x = session.share(row_numbers(3));
-    const Program both = Program("both").reveal("orders", concat({shuffle(x), shuffle(x)}));
+    const Tensor redrawn = shuffle_each_run({x})[0];
     std::map<std::vector<double>, int> seen;
-    for (int run = 0; run < 360; ++run) ++seen[session.run(both).at("orders").values()];
+    for (int run = 0; run < 360; ++run)
+      ++seen[session.reveal(concat({redrawn, shuffle(x)})).values()];
     ASSERT_EQ(seen.size(), 36);
     double chi_squared = 0;
     for (const auto& [order, times] : seen) chi_squared += (times - 10) * (times - 10) / 10.0;

@@ -269,6 +269,46 @@ time.sleep(0.3)
     assert subprocess.run([sys.executable, "-c", script], timeout=200).returncode == 0
 
 
+FORKS = """
+import multiprocessing, signal, tercet as tc
+signal.alarm(100)
+s = tc.Session.local()
+x = s.share([1, 2])
+def work(_):
+    signal.alarm(100)
+    try:
+        with s:
+            s.reveal(x)
+    except tc.InputError as error:
+        return "spawn" in str(error)
+with multiprocessing.get_context("fork").Pool(1) as pool:
+    print(pool.map(work, [0]))
+print(s.reveal(x))
+"""
+
+
+def test_a_forked_worker_is_told_to_spawn_and_its_parent_keeps_its_shares():
+    done = subprocess.run([sys.executable, "-c", FORKS], capture_output=True, text=True)
+    assert done.stdout == "[True]\n[1 2]\n", done.stderr
+
+
+def test_a_random_tensor_keeps_its_values_unless_it_is_for_each_run(s):
+    x = s.share(np.arange(40))
+    moved, drawn = tc.shuffle(x), tc.uniform(size=40)
+    assert sorted([*s.reveal(moved[:30]), *s.reveal(moved[30:])]) == list(range(40))
+    assert s.reveal(x * (drawn < 0.5)).sum() + s.reveal(x * (drawn >= 0.5)).sum() == 780
+    assert (s.reveal(drawn) == s.reveal(drawn)).all()
+    for fresh in tc.shuffle(x, each_run=True), tc.uniform(size=40, each_run=True):
+        assert (s.reveal(fresh) != s.reveal(fresh)).any()
+
+
+def test_batch_sums_are_refused_after_the_loop(s):
+    sums = [rows.sum() for (rows,) in s.batches([s.share([1, 2, 3, 4])], 2, shuffle=False)]
+    with pytest.raises(tc.InputError, match="inside the loop"):
+        s.reveal(sums[0])
+    assert s.reveal(sums[1]) == 7
+
+
 def test_dictionaries(tmp_path):
     words = tc.Dictionary(["01", "02", "10", "11"], unk=0, blocklist=[2])
     assert len(words) == 5 and words.is_blocked(2)

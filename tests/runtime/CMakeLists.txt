@@ -1,7 +1,8 @@
 
 tercet_test(local_service SOURCES local_service_test.cc LINKS tercet_layers tercet_party_proto)
 tercet_test(runtime THREADS
-  SOURCES large_tensors_test.cc planner_test.cc privacy_test.cc ranges_test.cc session_test.cc
+  SOURCES draws_test.cc large_tensors_test.cc planner_test.cc privacy_test.cc ranges_test.cc
+          session_test.cc
   LINKS test_support)
 tercet_test(inspect SOURCES cleartext_test.cc explain_test.cc LINKS tercet_bench)
 
@@ -15,11 +16,14 @@ target_compile_definitions(local_test PRIVATE
                            ENDLESS_SESSION="$<TARGET_FILE:local_endless_session>")
 add_dependencies(local_test local_endless_session)
 
+tercet_test(machine SOURCES fork_test.cc memory_test.cc LINKS tercet_runtime)
+add_dependencies(machine_test tercet_cli)
+
 tercet_test(files
-  SOURCES checkpoint_faults_test.cc checkpoint_test.cc fed_files_test.cc
+  SOURCES checkpoint_faults_test.cc checkpoint_test.cc fed_files_test.cc sealed_checkpoint_test.cc
   LINKS tercet_layers)
 add_dependencies(files_test tercet_cli)
-set_source_files_properties(checkpoint_test.cc PROPERTIES
+set_source_files_properties(checkpoint_test.cc sealed_checkpoint_test.cc PROPERTIES
                             COMPILE_DEFINITIONS TERCET_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
 tercet_test(random_programs

@@ -30,6 +30,7 @@ TEST_F(Checkpoints, ABadFileIsRefusedByNameAtAllThree) {
                                      {changed(30, 1), "header fails the checksum"},
                                      {changed(good.size() - 40, 1), "data fails the checksum"},
                                      {changed(8, 1), "format version 2"},
+                                     {changed(8, 2), "format version 3"},
                                      {"a,b\n1,2\n", "not a share file"},
                                      {read_file(path_ + "/party2.shares"), "shares of party 2"},
                                      {read_file(at("other/party1.shares")), "another run"}}) {
@@ -64,7 +65,7 @@ TEST_F(Checkpoints, PublicValuesMustAgree) {
                 fails_with<InputError>(second_, "other public values"));
     const Metadata own{{"epoch", session.party() == 2 ? "4" : "3"}};
     EXPECT_THAT([&] { session.save(path_, {}, {.metadata = own}); },
-                fails_with<PeerError>("'epoch' = '3'", "'epoch' = '4'"));
+                fails_with<PeerError>("the parties differ", "the text of the metadata"));
     SavedModel().expect_steps(session, 0);
   });
 }

@@ -8,6 +8,7 @@
 #include "mpc/runtime/session_impl.h"
 #include "mpc/runtime/simulation.h"
 #include "support/errors.h"
+#include "support/wiretap.h"
 #include "tercet/tercet.h"
 
 namespace mpc::testing {
@@ -156,7 +157,7 @@ TEST(Join, PartiesThatDifferAllFailAndNameTheDifference) {
     Program program = Program("p").update(w, w + 1);
     s.run(s.owns(0) ? program.reveal("w", w, {.to = {0}}) : program);
   });
-  expect_disagreement("factor 0.2",
+  expect_disagreement("a constant, a bound, an option or an operand of program 'reveal'",
                       [&](Session& s) { s.reveal(scale(w, s.owns(2) ? 0.2 : 0.1), {.to = {0}}); });
   expect_disagreement("reads 'rate'", [&](Session& s) {
     const Tensor rate = public_input("rate", {}, {.bounds = {0, 1}});
@@ -168,6 +169,43 @@ TEST(Join, PartiesThatDifferAllFailAndNameTheDifference) {
   });
   expect_disagreement("calls publish for party 1",
                       [](Session& s) { s.publish(s.owns(0) ? 0 : 1); });
+}
+
+TEST(Join, PartiesThatDifferTellEachOtherNoValue) {
+  const DataFolder folder;
+  const Tensor x = input("x", {2}, {.owner = 0});
+  const auto revealing = [](Session& s, const Tensor& value) { s.reveal(value, {.to = {0}}); };
+  const std::vector<std::function<void(Session&, double)>> calls{
+      [&](Session& s, double own) { revealing(s, x > own); },
+      [&](Session& s, double own) { revealing(s, scale(x, own)); },
+      [&](Session& s, double own) { revealing(s, clip(x, 0, own)); },
+      [&](Session& s, double own) {
+        revealing(s, input("y", {}, {.owner = 0, .bounds = {0, own}}));
+      },
+      [&](Session& s, double own) { revealing(s, s.owns(1) ? abs(x) * own : x); },
+      [&](Session& s, double own) {
+        s.save(folder.path("model"), {}, {.metadata = {{"limit", std::to_string(own)}}});
+      }};
+  for (const auto& call : calls) {
+    Wiretap tap;
+    std::array<std::unique_ptr<Transport>, 3> ends = tap.network();
+    on_three_threads([&](Party party) {
+      Session session(std::make_unique<Session::Impl>(
+          std::make_unique<JoinedParty>(std::move(ends[party.number()]))));
+      EXPECT_THAT([&] { call(session, party == 1 ? 73519 : 2); },
+                  ::testing::ThrowsMessage<PeerError>(
+                      ::testing::AllOf(::testing::HasSubstr("the parties differ"),
+                                       ::testing::Not(::testing::HasSubstr("735")))));
+    });
+    std::string sent;
+    for (const Wiretap::Frame& frame : tap.frames(1, 0)) {
+      sent.append(reinterpret_cast<const char*>(frame.data()), frame.size());
+    }
+    EXPECT_THAT(sent, ::testing::HasSubstr("nothing more"));
+    for (const char* trace : {"73519", "7.35", "digest"}) {
+      EXPECT_EQ(sent.find(trace), std::string::npos) << trace;
+    }
+  }
 }
 
 TEST(Join, OneCallsAnnouncementIsNeverTakenForAnothers) {

@@ -101,6 +101,43 @@ TEST(Batches, AreNotMixedInOneProgram) {
   EXPECT_THAT([&] { session.reveal(total); }, fails_with<InputError>("two batches"));
 }
 
+TEST(Batches, RefuseATensorWhoseRowsHaveBeenReplaced) {
+  Session session = Session::simulate();
+  const auto earlier = fails_with<InputError>("earlier batch", "inside the loop");
+  std::vector<Tensor> sums;
+  std::vector<Program> programs;
+  for (const Batch& batch : session.batches({session.share(counting(6))}, 3, {.shuffle = false})) {
+    if (!sums.empty()) {
+      EXPECT_THAT([&] { session.reveal(sums[0]); }, earlier);
+    }
+    sums.push_back(sum(batch[0]));
+    programs.push_back(Program("p").reveal("sum", sums.back()));
+    session.run(programs.back());
+  }
+  EXPECT_THAT([&] { session.reveal(sums[0]); }, earlier);
+  EXPECT_THAT([&] { session.run(programs[0]); }, earlier);
+  EXPECT_THAT([&] { session.reveal(state("late", sums[0])); }, earlier);
+  EXPECT_EQ(session.reveal(sums[1]).item(), 3 + 4 + 5);
+}
+
+TEST(Batches, LetOneProgramServeEachBatchOfItsSizeAndNoOther) {
+  Session session = Session::simulate();
+  Batches batches = session.batches({session.share(counting(5))}, 2, {.shuffle = false});
+  const Program first = Program("p").reveal("sum", sum((*batches.begin())[0]));
+  std::vector<double> sums;
+  for (int pass = 0; pass < 2; ++pass) {
+    for (const Batch& batch : batches) {
+      if (batch.size() == 2) {
+        sums.push_back(session.run(first).at("sum").item());
+      } else {
+        EXPECT_THAT([&] { session.run(first); }, fails_with<InputError>("2 rows", "another size"));
+      }
+    }
+    EXPECT_THAT([&] { session.run(first); }, fails_with<InputError>("earlier batch"));
+  }
+  EXPECT_THAT(sums, ElementsAre(1, 5, 1, 5));
+}
+
 TEST(Batches, RefuseWhatCannotLineUp) {
   Session session = Session::simulate();
   const Tensor x = session.share(counting(5));

@@ -9,10 +9,12 @@
 #include "mpc/core/interruption.h"
 #include "mpc/graph/op_def.h"
 #include "mpc/graph/source.h"
+#include "mpc/ops/draws.h"
 #include "mpc/protocols/meter.h"
 #include "mpc/runtime/accounts.h"
 #include "mpc/runtime/coins.h"
 #include "mpc/runtime/inputs.h"
+#include "mpc/runtime/memory_room.h"
 #include "mpc/runtime/state_table.h"
 #include "tercet/error.h"
 
@@ -25,6 +27,27 @@ Array ranks_in_the_clear(RandomStream& stream, const Shape& shape) {
   std::iota(ranks.begin(), ranks.end(), 0);
   std::ranges::sort(ranks, {}, [&](std::int64_t i) { return keys[i]; });
   return {shape, std::move(ranks)};
+}
+
+// A value is held from its node to its last read.
+void require_room(const Graph& graph) {
+  const auto bytes_of = [](const Tensor& x) { return 8 * static_cast<double>(x.shape().size()); };
+  std::vector<std::size_t> reads = count_reads(graph);
+  double held = 0;
+  double peak = 0;
+  for (const Tensor& tensor : graph.nodes()) {
+    peak = std::max(peak, held += bytes_of(tensor));
+    for (const Tensor& input : tensor.node()->inputs) {
+      if (--reads[graph.index(input)] == 0) held -= bytes_of(input);
+    }
+  }
+  if (peak < negligible_memory) return;
+  const std::int64_t room = memory_room({});
+  if (peak <= static_cast<double>(room)) return;
+  throw LimitError(fmt::format(
+      "program '{}' needs {} of memory in the clear, and there is {}: work in batches",
+      graph.program().name(), memory_text(static_cast<std::int64_t>(std::min(peak, 0x1p62))),
+      memory_text(room)));
 }
 
 }  // namespace
@@ -76,7 +99,10 @@ RunReport Interpreter::run(const RunRequest& request, const Review& review) {
     if (found != states_.end()) require_state_type(tensor, found->second.type);
   }
   const std::unique_ptr<RandomStream> draws = request.draws ? aes_stream(*request.draws) : nullptr;
-  const Coins coins = draws ? draw_coins(graph, *draws) : Coins();
+  require_room(graph);
+  const std::optional<StreamKey> lasting =
+      lasting_key_ || !has_kept_draws(graph) ? lasting_key_ : request.draws;
+  const Coins coins = draws ? draw_coins(graph, *draws, lasting.value_or(StreamKey())) : Coins();
 
   std::vector<std::size_t> reads = count_reads(graph);
   std::vector<Array> values(graph.nodes().size());
@@ -95,7 +121,9 @@ RunReport Interpreter::run(const RunRequest& request, const Review& review) {
     if (node.op->source == Source::none) {
       values[i] = node.op->reference(node, operands);
     } else if (node.op->source == Source::hidden_ranks) {
-      values[i] = ranks_in_the_clear(*draws, node.type.shape);
+      const std::unique_ptr<RandomStream> own =
+          draw_of(node) != 0 ? aes_stream(key_of_draw(lasting.value(), node)) : nullptr;
+      values[i] = ranks_in_the_clear(own ? *own : *draws, node.type.shape);
     } else {
       values[i] = node.op->source == Source::coin ? coins.at(i) : load(graph, node);
     }
@@ -110,6 +138,7 @@ RunReport Interpreter::run(const RunRequest& request, const Review& review) {
   for (const auto& [state, value] : graph.program().updates()) {
     states_[state.name()] = {state.type(), as_kind(take(value), state.type().kind)};
   }
+  lasting_key_ = lasting;
   if (meter) report.profile = meter->read();
   return report;
 }

@@ -40,6 +40,8 @@ class Interpreter {
   /// By name and owner.
   std::map<std::pair<std::string, std::optional<Party>>, Held> inputs_;
   std::map<std::string, Held> states_;
+  /// Behind the draws that outlast a run: the `draws` of the first run that had one.
+  std::optional<StreamKey> lasting_key_;
 };
 
 /// For each node, how many operands, new values and outputs it is. A state that the graph only

@@ -52,8 +52,9 @@ class Lowerer final : public Lowering {
   Wire sorted_order(std::span<const Wire> keys, const Ints& descending) override;
   Wire places_by_sign(Wire x) override;
   Wire permute(Wire order, Wire x, bool reverse) override;
-  /// The numbers below `rows`, in a uniformly random order that no party knows.
-  Wire random_ranks(std::size_t rows);
+  /// The numbers below `rows`, in a uniformly random order that no party knows. If it is `kept`
+  /// from run to run, the node loads its key.
+  Wire random_ranks(std::size_t rows, bool kept);
 
   // lowerer.cc
   Facts facts(Wire x) override;

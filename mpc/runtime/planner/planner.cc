@@ -7,6 +7,7 @@
 #include "mpc/graph/intervals.h"
 #include "mpc/graph/op_def.h"
 #include "mpc/graph/walk.h"
+#include "mpc/ops/draws.h"
 #include "mpc/runtime/planner/fusion.h"
 #include "mpc/runtime/planner/local_steps.h"
 #include "mpc/runtime/planner/lowerer.h"
@@ -63,7 +64,9 @@ class Planner {
       operands.push_back(stops_wrapping ? lowerer_.settle(wire_of(input), given.fraction_bits)
                                         : wire_of(input));
     }
-    if (node.op->source == Source::hidden_ranks) return lowerer_.random_ranks(type.shape.size());
+    if (node.op->source == Source::hidden_ranks) {
+      return lowerer_.random_ranks(type.shape.size(), draw_of(node) != 0);
+    }
     if (type.secret && node.op->source == Source::none)
       return with_type(node.op->lower(lowerer_, node, operands), type);
 

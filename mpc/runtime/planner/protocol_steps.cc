@@ -139,17 +139,17 @@ Step sort(Slot keys, Slot values, std::size_t rows, int bits) {
   return step;
 }
 
-Step shuffle(Slot x, std::size_t rows) {
+Step shuffle(Slot x, std::size_t rows, std::optional<Slot> key) {
+  const auto run = [rows](Channel channel, const std::vector<Value>& in) {
+    const HiddenPermutation order =
+        in.size() == 1 ? HiddenPermutation(channel, rows)
+                       : HiddenPermutation(channel, rows, std::get<Replicated<u64>>(in[1]));
+    return as_value(mpc::shuffle(channel, order, std::get<Replicated<u64>>(in[0]), false));
+  };
   return {.name = "shuffle",
-          .inputs = {x},
-          .movement =
-              Movement{.run =
-                           [rows](Channel channel, const std::vector<Value>& in) {
-                             return as_value(mpc::shuffle(channel, HiddenPermutation(channel, rows),
-                                                          std::get<Replicated<u64>>(in[0]), false));
-                           },
-                       .bytes = static_cast<std::int64_t>(4 * rows * sizeof(u64)),
-                       .rounds = 2}};
+          .inputs = key ? std::vector{x, *key} : std::vector{x},
+          .movement = Movement{
+              .run = run, .bytes = static_cast<std::int64_t>(4 * rows * sizeof(u64)), .rounds = 2}};
 }
 
 Step permute(Slot order, Slot x, std::size_t rows, std::size_t size, bool reverse) {

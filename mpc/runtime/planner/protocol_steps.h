@@ -31,8 +31,8 @@ Step series(Slot x, int fraction_bits, const Series& table);
 Step low_bits(Slot x, int width);
 /// `values` in the order of the wide `keys`, which are distinct numbers of so many bits.
 Step sort(Slot keys, Slot values, std::size_t rows, int bits);
-/// The elements of x in a random order that no party knows.
-Step shuffle(Slot x, std::size_t rows);
+/// The elements of x in a random order that no party knows, which follows from `key` if given.
+Step shuffle(Slot x, std::size_t rows, std::optional<Slot> key);
 /// x has `size` elements in all.
 Step permute(Slot order, Slot x, std::size_t rows, std::size_t size, bool reverse);
 

@@ -45,12 +45,14 @@ std::string sort_name(std::span<const Wire> keys, const Ints& descending) {
 }  // namespace
 
 // It draws the order in which the ranks rise, so sorting by them needs no further step.
-Wire Lowerer::random_ranks(std::size_t rows) {
+Wire Lowerer::random_ranks(std::size_t rows, bool kept) {
   if (rows < 2) return lifted(0, rows);
   const Wire numbers = settle(count_to(static_cast<std::int64_t>(rows) - 1), 0);
   const WireInfo info = wires_[numbers];
+  std::optional<Slot> key;
+  if (kept) key = wires_.emit({.name = "load", .loads = true}, {.size = 2});
   const Wire order =
-      wires_.define({.size = rows, .bounds = info.bounds}, steps::shuffle(info.slot, rows));
+      wires_.define({.size = rows, .bounds = info.bounds}, steps::shuffle(info.slot, rows, key));
   const Wire ranks = permute(order, numbers, true);
   once(ranks, sort_name({&ranks, 1}, {0}), [&] { return std::vector{order}; });
   return ranks;

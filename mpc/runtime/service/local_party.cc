@@ -64,7 +64,7 @@ int serve_local_party() {
     throw;
   }
   Transport& ring = *transport;
-  JoinedParty party(std::move(transport));
+  JoinedParty party(std::move(transport), {.neighbours = {.on_host = 3}});
   serve_client(clients, local_certificate(cluster.client_certificate()), party, ring);
   return EXIT_SUCCESS;
 }
