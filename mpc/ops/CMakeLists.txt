@@ -6,6 +6,6 @@ tercet_library(ops
           normalize.cc softmax.cc softplus.cc
           convolution.cc cross_entropy.cc fused.cc lookup.cc pooling.cc windows.cc
           cumsum.cc groups.cc join.cc merge.cc sorting.cc statistics.cc
-          binary_scale.cc moments.cc sample.cc draws.cc
+          binary_scale.cc check_range.cc moments.cc sample.cc draws.cc
   HEADERS compare.h draws.h math.h nn.h ops.h relational.h sorting.h sources.h statistics.h
   USES graph protocols)

@@ -44,6 +44,7 @@ const Registry& builtin_ops() {
                           ops::minimum,
                           ops::maximum,
                           ops::clip,
+                          ops::check_range,
                           ops::min,
                           ops::max,
                           ops::argmin,

@@ -53,6 +53,9 @@ const OpDef& minimum();
 const OpDef& maximum();
 const OpDef& clip();
 
+// check_range.cc
+const OpDef& check_range();
+
 // extrema.cc
 const OpDef& min();
 const OpDef& max();
