@@ -190,6 +190,12 @@ std::vector<StoredValue> masked(std::span<const StoredValue> values, Party self,
   return result;
 }
 
+// The first release kept one of each of Adam's weights for all its parameters.
+bool is_common_weight(const std::string& name, const Type& saved) {
+  return !saved.secret && saved.shape.rank() == 0 &&
+         (name == "optimizer.first_weight" || name == "optimizer.second_weight");
+}
+
 void require_entry(const ShareFile& file, const CheckpointRequest::Entry& wanted) {
   const std::vector<ShareHeader::Entry>& entries = file.header().entries;
   const auto found = std::ranges::find(entries, wanted.name, &ShareHeader::Entry::name);
@@ -207,6 +213,7 @@ void require_entry(const ShareFile& file, const CheckpointRequest::Entry& wanted
   }
   Type saved = found->type;
   saved.bounds = {};
+  if (is_common_weight(wanted.name, saved)) saved.shape = type.shape;
   if (saved != type) {
     throw InputError(fmt::format(
         "entry '{}' of {} is a {}, but the state is a {}. Load the model that was saved",
@@ -231,8 +238,10 @@ LoadedCheckpoint read_entries(ShareFile& file, const CheckpointRequest& request)
   LoadedCheckpoint loaded{file.header().metadata, {}};
   for (const CheckpointRequest::Entry& entry : request.entries) {
     // Plans rely on the bounds of a public state.
-    const auto* clear = std::get_if<Array>(&loaded.values.emplace_back(values.at(entry.name)));
+    auto* clear = std::get_if<Array>(&loaded.values.emplace_back(values.at(entry.name)));
     if (clear == nullptr) continue;
+    if (const Shape& shape = entry.type.shape; clear->shape() != shape)
+      *clear = Array(shape, std::vector(shape.size(), clear->item()));  // A common weight.
     if (const std::optional<std::string> fault = first_objection(*clear, entry.type)) {
       throw InputError(fmt::format("entry '{}' of {}: {}; give the state bounds that hold it",
                                    entry.name, file.path(), *fault));
