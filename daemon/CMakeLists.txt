@@ -2,6 +2,6 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc)
 tercet_library(daemon
   SOURCES ${sources}
   USES analytics federated
-  LINKS nlohmann_json::nlohmann_json OpenSSL::Crypto prometheus-cpp::pull spdlog::spdlog
+  LINKS nlohmann_json::nlohmann_json OpenSSL::Crypto prometheus-cpp::core spdlog::spdlog
         SQLite::SQLite3)
 target_compile_definitions(tercet_daemon PRIVATE TERCET_VERSION="${PROJECT_VERSION}")

@@ -1,6 +1,7 @@
 #include "daemon/daemon.h"
 
 #include <pthread.h>
+#include <sys/resource.h>
 
 #include <csignal>
 #include <cstdlib>
@@ -19,6 +20,14 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr std::size_t most_threads = 1024;
+
+// The usual soft limit of 1,024 is less than a daemon's own limits on calls and jobs need.
+void take_all_descriptors() {
+  rlimit limit{};
+  getrlimit(RLIMIT_NOFILE, &limit);
+  limit.rlim_cur = limit.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &limit);
+}
 
 class Daemon {
  public:
@@ -114,6 +123,7 @@ void run_party(const std::string& party_toml) {
   sigaddset(&stops, SIGINT);
   pthread_sigmask(SIG_BLOCK, &stops, nullptr);
 
+  take_all_descriptors();
   auto daemon = std::make_unique<Daemon>(party_toml);
   int signal = 0;
   sigwait(&stops, &signal);

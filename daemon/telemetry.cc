@@ -1,15 +1,15 @@
 #include "daemon/telemetry.h"
 
 #include <prometheus/counter.h>
-#include <prometheus/exposer.h>
 #include <prometheus/gauge.h>
 #include <prometheus/registry.h>
+#include <prometheus/text_serializer.h>
 #include <spdlog/logger.h>
 #include <spdlog/sinks/stdout_sinks.h>
 
 #include <nlohmann/json.hpp>
 
-#include "tercet/error.h"
+#include "daemon/metrics_server.h"
 
 namespace mpc::daemon {
 namespace {
@@ -64,17 +64,17 @@ class Metrics::Impl {
   prometheus::Counter& rounds = counters("protocol_rounds", "Rounds of all runs").Add({});
   prometheus::Counter& refusals =
       counters("refusals", "Calls and questions that were refused").Add({});
-  std::optional<prometheus::Exposer> exposer;
+  std::optional<Listener> listener;
 };
 
 Metrics::Metrics(const std::optional<Address>& address) : impl_(std::make_unique<Impl>()) {
+  // A rate over a counter misses its first event unless it has been seen at 0.
+  for (const char* outcome : {"done", "failed", "interrupted"})
+    impl_->attempts.Add({{"outcome", outcome}});
   if (!address) return;
-  require_listenable(*address);
-  try {
-    impl_->exposer.emplace(to_string(*address), 1).RegisterCollectable(impl_->registry);
-  } catch (const std::exception& error) {
-    throw InputError("cannot serve metrics on " + to_string(*address) + ": " + error.what());
-  }
+  impl_->listener.emplace(*address).start(metrics_server([registry = impl_->registry] {
+    return prometheus::TextSerializer().Serialize(registry->Collect());
+  }));
 }
 
 Metrics::~Metrics() = default;

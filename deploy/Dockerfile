@@ -10,7 +10,7 @@ RUN cmake --preset release -DTERCET_BUILD_TESTS=OFF \
 FROM debian:12-slim
 RUN apt-get update \
  && apt-get install -y --no-install-recommends \
-      libfmt9 libgrpc++1.51 libhwy1 libprometheus-cpp-core1.0 libprometheus-cpp-pull1.0 \
+      libfmt9 libgrpc++1.51 libhwy1 libprometheus-cpp-core1.0 \
       libprotobuf32 libspdlog1.10 libsqlite3-0 libssl3 libtomlplusplus3 libutf8proc2 zlib1g \
  && rm -rf /var/lib/apt/lists/* \
  && groupadd --gid 10001 tercet \

@@ -2,15 +2,11 @@
 
 #include <arpa/inet.h>
 #include <fmt/format.h>
-#include <netdb.h>
 #include <sys/socket.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <cctype>
-#include <cerrno>
 #include <charconv>
-#include <memory>
 #include <system_error>
 
 #include "tercet/error.h"
@@ -22,17 +18,6 @@ bool is_host_name(std::string_view host) {
   return !host.empty() && std::ranges::all_of(host, [](unsigned char c) {
     return std::isalnum(c) != 0 || c == '-' || c == '.' || c == '_';
   });
-}
-
-// The errno of binding as gRPC does, or 0.
-int try_bind(const addrinfo& candidate) {
-  const int probe = socket(candidate.ai_family, SOCK_STREAM | SOCK_CLOEXEC, 0);
-  if (probe < 0) return errno;
-  const int on = 1;
-  setsockopt(probe, SOL_SOCKET, SO_REUSEADDR, &on, sizeof on);
-  const int error = bind(probe, candidate.ai_addr, candidate.ai_addrlen) == 0 ? 0 : errno;
-  close(probe);
-  return error;
 }
 
 }  // namespace
@@ -69,38 +54,6 @@ Address parse_address(std::string_view text) {
 std::string to_string(const Address& address) {
   if (is_ipv6(address.host)) return fmt::format("[{}]:{}", address.host, address.port);
   return fmt::format("{}:{}", address.host, address.port);
-}
-
-void require_listenable(const Address& address) {
-  const auto refuse = [&](std::string_view cause, std::string_view way_out) {
-    return InputError(
-        fmt::format("cannot listen on {}: {}; {}", to_string(address), cause, way_out));
-  };
-  constexpr std::string_view set_listen = "set `listen` in party.toml to an address of this host";
-
-  addrinfo hints{};
-  hints.ai_socktype = SOCK_STREAM;
-  addrinfo* first = nullptr;
-  const std::string port = std::to_string(address.port);
-  if (const int error = getaddrinfo(address.host.c_str(), port.c_str(), &hints, &first)) {
-    throw refuse(gai_strerror(error), set_listen);
-  }
-  const std::unique_ptr<addrinfo, void (*)(addrinfo*)> candidates(first, freeaddrinfo);
-
-  // A name may stand for an address that this host lacks, such as ::1, but none may be taken.
-  bool usable = false;
-  int error = 0;
-  for (const addrinfo* candidate = first; candidate != nullptr; candidate = candidate->ai_next) {
-    error = try_bind(*candidate);
-    if (error == EADDRINUSE) {
-      throw refuse("the port is in use", "stop the program that holds it, or choose another port");
-    }
-    usable = usable || error == 0;
-  }
-  if (!usable) {
-    throw refuse(std::generic_category().message(error),
-                 error == EACCES ? "choose a port above 1023" : set_listen);
-  }
 }
 
 }  // namespace mpc

@@ -23,7 +23,4 @@ std::string to_string(const Address& address);
 /// Whether a host is an IPv6 address, written without brackets.
 bool is_ipv6(const std::string& host);
 
-/// Throws InputError, with the cause, unless this process could listen there now.
-void require_listenable(const Address& address);
-
 }  // namespace mpc

@@ -3,16 +3,20 @@
 #include <absl/synchronization/mutex.h>
 #include <grpcpp/server.h>
 #include <openssl/crypto.h>
+#include <pthread.h>
 
+#include <algorithm>
 #include <atomic>
 #include <condition_variable>
 #include <deque>
 #include <exception>
 #include <stop_token>
 #include <thread>
+#include <tuple>
 #include <utility>
 #include <vector>
 
+#include "mpc/core/forking.h"
 #include "mpc/core/interruption.h"
 #include "mpc/network/grpc_settings.h"
 #include "mpc/network/grpc_stream.h"
@@ -23,6 +27,18 @@ namespace {
 // gRPC's threads may still be closing connections as the process exits, and would crash if OpenSSL
 // tore itself down then. This must be said before OpenSSL's first use.
 [[maybe_unused]] const int openssl_lasts = OPENSSL_init_crypto(OPENSSL_INIT_NO_ATEXIT, nullptr);
+
+constexpr int pulses_in_a_limit = 20;
+
+// gRPC's threads do not survive a fork, and its sockets would then be shared with the parent.
+std::atomic<int> open_endpoints = 0;
+bool inherited_grpc = false;
+[[maybe_unused]] const int watches_forks =
+    pthread_atfork(nullptr, nullptr, [] { inherited_grpc = open_endpoints > 0; });
+
+void require_own_grpc() {
+  if (inherited_grpc) refuse_after_fork("use the network if its parent had a connection open");
+}
 
 }  // namespace
 
@@ -48,14 +64,14 @@ class Endpoint::Impl {
     stand_in_ = {};
     closing_ = true;
     close_streams();
-    if (server_) stop_server(*server_);
+    if (server_) server_->stop();
     queue_->Shutdown();
     void* tag = nullptr;
     bool ok = false;
     while (queue_->Next(&tag, &ok)) complete(tag, ok);
   }
 
-  std::uint16_t port() const { return static_cast<std::uint16_t>(port_); }
+  std::uint16_t port() const { return server_ ? server_->port() : 0; }
 
   std::unique_lock<std::mutex> turn() {
     turns_.fetch_add(1);
@@ -90,24 +106,50 @@ class Endpoint::Impl {
 
   bool poll(std::chrono::milliseconds patience) {
     polled_ = true;
-    const gpr_timespec deadline =
-        patience <= 0ms ? gpr_inf_past(GPR_CLOCK_MONOTONIC)
-                        : gpr_time_add(gpr_now(GPR_CLOCK_MONOTONIC),
-                                       gpr_time_from_millis(patience.count(), GPR_TIMESPAN));
-    void* tag = nullptr;
-    bool ok = false;
-    if (queue_->AsyncNext(&tag, &ok, deadline) != grpc::CompletionQueue::GOT_EVENT) return false;
-    complete(tag, ok);
-    if (react_) react_();
-    return true;
+    Clock::time_point now = Clock::now();
+    for (const Clock::time_point deadline = now + patience;; now = Clock::now()) {
+      if (now >= next_pulse_ && pulse(now)) return true;
+      const auto left =
+          std::chrono::ceil<std::chrono::milliseconds>(std::min(deadline, next_pulse_) - now);
+      const gpr_timespec until =
+          left <= 0ms ? gpr_inf_past(GPR_CLOCK_MONOTONIC)
+                      : gpr_time_add(gpr_now(GPR_CLOCK_MONOTONIC),
+                                     gpr_time_from_millis(left.count(), GPR_TIMESPAN));
+      void* tag = nullptr;
+      bool ok = false;
+      if (queue_->AsyncNext(&tag, &ok, until) != grpc::CompletionQueue::GOT_EVENT) {
+        if (deadline <= next_pulse_) return false;
+      } else if (complete(tag, ok)) {
+        if (react_) react_();
+        return true;
+      }
+    }
   }
 
   void after_each_event(std::function<void()> react) { react_ = std::move(react); }
 
  private:
+  using Clock = std::chrono::steady_clock;
+
+  // Returns whether a message is arriving, which the peers are told too: they may be waiting for
+  // what follows from it.
+  bool pulse(Clock::time_point now) {
+    next_pulse_ = now + options_.silence_limit.value_or(default_silence_limit) / pulses_in_a_limit;
+    bool arriving = false;
+    for_each_stream([&](Stream& stream) { arriving = arriving || stream.is_receiving(); });
+    for_each_stream([&](Stream& stream) { stream.pulse(arriving); });
+    return arriving;
+  }
+
+  void for_each_stream(const std::function<void(Stream&)>& visit) const {
+    for (const std::weak_ptr<Stream>& tracked : streams_) {
+      if (const std::shared_ptr<Stream> stream = tracked.lock()) visit(*stream);
+    }
+  }
+
   void listen(grpc::ServerBuilder& builder, const Address& address) {
     builder.RegisterAsyncGenericService(&service_);
-    server_ = start_server(builder, address, identity_, options_, &port_);
+    server_.emplace(builder, address, identity_, options_);
     await_call();
   }
 
@@ -129,9 +171,7 @@ class Endpoint::Impl {
 
   void close_streams() {
     while (const std::shared_ptr<IncomingStream> call = accept()) call->close();
-    for (const std::weak_ptr<Stream>& tracked : streams_) {
-      if (const std::shared_ptr<Stream> stream = tracked.lock()) stream->close();
-    }
+    for_each_stream(&Stream::close);
   }
 
   // Polls whenever nobody else has for a while, until things are quiet or the turn is wanted.
@@ -156,8 +196,7 @@ class Endpoint::Impl {
   EndpointOptions options_;
   std::unique_ptr<grpc::ServerCompletionQueue> queue_;
   grpc::AsyncGenericService service_;
-  std::unique_ptr<grpc::Server> server_;
-  int port_ = 0;
+  std::optional<Server> server_;
 
   std::mutex arrivals_mutex_;
   std::deque<std::shared_ptr<IncomingStream>> arrivals_;
@@ -166,19 +205,33 @@ class Endpoint::Impl {
   std::mutex mutex_;                      // The turn, which guards what follows.
   std::vector<std::weak_ptr<Stream>> streams_;
   std::function<void()> react_;
+  Clock::time_point next_pulse_;
   bool polled_ = false;
   bool closing_ = false;
   std::jthread stand_in_;
 };
 
-Endpoint::Endpoint(Identity identity, const EndpointOptions& options)
-    : impl_(std::make_unique<Impl>(std::move(identity), options)) {}
+Endpoint::Endpoint(Identity identity, const EndpointOptions& options) {
+  require_own_grpc();
+  impl_ = std::make_unique<Impl>(std::move(identity), options);
+  ++open_endpoints;
+}
 
-Endpoint::~Endpoint() = default;
+Endpoint::~Endpoint() {
+  if (inherited_grpc) {
+    std::ignore = impl_.release();  // Ending it would write to the parent's links.
+    return;
+  }
+  impl_.reset();
+  --open_endpoints;
+}
 
 std::uint16_t Endpoint::port() const { return impl_->port(); }
 
-std::unique_lock<std::mutex> Endpoint::turn() { return impl_->turn(); }
+std::unique_lock<std::mutex> Endpoint::turn() {
+  require_own_grpc();
+  return impl_->turn();
+}
 
 std::shared_ptr<Stream> Endpoint::dial(const Address& address, const std::string& method,
                                        CertificateCheck check, const std::string& ring) {

@@ -23,7 +23,8 @@ inline constexpr std::chrono::seconds default_silence_limit{20};
 struct EndpointOptions {
   /// Without it the endpoint only dials.
   std::optional<Address> listen{};
-  /// A connection ends when the other process has not answered for this long. None: it never does.
+  /// A connection ends when no byte has come from the other process for this long. None: it never
+  /// does.
   std::optional<std::chrono::milliseconds> silence_limit = default_silence_limit;
 };
 
@@ -56,6 +57,8 @@ class Endpoint {
   std::shared_ptr<IncomingStream> accept();
 
   /// Handles one completed read, write or call, and returns false if none came within `patience`.
+  /// On a slow link a message takes long to complete, so it also returns true each second while one
+  /// is arriving, here or at the other end of a stream.
   bool poll(std::chrono::milliseconds patience);
   /// Sets what runs after each of those, on the polling thread and within its turn.
   void after_each_event(std::function<void()> react);

@@ -7,6 +7,8 @@
 #include <grpcpp/security/tls_certificate_verifier.h>
 #include <grpcpp/security/tls_credentials_options.h>
 #include <grpcpp/version_info.h>
+#include <netinet/tcp.h>
+#include <sys/socket.h>
 
 #include <chrono>
 #include <exception>
@@ -61,6 +63,12 @@ std::shared_ptr<grpc::ChannelCredentials> pinned_credentials(const Identity& ide
   return tls::TlsCredentials(options);
 }
 
+// In milliseconds, or 0 for no limit. A ping follows a quarter of the limit in which no byte came,
+// and its answer may take the rest.
+int ping_patience(const EndpointOptions& options) {
+  return options.silence_limit ? static_cast<int>(options.silence_limit->count() / 4 * 3) : 0;
+}
+
 std::vector<std::pair<const char*, int>> common_arguments(const EndpointOptions& options) {
   std::vector<std::pair<const char*, int>> arguments{
       // Only probing widens the connection's window, whatever the stream's. Without it a sender
@@ -73,11 +81,10 @@ std::vector<std::pair<const char*, int>> common_arguments(const EndpointOptions&
       {GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0},
       {GRPC_ARG_HTTP2_MAX_PING_STRIKES, 0},
   };
-  if (options.silence_limit) {
-    const int quarter = static_cast<int>(options.silence_limit->count() / 4);
-    arguments.emplace_back(GRPC_ARG_KEEPALIVE_TIME_MS, quarter);
-    arguments.emplace_back(GRPC_ARG_KEEPALIVE_TIMEOUT_MS, 3 * quarter);
-    arguments.emplace_back("grpc.http2.ping_timeout_ms", 3 * quarter);  // Its name in recent gRPC.
+  if (const int patience = ping_patience(options); patience > 0) {
+    arguments.emplace_back(GRPC_ARG_KEEPALIVE_TIME_MS, patience / 3);
+    arguments.emplace_back(GRPC_ARG_KEEPALIVE_TIMEOUT_MS, patience);
+    arguments.emplace_back("grpc.http2.ping_timeout_ms", patience);  // Its name in recent gRPC.
   }
   return arguments;
 }
@@ -117,31 +124,45 @@ std::shared_ptr<grpc::Channel> make_channel(const Address& address, const Identi
                                    pinned_credentials(identity, std::move(check)), arguments);
 }
 
-std::unique_ptr<grpc::Server> start_server(grpc::ServerBuilder& builder, const Address& address,
-                                           const Identity& identity, const EndpointOptions& options,
-                                           int* port) {
-  require_listenable(address);  // gRPC would log the cause and not return it.
+Server::Server(grpc::ServerBuilder& builder, const Address& address, const Identity& identity,
+               const EndpointOptions& options) {
+  // As in gRPC's own listener, either wildcard takes callers of both IP versions.
+  port_ =
+      listener_.emplace(address.host == "0.0.0.0" ? Address{"::", address.port} : address).port();
   for (const auto& [name, value] : common_arguments(options)) {
     builder.AddChannelArgument(name, value);
   }
-  builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
+  builder.AddChannelArgument(
+      GRPC_ARG_SERVER_HANDSHAKE_TIMEOUT_MS,
+      static_cast<int>(std::chrono::milliseconds(default_silence_limit).count()));
   // TLS proves that a caller holds its certificate's key. The pin is checked for each call, where a
   // refusal can give its cause, and not in the handshake, where it could not.
   grpc::SslServerCredentialsOptions tls_options(
       GRPC_SSL_REQUEST_AND_REQUIRE_CLIENT_CERTIFICATE_BUT_DONT_VERIFY);
   tls_options.pem_key_cert_pairs.push_back({identity.key_pem(), identity.certificate().pem()});
-  builder.AddListeningPort(to_string(address), grpc::SslServerCredentials(tls_options), port);
-  std::unique_ptr<grpc::Server> server = builder.BuildAndStart();
-  if (server) return server;
-  throw InputError("cannot listen on " + to_string(address) +
-                   ": gRPC refused the port or the key; see its message above");
+  acceptor_ = builder.experimental().AddExternalConnectionAcceptor(
+      grpc::ServerBuilder::experimental_type::ExternalConnectionType::FROM_FD,
+      grpc::SslServerCredentials(tls_options));
+  server_ = builder.BuildAndStart();
+  if (!server_)
+    throw InputError("cannot serve on " + to_string(address) + "; see gRPC's message above");
+  listener_->start([this, patience = ping_patience(options)](Listener::Connection& connection) {
+    // No ping can leave while the caller takes no bytes, so the system must give up by itself.
+    setsockopt(connection.socket.get(), IPPROTO_TCP, TCP_USER_TIMEOUT, &patience, sizeof patience);
+    tls::ExternalConnectionAcceptor::NewConnectionParameters parameters;
+    parameters.listener_fd = connection.listener;
+    parameters.fd = connection.socket.release();
+    acceptor_->HandleNewConnection(&parameters);
+    return true;
+  });
 }
 
 // Recent gRPC logs a line at each caller that a server cuts off, and its callers hang up by
 // themselves when asked. Those of Debian 12's would let any such time run out.
-void stop_server(grpc::Server& server) {
+void Server::stop() {
+  listener_.reset();
   constexpr std::chrono::milliseconds time_to_hang_up{GRPC_CPP_VERSION_MINOR >= 65 ? 500 : 0};
-  server.Shutdown(std::chrono::system_clock::now() + time_to_hang_up);
+  server_->Shutdown(std::chrono::system_clock::now() + time_to_hang_up);
 }
 
 }  // namespace mpc

@@ -11,6 +11,7 @@
 #include <utility>
 
 #include "mpc/network/endpoint.h"
+#include "mpc/network/listener.h"
 
 // How channels and servers are secured and tuned.
 namespace mpc {
@@ -35,12 +36,24 @@ std::shared_ptr<grpc::Channel> make_channel(const Address& address, const Identi
                                             std::shared_ptr<ServerCheck> check,
                                             const EndpointOptions& options);
 
-/// Starts `builder`'s server on `address`, and stores the port. Throws InputError if it cannot.
-std::unique_ptr<grpc::Server> start_server(grpc::ServerBuilder& builder, const Address& address,
-                                           const Identity& identity, const EndpointOptions& options,
-                                           int* port);
+/// A gRPC server under mutual TLS. Its connections come from a Listener, since gRPC's own never
+/// accepts again once the process has run out of descriptors.
+class Server {
+ public:
+  /// Starts `builder`'s server on `address`. Throws InputError if it cannot.
+  Server(grpc::ServerBuilder& builder, const Address& address, const Identity& identity,
+         const EndpointOptions& options);
 
-/// Ends its calls and connections, within half a second.
-void stop_server(grpc::Server& server);
+  std::uint16_t port() const { return port_; }
+  grpc::HealthCheckServiceInterface& health() const { return *server_->GetHealthCheckService(); }
+  /// Frees the port, and ends its calls and connections within half a second.
+  void stop();
+
+ private:
+  std::unique_ptr<grpc::experimental::ExternalConnectionAcceptor> acceptor_;
+  std::unique_ptr<grpc::Server> server_;
+  std::optional<Listener> listener_;
+  std::uint16_t port_ = 0;
+};
 
 }  // namespace mpc

@@ -7,6 +7,7 @@
 #include <array>
 #include <cstring>
 #include <deque>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -17,6 +18,15 @@ namespace {
 constexpr std::uint8_t data_key = 0x0a;
 constexpr std::uint8_t more_groups = 0x80;
 constexpr const char* ring_key = "tercet-ring-bin";
+
+// Field 5, false and true.
+constexpr std::string_view idle_pulse("\x28\x00", 2);
+constexpr std::string_view busy_pulse("\x28\x01", 2);
+// A gap of so many pulses is a message on its way. One that takes ten minutes is given up on.
+constexpr int least_pulses_missed = 3;
+constexpr int most_pulses_missed = 600;
+
+enum class Arrival : std::uint8_t { message, idle, busy };
 
 grpc::ByteBuffer data_message(Buffer<std::byte> bytes) {
   std::array<std::uint8_t, 11> head{data_key};
@@ -35,14 +45,17 @@ grpc::ByteBuffer data_message(Buffer<std::byte> bytes) {
 // What has arrived, still in the slices that gRPC decrypted it into.
 class Inbox {
  public:
-  void add(const grpc::ByteBuffer& message) {
+  Arrival add(const grpc::ByteBuffer& message) {
     std::vector<grpc::Slice> slices;
-    if (!message.Dump(&slices).ok()) return;
+    if (!message.Dump(&slices).ok()) return Arrival::message;
     std::erase_if(slices, [](const grpc::Slice& slice) { return slice.size() == 0; });
     if (slices.empty() || *slices.front().begin() != data_key) {
-      std::string& control = controls_.emplace_back();
+      std::string control;
       for (const grpc::Slice& slice : slices) control.append(slice.begin(), slice.end());
-      return;
+      if (control == idle_pulse) return Arrival::idle;
+      if (control == busy_pulse) return Arrival::busy;
+      controls_.push_back(std::move(control));
+      return Arrival::message;
     }
     bool in_head = true;
     std::size_t start = 1;
@@ -51,6 +64,7 @@ class Inbox {
       if (start < slice.size()) data_.push_back({std::move(slice), start});
       start = 0;
     }
+    return Arrival::message;
   }
 
   std::span<std::byte> take_data(std::span<std::byte> into) {
@@ -99,7 +113,10 @@ class QueuedStream : public Interface,
     send({&slice, 1});
   }
 
-  std::size_t unsent() const final { return end_ ? 0 : outbox_.size() + (writing_ ? 1 : 0); }
+  std::size_t unsent() const final {
+    return end_ || is_only_pulsing() ? 0 : outbox_.size() + (writing_ ? 1 : 0);
+  }
+
   void drop_queued() final { outbox_.clear(); }
 
   std::span<std::byte> take_data(std::span<std::byte> into) final {
@@ -117,11 +134,32 @@ class QueuedStream : public Interface,
     set_end({});
   }
 
+  void pulse(bool receiving) final {
+    if (!open_ || end_) return;
+    pulses_missed_ = std::min(pulses_missed_ + 1, most_pulses_missed);
+    if (std::exchange(has_sent_, false) || writing_) return;
+    const std::string_view bytes = receiving ? busy_pulse : idle_pulse;
+    const grpc::Slice slice(bytes.data(), bytes.size());
+    write({&slice, 1}, true);
+  }
+
+  bool is_receiving() const final {
+    return !end_ && pulses_missed_ < most_pulses_missed &&
+           (last_arrival_ == Arrival::message || pulses_missed_ >= least_pulses_missed);
+  }
+
  protected:
   // The stream lives until the operation has completed.
-  void* then(Completion next) {
+  void* then_perhaps_idle(Completion next) {
     return new Completion([self = this->shared_from_this(), next = std::move(next)](bool ok) {
-      if (!self->end_) next(ok);
+      return self->end_ || next(ok);
+    });
+  }
+
+  void* then(std::function<void(bool ok)> next) {
+    return then_perhaps_idle([next = std::move(next)](bool ok) {
+      next(ok);
+      return true;
     });
   }
 
@@ -145,32 +183,44 @@ class QueuedStream : public Interface,
  private:
   void send(const grpc::ByteBuffer& message) {
     if (end_) return;
+    has_sent_ = true;
     outbox_.push_back(message);
     write_next();
   }
 
+  bool is_only_pulsing() const { return pulsing_ && outbox_.empty(); }
+
   void write_next() {
     if (!open_ || writing_ || outbox_.empty()) return;
+    write(outbox_.front(), false);
+    outbox_.pop_front();
+  }
+
+  void write(const grpc::ByteBuffer& message, bool is_pulse) {
     writing_ = true;
-    call_->Write(outbox_.front(), then([this](bool ok) {
+    pulsing_ = is_pulse;
+    call_->Write(message, then_perhaps_idle([this](bool ok) {
+                   const bool is_news = !is_only_pulsing();
                    writing_ = false;
                    open_ = ok;  // After a failed write, the posted read fails too.
                    write_next();
+                   return is_news;
                  }));
-    outbox_.pop_front();
   }
 
   void read_next() {
     paused_ = throttled_ && inbox_.is_full();
     if (paused_) return;
-    call_->Read(&incoming_, then([this](bool ok) {
+    call_->Read(&incoming_, then_perhaps_idle([this](bool ok) {
       if (!ok) {
         reads_ended();
-        return;
+        return true;
       }
-      inbox_.add(incoming_);
+      last_arrival_ = inbox_.add(incoming_);
+      pulses_missed_ = 0;
       incoming_.Clear();
       throttled_&& inbox_.has_control() ? close() : read_next();
+      return last_arrival_ != Arrival::idle;
     }));
   }
 
@@ -181,6 +231,10 @@ class QueuedStream : public Interface,
   bool writing_ = false;
   bool throttled_ = false;
   bool paused_ = false;
+  bool has_sent_ = false;  // Since the last time for a pulse.
+  bool pulsing_ = false;   // Whether the latest write is of one.
+  Arrival last_arrival_ = Arrival::idle;
+  int pulses_missed_ = 0;
   std::optional<StreamEnd> end_;
 };
 
@@ -218,7 +272,7 @@ class ClientStream final
 class ServerStream final : public QueuedStream<IncomingStream, grpc::GenericServerContext,
                                                grpc::GenericServerAsyncReaderWriter> {
  public:
-  void request(const CallRequest& post, Completion next) {
+  void request(const CallRequest& post, std::function<void(bool ok)> next) {
     call_ = std::make_unique<grpc::GenericServerAsyncReaderWriter>(&context_);
     post(&context_, call_.get(), then(std::move(next)));
   }
@@ -256,9 +310,9 @@ class ServerStream final : public QueuedStream<IncomingStream, grpc::GenericServ
 
 }  // namespace
 
-void complete(void* tag, bool ok) {
+bool complete(void* tag, bool ok) {
   const std::unique_ptr<Completion> completion(static_cast<Completion*>(tag));
-  (*completion)(ok);
+  return (*completion)(ok);
 }
 
 std::shared_ptr<Stream> start_call(const std::shared_ptr<grpc::Channel>& channel,

@@ -12,8 +12,9 @@
 namespace mpc {
 
 /// Every tag on the queue is one of these, made with `new`. Whoever takes it calls and deletes it.
-using Completion = std::function<void(bool ok)>;
-void complete(void* tag, bool ok);
+/// It returns false if nothing has happened but that an idle pulse came or went.
+using Completion = std::function<bool(bool ok)>;
+bool complete(void* tag, bool ok);
 
 /// Starts a call on a channel that was made with `check`.
 std::shared_ptr<Stream> start_call(const std::shared_ptr<grpc::Channel>& channel,

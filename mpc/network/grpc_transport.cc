@@ -188,8 +188,12 @@ class GrpcTransport final : public Transport {
     const auto open = [](const std::shared_ptr<Stream>& stream) {
       return stream && !stream->end();
     };
+    // A suspended peer looks like a slow one until its link ends, which a failed session need not
+    // wait for.
+    const auto limit = std::chrono::steady_clock::now() + 4s;
     while (std::ranges::any_of(links_, open) && endpoint_->poll(failure_ ? 2s : 10s)) {
       review_links();
+      if (failure_ && std::chrono::steady_clock::now() > limit) break;
     }
   }
 

@@ -33,7 +33,8 @@ struct StreamEnd {
 /// stream's Endpoint is polled, and all members need its turn.
 ///
 /// A message that holds only the bytes field number 1 is data, and the data form one byte stream.
-/// Any other message is a control, which is seen after the data sent before it has arrived.
+/// Any other message but a pulse is a control, which is seen after the data sent before it has
+/// arrived.
 class Stream {
  public:
   Stream() = default;
@@ -58,6 +59,13 @@ class Stream {
   virtual const std::optional<StreamEnd>& end() const = 0;
   /// Ends the stream at both ends, whatever is still on its way.
   virtual void close() = 0;
+
+  /// For the endpoint, which calls it each second: sends peer.proto's pulse, unless something else
+  /// has been sent. While those arrive, the other end's gRPC sends no ping, which could wait behind
+  /// its data for too long. And since they follow this end's data, a gap in them means a message.
+  virtual void pulse(bool receiving) = 0;
+  /// Whether the other end is sending, as far as its pulses tell.
+  virtual bool is_receiving() const = 0;
 };
 
 /// A call to our server. The caller has proved that it holds the key of its certificate, and

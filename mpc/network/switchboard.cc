@@ -25,8 +25,7 @@ class Switchboard::Impl {
     arrivals_ = builder.AddCompletionQueue();
     builder.RegisterService(&link_service_);
     builder.RegisterAsyncGenericService(&other_service_);
-    int port = 0;
-    server_ = start_server(builder, address, identity_, {}, &port);
+    server_.emplace(builder, address, identity_, EndpointOptions{});
     set_serving(false);
     await_call(links_);
     await_call(others_);
@@ -49,14 +48,14 @@ class Switchboard::Impl {
     return links_.spare;
   }
 
-  void set_serving(bool serving) { server_->GetHealthCheckService()->SetServingStatus(serving); }
+  void set_serving(bool serving) { server_->health().SetServingStatus(serving); }
 
   void shut_down() {
     {
       const std::scoped_lock lock(mutex_);
       closing_ = true;
     }
-    stop_server(*server_);
+    server_->stop();
   }
 
  private:
@@ -99,7 +98,7 @@ class Switchboard::Impl {
   tercet::v1::Peer::WithRawMethod_Link<tercet::v1::Peer::Service> link_service_;
   grpc::AsyncGenericService other_service_;
   std::unique_ptr<grpc::ServerCompletionQueue> arrivals_;
-  std::unique_ptr<grpc::Server> server_;
+  std::optional<Server> server_;
   std::jthread thread_;
 };
 

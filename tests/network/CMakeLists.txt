@@ -8,5 +8,5 @@ target_compile_definitions(setup_test PRIVATE TERCET_SAMPLES="${PROJECT_SOURCE_D
 
 tercet_test(network_grpc
   SOURCES grpc_transport_test.cc rendezvous_test.cc transport_contract.cc
-  LINKS tercet_network gRPC::grpc++)
+  LINKS tercet_bench gRPC::grpc++)
 tercet_test(exit SOURCES exit_test.cc LINKS tercet_network OpenSSL::Crypto)

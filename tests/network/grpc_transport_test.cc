@@ -5,6 +5,7 @@
 #include <cstdlib>
 #include <thread>
 
+#include "bench/slow_link.h"
 #include "network/frames.h"
 #include "network/loopback_cluster.h"
 #include "network/transport_contract.h"
@@ -32,6 +33,32 @@ TEST(GrpcTransport, PartiesThatComputeForLongerThanTheSilenceLimitStayLinked) {
     ends[party.number()]->send(party.next(), frame_of("alive"));
     EXPECT_EQ(receive_text(*ends[party.next().number()], party, 5), "alive");
   }
+}
+
+// A frame takes longer than either limit to cross from party 0 to party 1, and party 2 waits for
+// what follows from it.
+TEST(GrpcTransport, AFrameThatIsStillArrivingIsNeitherSilenceNorAStall) {
+  LoopbackCluster loopback;
+  loopback.silence_limit = 4s;
+  loopback.options.stall_limit = 2s;
+  const bench::SlowLink slow(loopback.member(1).address.port, {0ms, 1.6e6});
+  Member distant = loopback.member(1);
+  distant.address.port = slow.port();
+  std::array starting{loopback.start(0, loopback.listen(0, loopback.identities[0]),
+                                     Cluster({loopback.member(0), distant, loopback.member(2)})),
+                      loopback.start(1), loopback.start(2)};
+  const Transports ends{starting[0].get(), starting[1].get(), starting[2].get()};
+
+  const std::string text(max_frame_bytes, 'x');
+  ends[0]->send(1, frame_of(text));
+  std::future<std::string> at_0 = std::async([&] { return receive_text(*ends[0], 1, 4); });
+  std::future<std::string> at_2 = std::async([&] { return receive_text(*ends[2], 1, 4); });
+  EXPECT_TRUE(receive_text(*ends[1], 0, text.size()) == text);
+  for (const Party party : {0, 2}) ends[1]->send(party, frame_of("done"));
+  EXPECT_EQ(at_0.get(), "done");
+  EXPECT_EQ(at_2.get(), "done");
+  EXPECT_THAT([&] { receive_text(*ends[2], 1, 1); },
+              ThrowsMessage<Stalled>(HasSubstr("party 1 (lab) has sent nothing")));
 }
 
 TEST(GrpcTransport, AllThreeKeepInFlightTheMostThatOneAsksFor) {
