@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <fstream>
 #include <future>
 #include <thread>
 
@@ -96,7 +97,11 @@ void contribute_in_turn(federated::Uplink& uplink, const std::string& round, con
 Measurement measure_aggregate(std::int64_t size) {
   TrialDaemons daemons;
   const Crowd crowd(size);
-  for (const Party party : all_parties) crowd.enrol(daemons.config(party));
+  for (const Party party : all_parties) {
+    std::ofstream(daemons.config(party), std::ios::app)
+        << fmt::format("[[population]]\nname = '{}'\nmin_contributors = {}\n", population, size);
+    crowd.enrol(daemons.config(party));
+  }
   daemons.start();
 
   const Tensor values = contributor_input("values", {integers_each},

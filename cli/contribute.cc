@@ -90,7 +90,7 @@ Choice choose(const std::vector<TaskFacts>& tasks, const Weights& weights, doubl
 
 class Report {
  public:
-  void add(const std::string& task, Receipt receipt) {
+  void add(const std::string& task, Receipt receipt, const std::string& remark) {
     constexpr std::array names{"stored", "repeat", "late"};
     constexpr std::array meanings{"all three parties have their shares of your contribution",
                                   "an earlier contribution of yours counts, and this one does not",
@@ -98,6 +98,9 @@ class Report {
     const auto index = static_cast<std::size_t>(receipt);
     json_["contributions"].push_back({{"task", task}, {"receipt", names.at(index)}});
     text_ += fmt::format("{}: {}\n", printable(task), meanings.at(index));
+    if (remark.empty()) return;
+    json_["contributions"].back()["remark"] = remark;
+    text_ += fmt::format("{}: {}\n", printable(task), printable(remark));
   }
 
   void decline(const std::string& task, const std::string& reason) {
@@ -144,7 +147,7 @@ void run_contribute(const ContributeArguments& arguments) {
   for (const OpenTask& task : assigned) {
     try {
       const Receipt receipt = contributor.contribute(task, data);
-      report.add(task.name, receipt);
+      report.add(task.name, receipt, contributor.remark());
       late = late || receipt == Receipt::late;
     } catch (const Error&) {
       if (&task != assigned.data()) report.write(arguments.json);

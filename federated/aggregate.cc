@@ -128,12 +128,13 @@ void Aggregate::encode(const Array& values, std::span<std::int64_t> into) const 
 
 // x - low and high - x are both below 2^63 only if x is between the two, whatever word it is. The
 // later checks can wrap only for a row that has failed that one.
-Tensor Aggregate::faults(const Tensor& rows) const {
+Tensor Aggregate::faults(const Tensor& rows, bool may_be_neutral) const {
   const Tensor x = wrapping(rows);
   Tensor count = negatives(x - whole(words().low())) + negatives(whole(words().high()) - x);
   if (one_hot) {
     const Tensor ones = sum(reshape(x, {rows.shape()[0], -1, type.shape[-1]}), {.axes = {2}});
-    count = count + negatives(ones - 1) + negatives(1 - ones);
+    if (!may_be_neutral) count = count + negatives(ones - 1);
+    count = count + negatives(1 - ones);
   }
   if (clip_norm > 0) {
     const Tensor squares = sum(x * x, {.axes = {1}, .keepdims = true});

@@ -28,8 +28,9 @@ struct Aggregate {
   /// A contributor's words, clipped. Throws InputError, which holds no value, if they would be
   /// dropped.
   void encode(const Array& values, std::span<std::int64_t> into) const;
-  /// For each row of `rows`, which may hold any words at all, how many checks it fails.
-  Tensor faults(const Tensor& rows) const;
+  /// For each row of `rows`, which may hold any words at all, how many checks it fails. If it
+  /// `may_be_neutral`, a one-hot value may be all zeros.
+  Tensor faults(const Tensor& rows, bool may_be_neutral) const;
   /// The value of a `total` of words that is known to lie `within` those bounds.
   Tensor decode(const Tensor& total, const Bounds& within) const;
 

@@ -34,11 +34,14 @@ std::size_t contributions_at_once(const Stages& stages) {
   return std::clamp<std::int64_t>((1 << 16) / stages.width(), 1, most_contributions_at_once);
 }
 
-v1::Offer make_offer(const std::string& tag, const std::string& computation, const Stages& stages,
-                     const Broadcast& broadcast) {
+v1::Offer make_offer(const std::string& tag, const std::string& computation, std::int64_t least,
+                     const Stages& stages, const Broadcast& broadcast) {
+  v1::Computation raised;
+  if (!raised.ParseFromString(computation)) throw InputError("the computation is malformed");
+  raised.set_min_contributors(least);
   v1::Offer offer;
   offer.set_tag(tag);
-  offer.set_computation(computation);
+  offer.set_computation(raised.SerializeAsString());
   for (const Output& output : stages.prepare.outputs())
     offer.add_broadcast(
         pack("", as_kind(broadcast.at(output.name), output.value.type().kind)).data());

@@ -17,8 +17,9 @@ using Parts = std::array<v1::Contribution, 3>;
 /// How many go in one request: about 512 KiB of words.
 std::size_t contributions_at_once(const Stages& stages);
 
-v1::Offer make_offer(const std::string& tag, const std::string& computation, const Stages& stages,
-                     const Broadcast& broadcast);
+/// It promises contributors that no total of fewer than `least` of them is released.
+v1::Offer make_offer(const std::string& tag, const std::string& computation, std::int64_t least,
+                     const Stages& stages, const Broadcast& broadcast);
 /// Throws InputError if the offer's values do not suit the stages.
 Broadcast broadcast_of(const v1::Offer& offer, const Stages& stages);
 /// A digest of all of it, in hexadecimal.

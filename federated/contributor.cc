@@ -1,5 +1,7 @@
 #include "tercet/contributor.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <filesystem>
 #include <limits>
@@ -28,8 +30,9 @@ std::int64_t fewest_rows(const tercet::v1::Task& task, const ContributorData& da
   for (const tercet::v1::DataInput& message : task.inputs()) {
     const federated::DataInput input = federated::decode_input(message);
     const std::int64_t rows = federated::count_rows(input, data);
-    federated::require_rows(input, rows);
-    fewest = std::min(fewest, rows);
+    // The parties see who is eligible, which in a round with noise must not depend on the rows.
+    if (!task.has_noise()) federated::require_rows(input, rows);
+    fewest = std::min(fewest, std::max<std::int64_t>(rows, 1));
   }
   return fewest;
 }
@@ -37,10 +40,21 @@ std::int64_t fewest_rows(const tercet::v1::Task& task, const ContributorData& da
 // One contributor's own files.
 struct Holder {
   explicit Holder(const std::string& client_toml)
-      : config(load_client_config(client_toml)),
+      : file(client_toml),
+        config(load_client_config(client_toml)),
         key(config.identity),
         history(std::filesystem::absolute(client_toml).parent_path() / "history") {}
 
+  void require_floor(const std::string& task, std::int64_t least) const {
+    if (least >= config.min_contributors) return;
+    throw PolicyError(fmt::format(
+        "'{}' would release the total of only {} contributor(s), and this one asks for {}; its "
+        "analyst must open a round with a higher .min_contributors, unless you lower "
+        "min_contributors in {}",
+        task, least, config.min_contributors, file));
+  }
+
+  std::string file;
   ClientConfig config;
   SigningKey key;
   std::filesystem::path history;
@@ -81,8 +95,10 @@ class Sender {
   std::size_t at_once() const { return federated::contributions_at_once(stages_); }
 
   Entry prepare(const Holder& holder, const ContributorData& data, GuestReceipt& outcome) {
+    holder.require_floor(task_.name, stages_.min_contributors);
     federated::Parts parts =
         federated::split_words(worker_.contribution(data, holder.config.name), *random_);
+    outcome.problem = worker_.remark();
     federated::sign_parts(parts, task_.round, holder.config.name, holder.key);
     return {std::move(parts), holder.history, &outcome};
   }
@@ -144,6 +160,7 @@ class Contributor::Impl {
 
   Holder self;
   federated::Uplink uplink;
+  std::string remark;
 };
 
 Contributor::Contributor(const std::string& client_toml, const std::string& population)
@@ -164,6 +181,8 @@ std::vector<TaskFacts> Contributor::tasks(const ContributorData& data) {
   for (const tercet::v1::Task& task : uplink.list()) {
     TaskFacts& facts = all.emplace_back(TaskFacts{open_task(task)});
     try {
+      if (task.min_contributors() > 0)
+        impl_->self.require_floor(task.name(), task.min_contributors());
       facts.rows = fewest_rows(task, data);
     } catch (const Error& error) {
       facts.problem = error.what();
@@ -201,8 +220,11 @@ Receipt Contributor::contribute(const OpenTask& task, const ContributorData& dat
     Sender sender(impl_->uplink, task, *offer);
     sender.send(std::array{sender.prepare(impl_->self, data, outcome)});
   }
+  impl_->remark = outcome.problem;
   return outcome.receipt;
 }
+
+const std::string& Contributor::remark() const { return impl().remark; }
 
 std::vector<GuestReceipt> Contributor::contribute_for(const OpenTask& task,
                                                       const std::vector<Guest>& guests) {

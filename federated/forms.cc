@@ -60,7 +60,7 @@ std::vector<Tensor> by_aggregate(const Stages& stages, const Tensor& words) {
 Tensor validity_of(const Stages& stages, const Tensor& rows) {
   std::vector<Tensor> faults = by_aggregate(stages, rows);
   for (std::size_t i = 0; i < faults.size(); ++i)
-    faults[i] = stages.aggregates[i].faults(faults[i]);
+    faults[i] = stages.aggregates[i].faults(faults[i], stages.rho > 0);
   return sum(faults) == 0;
 }
 

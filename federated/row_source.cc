@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "mpc/core/encoding.h"
 #include "mpc/io/array_file.h"
@@ -113,8 +114,8 @@ class ArrayReader final : public RowSource::Reader {
 
 class CsvReader final : public RowSource::Reader {
  public:
-  CsvReader(const DataInput& input, ColumnSource source)
-      : input_(input), source_(std::move(source)) {
+  CsvReader(const DataInput& input, Type accepted, ColumnSource source)
+      : input_(input), accepted_(std::move(accepted)), source_(std::move(source)) {
     require_width(input, cells_);
     inspect_table(source_.path, source_.format);  // Refuses a last row of totals.
     if (!input.dictionary || !source_.columns.empty()) return;
@@ -127,7 +128,7 @@ class CsvReader final : public RowSource::Reader {
   Array read(std::int64_t rows) override {
     const std::int64_t wanted = ended_ ? 0 : rows;
     const Array values =
-        input_.dictionary ? read_ids(wanted) : read_rows(cells_, input_.type, wanted);
+        input_.dictionary ? read_ids(wanted) : read_rows(cells_, accepted_, wanted);
     ended_ = values.size() < rows * std::ssize(cells_);
     return values;
   }
@@ -144,12 +145,13 @@ class CsvReader final : public RowSource::Reader {
   }
 
   const DataInput& input_;
+  Type accepted_;
   ColumnSource source_;
   Cells cells_{source_};
   bool ended_ = false;
 };
 
-std::unique_ptr<RowSource::Reader> open_reader(const DataInput& input,
+std::unique_ptr<RowSource::Reader> open_reader(const DataInput& input, const Type& accepted,
                                                const ContributorData& data) {
   const ContributorData::mapped_type& entry = entry_for(input, data);
   if (const auto* values = std::get_if<Array>(&entry))
@@ -162,23 +164,58 @@ std::unique_ptr<RowSource::Reader> open_reader(const DataInput& input,
   }
   const ColumnSource source = columns_of(input, std::get<File>(entry));
   if (is_array_file(source.path)) return std::make_unique<ArrayReader>(input, source);
-  return std::make_unique<CsvReader>(input, source);
+  return std::make_unique<CsvReader>(input, accepted, source);
+}
+
+// The nearest id of a dictionary would be another word.
+Type accepted_type(const DataInput& input, bool clips) {
+  Type type = input.type;
+  if (clips && !input.dictionary && type.kind != Kind::bit) type.bounds = {};
+  return type;
+}
+
+Array clipped_to(const Bounds& bounds, const Array& values) {
+  const auto clip = [&]<class T>(std::span<const T> given, long double low, long double high) {
+    std::vector<T> all;
+    all.reserve(given.size());
+    for (const T value : given)
+      all.push_back(static_cast<T>(std::min(std::max<long double>(value, low), high)));
+    return Array(values.shape(), std::move(all));
+  };
+  return values.kind() == Kind::real
+             ? clip(values.reals(), bounds.low(), bounds.high())
+             : clip(values.integers(), std::ceil(bounds.low()), std::floor(bounds.high()));
+}
+
+// No total can then tell a blocked word from an unknown one.
+Array without_blocked_words(const Dictionary& dictionary, const Array& values) {
+  const std::int64_t unknown = dictionary.lookup("");
+  std::vector<std::int64_t> ids(values.integers().begin(), values.integers().end());
+  std::ranges::replace_if(ids, [&](std::int64_t id) { return dictionary.is_blocked(id); }, unknown);
+  return {values.shape(), std::move(ids)};
 }
 
 }  // namespace
 
-RowSource::RowSource(const DataInput& input, const ContributorData& data)
-    : input_(&input), reader_(open_reader(input, data)) {}
+RowSource::RowSource(const DataInput& input, const ContributorData& data, bool clips)
+    : input_(&input),
+      accepted_(accepted_type(input, clips)),
+      reader_(open_reader(input, accepted_, data)) {}
 RowSource::RowSource(RowSource&&) noexcept = default;
 RowSource::~RowSource() = default;
 
 Array RowSource::next() {
-  Type type = input_->type;
+  Type type = accepted_;
   const Array values = reader_->read(type.shape[0]);
   Ints extents = type.shape.extents();
   extents[0] = values.size() / row_size(*input_);
   type.shape = extents;
-  return checked_values({input_->name, type, values.reshaped(type.shape)});
+  Array rows = checked_values({input_->name, type, values.reshaped(type.shape)});
+  if (input_->dictionary) return without_blocked_words(*input_->dictionary, rows);
+  if (accepted_.bounds == input_->type.bounds) return rows;
+  Array clipped = clipped_to(input_->type.bounds, rows);
+  has_clipped_ = has_clipped_ || clipped != rows;
+  return clipped;
 }
 
 void require_named_columns(const DataInput& input, const ContributorData& data) {

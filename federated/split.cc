@@ -8,11 +8,15 @@
 #include <utility>
 
 #include "federated/accounting.h"
+#include "federated/padding.h"
 #include "mpc/graph/source.h"
 #include "mpc/graph/walk.h"
+#include "mpc/ops/builtin.h"
+#include "mpc/ops/draws.h"
 #include "mpc/passes/pipeline.h"
 #include "mpc/passes/placeholders.h"
 #include "mpc/runtime/state_table.h"
+#include "tercet/compare.h"
 #include "tercet/error.h"
 
 namespace mpc::federated {
@@ -32,6 +36,8 @@ class Cutter {
     const auto enter = [&](const Tensor& tensor, const std::string& reader) {
       if (copies_.contains(tensor.node().get())) return;
       std::optional<Tensor> stand_in = edge_(tensor, reader);
+      // Each round draws afresh.
+      if (is_unbound_draw(*tensor.node())) stand_in = bound_draw(*tensor.node(), 0);
       if (!stand_in && tensor.node()->op->source != Source::none) stand_in = tensor;
       stand_in ? void(copies_.emplace(tensor.node().get(), *stand_in))
                : void(stack.emplace_back(tensor, 0));
@@ -72,13 +78,17 @@ class Splitter {
                 .delta = options.privacy ? options.privacy->delta : 0} {}
 
   Split run() {
-    for (const Tensor& tensor : topological_order(roots_of(round_))) {
+    const std::vector<Tensor> tensors = topological_order(roots_of(round_));
+    has_masks_ = std::ranges::any_of(
+        tensors, [](const Tensor& tensor) { return tensor.node()->op == &markers::presence(); });
+    for (const Tensor& tensor : tensors) {
       if (tensor.node()->op == &markers::total()) add_aggregate(tensor);
     }
     if (stages_.aggregates.empty()) cut_update();  // For the name of an op that reads data.
     stages_.require_sound();
     cut_update();
     require_padding_told_apart();
+    require_padding_ignored(stages_);
     Stages portable = stages_;
     portable.work = stages_.work = Pipeline::run(stages_.work).program;
     portable.prepare = with_named_states(stages_.prepare);
@@ -179,8 +189,22 @@ class Splitter {
                          user, node.describe()));
     }
     if (node.op == &markers::data()) return give(declare(node).name, node.type);
+    if (node.op == &ops::one_hot()) return one_hot_of_present_rows(node);
     if (node.op != &markers::presence()) return std::nullopt;
     return give(presence_prefix + declare(*node.inputs[0].node()).name, node.type);
+  }
+
+  // Padding is no id, and so sets no bit. A round that has masks of its own is left to them.
+  std::optional<Tensor> one_hot_of_present_rows(const Node& node) {
+    const Node& ids = *node.inputs[0].node();
+    if (has_masks_ || ids.op != &markers::data()) return std::nullopt;
+    const DataInput& input = declare(ids);
+    if (input.rows == Rows::exactly || ids.type.shape[0] == 1) return std::nullopt;
+    Ints column(node.type.shape.rank(), 1);
+    column[0] = ids.type.shape[0];
+    const Tensor present = give(presence_prefix + input.name, input.presence_type()) == 1;
+    return apply(*node.op, {give(input.name, ids.type)}, node.attributes, node.name) &
+           reshape(present, column);
   }
 
   std::optional<Tensor> in_update(const Tensor& tensor, const std::string& user) {
@@ -248,6 +272,7 @@ class Splitter {
   std::map<std::string, const Node*> declared_;
   std::map<std::string, Tensor> given_;
   StateDict states_;
+  bool has_masks_ = false;
 };
 
 }  // namespace

@@ -7,6 +7,7 @@
 #include <map>
 
 #include "federated/noise.h"
+#include "federated/padding.h"
 #include "mpc/graph/intervals.h"
 #include "mpc/graph/serialize.h"
 #include "mpc/graph/source.h"
@@ -229,8 +230,9 @@ DataInput decode_input(const v1::DataInput& message) {
                     "elements",
                     input.name, to_string(shape), work_limits.elements));
   }
-  if (!message.dictionary().empty())
-    input.dictionary = Dictionary::from_description(message.dictionary());
+  if (message.dictionary().empty()) return input;
+  require_formed(input.type.kind == Kind::integer, "a dictionary's ids are not integers");
+  input.dictionary = Dictionary::from_description(message.dictionary());
   return input;
 }
 
@@ -284,6 +286,7 @@ Stages decode_stages(const std::string& bytes) {
   }
   stages.require_sound();
   require_wiring(stages);
+  require_padding_ignored_or_masked(stages);
   return stages;
 }
 

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "federated/row_source.h"
 #include "tercet/error.h"
 
 namespace mpc::federated {
@@ -40,19 +39,56 @@ Worker::Worker(const Stages& stages, const Broadcast& broadcast, RandomStream& r
 }
 
 Words Worker::contribution(const ContributorData& data, const std::string& contributor) try {
-  std::vector<Array> rows;
+  const bool has_noise = stages_.rho > 0;
+  remark_.clear();
+  std::vector<RowSource> sources;
+  sources.reserve(stages_.inputs.size());
   for (const DataInput& input : stages_.inputs) {
     require_named_columns(input, data);
-    RowSource source(input, data);
-    std::int64_t count = rows.emplace_back(source.next()).shape()[0];
-    if (input.rows != Rows::first) count += source.next().shape()[0];
-    require_rows(input, count);
+    sources.emplace_back(input, data, has_noise);
   }
-  return work_on(rows);
+  try {
+    return work_on(take_rows(sources));
+  } catch (const Error& error) {
+    if (!has_noise) throw;
+    remark_ = fmt::format("a neutral contribution took the place of the data: {}", error.what());
+    return neutral_words();
+  }
 } catch (const InputError& error) {
   throw InputError(fmt::format("contributor {}: {}", contributor, error.what()));
 } catch (const ShapeError& error) {
   throw ShapeError(fmt::format("contributor {}: {}", contributor, error.what()));
+}
+
+std::vector<Array> Worker::take_rows(std::vector<RowSource>& sources) {
+  const auto note = [&](const std::string& text) {
+    remark_ += (remark_.empty() ? "" : "; ") + text;
+  };
+  std::vector<Array> rows;
+  for (RowSource& source : sources) {
+    const DataInput& input = stages_.inputs[rows.size()];
+    const std::int64_t count = rows.emplace_back(source.next()).shape()[0];
+    if (source.has_clipped())
+      note(fmt::format("values of '{}' were clipped to its bounds", input.name));
+    const std::int64_t more = input.rows == Rows::first ? 0 : source.next().shape()[0];
+    if (more > 0 && stages_.rho > 0) {
+      note(fmt::format("only the first {} row(s) of '{}' were used", count, input.name));
+    } else {
+      require_rows(input, count + more);
+    }
+  }
+  return rows;
+}
+
+// The valid words that are nearest to zero.
+Words Worker::neutral_words() const {
+  Words words;
+  for (const Aggregate& aggregate : stages_.aggregates) {
+    const Bounds range = aggregate.words();
+    words.insert(words.end(), aggregate.size(),
+                 static_cast<std::int64_t>(std::clamp(0.0, range.low(), range.high())));
+  }
+  return words;
 }
 
 std::int64_t Worker::fold(const ContributorData& data, Words& total) {

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "federated/row_source.h"
 #include "federated/stages.h"
 #include "mpc/core/random_stream.h"
 #include "mpc/runtime/inspect/interpreter.h"
@@ -23,18 +24,24 @@ class Worker {
   Worker(const Stages& stages, const Broadcast& broadcast, RandomStream& random);
 
   /// One contributor's words. Throws an Error that names it, and holds no value, if its data does
-  /// not suit.
+  /// not suit. With noise, only the lack of an input's file or columns is such an error: to stay
+  /// away would tell the parties something of the values.
   Words contribution(const ContributorData& data, const std::string& contributor);
+  /// How the last of those departed from its data, or "". It is for the contributor alone.
+  const std::string& remark() const { return remark_; }
   /// Adds the words of each block of `data` to `total`, and returns how many blocks there were.
   std::int64_t fold(const ContributorData& data, Words& total);
 
  private:
+  std::vector<Array> take_rows(std::vector<RowSource>& sources);
+  Words neutral_words() const;
   Words work_on(const std::vector<Array>& rows);
 
   const Stages& stages_;
   RandomStream& random_;
   std::shared_ptr<const Graph> graph_;
   Interpreter interpreter_;
+  std::string remark_;
 };
 
 /// Throws ShapeError unless an input takes that many rows from one contributor.

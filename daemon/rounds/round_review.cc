@@ -35,7 +35,9 @@ void list_dictionary(const std::string& input, const Dictionary& dictionary,
   std::int64_t id = dictionary.size();
   while (!dictionary.reverse_lookup(id - 1).empty()) --id;
   for (; id < dictionary.size(); ++id)
-    lines.push_back(fmt::format("  {} = '{}'", id, dictionary.reverse_lookup(id)));
+    lines.push_back(
+        fmt::format("  {} = '{}'{}", id, dictionary.reverse_lookup(id),
+                    dictionary.is_blocked(id) ? ", which is blocked, and counts as unknown" : ""));
 }
 
 std::string describe_aggregate(const Stages& stages, std::size_t index) {
@@ -61,7 +63,7 @@ void review_contributors(const v1::Round& round, const Stages& stages, Review& r
   }
   review.lines.push_back(
       fmt::format("Takes contributions from the population '{}' for {} s{}, and releases nothing "
-                  "unless {} are valid",
+                  "unless {} are valid, and as many as each operator's min_contributors",
                   round.population(), round.seconds(),
                   round.target() == 0 ? "" : fmt::format(" or until it has {}", round.target()),
                   stages.min_contributors));

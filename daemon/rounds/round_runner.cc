@@ -133,7 +133,7 @@ class RoundRunner {
 
   // Party 0 announces last, so no contributor has an acknowledgement unless all three hold the
   // round.
-  void open(federated::Round& round) {
+  void open(federated::Round& round, std::int64_t least) {
     const auto held = in_step(ring_, "find the round", [&](v1::Verdict& own) {
       if (const auto found = store_.rounds.of_job(job_.id())) own.add_texts(found->task.round());
     });
@@ -142,13 +142,14 @@ class RoundRunner {
       for (const v1::Bundle::Entry& entry : states.entries())
         workspace_.engine().set_state(entry.name(), unpack(entry));
     } else {
+      require_reachable(least);
       load_state();
       const auto tags =
           in_step(ring_, "name the round", [](v1::Verdict& own) { own.add_texts(new_id()); });
       const std::string tag = fmt::format("{}{}", job_.id(), fmt::join(tags[0].texts(), ""));
       const v1::Offer offer =
-          federated::make_offer(tag, order_.computation(), stages_, round.broadcast());
-      const RoundTable::Round record = record_of(offer);
+          federated::make_offer(tag, order_.computation(), least, stages_, round.broadcast());
+      const RoundTable::Round record = record_of(offer, least);
       in_step(ring_, "open round " + record.task.round(), [&](v1::Verdict&) {
         store_.database.transaction([&] {
           may_go_on_();  // Nothing would clear the round of a job that has ended.
@@ -159,11 +160,13 @@ class RoundRunner {
     store_.rounds.advance(job_.id(), RoundTable::State::open);
   }
 
-  RoundTable::Round record_of(const v1::Offer& offer) const {
+  RoundTable::Round record_of(const v1::Offer& offer, std::int64_t least) const {
     v1::Task task;
     task.set_name(stages_.name);
     task.set_round(federated::round_id(offer));
     task.set_deadline(now() + 1 + order_.seconds());
+    task.set_min_contributors(least);
+    task.set_has_noise(stages_.rho > 0);
     for (federated::DataInput input : stages_.inputs) {
       input.dictionary.reset();
       *task.add_inputs() = federated::encode_input(input);
@@ -176,14 +179,15 @@ class RoundRunner {
     const Charge charge{order_.population(), job_.id(), stages_.rho};
     in_step(ring_, "check its privacy budget",
             [&](v1::Verdict&) { require_budget(store_, *services_.settings.current(), charge); });
-    open(round);
     const std::int64_t least = least_contributors();
+    open(round, least);
     const std::int64_t target =
         order_.target() > 0 ? std::max(order_.target(), least) : stages_.max_contributors;
     const auto on_step = [&] {
       may_go_on_();
       const std::int64_t taken = round.valid() + round.waiting();
-      const std::string note = fmt::format("collecting: {} contribution(s) so far", taken);
+      const std::string note =
+          fmt::format("collecting: {} contribution(s) so far, and it needs {}", taken, least);
       on_progress_({note, std::min(1.0, static_cast<double>(taken) / static_cast<double>(target))});
     };
     collect(ring_, store_.rounds, round, {job_.id(), target, stages_.max_contributors, on_step});
@@ -191,21 +195,40 @@ class RoundRunner {
     store_.audit.add(
         job_.client(), "closed", job_.id(),
         fmt::format("{} valid contribution(s), and {} invalid", round.valid(), round.dropped()));
+    const std::int64_t needed = least_contributors();
     try {
-      round.require_valid(least_contributors());
+      round.require_valid(needed);
     } catch (const PolicyError& error) {
-      throw PolicyError(
-          fmt::format("{}. Its population is '{}'", error.what(), order_.population()));
+      throw PolicyError(fmt::format("{}. {}", error.what(), whose_floor(needed)));
     }
     spend_budget(ring_, store_, *services_.settings.current(), charge);
   }
 
-  // The largest that the computation or any operator asks for, this party's own among them.
+  std::string whose_floor(std::int64_t least) const {
+    if (least == stages_.min_contributors)
+      return fmt::format("Its population is '{}'", order_.population());
+    return fmt::format(
+        "The operators release no total of fewer than {} of the population '{}': that is "
+        "min_contributors in their party.toml, which is {} by default",
+        least, order_.population(), default_min_contributors);
+  }
+
+  void require_reachable(std::int64_t least) const {
+    if (least <= stages_.max_contributors) return;
+    throw PolicyError(
+        fmt::format("'{}' takes at most {} contributor(s); raise .max_contributors. {}",
+                    stages_.name, stages_.max_contributors, whose_floor(least)));
+  }
+
+  // The largest that the computation or any operator asks for, this party's own among them. An
+  // operator who lowers its floor cannot take back what an open round has promised.
   std::int64_t least_contributors() {
     std::int64_t least = stages_.min_contributors;
     const auto floors = in_step(ring_, "say how many contributors it needs", [&](v1::Verdict& own) {
       may_go_on_();
       own.add_numbers(services_.settings.current()->rules_of(order_.population()).min_contributors);
+      if (const auto held = store_.rounds.of_job(job_.id()))
+        own.add_numbers(held->task.min_contributors());
     });
     for (const v1::Verdict& verdict : floors) {
       for (const std::int64_t number : verdict.numbers()) least = std::max(least, number);

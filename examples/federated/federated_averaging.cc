@@ -125,9 +125,9 @@ int main(int argc, char** argv) {
   Settings settings;
   CLI::App app("Federated averaging on Fashion-MNIST, beside the same procedure in the clear");
   app.option_defaults()->always_capture_default();
-  app.add_option("contributors", settings.contributors, "The client.toml of each, up to 100")
+  app.add_option("contributors", settings.contributors, "The client.toml of each, from 5 to 100")
       ->required()
-      ->expected(1, 100);
+      ->expected(5, 100);
   app.add_option("--config", settings.config, "An analyst's client.toml")->required();
   app.add_option("--data", settings.folder, "The folder of the four IDX files");
   app.add_option("--rounds", settings.rounds)->check(CLI::PositiveNumber);

@@ -1,5 +1,5 @@
 // An analyst asks how many contributors have used each word of a list. The counts get noise, and
-// those of blocked words are never opened. It prints them as CSV.
+// blocked words are never counted. It prints them as CSV.
 
 #include <tercet/tercet.h>
 
@@ -38,7 +38,7 @@ void count_words(const Settings& settings) {
     if (!dictionary.is_blocked(id)) shown.push_back(id);
   }
 
-  // At each contributor: 1 for every word among its first eight. Padding counts as unknown words.
+  // At each contributor: 1 for every word among its first eight. A blocked word counts as unknown.
   const mpc::Tensor ids = mpc::contributor_input(
       "words", {words_each},
       {.rows = mpc::Rows::first, .columns = {"word"}, .dictionary = dictionary});
@@ -70,7 +70,7 @@ int main(int argc, char** argv) {
   app.add_option("--config", settings.config, "An analyst's client.toml")->required();
   app.add_option("--block", settings.blocked, "Words to leave out of the result");
   app.add_option("--contributors", settings.contributors, "How many to wait for")
-      ->check(CLI::Range(2, 1'000'000));
+      ->check(CLI::Range(5, 1'000'000));
   app.add_option("--epsilon", settings.epsilon);
   CLI11_PARSE(app, argc, argv);
   try {

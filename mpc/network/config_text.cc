@@ -109,11 +109,14 @@ name = "{}"
 # Get this file from a party's operator, and compare its fingerprint.
 cluster = "cluster.toml"
 
+# As a contributor, it stays out of rounds that could release a total of fewer than this.
+# min_contributors = {}
+
 # The private key, which stays on this host, and its certificate.
 key = "key.pem"
 certificate = {}
 )",
-                     config_version, name, toml_string(certificate));
+                     config_version, name, default_min_contributors, toml_string(certificate));
 }
 
 std::string new_store_key() {

@@ -149,6 +149,8 @@ void bind_contributor(nb::module_& module) {
            [](Held& held, const OpenTask& task, const ContributorData& data) {
              return held.use([&](Contributor& self) { return self.contribute(task, data); });
            })
+      .def("remark",
+           [](Held& held) { return held.use([](Contributor& self) { return self.remark(); }); })
       .def("contribute_for", [](Held& held, const OpenTask& task,
                                 const std::vector<std::pair<std::string, ContributorData>>& pairs) {
         std::vector<Guest> guests;

@@ -75,8 +75,8 @@ def contributor_input(
     """One contributor's data. It computes on that by itself, and only totals leave it.
 
     With `rows="at_most"`, fewer rows are padded with zeros; "first" also leaves out any more. With
-    a `dictionary` the data is text, and the input holds its ids. `scale` multiplies each value
-    before the bounds are checked.
+    a `dictionary` the data is text, and the input holds its ids, with a blocked word as an unknown
+    one. `scale` multiplies each value before the bounds are checked.
     """
     if rows not in ("exactly", "at_most", "first"):
         raise InputError(f"rows is 'exactly', 'at_most' or 'first', not {rows!r}")
@@ -294,10 +294,15 @@ class Contributor:
         """
         return self._native.contribute(task, _data(data)).name
 
+    @property
+    def remark(self) -> str:
+        """How the last contribution departed from its data, as in a round with noise, or ""."""
+        return self._native.remark()
+
     def contribute_for(self, task: Task, guests: Mapping[Path, Any]) -> list[tuple[str, str]]:
         """The same for the holders of those client.toml files, with many in one request.
 
-        Returns each one's receipt, which may be "refused", and the reason for that.
+        Returns each one's receipt, which may be "refused", and the reason for that or its `remark`.
         """
         pairs = [(os.fspath(config), _data(data)) for config, data in guests.items()]
         return [(receipt.name, why) for receipt, why in self._native.contribute_for(task, pairs)]

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <fstream>
 #include <nlohmann/json.hpp>
 #include <stdexcept>
 
@@ -8,15 +9,21 @@
 #include "federated/computations.h"
 #include "federated/uplink.h"
 #include "mpc/network/keygen.h"
+#include "support/files.h"
 
 namespace mpc::testing {
 
 /// The contributors c0, c1 and so on, enrolled at all three daemons. c0 carries what they send.
 class Crowd {
  public:
-  Crowd(const Daemons& daemons, int size) : daemons_(daemons) {
+  /// Unless it `keeps_floors`, they and the operators allow a round of one contributor.
+  Crowd(const Daemons& daemons, int size, bool keeps_floors = false)
+      : daemons_(daemons), keeps_floors_(keeps_floors) {
     Words command{"contributors", "add"};
     for (int i = 0; i < size; ++i) command.push_back(make_keys(name(i)));
+    for (const std::string& party : party_names) {
+      if (!keeps_floors) set_rules(party, "min_contributors = 1");
+    }
     for (const std::string& party : party_names) daemons.must(party, command);
     const ClientConfig host = load_client_config(config(0));
     uplink_.emplace(host.cluster, host.identity, "default");
@@ -26,12 +33,23 @@ class Crowd {
   std::string config(int i) const { return daemons_.config(name(i)); }
   federated::Uplink& uplink() { return uplink_.value(); }
 
+  /// Replaces a party's rules for the population, which must be the last table of its file.
+  void set_rules(const std::string& party, const std::string& rules) const {
+    const std::string head = "\n[[population]]\nname = \"default\"\n";
+    const std::string text = read_file(daemons_.config(party));
+    const std::string next =
+        daemons_.folder().write("next.toml", text.substr(0, text.find(head)) + head + rules + "\n");
+    std::filesystem::rename(next, daemons_.config(party));
+  }
+
   /// Returns the card.
   std::string make_keys(const std::string& who) const {
     const DataFolder& folder = daemons_.folder();
     std::string card = generate_keys(folder.path(who), who, std::nullopt).card_file;
     std::filesystem::copy_file(folder.path("alice/cluster.toml"),
                                folder.path(who + "/cluster.toml"));
+    if (!keeps_floors_)
+      std::ofstream(daemons_.config(who), std::ios::app) << "min_contributors = 1\n";
     return card;
   }
 
@@ -80,6 +98,7 @@ class Crowd {
 
  private:
   const Daemons& daemons_;
+  bool keeps_floors_;
   std::optional<federated::Uplink> uplink_;
 };
 

@@ -24,11 +24,6 @@ FederatedComputation summing(std::int64_t least, const std::string& name = "sums
   return {name, running_total(), {.min_contributors = least, .privacy = privacy}};
 }
 
-void add_rules(const Daemons& daemons, const std::string& party, const std::string& rules) {
-  std::ofstream(daemons.config(party), std::ios::app) << "\n[[population]]\nname = \"default\"\n"
-                                                      << rules << '\n';
-}
-
 std::int64_t stored_uploads(const Daemons& daemons, const std::string& party) {
   return daemon::Store(load_party_config(daemons.config(party)))
       .database.number("SELECT count(*) FROM uploads");
@@ -141,14 +136,86 @@ TEST(Rounds, TheDeadlineEndsARoundAndOnePartysFloorHoldsForAll) {
   EXPECT_THAT([&] { run_with_two(3); },
               fails_with<PolicyError>("2 valid", "needs 3", "nothing was released"));
   EXPECT_EQ(run_with_two(1), Array(10));
-  add_rules(daemons, "registry", "min_contributors = 5");
-  EXPECT_THAT([&] { run_with_two(1); }, fails_with<PolicyError>("2 valid", "needs 5"));
+  crowd.set_rules("registry", "min_contributors = 4");
+  EXPECT_THAT([&] { run_with_two(1); }, fails_with<PolicyError>("2 valid", "needs 4"));
+}
+
+TEST(Rounds, ByDefaultNoTotalOfFewerThanFiveIsReleased) {
+  const Daemons daemons({.allow_all = true});
+  Crowd crowd(daemons, 5, true);
+  Session session = daemons.connect();
+  const auto run_with = [&](int contributors, std::chrono::seconds deadline) {
+    const std::string job = session.submit(summing(1).job({.deadline = deadline, .target = 1}));
+    const std::string round = crowd.await_rounds();
+    for (int i = 1; i < contributors; ++i) {
+      Contributor contributor(crowd.config(i));
+      EXPECT_EQ(contributor.contribute(contributor.check_in().at(0), holding({2})),
+                Receipt::stored);
+    }
+    EXPECT_EQ(crowd.send(0, round, {73}), Receipt::stored);
+    return session.wait(job).at("total");
+  };
+  EXPECT_THAT(
+      [&] { run_with(1, 4s); },
+      fails_with<PolicyError>("1 valid", "needs 5", "min_contributors in their party.toml"));
+  EXPECT_EQ(run_with(5, 600s), Array(81));
+  const FederatedComputation few("few", running_total(),
+                                 {.min_contributors = 1, .max_contributors = 4});
+  EXPECT_THAT([&] { few(session); }, fails_with<PolicyError>("fewer than 5", ".max_contributors"));
+}
+
+TEST(Rounds, AContributorStaysOutOfARoundBelowItsOwnFloorWhateverTheOperatorsAllow) {
+  const Daemons daemons({.allow_all = true});
+  Crowd crowd(daemons, 2, true);
+  for (const std::string& party : party_names) crowd.set_rules(party, "min_contributors = 1");
+  daemons.connect().submit(summing(4).job());
+  crowd.await_rounds();
+  EXPECT_THAT(daemons.run("c0", {"contribute", daemons.folder().write("a.csv", "value\n7\n")}),
+              ends_with(2, "only 4 contributor(s)", "asks for 5"));
+  Contributor contributor(crowd.config(0));
+  const OpenTask task = contributor.check_in().at(0);
+  EXPECT_THAT([&] { contributor.contribute(task, holding({7})); },
+              fails_with<PolicyError>("asks for 5", "c0/client.toml"));
+  std::ofstream(crowd.config(0), std::ios::app) << "min_contributors = 4\n";
+  Contributor host(crowd.config(0));
+  EXPECT_THAT(host.contribute_for(task, {{crowd.config(1), holding({7})}}).at(0),
+              ::testing::FieldsAre(Receipt::refused, HasSubstr("asks for 5")));
+  EXPECT_EQ(stored_uploads(daemons, "clinic"), 0);
+  EXPECT_EQ(host.contribute(task, holding({7})), Receipt::stored);
+}
+
+TEST(Rounds, AnOperatorCannotLowerTheFloorThatAnOpenRoundHasPromised) {
+  const Daemons daemons({.allow_all = true});
+  Crowd crowd(daemons, 1, true);
+  Session session = daemons.connect();
+  const std::string job = session.submit(summing(1).job({.deadline = 4s}));
+  const std::string round = crowd.await_rounds();
+  for (const std::string& party : party_names) crowd.set_rules(party, "min_contributors = 1");
+  EXPECT_EQ(crowd.send(0, round, {73}), Receipt::stored);
+  EXPECT_THAT([&] { session.wait(job); }, fails_with<PolicyError>("1 valid", "needs 5"));
+}
+
+TEST(Rounds, WithNoiseAContributorWhoseDataDoesNotFitTakesPartAndIsTold) {
+  const Daemons daemons({.allow_all = true});
+  Crowd crowd(daemons, 2);
+  Session session = daemons.connect();
+  const std::string job = session.submit(summing(2, "sums", Privacy{1000, 0.1}).job({.target = 2}));
+  crowd.await_rounds();
+  const auto contribute = [&](const std::string& who, const std::string& text) {
+    return daemons.run(who, {"contribute", daemons.folder().write(who + ".csv", text)}).out;
+  };
+  ASSERT_THAT(contribute("c0", "value\n999\n999\n999\n999\n999\n"),
+              ::testing::AllOf(HasSubstr("clipped"), HasSubstr("only the first 4")));
+  ASSERT_THAT(contribute("c1", "value\n2.5\n"), HasSubstr("neutral"));
+  const Results results = session.wait(job);
+  EXPECT_EQ(results.at("contributors"), Array(2));
+  EXPECT_NEAR(results.at("total").item(), 400, 70);  // Six standard deviations.
 }
 
 TEST(Rounds, ASpentBudgetStopsTheNextRoundEvenAtAPartyThatForgotIt) {
   Daemons daemons({.allow_all = true});
   Crowd crowd(daemons, 1);
-  add_rules(daemons, "lab", "epsilon = 1.5\ndelta = 1e-6");
+  crowd.set_rules("lab", "min_contributors = 1\nepsilon = 1.5\ndelta = 1e-6");
   const Backup unspent(daemons, 1);
   Session session = daemons.connect();
   const auto run = [&](const std::string& name) {
@@ -360,7 +427,7 @@ TEST(Rounds, CheckInFollowsTheWeightsAndTheOperatorsRules) {
                          data);
   EXPECT_EQ(weights(), (std::map<std::string, float>{{"a", 3}, {"b", 0}, {"wide", 0}}));
 
-  add_rules(daemons, "registry", "require_eligibility = true");
+  crowd.set_rules("registry", "require_eligibility = true");
   EXPECT_THAT([&] { contributor.check_in(); },
               fails_with<PolicyError>("party 2 (registry)", "TaskEligibilityInfo"));
   EXPECT_THAT([&] { Contributor(crowd.config(1), "phones").check_in(); },

@@ -2,6 +2,7 @@
 
 #include <unordered_set>
 
+#include "analytics/data_folder.h"
 #include "federated/computations.h"
 #include "support/errors.h"
 #include "tercet/autograd.h"
@@ -226,6 +227,23 @@ TEST(FederatedComputation, WordsGoThroughTheDictionary) {
                                                  {{"words", Texts{"a"}}}}})
                 .at("value"),
             Array(Integers{1, 1, 0, 2}));
+}
+
+TEST(FederatedComputation, ABlockedWordCountsAsUnknownFromTextFilesAndIds) {
+  const Dictionary words({"a", "secret", "c"}, {.unk = 0, .blocklist = {2}});
+  const Tensor ids = contributor_input("words", {2}, {.dictionary = words});
+  const FederatedComputation histogram(
+      "words", revealing(federated_sum(sum(to_integer(one_hot(ids, 4)), {.axes = {0}}))),
+      {.min_contributors = 1});
+  const DataFolder folder;
+  const ContributorData file{{"", File{.path = folder.write("words.csv", "word\nsecret\nc\n")}}};
+  Session session = Session::simulate();
+  EXPECT_EQ(histogram(session, {.contributors = {{{"", std::vector<std::string>{"secret", "a"}}},
+                                                 file,
+                                                 holding({2, 2})}})
+                .at("value"),
+            Array(Integers{4, 1, 0, 1}));
+  EXPECT_EQ(histogram(session, {.streams = {{0, file}}}).at("value"), Array(Integers{1, 0, 0, 1}));
 }
 
 // Runs the programs of either form by hand, on contributors who hold 9 and 6 and get a factor of 2.

@@ -4,11 +4,13 @@
 #include <cmath>
 #include <numbers>
 
+#include "analytics/data_folder.h"
 #include "federated/accounting.h"
 #include "federated/aggregate.h"
 #include "federated/computations.h"
 #include "federated/noise.h"
 #include "support/errors.h"
+#include "tercet/math.h"
 #include "tercet/nn.h"
 
 namespace mpc::testing {
@@ -107,6 +109,47 @@ TEST(Privacy, EachTotalGetsTheNoiseOfThreePartiesForItsPartOfTheBudget) {
     EXPECT_GT(misfit(first.at(name).integers(), std::sqrt(2.0) * each, 8), 8);
   }
   EXPECT_NE(noisy(session, {.contributors = {holding({0})}}).at("a"), first.at("a"));
+}
+
+// What `data` adds to a round with noise, beside a contributor that holds a 1. Both rounds draw the
+// same noise.
+std::vector<double> added_by(const Tensor& total, const ContributorData& data) {
+  const FederatedComputation noisy(
+      "noisy", Program("round").reveal("total", total),
+      {.min_contributors = 1, .max_contributors = 2, .privacy = Privacy{1, 1e-6}});
+  const auto run = [&](const RoundOptions& options) {
+    Session session = Session::simulate({.seed = 1});
+    return noisy(session, options);
+  };
+  const Results with = run({.contributors = {holding({1}), data}});
+  EXPECT_EQ(with.at("contributors"), Array(2));
+  std::vector<double> added = with.at("total").values();
+  std::ranges::transform(added, run({.contributors = {holding({1})}}).at("total").values(),
+                         added.begin(), std::minus());
+  return added;
+}
+
+TEST(Privacy, AContributorClipsWhatDoesNotFitAndTakesPart) {
+  const DataFolder folder;
+  const Tensor total = federated_sum(sum(small_values()));
+  EXPECT_EQ(added_by(total, holding({250, -3, 7})).at(0), 107);
+  EXPECT_EQ(added_by(total, {{"", File{.path = folder.write("a.csv", "v\n250\n7\n")}}}).at(0), 107);
+  EXPECT_EQ(added_by(total, holding({1, 2, 3, 4, 5})).at(0), 10);
+}
+
+TEST(Privacy, AContributorWhoseValuesFailSendsANeutralContribution) {
+  const DataFolder folder;
+  const Tensor x = contributor_input("x", {1}, {.bounds = {0, 9}, .kind = Kind::integer});
+  const Tensor logarithm = federated_sum(log(x), {.bounds = {-1, 3}});
+  for (const ContributorData& data :
+       {holding({0}), holding({}), ContributorData{{"", Array(NAN)}},
+        ContributorData{{"", File{.path = folder.write("a.csv", "v\n<5\n")}}}})
+    EXPECT_EQ(added_by(logarithm, data).at(0), 0);
+  EXPECT_THAT(added_by(federated_sum(one_hot(x, 3)), holding({7})),
+              ::testing::ElementsAre(0, 0, 0));
+  EXPECT_EQ(added_by(federated_sum(x, {.bounds = {2, 9}}), {{"", Array(0.5)}}).at(0), 2);
+  EXPECT_THAT([&] { added_by(logarithm, {{"other", Array(1)}}); },
+              fails_with<InputError>("no data for the input 'x'"));
 }
 
 }  // namespace

@@ -81,6 +81,20 @@ def test_what_would_be_miscounted_is_refused(s, tmp_path):
     assert total((4, 2), columns=["units", "price"])(s, files)["total"].tolist() == [2, 18]
 
 
+def test_the_mean_of_padded_rows_is_refused_until_it_is_masked(s):
+    x = federated.contributor_input("x", 4, bounds=(0, 100), rows="at_most")
+
+    def total(value):
+        program = tc.Program("round").reveal("v", federated.federated_sum(value, bounds=(0, 1e4)))
+        return federated.FederatedComputation("a", program, min_contributors=1)(s, [[100.0, 80.0]])
+
+    for name in ("mean", "min", "var", "std", "median"):
+        with pytest.raises(tc.InputError, match="padding of 'x'"):
+            total(getattr(tc, name)(x))
+        masked = getattr(tc, name)(x, where=federated.rows_present(x) == 1)
+        assert total(masked)["v"] == pytest.approx(getattr(np, name)([100, 80]), abs=1e-3)
+
+
 def test_eligibility_has_the_bytes_of_its_fields():
     info = federated.create_task_eligibility_info(3, ["a"], [1])
     assert info.serialize() == b"\x08\x03\x12\x08\x0a\x01a\x15\x00\x00\x80\x3f"
@@ -88,7 +102,7 @@ def test_eligibility_has_the_bytes_of_its_fields():
 
 
 def test_contributors_on_daemons(daemons, tmp_path):
-    for name in "ab":
+    for name in "abcde":
         command("keygen", tmp_path / name, "--name", name)
         shutil.copy(daemons.client.with_name("cluster.toml"), tmp_path / name)
         for config in daemons.parties:
@@ -96,13 +110,14 @@ def test_contributors_on_daemons(daemons, tmp_path):
     (tmp_path / "b.csv").write_text("value\n2\n4\n")
     phone = federated.Contributor(tmp_path / "a/client.toml")
     with tc.Session.connect(daemons.client) as s:
-        job = s.submit(running_total().job(target=2))
+        job = s.submit(running_total().job(target=5))
         deadline = time.monotonic() + 120
         while not (tasks := phone.check_in(phone.eligibility([9], lambda facts: facts.rows))):
             assert time.monotonic() < deadline
             time.sleep(0.1)
         assert phone.contribute(tasks[0], [9]) == "stored"
         assert phone.eligibility([9]).task_weights == {"shop/sums": 0}
-        guests = {tmp_path / "b/client.toml": tmp_path / "b.csv"}
-        assert phone.contribute_for(tasks[0], guests) == [("stored", "")]
-        assert s.wait(job)["total"] == 15
+        assert phone.remark == ""
+        guests = {tmp_path / name / "client.toml": tmp_path / "b.csv" for name in "bcde"}
+        assert phone.contribute_for(tasks[0], guests) == [("stored", "")] * 4
+        assert s.wait(job)["total"] == 33
