@@ -102,7 +102,11 @@ Measurement measure(const Case& chosen, Network network) {
   if (chosen.workload.measure != nullptr) return chosen.workload.measure(chosen.size);
   std::list<SlowLink> links;
   std::map<pid_t, std::int64_t> idle_memory;
-  LocalRig rig{.started = [&](pid_t party) { idle_memory[party] = peak_memory_of(party); }};
+  std::vector<PeakMemoryReset> resets;
+  LocalRig rig{.started = [&](pid_t party) {
+    idle_memory[party] = peak_memory_of(party);
+    resets.emplace_back(party);
+  }};
   if (network == Network::wide_area) {
     rig.in_flight = wide_area_in_flight;
     rig.reroute = [&](std::uint16_t port) {
@@ -112,7 +116,7 @@ Measurement measure(const Case& chosen, Network network) {
   Session session = local_session({}, rig);
   std::int64_t growth = 0;
   const auto forget_sharing = [&] {
-    for (const auto& [party, idle] : idle_memory) reset_peak_memory_of(party);
+    for (PeakMemoryReset& reset : resets) reset();
   };
   const auto read_growth = [&] {
     for (const auto& [party, idle] : idle_memory)

@@ -18,9 +18,16 @@ inline std::int64_t peak_memory_of(pid_t process) {
   return kibibytes << 10;
 }
 
-/// Starts that again from what is resident now.
-inline void reset_peak_memory_of(pid_t process) {
-  std::ofstream("/proc/" + std::to_string(process) + "/clear_refs") << "5";
-}
+/// Starts that again from what is resident, on each call. Make it while the process is dumpable.
+class PeakMemoryReset {
+ public:
+  explicit PeakMemoryReset(pid_t process)
+      : file_("/proc/" + std::to_string(process) + "/clear_refs") {}
+
+  void operator()() { file_ << "5" << std::flush; }
+
+ private:
+  std::ofstream file_;
+};
 
 }  // namespace mpc::bench

@@ -18,6 +18,7 @@
 #include "cli/setup.h"
 #include "cli/terminal.h"
 #include "cli/text.h"
+#include "mpc/network/core_dumps.h"
 #include "mpc/runtime/service/local_party.h"
 #include "tercet/error.h"
 
@@ -103,6 +104,7 @@ int run(std::span<char*> words) {
 #endif
   try {
     if (words.size() > 1 && std::string_view(words[1]) == "local-party") return serve_local_party();
+    forbid_core_dumps();
     prepare_standard_streams();
     parse_and_run(words);
     return done;

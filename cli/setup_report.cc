@@ -21,9 +21,10 @@ Json certificate_json(const Certificate& certificate) {
 }
 
 std::string certificate_text(const Certificate& certificate) {
-  return fmt::format(
-      "{}  {}", certificate.fingerprint(),
-      certificate.date_problem().value_or(fmt::format("until {:%Y-%m-%d}", expiry(certificate))));
+  const std::string dates =
+      certificate.date_problem().value_or(fmt::format("until {:%Y-%m-%d}", expiry(certificate)));
+  return fmt::format("{}  {}", certificate.fingerprint(),
+                     certificate.key_problem().value_or(dates));
 }
 
 std::vector<std::string_view> role_names(const AdmittedClient& client) {

@@ -23,6 +23,7 @@ Card load_card(const std::filesystem::path& path) {
   Card card{
       .name = read_name(file), .address = std::nullopt, .certificate = read_certificate(file)};
   if (file.has("address")) card.address = read_address(file, "address");
+  require_fit_key(file, "certificate", card.certificate, card.name);
   require_current(file, "certificate", card.certificate, card.name);
   return card;
 }

@@ -11,6 +11,7 @@
 #include "mpc/core/workers.h"
 #include "mpc/network/config_table.h"
 #include "mpc/network/config_values.h"
+#include "mpc/network/core_dumps.h"
 #include "mpc/network/transport.h"
 #include "tercet/error.h"
 
@@ -61,12 +62,15 @@ Member read_member(const ConfigTable& table, Party party) {
   Member member{.name = read_name(table),
                 .address = read_address(table, "address"),
                 .certificate = read_certificate(table)};
+  const std::string holder = describe_party(party, member.name);
+  require_fit_key(table, "certificate", member.certificate, holder);
   if (table.has("next_certificate")) {
     member.next_certificate = read_certificate(table, "next_certificate");
+    require_fit_key(table, "next_certificate", *member.next_certificate, holder);
   }
   // Caught here, a stale certificate stops all three parties at once, and none is left waiting.
   if (!member.next_certificate || member.next_certificate->date_problem()) {
-    require_current(table, "certificate", member.certificate, describe_party(party, member.name));
+    require_current(table, "certificate", member.certificate, holder);
   }
   return member;
 }
@@ -177,11 +181,15 @@ std::vector<AdmittedClient> read_clients(const ConfigTable& file, const Cluster&
   return clients;
 }
 
+std::int64_t read_floor(const ConfigTable& table) {
+  return read_count(table, "min_contributors", default_min_contributors, 1'000'000'000);
+}
+
 std::vector<PopulationRules> read_populations(const ConfigTable& file) {
   std::vector<PopulationRules> populations;
   for (const ConfigTable& table : file.tables("population")) {
     table.allow_only({"name", "min_contributors", "require_eligibility", "epsilon", "delta"});
-    PopulationRules rules{read_name(table), read_count(table, "min_contributors", 1, 1'000'000'000),
+    PopulationRules rules{read_name(table), read_floor(table),
                           table.has("require_eligibility") && table.boolean("require_eligibility")};
     if (std::ranges::count(populations, rules.name, &PopulationRules::name) > 0)
       table.refuse("name", "another population has the same; merge the two tables");
@@ -220,7 +228,8 @@ std::array<std::byte, 32> parse_store_key(const fs::path& path, std::string_view
 
 PopulationRules PartyConfig::rules_of(const std::string& population) const {
   const auto found = std::ranges::find(populations, population, &PopulationRules::name);
-  return found != populations.end() ? *found : PopulationRules{population, 1};
+  return found != populations.end() ? *found
+                                    : PopulationRules{population, default_min_contributors};
 }
 
 std::string_view name_of(ClientRole role) {
@@ -254,6 +263,7 @@ Cluster load_cluster(const fs::path& path) {
 }
 
 PartyConfig parse_party_config(const fs::path& path, std::string_view text) {
+  forbid_core_dumps();
   const ConfigTable file = ConfigTable::parse(path, text);
   require_version(file);
   file.allow_only({"version", "name", "cluster", "key", "listen", "startup_wait_seconds", "store",
@@ -286,13 +296,15 @@ PartyConfig parse_party_config(const fs::path& path, std::string_view text) {
 ClientConfig parse_client_config(const fs::path& path, std::string_view text) {
   const ConfigTable file = ConfigTable::parse(path, text);
   require_version(file);
-  file.allow_only({"version", "name", "cluster", "key", "certificate"});
+  file.allow_only({"version", "name", "cluster", "key", "certificate", "min_contributors"});
   constexpr std::string_view holder = "this client";
   const Certificate certificate = read_certificate(file);
+  require_fit_key(file, "certificate", certificate, holder);
   require_current(file, "certificate", certificate, holder);
   return {.name = read_name(file),
           .cluster = read_cluster(file),
-          .identity = read_identity(file, {certificate}, holder)};
+          .identity = read_identity(file, {certificate}, holder),
+          .min_contributors = read_floor(file)};
 }
 
 PartyConfig load_party_config(const fs::path& path) {

@@ -59,6 +59,16 @@ Certificate read_certificate(const ConfigTable& table, std::string_view key) {
   return *std::move(certificate);
 }
 
+void require_fit_key(const ConfigTable& table, std::string_view key, const Certificate& certificate,
+                     std::string_view holder) {
+  if (const std::optional<std::string> problem = certificate.key_problem()) {
+    table.refuse(key, fmt::format("the certificate of {} {}, which the links cannot use; make one "
+                                  "with tercet keygen, or with P-256, P-384, P-521, Ed25519 or RSA "
+                                  "of at least 2048 bits, and SHA-256",
+                                  holder, *problem));
+  }
+}
+
 void require_current(const ConfigTable& table, std::string_view key, const Certificate& certificate,
                      std::string_view holder) {
   if (const std::optional<std::string> problem = certificate.date_problem()) {

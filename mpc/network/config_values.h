@@ -24,4 +24,8 @@ Certificate read_certificate(const ConfigTable& table, std::string_view key = "c
 void require_current(const ConfigTable& table, std::string_view key, const Certificate& certificate,
                      std::string_view holder);
 
+/// Refuses a certificate with which TLS would fail.
+void require_fit_key(const ConfigTable& table, std::string_view key, const Certificate& certificate,
+                     std::string_view holder);
+
 }  // namespace mpc

@@ -1,12 +1,16 @@
 #include "mpc/network/config.h"
 
 #include <gmock/gmock.h>
+#include <sys/prctl.h>
 
 #include <fstream>
 #include <iterator>
 #include <string>
 #include <vector>
 
+#include "mpc/network/card.h"
+#include "mpc/network/config_text.h"
+#include "mpc/network/openssl_handles.h"
 #include "mpc/network/trial_cluster.h"
 #include "support/files.h"
 #include "support/scratch_folder.h"
@@ -227,6 +231,52 @@ TEST_F(ConfigTest, LoadsWithOneExpiredCertificateOfTwoButNeverUsesIt) {
   expect_refused_edit("cluster.toml", pem, expired.certificate().pem(), "expired on 2020");
   std::ofstream(file("key.pem")) << expired.key_pem();
   expect_refusal("party.toml", "`key`: the certificate of party 0 (party0) expired");
+}
+
+// The same certificate with another public key. No signature is ever checked.
+Certificate with_key(const Certificate& certificate, EVP_PKEY* made) {
+  const Owned<EVP_PKEY> key(made);
+  const Owned<X509> x509 = from_pem(certificate.pem(), PEM_read_bio_X509);
+  X509_set_pubkey(x509.get(), key.get());
+  X509_sign(x509.get(), key.get(),
+            EVP_PKEY_is_a(key.get(), "ED25519") == 1 ? nullptr : EVP_sha256());
+  const Owned<BIO> out(BIO_new(BIO_s_mem()));
+  PEM_write_bio_X509(out.get(), x509.get());
+  char* text = nullptr;
+  const auto size = static_cast<std::size_t>(BIO_get_mem_data(out.get(), &text));
+  return Certificate::parse({text, size}).value();
+}
+
+TEST_F(ConfigTest, RefusesACertificateWhoseKeyTlsCannotUse) {
+  const Certificate& lab = cluster_[1].certificate;
+  const auto on_curve = [&](const char* curve) {
+    return with_key(lab, EVP_PKEY_Q_keygen(nullptr, nullptr, "EC", curve));
+  };
+  const auto rsa = [&](std::size_t bits) {
+    return with_key(lab, EVP_PKEY_Q_keygen(nullptr, nullptr, "RSA", bits));
+  };
+  for (const auto& [unfit, cause] : {std::pair(rsa(1024), "RSA key of 1024 bits"),
+                                     std::pair(on_curve("secp256k1"), "curve secp256k1")}) {
+    expect_refused_edit("cluster.toml", lab.pem(), unfit.pem(), cause);
+    expect_refused_edit("cluster.toml", "name = \"party1\"\n",
+                        "name = 'party1'\nnext_certificate = '''" + unfit.pem() + "'''\n", cause);
+    std::ofstream(file("a.card")) << card_toml({"a", std::nullopt, unfit});
+    EXPECT_THAT([&] { load_card(file("a.card")); }, ThrowsMessage<InputError>(HasSubstr(cause)));
+    std::ofstream(file("client.toml")) << client_toml("a", unfit);
+    EXPECT_THAT([&] { load_client_config(file("client.toml")); },
+                ThrowsMessage<InputError>(HasSubstr(cause)));
+  }
+  for (const Certificate& fit : {rsa(2048), on_curve("P-384"),
+                                 with_key(lab, EVP_PKEY_Q_keygen(nullptr, nullptr, "ED25519"))}) {
+    edit("cluster.toml", load().cluster[1].certificate.pem(), fit.pem());
+    EXPECT_EQ(load().cluster[1].certificate, fit);
+  }
+}
+
+TEST_F(ConfigTest, AProcessThatLoadsAPartysKeyIsNotDumpable) {
+  prctl(PR_SET_DUMPABLE, 1);
+  load();
+  EXPECT_EQ(prctl(PR_GET_DUMPABLE), 0);
 }
 
 TEST_F(ConfigTest, TellsAPartyFromAClientWhateverTheFileIsCalled) {

@@ -6,6 +6,7 @@
 #include <thread>
 #include <utility>
 
+#include "mpc/network/core_dumps.h"
 #include "mpc/network/grpc_transport.h"
 #include "mpc/runtime/joined_party.h"
 #include "mpc/runtime/service/lifeline.h"
@@ -52,6 +53,8 @@ int serve_local_party() {
   tercet::v1::LocalCluster cluster;
   if (!answer || !cluster.ParseFromString(*answer)) return EXIT_FAILURE;
   exit_with_parent(parent);
+  // No sooner, since a benchmark first opens this process's counters. The key is still unused.
+  forbid_core_dumps();
 
   const Party self(static_cast<int>(cluster.self()));
   std::unique_ptr<Transport> transport;
