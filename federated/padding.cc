@@ -173,7 +173,7 @@ class PaddingCheck {
         } else if (padding.is_zero() &&
                    is_one_of(node, " concat slice pad transpose sum matmul ")) {
           padding.places = {.first = ++scatterings_};
-          if (node.type.shape.size() > 1) kept[i].push_back(padding);
+          if (node.type.shape.size() > 1 || is_one_of(node, " slice ")) kept[i].push_back(padding);
         } else if (!is_arranged(node) && (as_written_ || !is_made_by_passes(node))) {
           refuse_op(result, node);
         }
@@ -244,6 +244,7 @@ class PaddingCheck {
       const bool fills = origin(node.inputs[0]).masked && operands[branch].empty();
       return {places, std::nullopt, fills ? node.inputs[branch].node().get() : nullptr};
     }
+    if (is_one_of(node, " where ") && at[1].is_zero() && at[2].is_zero()) return zero;
     if (is_one_of(node, " elementwise_sub ") && at[0].filler == node.inputs[1].node().get())
       return zero;
     if (is_elementwise(node)) return {places, computed(node, result, at)};

@@ -89,7 +89,7 @@ bool is_elementwise(const Node& node) {
       "less_equal greater greater_equal equal not_equal to_bit logical_and logical_or logical_xor "
       "logical_not where relu abs sign minimum maximum clip floor ceil round to_integer to_real "
       "floor_divide remainder exp log reciprocal sqrt rsqrt pow divide sigmoid tanh erf gelu "
-      "softplus ");
+      "softplus check_range ");
 }
 
 bool runs_along(const RowPlaces& places, const Shape& shape, std::int64_t axis) {

@@ -122,6 +122,28 @@ TEST(Padding, AGradientIsRefusedUntilItsLossIsMasked) {
   EXPECT_NEAR(result_for(slope_of(loss), Array({2, 1}, {3, 5})).at(0), 8, 1e-3);
 }
 
+TEST(Padding, AMaskedClassifierOfImagesHasTheGradientOfItsRowsAlone) {
+  const Tensor filter =
+      state("filter", constant(Array({2, 1, 2, 2}, {.1, .2, .3, .4, .4, -.1, .2, 0})));
+  const auto slope_of = [&](std::int64_t rows, Rows fit) {
+    const Tensor images = contributor_input("images", {rows, 1, 3, 3}, {.rows = fit});
+    const Tensor labels = contributor_input("labels", {rows}, {.kind = Kind::integer, .rows = fit});
+    const Tensor scores = reshape(max_pool2d(relu(conv2d(images, filter) + 1), {2, 2}), {rows, 2});
+    const Tensor losses =
+        layers::softmax_cross_entropy(scores, labels, {.reduction = layers::Reduction::none});
+    const Tensor loss = mean(losses, {.where = present_in(labels)});
+    Session session = Session::cleartext();
+    const ContributorData data{{"images", Array({1, 9}, {1, 2, 3, 4, 5, 6, 7, 8, 9})},
+                               {"labels", Array(1)}};
+    return total_of(gradients(loss, {filter})[0], {{"filter", filter}})(session,
+                                                                        {.contributors = {data}})
+        .at("value")
+        .values();
+  };
+  EXPECT_THAT(slope_of(3, Rows::at_most),
+              ::testing::Pointwise(::testing::DoubleNear(1e-4), slope_of(1, Rows::exactly)));
+}
+
 TEST(Padding, IsNoWordAndNoIdInAOneHot) {
   const Tensor counts = sum(to_integer(one_hot(small_values(), 101)), {.axes = {0}});
   EXPECT_THAT(result_for(total_of(slice(counts, {.stop = 3})), Integers{0, 2}),
