@@ -47,10 +47,11 @@ Outputs unit_rows(const Call& call) {
     return y / where(size == 0, 1, size);
   };
   const std::string norm = call.text("norm", "MAX");
-  if (norm == "MAX") return {over(x, max(x, rows))};
   if (norm == "L1") return {over(x, sum(abs(x), rows))};
-  const Tensor scaled = over(x, max(abs(x), rows));  // Small values would have no squares.
-  return {over(scaled, sqrt(sum(square(scaled), rows)))};
+  // By the greatest size, as the model was trained in scikit-learn. ONNX Runtime keeps signs.
+  const Tensor scaled = over(x, max(abs(x), rows));
+  if (norm == "MAX") return {scaled};
+  return {over(scaled, sqrt(sum(square(scaled), rows)))};  // Small values would have no squares.
 }
 
 }  // namespace

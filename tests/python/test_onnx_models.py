@@ -70,6 +70,14 @@ def test_scikit_learns_scalers(s, tmp_path, scaler, secret):
     np.testing.assert_allclose(found, model.transform(WINE), atol=1e-3)
 
 
+@pytest.mark.parametrize("norm", ["max", "l1", "l2"])
+def test_a_normalizer_takes_negative_values_as_scikit_learn_does(s, tmp_path, norm):
+    model, path = fitted(tmp_path, [preprocessing.Normalizer(norm)], None)
+    x = np.stack([-WINE[0], WINE[1] - 900])
+    found = s.reveal(tc.onnx.load(path)(s.share(x)))
+    np.testing.assert_allclose(found, model.transform(x), atol=1e-3)
+
+
 @pytest.mark.parametrize("secret", [False, True])
 @pytest.mark.parametrize("labels", [GROWER * 5, NAMES, GROWER % 2, NAMES == "bert"])
 @pytest.mark.parametrize("zipmap", [False, True])
