@@ -7,6 +7,8 @@
 #include <vector>
 
 #include "mpc/core/axes.h"
+#include "mpc/graph/intervals.h"
+#include "mpc/ops/builtin.h"
 #include "tercet/error.h"
 
 namespace mpc::layers {
@@ -43,6 +45,11 @@ void require_ids(const Tensor& ids, std::string_view argument) {
       fmt::format("argument '{}' is a {}, but must hold integer ids: declare it with "
                   "{{.kind = Kind::integer}}, or use to_integer",
                   argument, to_string(ids.type())));
+}
+
+Tensor in_range(const Tensor& x, const Bounds& range, const std::string& name) {
+  if (contains(range, x.type().bounds)) return x;
+  return apply(ops::check_range(), {x}, {{"low", range.low()}, {"high", range.high()}}, name);
 }
 
 bool is_one_per_row(const Shape& labels, const Shape& scores, std::int64_t axis) {

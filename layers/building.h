@@ -29,6 +29,10 @@ void require_option(std::string_view layer, std::string_view option, double valu
 /// Throws InputError, naming the argument, if `ids` holds reals.
 void require_ids(const Tensor& ids, std::string_view argument);
 
+/// x, which must lie in `range`, or else the run ends with a RangeError that quotes `name`. What is
+/// computed from the result, a gradient too, depends on the check. Bounds that prove it save it.
+Tensor in_range(const Tensor& x, const Bounds& range, const std::string& name);
+
 /// Whether `labels` is `scores` without `axis`, or with 1 there.
 bool is_one_per_row(const Shape& labels, const Shape& scores, std::int64_t axis);
 

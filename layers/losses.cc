@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <cmath>
 #include <numeric>
 #include <string_view>
 #include <vector>
@@ -30,6 +31,12 @@ Tensor reduced(const OpDef& op, const std::vector<Tensor>& operands, const Attri
   const Tensor losses = apply(op, operands, attributes);
   const ReduceOptions all{.name = name};
   return reduction == Reduction::sum ? sum(losses, all) : mean(losses, all);
+}
+
+// A computed probability, such as a quotient, may pass either end by a few ulps.
+Tensor as_probabilities(const Tensor& x, const std::string& name) {
+  const double slack = x.type().kind == Kind::real ? std::ldexp(4, -default_fraction_bits) : 0;
+  return in_range(x, {0 - slack, 1 + slack}, name);
 }
 
 // Class ids as bits in the shape of the scores.
@@ -66,8 +73,9 @@ Tensor class_loss(std::string_view loss, const OpDef& op, const Tensor& scores,
     const bool soft = labels.shape() == scores.shape();
     Attributes attributes = soft ? Attributes() : for_ids;
     attributes.emplace("axis", options.axis);
-    return reduced(op, {scores, soft ? labels : class_bits(labels, scores.shape(), axis)},
-                   attributes, options.reduction, options.name);
+    const Tensor weights = soft ? in_range(labels, {0, 1}, fmt::format("the labels of {}", loss))
+                                : class_bits(labels, scores.shape(), axis);
+    return reduced(op, {scores, weights}, attributes, options.reduction, options.name);
   });
 }
 
@@ -94,7 +102,8 @@ Tensor sigmoid_cross_entropy(const Tensor& logits, const Tensor& labels,
   require_secret_number(logits, "sigmoid_cross_entropy", "logits");
   require_same_shape("sigmoid_cross_entropy", "logits", logits, "labels", labels);
   return within_layer("sigmoid_cross_entropy", [&] {
-    return reduced(ops::sub(), {apply(ops::softplus(), {logits}), logits * labels}, {},
+    const Tensor shares = as_probabilities(labels, "the labels of sigmoid_cross_entropy");
+    return reduced(ops::sub(), {apply(ops::softplus(), {logits}), logits * shares}, {},
                    options.reduction, options.name);
   });
 }
@@ -109,7 +118,9 @@ Tensor softmax_cross_entropy(const Tensor& logits, const Tensor& labels,
 Tensor cross_entropy(const Tensor& probabilities, const Tensor& labels,
                      const CrossEntropyOptions& options) {
   require_secret_number(probabilities, "cross_entropy", "probabilities");
-  return class_loss("cross_entropy", ops::cross_entropy(), probabilities, labels, options, {});
+  return class_loss("cross_entropy", ops::cross_entropy(),
+                    as_probabilities(probabilities, "the probabilities of cross_entropy"), labels,
+                    options, {});
 }
 
 }  // namespace mpc::layers

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <string_view>
 
 #include "layers/building.h"
@@ -33,6 +34,15 @@ Tensor predicted_ids(const Tensor& predicted, const Tensor& labels) {
   }
   if (labels.shape().size() == 0) throw ShapeError("there are no labels");
   return scores ? reshape(argmax(predicted, {.axes = {-1}}), labels.shape().extents()) : predicted;
+}
+
+// The class ids that a prediction can give, where its type says so. Ids that start at 0 and have
+// an end, as those of argmax do, say so; others may be any numbers that the labels share.
+Bounds predictable_ids(const Tensor& predicted) {
+  const Type& type = predicted.type();
+  if (type.kind == Kind::real) return {0, static_cast<double>(type.shape[-1] - 1)};
+  if (type.bounds.low() != 0 || !type.bounds.known()) return {};
+  return {0, std::max(type.bounds.high(), 1.0)};
 }
 
 std::int64_t class_count(const Tensor& predicted, const MetricOptions& options) {
@@ -73,8 +83,11 @@ Tensor hit_rate(std::string_view metric, int of_predicted, int of_labels, const 
     const Tensor hits = sum(said * actual, {.axes = {0}}) * (of_predicted + of_labels);
     const Tensor total = maximum(sum(said * of_predicted + actual * of_labels, {.axes = {0}}), 1);
     const Tensor rates = clip(hits / total, 0, 1);  // A quotient may be a few ulps too large.
-    return options.average == Average::none ? reshape(rates, {classes}, {options.name})
-                                            : mean(rates, {.name = options.name});
+    if (options.average == Average::none) return reshape(rates, {classes}, {options.name});
+    if (options.average == Average::binary) return mean(rates, {.name = options.name});
+    // A class that is neither a label nor a prediction has the rate 0, and is not counted.
+    const Tensor occurring = sum(to_integer(sum(said + actual, {.axes = {0}}) > 0));
+    return clip(sum(rates) / occurring, 0, 1, {options.name});
   });
 }
 
@@ -107,7 +120,11 @@ ScoreCounts count_by_score(const Tensor& scores, const Tensor& labels) {
 Tensor accuracy(const Tensor& predicted, const Tensor& labels, const NameOptions& options) {
   require_secret(predicted, "accuracy", "predicted");
   return within_layer("accuracy", [&] {
-    return mean(to_integer(predicted_ids(predicted, labels) == labels), {.name = options.name});
+    Tensor said = predicted_ids(predicted, labels);
+    if (labels.type().kind == Kind::bit && predicted.type().kind == Kind::integer)
+      said = in_range(said, {0, 1}, "the predictions of accuracy");
+    const Tensor actual = in_range(labels, predictable_ids(predicted), "the labels of accuracy");
+    return mean(to_integer(said == actual), {.name = options.name});
   });
 }
 

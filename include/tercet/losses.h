@@ -25,7 +25,7 @@ struct LossOptions {
 Tensor mse_loss(const Tensor& input, const Tensor& target, const LossOptions& options = {});
 
 /// The cross-entropy of sigmoid(logits) against labels of the same shape, which are bits or
-/// probabilities. It and its gradient, sigmoid(logits) - labels, are precise for any logits.
+/// probabilities, or else a RangeError. It and its gradient are precise for any logits.
 Tensor sigmoid_cross_entropy(const Tensor& logits, const Tensor& labels,
                              const LossOptions& options = {});
 

@@ -11,13 +11,13 @@
 // wins. Beside scores, the labels lack that axis or have 1 there.
 namespace mpc::layers {
 
-/// The fraction of the predictions that equal their labels.
+/// The fraction of the predictions that equal their labels. A label of no class is a RangeError.
 Tensor accuracy(const Tensor& predicted, const Tensor& labels, const NameOptions& options = {});
 
 /// Which classes a metric describes.
 enum class Average : std::uint8_t {
   binary,  ///< Class 1 of two.
-  macro,   ///< The unweighted mean over all classes, including any that do not occur.
+  macro,   ///< The unweighted mean over the classes that are a label or a prediction.
   none,    ///< Each class: the result is a vector.
 };
 

@@ -2,7 +2,7 @@
 
 `y_pred` is secret, and holds class ids, or scores with the classes along a last axis. With more
 than two classes and no scores, say how many there are in `num_classes`. A macro average is over
-all of them, even any that do not occur.
+those that occur as a label or a prediction.
 """
 
 from __future__ import annotations

@@ -303,6 +303,18 @@ TEST_F(Modules, LossesRefuseLabelsThatDoNotFit) {
               fails_with<RangeError>("0 to 2"));
 }
 
+TEST_F(Modules, CrossEntropyRefusesWhatIsNoProbabilityEvenForItsGradient) {
+  const Tensor fair = secret({1, 2}, {0.5, 0.5});
+  for (const Tensor& bad : {secret({1, 2}, {100, 0.5}), secret({1, 2}, {-0.5, 0.5})}) {
+    EXPECT_THAT([&] { open(gradients(cross_entropy(fair, bad), {fair})[0]); },
+                fails_with<RangeError>("the labels of cross_entropy"));
+    EXPECT_THAT([&] { open(gradients(cross_entropy(bad, fair), {bad})[0]); },
+                fails_with<RangeError>("the probabilities of cross_entropy"));
+  }
+  // A quotient may be this far past 1.
+  expect_near(cross_entropy(secret({1, 2}, {1 + 0x3p-16, 0}), ids({0})), {0});
+}
+
 TEST_F(Modules, BinaryMetricsFollowTheConfusionMatrix) {
   // Two true positives, one false positive, three false negatives and two true negatives.
   const Tensor predicted = secret({8}, {1, 2, 3, -1, -2, -3, -4, 0}) > 0;
