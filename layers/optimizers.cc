@@ -11,10 +11,10 @@
 #include "layers/building.h"
 #include "mpc/graph/op_def.h"
 #include "mpc/graph/source.h"
-#include "mpc/graph/walk.h"
 #include "mpc/passes/autograd.h"
 #include "tercet/error.h"
 #include "tercet/math.h"
+#include "tercet/nn.h"
 #include "tercet/session.h"
 
 namespace mpc::layers {
@@ -29,13 +29,7 @@ constexpr double adam_gain = 256;
 std::vector<Tensor> slopes_of(std::string_view optimizer, const Tensor& loss,
                               const std::vector<Tensor>& parameters, double gain) {
   std::vector<Tensor> slopes = scaled_gradients(loss, parameters, gain);
-  for (const Tensor& used : topological_order({loss})) {
-    const auto is_used = [&](const Tensor& parameter) {
-      return used.node()->op->source == Source::state &&
-             same_variable(*used.node(), *parameter.node());
-    };
-    if (std::ranges::any_of(parameters, is_used)) return slopes;
-  }
+  if (std::ranges::any_of(slopes, is_reached)) return slopes;
   throw InputError(fmt::format(
       "{}: the loss depends on none of its parameters: give it those of the model that is trained",
       optimizer));
@@ -106,6 +100,7 @@ std::vector<Update> Sgd::minimize(const Tensor& loss) const {
   const std::vector<Tensor> slopes = slopes_of("Sgd", loss, parameters(), 1);
   std::vector<Update> updates;
   for (std::size_t i = 0; i < slopes.size(); ++i) {
+    if (!is_reached(slopes[i])) continue;
     const Tensor& parameter = parameters()[i];
     Tensor step = slopes[i] * rate();
     if (options_.weight_decay > 0) step = step + parameter * scale(rate(), options_.weight_decay);
@@ -128,7 +123,8 @@ std::vector<Update> Sgd::on_rate_change(const Tensor& ratio) const {
 }
 
 // Each moment is kept as a decaying sum, beside the public sum of its weights. Their quotient is
-// the corrected moment, and no term is made small by 1 - beta.
+// the corrected moment, and no term is made small by 1 - beta. Each parameter has its own weights,
+// since a step that does not use it does not count for it.
 Adam::Adam(const std::vector<Tensor>& parameters, const AdamOptions& options)
     : Optimizer("Adam", parameters, options.rate), options_(options) {
   require_option("Adam", "beta1", options.beta1, 0, below_one);
@@ -138,25 +134,32 @@ Adam::Adam(const std::vector<Tensor>& parameters, const AdamOptions& options)
   for (const std::string moment : {"first", "second"}) {
     register_slots(moment + "_moment");
     const std::string key = moment + "_weight";
-    register_state(key, public_state(key, constant(0.0), {0, 0x1p53}, {.anonymous = true}));
+    const Tensor zeros = broadcast_to(constant(0.0), {std::ssize(this->parameters())});
+    register_state(key, public_state(key, zeros, {0, 0x1p53}, {.anonymous = true}));
   }
 }
 
 std::vector<Update> Adam::minimize(const Tensor& loss) const {
-  std::vector<Update> updates;
-  const auto next_weight = [&](const std::string& key, double beta) {
-    updates.push_back({state(key), clip(scale(state(key), beta) + 1.0, 1.0, 1 / (1 - beta))});
-    return updates.back().value;
-  };
-  const Tensor first_weight = next_weight("first_weight", options_.beta1);
-  const Tensor root_weight = sqrt(next_weight("second_weight", options_.beta2));
-  const Tensor step_size = rate() * root_weight / first_weight;
-  const Tensor eps = scale(root_weight, adam_gain * options_.eps);
-
   const std::vector<Tensor> slopes = slopes_of("Adam", loss, parameters(), adam_gain);
+  std::vector<std::int64_t> reached(slopes.size());
+  std::ranges::transform(slopes, reached.begin(), is_reached);
+
+  std::vector<Update> updates;
+  const auto next_weights = [&](const std::string& key, double beta) {
+    const Tensor next = clip(scale(state(key), beta) + 1.0, 1.0, 1 / (1 - beta));
+    updates.push_back({state(key), where(to_bit(constant(reached)), next, state(key))});
+    return next;
+  };
+  const Tensor first_weights = next_weights("first_weight", options_.beta1);
+  const Tensor root_weights = sqrt(next_weights("second_weight", options_.beta2));
+  const Tensor step_sizes = rate() * root_weights / first_weights;
+  const Tensor epsilons = scale(root_weights, adam_gain * options_.eps);
+
   for (std::size_t i = 0; i < slopes.size(); ++i) {
+    if (!is_reached(slopes[i])) continue;
     const Tensor& parameter = parameters()[i];
-    // A gradient is public if the loss does not depend on its parameter.
+    const Tensor position = constant(static_cast<std::int64_t>(i));
+    // A gradient is public if the loss is linear in its parameter, with public factors.
     Tensor slope = slopes[i];
     if (options_.weight_decay > 0 || !slope.type().secret) {
       slope = slope + scale(parameter, adam_gain * options_.weight_decay);
@@ -170,7 +173,8 @@ std::vector<Update> Adam::minimize(const Tensor& loss) const {
     const Tensor root = sqrt(maximum(second, std::ldexp(1.0, -second.type().fraction_bits)));
     updates.push_back({slot(i, "first_moment"), first});
     updates.push_back({slot(i, "second_moment"), second});
-    updates.push_back({parameter, parameter - first / (root + eps) * step_size});
+    updates.push_back({parameter, parameter - first / (root + take(epsilons, position)) *
+                                                  take(step_sizes, position)});
   }
   return updates;
 }

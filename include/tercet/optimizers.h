@@ -19,7 +19,8 @@ class Optimizer {
  public:
   virtual ~Optimizer() = default;
 
-  /// The updates of one step against a one-element `loss`, for `Program::update`.
+  /// The updates of one step against a one-element `loss`, for `Program::update`. A parameter that
+  /// the loss does not use is left as it is, and so is the optimiser's state for it.
   virtual std::vector<Update> minimize(const Tensor& loss) const = 0;
   /// Changes the learning rate for the session's later steps, which keep their plan. Under `join`
   /// all three parties call it alike.

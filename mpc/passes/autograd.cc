@@ -24,6 +24,10 @@ void require_real(const Tensor& tensor) {
   }
 }
 
+Tensor or_zeros(const std::optional<Tensor>& slope, const Shape& shape) {
+  return slope ? *slope : broadcast_to(constant(0.0), shape);
+}
+
 // The user built on the type that the graph gave as written. A rewritten graph may give a gradient
 // that is public, or has other fraction bits.
 Tensor with_promised_type(Tensor slope, const Type& promised, const Tensor& loss) {
@@ -61,15 +65,20 @@ std::vector<Tensor> scaled_gradients(const Tensor& loss, const std::vector<Tenso
   expand_gradients(trial);
   const std::span<const Tensor> expanded = trial.roots()[0].node()->inputs;
   std::vector<Tensor> slopes;
-  for (const Tensor& slope : sweep_backward(expanded[0], expanded.subspan(1), gain)) {
+  for (const std::optional<Tensor>& slope :
+       sweep_backward(expanded[0], expanded.subspan(1), gain)) {
     slopes.push_back(apply(placeholders::gradient(), {sweep},
-                           {{"index", std::int64_t{std::ssize(slopes)}}, {"type", slope.type()}}));
+                           {{"index", std::int64_t{std::ssize(slopes)}},
+                            {"type", or_zeros(slope, variables[slopes.size()].shape()).type()},
+                            {"reached", slope.has_value()}}));
   }
   return slopes;
 }
 
+bool is_reached(const Tensor& slope) { return slope.node()->attribute<bool>("reached"); }
+
 void expand_gradients(Rewriter& graph) {
-  std::unordered_map<const Node*, std::vector<Tensor>> sweeps;
+  std::unordered_map<const Node*, std::vector<std::optional<Tensor>>> sweeps;
   graph.rewrite([&](const Tensor& tensor) -> std::optional<Tensor> {
     const Node& node = *tensor.node();
     if (node.op != &placeholders::gradient()) return std::nullopt;
@@ -80,8 +89,8 @@ void expand_gradients(Rewriter& graph) {
       slopes->second =
           sweep_backward(loss, std::span(sweep.inputs).subspan(1), sweep.attribute<double>("gain"));
     }
-    return with_promised_type(slopes->second.at(node.attribute<std::int64_t>("index")), node.type,
-                              loss);
+    const std::optional<Tensor>& slope = slopes->second.at(node.attribute<std::int64_t>("index"));
+    return with_promised_type(or_zeros(slope, node.type.shape), node.type, loss);
   });
 }
 

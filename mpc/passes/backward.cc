@@ -79,8 +79,8 @@ Gradient operator+(const Gradient& x, const Gradient& y) {
 
 }  // namespace
 
-std::vector<Tensor> sweep_backward(const Tensor& loss, std::span<const Tensor> variables,
-                                   double gain) {
+std::vector<std::optional<Tensor>> sweep_backward(const Tensor& loss,
+                                                  std::span<const Tensor> variables, double gain) {
   const std::vector<Tensor> order = topological_order({loss});
   const std::vector<Nodes> nodes_of = occurrences(order, variables);
   const std::unordered_set<const Node*> needed = on_paths(order, nodes_of);
@@ -100,14 +100,13 @@ std::vector<Tensor> sweep_backward(const Tensor& loss, std::span<const Tensor> v
     }
   }
 
-  std::vector<Tensor> result;
+  std::vector<std::optional<Tensor>> result(variables.size());
   for (std::size_t i = 0; i < variables.size(); ++i) {
     std::optional<Gradient> sum;
     for (const Node* node : nodes_of[i]) {
       if (totals.contains(node)) sum = sum ? *sum + totals.at(node) : totals.at(node);
     }
-    result.push_back(sum ? sum->times(sum->factor * gain)
-                         : broadcast_to(constant(0.0), variables[i].shape()));
+    if (sum) result[i] = sum->times(sum->factor * gain);
   }
   return result;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -7,9 +8,10 @@
 
 namespace mpc {
 
-/// One backward sweep: the ops that give gain * d(loss)/d(variable) for each of `variables`. The
-/// graph under `loss` must be free of placeholders.
-std::vector<Tensor> sweep_backward(const Tensor& loss, std::span<const Tensor> variables,
-                                   double gain);
+/// One backward sweep: the ops that give gain * d(loss)/d(variable) for each of `variables`, or
+/// nothing for one that the sweep does not reach. The graph under `loss` must be free of
+/// placeholders.
+std::vector<std::optional<Tensor>> sweep_backward(const Tensor& loss,
+                                                  std::span<const Tensor> variables, double gain);
 
 }  // namespace mpc

@@ -23,11 +23,12 @@ const OpDef& backward() {
 }
 
 const OpDef& gradient() {
-  static const OpDef op{.name = "mpc_gradient",
-                        .summary = {},
-                        .arity = {1},
-                        .defaults = {{"index", std::int64_t{0}}, {"type", Type{}}},
-                        .infer = [](const Node& node) { return node.attribute<Type>("type"); }};
+  static const OpDef op{
+      .name = "mpc_gradient",
+      .summary = {},
+      .arity = {1},
+      .defaults = {{"index", std::int64_t{0}}, {"type", Type{}}, {"reached", true}},
+      .infer = [](const Node& node) { return node.attribute<Type>("type"); }};
   return op;
 }
 

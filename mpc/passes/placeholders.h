@@ -10,7 +10,7 @@ namespace mpc::placeholders {
 const OpDef& updating();
 /// (loss, variables...) {gain}: one backward sweep. Only `gradient` uses it.
 const OpDef& backward();
-/// (backward) {index, type}: the gradient for one of the sweep's variables.
+/// (backward) {index, type, reached}: the gradient for one of the sweep's variables.
 const OpDef& gradient();
 
 inline bool includes(const OpDef* op) {
