@@ -18,6 +18,7 @@
 #include "mpc/io/atomic_file.h"
 #include "mpc/protocols/sharing.h"
 #include "mpc/runtime/handshake.h"
+#include "mpc/runtime/old_entries.h"
 #include "mpc/runtime/summary.h"
 #include "tercet/error.h"
 
@@ -190,12 +191,6 @@ std::vector<StoredValue> masked(std::span<const StoredValue> values, Party self,
   return result;
 }
 
-// The first release kept one of each of Adam's weights for all its parameters.
-bool is_common_weight(const std::string& name, const Type& saved) {
-  return !saved.secret && saved.shape.rank() == 0 &&
-         (name == "optimizer.first_weight" || name == "optimizer.second_weight");
-}
-
 void require_entry(const ShareFile& file, const CheckpointRequest::Entry& wanted) {
   const std::vector<ShareHeader::Entry>& entries = file.header().entries;
   const auto found = std::ranges::find(entries, wanted.name, &ShareHeader::Entry::name);
@@ -211,9 +206,8 @@ void require_entry(const ShareFile& file, const CheckpointRequest::Entry& wanted
         "{} has no entry '{}' (a {}); it holds {}{}. Load the model that was saved", file.path(),
         wanted.name, to_string(type), names, entries.size() > most_listed ? " and more" : ""));
   }
-  Type saved = found->type;
+  Type saved = upgraded_type(wanted, found->type);
   saved.bounds = {};
-  if (is_common_weight(wanted.name, saved)) saved.shape = type.shape;
   if (saved != type) {
     throw InputError(fmt::format(
         "entry '{}' of {} is a {}, but the state is a {}. Load the model that was saved",
@@ -238,10 +232,9 @@ LoadedCheckpoint read_entries(ShareFile& file, const CheckpointRequest& request)
   LoadedCheckpoint loaded{file.header().metadata, {}};
   for (const CheckpointRequest::Entry& entry : request.entries) {
     // Plans rely on the bounds of a public state.
-    auto* clear = std::get_if<Array>(&loaded.values.emplace_back(values.at(entry.name)));
+    const auto* clear = std::get_if<Array>(
+        &loaded.values.emplace_back(upgraded_value(values.at(entry.name), entry.type)));
     if (clear == nullptr) continue;
-    if (const Shape& shape = entry.type.shape; clear->shape() != shape)
-      *clear = Array(shape, std::vector(shape.size(), clear->item()));  // A common weight.
     if (const std::optional<std::string> fault = first_objection(*clear, entry.type)) {
       throw InputError(fmt::format("entry '{}' of {}: {}; give the state bounds that hold it",
                                    entry.name, file.path(), *fault));
