@@ -47,7 +47,7 @@ class Walkthrough {
       fs::create_directory(root_.path(people[host]));
       hosts += Namespaces::address(host) + " " + people[host] + ".example\n";
       if (host == alices_host) continue;
-      const std::string table = read_file(TERCET_DIABETES "/" + people[host] + ".csv");
+      const std::string table = read_file(TERCET_DIABETES "_keyed/" + people[host] + ".csv");
       root_.write(people[host] + "/" + people[host] + ".csv", table);
     }
     root_.write("hosts", hosts);
@@ -121,21 +121,24 @@ class Walkthrough {
   std::string job_;
 };
 
-// The two months are the first 137 of the training rows. NumPy's least squares gives the values.
+// pandas' merge and NumPy's least squares give the values.
 void expect_the_documented_results(Walkthrough& walk) {
   walk.follow();
-  EXPECT_THAT(walk.transcript(alices_host), HasSubstr("2859.7"));
+  EXPECT_THAT(walk.transcript(alices_host), HasSubstr("2908.86"));
   for (int party = 0; party < 3; ++party) {
     EXPECT_THAT(walk.transcript(party), HasSubstr("Reveals to party 0 (clinic): "));
   }
-  for (const auto& [month, rows, first, last] :
-       {std::tuple("january", 100, 206.1167, 139.1644), {"february", 37, 168.2137, 58.3786}}) {
+  for (const auto& [month, rows, unmatched, first, last] :
+       {std::tuple("january", 44, 2, 158.6370, 170.5839),
+        {"february", 38, 1, 152.5577, 175.3906}}) {
     const Words scores =
         lines_of(read_file(walk.root().path(std::string("clinic/") + month + "-scores.csv")));
     ASSERT_EQ(scores.size(), rows + 1);
     const auto score = [](const std::string& line) {
-      return std::stod(line.substr(line.find(',') + 1));
+      return std::stod(line.substr(line.rfind(',') + 1));
     };
+    EXPECT_EQ(std::ranges::count(scores, ',', [](const std::string& line) { return line.back(); }),
+              unmatched);
     EXPECT_NEAR(score(scores[1]), first, 0.01);
     EXPECT_NEAR(score(scores.back()), last, 0.01);
   }
