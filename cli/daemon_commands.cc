@@ -281,9 +281,10 @@ void add_consent(Commands& commands, CLI::App& app) {
       .add_flag("--full", arguments.full, "List every op of a long program");
 
   CLI::App& grant = commands.add_for_job(app, "approve", "As an operator, let a job run", approve);
-  add_value(grant, "--runs", "N", arguments.runs, "How many times; by default once");
+  add_value(grant, "--runs", "N", arguments.runs,
+            "How many jobs, or results of a session; by default one");
   add_value(grant, "--until", "YYYY-MM-DD", arguments.until,
-            "The last day on which a run may start");
+            "The last day on which anything may run under it");
   CLI::Option* standing =
       grant.add_flag("--standing", arguments.standing,
                      "Also admit this command on later versions of its datasets");

@@ -184,7 +184,10 @@ std::string grants_report(const Answers& answers, bool json) {
             grant.revoked() ? 0 : std::max<std::int64_t>(grant.runs() - grant.spent(), 0)},
            {"expires", grant.expires() == 0 ? Json() : Json(time_text(grant.expires()))},
            {"min_group", grant.standing() ? Json(grant.min_group()) : Json()},
-           {"title", grant.title()}});
+           {"title", grant.title()},
+           {"note", grant.note()}});
+      if (!json && !grant.note().empty())
+        records.back()["title"] = fmt::format("{} (ended: {})", grant.title(), grant.note());
     }
   }
   return listing("approvals", records,

@@ -4,15 +4,18 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "daemon/datasets.h"
 #include "daemon/desk.h"
 #include "daemon/digests.h"
 #include "daemon/exchange.h"
+#include "daemon/ownership.h"
 #include "daemon/script_review.h"
 #include "mpc/core/hex.h"
 #include "mpc/graph/op_def.h"
 #include "mpc/graph/serialize.h"
+#include "mpc/runtime/inputs.h"
 #include "mpc/runtime/service/bundle.h"
 #include "mpc/runtime/service/party_wire.h"
 
@@ -20,11 +23,6 @@ namespace mpc::daemon {
 namespace {
 
 using namespace std::chrono_literals;
-
-// Ids that daemons make start with a letter that a client's cannot.
-std::string derived_id(char kind, const std::string& from) {
-  return kind + digest_of(from, v1::Nothing()).substr(0, 15);
-}
 
 v1::Script::Action action_of(const Graph& graph) {
   v1::Script::Action action;
@@ -55,19 +53,19 @@ bool reads_held_values(const Graph& graph) {
 
 }  // namespace
 
-AttachedParty::AttachedParty(const Services& services, const Caller& client, const std::string& id)
+AttachedParty::AttachedParty(const Services& services, Caller client, Certificate certificate,
+                             const std::string& id)
     : services_(services),
       store_(services.store),
-      client_(client),
-      record_id_(derived_id('s', client.name + " " + id)),
-      consent_(store_),
+      client_(std::move(client)),
+      certificate_(std::move(certificate)),
+      record_id_(derived_id('s', client_.name + " " + id)),
       claim_(services.budget),
       workspace_(services, services.rings.join("session " + record_id_), claim_,
                  [this](const std::string& detail) {
                    record([&](v1::Job& job) { job.set_detail(detail); });
                  }) {
-  done_.mutable_session();
-  in_step(ring(), "attach '" + client.name + "'", [&](v1::Verdict&) {
+  in_step(ring(), "attach '" + client_.name + "'", [&](v1::Verdict&) {
     if (store_.jobs.find(record_id_))
       throw InputError("a session has had this id already; connect again");
   });
@@ -118,65 +116,16 @@ std::optional<v1::Source> AttachedParty::resolve(const std::string& name) {
   return copies[0];
 }
 
-void AttachedParty::remember(const v1::Script::Action& action) {
-  if (client_.allow_all || !parts_.insert(part_of(action)).second) return;
-  *done_.mutable_session()->add_actions() = action;
-}
-
 void AttachedParty::require_admitted() const {
   const std::shared_ptr<const PartyConfig> config = services_.settings.current();
-  const std::optional<Caller> now = find_client(*config, client_.name);
-  if (!now || !now->is(ClientRole::analyst) || now->allow_all != client_.allow_all) {
+  const Caller now = identify(*config, certificate_);
+  const bool is_operator = client_.is(ClientRole::party_operator);
+  if (now.name != client_.name || !now.is(ClientRole::analyst) ||
+      now.is(ClientRole::party_operator) != is_operator || now.allow_all != client_.allow_all) {
     throw PolicyError(fmt::format("{} has changed the rights of '{}'; connect again",
                                   ring().describe(config->self), client_.name));
   }
-  if (done_.session().actions_size() >= most_actions ||
-      done_.ByteSizeLong() > daemon_graph_limits.bytes) {
-    throw LimitError(
-        fmt::format("a session has at most {} different actions, of 64 MiB in all; connect again",
-                    most_actions));
-  }
-}
-
-// Returns a grant that has yet to be spent, if it takes one.
-std::optional<v1::Grant> AttachedParty::require_consent(const v1::Script::Action& next,
-                                                        const std::string& part) {
-  if (client_.allow_all) return std::nullopt;
-  std::vector<std::string> wanted(parts_.begin(), parts_.end());
-  wanted.push_back(part);
-  const std::set<std::string> covered(grant_.covers().begin(), grant_.covers().end());
-  if (std::ranges::all_of(wanted,
-                          [&](const std::string& each) { return covered.contains(each); }) &&
-      consent_.holds(grant_.id())) {
-    return std::nullopt;
-  }
-  if (std::optional<v1::Grant> grant = consent_.grant_covering(client_.name, wanted)) return grant;
-
-  const std::shared_ptr<const PartyConfig> config = services_.settings.current();
-  v1::Work work = done_;
-  if (!parts_.contains(part)) *work.mutable_session()->add_actions() = next;
-  v1::Job job =
-      new_job("", client_.name, work, review(work, client_.name, party_names(config->cluster)));
-  job.set_id(derived_id('r', job.digest()));
-  store_.database.transaction([&] {
-    if (const std::optional<v1::Job> earlier = store_.jobs.find(job.id())) {
-      if (earlier->digest() == job.digest()) store_.jobs.restore_work(job.id(), work);
-    } else {
-      store_.jobs.add(job, work);
-      store_.jobs.end(job.id(), v1::Job::FAILED, failure_of(unapproved(*config, job)));
-    }
-    store_.jobs.prune_refused(client_.name);
-  });
-  throw unapproved(*config, job);
-}
-
-void AttachedParty::take(const std::optional<v1::Grant>& grant) {
-  if (!grant) return;
-  if (!consent_.spend(grant->id())) {
-    throw PolicyError(ring().describe(ring().self()) +
-                      " has just had its approval spent by another session");
-  }
-  grant_ = *grant;
+  consent_.require_within_limits();
 }
 
 TableInfo AttachedParty::inspect(Party /*owner*/, const std::string& path,
@@ -187,80 +136,147 @@ TableInfo AttachedParty::inspect(Party /*owner*/, const std::string& path,
 
 void AttachedParty::feed(Party owner, const Feed& feed) {
   if (!feed.type.secret && std::holds_alternative<Array>(feed.source)) {
-    workspace_.feed_public(feed);
+    feed_public(feed);
     return;
   }
   if (std::holds_alternative<Array>(feed.source))
     throw InputError("a daemon takes a secret only as shares");
+  v1::Script::Action action;
+  *action.mutable_feed() = encode_feed(owner, feed);
   if (const auto* columns = std::get_if<ColumnSource>(&feed.source)) {
     require_plain_feed(*columns);
     const std::optional<v1::Source> dataset = resolve(columns->path);
     if (!dataset || dataset->kind() == v1::Source::MODEL) source_named({}, columns->path, false);
     // Whether a file fits a type says something of its rows, so that waits for consent.
-    if (!client_.allow_all && parts_.insert(part_of(dataset.value())).second)
-      *done_.add_sources() = dataset.value();
     unread_.insert_or_assign(feed.name, Unread{owner, feed, dataset.value()});
+    has_stored_data_ = true;
+    consent_.remember(consent_.part_for(dataset.value()));
+    consent_.remember(SessionConsent::part_for(action));
   } else {
     in_step(ring(), "take shares", [&](v1::Verdict&) { require_admitted(); });
     workspace_.feed_shares(owner, feed);
     unread_.erase(feed.name);
+    consent_.remember_own_secret(SessionConsent::part_for(action));
   }
+}
+
+// The rows of a batch are approved as such, and any other input by its values.
+void AttachedParty::feed_public(const Feed& feed) {
+  workspace_.feed_public(feed);
+  if (client_.allow_all) return;
+  public_inputs_.erase(feed.name);  // Whatever happens next, the old values do not pass for these.
   v1::Script::Action action;
-  *action.mutable_feed() = encode_feed(owner, feed);
-  remember(action);
+  if (passes_.is_batch(feed)) {
+    action.mutable_feed()->set_name(feed.name);
+    write_type(*action.mutable_feed()->mutable_type(), feed.type);
+  } else {
+    *action.mutable_public_feed() = pack(feed.name, Held{feed.type, checked_values(feed)});
+  }
+  public_inputs_.emplace(feed.name, SessionConsent::part_for(action));
+}
+
+// Its parts are the public inputs that it reads, and then the program.
+SessionConsent::Step AttachedParty::step_for(const Graph& graph) {
+  SessionConsent::Step step{.parts = {},
+                            .reveals = opens_secrets(graph),
+                            .has_verdict = workspace_.outlook(graph).has_verdict};
+  if (client_.allow_all) return step;
+  for (const Tensor& input : graph.inputs()) {
+    if (input.type().secret) continue;
+    if (!public_inputs_.contains(input.name())) refuse_unfed(graph, *input.node(), "the client");
+    step.parts.push_back(public_inputs_.at(input.name()));
+  }
+  step.parts.push_back(programs_.contains(graph.digest())
+                           ? SessionConsent::Part{programs_.at(graph.digest())}
+                           : SessionConsent::part_for(action_of(graph)));
+  return step;
 }
 
 std::vector<RunReport> AttachedParty::run(const RunRequest& request) {
   const Graph& graph = *request.graph;
-  const bool is_new = !client_.allow_all && !programs_.contains(graph.digest());
-  const v1::Script::Action action = is_new ? action_of(graph) : v1::Script::Action();
-  const std::string part = is_new              ? part_of(action)
-                           : client_.allow_all ? ""
-                                               : programs_.at(graph.digest());
-  const std::string step =
+  const std::string name =
       fmt::format("run '{}' ({})", graph.program().name(), to_hex(graph.digest()));
+  const bool reads_stored = has_stored_data_ && reads_held_values(graph);
+  const bool needs_consent = reads_stored || opens_secrets(graph);
+  const bool needs_datasets = reads_stored && !unread_.empty();
 
-  const bool reads = reads_held_values(graph);
+  SessionConsent::Step step;
   std::optional<v1::Grant> grant;
-  const auto needs = in_step(ring(), step, [&](v1::Verdict& own) {
+  const auto verdicts = in_step(ring(), name, [&](v1::Verdict& own) {
     require_admitted();
-    if (opens_secrets(graph) || (reads && !done_.sources().empty()))
-      grant = require_consent(action, part);
-    if (grant || (reads && !unread_.empty())) own.add_numbers(1);
-    if (own.numbers().empty()) admit(graph);
+    step = step_for(graph);
+    step.reveals = step.reveals || (reads_stored && !graph.program().outputs().empty());
+    if (needs_consent) grant = consent_.require(step);
+    if (!needs_datasets) workspace_.admit(graph);
+    if (grant || is_due_for_log(graph, step)) own.add_numbers(1);
   });
-  // Nothing is spent or read unless all three have agreed.
-  if (std::ranges::any_of(needs,
-                          [](const v1::Verdict& verdict) { return !verdict.numbers().empty(); })) {
-    in_step(ring(), "spend its approval", [&](v1::Verdict&) { take(grant); });
-    while (!unread_.empty()) {
-      const Unread next = std::move(unread_.extract(unread_.begin()).mapped());
-      store_.audit.add(
-          client_.name, "read", record_id_,
-          fmt::format("'{}', version {}", next.dataset.name(), next.dataset.version()));
-      workspace_.feed(next.owner, next.feed, next.dataset);
-    }
-    in_step(ring(), step, [&](v1::Verdict&) { admit(graph); });
+  // Nothing is spent or read unless all three have agreed, nor opened until all three have logged
+  // it.
+  const auto go_ahead = [&](v1::Verdict&) {
+    store_.database.quiet_transaction([&] {
+      consent_.take(step, grant);
+      if (!needs_datasets) log_run(graph, step, grant.has_value());
+    });
+  };
+  if (needs_datasets || std::ranges::any_of(verdicts, [](const v1::Verdict& verdict) {
+        return !verdict.numbers().empty();
+      })) {
+    in_step(ring(), "spend its approval", go_ahead);
+  } else {
+    consent_.take(step, grant);
   }
-  if (is_new) {
-    remember(action);
-    programs_.emplace(graph.digest(), part);
+  if (needs_datasets) {
+    read_datasets();
+    in_step(ring(), name, [&](v1::Verdict&) {
+      workspace_.admit(graph);
+      log_run(graph, step, grant.has_value());
+    });
   }
-  RunReport report = workspace_.run(request);
+  if (!client_.allow_all) programs_.emplace(graph.digest(), step.parts.back().digest);
+
+  RunReport report;
+  try {
+    report = workspace_.run(request);
+  } catch (const RangeError& error) {
+    if (reads_stored && consent_.end_after_failed_check()) throw ending_approval(error);
+    throw;
+  }
   ++runs_;
+  passes_.note(graph, report);
   deliver(graph, report);
   return {report};
 }
 
-void AttachedParty::admit(const Graph& graph) {
-  workspace_.admit(graph);
-  if (audited_.contains(graph.digest())) return;
-  const std::vector<std::string> openings =
-      openings_of(graph, workspace_.outlook(graph), client_.name,
-                  party_names(services_.settings.current()->cluster));
-  if (openings.empty()) return;
-  store_.audit.add(client_.name, "ran", record_id_,
-                   fmt::format("'{}'. {}", graph.program().name(), fmt::join(openings, ". ")));
+void AttachedParty::read_datasets() {
+  while (!unread_.empty()) {
+    const Unread next = std::move(unread_.extract(unread_.begin()).mapped());
+    store_.audit.add(client_.name, "read", record_id_,
+                     fmt::format("'{}', version {}", next.dataset.name(), next.dataset.version()));
+    workspace_.feed(next.owner, next.feed, next.dataset);
+  }
+}
+
+// Steps that open nothing but a verdict or a random order are logged once for each program. So are
+// those of a client that may do anything, while it has only values of its own.
+bool AttachedParty::is_due_for_log(const Graph& graph, const SessionConsent::Step& step) {
+  if (step.reveals && (has_stored_data_ || !client_.allow_all)) return true;
+  return !audited_.contains(graph.digest()) &&
+         (!graph.program().outputs().empty() || step.has_verdict ||
+          workspace_.outlook(graph).sorts);
+}
+
+void AttachedParty::log_run(const Graph& graph, const SessionConsent::Step& step, bool spends) {
+  if (!spends && !is_due_for_log(graph, step)) return;
+  std::vector<std::string> lines{fmt::format("'{}'", graph.program().name())};
+  for (const SessionConsent::Part& part : step.parts) {
+    for (const v1::Script::Action& action : part.work.session().actions()) {
+      if (!action.has_run()) lines.push_back(describe_public_feed(action));
+    }
+  }
+  std::ranges::copy(openings_of(graph, workspace_.outlook(graph), client_.name,
+                                party_names(services_.settings.current()->cluster)),
+                    std::back_inserter(lines));
+  store_.audit.add(client_.name, "ran", record_id_, fmt::format("{}", fmt::join(lines, ". ")));
   audited_.insert(graph.digest());
 }
 
@@ -286,16 +302,35 @@ std::optional<Metadata> AttachedParty::checkpoint(const CheckpointRequest& reque
   }
   const std::optional<v1::Source> model = resolve(request.folder);
   if (!model) return std::nullopt;
+  v1::Script::Action action;
+  *action.mutable_checkpoint() = encode_checkpoint(request);
+  const SessionConsent::Step step{{consent_.part_for(*model), SessionConsent::part_for(action)}};
+  admit_to_metadata(*model, step);
   if (!request.entries.empty()) {
     workspace_.load(request, *model);
-    if (!client_.allow_all && parts_.insert(part_of(*model)).second) *done_.add_sources() = *model;
-    v1::Script::Action action;
-    *action.mutable_checkpoint() = encode_checkpoint(request);
-    remember(action);
+    has_stored_data_ = true;
+    for (const SessionConsent::Part& part : step.parts) consent_.remember(part);
     store_.audit.add(client_.name, "read", record_id_,
                      fmt::format("'{}', version {}", model->name(), model->version()));
   }
   return decode_metadata(model->metadata());
+}
+
+void AttachedParty::admit_to_metadata(const v1::Source& model, const SessionConsent::Step& step) {
+  if (model.metadata().notes().empty() || described_.contains(model.version())) return;
+  bool needs_consent = false;
+  std::optional<v1::Grant> grant;
+  in_step(ring(), "give the metadata of " + model.version(), [&](v1::Verdict&) {
+    needs_consent = !sees_metadata(client_, model, store_);
+    if (needs_consent) grant = consent_.require(step);
+  });
+  in_step(ring(), "spend its approval", [&](v1::Verdict&) {
+    if (needs_consent) consent_.take(step, grant);
+    store_.audit.add(
+        client_.name, "read", record_id_,
+        fmt::format("the metadata of '{}', version {}", model.name(), model.version()));
+  });
+  described_.insert(model.version());
 }
 
 // It is a job of its own, which starts out prepared. Its metadata, such as an epoch, is the
@@ -303,25 +338,27 @@ std::optional<Metadata> AttachedParty::checkpoint(const CheckpointRequest& reque
 void AttachedParty::save(const CheckpointRequest& request) {
   v1::Script::Action action;
   *action.mutable_checkpoint() = encode_checkpoint(request);
-  const std::string step = "save " + part_of(action);
+  const std::string name = "save " + part_of(action);
   action.mutable_checkpoint()->clear_metadata();
   const std::string id = derived_id('m', fmt::format("{} {}", record_id_, ++saves_));
+  const SessionConsent::Step step{{SessionConsent::part_for(action)}};
   SavedModel model;
   std::optional<v1::Grant> grant;
-  in_step(ring(), step, [&](v1::Verdict&) {
+  in_step(ring(), name, [&](v1::Verdict&) {
     require_admitted();
     model = workspace_.model_of(request, id, client_.name);
-    grant = require_consent(action, part_of(action));
+    require_own_names({request.folder}, client_.name, store_);
+    grant = consent_.require(step);
   });
-  remember(action);
   try {
-    in_step(ring(), step, [&](v1::Verdict&) {
-      take(grant);
+    in_step(ring(), name, [&](v1::Verdict&) {
+      consent_.take(step, grant);
       v1::Work work;
       *work.mutable_store() = model.source;
       v1::Job job = new_job(id, client_.name, work, review(work, client_.name, {}));
       job.set_attached(true);  // So a restart withdraws it, since the others may never get it.
       record([&](v1::Job&) {
+        require_own_names({request.folder}, client_.name, store_);
         store_.jobs.add(job, work);
         store_.jobs.prepare(id, [&] { store_.catalog.stage(model.source, model.shares); });
       });

@@ -4,21 +4,20 @@
 #include <set>
 #include <string>
 
+#include "daemon/batch_passes.h"
 #include "daemon/caller.h"
-#include "daemon/consent.h"
+#include "daemon/session_consent.h"
 #include "daemon/workspace.h"
 
 namespace mpc::daemon {
 
-/// One daemon's side of `Session::connect`. The client sends its programs one at a time, so consent
-/// is to a set: everything that the session has fed, loaded, run and saved must lie within one
-/// approval. A program cannot be approved apart from those that filled the states which it reads.
-///
-/// A session may set up states and draw public values unasked, and until it touches stored data may
-/// compute on its own shares. The next approval must cover that too.
+/// One daemon's side of `Session::connect`. A session may set up states and draw public values
+/// unasked, and until it touches stored data may compute on its own shares. All else takes consent.
 class AttachedParty final : public Parties {
  public:
-  AttachedParty(const Services& services, const Caller& client, const std::string& id);
+  /// `certificate` is the one that `client` called with.
+  AttachedParty(const Services& services, Caller client, Certificate certificate,
+                const std::string& id);
   ~AttachedParty() override;
 
   Transport& ring() const { return workspace_.ring(); }
@@ -38,30 +37,36 @@ class AttachedParty final : public Parties {
   };
 
   std::optional<v1::Source> resolve(const std::string& name);
-  void remember(const v1::Script::Action& action);
   void require_admitted() const;
-  std::optional<v1::Grant> require_consent(const v1::Script::Action& next, const std::string& part);
-  void take(const std::optional<v1::Grant>& grant);
   void record(const std::function<void(v1::Job&)>& change);
-  void admit(const Graph& graph);
+  void feed_public(const Feed& feed);
+  SessionConsent::Step step_for(const Graph& graph);
+  void read_datasets();
+  bool is_due_for_log(const Graph& graph, const SessionConsent::Step& step);
+  void log_run(const Graph& graph, const SessionConsent::Step& step, bool spends);
   void deliver(const Graph& graph, RunReport& report);
+  void admit_to_metadata(const v1::Source& model, const SessionConsent::Step& step);
   void save(const CheckpointRequest& request);
 
   const Services& services_;
   Store& store_;
   Caller client_;
+  Certificate certificate_;
   /// The job under which its outputs to this party and its entries in the audit log are kept.
   std::string record_id_;
-  Consent consent_;
+  SessionConsent consent_{services_, client_};
   Budget::Claim claim_;
   Workspace workspace_;
 
-  /// What it has done, unless it may do anything, and the digest of each part of that.
-  v1::Work done_;
-  std::set<std::string> parts_;
+  /// Unless it may do anything: the digest under which each program that it has run is approved,
+  /// and what each public input holds.
   std::map<Digest, std::string> programs_;
+  std::map<std::string, SessionConsent::Part> public_inputs_;
+  BatchPasses passes_;
   std::set<Digest> audited_;
-  v1::Grant grant_;
+  /// The versions of the models whose metadata it has been given.
+  std::set<std::string> described_;
+  bool has_stored_data_ = false;
   std::map<std::string, Unread> unread_;
   std::int64_t runs_ = 0;
   std::int64_t saves_ = 0;

@@ -7,13 +7,17 @@
 
 #include "daemon/digests.h"
 #include "daemon/health.h"
+#include "daemon/review.h"
 
 namespace mpc::daemon {
 namespace {
 
+bool is_in_force(const v1::Grant& grant) {
+  return !grant.revoked() && (grant.expires() == 0 || now() < grant.expires());
+}
+
 bool is_usable(const v1::Grant& grant) {
-  return !grant.revoked() && grant.spent() < grant.runs() &&
-         (grant.expires() == 0 || now() < grant.expires());
+  return is_in_force(grant) && grant.spent() < grant.runs();
 }
 
 void check(const v1::Question::Approve& order, const v1::Job& job) {
@@ -75,7 +79,8 @@ std::optional<v1::Grant> Consent::catch_up(const std::string& id) {
   return ends ? grant : std::nullopt;
 }
 
-v1::Grant Consent::approve(const std::string& who, const v1::Question::Approve& order) {
+v1::Grant Consent::approve(const std::string& who, const v1::Question::Approve& order,
+                           const analytics::PartyNames& names) {
   v1::Grant grant;
   store_.database.transaction([&] {
     const v1::Work work = store_.jobs.work_of(order.job());
@@ -84,6 +89,10 @@ v1::Grant Consent::approve(const std::string& who, const v1::Question::Approve& 
       throw InputError(fmt::format("job {} is not one that waits for approval", job.id()));
     }
     check(order, job);
+    if (order.standing()) {
+      const std::string objection = review(work, job.client(), names).unfit_for_rule;
+      if (!objection.empty()) throw InputError(objection);
+    }
     grant.set_id(order.standing() ? job.rule() : job.digest());
     grant.set_client(job.client());
     grant.set_job(job.id());
@@ -112,14 +121,47 @@ std::vector<v1::Grant> Consent::revoke(const std::string& who, const std::string
       const bool concerned = grant.job() == job || grant.id() == record.digest() ||
                              grant.id() == record.rule() || grant.id() == record.grant();
       if (!concerned || grant.revoked()) continue;
-      grant.set_revoked(true);
-      put(grant);
-      store_.audit.add(who, "revoked", grant.job(), grant.title());
+      revoke_grant(who, grant);
       revoked.push_back(grant);
     }
   });
   if (!revoked.empty()) return revoked;
   throw InputError(fmt::format("no approval or rule admits job {}; see tercet approvals", job));
+}
+
+void Consent::revoke_grant(const std::string& who, v1::Grant& grant) {
+  grant.set_revoked(true);
+  put(grant);
+  store_.audit.add(who, "revoked", grant.job(),
+                   grant.title() + (grant.note().empty() ? "" : ": " + grant.note()));
+}
+
+void Consent::end(const std::string& grant, const std::string& why) {
+  store_.database.transaction([&] {
+    std::optional<v1::Grant> found = find(grant);
+    if (!found || found->revoked()) return;
+    found->set_note(why);
+    revoke_grant("the daemon", *found);
+  });
+}
+
+// The work that a rule was made from may have been forgotten, or be refused by now. The rule is
+// then ended by the next job that it would admit, if there is one.
+void Consent::end_unsafe_rules(const analytics::PartyNames& names) {
+  std::vector<v1::Job> jobs = store_.jobs.open();
+  for (const v1::Grant& grant : list()) {
+    if (grant.standing()) jobs.push_back(store_.jobs.find(grant.job()).value_or(v1::Job()));
+  }
+  for (const v1::Job& job : jobs) {
+    if (!holds(job.rule())) continue;
+    std::string objection;
+    try {
+      objection = review(store_.jobs.work_of(job.id()), job.client(), names).unfit_for_rule;
+    } catch (const Error&) {
+      continue;
+    }
+    if (!objection.empty()) end(job.rule(), objection);
+  }
 }
 
 std::vector<v1::Grant> Consent::list() const {
@@ -130,7 +172,8 @@ std::optional<v1::Grant> Consent::grant_for(const v1::Job& job) const {
   if (holds(job.grant())) return find(job.grant());
   for (const std::string& id : {job.digest(), job.rule()}) {
     std::optional<v1::Grant> grant = find(id);
-    if (grant && is_usable(*grant) && (!grant->standing() || job.rows() >= grant->min_group()))
+    if (grant && grant->client() == job.client() && is_usable(*grant) &&
+        (!grant->standing() || job.rows() >= grant->min_group()))
       return grant;
   }
   return std::nullopt;
@@ -140,16 +183,14 @@ std::optional<v1::Grant> Consent::grant_covering(const std::string& client,
                                                  const std::vector<std::string>& parts) const {
   for (const v1::Grant& grant : parsed<v1::Grant>(store_.database.run(
            "SELECT record FROM grants WHERE client = ? ORDER BY rowid DESC", {client}))) {
-    const std::set<std::string> covered(grant.covers().begin(), grant.covers().end());
-    const auto is_covered = [&](const std::string& part) { return covered.contains(part); };
-    if (is_usable(grant) && std::ranges::all_of(parts, is_covered)) return grant;
+    if (is_usable(grant) && covers(grant, parts)) return grant;
   }
   return std::nullopt;
 }
 
 bool Consent::holds(const std::string& grant) const {
   const std::optional<v1::Grant> found = find(grant);
-  return found && !found->revoked();
+  return found && is_in_force(*found);
 }
 
 std::int64_t Consent::least_rows(const std::string& grant) const {
@@ -168,6 +209,36 @@ bool Consent::spend(const std::string& grant) {
   return allowed;
 }
 
+std::string Consent::note_on(const v1::Job& job) const {
+  for (const std::string& id : {job.digest(), job.rule()}) {
+    if (const std::optional<v1::Grant> grant = find(id); grant && !grant->note().empty())
+      return grant->note();
+  }
+  return "";
+}
+
+PolicyError Consent::refusal(const PartyConfig& config, const v1::Job& job) const {
+  std::string cause =
+      job.rule().empty()
+          ? ", or its approval is spent or has expired"
+          : ", or its approval is spent or has expired, or its rule has a larger --min-group";
+  if (const std::string note = note_on(job); !note.empty())
+    cause = ". Its approval has ended: " + note;
+  return PolicyError{
+      fmt::format("{0} has not approved this{2}. Each operator who has yet to approve must read "
+                  "'tercet explain {1} --config party.toml' and run 'tercet approve {1} --config "
+                  "party.toml'; then try again",
+                  config.cluster.describe(config.self), job.id(), cause)};
+}
+
+std::string Consent::obstacle(const v1::Job& job) const {
+  if (const std::string note = note_on(job); !note.empty())
+    return fmt::format("whose approval has ended ({})", note);
+  const std::optional<v1::Grant> rule = find(job.rule());
+  if (!rule || rule->revoked()) return "";
+  return "whose rule is spent or has expired, or asks for more rows or a larger --min-group";
+}
+
 std::string part_of(const google::protobuf::Message& action_or_source) {
   return digest_of(std::string(action_or_source.GetTypeName()), action_or_source);
 }
@@ -180,13 +251,14 @@ std::vector<std::string> parts_of(const v1::Work& session) {
   return parts;
 }
 
-PolicyError unapproved(const PartyConfig& config, const v1::Job& job) {
-  return PolicyError{
-      fmt::format("{0} has not approved this, or its approval is spent{2}. Each operator who has "
-                  "yet to approve must read 'tercet explain {1} --config party.toml' and run "
-                  "'tercet approve {1} --config party.toml'; then try again",
-                  config.cluster.describe(config.self), job.id(),
-                  job.rule().empty() ? "" : ", or its rule has a larger --min-group")};
+bool covers(const v1::Grant& grant, const std::vector<std::string>& parts) {
+  const std::set<std::string> covered(grant.covers().begin(), grant.covers().end());
+  return std::ranges::all_of(parts,
+                             [&](const std::string& part) { return covered.contains(part); });
+}
+
+RangeError ending_approval(const RangeError& error) {
+  return RangeError{fmt::format("{}. A failed range check ends the approval", error.what())};
 }
 
 }  // namespace mpc::daemon

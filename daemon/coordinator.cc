@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "daemon/caller.h"
+#include "daemon/client_keys.h"
 #include "daemon/desk.h"
 #include "daemon/exchange.h"
 #include "daemon/health.h"
@@ -40,6 +41,7 @@ Coordinator::Coordinator(const Services& services, Threads& threads,
                                              config->cluster.describe(config->self.previous()));
   const PeerError restarted(config->cluster.describe(config->self) + " was restarted; try again");
   try {
+    consent_.end_unsafe_rules(party_names(config->cluster));
     for (const v1::Job& job : store_.jobs.open()) {
       store_.jobs.edit(job.id(), [](v1::Job& record) { record.set_running(false); });
       if (job.attached()) store_.jobs.give_up(job.id(), v1::Job::FAILED, failure_of(restarted));
@@ -144,6 +146,17 @@ void Coordinator::serve(Transport& ring) {
   }
 }
 
+// Each call of a client does this too, and is refused if it cannot.
+void Coordinator::follow_clients() {
+  const std::shared_ptr<const PartyConfig> config = services_.settings.current();
+  if (std::exchange(followed_, config) == config) return;
+  try {
+    record_clients(services_);
+  } catch (const StoreError& error) {
+    log_warning("store failed", {{"error", error.what()}});
+  }
+}
+
 // Returns the jobs that are open at any party, or none until the marks have all been told.
 std::vector<std::string> Coordinator::exchange_bulletins(Transport& ring) {
   v1::Bulletin own;
@@ -170,6 +183,7 @@ std::vector<std::string> Coordinator::exchange_bulletins(Transport& ring) {
 }
 
 void Coordinator::round(Transport& ring) {
+  follow_clients();
   const std::vector<std::string> ids = exchange_bulletins(ring);
   if (ids.empty()) return;
 
@@ -230,9 +244,8 @@ Standing Coordinator::standing_of(const std::string& id, const PartyConfig& conf
   standing.set_approved(client && client->is(ClientRole::analyst) && (client->allow_all || grant));
   if (!client || !client->is(ClientRole::analyst)) {
     standing.set_obstacle("which does not admit the client as an analyst");
-  } else if (!standing.approved() && consent_.holds(job->rule())) {
-    standing.set_obstacle(
-        "whose rule is spent or has expired, or asks for more rows or a larger --min-group");
+  } else if (!standing.approved()) {
+    standing.set_obstacle(consent_.obstacle(*job));
   }
   if (const std::optional<std::string> clock = clock_problem(); clock && !standing.approved()) {
     *standing.mutable_obstacle() +=
@@ -240,7 +253,7 @@ Standing Coordinator::standing_of(const std::string& id, const PartyConfig& conf
   }
   try {
     require_room(config, job->memory());
-    if (job->attached() && !standing.approved()) throw unapproved(config, *job);
+    if (job->attached() && !standing.approved()) throw consent_.refusal(config, *job);
   } catch (const Error& error) {
     standing.set_state(v1::Job::FAILED);
     *standing.mutable_failure() = failure_of(error);

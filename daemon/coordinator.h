@@ -44,6 +44,7 @@ class Coordinator {
   };
 
   void serve(Transport& ring);
+  void follow_clients();
   std::vector<std::string> exchange_bulletins(Transport& ring);
   void round(Transport& ring);
   v1::Standings::Standing standing_of(const std::string& id, const PartyConfig& config);
@@ -61,6 +62,8 @@ class Coordinator {
   Threads& threads_;
   std::function<void(bool)> on_link_;
   std::atomic<bool> stopping_ = false;
+  /// The configuration whose clients were last recorded.
+  std::shared_ptr<const PartyConfig> followed_;
 
   std::mutex mutex_;
   std::optional<std::string> problem_;

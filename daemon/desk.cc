@@ -6,7 +6,7 @@
 
 #include "daemon/digests.h"
 #include "daemon/health.h"
-#include "daemon/mark_pool.h"
+#include "daemon/ownership.h"
 #include "daemon/rounds/privacy_budget.h"
 #include "daemon/uploads.h"
 #include "mpc/graph/serialize.h"
@@ -27,7 +27,9 @@ v1::Job new_job(const std::string& id, const std::string& client, const v1::Work
   v1::Job job;
   job.set_id(id);
   job.set_client(client);
-  job.set_digest(digest_of("tercet.v1 job of " + client, work));
+  v1::Work digested = work;
+  for (v1::Source& source : *digested.mutable_sources()) source = as_digested_for(client, source);
+  job.set_digest(digest_of("tercet.v1 job of " + client, digested));
   job.set_title(review.title);
   job.set_submitted(now());
   job.set_memory(review.memory);
@@ -60,6 +62,10 @@ v1::Answer Desk::answer(const v1::Question& question) {
     case v1::Question::kListSources:
       add_all(answer.mutable_sources(), store_.catalog.list());
       answer.set_loss(loss_of(store_, config_));
+      for (v1::Source& source : *answer.mutable_sources()) {
+        if (source.has_metadata() && !sees_metadata(caller_, source, store_))
+          source.clear_metadata();
+      }
       break;
     case v1::Question::kSubmit:
       submit(question.submit());
@@ -84,7 +90,8 @@ v1::Answer Desk::answer(const v1::Question& question) {
     case v1::Question::kApprove:
       require_operator("approve");
       visible_job(question.approve().job());
-      *answer.add_grants() = consent_.approve(caller_.name, question.approve());
+      *answer.add_grants() =
+          consent_.approve(caller_.name, question.approve(), party_names(config_.cluster));
       break;
     case v1::Question::kRevoke:
       require_operator("revoke");
@@ -92,6 +99,7 @@ v1::Answer Desk::answer(const v1::Question& question) {
       break;
     case v1::Question::kListGrants:
       require_operator("list approvals");
+      consent_.end_unsafe_rules(party_names(config_.cluster));
       add_all(answer.mutable_grants(), consent_.list());
       break;
     case v1::Question::kAudit:
@@ -105,11 +113,15 @@ v1::Answer Desk::answer(const v1::Question& question) {
       throw InputError("this daemon does not know that question; use its release of Tercet");
   }
   if (refuses) {
-    deposit_marks(store_, config_, last_mark,
-                  [&](const std::string& warning) { answer.set_warning(warning); });
+    deposit_(store_, config_, last_mark,
+             [&](const std::string& warning) { answer.set_warning(warning); });
   }
   for (v1::Job& job : *answer.mutable_jobs()) {
-    if (!is_operator) job.clear_detail();
+    if (is_operator) continue;
+    job.clear_detail();
+    // A rule's digest covers the metadata of its model.
+    job.clear_rule();
+    job.clear_grant();
   }
   return answer;
 }
@@ -120,7 +132,7 @@ void Desk::require_operator(const std::string& to_do) const {
 
 void Desk::submit(const v1::Question::Submit& submission) {
   const std::string& id = submission.id();
-  const v1::Work& work = submission.work();
+  const v1::Work work = with_metadata(submission.work(), store_);
   if (id.size() != 16 || id.find_first_not_of("0123456789abcdef") != std::string::npos ||
       work.has_session()) {
     throw InputError("the submission is malformed; use this daemon's release of Tercet");
@@ -147,6 +159,7 @@ void Desk::submit(const v1::Question::Submit& submission) {
   const Review found = review(work, caller_.name, party_names(config_.cluster));
   v1::Job job = new_job(id, caller_.name, work, found);
   require_room(config_, job.memory());
+  require_own_names(found.stores, caller_.name, store_);
   job.set_attached(submission.attached());
   if (work.has_store()) check_upload(work.store(), submission.shares());
   if (work.has_round() && work.round().streams().empty())
@@ -161,13 +174,14 @@ void Desk::submit(const v1::Question::Submit& submission) {
     store_.jobs.add(job, work);
     store_.audit.add(caller_.name, "submitted", id, job.title());
     if (!computes) store_.jobs.prepare(id, [&] { stage(job, submission); });
+    if (!found.unfit_for_rule.empty()) consent_.end(job.rule(), found.unfit_for_rule);
     // It stays on record, for the operator to read and approve.
     refused = computes && (job.attached() || submission.only_if_approved()) && !caller_.allow_all &&
               !consent_.grant_for(job);
-    if (refused) store_.jobs.end(id, v1::Job::FAILED, failure_of(unapproved(config_, job)));
+    if (refused) store_.jobs.end(id, v1::Job::FAILED, failure_of(consent_.refusal(config_, job)));
     store_.jobs.prune_refused(caller_.name);
   });
-  if (refused) throw unapproved(config_, job);
+  if (refused) throw consent_.refusal(config_, job);
 }
 
 // Two at once would start from the same state, and one of them would be lost.
@@ -185,9 +199,12 @@ void Desk::stage(const v1::Job& job, const v1::Question::Submit& submission) {
     const std::string& name = submission.work().remove().name();
     const std::optional<Catalog::Entry> entry = store_.catalog.find(name);
     if (!entry) return;  // This party may have lost what the others are to delete.
-    if (entry->source.author() != caller_.name) {
-      throw PolicyError(
-          fmt::format("'{}' is removed only by '{}', who made it", name, entry->source.author()));
+    const std::string owner = owner_of(entry->source, store_);
+    const bool is_abandoned = !find_client(config_, owner);
+    if (owner != caller_.name && !(is_abandoned && caller_.is(ClientRole::party_operator))) {
+      throw PolicyError(fmt::format(
+          "'{}' is removed only by '{}', who made it{}", name, owner,
+          is_abandoned ? ", or by a client that is an operator at all three parties" : ""));
     }
     store_.catalog.stage_removal(job.id(), name);
     return;
@@ -198,6 +215,7 @@ void Desk::stage(const v1::Job& job, const v1::Question::Submit& submission) {
   source.set_name(caller_.name + ":" + source.name());
   source.set_version(job.id());
   source.set_author(caller_.name);
+  require_own_names({source.name()}, caller_.name, store_);
   store_.catalog.stage(source, submission.shares());
 }
 

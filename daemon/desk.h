@@ -4,6 +4,7 @@
 
 #include "daemon/caller.h"
 #include "daemon/consent.h"
+#include "daemon/mark_pool.h"
 #include "daemon/review.h"
 
 namespace mpc::daemon {
@@ -16,8 +17,11 @@ inline constexpr std::ptrdiff_t most_open_jobs_of_a_client = 64;
 /// commands alike. Here is decided who may ask what.
 class Desk {
  public:
-  Desk(Store& store, const PartyConfig& config, Caller caller)
-      : store_(store), config_(config), caller_(std::move(caller)) {}
+  using Deposit = decltype(&deposit_marks);
+
+  /// `deposit` is its only way to the other parties.
+  Desk(Store& store, const PartyConfig& config, Caller caller, Deposit deposit = deposit_marks)
+      : store_(store), config_(config), caller_(std::move(caller)), deposit_(deposit) {}
 
   /// Throws an Error for a question that it refuses.
   v1::Answer answer(const v1::Question& question);
@@ -35,6 +39,7 @@ class Desk {
   Store& store_;
   const PartyConfig& config_;
   Caller caller_;
+  Deposit deposit_;
   Consent consent_{store_};
 };
 

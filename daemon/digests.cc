@@ -11,6 +11,7 @@
 #include "mpc/core/digest.h"
 #include "mpc/core/hex.h"
 #include "tercet/error.h"
+#include "tercet/v1/daemon.pb.h"
 
 namespace mpc::daemon {
 namespace {
@@ -78,6 +79,10 @@ std::string digest_of(std::string_view purpose, const Message& message) {
   Hasher hasher(purpose);
   hash_message(hasher, message);
   return to_hex(hasher.finish());
+}
+
+std::string derived_id(char kind, const std::string& from) {
+  return kind + digest_of(from, tercet::v1::Nothing()).substr(0, 15);
 }
 
 std::string checksum_of(const std::string& path) {

@@ -12,7 +12,11 @@ namespace mpc::daemon {
 /// an operator could not be shown it.
 std::string digest_of(std::string_view purpose, const google::protobuf::Message& message);
 
-/// The same of a file's bytes. Throws InputError if it is not a regular file that can be read.
+/// The id of a job that the daemons make up. It starts with `kind`, a letter that a client's
+/// cannot.
+std::string derived_id(char kind, const std::string& from);
+
+/// The digest of a file's bytes. Throws InputError if it is not a regular file that can be read.
 std::string checksum_of(const std::string& path);
 
 }  // namespace mpc::daemon

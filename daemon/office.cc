@@ -7,6 +7,7 @@
 #include <chrono>
 #include <set>
 
+#include "daemon/client_keys.h"
 #include "daemon/datasets.h"
 #include "daemon/desk.h"
 #include "daemon/health.h"
@@ -71,7 +72,8 @@ DaemonClient& Office::client(const std::string& to_do) {
 Store& Office::store() {
   if (!party_)
     throw InputError("a file is registered on its own host: give --config that party's party.toml");
-  return store_ ? *store_ : store_.emplace(*party_);
+  if (!store_) record_clients(store_.emplace(*party_), *party_);
+  return *store_;
 }
 
 std::vector<PartyStatus> Office::status() {

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "daemon/attached_party.h"
+#include "daemon/client_keys.h"
 #include "daemon/desk.h"
 #include "daemon/health.h"
 #include "federated/stages.h"
@@ -154,11 +155,13 @@ class Call {
       keep(question.keep(), *config);
     } else if (question.has_attach()) {
       caller.require(ClientRole::analyst, "run programs", *config);
+      record_clients(services_);
       in_session_ = true;
-      AttachedParty party(services_, caller, question.attach());
+      AttachedParty party(services_, caller, certificate_, question.attach());
       log_event("session attached", {{"client", caller.name}});
       serve_requests(endpoint_, stream_, party, party.ring(), daemon_graph_limits);
     } else if (!question.has_ping()) {
+      record_clients(services_);
       answer = Desk(services_.store, *config, caller).answer(question);
     }
     if (question.submit().attached()) {

@@ -52,6 +52,16 @@ void check_sources(const v1::Work& work, const analytics::PartyNames& names) {
   }
 }
 
+// Files that give the same columns are stacked, and any others lie side by side.
+bool lie_side_by_side(const v1::Work& rule) {
+  std::set<std::vector<std::string>> headers;
+  for (const v1::Source& source : rule.sources()) {
+    if (!source.columns().empty())
+      headers.emplace(source.columns().begin(), source.columns().end());
+  }
+  return headers.size() > 1;
+}
+
 Review review_recipe(const v1::Work& work, const std::string& client,
                      const analytics::PartyNames& names) {
   const auto [recipe, proposal] = bind_recipe(work, names);
@@ -83,6 +93,13 @@ Review review_recipe(const v1::Work& work, const std::string& client,
     source.mutable_text_columns()->Assign(texts.begin(), texts.end());
     *review.rule.add_sources() = source;
   }
+  if (!key && lie_side_by_side(review.rule)) {
+    review.unfit_for_rule =
+        "a standing rule cannot pair the rows of several datasets by position, since one late or "
+        "reordered file would mix people up; submit the job with --key and make the rule from "
+        "that, "
+        "or approve each job without --standing";
+  }
   if (const auto* predict = std::get_if<analytics::PredictOptions>(&recipe)) {
     *review.rule.add_sources() = source_named(work, predict->model, true);
   } else if (const auto* description = std::get_if<analytics::DescribeOptions>(&recipe)) {
@@ -90,18 +107,23 @@ Review review_recipe(const v1::Work& work, const std::string& client,
   } else if (const std::optional<std::string>& save =
                  std::get<analytics::TrainOptions>(recipe).save) {
     require_plain_name(*save, "a model");
-    review.lines.push_back(
-        fmt::format("Stores the model '{}' as shares, in place of any of that name", *save));
+    review.stores.push_back(*save);
+    review.lines.push_back(fmt::format(
+        "Stores the model '{}' as shares, in place of any of that name that is this client's",
+        *save));
+    review.openings.push_back(
+        fmt::format("Reveals to {}: the model's kind, its columns' names and categories, and the "
+                    "label's classes if it has any",
+                    parties_and(client)));
     review.openings.emplace_back(
-        "Reveals to every client of the daemons: the model's kind, its columns' names and "
-        "categories, and the "
-        "label's classes if it has any");
+        "Reveals to every client of the daemons: the model's name and sizes; and its kind and its "
+        "columns' names, to an analyst who asks to predict with it");
   }
   const auto tell = [&](const std::string& whom, const std::vector<std::string>& facts) {
     for (const std::string& fact : facts)
       review.openings.push_back(fmt::format("Reveals to {}: {}", whom, fact));
   };
-  tell("all three parties", proposal.learns.everyone);
+  tell(parties_and(client), proposal.learns.everyone);
   for (const Party party : all_parties) {
     tell(analytics::describe(party, names), proposal.learns.parties.at(party.number()));
   }
@@ -130,6 +152,10 @@ Review review(const v1::Work& work, const std::string& client, const analytics::
 
 analytics::PartyNames party_names(const Cluster& cluster) {
   return {cluster[0].name, cluster[1].name, cluster[2].name};
+}
+
+std::string parties_and(const std::string& client) {
+  return fmt::format("all three parties and the client '{}'", client);
 }
 
 void require_current(const v1::Work& work, const Store& store, const PartyConfig& config) {

@@ -23,12 +23,16 @@ struct Review {
   std::vector<std::string> listing{};
   /// Of a recipe or a round: what it reveals, gathered to be the last of `lines`.
   std::vector<std::string> openings{};
+  /// The models that it saves.
+  std::vector<std::string> stores{};
   /// An estimate of the bytes that it needs.
   std::int64_t memory = 0;
   /// For a recipe: the work as a standing rule sees it, and the fewest rows of any dataset or
   /// group.
   v1::Work rule{};
   std::int64_t rows = 0;
+  /// For a recipe: why no standing rule may admit it, and what to do; or else empty.
+  std::string unfit_for_rule{};
   /// For a round: its computation's name, and the privacy that it spends.
   std::string task{};
   double rho = 0;
@@ -39,6 +43,9 @@ Review review(const v1::Work& work, const std::string& client, const analytics::
               bool with_listing = false);
 
 analytics::PartyNames party_names(const Cluster& cluster);
+
+/// Everyone who takes part in a client's work, in words.
+std::string parties_and(const std::string& client);
 
 /// Throws InputError unless the work's sources that this party holds are the ones in its catalog.
 void require_current(const v1::Work& work, const Store& store, const PartyConfig& config);

@@ -11,6 +11,7 @@
 #include "daemon/consent.h"
 #include "daemon/exchange.h"
 #include "daemon/job_party.h"
+#include "daemon/ownership.h"
 #include "daemon/review.h"
 #include "daemon/rounds/round_runner.h"
 #include "mpc/graph/serialize.h"
@@ -63,6 +64,7 @@ class Attempt {
         });
     const Review found =
         review(work, job_.client(), party_names(services_.settings.current()->cluster));
+    require_own_names(found.stores, job_.client(), store_);
     store_.audit.add(job_.client(), "started", job_.id(),
                      fmt::format("{}. {}", job_.title(), fmt::join(found.lines, ". ")));
     const auto on_progress = [this](const analytics::Progress& progress) { show(progress); };
@@ -113,6 +115,16 @@ class Attempt {
     return !again;
   }
 
+  bool conclude_failed_check(const RangeError& error) {
+    if (job_.grant().empty()) return conclude(error, false);
+    try {
+      Consent(store_).end(job_.grant(), failed_check_note);
+    } catch (const StoreError& failure) {
+      return conclude(failure, true);
+    }
+    return conclude(ending_approval(error), false);
+  }
+
  private:
   // A party that has been restarted meanwhile answers the call, but does not start the job. That
   // passes, unlike a stall in the job itself.
@@ -149,7 +161,7 @@ class Attempt {
         (client->allow_all || Consent(store_).holds(job.grant())))
       return;
     const std::string cause =
-        config->cluster.describe(config->self) + " has withdrawn its approval";
+        config->cluster.describe(config->self) + " has withdrawn its approval, or it has expired";
     if (job.attached()) throw PolicyError(cause);
     throw Interrupted(cause);
   }
@@ -182,7 +194,10 @@ class Attempt {
       store_.vault.put(job_.id(), caller_items, for_caller);
       if (!for_party.portion().empty() || !for_party.outputs().empty())
         store_.vault.put(job_.id(), party_items, for_party);
-      for (const SavedModel& model : models) store_.catalog.stage(model.source, model.shares);
+      for (const SavedModel& model : models) {
+        require_own_names({model.source.name()}, job_.client(), store_);
+        store_.catalog.stage(model.source, model.shares);
+      }
     });
   }
 
@@ -210,6 +225,8 @@ bool attempt_job(const Services& services, const v1::Job& job, Budget::Claim& cl
     return attempt.conclude(error, true);
   } catch (const Interrupted& error) {
     return attempt.conclude(error, true);
+  } catch (const RangeError& error) {
+    return attempt.conclude_failed_check(error);
   } catch (const std::bad_alloc&) {
     return attempt.conclude(
         LimitError("a party ran out of memory; its operator should lower memory_mb"), false);

@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <map>
-#include <set>
 
 #include "daemon/caller.h"
 #include "daemon/datasets.h"
@@ -53,14 +52,16 @@ class ScriptReviewer {
     review_.title = fmt::format("runs programs under the name '{}'", script.name().substr(0, 200));
     if (work_.has_session()) {
       review_.title = "runs programs in an attached session";
-      say("In one session the client may do the following in any order and any number of times, "
-          "with any public inputs within their bounds");
+      say("In a session the client may do the following in any order. Each run that reveals an "
+          "output spends a run of the approval, and the rest may be repeated freely");
     }
     for (const v1::Script::Action& action : script.actions()) {
-      if (action.has_feed()) {
+      if (work_.has_session() && action.has_feed() && !read_type(action.feed().type()).secret) {
+        say(describe_public_feed(action));
+      } else if (action.has_feed()) {
         feed(action.feed());
       } else if (action.has_public_feed()) {
-        feed_public(action.public_feed());
+        feed_public(action);
       } else if (action.has_checkpoint()) {
         checkpoint(read_checkpoint(action.checkpoint()));
       } else {
@@ -114,23 +115,20 @@ class ScriptReviewer {
         source.scale == 1 ? "" : fmt::format(", times {}", source.scale)));
   }
 
-  void feed_public(const v1::Bundle::Entry& entry) {
-    const Held held = unpack(entry);
-    if (held.type.secret) throw InputError(fmt::format("input '{}' is not public", entry.name()));
-    fed_[entry.name()] = held.type;
-    const auto line = [&](std::size_t most) {
-      return fmt::format("Feeds the public '{}' with {}", entry.name(),
-                         shown(std::get<Array>(held.value), most));
-    };
-    say(line(8));
-    if (with_listing_) review_.listing.push_back(line(SIZE_MAX));
+  void feed_public(const v1::Script::Action& action) {
+    const v1::Bundle::Entry& entry = action.public_feed();
+    const Type type = read_type(entry.type());
+    if (type.secret) throw InputError(fmt::format("input '{}' is not public", entry.name()));
+    fed_[entry.name()] = type;
+    say(describe_public_feed(action));
+    if (with_listing_) review_.listing.push_back(describe_public_feed(action, SIZE_MAX));
   }
 
   void checkpoint(const CheckpointRequest& request) {
     const bool saves = request.action == CheckpointRequest::Action::save;
     require_plain_name(request.folder, "a model");
-    if (saves) saved_.insert(request.folder);
-    if (!saves && work_.has_script() && saved_.contains(request.folder)) {
+    if (saves) review_.stores.push_back(request.folder);
+    if (!saves && work_.has_script() && std::ranges::count(review_.stores, request.folder) > 0) {
       throw InputError(
           fmt::format("the job loads '{}' after saving it, but a model is stored only as its job "
                       "ends; load it in another job",
@@ -142,13 +140,22 @@ class ScriptReviewer {
       pairs.push_back(fmt::format("'{}' as '{}'", saves ? state : name, saves ? name : state));
       keep("state " + state, type);
     }
-    say(fmt::format(
-        fmt::runtime(saves ? "Stores the model '{}' as shares, in place of any of that name: {}"
-                           : "Loads from the model '{}': {}"),
-        request.folder, fmt::join(pairs, ", ")));
-    if (saves)
-      say("  Reveals to every client of the daemons: those names and types, and the metadata that "
-          "this client gives");
+    if (saves) {
+      say(
+          fmt::format("Stores the model '{}' as shares, in place of any of that name that is this "
+                      "client's: {}",
+                      request.folder, fmt::join(pairs, ", ")));
+      say("  Reveals to every client of the daemons: those names and types");
+      say("  Reveals to all three parties: the metadata that this client gives");
+      return;
+    }
+    say(pairs.empty()
+            ? fmt::format("Looks up the model '{}'", request.folder)
+            : fmt::format("Loads from the model '{}': {}", request.folder, fmt::join(pairs, ", ")));
+    if (work_.has_session()) {
+      say(fmt::format("  Reveals to the client '{}': the model's metadata, such as its categories",
+                      client_));
+    }
   }
 
   const Planned& planned(std::string_view bytes) {
@@ -206,7 +213,6 @@ class ScriptReviewer {
   std::map<std::string_view, Planned> programs_;
   std::size_t ops_ = 0;
   std::map<std::string, Type> fed_;
-  std::set<std::string> saved_;
   // Doubles, which no program can make overflow.
   std::map<std::string, double> kept_;
   double working_ = 0;
@@ -214,6 +220,17 @@ class ScriptReviewer {
 };
 
 }  // namespace
+
+std::string describe_public_feed(const v1::Script::Action& action, std::size_t most) {
+  if (action.has_feed()) {
+    return fmt::format(
+        "Feeds the public '{}' with batches of {} different row(s), which the daemons draw or take "
+        "in order",
+        action.feed().name(), read_type(action.feed().type()).shape.size());
+  }
+  return fmt::format("Feeds the public '{}' with {}", action.public_feed().name(),
+                     shown(std::get<Array>(unpack(action.public_feed()).value), most));
+}
 
 void list_ops(const Graph& graph, std::vector<std::string>& lines) {
   lines.push_back(fmt::format("Program '{}'", graph.program().name()));
@@ -246,12 +263,13 @@ Review review_script(const v1::Work& work, const std::string& client,
 std::vector<std::string> openings_of(const Graph& graph, const Outlook& outlook,
                                      const std::string& client, const analytics::PartyNames& names,
                                      bool inputs_are_totals) {
+  const std::string everyone = parties_and(client);
   std::vector<std::string> lines;
   for (const Output& output : graph.program().outputs()) {
     std::vector<std::string> whom;
     whom.reserve(output.to.size());
     for (const Party party : output.to) whom.push_back(analytics::describe(party, names));
-    if (!output.value.type().secret) whom = {"everyone"};
+    if (!output.value.type().secret) whom = {everyone};
     if (whom.empty()) whom = {fmt::format("the client '{}'", client)};
     const Source source = output.value.node()->op->source;
     const bool is_raw =
@@ -265,10 +283,11 @@ std::vector<std::string> openings_of(const Graph& graph, const Outlook& outlook,
     lines.push_back(fmt::format("Reveals to {}: '{}', a {} {}", fmt::join(whom, " and "),
                                 output.name, to_string(output.value.type()), origin));
   }
-  if (outlook.sorts) lines.push_back(fmt::format("Reveals to everyone: {}", sort_opening));
+  if (outlook.sorts) lines.push_back(fmt::format("Reveals to {}: {}", everyone, sort_opening));
   if (outlook.has_verdict) {
-    lines.emplace_back(
-        "Reveals to everyone: whether the range guard tripped, and which range check failed first");
+    lines.push_back(fmt::format(
+        "Reveals to {}: whether the range guard tripped, and which range check failed first",
+        everyone));
   }
   return lines;
 }

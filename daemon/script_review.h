@@ -13,6 +13,10 @@ inline constexpr std::int64_t most_times = 1'000'000'000;
 Review review_script(const v1::Work& work, const std::string& client,
                      const analytics::PartyNames& names, bool with_listing);
 
+/// What a public feed, or a session's feed of a batch's rows, does. It shows the first `most`
+/// values.
+std::string describe_public_feed(const v1::Script::Action& action, std::size_t most = 8);
+
 /// Adds a line for each op, update and output.
 void list_ops(const Graph& graph, std::vector<std::string>& lines);
 

@@ -79,6 +79,10 @@ void Catalog::stage_removal(const std::string& job, const std::string& name) {
   database_.run("REPLACE INTO staged VALUES (?, ?, NULL)", {job, name});
 }
 
+std::vector<std::string> Catalog::jobs_staging(const std::string& name) const {
+  return database_.column("SELECT job FROM staged WHERE name = ?", {name});
+}
+
 void Catalog::commit(const std::string& job) {
   database_.transaction([&] {
     for (const Database::Row& row :

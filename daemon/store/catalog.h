@@ -43,6 +43,8 @@ class Catalog {
   /// The job is `source.version()`.
   void stage(const v1::Source& source, const v1::Bundle& shares);
   void stage_removal(const std::string& job, const std::string& name);
+  /// The jobs that have staged a change to that name.
+  std::vector<std::string> jobs_staging(const std::string& name) const;
   void commit(const std::string& job);
   void discard(const std::string& job);
 

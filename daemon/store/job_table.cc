@@ -79,9 +79,10 @@ void JobTable::edit(const std::string& id, const std::function<void(v1::Job&)>& 
     const std::string record = job->SerializeAsString();
     if (record == before) return;
     database_.run(
-        "UPDATE jobs SET state = ?, sequence = ?, started = started OR ?, record = ? WHERE id = ?",
-        {std::int64_t{job->state()}, job->sequence(), std::int64_t{job->running() ? 1 : 0},
-         Database::Blob{record}, id});
+        "UPDATE jobs SET client = ?, state = ?, sequence = ?, started = started OR ?, record = ? "
+        "WHERE id = ?",
+        {job->client(), std::int64_t{job->state()}, job->sequence(),
+         std::int64_t{job->running() ? 1 : 0}, Database::Blob{record}, id});
   });
 }
 

@@ -1,12 +1,15 @@
 #include "daemon/daemons.h"
 
 #include <csignal>
+#include <filesystem>
 #include <fstream>
 #include <iostream>
 #include <nlohmann/json.hpp>
 #include <stdexcept>
 #include <utility>
 
+#include "daemon/store/database.h"
+#include "mpc/network/config.h"
 #include "support/files.h"
 #include "tercet/error.h"
 
@@ -75,6 +78,20 @@ void Daemons::pin(const Words& cards, const Words& holders) const {
   }
 }
 
+void Daemons::take_stores(const std::string& sample) const {
+  namespace fs = std::filesystem;
+  const fs::path from = fs::path(TERCET_FIRST_STORE).parent_path() / sample;
+  for (const std::string& party : party_names) {
+    const PartyConfig own = load_party_config(config(party));
+    std::ofstream(own.store_key) << read_file(from / (party + ".key"));
+    fs::remove_all(own.store);
+    fs::create_directory(own.store);
+    fs::copy_file(from / (party + ".db"), own.store / "tercet.db");
+    daemon::Database(own.store / "tercet.db", party)
+        .run("UPDATE sources SET path = replace(path, '/tmp/cluster', ?)", {from.string()});
+  }
+}
+
 void Daemons::start(int party, const Words& environment) {
   processes_.at(party) = std::make_unique<Process>(
       environment + options_.launchers.at(party) +
@@ -139,6 +156,15 @@ std::string Daemons::state(const std::string& who, const std::string& job) const
 
 bool Daemons::reaches(const std::string& job, const std::string& text) const {
   return eventually([&] { return state("clinic", job).find(text) != std::string::npos; });
+}
+
+Words Daemons::audited(const std::string& party, const std::string& event) const {
+  const nlohmann::json log = json(party, {"audit"});
+  Words details;
+  for (const nlohmann::json& entry : log.at("entries")) {
+    if (entry.at("event") == event) details.push_back(entry.at("detail"));
+  }
+  return details;
 }
 
 std::string job_in(const std::string& refusal) {

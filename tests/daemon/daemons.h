@@ -48,6 +48,10 @@ class Daemons {
   /// Writes the cluster file of each of `holders` from these cards, such as "lab/lab.card".
   void pin(const Words& cards, const Words& holders) const;
 
+  /// Before they start: gives each party its store and key from a sample beside these tests, such
+  /// as "store_v1". The registered files are those of the sample.
+  void take_stores(const std::string& sample) const;
+
   /// `environment` holds NAME=VALUE settings.
   void start(int party, const Words& environment = {});
   /// Signals a daemon, and waits for it to end.
@@ -77,6 +81,8 @@ class Daemons {
   std::string state(const std::string& who, const std::string& job) const;
   /// Waits until that holds `text`.
   bool reaches(const std::string& job, const std::string& text) const;
+  /// The detail of each entry of a party's audit log that has this event.
+  Words audited(const std::string& party, const std::string& event) const;
 
  private:
   DaemonsOptions options_;
