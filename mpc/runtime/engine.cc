@@ -235,7 +235,7 @@ class Engine::Impl {
     Intent own = intent(graph, plan);
     const std::optional<std::string> lack = shortage(transport, graph, plan);
     if (lack) own.notice = {lacks_memory};
-    const Agreement agreement = agree(transport, *options_.entropy, own);
+    Agreement agreement = agree(transport, *options_.entropy, own);
     if (lack) throw UnplannableError(*lack);
     for (const Party party : all_parties) {
       if (agreement.notices[party.number()] != std::vector{lacks_memory}) continue;

@@ -86,7 +86,7 @@ std::int64_t free_memory(const fs::path& root) {
   for (std::string id, controllers, path; std::getline(groups, id, ':') &&
                                           std::getline(groups, controllers, ':') &&
                                           std::getline(groups, path);) {
-    const bool is_v1 = ("," + controllers + ",").find(",memory,") != std::string::npos;
+    const bool is_v1 = fmt::format(",{},", controllers).find(",memory,") != std::string::npos;
     if (!is_v1 && !controllers.empty()) continue;
     least = std::min(
         least, free_in_group(root, is_v1 ? groups_v1 : groups_v2, fs::path(path).relative_path()));

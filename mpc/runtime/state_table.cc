@@ -56,10 +56,9 @@ std::shared_ptr<const Graph> StateTable::prepare(const Program& program, Occasio
   // The states' own runs go first, since what is noted of the draws stands or falls with this one.
   for (const Tensor& tensor : topological_order(roots_of(optimized))) bind(tensor);
   draws_.note_uses(program, nodes, occasion);
-  const auto graph =
-      std::make_shared<const Graph>(replace_sources(optimized, [&](const Tensor& source) {
-        return is_unbound_draw(*source.node()) ? draws_.bind(source, occasion) : bind(source);
-      }));
+  auto graph = std::make_shared<const Graph>(replace_sources(optimized, [&](const Tensor& source) {
+    return is_unbound_draw(*source.node()) ? draws_.bind(source, occasion) : bind(source);
+  }));
   prepared_.emplace(program.revision_, Prepared{optimized, graph, rows});
   return graph;
 } catch (...) {

@@ -302,6 +302,16 @@ def test_a_random_tensor_keeps_its_values_unless_it_is_for_each_run(s):
         assert (s.reveal(fresh) != s.reveal(fresh)).any()
 
 
+def test_a_shuffle_has_one_order_in_a_job_and_in_a_connected_session(daemons):
+    moved = tc.shuffle(tc.constant(np.arange(40)))
+    first, rest = tc.Program("a").reveal("a", moved[:30]), tc.Program("b").reveal("b", moved[30:])
+    with tc.Session.connect(daemons.client) as s:
+        done = s.wait(s.submit(tc.Job("split").run(first, 2).run(rest)))
+        assert sorted([*s.run(first)["a"], *s.run(rest)["b"]]) == list(range(40))
+    assert (done["a"][:30] == done["a"][30:]).all()
+    assert sorted([*done["a"][:30], *done["b"]]) == list(range(40))
+
+
 def test_batch_sums_are_refused_after_the_loop(s):
     sums = [rows.sum() for (rows,) in s.batches([s.share([1, 2, 3, 4])], 2, shuffle=False)]
     with pytest.raises(tc.InputError, match="inside the loop"):

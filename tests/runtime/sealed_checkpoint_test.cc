@@ -40,7 +40,7 @@ class SealedCheckpoints : public Checkpoints {
 TEST_F(SealedCheckpoints, TheFilesOfJoinedPartiesShowNothingWithoutTheirKeys) {
   joined([&](Session& session) { mpc::save_after(2, session, path_); });
   for (const std::string& name : listing(path_)) {
-    const std::string bytes = read_file(path_ + "/" + name);
+    const std::string bytes = read_file(std::filesystem::path(path_) / name);
     for (const char* word : {"steps", "count"}) EXPECT_EQ(bytes.find(word), std::string::npos);
   }
   EXPECT_THAT([&] { session_.load(path_, {SavedModel().states()}); },
