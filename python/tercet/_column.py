@@ -92,6 +92,8 @@ class Rows:
     """Booleans: this place holds a row. None if all do."""
     order: tuple[Cells, ...] = ()
     """The keys that the rows are to be sorted by once they are open, if any of them is text."""
+    people: tuple[Tensor, ...] = ()
+    """For each join that made the rows, integers that are equal in the rows of one key."""
 
     def within(self, condition: Tensor) -> Tensor:
         return condition if self.kept is None else self.kept & condition

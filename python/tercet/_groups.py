@@ -29,12 +29,16 @@ def _key_words(column: Column) -> Tensor:
     return tc.astype(tc.stack([whole, (values - whole) * 2**values.fraction_bits], 1), int)
 
 
+def _groups_of(*keys: Tensor) -> _core.Groups:
+    return _core.Groups([_core.SortKey(number(key), False) for key in keys])
+
+
 class GroupBy:
     """The groups of a table, from `Table.groupby`. Rows that miss a key are left out.
 
     Each statistic gives a table of the keys and the results, as pandas does with `as_index=False`.
-    A result that has too few values, or fewer than `min_group`, is missing. How many groups there
-    are stays secret.
+    A result that has too few values, or those of fewer than `min_group` people, is missing. How
+    many groups there are stays secret.
     """
 
     def __init__(self, table: Table, by: Sequence[str], min_group: int) -> None:
@@ -48,8 +52,7 @@ class GroupBy:
         counts = self._table.mask
         words = tc.column_stack([_key_words(table[name]) for name in by])
         self._words = tc.where(counts[:, None], words, 0)
-        keys = [~counts, *self._words.T]
-        self._groups = _core.Groups([_core.SortKey(number(key), False) for key in keys])
+        self._groups = _groups_of(~counts, *self._words.T)
         self._places = table._rows.count
         if all(table[name].is_text for name in by):
             slots = [sum(len(label()) for label in table[name]._cells.labels) for name in by]
@@ -72,6 +75,16 @@ class GroupBy:
     def _total(self, x: Tensor) -> Tensor:
         return self._leading(self._groups.sum(number(x)))
 
+    def _large(self, counted: Tensor) -> Tensor:
+        """Booleans: `min_group` people in the group have a row where `counted` holds."""
+        large = self._total(counted) >= max(self._least, 1)
+        for person in self._table._rows.people if self._least > 1 else ():
+            pairs = _groups_of(~self._table.mask, *self._words.T, person)
+            has = Tensor(pairs.sum(number(counted))) > 0
+            kept, words = (Tensor(pairs.first(node(x))) for x in (self._table.mask, self._words))
+            large &= self._leading(_groups_of(~kept, *words.T).sum(number(has))) >= self._least
+        return large
+
     def _deviation(self, column: Column, values: Tensor, count: Tensor, ddof: int) -> Tensor:
         """From gaps to each group's own mean, at a scale where their squares keep their digits."""
         find = finder(self._words, self._first(self._words), self._sizes > 0)
@@ -89,7 +102,7 @@ class GroupBy:
         column = self._table[name]
         count = self._total(column.mask)
         least = {"count": 0, "sum": 0, "var": ddof + 1, "std": ddof + 1}.get(statistic, 1)
-        present = count >= (max(least, self._least) if self._least > 1 else least)
+        present = (count >= least) & self._large(column.mask) if self._least > 1 else count >= least
         if statistic == "count":
             return numbers(count, present)
         values = tc.where(column.mask, Tensor(number(column.values)), 0)
@@ -113,7 +126,7 @@ class GroupBy:
             raise InputError("a result would have the name of a key; name it through agg")
         # Texts lie in the order of their hashes.
         order = tuple(keys.values()) if any(key.values is None for key in keys.values()) else ()
-        rows = Rows(self._places, object(), self._sizes >= max(self._least, 1), order)
+        rows = Rows(self._places, object(), self._large(self._table.mask), order)
         return Table(rows, {**keys, **cells})
 
     def _each(self, statistic: str, ddof: int = 1) -> Table:

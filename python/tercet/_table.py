@@ -109,8 +109,11 @@ class Table:
         names = self.columns if subset is None else as_names(subset)
         return functools.reduce(lambda table, name: table[table[name].notna()], names, self)
 
-    def groupby(self, by: str | Sequence[str], *, min_group: int = 1) -> tc.GroupBy:
-        """The rows that have the same values there. Groups of under `min_group` are left out."""
+    def groupby(self, by: str | Sequence[str], *, min_group: int = 5) -> tc.GroupBy:
+        """The rows that have the same values there. Groups of under `min_group` are left out.
+
+        After a join, the rows that have one key count as one towards that size.
+        """
         return tc.GroupBy(self, [self._name(name) for name in as_names(by)], min_group)
 
     def to_tensor(self) -> Tensor:
@@ -153,7 +156,20 @@ def _side_by_side(tables: Sequence[Table]) -> Table:
     cells = {name: each for table in tables for name, each in table._cells.items()}
     if len(cells) < sum(len(table.columns) for table in tables):
         raise InputError("tables side by side cannot share a column; rename it, or join on it")
-    return Table(Rows(first.count, object()), cells)
+    people = tuple(keys for table in tables for keys in table._rows.people)
+    return Table(Rows(first.count, object(), people=people), cells)
+
+
+def _stacked_people(parts: Sequence[Rows]) -> tuple[Tensor, ...]:
+    """Each row of a table that lacks a join is another person, with a number that no key has."""
+    ends = np.cumsum([part.count for part in parts])
+    apart = np.split(-1 - np.arange(ends[-1]), ends[:-1])
+    return tuple(
+        tc.concatenate(
+            [x.people[k] if k < len(x.people) else own for x, own in zip(parts, apart, strict=True)]
+        )
+        for k in range(max(len(part.people) for part in parts))
+    )
 
 
 @overload
@@ -176,7 +192,8 @@ def concat(objs: Sequence[Any], axis: int | None = 0) -> Table | Tensor:
             raise InputError(f"the columns {objs[0].columns} and {table.columns} are not the same")
     filtered = any(table._rows.kept is not None for table in objs)
     kept = tc.concatenate([table.mask for table in objs]) if filtered else None
-    rows = Rows(sum(table._rows.count for table in objs), object(), kept)
+    people = _stacked_people([table._rows for table in objs])
+    rows = Rows(sum(table._rows.count for table in objs), object(), kept, people=people)
     return Table(rows, {x: _stacked(x, [table[x]._cells for table in objs]) for x in objs[0]})
 
 
@@ -208,7 +225,9 @@ def join(
         raise InputError("join takes two tables or more, and how='inner' or how='left'")
     names = as_names(on)
     keys, has_key = _match_keys(left, names)
-    rows, cells = replace(left._rows, origin=object()), dict(left._cells)
+    # Each key column has its own weight, so that (a, b) and (b, a) are two people.
+    people = (*left._rows.people, keys[:, ::2] @ np.arange(1, len(names) + 1))
+    rows, cells = replace(left._rows, origin=object(), people=people), dict(left._cells)
     for right in others:
         find = finder(keys, *_match_keys(right, names))
         matched = has_key & find(tc.zeros(right._rows.count, int))[1]
@@ -219,4 +238,5 @@ def join(
                 raise InputError(f"two of the tables have a column {name!r}; rename or drop one")
             found = each.moved(lambda x, find=find: find(x)[0])  # type: ignore[misc]
             cells[name] = _only_where(found, matched)
+        rows = replace(rows, people=(*rows.people, *(find(x)[0] for x in right._rows.people)))
     return Table(rows, cells)

@@ -99,7 +99,7 @@ def test_groups_of_a_join(tables):
     results = {name: ("salary", name) for name in "count sum mean std min max".split()}
     for by in ("role", ["site", "role"]):
         same(
-            s.reveal(joined.groupby(by).agg(**results)),
+            s.reveal(joined.groupby(by, min_group=1).agg(**results)),
             expected.groupby(by, as_index=False).agg(**results),
         )
 
@@ -109,10 +109,13 @@ def test_groups_of_stacked_tables_and_by_numbers(s):
     staff = tc.concat([s.table(half, owner=i) for i, half in enumerate(halves)])
     same(s.reveal(staff), STAFF)
     same(
-        s.reveal(staff.groupby("role").mean()),
+        s.reveal(staff.groupby("role", min_group=1).mean()),
         STAFF.groupby("role", as_index=False).mean(numeric_only=True),
     )
-    same(s.reveal(staff.groupby("height").size()), STAFF.groupby("height", as_index=False).size())
+    same(
+        s.reveal(staff.groupby("height", min_group=1).size()),
+        STAFF.groupby("height", as_index=False).size(),
+    )
     large = s.reveal(staff.groupby("role", min_group=2)["height"].mean())
     same(large, pd.DataFrame({"role": ["doctor", "nurse"], "height": [None, 5.125 / 3]}))
 
@@ -194,7 +197,7 @@ def test_a_table_is_never_taken_for_a_published_number():
 def test_groups_by_long_numbers_and_of_small_spreads(s):
     frame = pd.DataFrame({"account": [9876543210.5, -0.25, 9876543210.25] * 2})
     frame["x"] = [1e6, 5, 7, 1e6 + 2**-9, 5 + 2**-8, 7]
-    found = s.reveal(s.table(frame).groupby("account").std())
+    found = s.reveal(s.table(frame).groupby("account", min_group=1).std())
     expected = frame.groupby("account", as_index=False).std()
     np.testing.assert_allclose(found, expected, rtol=0, atol=3e-5)
 
@@ -202,12 +205,12 @@ def test_groups_by_long_numbers_and_of_small_spreads(s):
 @pytest.mark.parametrize("base", [9e4, -9e6 - 0.5, 9e9, 9 * 10**12])
 def test_a_groups_mean_keeps_the_digits_of_large_values(s, base):
     frame = pd.DataFrame({"g": [1, 1, 1, 2, 3, 3], "w": base + np.array([0, 3, 9, 0, 0, 1])})
-    found = s.reveal(s.table(frame).groupby("g").mean())["w"]
+    found = s.reveal(s.table(frame).groupby("g", min_group=1).mean())["w"]
     np.testing.assert_allclose(found - base, [4, 0, 0.5], rtol=0, atol=5e-5 + 1e-11 * abs(base))
 
 
 def test_groups_of_text_keep_their_order_or_are_refused(s):
-    sizes = s.table(STAFF).groupby("role").size()
+    sizes = s.table(STAFF).groupby("role", min_group=1).size()
     more = sizes.assign(twice=2 * sizes["size"]).rename(columns={"role": "job"})
     assert s.reveal(more[["twice", "job"]])["twice"].tolist() == [2, 4, 8]
     with pytest.raises(tc.InputError, match="keys"):
@@ -255,7 +258,8 @@ def test_each_party_brings_only_its_own_table(tmp_path):
     def body(s):
         staff = s.table(STAFF if s.party == 0 else None, owner=0)
         pay = s.table(tmp_path / "pay.csv" if s.party == 1 else None, owner=1)
-        return s.reveal(tc.join(staff, pay, on="id").groupby("role")["salary"].sum(), to=2)
+        roles = tc.join(staff, pay, on="id").groupby("role", min_group=1)
+        return s.reveal(roles["salary"].sum(), to=2)
 
     first, second, third = tc.simulate_parties(body)
     assert first is None and second is None
@@ -291,6 +295,30 @@ def test_an_upload_is_a_table_of_numbers(daemons, tmp_path):
         ages = s.table("client:ages")
         found = s.reveal([ages["age"].std(), ages["age"].count(), ages.to_tensor().sum()])
         assert found == pytest.approx([STAFF["age"].std(), 8, 328], abs=1e-3)
-        assert s.reveal(ages.groupby("age").size())["size"].tolist() == [1] * 8
+        assert s.reveal(ages.groupby("age", min_group=1).size())["size"].tolist() == [1] * 8
         with pytest.raises(tc.InputError, match="client:ages"):
             s.table("client:agse")
+
+
+def test_groups_of_fewer_than_five_rows_are_left_out_by_default():
+    frame = pd.DataFrame({"ward": ["a"] * 5 + ["b"] * 4, "age": range(9)})
+    with tc.Session.simulate() as s:
+        found = s.reveal(s.table(frame).groupby("ward").mean())
+    assert found.to_dict("list") == {"ward": ["a"], "age": [2]}
+
+
+@pytest.mark.parametrize("stacked", [False, True])
+def test_the_rows_that_a_join_gives_one_person_count_once(stacked):
+    visits = pd.DataFrame(
+        {
+            "id": [0] * 5 + [1, 2, 3, 4, 5, 5] + [1, 2, 3, 4, 4, 6],
+            "ward": ["alone"] * 5 + ["five"] * 6 + ["four incomes"] * 6,
+        }
+    )
+    incomes = pd.DataFrame({"id": range(7), "income": [91234, 10, 20, 30, 40, 70, None]})
+    with tc.Session.simulate() as s:
+        right = s.table(incomes, owner=1)
+        parts = [visits[::2], visits[1::2]] if stacked else [visits]
+        joined = tc.concat([tc.join(s.table(part), right, on="id") for part in parts])
+        found = s.reveal(joined.groupby("ward", min_group=5)["income"].mean())
+    same(found, pd.DataFrame({"ward": ["five", "four incomes"], "income": [40, None]}))
