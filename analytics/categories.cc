@@ -7,10 +7,12 @@
 #include <fstream>
 #include <iterator>
 
-#include "analytics/matching.h"
 #include "analytics/phrases.h"
+#include "mpc/core/text_key.h"
 #include "mpc/io/names.h"
 #include "mpc/io/text_columns.h"
+#include "mpc/ops/builtin.h"
+#include "tercet/compare.h"
 #include "tercet/error.h"
 #include "tercet/relational.h"
 
@@ -25,9 +27,9 @@ CategorySlots feed_categories(Session& session, const Layout& layout, const std:
   std::vector<Tensor> tables;
   for (const Part& part : layout.parts) {
     if (!has_column(part, column)) continue;
-    tables.push_back(feed_part(session, part, "categories", {slots_of(part, most), 3 + text_words},
-                               {.bounds = {0, 0x1p56}, .kind = Kind::integer},
-                               {.columns = {column}, .form = form}));
+    tables.push_back(feed_part(
+        session, part, "categories of " + column, {slots_of(part, most), 3 + text_words},
+        {.bounds = {0, 0x1p56}, .kind = Kind::integer}, {.columns = {column}, .form = form}));
   }
   const Tensor all = concat(tables);
   return {.hashes = slice(all, {.axis = 1, .stop = 2}),
@@ -35,26 +37,101 @@ CategorySlots feed_categories(Session& session, const Layout& layout, const std:
           .texts = slice(all, {.axis = 1, .start = 3})};
 }
 
-Categories joint_dictionary(Ledger& ledger, const Layout& layout, const std::string& column,
-                            bool asked) {
-  const CategorySlots slots =
-      feed_categories(ledger.session(), layout, column, max_categories,
-                      asked ? ColumnForm::categories : ColumnForm::guessed_categories);
-  const Groups groups({column_of(slots.hashes, 0), column_of(slots.hashes, 1)});
-  const std::string output = dictionary_output(column);
-  const std::vector<std::int64_t> words =
-      ledger.run(Program("dictionary").reveal(output, groups.first(slots.texts), to_everyone()))
-          .at(output)
-          .integers();
-  Categories categories;
+TextColumn::TextColumn(Session& session, const Matching& matching, const std::string& name,
+                       bool asked)
+    : slots_(feed_categories(session, matching.layout(), name, max_categories,
+                             asked ? ColumnForm::categories : ColumnForm::guessed_categories)),
+      hashes_(matching.combine([&](const Part& part) -> std::optional<Tensor> {
+        if (!has_column(part, name)) return std::nullopt;
+        return slice(feed_keys(session, part, name).hashes, {.axis = 1, .stop = 1});
+      })),
+      joined_(matching.layout().joined) {}
+
+// In ascending order, and then zeros. Where every row counts, the owners' totals spare the sort.
+Tensor TextColumn::common_hashes(const Tensor& used, const People& people) const {
+  if (joined_ || !people.one_row_each() || used.shape()[0] < hashes_.shape()[0]) {
+    return people.occurrence(reshape(used, {-1}), slots_.hashes.shape()[0]).common;
+  }
+  const Tensor hashes = column_of(slots_.hashes, 0);
+  const Groups groups({hashes});
+  return filter(groups.first(hashes),
+                groups.sum(wrapping(column_of(slots_.rows, 0))) >= people.least())
+      .rows;
+}
+
+Tensor TextColumn::open(Ledger& ledger, const Tensor& used, const People& people, bool may_hide,
+                        Column& column) const {
+  const auto opened = [&](const std::string& output, const Tensor& value) {
+    return ledger.run(Program("dictionary").reveal(output, value, to_everyone())).at(output);
+  };
+  const Tensor hashes = as_key_words(used);
+  // A text may be in the slots of several files, and zero finds an empty slot.
+  const Tensor texts = apply(
+      ops::join_rows(), {common_hashes(hashes, people), column_of(slots_.hashes, 0), slots_.texts});
+  const std::vector<std::int64_t> words = opened(dictionary_output(column.name), texts).integers();
+  Categories& categories = column.categories = {};
   for (std::size_t start = 0; start < words.size(); start += text_words) {
     categories.push_back(unpack_text(std::span(words).subspan(start, text_words)));
   }
   std::erase(categories, "");
   std::ranges::sort(categories);
-  if (!categories.empty()) return categories;
-  throw InputError(
-      fmt::format("the column '{}' is missing in every row; leave it out of --columns", column));
+  require_cells_fit(used.shape()[0], std::ssize(categories) - 1);
+  if (categories.empty()) {
+    categories = {""};
+    column.merged = true;
+    return broadcast_to(to_bit(constant(1)), used.shape());
+  }
+
+  std::vector<std::int64_t> common;
+  for (const std::string& text : categories) common.push_back(text_key(text)[0]);
+  const Tensor bits = ledger.keep("categories", hashes == constant(common));
+  const Tensor rare = sum(to_integer(bits), {.axes = {1}, .keepdims = true}) == 0;
+  const std::string output = rare_output(column.name);
+  column.merged = opened(output, sum(to_integer(rare)) > 0).item() != 0;
+  if (!column.merged) return bits;
+  // A column of its own for so few would let the model fit each of them exactly.
+  if (may_hide && opened(output, people.count(reshape(rare, {-1})) < people.least()).item() != 0) {
+    return concat(
+        {slice(bits, {.axis = 1, .stop = 1}) | rare, slice(bits, {.axis = 1, .start = 1})},
+        {.axis = 1});
+  }
+  categories.emplace_back();
+  return concat({bits, rare}, {.axis = 1});
+}
+
+// The first category has no input, so it needs no name to be read.
+Categories reading_of(const Column& column) {
+  Categories categories = column.categories;
+  if (column.merged && std::ranges::count(categories, "") == 0) categories.at(0).clear();
+  return categories;
+}
+
+std::vector<std::string> category_warnings(const Schema& schema) {
+  std::vector<Column> columns = schema.features;
+  columns.push_back(schema.label);
+  std::vector<std::string> warnings;
+  for (const Column& column : columns) {
+    const Categories& categories = column.categories;
+    if (const auto warning = spelling_warning(column.name, categories))
+      warnings.push_back(*warning);
+    if (!column.merged) continue;
+    std::string fate = "those count as one, '(other)'";
+    if (!categories.at(0).empty() && !categories.back().empty()) {
+      fate = fmt::format("those count as '{}', the baseline", categories.front());
+    } else if (categories == Categories{""}) {
+      fate = "since it has no others, the model does not use it";
+    }
+    warnings.push_back(fmt::format(
+        "the column '{}' has values that too few people share for them to be opened, and {}",
+        column.name, fate));
+  }
+  if (std::ranges::count(schema.classes, other_class) > 0) {
+    warnings.push_back(
+        fmt::format("the label '{}' has classes that too few people share for them to be opened, "
+                    "and those count as one, '(other)'",
+                    schema.label.name));
+  }
+  return warnings;
 }
 
 std::optional<double> number_in(const std::string& text) {

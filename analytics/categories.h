@@ -7,6 +7,9 @@
 
 #include "analytics/layout.h"
 #include "analytics/ledger.h"
+#include "analytics/matching.h"
+#include "analytics/model.h"
+#include "analytics/people.h"
 #include "tercet/dictionary.h"
 
 // Columns of text, as features and as groups.
@@ -28,11 +31,36 @@ std::int64_t slots_of(const Part& part, std::int64_t most);
 CategorySlots feed_categories(Session& session, const Layout& layout, const std::string& column,
                               std::int64_t most, ColumnForm form = ColumnForm::categories);
 
-/// Opens the set of a column's categories to everyone, in the order of their bytes. It does not
-/// show which file has which, nor how often. Unless they were `asked` for, an owner refuses what
-/// looks like other data.
-Categories joint_dictionary(Ledger& ledger, const Layout& layout, const std::string& column,
-                            bool asked);
+/// A column whose categories only the data can tell.
+class TextColumn {
+ public:
+  /// Has the owners share its texts. Unless they were `asked` for as categories, an owner refuses
+  /// what looks like other data.
+  TextColumn(Session& session, const Matching& matching, const std::string& name, bool asked);
+
+  /// [rows, 1]: a word of the hash of each text in the joint table.
+  const Tensor& hashes() const { return hashes_; }
+
+  /// Opens the categories that are common in the usable rows, whose hashes are `used`, and
+  /// writes them to `column` in the order of their bytes. The rest are merged into "", which comes
+  /// last; or, if they are still too few and `may_hide` is set, into the first. Returns the bits of
+  /// each row's category, as [rows, categories].
+  Tensor open(Ledger& ledger, const Tensor& used, const People& people, bool may_hide,
+              Column& column) const;
+
+ private:
+  Tensor common_hashes(const Tensor& used, const People& people) const;
+
+  CategorySlots slots_;
+  Tensor hashes_;
+  bool joined_;
+};
+
+/// The dictionary with which an owner reads new rows of a model's column.
+Categories reading_of(const Column& column);
+
+/// Which columns had categories merged, and which have two that are spelled almost alike.
+std::vector<std::string> category_warnings(const Schema& schema);
 
 /// The number that a category spells, if any.
 std::optional<double> number_in(const std::string& text);

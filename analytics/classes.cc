@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <exception>
+#include <numeric>
 #include <string_view>
 
 #include "analytics/phrases.h"
@@ -12,8 +13,7 @@
 namespace mpc::analytics {
 namespace {
 
-// Stands for "no further class".
-constexpr std::int64_t beyond = largest_class + 1;
+static_assert(other_class > largest_class);
 
 // Each owner reads its part of the label, and refuses a value that is not whole or not in `bounds`.
 Tensor feed_label(Ledger& ledger, const Matching& matching, const std::string& label,
@@ -57,28 +57,58 @@ std::string advice_for(const ClassRule& rule) {
   throw InputError(fmt::format("{}; {}", message, rule));
 }
 
-// The distinct values in ascending order, or none if there are more than `most`. Each is the least
-// label above the one before. They stay secret until all are found, since the lowest few values of
-// a quantity would be single rows' data.
-std::optional<std::vector<std::int64_t>> distinct_values(Ledger& ledger, const Tensor& labels,
-                                                         std::size_t most) {
-  const std::string more_output = class_count_output(most);
-  const Tensor latest = ledger.keep("classes/least", min(labels));
-  const Tensor next = min(where(labels > clip(latest, -beyond, beyond), labels, beyond));
-  const auto advance = ledger.routine(Program("classes/next")
-                                          .update(latest, next)
-                                          .reveal(more_output, next < beyond, to_everyone()));
+[[noreturn]] void refuse_constant(const std::string& label) {
+  throw InputError(
+      fmt::format("the label '{}' is the same in every row, so there is nothing to learn; add rows "
+                  "of another class, or choose another column",
+                  label));
+}
 
-  std::vector<Tensor> found;
-  for (bool more = true; more; more = advance().at(more_output).item() != 0) {
-    if (found.size() == most) return std::nullopt;
-    found.push_back(ledger.keep("classes/found", reshape(latest, {1})));
+[[noreturn]] void refuse_rare(const std::string& label) {
+  throw InputError(fmt::format(
+      "too few people share any one class of the label '{}' for it to be opened; add rows, write "
+      "two classes as 0 and 1, or fit a quantity with --model linear or --task regress",
+      label));
+}
+
+[[noreturn]] void refuse_many(const std::string& label, const ClassRule& rule) {
+  throw InputError(fmt::format("the label '{}' has more than {} different values; {}", label,
+                               rule.most, advice_for(rule)));
+}
+
+// None if there are more than `most`. Nothing else is opened then, since the values of a quantity
+// are single rows' data; nor of a constant label, whose only value is every row's.
+std::optional<Classes> open_classes(Ledger& ledger, const std::string& label, const Tensor& labels,
+                                    const People& people, std::size_t most) {
+  const auto opened = [&](const std::string& output, const Tensor& value) {
+    return ledger.run(Program("classes").reveal(output, value, to_everyone())).at(output);
+  };
+  const Tensor values = clip(reshape(labels, {-1}), -largest_class, largest_class);
+  if (opened(binary_output, (min(values) == 0) & (max(values) == 1)).item() != 0) {
+    return Classes{{0, 1}, labels};
   }
-  // The only value of a constant label is every row's value.
-  if (found.size() == 1) return std::vector<std::int64_t>{};
-  return ledger.run(Program("classes").reveal(classes_output, concat(found), to_everyone()))
-      .at(classes_output)
-      .integers();
+
+  const auto limit = static_cast<std::int64_t>(most);
+  const auto [common, present, different] = people.occurrence(values, limit);
+  const Tensor merges = reshape(to_integer(sum(to_integer(present)) < different), {1});
+  const std::vector<Tensor> found =
+      ledger.keep_all("classes", {to_integer(different > 1) + to_integer(different > limit),
+                                  concat({where(present, common, other_class), merges})});
+  const double verdict = opened(class_count_output(most), found[0]).item();
+  if (verdict == 0) refuse_constant(label);
+  if (verdict == 2) return std::nullopt;
+
+  Classes classes{opened(classes_output, found[1]).integers(), labels};
+  const bool merged = classes.values.back() != 0;
+  classes.values.pop_back();
+  std::erase(classes.values, other_class);
+  if (classes.values.empty()) refuse_rare(label);
+  if (!merged) return classes;
+  const Tensor is_common = reshape(values, {-1, 1}) == constant(classes.values);
+  const Tensor rare = sum(to_integer(is_common), {.axes = {1}, .keepdims = true}) == 0;
+  classes.labels = ledger.keep("classes", where(rare, other_class, labels));
+  classes.values.push_back(other_class);
+  return classes;
 }
 
 }  // namespace
@@ -97,15 +127,8 @@ std::optional<Tensor> feed_labels(Ledger& ledger, const Matching& matching,
 
 std::optional<Classes> find_classes(Ledger& ledger, const Matching& matching,
                                     const std::string& label, const ClassRule& rule,
-                                    const Tensor& labels) {
-  if (const auto values = distinct_values(ledger, labels, rule.most)) {
-    if (!values->empty()) return Classes{*values, labels};
-    throw InputError(
-        fmt::format("the label '{}' is the same in every row, so there is nothing to learn; add "
-                    "rows of another "
-                    "class, or choose another column",
-                    label));
-  }
+                                    const Tensor& labels, const People& people) {
+  if (auto classes = open_classes(ledger, label, labels, people, rule.most)) return classes;
   if (rule.may_be_quantity) return std::nullopt;
   // Some number is then neither 0 nor 1, and its owner can say where. In a job that would tell the
   // others whose it is.
@@ -116,8 +139,17 @@ std::optional<Classes> find_classes(Ledger& ledger, const Matching& matching,
       refuse_cell(ledger, error, label, advice_for(rule));
     }
   }
-  throw InputError(fmt::format("the label '{}' has more than {} different values; {}", label,
-                               rule.most, advice_for(rule)));
+  refuse_many(label, rule);
+}
+
+Classes classes_of(Ledger& ledger, const Column& label, const ClassRule& rule, const Tensor& bits) {
+  const std::size_t count = label.categories.size();
+  if (count == 1) label.merged ? refuse_rare(label.name) : refuse_constant(label.name);
+  if (count > rule.most) refuse_many(label.name, rule);
+  std::vector<std::int64_t> positions(count);
+  std::iota(positions.begin(), positions.end(), 0);
+  return {positions,
+          ledger.keep("classes", matmul(to_integer(bits), reshape(constant(positions), {-1, 1})))};
 }
 
 Tensor class_targets(const Classes& classes) {

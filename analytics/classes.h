@@ -7,6 +7,8 @@
 
 #include "analytics/ledger.h"
 #include "analytics/matching.h"
+#include "analytics/model.h"
+#include "analytics/people.h"
 
 namespace mpc::analytics {
 
@@ -18,7 +20,7 @@ inline constexpr std::int64_t largest_class = 1'000'000'000;
 
 /// A label of whole numbers, each of which names a class.
 struct Classes {
-  /// At least two, in ascending order. They are public.
+  /// At least two, in ascending order, and so with any `other_class` last. They are public.
   std::vector<std::int64_t> values;
   /// [rows, 1], secret integers.
   Tensor labels;
@@ -38,11 +40,15 @@ struct ClassRule {
 std::optional<Tensor> feed_labels(Ledger& ledger, const Matching& matching,
                                   const std::string& label, const ClassRule& rule);
 
-/// The classes among some of those `labels`. If there are too many, it opens only that, and returns
+/// The classes among some of those `labels`. Unless they are just 0 and 1, those that are not
+/// common are merged into `other_class`. If there are too many, it opens only that, and returns
 /// none or throws likewise.
 std::optional<Classes> find_classes(Ledger& ledger, const Matching& matching,
                                     const std::string& label, const ClassRule& rule,
-                                    const Tensor& labels);
+                                    const Tensor& labels, const People& people);
+
+/// The classes of a label of text, given what `TextColumn::open` found.
+Classes classes_of(Ledger& ledger, const Column& label, const ClassRule& rule, const Tensor& bits);
 
 /// What a network is trained towards, as bits: for two classes [rows, 1], set for the larger, and
 /// otherwise [rows, classes].

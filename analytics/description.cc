@@ -53,6 +53,12 @@ class Division {
   Tensor least(const Tensor& x) const { return fitted(groups_ ? groups_->min(x) : min(x)); }
   Tensor greatest(const Tensor& x) const { return fitted(groups_ ? groups_->max(x) : max(x)); }
   Tensor first(const Tensor& x) const { return fitted(groups_.value().first(x)); }
+  /// For each record with these `hashes`, its group's row of x.
+  Tensor spread(const Tensor& hashes, const Tensor& x) const {
+    // Both the first group and the unused slots may have the hash 0, and a join takes the last.
+    const Tensor backwards = slots_ - cumsum(broadcast_to(constant(1), {slots_}));
+    return apply(ops::join_rows(), {hashes, take(first(hashes), backwards), take(x, backwards)});
+  }
 
   /// The sum of the two middle rows of x, among the `counts` that come first by `order`.
   Tensor middles(const Tensor& x, const Tensor& order, const Tensor& counts) const {
@@ -87,65 +93,71 @@ class Describer {
         plan_(&plan),
         matching_(ledger, plan.layout),
         matched_(matching_.matched()) {
-    if (matching_.repeats()) {
-      firsts_ = concat(
-          {matching_.firsts(*session_), matching_.firsts(*session_, plan.report.by.value_or(""))},
-          {.axis = 1});
-    }
     if (plan.report.by) divide_by(*plan.report.by);
   }
 
-  /// The text of each group that is shown, and then zeros.
-  Tensor labels() const {
-    const Grouping& by = by_.value();
-    // A text may be in the slots of several files, so the keys are not distinct.
-    const Tensor texts =
-        apply(ops::join_rows(), {by.division.first(by.hashes), by.slots.hashes, by.slots.texts});
-    return filter(texts, reshape(by.shown, {-1})).rows;
-  }
+  struct Words {
+    /// For each column: a row for the whole, then one for each of the `labels`.
+    Tensor figures;
+    /// With groups: the text of each that is shown, and then zeros.
+    std::optional<Tensor> labels{};
+  };
 
-  /// For each column: a row of words for the whole, then one for each of the `labels`.
-  Tensor figures(const std::vector<std::string>& columns) const {
+  Words describe(const std::vector<std::string>& columns) const {
     const auto [min, max, median] = plan_->report.statistics;
     const Tensor sums = records(columns, ColumnForm::sums);
     const Tensor extremes = min || max || median ? records(columns, ColumnForm::extremes) : sums;
     const Tensor totals = Division().total(sums);
     const Tensor group_totals = by_ ? by_->division.total(sums) : totals;
     const std::int64_t least = plan_->report.min_group;
+    // Where a join repeats keys, only each person's first record counts towards `least`.
+    std::optional<Tensor> firsts;
+    std::optional<Tensor> group_firsts;
+    if (matching_.repeats()) firsts = matching_.firsts(*session_, columns);
+    if (firsts && by_) group_firsts = matching_.firsts(*session_, columns, plan_->report.by);
+    std::optional<Tensor> listed;
+    if (by_) {
+      const Tensor people = firsts ? by_->rows * columns_from(*group_firsts, 0, 1) : by_->rows;
+      listed = reshape(by_->division.total(wrapping(people)) >= least, {-1});
+    }
 
     std::vector<Tensor> rows;
     for (std::int64_t j = 0; j < std::ssize(columns); ++j) {
+      const Tensor values = columns_from(sums, j * sums_words + 1, sum_limbs);
+      const Tensor ends = columns_from(extremes, 2 * j, 2);
       const auto words_of = [&](const Division& division, const Tensor& all_totals) {
-        return words(division, columns_from(all_totals, j * sums_words, sums_words),
-                     columns_from(sums, j * sums_words + 1, sum_limbs),
-                     columns_from(extremes, 2 * j, 2));
+        return words(division, columns_from(all_totals, j * sums_words, sums_words), values, ends);
       };
-      // How many values there are for the purposes of the whole, and of each group.
-      const auto sizes_of = [&](const Division& division, const Tensor& words) {
-        if (!matching_.repeats(columns[j])) {
-          return broadcast_to(columns_from(words, 0, 1), {words.shape()[0], 2});
-        }
-        return division.total(wrapping(columns_from(sums, j * sums_words, 1)) * firsts_.value());
+      const auto people_in = [&](const Division& division, const Tensor& all_totals,
+                                 const std::optional<Tensor>& counted) {
+        if (!counted) return columns_from(all_totals, j * sums_words, 1);
+        return division.total(wrapping(columns_from(sums, j * sums_words, 1)) *
+                              columns_from(*counted, 1 + j, 1));
       };
       const Tensor whole = words_of(Division(), totals);
-      const Tensor size = columns_from(sizes_of(Division(), whole), 0, 1);
+      const Tensor large = people_in(Division(), totals, firsts) >= least;
       if (!by_) {
-        rows.push_back(where(size >= least, whole, 0));
+        rows.push_back(where(large, whole, 0));
         continue;
       }
       const Tensor all = words_of(by_->division, group_totals);
-      const Tensor sizes = sizes_of(by_->division, all);
-      const Tensor shown = by_->shown & (columns_from(sizes, 1, 1) >= least);
-      const Tensor groups = where(shown, all, 0);
+      const Tensor common = people_in(by_->division, group_totals, group_firsts) >= least;
+      const Tensor shown = reshape(*listed, {-1, 1}) & common;
       // The whole less the groups that are shown must not be a small group either.
-      const auto hidden = [&](const Tensor& x) {
-        return sum(wrapping(where(shown, 0, columns_from(x, 0, 1))));
+      const auto hidden = [&](const std::optional<Tensor>& counted) {
+        return sum(wrapping(where(shown, 0, people_in(by_->division, group_totals, counted))));
       };
-      rows.push_back(
-          where((size >= least) & ((hidden(all) == 0) | (hidden(sizes) >= least)), whole, 0));
-      rows.push_back(filter(groups, reshape(by_->shown, {-1})).rows);
+      const Tensor safe = large & ((hidden({}) == 0) | (hidden(firsts) >= least));
+      std::vector<Tensor> parts{columns_from(whole, 0, sums_words)};
+      if (min || max || median) parts.push_back(order_words_among(common, all, values, ends));
+      rows.push_back(where(safe, concat(parts, {.axis = 1}), 0));
+      rows.push_back(filter(where(shown, all, 0), *listed).rows);
     }
-    return concat(rows);
+    if (!by_) return {concat(rows)};
+    // A text may be in the slots of several files, so the keys are not distinct.
+    const Tensor texts = apply(
+        ops::join_rows(), {by_->division.first(by_->hashes), by_->slots.hashes, by_->slots.texts});
+    return {concat(rows), filter(texts, *listed).rows};
   }
 
  private:
@@ -154,7 +166,8 @@ class Describer {
     // Zeros for the records that are in no group.
     Tensor hashes;
     Division division;
-    Tensor shown;
+    // How many rows of a group each record stands for.
+    Tensor rows;
   };
 
   void divide_by(const std::string& column) {
@@ -172,9 +185,7 @@ class Describer {
       hashes = where(grouped, columns_from(keys, 0, 2), 0);
       rows = to_integer(grouped);
     }
-    if (matching_.repeats(column)) rows = rows * columns_from(firsts_.value(), 0, 1);
-    const Division division(hashes, slots.hashes.shape()[0]);
-    by_ = {slots, hashes, division, division.total(wrapping(rows)) >= plan_->report.min_group};
+    by_ = {slots, hashes, Division(hashes, slots.hashes.shape()[0]), rows};
   }
 
   // The joint table's records, of which the unmatched are as if all their cells were missing.
@@ -215,13 +226,33 @@ class Describer {
     return concat(words, {.axis = 1});
   }
 
+  // Each of these statistics is some row's own value, so the whole's are taken over the `common`
+  // groups alone. The records that are in no group count as one. `groups` holds each one's `words`.
+  Tensor order_words_among(const Tensor& common, const Tensor& groups, const Tensor& values,
+                           const Tensor& extremes) const {
+    const auto [min, max, median] = plan_->report.statistics;
+    const auto among = [&](std::int64_t word, std::int64_t otherwise) {
+      return where(common, columns_from(groups, word, 1), otherwise);
+    };
+    const Tensor count = Division().total(among(0, 0));
+    std::vector<Tensor> words;
+    if (min) words.push_back(Division().least(among(sums_words, order_code(exact_limit))));
+    if (max) {
+      words.push_back(
+          Division().greatest(among(sums_words + (min ? 1 : 0), order_code(-exact_limit))));
+    }
+    if (median) {
+      const Tensor counted = reshape(by_->division.spread(by_->hashes, common), {-1});
+      const Tensor order = where(counted, column_of(extremes, 0), order_code(exact_limit));
+      words.push_back(carried(Division().middles(values, order, count)));
+    }
+    return where(count > 0, concat(words, {.axis = 1}), absent_word());
+  }
+
   Session* session_;
   const DescriptionPlan* plan_;
   Matching matching_;
   std::optional<Tensor> matched_;
-  // Of a join with repeats, for each record: whether it is the first of its key, and the same
-  // within its group. A value that the join copies counts once towards the least group size.
-  std::optional<Tensor> firsts_;
   std::optional<Grouping> by_;
 };
 
@@ -239,7 +270,7 @@ DescribeOutcome run_description(Ledger& ledger, const DescribeOptions& options) 
 DescribeOutcome run_description(Ledger& ledger, const DescriptionPlan& plan,
                                 const ProgressListener& on_progress) {
   ledger.note_public(layout_fact);
-  if (!plan.totalled) require_rows_line_up(ledger, plan.layout);
+  (plan.totalled ? require_no_forgotten_key : require_rows_line_up)(ledger, plan.layout);
   const Describer describer(ledger, plan);
 
   DescribeOutcome outcome{.report = plan.report};
@@ -251,8 +282,9 @@ DescribeOutcome run_description(Ledger& ledger, const DescriptionPlan& plan,
         {"describing", static_cast<double>(done + 1) / static_cast<double>(columns.size() + 1)});
     const std::int64_t end = std::min(done + plan.columns_at_once, std::ssize(columns));
     Program program("describe");
-    program.reveal(figures, describer.figures({columns.begin() + done, columns.begin() + end}));
-    if (done == 0 && plan.report.by) program.reveal(groups, describer.labels());
+    const auto words = describer.describe({columns.begin() + done, columns.begin() + end});
+    program.reveal(figures, words.figures);
+    if (done == 0 && words.labels) program.reveal(groups, *words.labels);
     const Results results = ledger.run(program);
     if (results.has(groups)) outcome.labels = results.at(groups).integers();
     if (!results.has(figures)) continue;

@@ -32,6 +32,8 @@ struct DescribeOptions {
   std::vector<Party> owners{};
   std::vector<CsvFormat> formats{};
   std::optional<std::string> key{};
+  std::vector<std::string> file_keys{};
+  bool by_position = false;
   /// If empty, every column of numbers.
   std::vector<std::string> columns{};
   /// Also describes the rows of each of this column's values.

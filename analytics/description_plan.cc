@@ -61,8 +61,11 @@ Selection selection_of(const DescribeOptions& options) {
     throw InputError(fmt::format("--min-group is {}, but must be at least 1", options.min_group));
   }
   require_not_the_key(options.key, "--by", options.by.value_or(""));
-  Selection selection{.columns = options.columns, .key = options.key, .streamed = true};
-  if (options.by && !options.columns.empty()) selection.columns.push_back(*options.by);
+  Selection selection = pairing_of(options);
+  selection.streamed = true;
+  selection.values = options.columns;
+  if (options.by) selection.values.push_back(*options.by);
+  if (!options.columns.empty()) selection.columns = selection.values;
   return selection;
 }
 
@@ -88,6 +91,8 @@ DescriptionPlan plan_description(const DescribeOptions& options, const Layout& l
                                                   std::ssize(plan.report.columns));
   return plan;
 }
+
+std::int64_t absent_word() { return order_code(exact_limit); }
 
 std::string figures_output(const DescribeReport& report) {
   std::vector<std::string> names = names_of(report.statistics);

@@ -28,6 +28,9 @@ struct DescriptionPlan {
 /// Throws InputError if there is nothing to describe, and LimitError for too many rows.
 DescriptionPlan plan_description(const DescribeOptions& options, const Layout& layout);
 
+/// Stands in every word of a `min`, `max` or `median` that is suppressed beside other figures.
+std::int64_t absent_word();
+
 /// What the account calls the figures, and the groups' values.
 std::string figures_output(const DescribeReport& report);
 std::string groups_output(const DescribeReport& report);

@@ -3,9 +3,11 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstdlib>
 #include <filesystem>
+#include <fstream>
 #include <string_view>
 #include <system_error>
 
@@ -50,6 +52,37 @@ class Destination {
   fs::path path_;
 };
 
+// The header of `write_predictions` has the row, any key, and then only predictions.
+bool heads_predictions(std::string_view start) {
+  std::vector<std::string> cells{""};
+  bool quoted = false;
+  for (const char byte : start) {
+    if (byte == '"') {
+      quoted = !quoted;
+    } else if (quoted || (byte != ',' && byte != '\n')) {
+      cells.back() += byte;
+    } else if (byte == ',') {
+      cells.emplace_back();
+    } else {
+      break;
+    }
+  }
+  const auto is_prediction = [](const std::string& cell) {
+    return cell == "prediction" || cell.starts_with("probability_");
+  };
+  return cells.size() > 1 && cells[0] == "row" && is_prediction(cells.back()) &&
+         std::all_of(cells.begin() + 2, cells.end(), is_prediction);
+}
+
+bool holds_only_output(const fs::path& path, OutputKind kind) {
+  std::string start(1 << 16, '\0');
+  start.resize(static_cast<std::size_t>(
+      std::ifstream(path, std::ios::binary).read(start.data(), std::ssize(start)).gcount()));
+  const bool tensors = start.size() > 8 && start.substr(4, 5) == std::string_view("\0\0\0\0{", 5);
+  return fs::file_size(path) == 0 || (kind != OutputKind::predictions && tensors) ||
+         (kind != OutputKind::tensors && heads_predictions(start));
+}
+
 }  // namespace
 
 void require_model_destination(const std::string& path) {
@@ -60,7 +93,8 @@ void require_model_destination(const std::string& path) {
   model.require_writable(exists ? model.path() : model.path().parent_path());
 }
 
-void require_output_destination(const std::string& path, const std::vector<std::string>& inputs) {
+void require_output_destination(const std::string& path, OutputKind kind,
+                                const std::vector<std::string>& inputs) {
   const Destination output("--output", path);
   for (const std::string& input : inputs) {
     std::error_code missing;
@@ -73,6 +107,9 @@ void require_output_destination(const std::string& path, const std::vector<std::
   if (fs::exists(output.path())) {
     if (!fs::is_regular_file(output.path())) output.refuse("it is not a regular file");
     if (access(output.path().c_str(), W_OK) != 0) output.refuse("it is read-only");
+    if (!holds_only_output(output.path(), kind)) {
+      output.refuse("it exists, and is not an earlier output of this kind");
+    }
   }
   output.require_writable(output.path().parent_path());
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <vector>
 
@@ -10,8 +11,12 @@ namespace mpc::analytics {
 /// `path` is a folder that can be written, or can be made in one.
 void require_model_destination(const std::string& path);
 
-/// `path` is a file that can be written, or can be made, and is none of the `inputs` nor inside
-/// one.
-void require_output_destination(const std::string& path, const std::vector<std::string>& inputs);
+/// What is to be written. It is `either` until a job's result has been fetched.
+enum class OutputKind : std::uint8_t { predictions, tensors, either };
+
+/// `path` can be made, or is a file that can be written and is empty or an earlier output of that
+/// kind. It is none of the `inputs`, nor inside one.
+void require_output_destination(const std::string& path, OutputKind kind,
+                                const std::vector<std::string>& inputs = {});
 
 }  // namespace mpc::analytics

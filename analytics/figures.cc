@@ -21,6 +21,7 @@ std::optional<Figures> read_figures(std::span<const std::int64_t> words,
   Figures figures{.count = words[0], .mean = mean_of(words.subspan(1, sum_limbs), words[0])};
   if (figures.count > 1) figures.deviation = deviation_of(words.first(sums_words));
   std::size_t next = sums_words;
+  if (words.size() > next && words[next] == absent_word()) return figures;
   if (statistics.min) figures.min = from_order_code(words[next++]);
   if (statistics.max) figures.max = from_order_code(words[next++]);
   if (statistics.median) figures.median = mean_of(words.subspan(next), 2);

@@ -52,8 +52,8 @@ inline std::vector<std::string> names_field(const Json& object, const char* key)
   return optional_field<std::vector<std::string>>(object, key).value_or(std::vector<std::string>());
 }
 
-/// Returns `read(json)` for the object in `text`. Whatever is wrong with it becomes an InputError
-/// about `what`, which quotes none of it.
+/// Returns `read(json)` for the object in `text`, of any format up to `version`. Whatever is wrong
+/// with it becomes an InputError about `what`, which quotes none of it.
 template <class Read>
 auto read_versioned(std::string_view what, std::string_view text, std::int64_t version,
                     const Read& read) {
@@ -65,7 +65,7 @@ auto read_versioned(std::string_view what, std::string_view text, std::int64_t v
   try {
     const Json json = Json::parse(text);
     found = field<std::int64_t>(json, "version");
-    if (found == version) return read(json);
+    if (found >= 1 && found <= version) return read(json);
   } catch (const Json::exception&) {
     throw malformed();
   } catch (const InputError&) {

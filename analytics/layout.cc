@@ -47,8 +47,33 @@ std::set<std::string> keys_of(const std::vector<std::string>& names) {
 void remove_key(TableInfo& table, const std::string& path, const std::string& key) {
   if (std::erase_if(table.columns, [&](const auto& name) { return same_name(name, key); }) > 0)
     return;
-  throw InputError(fmt::format("{} has no column '{}', the --key; its columns are {}", path, key,
-                               fmt::join(table.columns, ", ")));
+  throw InputError(
+      fmt::format("{} has no column '{}', the --key; its columns are {}. Where the key has other "
+                  "names, give --key once for each file",
+                  path, key, fmt::join(table.columns, ", ")));
+}
+
+void check_pairing(const Selection& selection, std::size_t files) {
+  if (selection.key && selection.by_position) {
+    throw InputError("--key and --by-position are two ways to pair rows; give one of them");
+  }
+  const std::vector<std::string>& names = selection.file_keys;
+  if (names.empty() || (names.size() == files && names.front() == selection.key)) return;
+  throw InputError(
+      fmt::format("--key is given {} times for {} file(s); give it once, or once for each file",
+                  names.size(), files));
+}
+
+// A key needs other columns to name. A few whole numbers often differ by chance, so those that a
+// model reads are suspected only in a longer file.
+std::vector<std::string> possible_keys(const Part& part, const Selection& selection) {
+  constexpr std::int64_t few_rows = 20;
+  if (selection.by_position || part.table.rows < 2 || part.header.size() < 2) return {};
+  std::set<std::string> values = keys_of(selection.values);
+  if (part.table.rows < few_rows) values.merge(keys_of(selection.columns));
+  std::vector<std::string> names = part.header;
+  std::erase_if(names, [&](const std::string& name) { return values.contains(name_key(name)); });
+  return names;
 }
 
 // Explains why the files are not stacked.
@@ -66,11 +91,12 @@ std::string difference(const std::vector<Part>& parts) {
 }
 
 // Without a key, even a common column that is left out may be what the rows should be matched on.
-void require_side_by_side(const Layout& layout) {
+void require_side_by_side(const Layout& layout, bool by_position) {
   const std::vector<Part>& parts = layout.parts;
   std::map<std::string, const Part*> holders;
   for (const Part& part : parts) {
-    for (const std::string& name : layout.joined ? part.table.columns : part.header) {
+    for (const std::string& name :
+         layout.joined || by_position ? part.table.columns : part.header) {
       const auto [holder, added] = holders.emplace(name_key(name), &part);
       if (added) continue;
       throw InputError(fmt::format(
@@ -116,13 +142,16 @@ Layout lay_out(const std::vector<TableInfo>& tables, const std::vector<std::stri
     throw InputError(fmt::format("there are {} files but {} tables; give one for each",
                                  paths.size(), tables.size()));
   }
+  check_pairing(selection, paths.size());
   const std::set<std::string> wanted_keys = keys_of(selection.columns);
   Layout layout;
   layout.key = selection.key;
   for (std::size_t i = 0; i < paths.size(); ++i) {
     TableInfo table = tables[i];
     if (table.rows < 1) throw InputError(fmt::format("{} has no rows; add some", paths[i]));
-    if (selection.key) remove_key(table, paths[i], *selection.key);
+    const std::optional<std::string> key =
+        selection.file_keys.empty() ? selection.key : selection.file_keys[i];
+    if (key) remove_key(table, paths[i], *key);
     std::vector<std::string> header = table.columns;
     std::erase_if(table.columns, [&](const std::string& name) {
       return !wanted_keys.empty() && !wanted_keys.contains(name_key(name));
@@ -132,7 +161,7 @@ Layout lay_out(const std::vector<TableInfo>& tables, const std::vector<std::stri
     require_at_most(max_columns, std::ssize(table.columns), "columns");
     std::set<std::string> keys = keys_of(table.columns);
     layout.parts.push_back(
-        {i, paths[i], parties[i], std::move(table), std::move(keys), {}, std::move(header)});
+        {i, paths[i], parties[i], std::move(table), std::move(keys), {}, std::move(header), key});
   }
   if (layout.parts.empty()) return layout;
 
@@ -148,24 +177,27 @@ Layout lay_out(const std::vector<TableInfo>& tables, const std::vector<std::stri
     for (const Part& part : layout.parts) layout.rows += part.table.rows;
   } else {
     layout.joined = selection.key && layout.parts.size() > 1;
-    for (const Part& part : layout.parts) {
+    for (Part& part : layout.parts) {
       if (layout.joined) require_file(part, "--key needs");
+      if (!selection.key) part.possible_keys = possible_keys(part, selection);
       layout.rows = std::max(layout.rows, part.table.rows);
       std::ranges::copy(part.table.columns, std::back_inserter(layout.columns));
     }
   }
   if (!selection.streamed) require_rows_fit(layout);
   require_at_most(max_columns, std::ssize(layout.columns), "columns");
-  if (!layout.stacked) require_side_by_side(layout);
+  if (!layout.stacked) require_side_by_side(layout, selection.by_position);
   return layout;
 }
 
 void require_rows_fit(const Layout& layout) {
-  const std::int64_t columns = std::ssize(inputs_for(layout, layout.columns));
-  require_at_most(max_rows, layout.rows, "rows");
-  require_at_most(max_columns, columns,
-                  layout.dictionaries.empty() ? "columns" : "columns and categories");
-  require_at_most(max_cells, layout.rows * columns, "cells");
+  require_cells_fit(layout.rows, std::ssize(inputs_for(layout, layout.columns)));
+}
+
+void require_cells_fit(std::int64_t rows, std::int64_t columns) {
+  require_at_most(max_rows, rows, "rows");
+  require_at_most(max_columns, columns, "columns, with each category as one");
+  require_at_most(max_cells, rows * columns, "cells");
 }
 
 void require_file(const Part& part, std::string_view what) {
@@ -236,7 +268,8 @@ std::int64_t column_position(const Layout& layout, const std::string& name) {
 
 void require_columns(const Layout& layout, const std::vector<std::string>& names) {
   for (const std::string& name : names) {
-    if (!layout.key || !same_name(name, *layout.key)) column_position(layout, name);
+    const auto is_key = [&](const Part& part) { return part.key && same_name(name, *part.key); };
+    if (std::ranges::none_of(layout.parts, is_key)) column_position(layout, name);
   }
 }
 

@@ -32,6 +32,10 @@ struct Part {
   CsvFormat format{};
   /// With the columns that were left out, but without the key.
   std::vector<std::string> header{};
+  /// What this file calls the key.
+  std::optional<std::string> key{};
+  /// Of files that are paired by position unasked, the columns that may be a forgotten key.
+  std::vector<std::string> possible_keys{};
 };
 
 /// The texts that a column may hold. "" stands for any other.
@@ -44,7 +48,7 @@ struct Layout {
   bool stacked = false;
   /// Side by side, rows belong together if they have the same key. Otherwise, the same number.
   bool joined = false;
-  /// The column that names each row. No other list here has it.
+  /// The column that names each row, as the first file calls it. No other list here has it.
   std::optional<std::string> key{};
   /// The joint table's columns: the first file's if stacked, and otherwise every file's in turn.
   std::vector<std::string> columns;
@@ -58,7 +62,12 @@ struct Layout {
 struct Selection {
   /// If there are any, the others are left out.
   std::vector<std::string> columns{};
+  /// As in `TrainOptions`.
   std::optional<std::string> key{};
+  std::vector<std::string> file_keys{};
+  bool by_position = false;
+  /// The columns that were asked for by name, and so are no forgotten key.
+  std::vector<std::string> values{};
   /// The rows are not held, so `require_rows_fit` is left to the caller.
   bool streamed = false;
   /// Whether files that differ only in other columns are stacked although they have a key, and one
@@ -66,6 +75,12 @@ struct Selection {
   /// at all, so it is only for predictions.
   bool lenient = false;
 };
+
+/// Every column, with the rows paired as a command's options say.
+template <class Options>
+Selection pairing_of(const Options& options) {
+  return {.key = options.key, .file_keys = options.file_keys, .by_position = options.by_position};
+}
 
 /// Fits files together, given the table of each. Without `owners` they belong to parties 0, 1 and 2
 /// in turn. Throws InputError if they do not fit, and LimitError past the limits above.
@@ -79,6 +94,7 @@ Layout lay_out(Session& session, const std::vector<std::string>& paths,
 
 /// Throws LimitError for too many rows, columns or cells, with each category as a column.
 void require_rows_fit(const Layout& layout);
+void require_cells_fit(std::int64_t rows, std::int64_t columns);
 /// Throws InputError if a part is an upload. `what` ends in a verb, such as "--key needs".
 void require_file(const Part& part, std::string_view what);
 /// Throws InputError if the `column` of a `flag` is the key.
@@ -102,7 +118,7 @@ bool has_column(const Part& part, const std::string& name);
 /// The position of a column in the joint table. Throws InputError if there is none of that name.
 std::int64_t column_position(const Layout& layout, const std::string& name);
 
-/// Throws likewise for any of the `names` but the key.
+/// Throws likewise for any of the `names` but a key.
 void require_columns(const Layout& layout, const std::vector<std::string>& names);
 
 /// The parties that hold some of a column, in ascending order.

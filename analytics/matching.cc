@@ -3,11 +3,13 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <numeric>
 
 #include "analytics/phrases.h"
 #include "mpc/runtime/session_tables.h"
 #include "tercet/compare.h"
 #include "tercet/error.h"
+#include "tercet/nn.h"
 #include "tercet/relational.h"
 
 namespace mpc::analytics {
@@ -36,8 +38,31 @@ bool pairs_by_position(const Layout& layout) {
          std::ranges::none_of(layout.parts, [](const Part& part) { return part.table.uploaded; });
 }
 
+bool may_have_keys(const Layout& layout) {
+  return pairs_by_position(layout) &&
+         std::ranges::none_of(layout.parts, std::ranges::empty, &Part::possible_keys);
+}
+
+void require_no_forgotten_key(Ledger& ledger, const Layout& layout) {
+  if (!may_have_keys(layout)) return;
+  std::vector<Tensor> flags;
+  flags.reserve(layout.parts.size());
+  for (const Part& part : layout.parts) {
+    flags.push_back(feed_part(ledger.session(), part, "could be a key", {1},
+                              {.bounds = {0, 1}, .kind = Kind::integer},
+                              {.columns = part.possible_keys, .form = ColumnForm::key_like}));
+  }
+  const Program check = Program("keys").reveal(key_like_output, min(concat(flags)), to_everyone());
+  if (ledger.run(check).at(key_like_output).item() == 0) return;
+  throw InputError(
+      "each file has a column that could be a key, with another name or whole number in every row, "
+      "so their rows may be in different orders; join them with --key, once for each file if its "
+      "names differ, or add --by-position if row n of every file is the same record");
+}
+
 void require_rows_line_up(Ledger& ledger, const Layout& layout) {
   if (!pairs_by_position(layout)) return;
+  require_no_forgotten_key(ledger, layout);
   std::vector<Tensor> hashes;
   hashes.reserve(layout.parts.size());
   for (const Part& part : layout.parts) {
@@ -62,7 +87,7 @@ Matching::Matching(Ledger& ledger, const Layout& layout, std::optional<std::size
   if (!base) choose_base(ledger);
   for (const Part& part : layout.parts) {
     keys_.push_back(
-        feed_keys(ledger.session(), part, layout.key.value(),
+        feed_keys(ledger.session(), part, part.key.value(),
                   keys_.size() == base_ ? ColumnForm::keys : ColumnForm::distinct_keys));
   }
 }
@@ -75,7 +100,7 @@ void Matching::choose_base(Ledger& ledger) {
   for (const Part& part : parts) {
     flags.push_back(feed_part(ledger.session(), part, "repeats", {1},
                               {.bounds = {0, 1}, .kind = Kind::integer},
-                              {.columns = {layout_->key.value()}, .form = ColumnForm::repeats}));
+                              {.columns = {part.key.value()}, .form = ColumnForm::repeats}));
   }
   const std::vector<double> repeated =
       ledger.run(Program("join/repeats").reveal(repeats_output, concat(flags), to_everyone()))
@@ -92,16 +117,39 @@ std::int64_t Matching::rows() const {
   return layout_->joined ? layout_->parts[base_].table.rows : layout_->rows;
 }
 
-bool Matching::repeats(const std::string& column) const {
-  return repeats_ && !has_column(layout_->parts[base_], column);
+// A row that the join copies has its number, or misses it, in all the rows of its key.
+Tensor Matching::firsts(Session& session, const std::vector<std::string>& columns,
+                        const std::optional<std::string>& within) const {
+  const Part& base = layout_->parts[base_];
+  ColumnSource source{.columns = {base.key.value()}, .form = ColumnForm::firsts};
+  if (within && has_column(base, *within)) source.total_by = within;
+  std::vector<std::int64_t> positions{0};
+  for (const std::string& column : columns) {
+    positions.push_back(has_column(base, column) ? std::ssize(source.columns) : 0);
+    if (positions.back() > 0) source.columns.push_back(column);
+  }
+  const Tensor fed = feed_part(session, base, within ? "firsts in groups" : "firsts",
+                               {base.table.rows, std::ssize(source.columns)},
+                               {.bounds = {0, 1}, .kind = Kind::integer}, source);
+  return transpose(take(transpose(fed), constant(positions)));
 }
 
-Tensor Matching::firsts(Session& session, const std::optional<std::string>& within) const {
-  const Part& base = layout_->parts[base_];
-  ColumnSource source{.columns = {layout_->key.value()}, .form = ColumnForm::firsts};
-  if (within && has_column(base, *within)) source.columns.push_back(*within);
-  return feed_part(session, base, within ? "firsts in groups" : "firsts", {base.table.rows, 1},
-                   {.bounds = {0, 1}, .kind = Kind::integer}, source);
+// One word of the hash will do: the rare collision only makes a count too low.
+std::optional<Tensor> Matching::people(Session& session) const {
+  if (!layout_->key || (layout_->joined && !repeats_)) return std::nullopt;
+  if (layout_->joined) return column_of(keys_[base_].hashes, 0);
+  const auto is_upload = [](const Part& part) { return part.table.uploaded; };
+  if (std::ranges::all_of(layout_->parts, is_upload)) return std::nullopt;
+  const Tensor all = combine([&](const Part& part) {
+    if (!is_upload(part)) {
+      return slice(feed_keys(session, part, *part.key).hashes, {.axis = 1, .stop = 1});
+    }
+    // An upload has no hashes, so each of its rows is another person.
+    std::vector<std::int64_t> numbers(static_cast<std::size_t>(part.table.rows));
+    std::iota(numbers.begin(), numbers.end(), static_cast<std::int64_t>(part.position) * max_rows);
+    return reshape(constant(numbers), {-1, 1});
+  });
+  return reshape(all, {-1});
 }
 
 Tensor Matching::combine(const Block& block) const {

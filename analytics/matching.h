@@ -29,9 +29,14 @@ Keys feed_keys(Session& session, const Part& part, const std::string& column,
 
 /// Whether there are files whose rows belong together by their numbers.
 bool pairs_by_position(const Layout& layout);
-/// A line of only separators is skipped as spacing, but it may be a record that misses every value.
-/// That shifts the rows unnoticed if all such files have some, so then it throws InputError unless
-/// they are in the same places.
+/// Whether each of those has columns that its owner must look at for `require_no_forgotten_key`.
+bool may_have_keys(const Layout& layout);
+/// Throws InputError if each of them has a column that could be a key, since their rows may then be
+/// in different orders.
+void require_no_forgotten_key(Ledger& ledger, const Layout& layout);
+/// That check, and another. A line of only separators is skipped as spacing, but it may be a record
+/// that misses every value. That shifts the rows unnoticed if all such files have some, so then it
+/// throws InputError unless they are in the same places.
 void require_rows_line_up(Ledger& ledger, const Layout& layout);
 
 /// Which rows of the files make each row of the joint table. A join has one for each row of one
@@ -50,11 +55,13 @@ class Matching {
   /// Whether one row of a file may be in several of the table.
   bool repeats() const { return repeats_; }
 
-  /// Whether a column's cells may be, because the base repeats keys and another file has it.
-  bool repeats(const std::string& column) const;
-  /// Of a join: [rows, 1] integers, 1 for the first row with each key. If the base has the column
-  /// `within`, for the first with each key and each value there.
-  Tensor firsts(Session& session, const std::optional<std::string>& within = {}) const;
+  /// Of a join: [rows, 1 + columns] integers. The first is 1 in the first row with each key, and
+  /// each other in the first with each key and a number in that column. If the base has the column
+  /// `within`, each of its values has its own first rows.
+  Tensor firsts(Session& session, const std::vector<std::string>& columns,
+                const std::optional<std::string>& within = {}) const;
+  /// [rows], integers that are equal in the rows of one key. None if no two rows can share a key.
+  std::optional<Tensor> people(Session& session) const;
 
   /// The blocks under each other if the files are stacked, and otherwise side by side. Each program
   /// that uses a join runs it anew.

@@ -53,7 +53,7 @@ Names columns_for(const OnnxModel& model, Session& session, const PredictOptions
   Names columns = given.empty() && one_each ? names : given;
   if (given.empty() && (wanted == 1 || !one_each)) {
     const Names all =
-        lay_out(session, options.files, options.owners, {.key = options.key}, options.formats)
+        lay_out(session, options.files, options.owners, pairing_of(options), options.formats)
             .columns;
     if (!one_each || std::ranges::count(all, name_key(names[0]), name_key) == 0) columns = all;
   }

@@ -3,9 +3,9 @@
 #include <cstddef>
 #include <string>
 
-// What the account calls each thing that a recipe opens or tells. Stored results name their outputs
-// by these words, so they never change. An approval binds only the recipe's text: raise
-// `recipe_version` when a recipe opens more.
+// What the account calls each thing that a recipe opens or tells. A stored result names its outputs
+// to the caller by these words, so those never change. An approval binds only the recipe's text: a
+// recipe that opens more of the data needs another text.
 namespace mpc::analytics {
 
 // To everyone.
@@ -17,21 +17,30 @@ inline constexpr const char* architecture_fact = "the model, but not its weights
 inline constexpr const char* public_model_fact = "the model, with its weights";
 inline constexpr const char* cells_fact = "which file has a cell that cannot be used, if any";
 inline constexpr const char* repeats_output = "which files repeat a key";
-inline constexpr const char* distinct_output =
-    "how many of the usable rows are the first with their key";
+inline constexpr const char* key_like_output =
+    "whether the files all have a column that could be a key";
+inline constexpr const char* floor_output =
+    "under a standing rule, the number of people that it asks for, and whether that many have "
+    "usable rows";
 inline constexpr const char* line_up_output =
     "whether the files all have empty rows, in different places";
 inline constexpr const char* matches_output = "how many rows match";
 inline constexpr const char* usable_output = "how many rows miss no value";
 inline std::string dictionary_output(const std::string& column) {
-  return "the set of categories that '" + column + "' has in any file";
+  return "the categories that '" + column + "' has for 5 people or more, in the usable rows";
+}
+inline std::string rare_output(const std::string& column) {
+  return "whether '" + column +
+         "' has rarer categories, and whether those together are that common";
 }
 inline constexpr const char* held_out_output = "which rows are held out";
 inline constexpr const char* whole_label_fact = "whether the label holds only whole numbers";
+inline constexpr const char* binary_output = "whether the label's classes are 0 and 1";
 inline std::string class_count_output(std::size_t most) {
-  return "whether the label has at most " + std::to_string(most) + " classes, and if so how many";
+  return "whether the label has one class, up to " + std::to_string(most) + ", or more";
 }
-inline constexpr const char* classes_output = "which classes the label has";
+inline constexpr const char* classes_output =
+    "which classes the label has for 5 people or more, and whether it has rarer ones";
 inline constexpr const char* constant_label_fact =
     "whether the label is the same in every training row";
 inline constexpr const char* verdict_output =

@@ -80,6 +80,11 @@ PredictOutcome run_prediction(Ledger& ledger, const PredictOptions& options) {
       "rows", {take(columns.mantissas, rows), take(usable_rows(ledger.session(), matching), rows)});
   columns.mantissas = kept[0];
   const Tensor& usable = kept[1];
+  if (options.least_rows > 0) {
+    const std::optional<Tensor> people = matching.people(ledger.session());
+    require_floor(ledger, {.people = options.least_rows}, usable,
+                  people ? std::optional(take(*people, rows)) : std::nullopt);
+  }
 
   PredictOutcome outcome{{.schema = model.schema, .parties = names, .recipient = party}};
   outcome.scores = with_hint(

@@ -22,6 +22,9 @@ struct PredictOptions {
   std::vector<CsvFormat> formats{};
   /// The column that names each row. Files with different columns are joined on it.
   std::optional<std::string> key{};
+  /// As in `TrainOptions`.
+  std::vector<std::string> file_keys{};
+  bool by_position = false;
   /// The folder of a saved model, or its name on daemons.
   std::string model{};
   /// A party without a name here has the one that it had in training.
@@ -30,6 +33,8 @@ struct PredictOptions {
   std::optional<std::string> to{};
   /// A CSV file for the predictions, which the caller writes.
   std::optional<std::string> output{};
+  /// As in `TrainOptions`, for the rows that are predicted.
+  std::int64_t least_rows = 0;
   /// Gives the keys of a file if it is the reader's own, and otherwise none. `predict` sets it.
   std::function<std::vector<std::string>(const Part&)> own_keys{};
   ProgressListener on_progress = [](const Progress&) {};

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "analytics/categories.h"
 #include "mpc/io/names.h"
 #include "tercet/error.h"
 
@@ -59,7 +60,11 @@ std::optional<Party> find_recipient(const PredictOptions& options, const PartyNa
 }
 
 Selection selection_of(const PredictOptions& options, const Schema& schema) {
-  return {.columns = feature_names(schema), .key = options.key, .lenient = true};
+  Selection selection = pairing_of(options);
+  selection.columns = feature_names(schema);
+  selection.values = {schema.label.name};
+  selection.lenient = true;
+  return selection;
 }
 
 PredictionPlan plan_prediction(Layout layout, const Schema& schema, std::optional<Party> recipient,
@@ -67,7 +72,7 @@ PredictionPlan plan_prediction(Layout layout, const Schema& schema, std::optiona
   require_features(layout, schema);
   for (const Column& feature : schema.features) {
     if (feature.categories.empty()) continue;
-    layout.dictionaries[name_key(feature.name)] = feature.categories;
+    layout.dictionaries[name_key(feature.name)] = reading_of(feature);
     for (const Part& part : layout.parts) {
       if (has_column(part, feature.name)) require_file(part, "categories need");
     }

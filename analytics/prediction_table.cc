@@ -8,6 +8,7 @@
 #include <filesystem>
 #include <span>
 
+#include "analytics/destinations.h"
 #include "mpc/io/atomic_file.h"
 
 namespace mpc::analytics {
@@ -31,6 +32,11 @@ std::vector<std::vector<std::string>> cells_of(const PredictReport& report, cons
   const bool keyed = !report.keys.empty();
   const bool many = schema.classes.size() > 2;
   std::vector<std::vector<std::string>> table{{"row", "prediction"}};
+  // Of 0 and 1, a prediction is the expected value, as of a quantity.
+  if (schema.classes.size() == 2 && (class_name(schema, schema.classes[0]) != "0" ||
+                                     class_name(schema, schema.classes[1]) != "1")) {
+    table[0][1] = quote("probability_" + class_name(schema, schema.classes[1]));
+  }
   if (keyed) table[0].insert(table[0].begin() + 1, quote(report.key.value_or("key")));
   for (const std::int64_t value : many ? schema.classes : std::vector<std::int64_t>()) {
     table[0].push_back(quote("probability_" + class_name(schema, value)));
@@ -62,6 +68,7 @@ std::vector<std::vector<std::string>> prediction_table(const PredictReport& repo
 }
 
 void write_predictions(const std::string& path, const PredictReport& report) {
+  require_output_destination(path, OutputKind::predictions);
   std::string text;
   for (const auto& cells : cells_of(report, text_cell)) {
     text += fmt::format("{}\n", fmt::join(cells, ","));

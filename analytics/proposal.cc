@@ -17,13 +17,19 @@ std::vector<std::vector<std::string>> columns_read(const Layout& layout, std::si
   std::vector<std::vector<std::string>> columns(files);
   for (const Part& part : layout.parts) {
     std::vector<std::string>& read = columns.at(part.position) = part.table.columns;
-    if (layout.key) read.insert(read.begin(), *layout.key);
+    if (part.key) read.insert(read.begin(), *part.key);
   }
   return columns;
 }
 
-std::string joined_on(const Layout& layout) {
-  return layout.joined ? fmt::format("joins the tables on '{}', and ", layout.key.value()) : "";
+std::string pairing_words(const Layout& layout, bool by_position) {
+  if (by_position && !layout.stacked) return "pairs the tables' rows by position, and ";
+  if (!layout.joined) return "";
+  std::vector<std::string> names;
+  for (const Part& part : layout.parts) {
+    if (std::ranges::count(names, part.key) == 0) names.push_back(part.key.value());
+  }
+  return fmt::format("joins the tables on '{}', and ", fmt::join(names, "' = '"));
 }
 
 // What any recipe may open on its way through the files.
@@ -31,6 +37,7 @@ std::vector<std::string> table_facts(const Layout& layout, bool may_sort) {
   std::vector<std::string> facts{layout_fact, cells_fact, guard_opening, check_opening};
   if (may_sort || layout.joined) facts.emplace_back(sort_opening);
   if (layout.joined) facts.emplace_back(repeats_output);
+  if (may_have_keys(layout)) facts.emplace_back(key_like_output);
   if (pairs_by_position(layout)) facts.emplace_back(line_up_output);
   return facts;
 }
@@ -62,13 +69,15 @@ std::string action_of(const TrainOptions& options, const Schema& schema) {
 
 std::vector<std::string> public_facts(const TrainOptions& options, const TrainingPlan& plan) {
   std::vector<std::string> facts = table_facts(plan.layout, true);
-  facts.insert(facts.end(), {label_fact, usable_output});
-  if (plan.layout.joined) facts.insert(facts.end(), {matches_output, distinct_output});
-  for (const std::string& column : plan.undefined) facts.push_back(dictionary_output(column));
+  facts.insert(facts.end(), {label_fact, floor_output, usable_output});
+  if (plan.layout.joined) facts.emplace_back(matches_output);
+  for (const std::string& column : plan.undefined) {
+    facts.insert(facts.end(), {dictionary_output(column), rare_output(column)});
+  }
   if (options.holdout > 0) facts.emplace_back(held_out_output);
   if (plan.classes.most > 0) {
-    facts.insert(facts.end(),
-                 {whole_label_fact, class_count_output(plan.classes.most), classes_output});
+    facts.insert(facts.end(), {whole_label_fact, binary_output,
+                               class_count_output(plan.classes.most), classes_output});
   }
   if (options.model == ModelKind::logistic) facts.emplace_back(verdict_output);
   if (options.model == ModelKind::mlp) {
@@ -107,10 +116,11 @@ Proposal propose_training(const TrainOptions& options, const std::vector<TableIn
   learns.add(flat_output, {});
   if (options.reveal_model) learns.add(model_output, {});
   if (options.reveal_model && solves_directly(options)) learns.add(errors_output, {});
-  return {.action = joined_on(plan.layout) + action_of(options, plan.schema),
-          .columns = columns_read(plan.layout, tables.size()),
-          .learns = learns,
-          .memory = training_memory(plan)};
+  return {
+      .action = pairing_words(plan.layout, options.by_position) + action_of(options, plan.schema),
+      .columns = columns_read(plan.layout, tables.size()),
+      .learns = learns,
+      .memory = training_memory(plan)};
 }
 
 Proposal propose_prediction(const PredictOptions& options, const std::vector<TableInfo>& tables,
@@ -125,13 +135,13 @@ Proposal propose_prediction(const PredictOptions& options, const std::vector<Tab
   std::vector<Party> to;
   if (recipient) to = {*recipient};
   Disclosures learns;
-  learns.everyone = table_facts(layout, false);
+  learns.everyone = table_facts(layout, layout.key.has_value());
   std::erase(learns.everyone, repeats_output);
-  learns.everyone.emplace_back(model_fact);
+  learns.everyone.insert(learns.everyone.end(), {model_fact, floor_output});
   learns.add(predictions_output, to);
   learns.add(gaps_output, to);
   if (schema.classes.empty()) learns.add(trained_magnitude_output, to);
-  return {.action = joined_on(layout) +
+  return {.action = pairing_words(layout, options.by_position) +
                     fmt::format("predicts '{}' with the {} model '{}', for {}", schema.label.name,
                                 name_of(schema.kind), options.model,
                                 recipient ? describe(*recipient, names) : "the client"),
@@ -153,7 +163,8 @@ Proposal propose_description(const DescribeOptions& options, const std::vector<T
       return std::ranges::count(plan.report.skipped, name_key(name), name_key) > 0;
     });
   }
-  return {.action = fmt::format("{}describes {} column(s){}", joined_on(plan.layout),
+  return {.action = fmt::format("{}describes {} column(s){}",
+                                pairing_words(plan.layout, options.by_position),
                                 plan.report.columns.size(),
                                 plan.report.by ? fmt::format(" by '{}'", *plan.report.by) : ""),
           .columns = columns,

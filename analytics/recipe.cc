@@ -56,6 +56,16 @@ Portion portion_of(const DescribeOutcome& outcome, Party self) {
           .for_party = ""};
 }
 
+// Each party has a rule of its own, or none, and one check must satisfy them all.
+template <class Options>
+Options with_common_floor(Session& session, Options options) {
+  const std::int64_t own = options.least_rows;
+  for (const Party party : all_parties) {
+    options.least_rows = std::max(options.least_rows, session.publish(party, own));
+  }
+  return options;
+}
+
 [[noreturn]] void refuse_result(std::string_view cause) {
   throw InputError(fmt::format("the job's result {}; fetch it again from every party", cause));
 }
@@ -124,12 +134,13 @@ Portion run_recipe(Session& session, const Recipe& recipe, Party self,
                    const Disclosures& approved) {
   Ledger ledger(session, approved);
   if (const auto* options = std::get_if<TrainOptions>(&recipe)) {
-    return portion_of(run_training(ledger, *options), self);
+    return portion_of(run_training(ledger, with_common_floor(session, *options)), self);
   }
   if (const auto* options = std::get_if<DescribeOptions>(&recipe)) {
     return portion_of(run_description(ledger, *options), self);
   }
-  return portion_of(run_prediction(ledger, std::get<PredictOptions>(recipe)), self);
+  const PredictOptions options = with_common_floor(session, std::get<PredictOptions>(recipe));
+  return portion_of(run_prediction(ledger, options), self);
 }
 
 Report assemble(const std::vector<std::string>& portions, const Outputs& outputs) {

@@ -11,7 +11,9 @@
 namespace mpc::analytics {
 namespace {
 
-constexpr std::int64_t recipe_version = 1;
+// A recipe has the lowest version that can say it, since approvals and rules bind its text. Version
+// 2 adds "file_keys" and "by_position".
+constexpr std::int64_t recipe_version = 2;
 constexpr std::size_t most_bytes = 1 << 20;
 
 Json json_of(const TrainOptions& options) {
@@ -83,7 +85,7 @@ TrainOptions train_options(const Json& json) {
   return options;
 }
 
-Recipe recipe_in(const Json& json) {
+Recipe options_in(const Json& json) {
   if (field<std::string>(json, "recipe") == "train") return train_options(json);
   if (field<std::string>(json, "recipe") == "describe") {
     return DescribeOptions{.files = names_field(json, "files"),
@@ -99,6 +101,17 @@ Recipe recipe_in(const Json& json) {
                         .to = optional_field<std::string>(json, "to")};
 }
 
+Recipe recipe_in(const Json& json) {
+  Recipe recipe = options_in(json);
+  std::visit(
+      [&](auto& options) {
+        options.file_keys = names_field(json, "file_keys");
+        options.by_position = json.contains("by_position");
+      },
+      recipe);
+  return recipe;
+}
+
 void require_short(std::string_view text) {
   if (text.size() <= most_bytes) return;
   throw InputError("the recipe is over 1 MiB, the limit; use shorter names");
@@ -107,8 +120,15 @@ void require_short(std::string_view text) {
 }  // namespace
 
 std::string encode_recipe(const Recipe& recipe) {
-  Json json = std::visit([](const auto& options) { return json_of(options); }, recipe);
-  json["version"] = recipe_version;
+  const Json json = std::visit(
+      [](const auto& options) {
+        Json fields = json_of(options);
+        put_names(fields, "file_keys", options.file_keys);
+        if (options.by_position) fields["by_position"] = true;
+        fields["version"] = options.by_position || !options.file_keys.empty() ? 2 : 1;
+        return fields;
+      },
+      recipe);
   try {
     std::string text = json.dump(-1, ' ', /*ensure_ascii=*/true);
     require_short(text);

@@ -36,7 +36,7 @@ PredictOutcome conclude_prediction(Ledger& ledger, const PredictOptions& options
       Program("predict/gaps").reveal(gaps_output, !usable, to_recipient(report.recipient)));
   if (gaps.has(gaps_output)) outcome.gaps = gaps.at(gaps_output).values();
   report.rows = std::ssize(plan.rows);
-  report.key = options.key;
+  report.key = plan.layout.parts[plan.parts.front()].key;
   report.cost = ledger.cost();
   report.learned = ledger.disclosures();
   for (const std::size_t part : plan.parts) {
@@ -53,11 +53,11 @@ PredictReport predict_by(
   if (options.output) {
     std::vector<std::string> inputs = options.files;
     inputs.push_back(options.model);
-    require_output_destination(*options.output, inputs);
+    require_output_destination(*options.output, OutputKind::predictions, inputs);
   }
   PredictOptions with_keys = options;
   with_keys.own_keys = [&](const Part& part) {
-    return read_texts(part.path, options.key.value(), part.format);
+    return read_texts(part.path, part.key.value(), part.format);
   };
   Ledger ledger(session);
   PredictReport report = report_of(recipe(ledger, with_keys));

@@ -67,12 +67,7 @@ TrainReport report_of(const TrainOutcome& outcome) {
         "some columns are constant or collinear, so their coefficients are one choice among many; "
         "leave out one of those that have no standard error");
   }
-  std::vector<Column> columns = report.schema.features;
-  columns.push_back(report.schema.label);
-  for (const Column& column : columns) {
-    if (const auto warning = spelling_warning(column.name, column.categories))
-      warnings.push_back(*warning);
-  }
+  std::ranges::copy(category_warnings(report.schema), std::back_inserter(warnings));
   report.warnings.insert(report.warnings.begin(), warnings.begin(), warnings.end());
   const std::vector<double>& losses = report.loss_history;
   if (report.schema.kind == ModelKind::linear && !losses.empty() && losses.front() > 0) {

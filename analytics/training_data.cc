@@ -1,6 +1,8 @@
 #include "analytics/training_data.h"
 
-#include <fmt/format.h>
+#include <algorithm>
+#include <map>
+#include <span>
 
 #include "analytics/categories.h"
 #include "analytics/flat_columns.h"
@@ -12,20 +14,41 @@
 namespace mpc::analytics {
 namespace {
 
-void add_dictionaries(Ledger& ledger, const TrainOptions& options, TrainingPlan& plan) {
-  Layout& layout = plan.layout;
+// Their columns of 0 and 1 are made on shares, once the usable rows are known. Until then each has
+// one category, for which an owner shares no input.
+std::vector<TextColumn> share_texts(Session& session, const TrainOptions& options,
+                                    const Matching& matching, TrainingPlan& plan) {
+  std::vector<TextColumn> texts;
   for (const std::string& name : plan.undefined) {
-    const bool asked = std::ranges::count(options.categorical, name_key(name), name_key) > 0;
-    layout.dictionaries[name_key(name)] = joint_dictionary(ledger, layout, name, asked);
+    plan.layout.dictionaries[name_key(name)] = {""};
+    texts.emplace_back(session, matching, name,
+                       std::ranges::count(options.categorical, name_key(name), name_key) > 0);
   }
-  require_rows_fit(layout);
-  plan.schema.label.categories = categories_in(layout, plan.schema.label.name);
-  for (Column& feature : plan.schema.features) {
-    feature.categories = categories_in(layout, feature.name);
-  }
-  if (input_names(plan.schema).empty()) {
-    throw InputError("every feature is one category in all rows; add a column that varies");
-  }
+  return texts;
+}
+
+// Gives every column of the schema its categories, and returns the bits of those that were opened,
+// by name. `used` has the hashes of each of `texts` in the usable rows.
+std::map<std::string, Tensor> open_categories(Ledger& ledger, TrainingPlan& plan,
+                                              const std::vector<TextColumn>& texts,
+                                              std::span<const Tensor> used, const People& people) {
+  std::map<std::string, Tensor> bits;
+  Layout opened = plan.layout;
+  const auto complete = [&](Column& column, bool is_feature) {
+    column.categories = categories_in(plan.layout, column.name);
+    const auto k = static_cast<std::size_t>(std::ranges::find(plan.undefined, column.name) -
+                                            plan.undefined.begin());
+    if (k == texts.size()) return;
+    bits.emplace(column.name, texts[k].open(ledger, used[k], people, is_feature, column));
+    opened.dictionaries[name_key(column.name)] = column.categories;
+    require_rows_fit(opened);
+  };
+  complete(plan.schema.label, false);
+  for (Column& feature : plan.schema.features) complete(feature, true);
+  if (!input_names(plan.schema).empty()) return bits;
+  throw InputError(
+      "every feature is one category in all rows, once those that too few people share are merged; "
+      "add a column that varies");
 }
 
 }  // namespace
@@ -42,42 +65,56 @@ TrainingData read_training_data(Ledger& ledger, const TrainOptions& options,
   const std::string& label = plan.schema.label.name;
   const Matching matching(ledger, layout);
   require_rows_line_up(ledger, layout);
-  add_dictionaries(ledger, options, plan);
+  const std::vector<TextColumn> texts = share_texts(ledger.session(), options, matching, plan);
 
-  const std::optional<Tensor> labels = feed_labels(ledger, matching, label, plan.classes);
-  PooledTable table = pool(ledger, matching, plan.centered);
-  std::vector<Tensor> rows{table.mantissas};
-  if (labels) rows.push_back(*labels);
-  const RowCounts counts = keep_usable(ledger, matching, rows);
-  if (counts.distinct < options.least_rows) {
-    throw PolicyError(fmt::format(
-        "only {} rows are usable, not counting repeated keys, and a standing rule asks for {}",
-        counts.distinct, options.least_rows));
-  }
-  const std::int64_t held = held_out_count(counts.usable, options.holdout);
-  // At worst, the rows on either side are those that repeat a key.
-  const std::int64_t fewest =
-      std::min(held, counts.usable - held) - (counts.usable - counts.distinct);
-  if (held > 0 && std::max<std::int64_t>(fewest, 1) < options.least_rows) {
-    throw PolicyError(
-        fmt::format("--holdout {} may leave only {} different rows to train on or to hold out, and "
-                    "a standing rule asks for {}; train without --holdout",
-                    options.holdout, std::max<std::int64_t>(fewest, 1), options.least_rows));
-  }
-  table.mantissas = bounded_by_construction(rows.front());
-  if (!plan.centered && counts.all_kept()) warnings = faint_warnings(ledger, layout, table);
+  // All that has a value in each row goes through the join together.
+  std::vector<Tensor> rows;
+  for (const TextColumn& text : texts) rows.push_back(text.hashes());
+  const auto carry = [&](const std::optional<Tensor>& values) {
+    if (!values) return std::optional<std::size_t>();
+    rows.push_back(*values);
+    return std::optional(rows.size() - 1);
+  };
+  const bool text_label = std::ranges::count(plan.undefined, label) > 0;
+  const auto labels =
+      carry(text_label ? std::nullopt : feed_labels(ledger, matching, label, plan.classes));
+  const auto keys = carry(rows.empty() ? std::nullopt : matching.people(ledger.session()));
+  std::optional<PooledTable> table;
+  if (!inputs_for(layout, layout.columns).empty()) table = pool(ledger, matching, plan.centered);
+  carry(table ? std::optional(table->mantissas) : std::nullopt);
+  const RowCounts counts =
+      keep_usable(ledger, matching, rows, {options.least_rows, options.holdout});
+  if (table) table->mantissas = bounded_by_construction(rows.back());
+  if (table && !plan.centered && counts.all_kept())
+    warnings = faint_warnings(ledger, layout, *table);
 
   const RowSplit split = split_rows(ledger, counts.usable, options.holdout);
-  const std::optional<Classes> classes =
-      labels ? find_classes(ledger, matching, label, plan.classes, rows.back()) : std::nullopt;
+  const People people(keys ? std::optional(rows[*keys]) : std::nullopt,
+                      std::max(least_people, options.least_rows));
+  const std::map<std::string, Tensor> bits = open_categories(ledger, plan, texts, rows, people);
+  std::optional<Classes> classes;
+  if (text_label) classes = classes_of(ledger, plan.schema.label, plan.classes, bits.at(label));
+  if (labels) classes = find_classes(ledger, matching, label, plan.classes, rows[*labels], people);
   if (classes) plan.schema.classes = classes->values;
+
+  const auto inputs_of = [&](const std::vector<Column>& columns) {
+    std::vector<Columns> blocks;
+    for (const Column& column : columns) {
+      if (column.categories.size() == 1) continue;
+      blocks.push_back(bits.contains(column.name)
+                           ? indicator_columns(slice(bits.at(column.name), {.axis = 1, .start = 1}))
+                           : select_columns(*table, layout, {column.name}));
+    }
+    return side_by_side(blocks);
+  };
   return {.schema = plan.schema,
           .counts = counts,
           .split = split,
-          .features = select_columns(table, layout, feature_names(plan.schema)),
-          .label = select_columns(table, layout, {label}),
-          .column_norm = table.column_norm,
-          .centered = plan.centered && counts.all_kept(),
+          .features = texts.empty() ? select_columns(*table, layout, feature_names(plan.schema))
+                                    : inputs_of(plan.schema.features),
+          .label = inputs_of({plan.schema.label}),
+          .column_norm = table ? table->column_norm : 1,
+          .centered = plan.centered && counts.all_kept() && texts.empty(),
           .classes = classes,
           .label_owners = {.to = plan.schema.label.owners}};
 }

@@ -102,8 +102,10 @@ void check_options(const TrainOptions& options) {
 }
 
 Selection selection_of(const TrainOptions& options) {
-  Selection selection{.columns = options.columns, .key = options.key};
-  if (!selection.columns.empty()) selection.columns.push_back(options.label);
+  Selection selection = pairing_of(options);
+  selection.values = options.columns;
+  selection.values.push_back(options.label);
+  if (!options.columns.empty()) selection.columns = selection.values;
   return selection;
 }
 

@@ -2,6 +2,10 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <cmath>
+
+#include "analytics/people.h"
 #include "analytics/phrases.h"
 #include "tercet/compare.h"
 #include "tercet/error.h"
@@ -24,22 +28,53 @@ Tensor usable_rows(Session& session, const Matching& matching) {
   return matched ? complete & *matched : complete;
 }
 
-RowCounts keep_usable(Ledger& ledger, const Matching& matching, std::vector<Tensor>& tables) {
+void require_floor(Ledger& ledger, const Floor& floor, const Tensor& usable,
+                   const std::optional<Tensor>& keys) {
+  if (floor.people == 0) return;
+  const std::int64_t least = std::min(floor.people, usable.shape()[0] + 1);
+  const Tensor people = People(keys, least).count(reshape(usable, {-1}));
+  Tensor enough = people >= least;
+  const bool splits = floor.holdout > 0 && least > 1;
+  if (splits) {
+    // At worst, the rows of either part are those that repeat a key. The fraction is rounded
+    // against each part in turn, so neither is larger here than `held_out_count` makes it.
+    constexpr std::int64_t unit = std::int64_t{1} << 40;
+    const double fraction = floor.holdout * static_cast<double>(unit);
+    const Tensor rows = sum(to_integer(usable));
+    const auto held = [&](double units) {
+      return floor_divide(rows * static_cast<std::int64_t>(units) + unit / 2, unit);
+    };
+    const Tensor fewest = minimum(held(std::floor(fraction)), rows - held(std::ceil(fraction)));
+    enough = fewest - (rows - people) >= least;
+  }
+  const Program check = Program("floor").reveal(floor_output, enough, to_everyone());
+  if (ledger.run(check).at(floor_output).item() != 0) return;
+  throw PolicyError(fmt::format(
+      "a standing rule asks for {} people whose rows match and miss no value{}, and the data has "
+      "too few; use more rows, or ask for a one-off approval",
+      floor.people, splits ? ", on each side of --holdout" : ""));
+}
+
+RowCounts keep_usable(Ledger& ledger, const Matching& matching, std::vector<Tensor>& tables,
+                      const Floor& floor) {
   Tensor usable = usable_rows(ledger.session(), matching);
-  RowCounts counts{.usable = matching.rows(), .distinct = matching.rows()};
+  std::optional<Tensor> matched = matching.matched();
+  if (matched) {
+    tables.insert(tables.end(), {usable, *matched});
+    tables = ledger.keep_all("join", tables);
+    matched = tables.back();
+    usable = tables[tables.size() - 2];
+    tables.erase(tables.end() - 2, tables.end());
+  }
+  if (floor.people > 0) require_floor(ledger, floor, usable, matching.people(ledger.session()));
+  RowCounts counts{.usable = matching.rows()};
   if (!usable.type().secret) return counts;
 
   const auto open_count = [&](const std::string& output, const Tensor& bits) {
     const Program count = Program("count").reveal(output, sum(to_integer(bits)), to_everyone());
     return ledger.run(count).at(output).integers().at(0);
   };
-  if (const std::optional<Tensor> matched = matching.matched()) {
-    tables.insert(tables.end(), {usable, *matched});
-    tables = ledger.keep_all("join", tables);
-    counts.matched = open_count(matches_output, tables.back());
-    usable = tables[tables.size() - 2];
-    tables.erase(tables.end() - 2, tables.end());
-  }
+  if (matched) counts.matched = open_count(matches_output, *matched);
   if (counts.matched == 0) {
     throw InputError(fmt::format(
         "no key in '{}' is in every file; keys are compared as text, so case and leading zeros "
@@ -47,10 +82,6 @@ RowCounts keep_usable(Ledger& ledger, const Matching& matching, std::vector<Tens
         matching.layout().key.value()));
   }
   counts.usable = open_count(usable_output, usable);
-  counts.distinct =
-      matching.repeats()
-          ? open_count(distinct_output, usable & (matching.firsts(ledger.session()) > 0))
-          : counts.usable;
   counts.dropped = counts.matched.value_or(matching.rows()) - counts.usable;
   if (counts.usable == 0) {
     throw InputError("every row misses a value; leave the emptiest columns out of --columns");

@@ -1,5 +1,6 @@
 #include "cli/data_commands.h"
 
+#include <algorithm>
 #include <filesystem>
 #include <memory>
 #include <string>
@@ -21,7 +22,10 @@ struct DataArguments {
   bool json = false;
   FormatFlags format;
 
-  void take_formats() {
+  void complete() {
+    std::vector<std::string>& keys = options.file_keys;
+    if (!keys.empty()) options.key = keys.front();
+    if (std::ranges::count(keys, options.key) == std::ssize(keys)) keys.clear();
     options.formats = format.for_files(options.files.size());
     if (config.empty() || options.formats.empty()) return;
     throw InputError(
@@ -40,8 +44,13 @@ template <class Options>
 void add_tables(CLI::App& command, Options& options) {
   add_value(command, "DATA", "FILE", options.files, "CSV files of parties 0, 1 and 2 in turn")
       ->required();
-  add_value(command, "--key", "COL", options.key,
-            "The column that names each row. Tables with different columns are joined on it");
+  add_value(command, "--key", "COL", options.file_keys,
+            "The column that names each row; once for each file if its names differ. Tables with "
+            "different columns are joined on it")
+      ->option_text("COL")
+      ->allow_extra_args(false);
+  command.add_flag("--by-position", options.by_position,
+                   "Pair row n of each file, although each has a column that could be a key");
 }
 
 void add_categories(CLI::App& command, analytics::TrainOptions& options) {
@@ -60,8 +69,8 @@ void add_categories(CLI::App& command, analytics::TrainOptions& options) {
   command
       .add_option_function<std::vector<std::string>>(
           "--dictionary", add_dictionaries,
-          "A column's categories, one on each line. Without it, all three parties learn which "
-          "categories the files have")
+          "A column's categories, one on each line. Without it, everyone learns those that "
+          "5 people have, and the rest are merged")
       ->option_text("COL=FILE")
       ->allow_extra_args(false);
 }
@@ -130,7 +139,7 @@ void add_train(CLI::App& app, bool detached) {
       "  tercet train bank.csv shop.csv --key id --label default --model logistic --save risk\n"
       "  tercet train north.csv south.csv --label price --model mlp --hidden 64,32 --json");
   command.callback([given, detached] {
-    given->take_formats();
+    given->complete();
     given->config.empty()
         ? run_train(given->options, given->json)
         : run_remotely(given->config, given->options, detached, {.json = given->json});
@@ -141,9 +150,11 @@ void add_onnx(CLI::App& command, analytics::OnnxOptions& options) {
   add_value(command, "--model-owner", "PARTY", options.owner,
             "The party that keeps the weights secret; by default they are public");
   add_list(command, "--columns", "COL,...", options.columns,
-           "What fills the model's inputs, in order; by default all but the key");
+           "The columns that fill the model's inputs, in the order of its training");
+  add_value(command, "--model-output", "NAME", options.output,
+            "The output to report, if several could be the prediction");
   command.add_flag("--logits", options.logits, "Turn the model's output into probabilities");
-  for (const char* name : {"--model-owner", "--columns", "--logits"})
+  for (const char* name : {"--model-owner", "--columns", "--model-output", "--logits"})
     command.get_option(name)->group("Options for ONNX files");
 }
 
@@ -156,10 +167,11 @@ void predict_as_given(const DataArguments<analytics::PredictOptions>& given,
   if (given.config.empty() &&
       (is_file || (has_suffix && !std::filesystem::is_directory(options.model, ignored))))
     return run_predict(options, onnx, given.json);
-  if (onnx.owner || !onnx.columns.empty() || onnx.logits || (is_file && has_suffix)) {
+  if (onnx.owner || !onnx.columns.empty() || onnx.output || onnx.logits ||
+      (is_file && has_suffix)) {
     throw InputError(
         given.config.empty()
-            ? "--model-owner, --columns and --logits are only for an ONNX file"
+            ? "--model-owner, --columns, --model-output and --logits are only for an ONNX file"
             : "on daemons, --model names a stored model; to run an ONNX file there, use "
               "OnnxModel from C++ or Python");
   }
@@ -192,7 +204,7 @@ void add_predict(CLI::App& app, bool detached) {
       "  tercet predict east.csv --model prices --json\n"
       "  tercet predict bank.csv --model risk.onnx --model-owner 1 --columns age,income");
   command.callback([given, onnx, detached] {
-    given->take_formats();
+    given->complete();
     predict_as_given(*given, *onnx, detached);
   });
 }
@@ -220,7 +232,7 @@ void add_describe(CLI::App& app, bool detached) {
       "  tercet describe north.csv south.csv east.csv\n"
       "  tercet describe staff.csv pay.csv --key id --by role --stats median --json");
   command.callback([given, statistics, detached] {
-    given->take_formats();
+    given->complete();
     given->options.statistics = analytics::order_statistics(*statistics);
     given->config.empty()
         ? run_describe(given->options, given->json)

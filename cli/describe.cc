@@ -50,6 +50,10 @@ std::vector<std::string> suppressions(const analytics::DescribeReport& report) {
   if (least > 1 && report.by && has_gap(report.whole)) {
     notes.emplace_back("figures of all rows from which such figures would follow by subtraction");
   }
+  if (least > 1 && report.by && !names_of(report.statistics).empty()) {
+    notes.push_back(fmt::format("the values of such groups, in the {} of all rows",
+                                fmt::join(names_of(report.statistics), " and ")));
+  }
   if (std::ranges::none_of(report.whole, &std::optional<analytics::Figures>::has_value)) {
     notes.emplace_back("(with --key, few rows may match: 7, 007 and 7.0 are different keys)");
   }

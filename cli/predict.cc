@@ -1,5 +1,4 @@
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -35,14 +34,7 @@ void run_predict(const analytics::PredictOptions& options, const analytics::Onnx
   const auto recipe = [&](Session& session, const analytics::PredictOptions& named) {
     return analytics::predict_onnx(session, named, onnx);
   };
-  const analytics::PredictReport report = on_local_parties(options, recipe);
-  if (onnx.columns.empty() && report.schema.features.size() > 1) {
-    warn(
-        fmt::format("the model got the columns {}; if it was trained on another order, give that "
-                    "with --columns",
-                    fmt::join(analytics::feature_names(report.schema), ", ")));
-  }
-  print_predict(report, {options.output, json, true});
+  print_predict(on_local_parties(options, recipe), {options.output, json, true});
 }
 
 void print_predict(const analytics::PredictReport& report, const Printing& printing) {

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <fstream>
 
 #include "analytics/destinations.h"
 #include "analytics/prediction_table.h"
@@ -22,21 +21,6 @@ using Views = std::vector<std::pair<std::optional<Party>, JobResults>>;
 bool has_report(const JobResults& results) {
   return std::ranges::any_of(results.portions,
                              [](const std::string& text) { return !text.empty(); });
-}
-
-// A party's host holds keys and registered data, and a slip must not replace those.
-void require_destination(const std::string& path) {
-  analytics::require_output_destination(path, {});
-  std::string start(4096, '\0');
-  if (std::ifstream(path, std::ios::binary).read(start.data(), std::ssize(start)).gcount() == 0)
-    return;
-  const bool is_safetensors = start.substr(4, 5) == std::string("\0\0\0\0{", 5);
-  const bool is_predictions =
-      start.starts_with("row,") && start.find(",prediction") < start.find('\n');
-  if (is_safetensors || is_predictions) return;
-  throw InputError(fmt::format(
-      "--output '{}' exists, and is not an earlier output; choose another path, or delete it",
-      path));
 }
 
 // A caller that is also an operator has two views, and predictions are in only one.
@@ -90,6 +74,7 @@ void print_outputs(const Views& views, const ResultOptions& options) {
     outputs.insert(results.outputs.begin(), results.outputs.end());
   if (options.output) {
     for (const auto& [name, array] : outputs) require_safetensors_name(name);
+    analytics::require_output_destination(*options.output, analytics::OutputKind::tensors);
     AtomicFile file(*options.output);
     write_safetensors(file, outputs);
   }
@@ -119,7 +104,8 @@ void follow(daemon::Office& office, const std::string& job, bool attached) {
 }
 
 void print_results(daemon::Office& office, const std::string& job, const ResultOptions& options) {
-  if (options.output) require_destination(*options.output);
+  if (options.output)
+    analytics::require_output_destination(*options.output, analytics::OutputKind::either);
   const Views views = office.fetch(job);
   has_report(views.at(0).second) ? print_report(views, options) : print_outputs(views, options);
 }
@@ -137,7 +123,7 @@ void run_remotely(const std::string& config, const analytics::Recipe& recipe, bo
                   const ResultOptions& options) {
   if (options.output) {
     if (detached) throw InputError("--output belongs to 'tercet jobs fetch', once the job is done");
-    require_destination(*options.output);
+    analytics::require_output_destination(*options.output, analytics::OutputKind::either);
   }
   daemon::Office office(config, warn);
   const std::string job = office.submit(recipe, !detached);

@@ -141,13 +141,14 @@ class Attempt {
   // What only this party knows.
   void add_own_options(analytics::Recipe& recipe, const v1::Work& work,
                        Workspace& workspace) const {
+    const std::int64_t least =
+        Consent(store_).least_rows(store_.jobs.find(job_.id()).value().grant());
     if (auto* training = std::get_if<analytics::TrainOptions>(&recipe)) {
-      training->least_rows =
-          Consent(store_).least_rows(store_.jobs.find(job_.id()).value().grant());
+      training->least_rows = least;
     } else if (auto* prediction = std::get_if<analytics::PredictOptions>(&recipe)) {
-      prediction->own_keys = [&work, &workspace,
-                              key = prediction->key](const analytics::Part& part) {
-        return workspace.own_texts(source_named(work, part.path, false), key.value());
+      prediction->least_rows = least;
+      prediction->own_keys = [&work, &workspace](const analytics::Part& part) {
+        return workspace.own_texts(source_named(work, part.path, false), part.key.value());
       };
     }
   }

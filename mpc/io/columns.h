@@ -19,6 +19,8 @@ struct TableInfo {
   std::vector<std::string> text_columns{};
   /// Whether it is shares that a client uploaded. They are numbers, of which none is missing.
   bool uploaded = false;
+  /// Whether it is an upload without the form `long_mantissas`.
+  bool short_mantissas = false;
 };
 
 /// Reads a whole CSV file, so that a malformed one is refused before any work starts. Its cells
@@ -47,7 +49,9 @@ enum class ColumnForm : std::uint8_t {
   distinct_keys,
   /// [1, 1]: 1 if a key is repeated.
   repeats,
-  /// [rows, 1]: 1 where no earlier row has the same texts.
+  /// [rows, columns], of a key and then columns of numbers: 1 for the first row with each key, and
+  /// for the first of those that does not miss the number. With `total_by`, the first with each key
+  /// and each text of that column.
   firsts,
   /// [1, 1]: a hash of where the file has lines of only separators between its rows, or 0.
   empty_rows,
@@ -60,13 +64,18 @@ enum class ColumnForm : std::uint8_t {
   sums,
   /// [records, columns * 2]: the `order_code` of the least and of the greatest of those.
   extremes,
+  /// [rows, 2 * columns], reals: each of the `mantissas` as the two words of `split_mantissas`.
+  long_mantissas,
+  /// [1, 1]: 1 if one of the columns could be a key: it holds texts or whole numbers, which all
+  /// differ in the first 10,000 rows.
+  key_like,
 };
 
 /// Whether reading a form holds no more than its result.
 inline bool is_streamed(ColumnForm form) {
   return form == ColumnForm::empty_rows || form == ColumnForm::categories ||
          form == ColumnForm::guessed_categories || form == ColumnForm::sums ||
-         form == ColumnForm::extremes;
+         form == ColumnForm::extremes || form == ColumnForm::key_like;
 }
 
 /// Columns of a CSV file. Where an input is fed, it may instead name a whole array file.

@@ -35,7 +35,7 @@ class Summary {
   double most_ = -exact_limit;
 };
 
-void add_row(Cells& cells, std::span<Summary> record) {
+void add_row(Cells& cells, std::span<Summary> record, std::span<double> largest) {
   for (std::size_t column = 0; column < record.size(); ++column) {
     const std::optional<double> value = cells.real(column);
     if (!value) continue;
@@ -45,6 +45,17 @@ void add_row(Cells& cells, std::span<Summary> record) {
                       cells.place(column), exact_limit));
     }
     record[column].add(*value);
+    largest[column] = std::max(largest[column], std::abs(*value));
+  }
+}
+
+void require_not_rounded_away(const Cells& cells, std::span<const double> largest) {
+  const double unit = std::ldexp(1.0, -exact_bits);
+  for (std::size_t column = 0; column < largest.size(); ++column) {
+    if (largest[column] == 0 || largest[column] >= unit) continue;
+    throw InputError(fmt::format(
+        "{}, column '{}': every value is below {:.2g}, and would count as 0; use a smaller unit",
+        cells.table().path(), cells.name(column), unit));
   }
 }
 
@@ -60,15 +71,17 @@ Array read_summaries(const ColumnSource& source, const Type& type) {
   Cells cells(with_groups);
   CategoryCounter groups(records);
   std::vector<Summary> summaries(static_cast<std::size_t>(records) * width);
+  std::vector<double> largest(width);
   std::vector<std::int64_t> words;
   const auto flush = [&] {
     for (Summary& summary : summaries) std::exchange(summary, {}).write(source.form, words);
   };
   while (cells.next()) {
     const std::size_t record = grouped ? groups.add(cells, width) : 0;
-    add_row(cells, std::span(summaries).subspan(record * width, width));
+    add_row(cells, std::span(summaries).subspan(record * width, width), largest);
     if (!source.total_by) flush();
   }
+  require_not_rounded_away(cells, largest);
   if (source.total_by) flush();
   const std::int64_t rows = source.total_by ? records : cells.table().rows();
   const Shape shape{rows, std::ssize(words) / rows};

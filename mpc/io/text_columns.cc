@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "mpc/core/text_key.h"
+#include "mpc/io/numbers.h"
 #include "tercet/error.h"
 
 namespace mpc {
@@ -28,16 +29,42 @@ Array read_keys(Cells& cells) {
   return {{cells.table().rows(), 3}, std::move(words)};
 }
 
-Array read_firsts(Cells& cells) {
-  std::unordered_set<std::string> seen;
+Array read_firsts(ColumnSource source) {
+  const std::size_t width = source.columns.size();
+  if (source.total_by) source.columns.push_back(*source.total_by);
+  Cells cells(source);
+  std::unordered_map<std::string, std::vector<bool>> seen;
   std::vector<std::int64_t> firsts;
   while (cells.next()) {
-    std::string texts;
-    for (std::size_t column = 0; column < cells.size(); ++column)
-      texts += cells.text(column) + '\0';
-    firsts.push_back(seen.insert(std::move(texts)).second ? 1 : 0);
+    const std::string texts = cells.text(0) + '\0' + (source.total_by ? cells.text(width) : "");
+    std::vector<bool>& had = seen.try_emplace(texts, width).first->second;
+    for (std::size_t column = 0; column < width; ++column) {
+      const bool first = !had[column] && (column == 0 || !is_missing(cells.token(column)));
+      if (first) had[column] = true;
+      firsts.push_back(first ? 1 : 0);
+    }
   }
-  return {{cells.table().rows(), 1}, std::move(firsts)};
+  return {{cells.table().rows(), static_cast<std::int64_t>(width)}, std::move(firsts)};
+}
+
+bool has_key_like_column(Cells& cells) {
+  // Enough to rule out chance, and it bounds the memory.
+  constexpr std::int64_t most_rows = 10'000;
+  std::map<std::size_t, std::unordered_set<std::int64_t>> candidates;
+  for (std::size_t column = 0; column < cells.size(); ++column) candidates.try_emplace(column);
+  std::int64_t rows = 0;
+  for (Decimal number; rows < most_rows && !candidates.empty() && cells.next(); ++rows) {
+    for (auto next = candidates.begin(); next != candidates.end();) {
+      const std::string text = cells.text(next->first);
+      const bool fraction = (number.read(text, '.') || number.read(text, ',')) &&
+                            text.find_first_of(".,eE") != std::string::npos && !number.integer();
+      const bool could_be =
+          is_missing(text) || (!fraction && next->second.insert(text_key(text)[0]).second);
+      next = could_be ? std::next(next) : candidates.erase(next);
+    }
+  }
+  return std::ranges::any_of(
+      candidates, [&](const auto& candidate) { return 2 * std::ssize(candidate.second) > rows; });
 }
 
 // Names the first cell whose key an earlier row has.
@@ -137,8 +164,11 @@ Array read_text_form(const ColumnSource& source, const Type& type) {
           *repeat));
     }
   }
+  if (source.form == ColumnForm::firsts) return read_firsts(source);
   Cells cells(source);
-  if (source.form == ColumnForm::firsts) return read_firsts(cells);
+  if (source.form == ColumnForm::key_like) {
+    return {{1, 1}, std::vector<std::int64_t>{has_key_like_column(cells) ? 1 : 0}};
+  }
   if (source.form == ColumnForm::keys || source.form == ColumnForm::distinct_keys)
     return read_keys(cells);
   if (type.shape != Shape{type.shape[0], 3 + text_words})
@@ -148,8 +178,7 @@ Array read_text_form(const ColumnSource& source, const Type& type) {
   if (source.form == ColumnForm::guessed_categories && counter.looks_like_values()) {
     throw InputError(fmt::format(
         "{}, column '{}' looks like names, dates or amounts with a unit, and not like categories; "
-        "write it in plain digits, leave it out of --columns, or name it in --categorical, which "
-        "opens its values to all three parties",
+        "write it in plain digits, leave it out of --columns, or name it in --categorical",
         source.path, cells.name(0)));
   }
   return counter.table();

@@ -45,7 +45,7 @@ class CategoryCounter {
 std::int64_t category_of(const Cells& cells, std::size_t column,
                          const std::vector<std::string>& categories);
 
-/// The forms of keys and categories, from `keys` to `firsts` and both `categories`.
+/// The forms of keys and categories, from `keys` to `firsts`, both `categories` and `key_like`.
 Array read_text_form(const ColumnSource& source, const Type& type);
 
 /// The cells of one column as `Cells::text` gives them, for their owner.

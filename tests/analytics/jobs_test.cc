@@ -224,8 +224,12 @@ TEST_P(EachModel, GivesWhatOneCallerGetsAndEachReaderOnlyItsOwn) {
 TEST_F(Jobs, AJoinOpensOnlyWhatIsListedAndCanBeReplayed) {
   const std::vector<std::string> files = add(
       {"id,x,kind\n1,1,a\n2,2,b\n3,4,a\n4,NA,b\n5,3,b\n", "y,id\n9,3\n3,1\n6,2\n8,5\n1,4\n0,6\n"});
-  const TrainOptions training{
-      .files = files, .key = "id", .label = "y", .save = "model", .reveal_model = true};
+  const TrainOptions training{.files = files,
+                              .key = "id",
+                              .label = "y",
+                              .dictionaries = {{"kind", {"a", "b"}}},
+                              .save = "model",
+                              .reveal_model = true};
   const PredictOptions scoring{.files = files, .key = "id", .model = "model", .to = "1"};
   const DescribeOptions describing{.files = files,
                                    .key = "id",
@@ -247,6 +251,26 @@ TEST_F(Jobs, AJoinOpensOnlyWhatIsListedAndCanBeReplayed) {
       std::get<DescribeReport>(jobs[2].client_report()).groups.at(1).figures.at(1).value();
   EXPECT_EQ(std::tuple(pay.count, pay.mean, pay.max, pay.median), std::tuple(3, 5, 8, 6));
   for (const Side& side : jobs[2].sides) EXPECT_EQ(side.portion.for_party, "");
+}
+
+TEST_F(Jobs, MergingRareValuesUnderAFloorOpensOnlyWhatIsListedAndCanBeReplayed) {
+  std::vector<std::string> files{"id,kind\n", "id,y\n"};
+  for (int i = 0; i < 12; ++i) {
+    files[0] += std::to_string(i) + (i == 0 ? ",rare\n" : (i < 6 ? ",a\n" : ",b\n"));
+    files[1] += std::to_string(i) + (i == 0 ? ",9\n" : (i % 2 == 0 ? ",2\n" : ",3\n"));
+  }
+  const TrainOptions options{.files = add(files),
+                             .key = "id",
+                             .label = "y",
+                             .model = ModelKind::mlp,
+                             .least_rows = 2,
+                             .hidden = {1},
+                             .epochs = 1};
+  const Job job = run(options);
+  expect_replays(options, job, 2);
+  const Schema schema = std::get<TrainReport>(job.client_report()).schema;
+  EXPECT_THAT(schema.features.at(0).categories, ElementsAre("a", "b"));
+  EXPECT_THAT(schema.classes, ElementsAre(2, 3, other_class));
 }
 
 TEST_F(Jobs, AllThreeTakeBackAStepThatWentTooFar) {
@@ -362,6 +386,7 @@ TEST_F(Jobs, NothingIsOpenedThatTheApprovalLacks) {
                              .model = ModelKind::mlp,
                              .holdout = 0.25,
                              .save = "model",
+                             .least_rows = 1,
                              .task = Objective::regress,
                              .hidden = {1},
                              .epochs = 1};

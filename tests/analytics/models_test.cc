@@ -271,8 +271,8 @@ TEST_F(Models, ANetworkLearnsClassesThatNoLineSeparatesAndKeepsThem) {
 
 TEST_F(Models, ALabelIsTakenForClassesUpToTwentyWholeNumbers) {
   const auto report_for = [&](int values, std::optional<Objective> task = {}) {
-    MatrixXd table = noise(values, 2);
-    table.col(1).setLinSpaced(1, values);
+    MatrixXd table = noise(5 * values, 2);
+    table.col(1) = Eigen::VectorXd::LinSpaced(values, 1, values).replicate(5, 1);
     return train_on(table, Split::side_by_side,
                     {.model = ModelKind::mlp, .task = task, .hidden = {2}, .epochs = 1});
   };
@@ -281,7 +281,7 @@ TEST_F(Models, ALabelIsTakenForClassesUpToTwentyWholeNumbers) {
   EXPECT_THAT(report_for(3, Objective::regress).schema.classes, IsEmpty());
   const TrainReport quantity = report_for(21);
   EXPECT_THAT(quantity.schema.classes, IsEmpty());
-  EXPECT_THAT(quantity.learned.everyone, Not(Contains("which classes the label has")));
+  EXPECT_THAT(quantity.learned.everyone, Not(Contains(HasSubstr("which classes the label has"))));
 }
 
 TEST_F(Models, ALabelThatIsNotTwoClassesIsRefusedWhereItsOwnerFindsIt) {
@@ -304,10 +304,14 @@ TEST_F(Models, ALabelThatIsNotTwoClassesIsRefusedWhereItsOwnerFindsIt) {
 }
 
 TEST_F(Models, AnyTwoWholeNumbersAreClassesAndOnlyTheirOwnerLearnsTheScore) {
-  const TrainReport report = train_on({"x\n1\n2\n3\n4\n", "y\n4\n-2\n4\n4\n"},
-                                      {.label = "y", .model = ModelKind::logistic});
+  std::vector<std::string> files{"x\n", "y\n"};
+  for (int copy = 0; copy < 5; ++copy) {
+    files[0] += "1\n2\n3\n4\n";
+    files[1] += "4\n-2\n4\n4\n";
+  }
+  const TrainReport report = train_on(files, {.label = "y", .model = ModelKind::logistic});
   EXPECT_THAT(report.schema.classes, ElementsAre(-2, 4));
-  EXPECT_THAT(report.learned.everyone, Contains("which classes the label has"));
+  EXPECT_THAT(report.learned.everyone, Contains(HasSubstr("which classes the label has")));
   EXPECT_THAT(
       report.learned.parties,
       ElementsAre(ElementsAre(HasSubstr("its own columns")),

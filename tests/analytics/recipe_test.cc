@@ -46,6 +46,18 @@ TEST(RecipeText, IsFixedAndLeavesOutWhatTheDaemonOrTheClientKeeps) {
   EXPECT_EQ(std::get<PredictOptions>(decode_recipe(scoring)).to, "lab");
 }
 
+TEST(RecipeText, HasFormatTwoJustWhereItPairsRowsInANewWay) {
+  const std::string keyed =
+      R"({"file_keys":["id","no"],"files":["a:b","c:d"],"key":"id","min_group":5,)"
+      R"("recipe":"describe","version":2})";
+  EXPECT_THAT(std::get<DescribeOptions>(decode_recipe(keyed)).file_keys, ElementsAre("id", "no"));
+  const std::string fields = R"("files":["a:b"],"model":"m","recipe":"predict","version":)";
+  EXPECT_TRUE(std::get<PredictOptions>(decode_recipe(R"({"by_position":true,)" + fields + "2}"))
+                  .by_position);
+  EXPECT_THROW(decode_recipe(R"({"by_position":true,)" + fields + "1}"), InputError);
+  EXPECT_THROW(decode_recipe("{" + fields + "2}"), InputError);
+}
+
 TEST(RecipeText, AnyOtherTextIsRefused) {
   const auto with = [](const std::string& first) {
     return "{" + first + R"("files":[],"label":"y","model":"mlp","recipe":"train","version":1})";
@@ -62,8 +74,8 @@ TEST(RecipeText, AnyOtherTextIsRefused) {
            R"({"files":[],"model":"m","recipe":"describe","version":1})"}) {
     EXPECT_THROW(decode_recipe(text), InputError) << text.substr(0, 80);
   }
-  EXPECT_THAT([] { decode_recipe(R"({"version":2})"); },
-              ThrowsMessage<InputError>(HasSubstr("format 2")));
+  EXPECT_THAT([] { decode_recipe(R"({"version":3})"); },
+              ThrowsMessage<InputError>(HasSubstr("format 3")));
 }
 
 TEST(RecipeText, WhatJsonCannotHoldIsRefusedByName) {

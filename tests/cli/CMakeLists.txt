@@ -10,5 +10,5 @@ target_link_libraries(test_process PUBLIC GTest::gtest)
 add_dependencies(test_process tercet_cli)
 
 tercet_test(cli
-  SOURCES commands_test.cc processes_test.cc setup_commands_test.cc
-  LINKS test_process nlohmann_json::nlohmann_json)
+  SOURCES commands_test.cc processes_test.cc setup_commands_test.cc tables_test.cc
+  LINKS test_process nlohmann_json::nlohmann_json fmt::fmt)

@@ -233,10 +233,10 @@ TEST_F(SavedModel, OutlivesItsPartiesAndAFailedTraining) {
 
 TEST_F(SavedModel, WritesAnOutputOfNumbersAndNeverOverAnInput) {
   EXPECT_THAT(tercet(train("linear")).out, HasSubstr("Saved in"));
-  const std::string output = folder_.write("scores.csv", "earlier");
+  const std::string output = folder_.write("scores.csv", "row,prediction\n");
   expect_refusal({"predict", shop_, "--model", model_, "--output", output},
                  {"'x' of party 0 (bank)"});
-  EXPECT_EQ(read_file(output), "earlier");
+  EXPECT_EQ(read_file(output), "row,prediction\n");
   EXPECT_EQ(tercet({"predict", fresh_, "--model", model_, "--output", output}).status, 0);
   EXPECT_THAT(read_file(output), testing::MatchesRegex("row,prediction\n1,0.7[0-9]+\n2,0.[0-9]+\n"
                                                        "3,0.2[0-9]+\n"));

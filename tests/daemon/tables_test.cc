@@ -54,10 +54,11 @@ TEST_F(Tables, ARuleAdmitsItsStatisticsOfNewRowsDownToItsGroupSize) {
 }
 
 TEST_F(Tables, ARuleStopsAtTooFewMatchesAndAtAColumnThatTurnsToText) {
-  const Words train = train_pay + Words{"--reveal-model"};
+  const std::string roles = "role=" + daemons.folder().write("roles.txt", "dev\nlead\n");
+  const Words train = train_pay + Words{"--reveal-model", "--dictionary", roles};
   const std::string job = job_for(train);
   EXPECT_THAT(daemons.run("lab", {"explain", job}).out,
-              AllOf(HasSubstr("categories that 'role'"), HasSubstr("how many rows match"),
+              AllOf(HasSubstr("role=[dev,lead]"), HasSubstr("how many rows match"),
                     HasSubstr("'alice': the model")));
   daemons.approve(job, rule("2"));
   daemons.must("lab", Words{"approve", job} + rule("6"));
@@ -71,9 +72,9 @@ TEST_F(Tables, ARuleStopsAtTooFewMatchesAndAtAColumnThatTurnsToText) {
                    .contains("coefficients"));
 
   daemons.add("lab", "pay", "id,pay\nAda,2\nBo,4\nDi,18\nu,1\nv,1\nw,1\n");
-  EXPECT_THAT(daemons.run("alice", train), ends_with(1, "only 3 rows", "asks for 6"));
+  EXPECT_THAT(daemons.run("alice", train), ends_with(1, "asks for 6"));
   daemons.add("lab", "pay", "id,pay\nBo,1\nBo,2\nBo,3\nBo,4\nBo,5\nBo,6\n");
-  EXPECT_THAT(daemons.run("alice", train), ends_with(1, "only 1 rows", "asks for"));
+  EXPECT_THAT(daemons.run("alice", train), ends_with(1, "asks for 6"));
   daemons.add("lab", "pay", pay);
   daemons.add("clinic", "staff", "id,role,years\na,b,c\nd,e,f\ng,h,i\nj,k,l\nm,n,o\np,q,r\n");
   EXPECT_THAT(daemons.run("alice", train), ends_with(1, "has not approved"));
@@ -86,7 +87,7 @@ TEST_F(Tables, ARulesLeastGroupHoldsOnBothSidesOfAHoldout) {
     daemons.add("clinic", "staff", "x,years\n1,2\n2,4\n3,7\n4,8\n5,9\n6,13\n");
     daemons.approve(job_for(train), rule("3"));
     EXPECT_THAT(daemons.run("alice", train),
-                ends_with(allowed ? 0 : 1, allowed ? "" : "only 1 different rows"));
+                ends_with(allowed ? 0 : 1, allowed ? "" : "each side of --holdout"));
   }
 }
 
@@ -96,7 +97,8 @@ TEST_F(Tables, KeysReachOnlyTheirOwnOperator) {
     daemons.approve(job);
     return std::pair{job, daemons.run("alice", {"jobs", "follow", job})};
   };
-  finished(train_pay + Words{"--save", "m"});
+  const std::string roles = "role=" + daemons.folder().write("roles.txt", "dev\nlead\n");
+  finished(train_pay + Words{"--save", "m", "--dictionary", roles});
   const Words predict = Words{"predict"} + keyed + Words{"--model", "m"};
   const std::string to_lab = finished(predict + Words{"--to", "lab"}).first;
   const json scores = daemons.json("lab", {"jobs", "fetch", to_lab});

@@ -1,3 +1,3 @@
 tercet_test(tables
-  SOURCES description_test.cc real_tables_test.cc
+  SOURCES categories_test.cc description_test.cc real_tables_test.cc
   LINKS tercet_analytics Eigen3::Eigen fmt::fmt)

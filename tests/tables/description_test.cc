@@ -10,6 +10,7 @@
 #include <fstream>
 #include <map>
 #include <random>
+#include <set>
 
 #include "analytics/data_folder.h"
 #include "analytics/outcomes.h"
@@ -153,9 +154,10 @@ TEST(Describe, KeepsSixDigitsOfAMeanOrADeviationThatIsAHundredMillionthOfTheValu
   EXPECT_THAT(report.warnings, IsEmpty());
 }
 
-TEST(Describe, WarnsOfValuesTooSmallAndRefusesValuesTooLarge) {
+TEST(Describe, WarnsOfSmallValuesAndRefusesThoseThatItCannotHold) {
   EXPECT_THAT(described({"x\n1e-19\n2e-19\n"}, {.min_group = 1}).warnings,
               ElementsAre(HasSubstr("'x'")));
+  EXPECT_THAT([] { described({"x\n1e-25\n0\n"}); }, fails_with<InputError>("'x'", "count as 0"));
   EXPECT_THAT([] { described({"x\n1\n-2e20\n"}); }, fails_with<InputError>("row 2", "1.5e+20"));
 }
 
@@ -163,8 +165,7 @@ TEST(Describe, WarnsOfValuesTooSmallAndRefusesValuesTooLarge) {
 struct Row {
   std::string group;
   std::array<std::optional<double>, 2> values;
-  // Whether an earlier row has its group and its y from the same row of their files.
-  bool copy = false;
+  std::string person;
 };
 
 enum class Arrangement : char { stacked, side_by_side, joined };
@@ -173,14 +174,15 @@ class RandomTables {
  public:
   RandomTables(unsigned seed, Arrangement arrangement) : random_(seed) {
     const int count = 1 + pick(25);
-    for (int i = 0; i < count; ++i) rows.push_back({group(), {value(), value()}});
+    for (int i = 0; i < count; ++i)
+      rows.push_back({group(), {value(), value()}, std::to_string(i)});
     if (arrangement == Arrangement::joined) {
       join();
       return;
     }
     Texts lines;
     files = {"g,x\n", "Y,note\n"};
-    for (const auto& [g, v, copy] : rows) {
+    for (const auto& [g, v, person] : rows) {
       lines.push_back(fmt::format("{},{},{},text", g, cell(v[0]), cell(v[1])));
       files[0] += fmt::format("{},{}\n", g, cell(v[0]));
       files[1] += fmt::format("{},text\n", cell(v[1]));
@@ -204,7 +206,7 @@ class RandomTables {
     files = {"g,id\n,spare\n", "id,x\n", "Y,ID\n1,spare\n"};
     std::map<std::string, Row> known;
     for (const std::string key : {"7", "007", "07", "k", "K", "x y"}) {
-      const Row row{group(), {std::nullopt, value()}};
+      const Row row{group(), {std::nullopt, value()}, key};
       const bool first = pick(5) > 0;
       const bool last = pick(5) > 0;
       if (first) files[0] += fmt::format("{},{}\n", row.group, key);
@@ -219,7 +221,6 @@ class RandomTables {
       if (!known.contains(key)) continue;
       rows.push_back(known[key]);
       rows.back().values[0] = own.values[0];
-      known[key].copy = true;
     }
   }
 
@@ -227,48 +228,55 @@ class RandomTables {
 };
 
 void expect_figures(const std::optional<Figures>& got, const std::vector<double>& values,
-                    bool shown, const OrderStatistics& statistics) {
+                    const std::vector<double>& ordered, bool shown,
+                    const OrderStatistics& statistics) {
   ASSERT_EQ(got.has_value(), shown);
   if (!got) return;
   const Figures expected = figures_of(values);
   EXPECT_EQ(got->count, expected.count);
   EXPECT_NEAR(got->mean, expected.mean, 1e-15);
   EXPECT_NEAR(got->deviation.value_or(-1), expected.deviation.value_or(-1), 1e-15);
-  EXPECT_EQ(got->min, statistics.min ? expected.min : std::nullopt);
-  EXPECT_EQ(got->max, statistics.max ? expected.max : std::nullopt);
-  EXPECT_EQ(got->median, statistics.median ? expected.median : std::nullopt);
+  const Figures ends = ordered.empty() ? Figures() : figures_of(ordered);
+  EXPECT_EQ(got->min, statistics.min ? ends.min : std::nullopt);
+  EXPECT_EQ(got->max, statistics.max ? ends.max : std::nullopt);
+  EXPECT_EQ(got->median, statistics.median ? ends.median : std::nullopt);
 }
 
 void expect_report(const DescribeReport& report, const std::vector<Row>& rows) {
-  std::map<std::string, std::int64_t> sizes;
-  for (const Row& row : rows)
-    sizes[row.group] += report.by && !row.group.empty() && !row.copy ? 1 : 0;
-  std::erase_if(sizes, [&](const auto& group) { return group.second < report.min_group; });
-  ASSERT_EQ(report.groups.size(), sizes.size());
+  using People = std::set<std::string>;
+  const auto enough = [&](const People& people) { return std::ssize(people) >= report.min_group; };
+  std::map<std::string, People> members;
+  for (const Row& row : rows) {
+    if (report.by && !row.group.empty()) members[row.group].insert(row.person);
+  }
+  std::erase_if(members, [&](const auto& group) { return !enough(group.second); });
+  ASSERT_EQ(report.groups.size(), members.size());
   for (std::size_t j = 0; j < 2; ++j) {
     std::vector<double> all;
+    People everyone;
     std::map<std::string, std::vector<double>> grouped;
-    std::map<std::string, std::int64_t> originals;
-    std::int64_t size = 0;
+    std::map<std::string, People> people;
     for (const Row& row : rows) {
       if (!row.values.at(j)) continue;
+      const std::string group = report.by ? row.group : "";
       all.push_back(row.values.at(j).value());
-      grouped[row.group].push_back(all.back());
-      if (j == 1 && row.copy) continue;
-      ++originals[row.group];
-      ++size;
+      everyone.insert(row.person);
+      grouped[group].push_back(all.back());
+      people[group].insert(row.person);
     }
-    std::int64_t rest = size;
-    for (const Group& group : report.groups) {
-      EXPECT_TRUE(sizes.contains(group.value)) << group.value;
-      const std::vector<double>& values = grouped[group.value];
-      const bool shown = originals[group.value] >= report.min_group;
-      expect_figures(group.figures.at(j), values, shown, report.statistics);
-      if (shown) rest -= originals[group.value];
+    std::vector<double> ordered;
+    People rest;
+    for (const auto& [group, own] : people) {
+      if (enough(own)) std::ranges::copy(grouped[group], std::back_inserter(ordered));
+      if (!enough(own) || group.empty()) rest.insert(own.begin(), own.end());
     }
-    expect_figures(report.whole.at(j), all,
-                   size >= report.min_group && (rest == 0 || rest >= report.min_group),
-                   report.statistics);
+    for (const auto& [value, figures] : report.groups) {
+      EXPECT_TRUE(members.contains(value)) << value;
+      expect_figures(figures.at(j), grouped[value], grouped[value], enough(people[value]),
+                     report.statistics);
+    }
+    expect_figures(report.whole.at(j), all, ordered,
+                   enough(everyone) && (rest.empty() || enough(rest)), report.statistics);
   }
 }
 
@@ -318,16 +326,14 @@ TEST(Describe, OpensNothingOfASmallGroupNorWhatWouldGiveItAway) {
   }
 }
 
-TEST(Describe, CountsAValueThatAJoinCopiesOnceTowardsTheLeastGroup) {
+TEST(Describe, CountsTheRowsOfOneKeyOnceTowardsTheLeastGroup) {
   const Texts files{"id,pay\nceo,900\na,1\nb,2\nc,3\nd,4\n",
                     "id,kind,hours\na,new,1\nb,new,1\nc,new,1\nd,new,1\nceo,trip,1\nceo,trip,2\nb,"
                     "old,1\na,old,1\na,old,1\n"};
   const DescribeReport report = described(files, {.key = "id", .by = "kind", .min_group = 2});
-  ASSERT_THAT(report.groups, ElementsAre(Field(&Group::value, "new"), Field(&Group::value, "old"),
-                                         Field(&Group::value, "trip")));
+  ASSERT_THAT(report.groups, ElementsAre(Field(&Group::value, "new"), Field(&Group::value, "old")));
   EXPECT_EQ(report.groups[1].figures[0].value().count, 3);
-  EXPECT_FALSE(report.groups[2].figures[0]);
-  EXPECT_EQ(report.groups[2].figures[1].value().mean, 1.5);
+  EXPECT_FALSE(report.whole[1]);
   EXPECT_FALSE(report.whole[0]);
   EXPECT_FALSE(described(files, {.key = "id", .min_group = 6}).whole[0]);
 }

@@ -177,10 +177,17 @@ TEST_F(RealTables, AnOutlierInARowThatIsLeftOutDoesNotEraseItsColumnUnnoticed) {
   EXPECT_THAT(warnings_for({"x\n1\n2\n4\n1e3\n", "y\n1\n3\n4\nNA\n"}, {}), IsEmpty());
 }
 
-TEST_F(RealTables, ACategoryThatOnlyDroppedRowsHaveIsNamed) {
-  EXPECT_THAT(fit({"c,y\na,NA\nb,0\nb,1\nc,9\nc,8\nd,NA\n"}, {.label = "y"}).warnings,
-              ElementsAre(HasSubstr("'c=d' is constant"), HasSubstr("'c=a', the baseline"),
-                          HasSubstr("collinear")));
+// A file with those rows five times, so that each of their categories is common.
+std::string fivefold(std::string header, const std::string& rows) {
+  for (int i = 0; i < 5; ++i) header += rows;
+  return header;
+}
+
+TEST_F(RealTables, ACategoryThatOnlyDroppedRowsHavePlaysNoPart) {
+  const TrainReport report =
+      fit({fivefold("c,y\n", "a,NA\nb,0\nb,1\nc,9\nc,8\nd,NA\n")}, {.label = "y"});
+  EXPECT_THAT(report.schema.features.at(0).categories, ElementsAre("b", "c"));
+  EXPECT_THAT(report.warnings, IsEmpty());
 }
 
 TEST_F(RealTables, RowsArePairedByPositionOnlyWhereNothingSpeaksAgainstIt) {
@@ -204,7 +211,7 @@ TEST_F(RealTables, RowsArePairedByPositionOnlyWhereNothingSpeaksAgainstIt) {
 
 TEST_F(RealTables, AmountsAndNamesAreNotTakenForCategoriesUnasked) {
   std::string text = "pay,name,y\n";
-  for (int i = 0; i < 40; ++i)
+  for (int i = 0; i < 65; ++i)
     text += fmt::format("${},{},{}\n", i % 13, std::string(1 + i, 'n'), i);
   for (const std::string column : {"pay", "name"}) {
     EXPECT_THAT([&] { fit({text}, {.label = "y", .columns = {column}}); },
@@ -235,8 +242,9 @@ TEST_F(RealTables, WhatCannotBeJoinedIsRefusedWithItsCause) {
 }
 
 // y is x, plus 10 for red and 20 for white, and a little more or less.
-const Texts coloured{"colour,x,y\nred,1,11.5\nblue,2,2.5\nred,1,10.5\nblue,2,1.5\nblue,5,5\n",
-                     "colour,x,y\n white ,3,23\nNA,9,9\nwhite,4,24\n"};
+const Texts coloured{
+    fivefold("colour,x,y\n", "red,1,11.5\nblue,2,2.5\nred,1,10.5\nblue,2,1.5\nblue,5,5\n"),
+    fivefold("colour,x,y\n", " white ,3,23\nNA,9,9\nwhite,4,24\n")};
 
 TEST_F(RealTables, TextBecomesAColumnForEachCategoryButTheFirst) {
   const TrainReport report = fit(coloured, {.label = "y"});
@@ -265,7 +273,7 @@ TEST_F(RealTables, AGivenDictionaryOpensNoCategoriesAndMayCatchUnknownOnes) {
 }
 
 TEST_F(RealTables, NumbersAreCategoriesOnlyWhenAskedAndNamesNever) {
-  const Texts zones{"zone,site,y\n1,A,5\n2,A,9\n3,A,6\n1,A,5\n"};
+  const Texts zones{fivefold("zone,site,y\n", "1,A,5\n2,A,9\n3,A,6\n1,A,5\n")};
   EXPECT_THAT(input_names(fit(zones, {.label = "y"}).schema), ElementsAre("zone"));
   EXPECT_THAT(input_names(fit(zones, {.label = "y", .categorical = {"zone"}}).schema),
               ElementsAre("zone=2", "zone=3"));

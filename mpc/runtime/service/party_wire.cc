@@ -31,7 +31,9 @@ static_assert(numbered(ColumnForm::values, Columns::VALUES) &&
               numbered(ColumnForm::categories, Columns::CATEGORIES) &&
               numbered(ColumnForm::guessed_categories, Columns::GUESSED_CATEGORIES) &&
               numbered(ColumnForm::sums, Columns::SUMS) &&
-              numbered(ColumnForm::extremes, Columns::EXTREMES));
+              numbered(ColumnForm::extremes, Columns::EXTREMES) &&
+              numbered(ColumnForm::long_mantissas, Columns::LONG_MANTISSAS) &&
+              numbered(ColumnForm::key_like, Columns::KEY_LIKE));
 
 Shape shape_of(const auto& message) {
   return std::vector<std::int64_t>(message.shape().begin(), message.shape().end());

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "tercet/tensor.h"
+
+// Counting people on shares. The rows that have one key are one person.
+namespace mpc::analytics {
+
+/// A category or a class is common if this many people have it, or as many as a standing rule asks
+/// for. Only common ones are opened.
+inline constexpr std::int64_t least_people = 5;
+
+/// The values that occur in a vector.
+struct Occurrence {
+  /// The common ones in ascending order, and then zeros.
+  Tensor common;
+  /// The bits that are set where `common` holds one.
+  Tensor present;
+  /// How many different values there are, common or not.
+  Tensor different;
+};
+
+class People {
+ public:
+  /// The `keys` are from `Matching::people`; without them, each row is another person. What `least`
+  /// people have is common.
+  People(const std::optional<Tensor>& keys, std::int64_t least);
+
+  std::int64_t least() const { return least_; }
+  bool one_row_each() const { return !keys_; }
+  /// How many have a row at which the vector `bits` is set.
+  Tensor count(const Tensor& bits) const;
+  /// Which of the integers in `values`, one for each row, are common. It takes one sort, and gives
+  /// the first `most` of them.
+  Occurrence occurrence(const Tensor& values, std::int64_t most) const;
+
+ private:
+  std::optional<Tensor> keys_;
+  std::int64_t least_;
+};
+
+/// Words of `text_key` that have been kept in a state, with their bounds again. Those make
+/// comparing them cheaper.
+Tensor as_key_words(const Tensor& kept);
+
+}  // namespace mpc::analytics
