@@ -231,7 +231,7 @@ TEST_F(Fusions, TheLearningRateLeavesAScaleThatItMustNotTouch) {
 TEST_F(Fusions, AllFireInAStepOfSgdAndMatchTheUnfusedStepInTheClear) {
   const auto train = [](Session session, bool fused) {
     const auto weights = [](const char* name, const Shape& shape) {
-      return state(name, uniform(shape, {-0.5, 0.5}));
+      return state(name, uniform_each_run(shape, {-0.5, 0.5}));
     };
     const std::vector<Tensor> p{weights("a", {2, 1, 2, 2}), weights("b", {2, 1, 1}),
                                 weights("c", {3, 2, 2, 2}), weights("d", {3, 1, 1}),
