@@ -399,3 +399,12 @@ def test_a_deviation_is_not_taken_for_the_prediction(s, tmp_path):
     np.testing.assert_allclose(predict(*words)["predictions"], model.predict(x), atol=1e-4)
     found = s.reveal(tc.onnx.load(tmp_path / "model.onnx")(s.share(x)))
     np.testing.assert_allclose(found[:, 0], model.predict(x), atol=1e-3)
+
+
+def test_predict_must_be_told_which_of_several_outputs_is_meant(tmp_path):
+    model = linear_model.LogisticRegression()
+    x, words = exported_with_rows(tmp_path, model, GROWER[::9], zipmap="columns")
+    assert "i0, i1, i2; choose one with --model-output" in predict(*words, status=2)
+    assert "no output 'i3'" in predict(*words, "--model-output", "i3", status=2)
+    found = predict(*words, "--model-output", "i1")["predictions"]
+    np.testing.assert_allclose(found, model.predict_proba(x)[:, 1], atol=1e-4)
