@@ -150,6 +150,12 @@ class SlowLink::Impl {
     sockaddr_in address = loopback_address(0);
     socklen_t size = sizeof address;
     auto* generic = reinterpret_cast<sockaddr*>(&address);
+    if (speed.queues_little) {
+      const int segment = 1400;
+      const int window = 16 << 10;
+      setsockopt(listener_.get(), IPPROTO_TCP, TCP_MAXSEG, &segment, sizeof segment);
+      setsockopt(listener_.get(), SOL_SOCKET, SO_RCVBUF, &window, sizeof window);
+    }
     if (bind(listener_.get(), generic, size) != 0 || listen(listener_.get(), 8) != 0 ||
         getsockname(listener_.get(), generic, &size) != 0) {
       throw Error("the wide-area proxy cannot listen on loopback");

@@ -10,6 +10,8 @@ struct LinkSpeed {
   std::chrono::microseconds round_trip;
   /// Of each direction of each connection.
   double bits_per_second;
+  /// Loopback lets a caller queue megabytes, as a tunnel may. A real link holds far less.
+  bool queues_little = false;
 };
 
 /// A proxy on loopback that passes connections on to another loopback port, as slowly as a distant

@@ -74,7 +74,8 @@ TEST(Ports, ADaemonKeepsServingAfterMoreConnectionsThanItHasDescriptors) {
 // The first frame takes longer than the 20 s for which a party bears silence.
 TEST(Ports, AnUploadOverASlowLinkArrives) {
   const Daemons daemons({.allow_all = true});
-  const bench::SlowLink slow(parse_address(daemons.address(1)).port, {0ms, 350e3});
+  const bench::SlowLink slow(parse_address(daemons.address(1)).port,
+                             {.round_trip = 0ms, .bits_per_second = 350e3, .queues_little = true});
   std::string cluster = read_file(daemons.folder().path("alice/cluster.toml"));
   cluster.replace(cluster.find(daemons.address(1)), daemons.address(1).size(),
                   "127.0.0.1:" + std::to_string(slow.port()));

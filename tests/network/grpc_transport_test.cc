@@ -1,6 +1,7 @@
 #include "mpc/network/grpc_transport.h"
 
 #include <gmock/gmock.h>
+#include <grpcpp/version_info.h>
 
 #include <cstdlib>
 #include <thread>
@@ -39,8 +40,10 @@ TEST(GrpcTransport, PartiesThatComputeForLongerThanTheSilenceLimitStayLinked) {
 // what follows from it.
 TEST(GrpcTransport, AFrameThatIsStillArrivingIsNeitherSilenceNorAStall) {
   LoopbackCluster loopback;
-  loopback.silence_limit = 4s;
-  loopback.options.stall_limit = 2s;
+  // Recent gRPC ends a link on which any ping, even one that only measures it, is not answered
+  // within the limit. Here the whole frame is queued ahead of the answer.
+  loopback.silence_limit = GRPC_CPP_VERSION_MINOR < 58 ? 4s : 10s;
+  loopback.options.stall_limit = 3s;
   const bench::SlowLink slow(loopback.member(1).address.port, {0ms, 1.6e6});
   Member distant = loopback.member(1);
   distant.address.port = slow.port();
