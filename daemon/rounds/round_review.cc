@@ -124,6 +124,7 @@ Review review_round(const v1::Work& work, const std::string& client,
   for (std::size_t i = 0; i < stages.aggregates.size(); ++i)
     review.lines.push_back(describe_aggregate(stages, i));
   if (!stages.initialize.updates().empty()) {
+    review.stores.push_back(state_model_of(stages));
     review.lines.push_back(
         fmt::format("Keeps its state as shares in the model '{}', which it takes only from its own "
                     "earlier rounds",
@@ -159,9 +160,12 @@ Review review_round(const v1::Work& work, const std::string& client,
   const Graph update = federated::graph_of(stages.update);
   std::ranges::copy(openings_of(update, {.sorts = sorts}, client, names, true),
                     std::back_inserter(review.openings));
-  review.openings.emplace_back("Reveals to everyone: the number of valid contributions");
-  if (streams)
-    review.openings.emplace_back("Reveals to everyone: whose dataset was refused, if any");
+  review.openings.push_back(
+      fmt::format("Reveals to {}: the number of valid contributions", parties_and(client)));
+  if (streams) {
+    review.openings.push_back(
+        fmt::format("Reveals to {}: whose dataset was refused, if any", parties_and(client)));
+  }
   review.lines.insert(review.lines.end(), review.openings.begin(), review.openings.end());
   for (const Program* program :
        {&stages.initialize, &stages.prepare, &stages.work, &stages.update}) {
