@@ -66,7 +66,11 @@ RowCounts keep_usable(Ledger& ledger, const Matching& matching, std::vector<Tens
     usable = tables[tables.size() - 2];
     tables.erase(tables.end() - 2, tables.end());
   }
-  if (floor.people > 0) require_floor(ledger, floor, usable, matching.people(ledger.session()));
+  if (floor.people > 0) {
+    // Of uploads the bits are public, and counting takes shares.
+    require_floor(ledger, floor, usable.type().secret ? usable : ledger.keep("usable", usable),
+                  matching.people(ledger.session()));
+  }
   RowCounts counts{.usable = matching.rows()};
   if (!usable.type().secret) return counts;
 
