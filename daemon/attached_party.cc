@@ -51,6 +51,17 @@ bool reads_held_values(const Graph& graph) {
          std::ranges::any_of(graph.program().updates(), is_held, &Update::value);
 }
 
+// Whether a public state of a model fits another type says something of its values.
+bool tests_public_states(const CheckpointRequest& request, const v1::Source& model) {
+  const auto& stored = model.layout().entries();
+  return std::ranges::any_of(request.entries, [&](const CheckpointRequest::Entry& wanted) {
+    const auto found = std::ranges::find(stored, wanted.name, &v1::Bundle::Entry::name);
+    if (found == stored.end()) return false;
+    const Type type = read_type(found->type());
+    return !type.secret && type != wanted.type;
+  });
+}
+
 }  // namespace
 
 AttachedParty::AttachedParty(const Services& services, Caller client, Certificate certificate,
@@ -305,7 +316,9 @@ std::optional<Metadata> AttachedParty::checkpoint(const CheckpointRequest& reque
   v1::Script::Action action;
   *action.mutable_checkpoint() = encode_checkpoint(request);
   const SessionConsent::Step step{{consent_.part_for(*model), SessionConsent::part_for(action)}};
-  admit_to_metadata(*model, step);
+  const bool tells_metadata =
+      !model->metadata().notes().empty() && !described_.contains(model->version());
+  if (tells_metadata || tests_public_states(request, *model)) admit_to_metadata(*model, step);
   if (!request.entries.empty()) {
     workspace_.load(request, *model);
     has_stored_data_ = true;
@@ -317,7 +330,6 @@ std::optional<Metadata> AttachedParty::checkpoint(const CheckpointRequest& reque
 }
 
 void AttachedParty::admit_to_metadata(const v1::Source& model, const SessionConsent::Step& step) {
-  if (model.metadata().notes().empty() || described_.contains(model.version())) return;
   bool needs_consent = false;
   std::optional<v1::Grant> grant;
   in_step(ring(), "give the metadata of " + model.version(), [&](v1::Verdict&) {

@@ -113,6 +113,18 @@ TEST_F(Ownership, LoadingAModelGivesNoMetadataUnapproved) {
   EXPECT_EQ(other.load("m", {model}).at("ward"), "oncology");
 }
 
+TEST_F(Ownership, AModelsPublicStatesAreNotTestedAgainstBoundsUnapproved) {
+  const auto seen = [](double most) {
+    return StateDict{{"seen", public_state("seen", constant(7.0), {0, most})}};
+  };
+  Session author = daemons.connect();
+  const auto save = [&] { author.save("m", {seen(100)}); };
+  daemons.approve(job_refused(save));
+  save();
+  EXPECT_THROW(daemons.connect("bob").load("m", {seen(50)}), PolicyError);
+  daemons.connect().load("m", {seen(50)});
+}
+
 TEST_F(Ownership, OnlyItsAuthorReplacesAModel) {
   const std::string waiting = daemons.submit("bob", train_ward);
   const std::string first = finished("alice", train_ward);
