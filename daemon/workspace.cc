@@ -15,6 +15,7 @@
 #include "mpc/graph/source.h"
 #include "mpc/io/text_columns.h"
 #include "mpc/runtime/inputs.h"
+#include "mpc/runtime/old_entries.h"
 #include "mpc/runtime/service/bundle.h"
 #include "mpc/runtime/service/party_wire.h"
 #include "tercet/sources.h"
@@ -183,6 +184,8 @@ void Workspace::load(const CheckpointRequest& request, const v1::Source& model) 
             "the model '{}' has no entry '{}'; load the model that was saved", model.name(), name));
       }
       Held held = unpack(*entry);
+      held.type = upgraded_type({name, state, type}, held.type);
+      held.value = upgraded_value(std::move(held.value), held.type);
       const auto* values = std::get_if<Array>(&held.value);
       const bool fits = values != nullptr ? !first_objection(*values, type)
                                           : contains(type.bounds, held.type.bounds);

@@ -54,3 +54,22 @@ def test_adam_resumes_from_a_checkpoint_of_the_first_release(s):
     for _ in range(2):
         s.run(tc.Program("step").update(optimizer.minimize(a**2 + b**2)))
     np.testing.assert_allclose(s.reveal([a, b]), adam_path(np.array([3, -2]), 5, 0.25), atol=1e-3)
+
+
+def test_adam_resumes_from_a_model_on_daemons_with_the_first_releases_entries(daemons):
+    a, b = nn.Parameter(3.0), nn.Parameter(-2.0)
+    optimizer = tc.optim.Adam([a, b], lr=0.25)
+    step = tc.Program("step").update(optimizer.minimize(a**2 + b**2))
+    # After one step, each moment has the weight 1.
+    common = {
+        f"optimizer.{key}": tc.public_state(key, 1.0, bounds=(0, 2**53))
+        for key in ("first_weight", "second_weight")
+    }
+    with tc.Session.connect(daemons.client) as s:
+        s.run(step)
+        s.save("old", {"a": a, "b": b}, optimizer.state_dict() | common)
+    with tc.Session.connect(daemons.client) as s:
+        s.load("old", {"a": a, "b": b}, optimizer)
+        s.run(step)
+        found = s.reveal([a, b])
+    np.testing.assert_allclose(found, adam_path(np.array([3, -2]), 2, 0.25), atol=1e-3)
