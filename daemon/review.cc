@@ -97,8 +97,7 @@ Review review_recipe(const v1::Work& work, const std::string& client,
     review.unfit_for_rule =
         "a standing rule cannot pair the rows of several datasets by position, since one late or "
         "reordered file would mix people up; submit the job with --key and make the rule from "
-        "that, "
-        "or approve each job without --standing";
+        "that, or approve each job without --standing";
   }
   if (const auto* predict = std::get_if<analytics::PredictOptions>(&recipe)) {
     *review.rule.add_sources() = source_named(work, predict->model, true);

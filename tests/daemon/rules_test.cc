@@ -23,10 +23,14 @@ TEST(Rules, NeverPairRowsByPosition) {
     return job;
   };
   refuse_rule({"describe", "clinic:month", "lab:month"});
+  refuse_rule({"describe", "clinic:month", "lab:month", "--by-position"});
   refuse_rule(Words{"train", "clinic:month", "alice:month"} + fit);
-  const std::string once = refuse_rule(Words{"train", "clinic:month", "lab:month"} + fit);
+  daemons.add("registry", "month", "c\n1.5\n1.5\n0.5\n4.5\n2.5\n2.5\n");
+  const std::string once =
+      refuse_rule(Words{"train", "clinic:month", "lab:month", "registry:month"} + fit);
   daemons.approve(once);
   daemons.must("alice", {"jobs", "follow", once});
+  refuse_rule({"predict", "clinic:month", "registry:month", "--model", "m"});
 
   // Files that follow each other pair nothing.
   daemons.add("registry", "month", right);
