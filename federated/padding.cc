@@ -227,7 +227,7 @@ class PaddingCheck {
       at.push_back(found != operands[i].end() ? *found
                                               : Padding{places, only_value_of(node.inputs[i])});
     }
-    const Padding zero{places, as_kind(Array(0), node.type.kind)};
+    Padding zero{places, as_kind(Array(0), node.type.kind)};
     const auto is_zero = [](const Padding& padding) { return padding.is_zero(); };
     if (is_one_of(node, " divide ") && at[1].is_zero()) refuse_domain(result, node);
     if (is_one_of(node, " one_hot take ") && at[0].value) {

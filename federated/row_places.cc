@@ -4,6 +4,8 @@
 #include <numeric>
 #include <string>
 
+#include "mpc/graph/op_def.h"
+
 namespace mpc::federated {
 namespace {
 
