@@ -6,6 +6,7 @@ option(TERCET_BUILD_TESTS "Build the tests and examples" ${PROJECT_IS_TOP_LEVEL}
 option(TERCET_BUILD_PYTHON "Build the Python package" OFF)
 option(TERCET_INSTALL "Install the program, the library and the headers" ${PROJECT_IS_TOP_LEVEL})
 option(TERCET_WERROR "Treat warnings as errors" OFF)
+option(TERCET_FUZZ "Link the fuzzers, which takes Clang" OFF)
 set(TERCET_SANITIZE "" CACHE STRING "The value of -fsanitize=, such as address,undefined")
 
 include(GNUInstallDirs)

@@ -42,6 +42,10 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
   # GCC takes a source file that is compiled with others for a header.
   add_compile_options(-Wno-subobject-linkage)
 endif()
+if(TERCET_FUZZ)
+  # Clang 19 faults GCC 12's std::stable_sort, at length. The release build has this warning.
+  add_compile_options(-Wno-deprecated-declarations)
+endif()
 if(TERCET_SANITIZE)
   add_compile_options(-fsanitize=${TERCET_SANITIZE} -fno-sanitize-recover=all
                       -fno-omit-frame-pointer)

@@ -7,10 +7,13 @@
 #include <cstdlib>
 #include <fstream>
 #include <iostream>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
+
+#include "tercet/error.h"
 
 // NOLINTBEGIN(readability-identifier-naming): libFuzzer's names.
 extern "C" {
@@ -36,6 +39,27 @@ inline void require(bool condition, std::string_view promise) {
   if (condition) return;
   std::cerr << "broken promise: " << promise << '\n';
   std::abort();
+}
+
+/// libFuzzer would learn `part` from the memcmp of `find`, and put it into its inputs.
+inline bool mentions(std::string_view text, std::string_view part) {
+  return part.empty() || !std::ranges::search(text, part).empty();
+}
+
+/// What `attempt` gives, or nothing if it is refused. A refusal must be an Error that holds
+/// `mention`, such as the name of the file, and that does not blame Tercet.
+template <class Attempt>
+auto unless_refused(std::string_view mention, const Attempt& attempt)
+    -> std::optional<decltype(attempt())> {
+  try {
+    return attempt();
+  } catch (const Error& error) {
+    const std::string message = error.what();
+    require(mentions(message, mention),
+            "this error names '" + std::string(mention) + "': " + message);
+    require(!mentions(message, "bug in Tercet"), message);
+    return std::nullopt;
+  }
 }
 
 /// In the working folder, which scripts/fuzz makes for the run.

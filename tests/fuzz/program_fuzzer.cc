@@ -58,8 +58,7 @@ void admit(std::string_view input) {
     require(explanation.fast.peak_memory > 0 && explanation.fast.bytes > 0, "no cost overflows");
     to_string(explanation);
   } catch (const Error& error) {
-    require(std::string_view(error.what()).find("bug in Tercet") == std::string_view::npos,
-            error.what());
+    require(!mentions(error.what(), "bug in Tercet"), error.what());
   }
 }
 

@@ -3,31 +3,20 @@
 
 #include "fuzz/fuzzing.h"
 #include "mpc/io/columns.h"
-#include "tercet/error.h"
 
 namespace mpc::testing {
 namespace {
 
-// A refusal is fine, if it names the file.
-template <class Attempt>
-void try_reading(const Attempt& attempt) {
-  try {
-    attempt();
-  } catch (const Error& error) {
-    require(std::string_view(error.what()).find("input") != std::string_view::npos,
-            "an error names the file");
-  }
-}
-
 void read_table() {
-  const TableInfo table = inspect_table("input");
-  require(table.rows > 0 && !table.columns.empty(), "a table has rows and columns");
+  const auto table = unless_refused("input", [] { return inspect_table("input"); });
+  if (!table) return;
+  require(table->rows > 0 && !table->columns.empty(), "a table has rows and columns");
   for (const Kind kind : {Kind::real, Kind::integer}) {
-    try_reading([&] {
-      const Array column = read_columns({"input", {table.columns.back()}}, {.kind = kind});
-      require(column.size() == table.rows, "a column has a value in each row");
-      for (const double value : column.values()) require(std::isfinite(value), "values are finite");
-    });
+    const auto column = unless_refused(
+        "input", [&] { return read_columns({"input", {table->columns.back()}}, {.kind = kind}); });
+    if (!column) continue;
+    require(column->size() == table->rows, "a column has a value in each row");
+    for (const double value : column->values()) require(std::isfinite(value), "values are finite");
   }
 }
 
@@ -39,7 +28,7 @@ using namespace std::string_literals;
 
 int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   write_file("input", as_text(data, size));
-  try_reading(read_table);
+  read_table();
   return 0;
 }
 
