@@ -2,13 +2,13 @@
 
 #include <google/protobuf/message_lite.h>
 
-#include <array>
 #include <cstddef>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "daemon/store/database.h"
+#include "mpc/io/sealing.h"
 #include "tercet/party.h"
 
 namespace mpc::daemon {
@@ -18,9 +18,7 @@ namespace mpc::daemon {
 /// that was changed, cut short or moved is refused.
 class Vault {
  public:
-  using Key = std::array<std::byte, 32>;
-
-  Vault(Database& database, Party self, const Key& key)
+  Vault(Database& database, Party self, const StoreKey& key)
       : database_(database), self_(self), key_(key) {}
 
   void put(const std::string& job, const std::string& item,
@@ -40,15 +38,14 @@ class Vault {
   std::string unseal(const std::string& job, const std::string& item, std::string sealed) const;
 
  private:
-  std::string seal_piece(std::string label, std::string_view plain) const;
-  std::string open_piece(std::string label, std::string piece, const std::string& job,
+  std::string open_piece(const std::string& label, std::string piece, const std::string& job,
                          const std::string& item) const;
   std::string label(const std::string& job, const std::string& item, std::size_t piece,
                     std::size_t pieces) const;
 
   Database& database_;
   Party self_;
-  Key key_;
+  StoreKey key_;
 };
 
 }  // namespace mpc::daemon

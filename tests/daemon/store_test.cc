@@ -1,5 +1,6 @@
 #include "daemon/store/store.h"
 
+#include <bit>
 #include <filesystem>
 #include <fstream>
 #include <nlohmann/json.hpp>
@@ -58,19 +59,46 @@ TEST_F(Stores, OfAnotherPartyKeyOrVersionAreRefused) {
   EXPECT_THAT([&] { Store{config("lab")}; }, fails_with<InputError>("format version 3"));
 }
 
+// Gives a party its store of the first format, which nothing has opened yet.
+PartyConfig with_first_store(const Daemons& daemons, const std::string& party) {
+  const fs::path sample = TERCET_FIRST_STORE;
+  PartyConfig own = load_party_config(daemons.config(party));
+  std::ofstream(own.store_key) << read_file(sample / (party + ".key"));
+  fs::remove_all(own.store);
+  fs::create_directory(own.store);
+  fs::copy_file(sample / (party + ".db"), own.store / "tercet.db");
+  return own;
+}
+
+TEST(OldStores, KeepTheirSpentRunsAndBudgetsAndLearnToShrink) {
+  const Daemons daemons({.start = false});
+  const PartyConfig lab = with_first_store(daemons, "lab");
+  daemon::Database(lab.store / "tercet.db", "lab")
+      .run("INSERT INTO privacy VALUES ('phones', 'job', ?)", {std::bit_cast<std::int64_t>(0.25)});
+  Store store(lab);
+  EXPECT_EQ(store.privacy.totals(), (std::map<std::string, double>{{"phones", 0.25}}));
+  const auto grants = daemon::parsed<v1::Grant>(store.database.run("SELECT record FROM grants"));
+  ASSERT_EQ(grants.at(0).spent(), 1);
+  EXPECT_EQ(store.marks.value(store.marks.own(v1::Mark::RUNS_SPENT, grants[0].id())), 1);
+
+  v1::Job large;
+  large.set_id(std::string(3 << 20, 'x'));
+  store.vault.put("j", "x", large);
+  store.vault.erase("j", "x");
+  store.sweep();
+  EXPECT_LT(fs::file_size(lab.store / "tercet.db"), 1 << 20);
+  EXPECT_EQ(fs::file_size(lab.store / "tercet.db-wal"), 0);
+}
+
 // In them alice has uploaded 1.5, -2 and 40, run total.job once of two approved times, and fitted
 // y = 2x + 1 to points.csv. A standing rule lets her score new.csv, and a `describe` is waiting.
 TEST(OldStores, OfTheFirstFormatStillOpenWhole) {
   Daemons daemons({.start = false});
   const fs::path sample = TERCET_FIRST_STORE;
   for (const std::string& party : party_names) {
-    const PartyConfig own = load_party_config(daemons.config(party));
-    std::ofstream(own.store_key) << read_file(sample / (party + ".key"));
-    fs::remove_all(own.store);
-    fs::create_directory(own.store);
-    fs::copy_file(sample / (party + ".db"), own.store / "tercet.db");
-    Store(own).database.run("UPDATE sources SET path = replace(path, '/tmp/cluster', ?)",
-                            {sample.string()});
+    Store(with_first_store(daemons, party))
+        .database.run("UPDATE sources SET path = replace(path, '/tmp/cluster', ?)",
+                      {sample.string()});
   }
   for (const int party : {2, 1, 0}) daemons.start(party);
   daemons.await_ready();
