@@ -10,6 +10,7 @@
 #include "daemon/desk.h"
 #include "daemon/digests.h"
 #include "daemon/exchange.h"
+#include "daemon/health.h"
 #include "daemon/ownership.h"
 #include "daemon/script_review.h"
 #include "mpc/core/hex.h"
@@ -112,17 +113,23 @@ std::optional<v1::Source> AttachedParty::resolve(const std::string& name) {
         require_admitted();
         if (const std::optional<Catalog::Entry> entry = store_.catalog.find(name))
           *own.add_sources() = entry->source;
+        else
+          own.add_texts(loss_of(store_, *services_.settings.current()));
       });
   std::vector<v1::Source> copies;
-  for (const v1::Verdict& verdict : held)
+  std::string losses;
+  for (const v1::Verdict& verdict : held) {
     copies.insert(copies.end(), verdict.sources().begin(), verdict.sources().end());
+    for (const std::string& loss : verdict.texts()) losses += loss;
+  }
   if (copies.empty()) return std::nullopt;
   const auto is_same = [&](const v1::Source& copy) {
     return copy.version() == copies[0].version();
   };
   if (copies[0].kind() != v1::Source::FILE && std::ranges::count_if(copies, is_same) != 3) {
-    throw InputError(fmt::format(
-        "the parties hold different versions of '{}'; try again, or store it anew", name));
+    throw InputError(
+        fmt::format("the parties hold different versions of '{}'; try again, or store it anew{}",
+                    name, losses));
   }
   return copies[0];
 }

@@ -16,7 +16,7 @@
 namespace mpc {
 
 /// Raise it with any change to peer.proto, or to party.proto as local parties use it.
-inline constexpr std::uint32_t current_protocol_version = 3;
+inline constexpr std::uint32_t current_protocol_version = 4;
 
 struct LinkOptions {
   /// How long to wait for the other two to start.

@@ -143,7 +143,7 @@ TEST_F(Stores, ThatAreStaleAreNeverMixedWithTheOthers) {
   EXPECT_THAT(daemons.run("alice", {"reveal", "alice:v"}), ends_with(2, "does not have version"));
   Session session = daemons.connect();
   EXPECT_THAT([&] { session.feed(input("v", {1}, {.owner = 0}), "alice:v"); },
-              fails_with<InputError>("different versions"));
+              fails_with<InputError>("different versions", "party 0 (clinic) was restored"));
   upload("v\n3\n");
   EXPECT_EQ(daemons.json("alice", {"reveal", "alice:v"})["outputs"]["v"][0], 3);
 }
