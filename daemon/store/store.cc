@@ -62,6 +62,10 @@ void upgrade_to_second_format(Store& store) {
   for (const Database::Row& row : database.run("SELECT population, job, rho FROM privacy"))
     store.marks.raise(Marks::joint(v1::Mark::PRIVACY_SPENT, row[0], row[1]), std::stoll(row[2]));
   database.run("DROP TABLE privacy");
+  // The first release took other steps through a recipe, so one that was under way starts again.
+  for (const v1::Job& job : store.jobs.open()) {
+    if (!job.rule().empty()) store.vault.erase_all(job.id(), snapshot_items);
+  }
   database.run("PRAGMA user_version = 2");
 }
 

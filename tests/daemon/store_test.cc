@@ -75,7 +75,10 @@ TEST(OldStores, KeepTheirSpentRunsAndBudgetsAndLearnToShrink) {
   const PartyConfig lab = with_first_store(daemons, "lab");
   daemon::Database(lab.store / "tercet.db", "lab")
       .run("INSERT INTO privacy VALUES ('phones', 'job', ?)", {std::bit_cast<std::int64_t>(0.25)});
+  daemon::Database(lab.store / "tercet.db", "lab")
+      .run("INSERT INTO vault SELECT id, 'snapshot/1', 0, 'x' FROM jobs WHERE state = 0");
   Store store(lab);
+  EXPECT_TRUE(store.vault.items(store.jobs.open().at(0).id(), "snapshot/").empty());
   EXPECT_EQ(store.privacy.totals(), (std::map<std::string, double>{{"phones", 0.25}}));
   const auto grants = daemon::parsed<v1::Grant>(store.database.run("SELECT record FROM grants"));
   ASSERT_EQ(grants.at(0).spent(), 1);
