@@ -18,7 +18,7 @@ install(FILES deploy/completion/tercet.bash DESTINATION ${data}/bash-completion/
         RENAME tercet)
 install(FILES deploy/completion/tercet.zsh DESTINATION ${data}/zsh/vendor-completions RENAME _tercet)
 install(FILES deploy/completion/tercet.fish DESTINATION ${data}/fish/vendor_completions.d)
-install(FILES README.md TYPE DOC)
+install(FILES CHANGELOG.md README.md TYPE DOC)
 install(DIRECTORY docs TYPE DOC)
 install(DIRECTORY examples/diabetes examples/diabetes_keyed
         DESTINATION ${CMAKE_INSTALL_DOCDIR}/examples)

@@ -59,20 +59,10 @@ TEST_F(Stores, OfAnotherPartyKeyOrVersionAreRefused) {
   EXPECT_THAT([&] { Store{config("lab")}; }, fails_with<InputError>("format version 3"));
 }
 
-// Gives a party its store of the first format, which nothing has opened yet.
-PartyConfig with_first_store(const Daemons& daemons, const std::string& party) {
-  const fs::path sample = TERCET_FIRST_STORE;
-  PartyConfig own = load_party_config(daemons.config(party));
-  std::ofstream(own.store_key) << read_file(sample / (party + ".key"));
-  fs::remove_all(own.store);
-  fs::create_directory(own.store);
-  fs::copy_file(sample / (party + ".db"), own.store / "tercet.db");
-  return own;
-}
-
 TEST(OldStores, KeepTheirSpentRunsAndBudgetsAndLearnToShrink) {
   const Daemons daemons({.start = false});
-  const PartyConfig lab = with_first_store(daemons, "lab");
+  daemons.take_stores("store_v1");
+  const PartyConfig lab = load_party_config(daemons.config("lab"));
   daemon::Database(lab.store / "tercet.db", "lab")
       .run("INSERT INTO privacy VALUES ('phones', 'job', ?)", {std::bit_cast<std::int64_t>(0.25)});
   daemon::Database(lab.store / "tercet.db", "lab")
@@ -98,11 +88,7 @@ TEST(OldStores, KeepTheirSpentRunsAndBudgetsAndLearnToShrink) {
 TEST(OldStores, OfTheFirstFormatStillOpenWhole) {
   Daemons daemons({.start = false});
   const fs::path sample = TERCET_FIRST_STORE;
-  for (const std::string& party : party_names) {
-    Store(with_first_store(daemons, party))
-        .database.run("UPDATE sources SET path = replace(path, '/tmp/cluster', ?)",
-                      {sample.string()});
-  }
+  daemons.take_stores("store_v1");
   for (const int party : {2, 1, 0}) daemons.start(party);
   daemons.await_ready();
   const auto result_of = [&](const std::string& job) {
