@@ -6,7 +6,7 @@
 
 #include "analytics/model.h"
 #include "analytics/phrases.h"
-#include "analytics/rounding.h"
+#include "analytics/scaled_columns.h"
 #include "analytics/training_data.h"
 
 // What `train` gives the recipe for each kind of model, and gets back.
@@ -14,7 +14,15 @@ namespace mpc::analytics {
 
 inline constexpr const char* held_out_hint =
     "a held-out row is too far from the training rows to be scored; look for a value that is "
-    "thousands of times the others of its column";
+    "many times the others of its column";
+
+/// The training rows.
+struct ScaledData {
+  ScaledColumns features;
+  /// Unless it is classes.
+  std::optional<ScaledColumns> label{};
+};
+ScaledData scale_training_rows(Ledger& ledger, const TrainingData& data);
 
 /// At a party that holds none of the label, every score is NaN.
 struct Fit {
@@ -23,17 +31,24 @@ struct Fit {
   Score training;
   std::optional<Score> held_out;
   std::vector<double> loss_history;
-  std::vector<std::string> warnings;
-  std::optional<Rounding> rounding;
+  /// A bit for each input that is collinear with others, if any may be.
+  std::optional<Tensor> collinear;
   /// The `errors_output`, at the caller.
   std::vector<double> errors;
 };
 
-/// What the model's network reads for the held-out rows.
-inline Tensor held_out_inputs(Ledger& ledger, const TrainingData& data, const Model& model) {
-  return standardize(ledger, model.input,
-                     keep_rows(ledger, data.features.mantissas, data.split.held_out),
-                     input_bits(model.schema.kind));
-}
+/// Opens to everyone which features have any of these bits of the inputs, and lists their names.
+std::string open_faulty_features(Ledger& ledger, const Schema& schema, const Tensor& bits);
+
+/// Throws InputError, naming the columns, if they were shared with too few digits for a fit that
+/// whitens them in so many passes.
+void require_digits(Ledger& ledger, const Schema& schema, const ScaledData& data,
+                    std::size_t passes);
+
+/// Opens the `idle_output`, and returns it if this is the caller.
+std::vector<double> find_idle_features(Ledger& ledger, const Schema& schema, const ScaledData& data,
+                                       const Fit& fit);
+/// A warning for each bit of it that is set. Throws InputError if it does not suit the schema.
+std::vector<std::string> idle_warnings(const Schema& schema, const std::vector<double>& bits);
 
 }  // namespace mpc::analytics

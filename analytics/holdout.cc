@@ -8,7 +8,6 @@
 
 #include "analytics/phrases.h"
 #include "tercet/error.h"
-#include "tercet/nn.h"
 #include "tercet/sources.h"
 
 namespace mpc::analytics {
@@ -38,10 +37,6 @@ RowSplit split_rows(Ledger& ledger, std::int64_t rows, double fraction) {
   std::ranges::sort(split.training);
   std::ranges::sort(split.held_out);
   return split;
-}
-
-Tensor keep_rows(Ledger& ledger, const Tensor& x, const std::vector<std::int64_t>& rows) {
-  return ledger.keep("rows", take(x, constant(rows)), x.type().fraction_bits);
 }
 
 }  // namespace mpc::analytics

@@ -20,7 +20,4 @@ std::int64_t held_out_count(std::int64_t rows, double fraction);
 /// Holds out that many rows, chosen by the coin that the parties share.
 RowSplit split_rows(Ledger& ledger, std::int64_t rows, double fraction);
 
-/// Some rows of a secret, as a state with the same fraction bits. Its uses have range checks.
-Tensor keep_rows(Ledger& ledger, const Tensor& x, const std::vector<std::int64_t>& rows);
-
 }  // namespace mpc::analytics

@@ -13,36 +13,34 @@
 namespace mpc::analytics {
 namespace {
 
-std::optional<Moments> measure_label(Ledger& ledger, const TrainingData& data) {
-  if (data.classes) return std::nullopt;
-  return measure(ledger, keep_rows(ledger, data.label.mantissas, data.split.training));
-}
-
-Model untrained_model(Ledger& ledger, const TrainingData& data, const Moments& features,
+Model untrained_model(Ledger& ledger, const Schema& schema, const ScaledData& scaled,
                       const std::optional<Moments>& label) {
-  Model model{.schema = data.schema,
-              .input = input_scaling(ledger, data.features, features.means, features.gains),
-              .network = make_network(data.schema)};
-  if (label) model.output = output_scaling(ledger, data.label, label->means, label->spreads);
+  const Moments features = measure(ledger, scaled.features);
+  Model model{.schema = schema,
+              .input = input_scaling(ledger, scaled.features, features.means, features.gains),
+              .network = make_network(schema)};
+  if (label) model.output = output_scaling(ledger, *scaled.label, label->means, label->spreads);
   return model;
 }
 
+Tensor mantissas_of(const ScaledColumns& columns) { return shifted(columns.rows, -word_shift); }
+
 }  // namespace
 
-Learner::Learner(Ledger& ledger, const TrainingData& data)
-    : Learner(ledger, data, keep_rows(ledger, data.features.mantissas, data.split.training)) {}
-
-Learner::Learner(Ledger& ledger, const TrainingData& data, const Tensor& training_features)
+Learner::Learner(Ledger& ledger, const TrainingData& data, const ScaledData& scaled)
     : ledger_(&ledger),
       data_(&data),
-      label_(measure_label(ledger, data)),
-      model_(untrained_model(ledger, data, measure(ledger, training_features), label_)),
-      training_{standardize(ledger, model_.input, training_features, input_bits(data.schema.kind)),
-                targets_of(data.split.training)} {
-  if (!model_.output) return;
+      scaled_(&scaled),
+      label_(scaled.label ? std::optional(measure(ledger, *scaled.label)) : std::nullopt),
+      model_(untrained_model(ledger, data.schema, scaled, label_)),
+      training_{
+          standardize(ledger, model_.input, mantissas_of(scaled.features), default_fraction_bits),
+          label_ ? standardized_label(mantissas_of(*scaled.label))
+                 : class_targets_of(data.split.training)} {
+  if (!label_) return;
   Program units("train/label units");
-  units.reveal(magnitude_output, model_.output->exponent, data.label_owners);
-  units.reveal(spread_output, model_.output->spread, data.label_owners);
+  units.reveal(magnitude_output, scaled.label->exponents, data.label_owners);
+  units.reveal(spread_output, label_->spreads, data.label_owners);
   const Results results = ledger.run(units);
   label_unit_ = number_if_opened(results, spread_output) *
                 std::exp2(number_if_opened(results, magnitude_output));
@@ -54,14 +52,23 @@ Learner::Learner(Ledger& ledger, const TrainingData& data, const Tensor& trainin
   }
 }
 
-Tensor Learner::targets_of(const std::vector<std::int64_t>& rows) const {
-  if (data_->classes) {
-    const Tensor labels = take(data_->classes->labels, constant(rows));
-    return ledger_->keep("targets", class_targets({data_->classes->values, labels}));
-  }
-  const Tensor mantissas = keep_rows(*ledger_, data_->label.mantissas, rows);
+Tensor Learner::class_targets_of(const std::vector<std::int64_t>& rows) const {
+  const Classes& classes = data_->classes.value();
+  return ledger_->keep("targets",
+                       class_targets({classes.values, take(classes.labels, constant(rows))}));
+}
+
+Tensor Learner::standardized_label(const Tensor& mantissas) const {
   const Moments& label = label_.value();
   return ledger_->keep("targets", (mantissas - label.means) * label.gains, default_fraction_bits);
+}
+
+Examples Learner::held_out() const {
+  const std::vector<std::int64_t>& rows = data_->split.held_out;
+  const Tensor inputs = network_inputs(*ledger_, model_, take_rows(data_->features, rows));
+  if (!label_) return {inputs, class_targets_of(rows)};
+  const Long label = far_mantissas(*ledger_, scaled_->label.value(), take_rows(data_->label, rows));
+  return {inputs, standardized_label(checked_word(*ledger_, label, far_shift))};
 }
 
 Tensor Learner::loss(const Examples& examples, layers::Reduction reduction) const {
@@ -84,10 +91,10 @@ Tensor Learner::correct(const Examples& examples) const {
 }
 
 // The blocks' totals are added on shares, so that only the whole is opened.
-std::function<double()> Learner::mean_of(const std::string& output, const Examples& examples,
-                                         const std::function<Tensor(const Examples&)>& total,
-                                         const std::optional<Tensor>& kept) const {
-  const Tensor so_far = blank_state("total", {}, Kind::real, input_bits(model_.schema.kind));
+std::function<double()> Learner::mean_of(
+    const std::string& output, const Examples& examples,
+    const std::function<Tensor(const Examples&)>& total) const {
+  const Tensor so_far = blank_state("total", {}, Kind::real, default_fraction_bits);
   const auto blocks = std::make_shared<BatchLoop>(
       *ledger_,
       ledger_->session().batches({examples.inputs, examples.targets}, block_rows,
@@ -97,7 +104,6 @@ std::function<double()> Learner::mean_of(const std::string& output, const Exampl
       });
   Program opening("train/open");
   opening.update(so_far, scale(so_far, 0)).reveal(output, so_far, data_->label_owners);
-  if (kept) opening.update(*kept, so_far);
   const auto open = ledger_->routine(opening);
   return [=, rows = static_cast<double>(examples.inputs.shape()[0])] {
     blocks->run();
@@ -105,11 +111,11 @@ std::function<double()> Learner::mean_of(const std::string& output, const Exampl
   };
 }
 
-std::function<double()> Learner::loss_on(const std::string& output, const Examples& examples,
-                                         const std::optional<Tensor>& kept) const {
-  const auto standard = mean_of(
-      output, examples,
-      [this](const Examples& block) { return loss(block, layers::Reduction::sum); }, kept);
+std::function<double()> Learner::loss_on(const std::string& output,
+                                         const Examples& examples) const {
+  const auto standard = mean_of(output, examples, [this](const Examples& block) {
+    return loss(block, layers::Reduction::sum);
+  });
   return [standard, unit = label_unit_] { return standard() * unit * unit; };
 }
 
@@ -119,9 +125,8 @@ std::optional<double> Learner::accuracy_on(const std::string& output,
   return mean_of(output, examples, [this](const Examples& block) { return correct(block); })();
 }
 
-std::function<double()> Learner::training_loss(const std::string& output,
-                                               const std::optional<Tensor>& kept) const {
-  return loss_on(output, training_, kept);
+std::function<double()> Learner::training_loss(const std::string& output) const {
+  return loss_on(output, training_);
 }
 
 Fit Learner::finish(const std::vector<double>& loss_history) const {
@@ -131,8 +136,7 @@ Fit Learner::finish(const std::vector<double>& loss_history) const {
   fit.training = {loss_history.back(), accuracy_on(accuracy_output, training_)};
   if (data_->split.held_out.empty()) return fit;
   fit.held_out = with_hint(held_out_hint, [&] {
-    const Examples rows{held_out_inputs(*ledger_, *data_, model_),
-                        targets_of(data_->split.held_out)};
+    const Examples rows = held_out();
     return Score{loss_on(held_out_loss_output, rows)(),
                  accuracy_on(held_out_accuracy_output, rows)};
   });

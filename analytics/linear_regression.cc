@@ -2,228 +2,182 @@
 
 #include <cmath>
 #include <limits>
-#include <ranges>
 
+#include "analytics/design.h"
 #include "analytics/hints.h"
 #include "analytics/precision.h"
 #include "analytics/standard_errors.h"
-#include "analytics/whitening.h"
+#include "tercet/compare.h"
+#include "tercet/error.h"
 #include "tercet/layers.h"
 #include "tercet/nn.h"
 #include "tercet/ops.h"
 #include "tercet/optimizers.h"
 
-// The features are centred and whitened, and the label is centred and scaled to unit norm. So the
-// intercept is zero, the sum of squared errors starts at 1, and one learning rate suits all data.
+// The design is whitened and the label has a norm near 1. So the weights are within 1, the normal
+// equations are nearly solved by X'y, and one learning rate suits all data.
 namespace mpc::analytics {
 namespace {
 
-// Each step leaves (1 - 2 * rate)^2 of the excess loss, so 64 leave 1e-16. The last few steps only
-// show whether the loss has settled.
+// Each step leaves (1 - 2 * rate)^2 of the excess loss, so these leave 1e-16.
 constexpr double descent_rate = 0.125;
-constexpr int converged_step = 64;
-constexpr int descent_steps = converged_step + 8;
+constexpr int descent_steps = 64;
+// Each leaves 1e-7 of the error in the weights.
+constexpr int refinements = 3;
 
-Tensor shifted_square(const Tensor& column) {
-  const Tensor flat = reshape(column, {-1});
-  return scale(dot(flat, flat), std::ldexp(1.0, square_shift));
+LeastSquaresBasis find_basis(Ledger& ledger, Design& design) {
+  Whitening whitening = design.whiten(design_passes);
+  std::optional<Tensor> collinear;
+  Tensor surplus = constant(0.0);
+  if (!whitening.complete) {
+    const NullSpace missing = null_space(ledger, whitening);
+    collinear = ledger.keep("collinear", slice(involved_rows(missing.basis, collinear_share),
+                                               {.stop = design.width() - 1}));
+    surplus = missing.dimension;
+    design.penalize(missing);
+    // A direction that is half whitened, and so not in the null space, takes one more pass.
+    whitening = design.whiten(design_passes + 1);
+  }
+  if (!whitening.complete) {
+    throw LimitError(
+        "the columns are too nearly collinear to fit; leave out those that repeat others");
+  }
+  const Tensor columns = whitened_columns(ledger, whitening);
+  return {whitening.transforms, columns, finishing_transform(ledger, columns), collinear, surplus};
 }
 
-double read_square(const Results& results, const std::string& name) {
-  return std::ldexp(number_if_opened(results, name), -square_shift);
+// Its two words, times 2^word_shift.
+Tensor sum_of_squares(const Tensor& column) {
+  const Tensor row = reshape(column, {1, -1});
+  const Long total = long_of([&](int shift) { return row_squares(row, shift - word_shift); });
+  return concat({total.high, total.low});
 }
 
-struct Descent {
-  // The sum of squared errors after 0, 1, 2, ... steps; or before and after solving directly.
-  std::vector<double> losses{};
-  // The same at `converged_step`, as precisely as the last.
-  double converged_loss = 0;
-  Tensor weights;
-};
+// Each such sum in an output, or NaN for `count` of them at a party that did not get it.
+std::vector<double> read_squares(const Results& results, std::size_t count) {
+  std::vector<double> sums(count, std::numeric_limits<double>::quiet_NaN());
+  if (!results.has(loss_output)) return sums;
+  const std::vector<double> words = results.at(loss_output).values();
+  for (std::size_t i = 0; i < count; ++i) {
+    const double total = words.at(2 * i) + std::ldexp(words.at(2 * i + 1), -low_word_shift);
+    sums[i] = std::ldexp(total, -word_shift);
+  }
+  return sums;
+}
 
-Descent descend(Ledger& ledger, const Tensor& x, const Tensor& y, const RevealOptions& recipients,
-                const std::function<void()>& after_step) {
-  const layers::Linear model(x.shape()[1], 1, {.bias = false, .fraction_bits = working_bits});
-  // A random start would never leave the directions that hold only rounding noise.
-  ledger.run(Program("train/start").update(model.weight(), scale(model.weight(), 0)));
-
-  // Rounded copies make steps cheap, and barely move the minimum. The losses that decide the result
-  // are measured on the fine data.
-  const Tensor prediction = model(ledger.store("train/features", x, working_bits));
-  const Tensor target = ledger.store("train/label", y, working_bits);
-  Program step("train/step");
-  step.update(layers::Sgd(model.parameters(), {.rate = descent_rate})
-                  .minimize(layers::sum(layers::square_error_cost(prediction, target))));
-  step.reveal(loss_output, shifted_square(prediction - target), recipients);
-  Program evaluate("train/evaluate");
-  evaluate.reveal(loss_output, shifted_square(model(x) - y), recipients);
-
-  const auto loss_from = [&](const Program& program) {
-    return read_square(ledger.run(program), loss_output);
-  };
-  Descent descent{.weights = transpose(model.weight())};
+// Returns the weights as words, and adds the sum of squared errors after each step but the last.
+Tensor descend(Ledger& ledger, const Tensor& x, const Tensor& y, const RevealOptions& recipients,
+               std::vector<double>& losses, const ProgressListener& on_progress) {
+  const layers::Linear model(x.shape()[1], 1,
+                             {.bias = false, .fraction_bits = working_bits, .weight_init = 0.0});
+  const Tensor prediction =
+      model(ledger.store("train/features", shifted(x, -word_shift), working_bits));
+  const Tensor target = ledger.store("train/label", shifted(y, -word_shift), working_bits);
+  const Tensor errors = reshape(prediction - target, {-1});
+  Program program("train/step");
+  program.update(layers::Sgd(model.parameters(), {.rate = descent_rate})
+                     .minimize(layers::sum(layers::square_error_cost(prediction, target))));
+  program.reveal(loss_output, shifted(dot(errors, errors), word_shift), recipients);
+  const auto step = ledger.routine(program);
   for (int i = 0; i < descent_steps; ++i) {
-    if (i == converged_step) descent.converged_loss = loss_from(evaluate);
-    descent.losses.push_back(loss_from(step));
-    after_step();
+    const double loss = std::ldexp(number_if_opened(step(), loss_output), -word_shift);
+    if (i > 0) losses.push_back(loss);
+    on_progress({"training", 0.5 + 0.5 * i / descent_steps});
   }
-  descent.losses.push_back(loss_from(evaluate));
-  return descent;
+  return shifted(ledger.store("train/weights", transpose(model.weight()), fine_bits), word_shift);
 }
 
-// The normal equations are G w = X'y. G is near I, so its inverse is the series of the powers of
-// I - G. Its first terms count as much as the steps above: enough for the real directions, and too
-// few to magnify the noise in collinear ones.
-Descent solve_directly(Ledger& ledger, const Tensor& x, const Tensor& y,
-                       const RevealOptions& recipients) {
-  constexpr int steps_per_term = 4;
-  const Tensor coarse = ledger.store("train/features", x, working_bits);
-  const Tensor shortfall = ledger.store(
-      "train/gram", identity(x.shape()[1]) - matmul(transpose(coarse), coarse), working_bits);
-  const Tensor moments = ledger.store(
-      "train/moments", matmul(transpose(coarse), ledger.store("train/label", y, working_bits)),
-      working_bits);
-  const auto with_terms = [&](Tensor weights, int steps) {
-    for (int i = 0; i < steps; i += steps_per_term) weights = moments + matmul(shortfall, weights);
-    return ledger.keep("train/weights", weights, working_bits);
+// The output scaling rounds the label's origin, and the intercept takes up the difference.
+Long with_rest_of_origin(const Long& coefficients, const ScaledColumns& label,
+                         const OutputScaling& output) {
+  const auto in_mantissas = [&](const Tensor& x, const Tensor& exponent) {
+    return ColumnShifts(exponent - label.exponents -
+                        coefficient_shift)(bounded_by_construction(reshape(x, {1, 1})));
   };
-  const Tensor converged = with_terms(moments, converged_step - steps_per_term);
-  const Tensor weights = with_terms(converged, descent_steps - converged_step);
+  const Long rest = in_mantissas(label.origins, label.origin_exponents) -
+                    in_mantissas(output.mean, output.exponent);
+  const Tensor zeros = scale(slice(coefficients.high, {.stop = -1}), 0);
+  return coefficients + Long{concat({zeros, rest.high}), concat({zeros, rest.low})};
+}
 
-  const auto square_of = [&](const Tensor& errors) { return reshape(shifted_square(errors), {1}); };
-  const Tensor squares = concat(
-      {square_of(y), square_of(matmul(x, converged) - y), square_of(matmul(x, weights) - y)});
+// The mean squared error on the held-out rows, in the units of the label's mantissas.
+double held_out_error(Ledger& ledger, const TrainingData& data, const InputScaling& input,
+                      const Long& coefficients, const ScaledColumns& label) {
+  const std::vector<std::int64_t>& rows = data.split.held_out;
+  const Long x = far_mantissas(ledger, input, take_rows(data.features, rows));
+  const Long y = far_mantissas(ledger, label, take_rows(data.label, rows));
+  const Long errors =
+      linear_predictor(ledger, coefficients, x) - shifted(y, far_shift - predictor_shift);
+  const Tensor total = squares_as_floats(ledger, errors, constant(predictor_shift));
   const Results results =
-      ledger.run(Program("train/evaluate").reveal(loss_output, squares, recipients));
-  std::vector<double> losses(3, std::numeric_limits<double>::quiet_NaN());
-  if (results.has(loss_output)) losses = results.at(loss_output).values();
-  for (double& loss : losses) loss = std::ldexp(loss, -square_shift);
-  return {.losses = {losses[0], losses[2]}, .converged_loss = losses[1], .weights = weights};
-}
-
-// The weights as coefficients of the columns before whitening, over `largest_gain` for each pass.
-Tensor shrunk_coefficients(const Whitened& features, Tensor weights) {
-  for (const Tensor& transform : features.transforms | std::views::reverse) {
-    weights = matmul(transform, weights) / largest_gain;
-  }
-  return weights;
-}
-
-// Directions of pure noise gain about a millionth of the loss in the last steps. A larger gain
-// comes from a real direction that whitening did not reach.
-bool still_falling(std::int64_t columns, const Descent& descent) {
-  const double loss = descent.losses.back();
-  return descent.converged_loss - loss > 2e-5 * loss + weight_error(columns);
-}
-
-struct Centered {
-  Tensor rows;
-  Tensor means;
-};
-
-Centered center(Ledger& ledger, const TrainingData& data, const Columns& columns) {
-  if (data.centered) return {columns.mantissas, constant(0.0)};
-  const Tensor rows = take(columns.mantissas, constant(data.split.training));
-  const Tensor means = ledger.keep("column means", mean(rows, {.axes = {0}}), fine_bits);
-  return {rows - means, means};
-}
-
-// The factor from the whitened label back to the label. Whitening leaves a squared norm s within
-// 1e-3 of 1, where the series below is 1 / s.
-Tensor spread_of(const Tensor& label, const Tensor& whitened) {
-  const Tensor shortfall = 1 - sum(square(whitened));
-  return sum(label * whitened, {.axes = {0}}) * (1 + shortfall + square(shortfall));
-}
-
-// The sum of the squared errors on the held-out rows, in the units of the whitened label.
-double held_out_error(Ledger& ledger, const TrainingData& data, const Model& model,
-                      const Whitened& label) {
-  const Tensor x = held_out_inputs(ledger, data, model);
-  const Tensor y = keep_rows(ledger, data.label.mantissas, data.split.held_out);
-  Tensor errors = restore(model.output.value(), model.network(x)) - y;
-  for (const Tensor& transform : label.transforms) {
-    errors = errors * ledger.keep("held out/gain", transform, working_bits);
-  }
-  Program program("held out");
-  program.reveal(held_out_loss_output, sum(square(errors)), data.label_owners);
-  return number_if_opened(ledger.run(program), held_out_loss_output);
+      ledger.run(Program("held out").reveal(held_out_loss_output, total, data.label_owners));
+  if (!results.has(held_out_loss_output)) return std::numeric_limits<double>::quiet_NaN();
+  const std::vector<double> parts = results.at(held_out_loss_output).values();
+  return parts.at(0) * std::exp2(parts.at(1)) / static_cast<double>(rows.size());
 }
 
 }  // namespace
 
-Fit fit_linear(Ledger& ledger, const TrainingData& data, const TrainOptions& options) {
-  // A pass over the whole table counts for several steps.
-  constexpr int pass_work = 8;
-  int work_done = 0;
-  const auto advance = [&](std::string_view activity, int work) {
-    work_done += work;
-    options.on_progress({activity, work_done / ((whitening_passes + 1.0) * pass_work +
-                                                (solves_directly(options) ? 0 : descent_steps))});
-  };
+Fit fit_linear(Ledger& ledger, const TrainingData& data, const ScaledData& scaled,
+               const TrainOptions& options) {
+  options.on_progress({"whitening", 0.3});
+  const ScaledColumns& label = scaled.label.value();
+  Design design(ledger, scaled.features, 0);
+  const LeastSquaresBasis basis = find_basis(ledger, design);
+  require_digits(ledger, data.schema, scaled, basis.transforms.size());
+  const Tensor& x = basis.columns;
+  const Tensor y = concat({label.rows, broadcast_to(constant(0.0), {design.width(), 1})});
 
-  advance("whitening", pass_work);
-  const Centered features = center(ledger, data, data.features);
-  const Centered label = center(ledger, data, data.label);
-  const std::int64_t width = features.rows.shape()[1];
-  const double feature_norm = data.column_norm * std::sqrt(static_cast<double>(width));
-  const Whitened x =
-      whiten(ledger, features.rows, feature_norm, [&] { advance("whitening", pass_work); });
-  const Whitened y = whiten(ledger, label.rows, data.column_norm, [] {});
-  const Descent descent = solves_directly(options)
-                              ? solve_directly(ledger, x.columns, y.columns, data.label_owners)
-                              : descend(ledger, x.columns, y.columns, data.label_owners,
-                                        [&] { advance("training", 1); });
-
-  Program finish("train/finish");
-  finish.reveal(magnitude_output, data.label.exponents, data.label_owners);
-  finish.reveal(spread_output, concat(y.transforms), data.label_owners);
-  finish.reveal(coefficients_output, shifted_square(shrunk_coefficients(x, descent.weights)));
-  const Results results = ledger.run(finish);
-
-  double label_gain = 1;
-  if (results.has(spread_output)) {
-    for (const double gain : results.at(spread_output).values()) label_gain *= gain;
+  std::vector<double> losses;
+  std::optional<Tensor> weights;
+  if (!solves_directly(options)) {
+    weights = descend(ledger, x, y, data.label_owners, losses, options.on_progress);
   }
-  const double label_unit = std::exp2(number_if_opened(results, magnitude_output)) / label_gain;
-  const auto mean_square = [&](double error, const std::vector<std::int64_t>& rows) {
-    return error * label_unit * label_unit / static_cast<double>(rows.size());
-  };
+  const auto residuals = [&] { return weights ? y - product_word(x, *weights, -word_shift) : y; };
+  for (int i = 0; i < refinements; ++i) {
+    const Tensor moments = product_word(transpose(residuals()), x, -word_shift);
+    const Tensor step = matmul(basis.finish, transpose(matmul(moments, basis.finish)));
+    weights = weights ? *weights + step : step;
+  }
+  const Tensor solution = blank_state("train/weights", {design.width(), 1}, Kind::real, fine_bits);
+  const Tensor squares =
+      concat({sum_of_squares(label.rows - column_means(label.rows)),
+              sum_of_squares(slice(residuals(), {.stop = label.rows.shape()[0]}))});
+  const Results results =
+      ledger.run(Program("train/solve")
+                     .update(solution, *weights)
+                     .reveal(loss_output, squares, data.label_owners)
+                     .reveal(magnitude_output, label.exponents, data.label_owners));
+  const std::vector<double> ends = read_squares(results, 2);
+  losses.insert(losses.begin(), ends.front());
+  losses.push_back(ends.back());
 
+  const double squared_unit = std::exp2(2 * number_if_opened(results, magnitude_output));
   Fit fit;
-  for (const double loss : descent.losses) {
-    fit.loss_history.push_back(mean_square(loss, data.split.training));
+  for (const double loss : losses) {
+    fit.loss_history.push_back(loss * squared_unit / static_cast<double>(label.rows.shape()[0]));
   }
   fit.training.loss = fit.loss_history.back();
-  fit.rounding = {.rows = std::ssize(data.split.training),
-                  .columns = width + 1,
-                  .loss = descent.losses.back(),
-                  .label_gain = label_gain,
-                  .label_unit = label_unit,
-                  .coefficients = number_if_opened(results, coefficients_output)};
-  if (still_falling(width + 1, descent)) {
-    fit.warnings.emplace_back(
-        "the error was still falling at the last step, so the optimum is lower: a column is almost "
-        "constant, or almost a combination of others; replace it by its difference from them");
-  }
+  fit.collinear = basis.collinear;
   if (!meets_new_rows(options)) return fit;
 
-  // The coefficients hold the features' scales, so the gains only silence constant columns.
-  const Model model{
-      .schema = data.schema,
-      .input = input_scaling(ledger, data.features, features.means, varies(ledger, features.rows)),
-      .network = make_network(data.schema),
-      .output = output_scaling(ledger, data.label, label.means, spread_of(label.rows, y.columns))};
-  ledger.run(Program("train/coefficients")
-                 .update(model.network.parameters().front(),
-                         transpose(coefficients_of(ledger, x, descent.weights))));
+  const Tensor word = bounded_by_construction(solution);
+  const Long coefficients =
+      store(ledger, "train/coefficients",
+            design.coefficients(basis.transforms, {word, scale(word, 0)}, -word_shift));
+  const Tensor zero = scale(label.origins, 0);
+  const OutputScaling output = output_scaling(ledger, label, zero, zero + 1);
+  Model model = design.model(data.schema, with_rest_of_origin(coefficients, label, output));
+  model.output = output;
   if (!data.split.held_out.empty()) {
-    const double error =
-        with_hint(held_out_hint, [&] { return held_out_error(ledger, data, model, y); });
-    fit.held_out = {.loss = mean_square(error, data.split.held_out)};
+    fit.held_out = {.loss = squared_unit * with_hint(held_out_hint, [&] {
+                              return held_out_error(ledger, data, model.input, coefficients, label);
+                            })};
   }
-  if (options.reveal_model && solves_directly(options)) {
+  if (options.reveal_model) {
     const Results errors = ledger.run(
-        Program("train/errors").reveal(errors_output, error_factors(ledger, x, features.means)));
+        Program("train/errors")
+            .reveal(errors_output, error_factors(ledger, design, scaled.features, basis)));
     if (errors.has(errors_output)) fit.errors = errors.at(errors_output).values();
   }
   fit.model = model;

@@ -4,170 +4,271 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
+#include <utility>
 
-#include "analytics/learner.h"
+#include "analytics/design.h"
+#include "analytics/hints.h"
 #include "analytics/precision.h"
-#include "analytics/whitening.h"
-#include "tercet/autograd.h"
 #include "tercet/compare.h"
+#include "tercet/error.h"
 #include "tercet/math.h"
+#include "tercet/nn.h"
 
-// Real columns are correlated and real classes nearly separable, so gradient descent would need
-// thousands of passes over the rows. Newton's method needs about ten, and has no rate to tune.
+// Newton's method, as least squares with weights. A row's margin m is its logit, negated for the
+// smaller class. With the row scaled by s = sqrt(p (1 - p)), the step fits the target e^(-m/2).
+//
+// The scaled rows are whitened anew for each step, and no Hessian is formed from them: an outlier
+// sets the scale of its column at the start and has no weight at the end, which leaves that column
+// a million times weaker, and its entry in the Hessian beyond any word.
 namespace mpc::analytics {
 namespace {
 
-// Small enough to leave an ordinary fit alone. It gives separable classes an optimum.
-constexpr double default_l2 = 1e-4;
-constexpr int most_steps = 50;
-// A change of the mean penalised loss that counts as none. Rounding makes about a tenth of it.
-constexpr double settled = 1e-5;
-// Past this many, the rounding of a matrix with `fine_bits` would grow like its eigenvalues.
-constexpr int most_squarings = 30;
+constexpr int most_trials = 200;
+constexpr int step_passes = design_passes + 1;
+// No singular value of a whitened design is larger.
+constexpr double whitened_norm = 1.1;
+constexpr int loss_bits = 20;
+// Past the largest margin a row has no weight, since its pull would drown in the rounding of the
+// others. Below the least, its pull is the same to seven digits.
+constexpr double least_margin = -16;
+constexpr double largest_margin = 32;
+// A rise of the mean loss that rounding can make.
+constexpr double loss_noise = 4e-6;
 
-// The x with h x = g, for a symmetric h with eigenvalues from `least` to 1. With M = I - h, the
-// inverse is (I + M)(I + M^2)(I + M^4)... Stopping early only shortens x where h is nearly flat.
-Tensor solve(const Tensor& h, const Tensor& g, double least) {
-  const int squarings =
-      least > 0 ? std::min(most_squarings, 3 - std::ilogb(least)) : most_squarings;
-  // The powers stay within 1, and checking that would cost more than computing them. The step is
-  // judged by the loss that it leads to, which is checked.
-  Tensor power = bounded_by_construction(identity(h.shape()[0]) - h);
-  Tensor x = g;
-  for (int i = 0; i < squarings; ++i) {
-    x = x + matmul(power, x);
-    power = matmul(power, power);
-  }
-  return x;
+Tensor signs_of(Ledger& ledger, const Classes& classes, const std::vector<std::int64_t>& rows) {
+  const Tensor larger = class_targets({classes.values, take(classes.labels, constant(rows))});
+  return store_all(ledger, "signs", {2 * to_integer(larger) - 1}).front();
 }
 
-// Newton steps on the sum of the rows' losses plus l2 / 2 times the squared weights.
-class Newton {
- public:
-  Newton(Ledger& ledger, const Learner& learner, double l2)
-      : ledger_(&ledger),
-        weight_(learner.model().network.parameters().at(0)),
-        bias_(learner.model().network.parameters().at(1)),
-        features_(weight_.shape()[1]),
-        step_(
-            blank_state("newton/step", {features_ + 1}, Kind::real, weight_.type().fraction_bits)) {
-    const Tensor& x = learner.training().inputs;
-    const std::int64_t rows = x.shape()[0];
-    // Each standardised column and the intercept add at most rows / 4 to the Hessian's trace.
-    const double largest = static_cast<double>(rows * (features_ + 1)) / 4 + l2;
-    const double least = l2 / largest;
-    const auto shrunk = [&](const Tensor& value) {
-      return to_real(value, {.fraction_bits = fine_bits}) / largest;
-    };
-
-    const std::vector<Tensor> slopes =
-        gradients(learner.loss(learner.training(), layers::Reduction::sum), {weight_, bias_});
-    const Tensor gradient =
-        concat({shrunk(reshape(slopes[0], {-1})) +
-                    least * to_real(reshape(weight_, {-1}), {.fraction_bits = fine_bits}),
-                shrunk(slopes[1])});
-    const Tensor p = sigmoid(learner.model().network(x));
-    const Tensor curvature = to_real(p, {.fraction_bits = working_bits}) * (1 - p);
-    const Tensor design = concat({x, broadcast_to(constant(1.0), {rows, 1})}, {.axis = 1});
-    const Tensor hessian =
-        shrunk(matmul(transpose(design), design * curvature)) + least * identity(features_ + 1);
-    find_step_ =
-        ledger.routine(Program("newton/solve").update(step_, solve(hessian, gradient, least)));
+// The parts of each row's loss and weight, from margins with `fine_bits`.
+struct RowTerms {
+  explicit RowTerms(const Tensor& margins)
+      : clipped(clip(margins, least_margin, largest_margin)),
+        decay(exp(abs(clipped) * -0.5)),
+        divisor(1 + square(to_real(decay, {.fraction_bits = working_bits}))),
+        total_loss(sum(log(divisor)) + sum(relu(-to_real(margins, {.fraction_bits = loss_bits})))) {
   }
 
-  void step() {
-    find_step_();
-    ledger_->run(move_by(-step_));
-  }
-
-  /// Takes back half of what is left of the last step.
-  void retreat() {
-    const Tensor half = step_ / 2;
-    ledger_->run(move_by(half).update(step_, step_ - half));
-  }
-
- private:
-  Program move_by(const Tensor& change) const {
-    return Program("newton/move")
-        .update(weight_, weight_ + slice(change, {.stop = features_}))
-        .update(bias_, bias_ + slice(change, {.start = features_}));
-  }
-
-  Ledger* ledger_;
-  Tensor weight_;
-  Tensor bias_;
-  std::int64_t features_;
-  Tensor step_;
-  std::function<Results()> find_step_;
+  Tensor clipped;
+  Tensor decay;
+  Tensor divisor;
+  Tensor total_loss;
 };
 
-// Compares each penalised loss with the best so far. It does so on shares, since the penalty would
-// tell the size of the coefficients.
-class Judge {
- public:
-  enum class Verdict : std::uint8_t { go_on, overshot, converged };
-
-  /// `total` holds the sum of the rows' losses, at first for weights of zero.
-  Judge(Ledger& ledger, const Learner& learner, const Tensor& total, double l2) {
-    const Tensor best = ledger.keep("newton/best", total, total.type().fraction_bits);
-    const Tensor weight = learner.model().network.parameters().front();
-    const Tensor penalized = total + sum(square(scale(weight, std::sqrt(l2 / 2))));
-    const double margin = settled * static_cast<double>(learner.training().inputs.shape()[0]);
-    const Tensor gain = best - penalized;
-    const Tensor rose = gain < -margin;
-    const auto opening = [&](const Tensor& bits) {
-      return ledger.routine(Program("newton/judge")
-                                .update(best, where(rose, best, penalized))
-                                .reveal(verdict_output, bits, to_everyone()));
-    };
-    after_retreat_ = opening(reshape(rose, {1}));
-    after_step_ = opening(concat({reshape(rose, {1}), reshape(gain > margin, {1})}));
-  }
-
-  /// Only a whole step can show that the fit has converged.
-  Verdict judge(bool whole_step) const {
-    const std::vector<double> bits =
-        (whole_step ? after_step_ : after_retreat_)().at(verdict_output).values();
-    if (bits.front() != 0) return Verdict::overshot;
-    return whole_step && bits.back() == 0 ? Verdict::converged : Verdict::go_on;
-  }
-
- private:
-  std::function<Results()> after_step_;
-  std::function<Results()> after_retreat_;
+// Weights of the whitened columns, over 2^coefficient_shift, with what follows from them.
+struct Point {
+  Long weights;
+  Tensor margins;
+  Tensor clipped;
+  // For the penalty rows too.
+  Tensor scales;
+  Tensor targets;
+  Tensor loss;
+  Tensor penalized_loss;
 };
+
+Point evaluate(Ledger& ledger, const Tensor& x, const Tensor& signs, const Long& at) {
+  const std::int64_t rows = signs.shape()[0];
+  const Long weights = store(ledger, "newton/weights", at);
+  const Tensor values = saturated(product_word(x, weights, coefficient_shift - word_shift),
+                                  product_word(x, weights, -word_shift), coefficient_shift);
+  const std::vector<Tensor> parts = ledger.keep_all(
+      "newton/margins", {slice(values, {.stop = rows}) * signs, slice(values, {.start = rows})});
+
+  const RowTerms terms(parts[0]);
+  const Tensor scales = terms.decay * reciprocal(terms.divisor) * (terms.clipped < largest_margin);
+  const Tensor targets = bounded_by_construction(exp(terms.clipped * -0.5)) * signs;
+  // Any point with a larger one is worse than the start.
+  const Tensor penalties = clip(parts[1], -2048.0, 2048.0);
+  const Tensor penalty = sum(square(to_real(penalties, {.fraction_bits = loss_bits}))) / 2;
+  const std::vector<Tensor> kept =
+      store_all(ledger, "newton/point",
+                {terms.clipped, concat({scales, broadcast_to(constant(1.0), penalties.shape())}),
+                 concat({targets, -bounded_by_construction(penalties)}), terms.total_loss,
+                 terms.total_loss + penalty});
+  return {weights, parts[0], kept[0], kept[1], kept[2], kept[3], kept[4]};
+}
+
+// Until a second pass is needed, the scaled rows are formed only roughly, and their products with
+// the targets come from the unscaled ones.
+Long newton_step(Ledger& ledger, const Tensor& x, const Point& point, const Whitening& scaled) {
+  const bool formed = scaled.transforms.size() > 1;
+  const Tensor row = transpose(formed ? point.targets : point.targets * point.scales);
+  const Long moments = long_of([&](int shift) {
+    return transpose(product_word(row, formed ? scaled.columns : x, shift - word_shift));
+  });
+  const Long whitened = product(transpose(scaled.transforms.back()), moments, -gain_shift);
+  const int shift = gain_shift * static_cast<int>(scaled.transforms.size() + 1) - coefficient_shift;
+  return store(ledger, "newton/step", shifted(transformed(scaled.transforms, whitened), shift));
+}
+
+struct Judgement {
+  double loss;
+  bool overshot;
+  // The step left every row's weight as it was, so that the quadratic which it solved was the loss.
+  // A small change of the loss would not do: that is flat while an outlier's weight dies away.
+  bool calm;
+  // No row can be on the wrong side.
+  bool separated;
+};
+
+// It compares on shares, since the penalty would tell the size of the coefficients.
+Judgement judge(Ledger& ledger, const Point& before, const Point& after, bool penalized,
+                const RevealOptions& label_owners) {
+  constexpr int shift = -10;
+  const auto rows = static_cast<double>(after.margins.shape()[0]);
+  const Tensor rose = after.penalized_loss - before.penalized_loss > loss_noise * rows;
+  const Tensor moved = row_squares(transpose(after.clipped - before.clipped), shift);
+  std::vector<Tensor> bits{reshape(rose, {1}), moved < std::ldexp(1.0 / 256, shift)};
+  if (!penalized) bits.push_back(reshape(after.loss < 0.5, {1}));
+  const Results results = ledger.run(Program("newton/judge")
+                                         .reveal(loss_output, after.loss, label_owners)
+                                         .reveal(verdict_output, concat(bits), to_everyone()));
+  const std::vector<double> set = results.at(verdict_output).values();
+  return {number_if_opened(results, loss_output) / rows, set[0] != 0, set[1] != 0,
+          !penalized && set[2] != 0};
+}
+
+[[noreturn]] void refuse_separation(const std::string& columns, double l2) {
+  throw InputError(fmt::format(
+      "the classes are separated by {}, in all rows or in some, so the coefficients grow without "
+      "end, and nothing was saved; {}",
+      columns.empty() ? "the features" : columns,
+      l2 > 0 ? "raise --l2" : "leave that out, or give a penalty such as --l2 1"));
+}
+
+// The features in a direction along which no row has any weight left.
+std::string separating_features(Ledger& ledger, const Schema& schema,
+                                const std::vector<Tensor>& transforms, const Whitening& scaled) {
+  const Tensor basis = null_space(ledger, scaled).basis;
+  const Tensor directions = transformed(transforms, {basis, scale(basis, 0)}).high;
+  return open_faulty_features(ledger, schema,
+                              slice(involved_rows(directions, 1.0 / 64), {.stop = -1}));
+}
+
+// The whitened design, and its transforms.
+std::pair<Tensor, std::vector<Tensor>> independent_columns(Ledger& ledger, const Schema& schema,
+                                                           const Design& design, double l2) {
+  const Whitening whitening = design.whiten(design_passes);
+  if (whitening.complete) return {whitened_columns(ledger, whitening), whitening.transforms};
+  const Tensor bits = involved_rows(null_space(ledger, whitening).basis, collinear_share);
+  const std::string columns = open_faulty_features(ledger, schema, slice(bits, {.stop = -1}));
+  throw InputError(fmt::format(
+      "{} are collinear, so no one set of coefficients fits best, and nothing was saved; leave one "
+      "out with --columns, or {}",
+      columns.empty() ? "some columns" : "the columns " + columns,
+      l2 > 0 ? "raise --l2" : "give a penalty such as --l2 1"));
+}
+
+double open_accuracy(Ledger& ledger, const std::string& output, const Tensor& margins,
+                     const RevealOptions& label_owners) {
+  const Results results =
+      ledger.run(Program("accuracy").reveal(output, sum(to_integer(margins > 0)), label_owners));
+  return number_if_opened(results, output) / static_cast<double>(margins.shape()[0]);
+}
+
+Score score_held_out(Ledger& ledger, const TrainingData& data, const Model& model) {
+  const std::vector<std::int64_t>& rows = data.split.held_out;
+  const Long logits =
+      linear_predictor(ledger, model.coefficients.value(),
+                       far_mantissas(ledger, model.input, take_rows(data.features, rows)));
+  const Tensor signs = signs_of(ledger, data.classes.value(), rows);
+  const Tensor margins = ledger.keep(
+      "held out/margins",
+      saturated(word_of(logits, predictor_shift), logits.high, predictor_shift) * signs, fine_bits);
+
+  // What saturating took from the loss of rows that are far on the wrong side.
+  constexpr int far_bits = 36;
+  const Tensor excess = relu(word_of(logits, predictor_shift - far_bits) * -signs -
+                             std::ldexp(1.0, word_shift - far_bits));
+  const Tensor far = bounded_by_construction(
+      ledger.keep("held out/far", sum(ledger.keep("held out/far", excess, fine_bits)), fine_bits));
+  const Tensor near = ledger.store(
+      "held out/near", RowTerms(margins).total_loss / static_cast<double>(rows.size()), fine_bits);
+  const Long mean = long_of([&](int shift) {
+    return reshape(
+        shifted(far / static_cast<double>(rows.size()), shift) + shifted(near, shift - far_bits),
+        {1});
+  });
+  const Results results = ledger.run(
+      Program("held out")
+          .reveal(held_out_loss_output, concat({mean.high, mean.low}), data.label_owners));
+  Score score{std::numeric_limits<double>::quiet_NaN(),
+              open_accuracy(ledger, held_out_accuracy_output, margins, data.label_owners)};
+  if (results.has(held_out_loss_output)) {
+    const std::vector<double> words = results.at(held_out_loss_output).values();
+    score.loss = std::ldexp(words.at(0) + std::ldexp(words.at(1), -low_word_shift), far_bits);
+  }
+  return score;
+}
 
 }  // namespace
 
-Fit fit_logistic(Ledger& ledger, const TrainingData& data, const TrainOptions& options) {
-  options.on_progress({"scaling", 0.05});
-  const Learner learner(ledger, data);
-  const double l2 = options.l2.value_or(default_l2);
-  Newton newton(ledger, learner, l2);
-  const Tensor total = blank_state("newton/loss", {}, Kind::real, input_bits(data.schema.kind));
-  const std::function<double()> loss = learner.training_loss(loss_output, total);
+Fit fit_logistic(Ledger& ledger, const TrainingData& data, const ScaledData& scaled,
+                 const TrainOptions& options) {
+  options.on_progress({"whitening", 0.1});
+  const double l2 = options.l2.value_or(0);
+  const Design design(ledger, scaled.features, l2);
+  const auto [x, transforms] = independent_columns(ledger, data.schema, design, l2);
+  const Tensor rough = rough_copy(ledger, x, whitened_norm);
+  const Tensor signs = signs_of(ledger, data.classes.value(), data.split.training);
 
-  std::vector<double> losses{loss()};
-  const Judge judge(ledger, learner, total, l2);
-  using Verdict = Judge::Verdict;
-  Verdict verdict = Verdict::go_on;
-  for (int i = 1; i <= most_steps && verdict != Verdict::converged; ++i) {
-    options.on_progress({"training", 1 - std::pow(0.8, i)});
-    const bool whole_step = verdict != Verdict::overshot;
-    if (whole_step) {
-      newton.step();
-    } else {
-      newton.retreat();
+  const Tensor zeros = bounded_by_construction(
+      blank_state("newton/start", {design.width(), 1}, Kind::real, fine_bits));
+  Point point = evaluate(ledger, x, signs, {zeros, zeros});
+  Fit fit;
+  const auto judged = [&](const Point& next) {
+    if (std::ssize(fit.loss_history) > most_trials) {
+      throw LimitError(fmt::format(
+          "the fit had not settled after {} steps, and nothing was saved; look for outliers, or "
+          "give a larger penalty with --l2",
+          most_trials));
     }
-    losses.push_back(loss());
-    verdict = judge.judge(whole_step);
-  }
+    const Judgement judgement = judge(ledger, point, next, l2 > 0, data.label_owners);
+    fit.loss_history.push_back(judgement.loss);
+    options.on_progress({"training", 1 - std::pow(0.8, fit.loss_history.size())});
+    return judgement;
+  };
+  judged(point);
 
-  Fit fit = learner.finish(losses);
-  if (verdict != Verdict::converged) {
-    fit.warnings.push_back(
-        fmt::format("the loss had not settled after {} steps, so the optimum is lower; raise --l2",
-                    most_steps));
+  // The weaker a direction, the more rounding there is in a step, which may then be calm by chance.
+  std::size_t passes = 1;
+  for (std::size_t calm_steps = 0; calm_steps < std::min<std::size_t>(passes, 3);) {
+    const Tensor rough_scales = to_real(point.scales, {.fraction_bits = working_bits});
+    const Whitening weighted =
+        whiten(ledger, x * point.scales, whitened_norm, step_passes, rough * rough_scales);
+    if (!weighted.complete) {
+      refuse_separation(separating_features(ledger, data.schema, transforms, weighted), l2);
+    }
+    passes = weighted.transforms.size();
+    Long step = newton_step(ledger, x, point, weighted);
+    Point next = evaluate(ledger, x, signs, point.weights + step);
+    Judgement judgement = judged(next);
+    calm_steps = judgement.calm && !judgement.overshot ? calm_steps + 1 : 0;
+    while (judgement.overshot) {
+      step = store(ledger, "newton/step", shifted(step, -1));
+      next = evaluate(ledger, x, signs, point.weights + step);
+      judgement = judged(next);
+    }
+    if (judgement.separated) {
+      refuse_separation(data.schema.features.size() == 1
+                            ? "'" + data.schema.features.front().name + "'"
+                            : "the features together",
+                        l2);
+    }
+    point = next;
+  }
+  require_digits(ledger, data.schema, scaled, transforms.size() + passes);
+
+  fit.training = {fit.loss_history.back(),
+                  open_accuracy(ledger, accuracy_output, point.margins, data.label_owners)};
+  if (!meets_new_rows(options)) return fit;
+  fit.model =
+      design.model(data.schema, design.coefficients(transforms, point.weights, coefficient_shift));
+  if (!data.split.held_out.empty()) {
+    fit.held_out =
+        with_hint(held_out_hint, [&] { return score_held_out(ledger, data, *fit.model); });
   }
   return fit;
 }

@@ -4,8 +4,9 @@
 
 namespace mpc::analytics {
 
-/// Fits logistic regression with an intercept to two classes, by Newton's method. It ends at the
-/// optimum of the penalised loss, or there is a warning.
-Fit fit_logistic(Ledger& ledger, const TrainingData& data, const TrainOptions& options);
+/// Fits logistic regression with an intercept to two classes. Throws InputError, naming the
+/// columns, if the penalised loss has no one optimum, and LimitError if it does not reach that.
+Fit fit_logistic(Ledger& ledger, const TrainingData& data, const ScaledData& scaled,
+                 const TrainOptions& options);
 
 }  // namespace mpc::analytics

@@ -8,13 +8,13 @@
 
 #include "analytics/precision.h"
 #include "mpc/network/cluster.h"
+#include "tercet/compare.h"
 #include "tercet/error.h"
 
 namespace mpc::analytics {
 namespace {
 
 constexpr const char* version_key = "tercet.model";
-constexpr const char* format_version = "1";
 
 // As many as a sigmoid gets right.
 constexpr int logistic_bits = 20;
@@ -31,7 +31,7 @@ std::vector<std::int64_t> numbers_in(const std::string& text) {
 }
 
 Metadata to_metadata(const Schema& schema) {
-  Metadata metadata{{version_key, format_version},
+  Metadata metadata{{version_key, std::to_string(schema.format)},
                     {"kind", std::string(name_of(schema.kind))},
                     {"classes", joined(schema.classes)},
                     {"hidden", joined(schema.hidden)}};
@@ -62,11 +62,12 @@ Schema to_schema(const Metadata& metadata, const std::string& path) {
         "{} is a checkpoint, but not a model: it has no '{}'; make one with 'tercet train --save'",
         path, key));
   };
-  if (text(version_key) != format_version) {
+  const bool first_format = text(version_key) == "1";
+  if (!first_format && text(version_key) != std::to_string(model_format)) {
     throw InputError(
-        fmt::format("{} is a model of format {}, and this release reads format {}; use the release "
-                    "that saved it",
-                    path, text(version_key), format_version));
+        fmt::format("{} is a model of format {}, and this release reads formats up to {}; use the "
+                    "release that saved it",
+                    path, text(version_key), model_format));
   }
   const auto column = [&](const std::string& key) {
     Column result{.name = text(key), .owners = {}, .merged = metadata.contains(key + ".merged")};
@@ -83,7 +84,8 @@ Schema to_schema(const Metadata& metadata, const std::string& path) {
                 .features = {column("feature.0")},
                 .label = column("label"),
                 .classes = numbers_in(text("classes")),
-                .hidden = numbers_in(text("hidden"))};
+                .hidden = numbers_in(text("hidden")),
+                .format = first_format ? 1 : model_format};
   for (int i = 1; metadata.contains(fmt::format("feature.{}", i)); ++i) {
     schema.features.push_back(column(fmt::format("feature.{}", i)));
   }
@@ -92,8 +94,20 @@ Schema to_schema(const Metadata& metadata, const std::string& path) {
 
 std::vector<StateDict> parts_of(const Model& model) {
   std::vector<StateDict> parts{state_dict(model.input), model.network.state_dict()};
+  if (const std::optional<Long>& words = model.coefficients) {
+    parts.push_back({{"coefficients.high", words->high}, {"coefficients.low", words->low}});
+  }
   if (model.output) parts.push_back(state_dict(*model.output));
   return parts;
+}
+
+bool has_coefficients(const Schema& schema) {
+  return schema.kind != ModelKind::mlp && schema.format > 1;
+}
+
+int input_bits(ModelKind kind) {
+  if (kind == ModelKind::linear) return fine_bits;
+  return kind == ModelKind::logistic ? logistic_bits : default_fraction_bits;
 }
 
 }  // namespace
@@ -128,6 +142,20 @@ std::vector<std::string> input_names(const Schema& schema) {
   return names;
 }
 
+Tensor any_by_feature(const Schema& schema, const Tensor& bits) {
+  const std::int64_t features = std::ssize(schema.features);
+  std::vector<std::int64_t> membership;
+  for (std::int64_t j = 0; j < features; ++j) {
+    const Column& feature = schema.features[j];
+    for (std::size_t i = inputs_for(feature.name, feature.categories).size(); i > 0; --i) {
+      membership.resize(membership.size() + features);
+      membership.end()[j - features] = 1;
+    }
+  }
+  const Shape shape{bits.shape()[0], features};
+  return matmul(to_integer(bits), constant(Array(shape, std::move(membership)))) > 0;
+}
+
 std::string class_name(const Schema& schema, std::int64_t value) {
   if (value == other_class) return "(other)";
   const Categories& categories = schema.label.categories;
@@ -135,13 +163,44 @@ std::string class_name(const Schema& schema, std::int64_t value) {
   return categories[value].empty() ? "(other)" : categories[value];
 }
 
-int input_bits(ModelKind kind) {
-  if (kind == ModelKind::linear) return fine_bits;
-  return kind == ModelKind::logistic ? logistic_bits : default_fraction_bits;
+Long linear_predictor(Ledger& ledger, const Long& coefficients, const Long& mantissas) {
+  const std::int64_t inputs = mantissas.high.shape()[1];
+  const auto part = [&](std::int64_t start, std::int64_t stop) {
+    const auto of = [&](const Tensor& x) {
+      return slice(bounded_by_construction(x), {.start = start, .stop = stop});
+    };
+    return Long{of(coefficients.high), of(coefficients.low)};
+  };
+  const Long slopes = part(0, inputs);
+  constexpr int shift = far_shift + coefficient_shift - predictor_shift;
+  // So far down, no product of words wraps.
+  constexpr int safe_shift = -32;
+  require_room(ledger, product_word(mantissas.high, slopes.high, safe_shift),
+               shift - safe_shift + 12);
+  return store(ledger, "predictor",
+               product(mantissas, slopes, shift) +
+                   shifted(part(inputs, inputs + 1), coefficient_shift - predictor_shift));
+}
+
+Tensor network_inputs(Ledger& ledger, const Model& model, const Columns& columns,
+                      const std::optional<Tensor>& usable) {
+  const Long far = far_mantissas(ledger, model.input, columns, usable);
+  if (!model.coefficients) {
+    const Tensor mantissas = checked_word(ledger, far, far_shift);
+    return standardize(ledger, model.input,
+                       usable ? where(*usable, mantissas, model.input.means) : mantissas,
+                       input_bits(model.schema.kind));
+  }
+  const Long predictor = linear_predictor(ledger, *model.coefficients, far);
+  if (model.output) return checked_word(ledger, predictor, predictor_shift);
+  return ledger.keep(
+      "logits", saturated(word_of(predictor, predictor_shift), predictor.high, predictor_shift),
+      logistic_bits);
 }
 
 layers::Sequential make_network(const Schema& schema) {
   std::int64_t width = std::ssize(input_names(schema));
+  if (has_coefficients(schema)) return layers::Sequential();
   if (schema.kind == ModelKind::linear) {
     return layers::Sequential(layers::Linear(
         width, 1, {.bias = false, .fraction_bits = working_bits, .weight_init = 0.0}));
@@ -162,9 +221,14 @@ layers::Sequential make_network(const Schema& schema) {
 }
 
 Model blank_model(const Schema& schema) {
+  const std::int64_t inputs = std::ssize(input_names(schema));
   Model model{.schema = schema,
-              .input = blank_input_scaling(std::ssize(input_names(schema))),
+              .input = blank_input_scaling(inputs, schema.format > 1),
               .network = make_network(schema)};
+  if (has_coefficients(schema)) {
+    model.coefficients = {blank_state("coefficients/high", {inputs + 1, 1}, Kind::real, fine_bits),
+                          blank_state("coefficients/low", {inputs + 1, 1}, Kind::real, fine_bits)};
+  }
   if (schema.classes.empty()) model.output = blank_output_scaling();
   return model;
 }

@@ -35,6 +35,9 @@ struct Column {
   bool merged = false;
 };
 
+/// In format 1, linear and logistic models are networks of one layer, and nothing has origins.
+inline constexpr int model_format = 2;
+
 /// The public part of a model.
 struct Schema {
   ModelKind kind = ModelKind::linear;
@@ -47,9 +50,12 @@ struct Schema {
   std::vector<std::int64_t> hidden{};
   /// Whether it describes an ONNX file instead, which has no `kind`.
   bool imported = false;
+  int format = model_format;
 };
 
 std::vector<std::string> feature_names(const Schema& schema);
+/// For each feature, whether any of its inputs has its bit set.
+Tensor any_by_feature(const Schema& schema, const Tensor& bits);
 /// What the network reads: the `inputs_for` each feature.
 std::vector<std::string> input_names(const Schema& schema);
 /// The class of all rows whose own class is rare. No label has this value.
@@ -57,18 +63,31 @@ inline constexpr std::int64_t other_class = 1'000'000'001;
 /// A class as the data writes it.
 std::string class_name(const Schema& schema, std::int64_t value);
 
+/// Long coefficients are held over this power of two.
+inline constexpr int coefficient_shift = 30;
+
 /// A model on shares.
 struct Model {
   Schema schema;
   InputScaling input;
+  /// Of a linear or logistic model, whose network then has no layers: [inputs + 1, 1], for the
+  /// inputs' mantissas and then the intercept.
+  std::optional<Long> coefficients{};
   /// It gives a quantity, the logit of the larger of two classes, or a logit for each of more.
   layers::Sequential network;
   /// For a quantity.
   std::optional<OutputScaling> output{};
 };
 
-/// The fraction bits of a network's inputs.
-int input_bits(ModelKind kind);
+/// A model's linear predictor is held over this power of two.
+inline constexpr int predictor_shift = 46;
+/// What the `coefficients` give for rows of `far_mantissas`. Beyond 3e16 it ends in RangeError.
+Long linear_predictor(Ledger& ledger, const Long& coefficients, const Long& mantissas);
+
+/// What the model's network reads for new rows. If there are `usable` bits, it is in range for the
+/// rows without one. A value that is too far from the training rows ends in RangeError.
+Tensor network_inputs(Ledger& ledger, const Model& model, const Columns& columns,
+                      const std::optional<Tensor>& usable = {});
 
 /// An untrained network for a schema.
 layers::Sequential make_network(const Schema& schema);

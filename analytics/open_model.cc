@@ -12,6 +12,12 @@ namespace {
 // In the order in which they are opened.
 std::vector<Tensor> states_of(const Model& model) {
   std::vector<Tensor> states{model.input.exponents, model.input.means, model.input.gains};
+  if (const std::optional<Origins>& origins = model.input.origins) {
+    states.insert(states.end(), {origins->values, origins->exponents});
+  }
+  if (const std::optional<Long>& words = model.coefficients) {
+    states.insert(states.end(), {words->high, words->low});
+  }
   for (const Tensor& parameter : model.network.parameters()) states.push_back(parameter);
   if (const std::optional<OutputScaling>& output = model.output) {
     states.insert(states.end(), {output->exponent, output->mean, output->spread});
@@ -45,7 +51,31 @@ OpenLayer layer_of(std::span<const double> weights, std::span<const double> bias
   return layer;
 }
 
+OpenLayer layer_of_coefficients(std::span<const double> high, std::span<const double> low) {
+  std::vector<double> values;
+  values.reserve(high.size());
+  for (std::size_t j = 0; j < high.size(); ++j) {
+    values.push_back(std::ldexp(high[j] + std::ldexp(low[j], -low_word_shift), coefficient_shift));
+  }
+  return {.weights = {{values.begin(), values.end() - 1}}, .biases = {values.back()}};
+}
+
 // `errors` is as `error_factors` gives it.
+void add_standard_errors(OpenModel& model, const std::vector<double>& errors,
+                         std::span<const double> exponents, double loss, double rows) {
+  const std::size_t count = exponents.size() + 1;
+  if (errors.size() != 2 * count + 1) refuse_model();
+  const double freedom = rows - errors.back();
+  model.standard_errors.resize(count);
+  for (std::size_t j = 0; j < count; ++j) {
+    model.arbitrary.push_back(errors[j] < 0);
+    if (errors[j] <= 0 || freedom <= 0) continue;
+    const double variance = loss * rows / freedom * errors[j] * std::exp2(errors[count + j]);
+    model.standard_errors[j] = std::sqrt(variance) / std::exp2(j + 1 < count ? exponents[j] : 0);
+  }
+}
+
+// In format 1, `errors` has a root for each input and for the intercept, or -1, and then the rank.
 std::vector<std::optional<double>> standard_errors_of(const std::vector<double>& errors,
                                                       std::span<const double> exponents,
                                                       double loss, double rows) {
@@ -63,6 +93,12 @@ std::vector<std::optional<double>> standard_errors_of(const std::vector<double>&
 
 }  // namespace
 
+std::optional<double> coefficient_of(const OpenModel& model, std::size_t input) {
+  if (!model.arbitrary.empty() && model.arbitrary.at(input)) return std::nullopt;
+  const OpenLayer& layer = model.layers.at(0);
+  return input < layer.weights.at(0).size() ? layer.weights[0][input] : layer.biases.at(0);
+}
+
 // The states differ in their fraction bits, so no one tensor could hold them.
 std::vector<double> reveal_model(Ledger& ledger, const Model& model) {
   std::vector<double> values;
@@ -77,16 +113,26 @@ std::vector<double> reveal_model(Ledger& ledger, const Model& model) {
 
 OpenModel read_model(const Schema& schema, const std::vector<double>& values,
                      const std::vector<double>& errors, double loss, std::int64_t rows) {
-  const std::vector<std::span<const double>> states = cut_into_states(blank_model(schema), values);
+  const Model blank = blank_model(schema);
+  const std::vector<std::span<const double>> states = cut_into_states(blank, values);
   const std::span<const double> exponents = states[0];
-  const std::span<const double> means = states[1];
+  std::vector<double> means(states[1].begin(), states[1].end());
   const std::span<const double> gains = states[2];
+  std::size_t start = 3;
   const std::size_t end = states.size() - (schema.classes.empty() ? 3 : 0);
+  if (blank.input.origins) {
+    for (std::size_t j = 0; j < means.size(); ++j) {
+      means[j] += states[3][j] * std::exp2(states[4][j] - exponents[j]);
+    }
+    start += 2;
+  }
 
   OpenModel model;
   const std::vector no_bias{0.0};
-  for (std::size_t i = 3; i < end; i += 2) {
-    model.layers.push_back(layer_of(states[i], i + 1 < end ? states[i + 1] : no_bias));
+  for (std::size_t i = start; i < end; i += 2) {
+    model.layers.push_back(blank.coefficients
+                               ? layer_of_coefficients(states[i], states[i + 1])
+                               : layer_of(states[i], i + 1 < end ? states[i + 1] : no_bias));
   }
   OpenLayer& first = model.layers.front();
   for (std::size_t unit = 0; unit < first.biases.size(); ++unit) {
@@ -103,8 +149,11 @@ OpenModel read_model(const Schema& schema, const std::vector<double>& values,
     for (double& weight : last.weights[0]) weight *= spread * unit;
     last.biases[0] = (last.biases[0] * spread + states[end + 1][0]) * unit;
   }
-  if (!errors.empty()) {
+  if (errors.empty()) return model;
+  if (schema.format == 1) {
     model.standard_errors = standard_errors_of(errors, exponents, loss, static_cast<double>(rows));
+  } else {
+    add_standard_errors(model, errors, exponents, loss, static_cast<double>(rows));
   }
   return model;
 }

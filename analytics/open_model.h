@@ -18,10 +18,16 @@ struct OpenLayer {
 struct OpenModel {
   /// With a ReLU between each two.
   std::vector<OpenLayer> layers{};
-  /// Of a linear model in closed form: one for each input, and then the intercept's. There is none
-  /// for a coefficient that collinear columns leave open, or if no row is to spare.
+  /// Of a linear model: one for each input, and then the intercept's. There is none for a column
+  /// that is constant or collinear, or if no row is to spare.
   std::vector<std::optional<double>> standard_errors{};
+  /// Likewise, or empty: whether collinear columns make the coefficient one choice among many.
+  std::vector<bool> arbitrary{};
 };
+
+/// Of a model with one output and no hidden layer: the coefficient of an input, or after those the
+/// intercept, unless it is arbitrary.
+std::optional<double> coefficient_of(const OpenModel& model, std::size_t input);
 
 /// Opens the `model_output` to the caller. It returns the values, if this is the caller.
 std::vector<double> reveal_model(Ledger& ledger, const Model& model);

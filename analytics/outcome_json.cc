@@ -8,7 +8,7 @@
 namespace mpc::analytics {
 namespace {
 
-constexpr std::int64_t outcome_version = 1;
+constexpr std::int64_t outcome_version = 2;
 
 using Phrases = std::vector<std::string>;
 
@@ -40,15 +40,18 @@ Json json_of(const Schema& schema) {
   Json features = Json::array();
   for (const Column& feature : schema.features) features.push_back(json_of(feature));
   return {{"kind", name_of(schema.kind)},   {"parties", schema.parties}, {"features", features},
-          {"label", json_of(schema.label)}, {"classes", schema.classes}, {"hidden", schema.hidden}};
+          {"label", json_of(schema.label)}, {"classes", schema.classes}, {"hidden", schema.hidden},
+          {"format", schema.format}};
 }
 
 Schema schema_in(const Json& json) {
-  Schema schema{.kind = model_kind(field<std::string>(json, "kind")),
-                .parties = field<PartyNames>(json, "parties"),
-                .label = column_in(json.at("label")),
-                .classes = field<Integers>(json, "classes"),
-                .hidden = field<Integers>(json, "hidden")};
+  Schema schema{
+      .kind = model_kind(field<std::string>(json, "kind")),
+      .parties = field<PartyNames>(json, "parties"),
+      .label = column_in(json.at("label")),
+      .classes = field<Integers>(json, "classes"),
+      .hidden = field<Integers>(json, "hidden"),
+      .format = optional_field<std::int64_t>(json, "format").value_or(1) == 1 ? 1 : model_format};
   for (const Json& feature : json.at("features")) schema.features.push_back(column_in(feature));
   return schema;
 }
@@ -61,14 +64,6 @@ Json json_of(const Score& score) {
 
 Score score_in(const Json& json) {
   return {field<double>(json, "loss"), optional_field<double>(json, "accuracy")};
-}
-
-Json json_of(const Rounding& rounding) {
-  return {{"rows", rounding.rows},
-          {"columns", rounding.columns},
-          {"loss", rounding.loss},
-          {"label_gain", rounding.label_gain},
-          {"label_unit", rounding.label_unit}};
 }
 
 Rounding rounding_in(const Json& json) {
@@ -121,17 +116,18 @@ Json json_of(const TrainOutcome& outcome) {
   if (report.dropped_rows > 0) json["dropped_rows"] = report.dropped_rows;
   if (report.direct) json["direct"] = true;
   json["warnings"] = report.warnings;
-  json["column_warnings"] = outcome.column_warnings;
   if (report.loss_history.empty()) return json;
   json["loss_history"] = report.loss_history;
   json["training"] = json_of(report.training);
   if (report.held_out) json["held_out"] = json_of(*report.held_out);
-  if (outcome.rounding) json["rounding"] = json_of(*outcome.rounding);
   return json;
 }
 
 TrainOutcome train_outcome(const Json& json) {
-  TrainOutcome outcome{.column_warnings = field<std::vector<Phrases>>(json, "column_warnings")};
+  TrainOutcome outcome;
+  if (json.contains("column_warnings")) {
+    outcome.column_warnings = field<std::vector<Phrases>>(json, "column_warnings");
+  }
   TrainReport& report = outcome.report;
   read_common(json, report);
   report.held_out_rows = field<Integers>(json, "held_out_rows");

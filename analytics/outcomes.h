@@ -6,8 +6,8 @@
 
 #include "analytics/description_plan.h"
 #include "analytics/ledger.h"
+#include "analytics/old_warnings.h"
 #include "analytics/prediction.h"
-#include "analytics/rounding.h"
 #include "analytics/training.h"
 
 // The recipes themselves, for a caller who acts for all three parties or for one. An outcome holds
@@ -15,16 +15,17 @@
 namespace mpc::analytics {
 
 struct TrainOutcome {
-  /// With only the fit's own warnings. Its scores are known only to the label's owners.
+  /// Its scores are known only to the label's owners.
   TrainReport report{};
-  /// The warnings about each file's columns, which only its owner knows.
-  std::vector<std::vector<std::string>> column_warnings{};
-  /// For a linear model, at the label's owners.
-  std::optional<Rounding> rounding{};
-  /// The `flat_output`, the `model_output` and the `errors_output`, at the caller.
-  std::vector<double> flat{};
+  /// The `idle_output`, the `model_output` and the `errors_output`, at the caller.
+  std::vector<double> idle{};
   std::vector<double> model{};
   std::vector<double> errors{};
+
+  /// Only in results of format 1: each file's warnings from its owner, and the `flat_output`.
+  std::vector<std::vector<std::string>> column_warnings{};
+  std::optional<Rounding> rounding{};
+  std::vector<double> flat{};
 };
 
 TrainOutcome run_training(Ledger& ledger, const TrainOptions& options);

@@ -18,6 +18,8 @@ constexpr double default_rate = 0.1;
 constexpr double perceptron_l2 = 1;
 // Training has blown up if the loss grows by this factor, even if every number still fits.
 constexpr double blow_up = 10;
+// At the end, any growth beyond rounding leaves a model that is worse than a random one.
+constexpr double no_better = 1.001;
 
 // Momentum on gradients whose norm is clipped to 1. Without that, one row far from the others, as
 // in any column of incomes, throws the weights off. Adam would cope too, but takes a root and a
@@ -98,10 +100,12 @@ std::vector<double> descend_in_batches(Ledger& ledger, const Learner& learner, d
           {"training", ++steps_done / (epochs * static_cast<double>(schedule.batches))});
     });
     losses.push_back(loss());
+    const bool last = epoch + 1 == schedule.epochs;
     if (ledger.announce(blow_up_fact, first_label_owner(learner.model().schema),
-                        losses.back() > blow_up * losses.front())) {
-      throw RangeError(
-          fmt::format("the loss grew to over {} times its start by epoch {}", blow_up, epoch + 1));
+                        losses.back() > (last ? no_better : blow_up) * losses.front())) {
+      throw RangeError(last ? "the loss ended higher than it began"
+                            : fmt::format("the loss grew to over {} times its start by epoch {}",
+                                          blow_up, epoch + 1));
     }
   }
   return losses;
@@ -109,20 +113,17 @@ std::vector<double> descend_in_batches(Ledger& ledger, const Learner& learner, d
 
 }  // namespace
 
-Fit fit_perceptron(Ledger& ledger, const TrainingData& data, const TrainOptions& options) {
-  options.on_progress({"scaling", 0});
-  const Learner learner(ledger, data);
+Fit fit_perceptron(Ledger& ledger, const TrainingData& data, const ScaledData& scaled,
+                   const TrainOptions& options) {
+  require_digits(ledger, data.schema, scaled, 1);
+  const Learner learner(ledger, data, scaled);
   const double rate = options.rate.value_or(default_rate);
   const std::string advice = fmt::format("try a --rate below {}{}", std::min(rate, default_rate),
                                          options.l2 ? ", or a smaller --l2" : "");
   const std::vector<double> losses = with_hint(
       fmt::format("training blew up at --rate {}, and nothing was saved; {}", rate, advice),
       [&] { return descend_in_batches(ledger, learner, rate, options); });
-  Fit fit = learner.finish(losses);
-  if (losses.back() > losses.front()) {
-    fit.warnings.push_back("the loss ended higher than it began; " + advice);
-  }
-  return fit;
+  return learner.finish(losses);
 }
 
 }  // namespace mpc::analytics

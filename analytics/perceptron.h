@@ -5,6 +5,7 @@
 namespace mpc::analytics {
 
 /// Trains a multilayer perceptron by gradient descent, on classes or on a quantity.
-Fit fit_perceptron(Ledger& ledger, const TrainingData& data, const TrainOptions& options);
+Fit fit_perceptron(Ledger& ledger, const TrainingData& data, const ScaledData& scaled,
+                   const TrainOptions& options);
 
 }  // namespace mpc::analytics

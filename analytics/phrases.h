@@ -45,6 +45,11 @@ inline constexpr const char* constant_label_fact =
     "whether the label is the same in every training row";
 inline constexpr const char* verdict_output =
     "how many steps the fit took, and which of them went too far";
+inline constexpr const char* passes_output =
+    "how many passes it took to decorrelate the columns, which tells roughly how collinear they "
+    "are";
+inline constexpr const char* faults_output =
+    "which columns, if any, stop the fit: by lacking digits, being collinear or separating classes";
 inline constexpr const char* network_fact =
     "the network's starting weights, and the order of the rows in each epoch";
 inline constexpr const char* blow_up_fact = "whether training blew up, and in which epoch";
@@ -58,18 +63,18 @@ inline constexpr const char* held_out_accuracy_output = "the accuracy on the hel
 inline constexpr const char* magnitude_output = "the label's magnitude";
 inline constexpr const char* spread_output = "the label's spread";
 
-// To a file's owner.
-inline constexpr const char* faint_output =
-    "which of its own columns vary too little for their size";
-
 // To the caller.
-inline constexpr const char* coefficients_output = "the overall size of the scaled coefficients";
-inline constexpr const char* flat_output =
-    "which columns hardly vary, and which categories do not occur, in the rows that are used";
+inline constexpr const char* idle_output =
+    "which columns are constant or collinear in the training rows";
 inline constexpr const char* model_output =
     "the model: its weights, and the mean and scale of each column";
 inline constexpr const char* errors_output =
     "the coefficients' standard errors, and which columns are collinear";
+
+// To the caller, only in stored results of format 1.
+inline constexpr const char* coefficients_output = "the overall size of the scaled coefficients";
+inline constexpr const char* flat_output =
+    "which columns hardly vary, and which categories do not occur, in the rows that are used";
 
 // To the recipient of predictions.
 inline constexpr const char* predictions_output = "the predictions";

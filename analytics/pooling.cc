@@ -1,7 +1,5 @@
 #include "analytics/pooling.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
@@ -9,7 +7,7 @@
 #include <numeric>
 #include <vector>
 
-#include "analytics/phrases.h"
+#include "analytics/long_numbers.h"
 #include "analytics/precision.h"
 #include "tercet/compare.h"
 #include "tercet/nn.h"
@@ -28,12 +26,6 @@ Tensor exponent_table(const std::function<std::int64_t(int, int)>& entry) {
     for (int j = 0; j < exponent_count; ++j) entries.push_back(entry(i, j));
   }
   return constant(Array({exponent_count, exponent_count}, std::move(entries)));
-}
-
-// For each column, entry(its position in `left`, its position in `right`).
-Tensor look_up(const Tensor& left, const Tensor& right,
-               const std::function<std::int64_t(int, int)>& entry) {
-  return sum(matmul(left, exponent_table(entry)) * right, {.axes = {1}});
 }
 
 Tensor decode(const Tensor& one_hot) {
@@ -55,69 +47,67 @@ Tensor largest(const std::vector<Tensor>& one_hots) {
                 }));
 }
 
-// mantissas * 2^(own - common), by integer factors. A word has room for a factor of only 20 bits,
-// so it takes two to cover `fine_bits`; past that nothing is left.
-Tensor align(Tensor mantissas, const Tensor& own, const Tensor& common) {
-  constexpr int factor_bits = 20;
-  for (int shifted = 0; shifted < fine_bits; shifted += factor_bits) {
-    const Tensor factor = look_up(own, common, [=](int from, int to) -> std::int64_t {
-      if (to - from > fine_bits) return 0;
-      return std::int64_t{1} << (factor_bits - std::clamp(to - from - shifted, 0, factor_bits));
-    });
-    mantissas = scale(mantissas * factor, std::ldexp(1.0, -factor_bits));
-  }
-  return mantissas;
+std::int64_t width_of(const Layout& layout, const Part& part) {
+  return std::ssize(inputs_for(layout, columns_in(layout, part, ColumnForm::exponents).columns));
 }
 
-// The input of a file, fed by its owner; none if its columns give a model nothing to read.
-std::optional<Tensor> feed_block(Session& session, const Layout& layout, const Part& part,
-                                 ColumnForm form, bool centered) {
-  ColumnSource source = columns_in(layout, part, form);
-  source.centered = centered;
-  const std::int64_t width = std::ssize(inputs_for(layout, source.columns));
-  if (width == 0) return std::nullopt;
-  const std::string prefix = centered ? "centred " : "";
+Tensor feed_exponents(Session& session, const Layout& layout, const Part& part) {
   return bounded_by_construction(
-      form != ColumnForm::mantissas
-          ? feed_part(session, part, prefix + "exponents", {width, exponent_count},
-                      {.kind = Kind::integer}, source)
-          : feed_part(session, part, prefix + "mantissas", {part.table.rows, width},
-                      {.fraction_bits = fine_bits}, source));
+      feed_part(session, part, "exponents", {width_of(layout, part), exponent_count},
+                {.kind = Kind::integer}, columns_in(layout, part, ColumnForm::exponents)));
+}
+
+// None if the file's columns give a model nothing to read.
+std::optional<Tensor> feed_mantissas(Session& session, const Layout& layout, const Part& part) {
+  const std::int64_t width = width_of(layout, part);
+  if (width == 0) return std::nullopt;
+  const bool one_word = part.table.short_mantissas;
+  const Tensor words = bounded_by_construction(feed_part(
+      session, part, "mantissas", {part.table.rows, one_word ? width : 2 * width},
+      {.fraction_bits = fine_bits},
+      columns_in(layout, part, one_word ? ColumnForm::mantissas : ColumnForm::long_mantissas)));
+  return one_word ? interleaved({shifted(words, high_word_shift), scale(words, 0)}) : words;
+}
+
+int shared_bits(const Part& part) {
+  return fine_bits + (part.table.short_mantissas ? 0 : high_word_shift + low_word_shift);
 }
 
 // A column's scale depends on every owner's rows, so it is found on shares.
-PooledTable stack(Ledger& ledger, const Layout& layout, const std::vector<Tensor>& sizes) {
-  const Tensor size = largest(sizes);
+PooledTable stack(Ledger& ledger, const Layout& layout) {
+  std::vector<Tensor> sizes;
+  int bits = shared_bits(layout.parts.front());
+  for (const Part& part : layout.parts) {
+    sizes.push_back(feed_exponents(ledger.session(), layout, part));
+    bits = std::min(bits, shared_bits(part));
+  }
+  const Tensor common = store_all(ledger, "exponents", {decode(largest(sizes))}).front();
   std::vector<Tensor> blocks;
   for (const Part& part : layout.parts) {
-    const Tensor own =
-        feed_block(ledger.session(), layout, part, ColumnForm::mantissas, false).value();
-    blocks.push_back(align(own, sizes[blocks.size()], size));
+    const Long own = long_rows(feed_mantissas(ledger.session(), layout, part).value());
+    blocks.push_back(interleaved(ColumnShifts(decode(sizes[blocks.size()]) - common)(own)));
   }
   return {.mantissas = ledger.store("aligned columns", concat(blocks), fine_bits),
-          .exponents = decode(size),
-          .column_norm = std::sqrt(static_cast<double>(blocks.size())),
-          .sizes = sizes};
+          .exponents = common - high_word_shift,
+          .ulps = common - bits};
 }
 
 }  // namespace
 
-PooledTable pool(Ledger& ledger, const Matching& matching, bool centered) {
+PooledTable pool(Ledger& ledger, const Matching& matching) {
   const Layout& layout = matching.layout();
-  const auto feed = [&](const Part& part, ColumnForm form) {
-    return feed_block(ledger.session(), layout, part, form, centered);
-  };
-  std::vector<Tensor> sizes;
+  if (layout.stacked) return stack(ledger, layout);
+  std::vector<Tensor> exponents;
+  std::vector<Tensor> ulps;
   for (const Part& part : layout.parts) {
-    if (const std::optional<Tensor> size = feed(part, ColumnForm::exponents))
-      sizes.push_back(*size);
+    if (width_of(layout, part) == 0) continue;
+    exponents.push_back(decode(feed_exponents(ledger.session(), layout, part)));
+    ulps.push_back(exponents.back() - shared_bits(part));
   }
-  if (layout.stacked) return stack(ledger, layout, sizes);
-  return {.mantissas =
-              matching.combine([&](const Part& part) { return feed(part, ColumnForm::mantissas); }),
-          .exponents = decode(concat(sizes)),
-          .column_norm = matching.repeats() ? std::sqrt(static_cast<double>(matching.rows())) : 1,
-          .sizes = sizes};
+  return {.mantissas = matching.combine(
+              [&](const Part& part) { return feed_mantissas(ledger.session(), layout, part); }),
+          .exponents = concat(exponents) - high_word_shift,
+          .ulps = concat(ulps)};
 }
 
 Columns select_columns(const PooledTable& table, const Layout& layout,
@@ -132,53 +122,31 @@ Columns select_columns(const PooledTable& table, const Layout& layout,
     for (std::int64_t i = starts[column]; i < starts[column + 1]; ++i) positions.push_back(i);
   }
   const Tensor chosen = constant(positions);
-  return {transpose(take(transpose(table.mantissas), chosen)), take(table.exponents, chosen)};
+  const std::int64_t rows = table.mantissas.shape()[0];
+  const Tensor by_column = transpose(reshape(table.mantissas, {rows, -1, 2}), {.axes = {1, 0, 2}});
+  return {reshape(transpose(take(by_column, chosen), {.axes = {1, 0, 2}}), {rows, -1}),
+          take(table.exponents, chosen), take(table.ulps, chosen)};
 }
 
 Columns indicator_columns(const Tensor& bits) {
-  const int exponent = std::ilogb(static_cast<double>(bits.shape()[0])) / 2 + 1;
   const Tensor ones = bounded_by_construction(to_real(bits, {.fraction_bits = fine_bits}));
-  return {scale(ones, std::ldexp(1.0, -exponent)),
-          broadcast_to(constant(exponent), {bits.shape()[1]})};
+  const Shape shape{bits.shape()[1]};
+  return {interleaved({ones, scale(ones, 0)}), broadcast_to(constant(0), shape),
+          broadcast_to(constant(-fine_bits - low_word_shift), shape)};
 }
 
 Columns side_by_side(const std::vector<Columns>& blocks) {
-  std::vector<Tensor> mantissas;
-  std::vector<Tensor> exponents;
-  for (const Columns& block : blocks) {
-    mantissas.push_back(block.mantissas);
-    exponents.push_back(block.exponents);
-  }
-  return {concat(mantissas, {.axis = 1}), concat(exponents)};
+  const auto joined = [&](Tensor Columns::* member) {
+    std::vector<Tensor> parts;
+    parts.reserve(blocks.size());
+    for (const Columns& block : blocks) parts.push_back(block.*member);
+    return concat(parts, {.axis = -1});
+  };
+  return {joined(&Columns::mantissas), joined(&Columns::exponents), joined(&Columns::ulps)};
 }
 
-std::vector<std::vector<std::string>> faint_warnings(Ledger& ledger, const Layout& layout,
-                                                     const PooledTable& table) {
-  // A constant column has the lowest exponent once centred.
-  const auto is_faint = [](int varies, int is) { return varies > 0 && is - varies > faint_bits; };
-  auto size = table.sizes.begin();
-  std::vector<std::vector<std::string>> warnings(layout.parts.size());
-  for (std::size_t k = 0; k < layout.parts.size(); ++k) {
-    const Part& part = layout.parts[k];
-    const std::optional<Tensor> spread =
-        feed_block(ledger.session(), layout, part, ColumnForm::exponents, true);
-    if (!spread) continue;
-    Program check("faint columns");
-    check.reveal(faint_output, look_up(*spread, *size++, is_faint), {.to = {part.owner}});
-    const Results results = ledger.run(check);
-    if (!results.has(faint_output)) continue;
-    const Array faint = results.at(faint_output);
-    const std::vector<std::string> names =
-        inputs_for(layout, columns_in(layout, part, ColumnForm::exponents).columns);
-    for (std::size_t column = 0; column < names.size(); ++column) {
-      if (faint.integers()[column] == 0) continue;
-      warnings[k].push_back(fmt::format(
-          "{}, column '{}' varies by less than about {:.0e} of its size, so the fit may miss it; "
-          "subtract one constant from it in every file",
-          part.path, names[column], std::ldexp(1.0, -faint_bits)));
-    }
-  }
-  return warnings;
+Columns take_rows(const Columns& columns, const std::vector<std::int64_t>& rows) {
+  return {take(columns.mantissas, constant(rows)), columns.exponents, columns.ulps};
 }
 
 }  // namespace mpc::analytics

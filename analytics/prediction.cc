@@ -91,11 +91,7 @@ PredictOutcome run_prediction(Ledger& ledger, const PredictOptions& options) {
       "a value is too far from those that the model was trained on; check each column's unit, and "
       "look for codes such as 999999999 that stand for a missing value",
       [&] {
-        // The zeros of an unusable row may be far out of range, and the means never are.
-        const Tensor mantissas =
-            where(usable, to_units_of(ledger, model.input, columns), model.input.means);
-        const Tensor inputs =
-            standardize(ledger, model.input, mantissas, input_bits(model.schema.kind));
+        const Tensor inputs = network_inputs(ledger, model, columns, usable);
         return open_predictions(ledger, model, inputs, usable, party, options.on_progress);
       });
   return conclude_prediction(ledger, options, plan, usable, std::move(outcome));

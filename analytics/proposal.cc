@@ -79,6 +79,8 @@ std::vector<std::string> public_facts(const TrainOptions& options, const Trainin
     facts.insert(facts.end(), {whole_label_fact, binary_output,
                                class_count_output(plan.classes.most), classes_output});
   }
+  facts.emplace_back(faults_output);
+  if (options.model != ModelKind::mlp) facts.emplace_back(passes_output);
   if (options.model == ModelKind::logistic) facts.emplace_back(verdict_output);
   if (options.model == ModelKind::mlp) {
     if (plan.classes.may_be_quantity) facts.emplace_back(constant_label_fact);
@@ -109,13 +111,9 @@ Proposal propose_training(const TrainOptions& options, const std::vector<TableIn
   for (const std::string& output : label_outputs(options, plan)) {
     learns.add(output, plan.schema.label.owners);
   }
-  if (!plan.centered) {
-    for (const Part& part : plan.layout.parts) learns.add(faint_output, {part.owner});
-  }
-  if (options.model == ModelKind::linear) learns.add(coefficients_output, {});
-  learns.add(flat_output, {});
+  learns.add(idle_output, {});
   if (options.reveal_model) learns.add(model_output, {});
-  if (options.reveal_model && solves_directly(options)) learns.add(errors_output, {});
+  if (options.reveal_model && options.model == ModelKind::linear) learns.add(errors_output, {});
   return {
       .action = pairing_words(plan.layout, options.by_position) + action_of(options, plan.schema),
       .columns = columns_read(plan.layout, tables.size()),

@@ -19,25 +19,11 @@ using Outputs = std::map<std::string, Array>;
 
 constexpr const char* mixed_parts = "has parts that do not belong together";
 
-TrainOutcome without_fit(TrainOutcome outcome) {
-  outcome.report.loss_history.clear();
-  outcome.report.held_out_rows.clear();
-  outcome.report.warnings.clear();
-  return outcome;
-}
-
-Portion portion_of(TrainOutcome outcome, Party self) {
+Portion portion_of(const TrainOutcome& outcome, Party self) {
   const Schema& schema = outcome.report.schema;
-  const bool warns = !std::ranges::all_of(outcome.column_warnings, std::ranges::empty);
-  const std::string warnings = warns ? encode_outcome(without_fit(outcome)) : "";
-  Portion portion{.for_caller = warnings, .for_party = warnings};
-  if (self == first_label_owner(schema)) portion.for_caller = encode_outcome(outcome);
-  if (std::ranges::count(schema.label.owners, self) > 0) {
-    // It is of no use without the size of the coefficients.
-    outcome.rounding.reset();
-    portion.for_party = encode_outcome(outcome);
-  }
-  return portion;
+  if (std::ranges::count(schema.label.owners, self) == 0) return {};
+  const std::string text = encode_outcome(outcome);
+  return {.for_caller = self == first_label_owner(schema) ? text : "", .for_party = text};
 }
 
 Portion portion_of(const PredictOutcome& outcome, Party self) {
@@ -76,7 +62,7 @@ Array output_named(const Outputs& outputs, const std::string& name) {
   return found->second;
 }
 
-// Each file's warnings come from its owner, and all else from the one that has the losses.
+// It comes from the party that has the losses, but in format 1 each file's owner adds warnings.
 TrainReport assemble_training(std::vector<TrainOutcome> parts, const Outputs& outputs,
                               bool for_caller) {
   const auto lacks_fit = [](const TrainOutcome& part) { return part.report.loss_history.empty(); };
@@ -99,6 +85,7 @@ TrainReport assemble_training(std::vector<TrainOutcome> parts, const Outputs& ou
     whole.rounding->coefficients = size.item();
   }
   if (outputs.contains(flat_output)) whole.flat = outputs.at(flat_output).values();
+  if (outputs.contains(idle_output)) whole.idle = outputs.at(idle_output).values();
   if (outputs.contains(model_output)) whole.model = outputs.at(model_output).values();
   if (outputs.contains(errors_output)) whole.errors = outputs.at(errors_output).values();
   return report_of(whole);

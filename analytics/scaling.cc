@@ -4,50 +4,67 @@
 #include <vector>
 
 #include "analytics/precision.h"
+#include "tercet/compare.h"
 #include "tercet/math.h"
 
 namespace mpc::analytics {
 namespace {
 
-// A gain is from about 1 to 2^40, so it has room for these fraction bits and needs no more.
+// A gain is at least about 1, so it needs no more fraction bits than these.
 constexpr int gain_bits = 20;
-// Aligning and centring leave a constant column up to this far from zero.
-constexpr double noise = 4.0 / (std::int64_t{1} << fine_bits);
 
-// A variance of mantissas may be 2^-76, which no fixed-point number holds. This never underflows.
-Tensor mean_deviation(Ledger& ledger, const Tensor& centered) {
-  return ledger.keep("scaling/deviation", mean(abs(centered), {.axes = {0}}), fine_bits);
+// The values and the origin may each wrap in these units, and still give the right difference.
+// A column that was constant is shifted away, whatever it holds now.
+Long in_units_of(Ledger& ledger, const Columns& columns, const Tensor& exponents,
+                 const std::optional<Origins>& origins, const Tensor& varies,
+                 const std::optional<Tensor>& usable) {
+  constexpr int away = -1000;
+  const Tensor own = bounded_by_construction(columns.exponents);
+  const Tensor units = bounded_by_construction(exponents) + far_shift;
+  Long x = ColumnShifts(where(varies, own - units, away))(
+      long_rows(bounded_by_construction(columns.mantissas)));
+  Tensor size = units - far_shift;
+  if (origins) {
+    const Tensor origin_exponents = bounded_by_construction(origins->exponents);
+    x = x - ColumnShifts(origin_exponents -
+                         units)(bounded_by_construction(reshape(origins->values, {1, -1})));
+    size = origin_exponents + word_shift;
+  }
+  if (usable) x = {x.high * to_integer(*usable), x.low * to_integer(*usable)};
+
+  const Tensor may_wrap = varies & (own + high_word_shift - size > far_shift + word_shift + 2);
+  require_room(ledger, to_real(may_wrap, {.fraction_bits = fine_bits}), word_shift + 2);
+  x = store(ledger, "scaling/mantissas", x);
+  require_room(ledger, x.high, 0);
+  return x;
 }
 
 }  // namespace
 
-// Dividing by the mean absolute deviation brings the variance between 1 and the number of rows.
-Moments measure(Ledger& ledger, const Tensor& mantissas) {
-  const Tensor means = ledger.keep("scaling/means", mean(mantissas, {.axes = {0}}), fine_bits);
-  const Tensor centered = mantissas - means;
-  const Tensor deviation = mean_deviation(ledger, centered);
-  // The reciprocal itself may be too large for `fine_bits`, so it is taken in two halves.
-  const Tensor root = rsqrt(maximum(deviation, noise));
-  const Tensor half = to_real(root, {.fraction_bits = gain_bits});
-  const Tensor rough = ledger.keep("scaling/rough", half * half * (deviation > noise), gain_bits);
-
-  const Tensor scaled = ledger.keep("scaling/scaled", centered * rough, gain_bits);
-  const Tensor variance = ledger.keep(
-      "scaling/variance", maximum(mean(square(scaled), {.axes = {0}}), 0.5), working_bits);
-  const Tensor excess = ledger.keep("scaling/excess", sqrt(variance), gain_bits);
-  return {.means = means,
-          .spreads = ledger.keep("scaling/spreads", deviation * excess * (rough > 0), fine_bits),
-          .gains = ledger.keep("scaling/gains", rough / excess, gain_bits)};
+// The norms are near 1, so the sums of squares keep their digits.
+Moments measure(Ledger& ledger, const ScaledColumns& columns) {
+  const Tensor means = ledger.store("scaling/means", column_means(columns.rows), fine_bits);
+  const Tensor squares = ledger.keep(
+      "scaling/squares", row_squares(transpose(columns.rows - means), -2 * word_shift), fine_bits);
+  const Tensor held = clip(squares, 1e-6, 2.0);
+  const Tensor varies = ledger.keep("scaling/varies", columns.varies) > 0;
+  const double root = std::sqrt(static_cast<double>(columns.rows.shape()[0]));
+  const std::vector<Tensor> kept = ledger.keep_all(
+      "scaling/moments",
+      {shifted(means, -word_shift), where(varies, sqrt(held) / root, 0),
+       where(varies, to_real(rsqrt(held), {.fraction_bits = gain_bits}) * root, 0)});
+  return {.means = kept[0], .spreads = kept[1], .gains = kept[2]};
 }
 
-Tensor varies(Ledger& ledger, const Tensor& centered) {
-  return to_real(mean_deviation(ledger, centered) > noise);
-}
-
-InputScaling blank_input_scaling(std::int64_t columns) {
-  return {.exponents = blank_state("input/exponents", {columns}, Kind::integer),
-          .means = blank_state("input/means", {columns}, Kind::real, fine_bits),
-          .gains = blank_state("input/gains", {columns}, Kind::real, gain_bits)};
+InputScaling blank_input_scaling(std::int64_t columns, bool with_origins) {
+  InputScaling scaling{.exponents = blank_state("input/exponents", {columns}, Kind::integer),
+                       .means = blank_state("input/means", {columns}, Kind::real, fine_bits),
+                       .gains = blank_state("input/gains", {columns}, Kind::real, gain_bits)};
+  if (with_origins) {
+    scaling.origins = {blank_state("input/origins", {columns}, Kind::real, fine_bits),
+                       blank_state("input/origin exponents", {columns}, Kind::integer)};
+  }
+  return scaling;
 }
 
 OutputScaling blank_output_scaling() {
@@ -56,30 +73,45 @@ OutputScaling blank_output_scaling() {
           .spread = blank_state("output/spread", {1}, Kind::real, fine_bits)};
 }
 
-InputScaling input_scaling(Ledger& ledger, const Columns& columns, const Tensor& means,
+InputScaling input_scaling(Ledger& ledger, const ScaledColumns& columns, const Tensor& means,
                            const Tensor& gains) {
-  const InputScaling scaling = blank_input_scaling(means.shape()[0]);
+  const InputScaling scaling = blank_input_scaling(columns.exponents.shape()[0]);
+  const Origins& origins = scaling.origins.value();
   ledger.run(Program("scaling/input")
-                 .update(scaling.exponents, columns.exponents)
+                 .update(scaling.exponents, columns.exponents * columns.varies)
                  .update(scaling.means, means)
-                 .update(scaling.gains, gains));
+                 .update(scaling.gains, gains)
+                 .update(origins.values, columns.origins * columns.varies)
+                 .update(origins.exponents, columns.origin_exponents * columns.varies));
   return scaling;
 }
 
-OutputScaling output_scaling(Ledger& ledger, const Columns& label, const Tensor& mean,
+// A word holds the origin and the spread alike, in the units of whichever needs the larger.
+OutputScaling output_scaling(Ledger& ledger, const ScaledColumns& label, const Tensor& mean,
                              const Tensor& spread) {
+  const Tensor exponent = maximum(label.exponents, label.origin_exponents);
+  const auto in_units = [&](const Tensor& x, const Tensor& from) {
+    const Tensor word = bounded_by_construction(reshape(x, {1, 1}));
+    return reshape(ColumnShifts(from - exponent)(word).high, {1});
+  };
   const OutputScaling scaling = blank_output_scaling();
   ledger.run(Program("scaling/output")
-                 .update(scaling.exponent, label.exponents)
-                 .update(scaling.mean, mean)
-                 .update(scaling.spread, spread));
+                 .update(scaling.exponent, exponent)
+                 .update(scaling.mean, in_units(mean, label.exponents) +
+                                           in_units(label.origins, label.origin_exponents))
+                 .update(scaling.spread, in_units(spread, label.exponents)));
   return scaling;
 }
 
 StateDict state_dict(const InputScaling& scaling) {
-  return {{"input.exponents", scaling.exponents},
-          {"input.means", scaling.means},
-          {"input.gains", scaling.gains}};
+  StateDict states{{"input.exponents", scaling.exponents},
+                   {"input.means", scaling.means},
+                   {"input.gains", scaling.gains}};
+  if (scaling.origins) {
+    states.emplace("input.origins", scaling.origins->values);
+    states.emplace("input.origin_exponents", scaling.origins->exponents);
+  }
+  return states;
 }
 
 StateDict state_dict(const OutputScaling& scaling) {
@@ -88,25 +120,20 @@ StateDict state_dict(const OutputScaling& scaling) {
           {"output.spread", scaling.spread}};
 }
 
-// The factor 2^shift is looked up in a table. Its first entry leaves nothing of a mantissa, and its
-// last does not fit `fine_bits`, so clipping the shift hides no error.
-Tensor to_units_of(Ledger& ledger, const InputScaling& scaling, const Columns& columns) {
-  constexpr int least = -fine_bits;
-  constexpr int most = 63 - fine_bits;
-  std::vector<std::int64_t> shifts;
-  std::vector<double> powers;
-  for (int shift = least; shift <= most; ++shift) {
-    shifts.push_back(shift);
-    powers.push_back(std::ldexp(1.0, shift));
-  }
-  const Tensor difference = ledger.keep("scaling/exponents", columns.exponents) - scaling.exponents;
-  // A column that was constant plays no part, whatever it holds now.
-  const Tensor shift = clip(where(scaling.gains > 0, difference, 0), least, most);
-  const Tensor chosen =
-      to_real(reshape(shift, {-1, 1}) == constant(shifts), {.fraction_bits = fine_bits});
-  const Tensor factors =
-      ledger.keep("scaling/factors", sum(chosen * constant(powers), {.axes = {1}}), fine_bits);
-  return ledger.keep("scaling/mantissas", columns.mantissas, fine_bits) * factors;
+Long far_mantissas(Ledger& ledger, const InputScaling& scaling, const Columns& columns,
+                   const std::optional<Tensor>& usable) {
+  return in_units_of(ledger, columns, scaling.exponents, scaling.origins, scaling.gains > 0,
+                     usable);
+}
+
+Long far_mantissas(Ledger& ledger, const ScaledColumns& scaling, const Columns& label) {
+  return in_units_of(ledger, label, scaling.exponents,
+                     Origins{scaling.origins, scaling.origin_exponents}, to_bit(constant(1)), {});
+}
+
+Tensor checked_word(Ledger& ledger, const Long& x, int shift) {
+  require_room(ledger, x.high, shift);
+  return ledger.keep("word", word_of(x, shift), fine_bits);
 }
 
 Tensor standardize(Ledger& ledger, const InputScaling& scaling, const Tensor& mantissas,

@@ -1,21 +1,31 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 
 #include "analytics/ledger.h"
-#include "analytics/pooling.h"
+#include "analytics/scaled_columns.h"
 #include "tercet/sources.h"
 
 // How a model turns columns of any scale into its network's inputs, and the network's output into
 // the label's units. All of it is secret, and finding it opens nothing.
 namespace mpc::analytics {
 
-/// States of shape [columns]. A value x becomes (x / 2^exponent - mean) * gain.
+/// States of shape [columns], as in `ScaledColumns`.
+struct Origins {
+  Tensor values;
+  Tensor exponents;
+};
+
+/// States of shape [columns]. A value x has the mantissa m = (x - origin) / 2^exponent, which a
+/// network reads as (m - mean) * gain.
 struct InputScaling {
   Tensor exponents;
   Tensor means;
   /// 0 for a column that was constant.
   Tensor gains;
+  /// A model of the first format has none.
+  std::optional<Origins> origins{};
 };
 
 /// States of shape [1]. An output z stands for (z * spread + mean) * 2^exponent.
@@ -32,27 +42,35 @@ struct Moments {
   Tensor spreads;
   Tensor gains;
 };
-Moments measure(Ledger& ledger, const Tensor& mantissas);
+Moments measure(Ledger& ledger, const ScaledColumns& columns);
 
-/// For each column of centred mantissas: 1 if it holds more than rounding noise, and otherwise 0.
-Tensor varies(Ledger& ledger, const Tensor& centered);
-
-/// Keeps a scaling for the mantissas of `columns`.
-InputScaling input_scaling(Ledger& ledger, const Columns& columns, const Tensor& means,
+/// Keeps a scaling for the mantissas of `columns`. It holds nothing of a constant one.
+InputScaling input_scaling(Ledger& ledger, const ScaledColumns& columns, const Tensor& means,
                            const Tensor& gains);
-OutputScaling output_scaling(Ledger& ledger, const Columns& label, const Tensor& mean,
+/// For outputs z that stand for the label's mantissas z * spread + mean.
+OutputScaling output_scaling(Ledger& ledger, const ScaledColumns& label, const Tensor& mean,
                              const Tensor& spread);
 
 /// States of the same types, to load into.
-InputScaling blank_input_scaling(std::int64_t columns);
+InputScaling blank_input_scaling(std::int64_t columns, bool with_origins = true);
 OutputScaling blank_output_scaling();
 
 StateDict state_dict(const InputScaling& scaling);
 StateDict state_dict(const OutputScaling& scaling);
 
-/// The mantissas of new data under the exponents of `scaling`. Values of millions of times those
-/// that it was made for end in RangeError.
-Tensor to_units_of(Ledger& ledger, const InputScaling& scaling, const Columns& columns);
+/// New rows may be far larger than the training rows, so their mantissas are long numbers, over
+/// this power of two.
+inline constexpr int far_shift = 28;
+
+/// Such mantissas of new data, with zeros where the bits `usable` are given and not set. A value of
+/// 1e15 times the training rows' norm, in any row, ends in RangeError.
+Long far_mantissas(Ledger& ledger, const InputScaling& scaling, const Columns& columns,
+                   const std::optional<Tensor>& usable = {});
+/// The same for a label, for which a constant is as good as any other.
+Long far_mantissas(Ledger& ledger, const ScaledColumns& scaling, const Columns& label);
+
+/// x * 2^shift as a state with `fine_bits`, or RangeError if it does not fit.
+Tensor checked_word(Ledger& ledger, const Long& x, int shift);
 
 /// The network's inputs for mantissas under the scaling's exponents, kept with `fraction_bits`.
 Tensor standardize(Ledger& ledger, const InputScaling& scaling, const Tensor& mantissas,

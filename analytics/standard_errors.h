@@ -1,17 +1,29 @@
 #pragma once
 
-#include "analytics/whitening.h"
+#include <optional>
+
+#include "analytics/design.h"
 
 namespace mpc::analytics {
 
-/// What turns the residuals' standard deviation into the standard errors of least squares on the
-/// centred columns X that `whitened` came from. With C the inverse of X'X, it is a vector of:
+/// A whitened design whose collinear columns, if it had any, are held by a penalty.
+struct LeastSquaresBasis {
+  std::vector<Tensor> transforms;
+  Tensor columns;
+  /// The `finishing_transform` of `columns`.
+  Tensor finish;
+  /// A bit for each input that is collinear with others, and how many of those are too many.
+  std::optional<Tensor> collinear{};
+  Tensor surplus;
+};
+
+/// What turns the variance of the residuals into those of the coefficients. It is a vector of:
 ///
-/// - The root of C[j, j], for each column j.
-/// - The root of n m'Cm, for the columns' `means` m over n rows, which the intercept needs.
+/// - The diagonal of the inverse of X'X, for the features' mantissas and then for the intercept in
+///   the data's units, as `squares_as_floats` gives it. An entry is 0 if the data leave its
+///   coefficient open, and -1 if that is because it is collinear.
 /// - The rank of X.
-///
-/// A root is -1 if collinear columns leave its coefficient open.
-Tensor error_factors(Ledger& ledger, const Whitened& whitened, const Tensor& means);
+Tensor error_factors(Ledger& ledger, const Design& design, const ScaledColumns& features,
+                     const LeastSquaresBasis& basis);
 
 }  // namespace mpc::analytics

@@ -5,21 +5,20 @@
 #include "analytics/categories.h"
 #include "analytics/destinations.h"
 #include "analytics/fitting.h"
-#include "analytics/flat_columns.h"
 #include "analytics/linear_regression.h"
 #include "analytics/logistic_regression.h"
 #include "analytics/outcomes.h"
 #include "analytics/perceptron.h"
-#include "analytics/precision.h"
 #include "tercet/error.h"
 
 namespace mpc::analytics {
 namespace {
 
-Fit fit_model(Ledger& ledger, const TrainingData& data, const TrainOptions& options) {
-  if (options.model == ModelKind::linear) return fit_linear(ledger, data, options);
-  if (options.model == ModelKind::logistic) return fit_logistic(ledger, data, options);
-  return fit_perceptron(ledger, data, options);
+Fit fit_model(Ledger& ledger, const TrainingData& data, const ScaledData& scaled,
+              const TrainOptions& options) {
+  if (options.model == ModelKind::linear) return fit_linear(ledger, data, scaled, options);
+  if (options.model == ModelKind::logistic) return fit_logistic(ledger, data, scaled, options);
+  return fit_perceptron(ledger, data, scaled, options);
 }
 
 }  // namespace
@@ -27,10 +26,11 @@ Fit fit_model(Ledger& ledger, const TrainingData& data, const TrainOptions& opti
 TrainOutcome run_training(Ledger& ledger, const TrainOptions& options) {
   check_options(options);
   options.on_progress({"reading", 0});
-  TrainOutcome outcome;
-  const TrainingData data = read_training_data(ledger, options, outcome.column_warnings);
-  if (!data.counts.all_kept()) outcome.flat = find_flat_columns(ledger, data);
-  const Fit fit = fit_model(ledger, data, options);
+  const TrainingData data = read_training_data(ledger, options);
+  options.on_progress({"scaling", 0});
+  const ScaledData scaled = scale_training_rows(ledger, data);
+  const Fit fit = fit_model(ledger, data, scaled, options);
+  TrainOutcome outcome{.idle = find_idle_features(ledger, data.schema, scaled, fit)};
   if (options.save) save_model(ledger.session(), *options.save, fit.model.value());
   if (options.reveal_model) outcome.model = reveal_model(ledger, fit.model.value());
   outcome.errors = fit.errors;
@@ -43,10 +43,9 @@ TrainOutcome run_training(Ledger& ledger, const TrainOptions& options) {
                     .held_out = fit.held_out,
                     .loss_history = fit.loss_history,
                     .direct = solves_directly(options),
-                    .warnings = fit.warnings,
+                    .warnings = {},
                     .cost = ledger.cost(),
                     .learned = ledger.disclosures()};
-  outcome.rounding = fit.rounding;
   return outcome;
 }
 
@@ -61,7 +60,9 @@ TrainReport report_of(const TrainOutcome& outcome) {
   TrainReport report = outcome.report;
   if (!outcome.flat.empty())
     std::ranges::copy(flat_warnings(report.schema, outcome.flat), std::back_inserter(warnings));
-  if (!outcome.errors.empty() &&
+  if (!outcome.idle.empty())
+    std::ranges::copy(idle_warnings(report.schema, outcome.idle), std::back_inserter(warnings));
+  if (report.schema.format == 1 && !outcome.errors.empty() &&
       outcome.errors.back() + 2 < static_cast<double>(outcome.errors.size())) {
     warnings.emplace_back(
         "some columns are constant or collinear, so their coefficients are one choice among many; "

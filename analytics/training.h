@@ -105,7 +105,7 @@ struct TrainReport {
   bool direct = false;
   /// If it was revealed to this reader.
   std::optional<OpenModel> model{};
-  /// Each reason to doubt the fit.
+  /// What the user should know about the columns.
   std::vector<std::string> warnings;
   /// Of the whole recipe; the seconds include reading the files.
   Cost cost;
@@ -113,7 +113,7 @@ struct TrainReport {
 };
 
 /// Fits a model to data of any scale. The caller must act for all three parties. Throws InputError
-/// or LimitError, before training starts, for data or options that it cannot use, and RangeError if
+/// or LimitError for data or options that it cannot use or that have no best fit, and RangeError if
 /// training blows up. Then nothing has been saved.
 TrainReport train(Session& session, const TrainOptions& options);
 

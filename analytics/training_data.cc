@@ -5,9 +5,7 @@
 #include <span>
 
 #include "analytics/categories.h"
-#include "analytics/flat_columns.h"
 #include "analytics/phrases.h"
-#include "analytics/precision.h"
 #include "mpc/io/names.h"
 #include "tercet/error.h"
 
@@ -53,8 +51,7 @@ std::map<std::string, Tensor> open_categories(Ledger& ledger, TrainingPlan& plan
 
 }  // namespace
 
-TrainingData read_training_data(Ledger& ledger, const TrainOptions& options,
-                                std::vector<std::vector<std::string>>& warnings) {
+TrainingData read_training_data(Ledger& ledger, const TrainOptions& options) {
   TrainingPlan plan =
       plan_training(options, lay_out(ledger.session(), options.files, options.owners,
                                      selection_of(options), options.formats));
@@ -80,13 +77,11 @@ TrainingData read_training_data(Ledger& ledger, const TrainOptions& options,
       carry(text_label ? std::nullopt : feed_labels(ledger, matching, label, plan.classes));
   const auto keys = carry(rows.empty() ? std::nullopt : matching.people(ledger.session()));
   std::optional<PooledTable> table;
-  if (!inputs_for(layout, layout.columns).empty()) table = pool(ledger, matching, plan.centered);
+  if (!inputs_for(layout, layout.columns).empty()) table = pool(ledger, matching);
   carry(table ? std::optional(table->mantissas) : std::nullopt);
   const RowCounts counts =
       keep_usable(ledger, matching, rows, {options.least_rows, options.holdout});
-  if (table) table->mantissas = bounded_by_construction(rows.back());
-  if (table && !plan.centered && counts.all_kept())
-    warnings = faint_warnings(ledger, layout, *table);
+  if (table) table->mantissas = rows.back();
 
   const RowSplit split = split_rows(ledger, counts.usable, options.holdout);
   const People people(keys ? std::optional(rows[*keys]) : std::nullopt,
@@ -113,8 +108,6 @@ TrainingData read_training_data(Ledger& ledger, const TrainOptions& options,
           .features = texts.empty() ? select_columns(*table, layout, feature_names(plan.schema))
                                     : inputs_of(plan.schema.features),
           .label = inputs_of({plan.schema.label}),
-          .column_norm = table ? table->column_norm : 1,
-          .centered = plan.centered && counts.all_kept() && texts.empty(),
           .classes = classes,
           .label_owners = {.to = plan.schema.label.owners}};
 }

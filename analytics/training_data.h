@@ -19,16 +19,11 @@ struct TrainingData {
   RowSplit split;
   Columns features;
   Columns label;
-  /// As in `PooledTable`.
-  double column_norm = 1;
-  /// Whether the owners have centred the columns over just these rows.
-  bool centered = false;
   std::optional<Classes> classes;
   RevealOptions label_owners;
 };
 
-/// Reads, joins and filters the files. `warnings` gets each file's, at its owner.
-TrainingData read_training_data(Ledger& ledger, const TrainOptions& options,
-                                std::vector<std::vector<std::string>>& warnings);
+/// Reads, joins and filters the files.
+TrainingData read_training_data(Ledger& ledger, const TrainOptions& options);
 
 }  // namespace mpc::analytics

@@ -117,12 +117,7 @@ TrainingPlan plan_training(const TrainOptions& options, const Layout& layout) {
         "the label '{}' is the only column; add a file or a column of features", options.label));
   }
   held_out_count(layout.rows, options.holdout);
-  TrainingPlan plan{
-      .layout = layout,
-      .schema = schema_for(layout, label, options),
-      // Owners centre without rounding, but then no share holds the means that new rows would need.
-      .centered =
-          options.model == ModelKind::linear && !layout.stacked && !meets_new_rows(options)};
+  TrainingPlan plan{.layout = layout, .schema = schema_for(layout, label, options)};
   plan.undefined = define_categories(options, plan.layout);
   plan.classes = class_rule(
       options, label,
@@ -131,20 +126,9 @@ TrainingPlan plan_training(const TrainOptions& options, const Layout& layout) {
 }
 
 std::vector<std::string> passed_on(const TrainingPlan& plan) {
-  const std::string source =
-      fmt::format(", passed on by party {}", first_label_owner(plan.schema).number());
-  std::vector<std::string> facts{(plan.classes.most == 0
-                                      ? "the losses and the warnings about the fit"
-                                      : "the losses, any accuracy and the warnings about the fit") +
-                                 source};
-  // They turn the size of the coefficients into a bound on rounding.
-  if (plan.schema.kind == ModelKind::linear) {
-    facts.push_back("the label's magnitude and spread" + source);
-  }
-  if (!plan.centered) {
-    facts.emplace_back("which columns vary too little for their size, passed on by their owners");
-  }
-  return facts;
+  return {fmt::format("the losses{}, passed on by party {}",
+                      plan.classes.most == 0 ? "" : " and any accuracy",
+                      first_label_owner(plan.schema).number())};
 }
 
 }  // namespace mpc::analytics

@@ -33,8 +33,6 @@ struct TrainingPlan {
   /// The columns that need a joint dictionary.
   std::vector<std::string> undefined{};
   ClassRule classes{};
-  /// Whether the owners centre the columns.
-  bool centered = false;
 };
 
 /// Throws InputError if the label is missing or alone, or `holdout` leaves no rows on one side.

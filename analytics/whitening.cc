@@ -1,11 +1,11 @@
 #include "analytics/whitening.h"
 
-#include <array>
-#include <cstdint>
 #include <ranges>
 #include <utility>
 
+#include "analytics/phrases.h"
 #include "analytics/precision.h"
+#include "tercet/compare.h"
 #include "tercet/ops.h"
 #include "tercet/sources.h"
 
@@ -16,32 +16,31 @@
 // The steps need only the Gram matrix X'X, which is small, so a pass runs several on it and touches
 // the rows once. The Gram matrix squares the singular values and runs out of bits after a gain of
 // about 2000, so each pass measures it afresh. Rounding in a transform does no harm: any invertible
-// one keeps the span.
+// one keeps the span, as long as the rows and the coefficients get the same.
 namespace mpc::analytics {
 namespace {
 
-struct Pass {
-  int growing_steps;
-  int settling_steps;
-};
-constexpr std::array<Pass, whitening_passes> passes{{{9, 0}, {8, 0}, {7, 4}}};
+constexpr int growing_steps = 7;
+constexpr int settling_steps = 4;
 
-// The product of one pass's steps, starting from x / norm, and its gain.
-std::pair<Tensor, double> find_transform(Ledger& ledger, const Tensor& x, double norm, Pass pass) {
-  const Tensor coarse = ledger.store("whitening/coarse", x / norm, working_bits);
-  const Tensor unit = identity(x.shape()[1]);
-  Tensor gram = matmul(transpose(coarse), coarse);
-  // The transform is gain * product, and the product stays within 1.
-  Tensor product = unit;
+Tensor gram_of(const Tensor& rough) { return matmul(transpose(rough), rough); }
+
+// The product of one pass's steps, from the `rough_copy` for `norm`, and the Gram matrix that it
+// leads to.
+std::pair<Tensor, Tensor> find_transform(const Tensor& rough, double norm, int growing) {
+  const Tensor unit = identity(rough.shape()[1]);
+  Tensor gram = gram_of(rough);
+  // The transform is gain * steps, and that product stays within 1.
+  Tensor steps = unit;
   double gain = 1 / norm;
-  for (int i = 0; i < pass.growing_steps + pass.settling_steps; ++i) {
-    const double c = i < pass.growing_steps ? 1.5 : 1;
+  for (int i = 0; i < growing + settling_steps; ++i) {
+    const double c = i < growing ? 1.5 : 1;
     const Tensor step = unit - scale(gram, c * c / 3);  // M / 1.5c
     gram = scale(matmul(transpose(step), matmul(gram, step)), 2.25 * c * c);
-    product = i == 0 ? step : matmul(product, step);
+    steps = i == 0 ? step : matmul(steps, step);
     gain *= 1.5 * c;
   }
-  return {ledger.store("whitening/transform", scale(product, gain), fine_bits), gain};
+  return {scale(steps, gain), gram};
 }
 
 }  // namespace
@@ -52,55 +51,73 @@ Tensor identity(std::int64_t size) {
   return constant(Array({size, size}, std::move(entries)));
 }
 
-Whitened whiten(Ledger& ledger, const Tensor& x, double norm,
-                const std::function<void()>& after_pass) {
-  Whitened result{.columns = x};
-  for (const Pass pass : passes) {
-    const bool first = result.transforms.empty();
-    const auto [transform, gain] = find_transform(ledger, result.columns, first ? norm : 1, pass);
-    result.transforms.push_back(transform);
-    result.gains.push_back(gain);
-    result.columns = ledger.store("whitening/columns",
-                                  matmul(result.columns, result.transforms.back()), fine_bits);
-    after_pass();
+Tensor rough_copy(Ledger& ledger, const Tensor& x, double norm) {
+  return ledger.store("whitening/rough", x / std::ldexp(norm, word_shift), working_bits);
+}
+
+Whitening whiten(Ledger& ledger, const Tensor& x, double norm, int most_passes,
+                 const std::optional<Tensor>& rough) {
+  // The eigenvalues of the Gram matrix are then within 1/16 of 1.
+  constexpr double tolerance = 1.0 / 256;
+  const std::int64_t width = x.shape()[1];
+  Whitening result{.columns = x};
+  for (int pass = 0; pass < most_passes && !result.complete; ++pass) {
+    if (pass > 0) {
+      result.columns = whitened_columns(ledger, result);
+      norm = 1;
+    }
+    const auto [transform, gram] =
+        find_transform(pass == 0 && rough ? *rough : rough_copy(ledger, result.columns, norm), norm,
+                       growing_steps);
+    const Tensor kept = blank_state("whitening/transform", {width, width}, Kind::real, fine_bits);
+    const Tensor done = sum(square(identity(width) - gram)) < tolerance;
+    const Program step =
+        Program("whitening").update(kept, transform).reveal(passes_output, done, to_everyone());
+    result.complete = ledger.run(step).at(passes_output).item() != 0;
+    result.transforms.push_back(bounded_by_construction(kept));
   }
   return result;
 }
 
-// With T the product of the transforms, the coefficients are T w. But T magnifies the rounding
-// noise that w has fitted in collinear directions by its whole gain g. A power N of I - X'X, for
-// the whitened X, keeps just those directions, so (T/g) N (T/g)' projects onto them.
-Tensor coefficients_of(Ledger& ledger, const Whitened& whitened, const Tensor& weights) {
-  constexpr int squarings = 4;
-  constexpr int projections = 4;
-  const Tensor x = ledger.store("coefficients/columns", whitened.columns, working_bits);
-  Tensor collinear = identity(x.shape()[1]) - matmul(transpose(x), x);
-  for (int i = 0; i < squarings; ++i) collinear = matmul(collinear, collinear);
-  collinear = ledger.keep("coefficients/collinear", collinear, working_bits);
+Tensor whitened_columns(Ledger& ledger, const Whitening& whitening) {
+  return ledger.store("whitening/columns", matmul(whitening.columns, whitening.transforms.back()),
+                      fine_bits);
+}
 
-  std::vector<Tensor> transforms;
-  transforms.reserve(whitened.transforms.size());
-  for (const Tensor& transform : whitened.transforms) {
-    transforms.push_back(ledger.keep("coefficients/transform", transform, working_bits));
-  }
-  Tensor result = weights;
-  for (const Tensor& transform : transforms | std::views::reverse)
-    result = matmul(transform, result);
-  result = ledger.keep("coefficients", result, working_bits);
+Tensor finishing_transform(Ledger& ledger, const Tensor& columns) {
+  return ledger.store("whitening/finish",
+                      find_transform(rough_copy(ledger, columns, 1), 1, 0).first, fine_bits);
+}
 
-  // Dividing first keeps every value as small as the coefficients.
-  Tensor excess = result;
-  for (std::size_t k = 0; k < transforms.size(); ++k) {
-    excess = matmul(transpose(transforms[k]), excess / whitened.gains[k]);
+Long transformed(const std::vector<Tensor>& transforms, Long x) {
+  for (const Tensor& transform : transforms | std::views::reverse) {
+    x = product(transform, x, -gain_shift);
   }
-  excess = matmul(collinear, excess);
-  for (std::size_t k = transforms.size(); k-- > 0;) {
-    excess = matmul(transforms[k], excess / whitened.gains[k]);
+  return x;
+}
+
+// I - X'X is near 1 in the missing directions and near 0 in the others, and 3N^2 - 2N^3 takes each
+// eigenvalue of N to the nearer of those.
+NullSpace null_space(Ledger& ledger, const Whitening& whitening) {
+  constexpr int purifications = 16;
+  const Tensor unit = identity(whitening.columns.shape()[1]);
+  Tensor projector = unit - gram_of(rough_copy(ledger, whitened_columns(ledger, whitening), 1));
+  for (int i = 0; i < purifications; ++i) {
+    projector = matmul(matmul(projector, projector), 3 * unit - 2 * projector);
   }
-  const auto project =
-      ledger.routine(Program("coefficients/project").update(result, result - excess));
-  for (int i = 0; i < projections; ++i) project();
-  return result;
+  projector = ledger.store("whitening/projector", projector, fine_bits);
+  const Tensor dimension = round(sum(projector * to_integer(unit)));
+  Tensor basis = shifted(projector * to_integer(dimension > 0), word_shift);
+  for (const Tensor& transform : whitening.transforms | std::views::reverse) {
+    basis = product_word(transform, basis, -gain_shift);
+  }
+  const std::vector<Tensor> kept = store_all(ledger, "whitening/null space", {basis, dimension});
+  return {kept[0], kept[1]};
+}
+
+Tensor involved_rows(const Tensor& basis, double share) {
+  const Tensor sizes = max(abs(basis), {.axes = {1}});
+  return sizes > max(sizes) * share;
 }
 
 }  // namespace mpc::analytics

@@ -1,44 +1,58 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
+#include <optional>
 #include <vector>
 
-#include "analytics/ledger.h"
-#include "tercet/tensor.h"
+#include "analytics/long_numbers.h"
 
 namespace mpc::analytics {
 
-/// How many times `whiten` transforms the data.
-inline constexpr int whitening_passes = 3;
-/// No one pass stretches any direction by more than this.
-inline constexpr double largest_gain = 2048;
+/// No transform stretches any direction by more than 2^gain_shift.
+inline constexpr int gain_shift = 11;
 
 /// The public identity matrix.
 Tensor identity(std::int64_t size);
 
-/// Matrices with `fine_bits`.
-struct Whitened {
-  /// The input times each of `transforms` in turn.
+/// The input times each of the `transforms` in turn has the same span, and is nearly orthonormal.
+struct Whitening {
+  /// The input times all but the last, which many uses can spare the rows.
   Tensor columns;
-  /// One for each pass.
+  /// One for each pass, as words.
   std::vector<Tensor> transforms{};
-  /// How much each of them stretches a direction in which the input is zero.
-  std::vector<double> gains{};
+  /// If not, the input has a direction too weak to be told from zero in that many passes.
+  bool complete = false;
 };
 
-/// Mixes the columns of `x` so that they span the same space and are orthonormal, after which
-/// gradient descent converges at one known rate whatever the data. It opens nothing.
+/// `x` is words: a matrix whose singular values are at most `norm`, times 2^word_shift. Each pass
+/// reaches directions that are 1,500 times weaker. It opens to everyone how many it took.
 ///
-/// `x` is a matrix with `fine_bits` whose singular values are at most `norm`. Those down to
-/// 2e-9 * norm become 1. Smaller ones grow by about 1e9 / norm, which leaves the rounding noise of
-/// an exactly collinear column too small to pass for a feature.
-Whitened whiten(Ledger& ledger, const Tensor& x, double norm,
-                const std::function<void()>& after_pass);
+/// The first pass reads only `rough`, if there is one: x over `norm`, with `working_bits`.
+Whitening whiten(Ledger& ledger, const Tensor& x, double norm, int most_passes,
+                 const std::optional<Tensor>& rough = {});
+/// Such a copy of x.
+Tensor rough_copy(Ledger& ledger, const Tensor& x, double norm);
 
-/// The coefficients of the input's columns, with `working_bits`, that do what `weights` do with the
-/// whitened ones. Where columns are collinear they are the smallest such, so that a new row which
-/// breaks the collinearity still gets a sensible value.
-Tensor coefficients_of(Ledger& ledger, const Whitened& whitened, const Tensor& weights);
+/// The input times all the transforms.
+Tensor whitened_columns(Ledger& ledger, const Whitening& whitening);
+
+/// For the `whitened_columns` of a complete whitening, the transform that leaves an error of 1e-7.
+Tensor finishing_transform(Ledger& ledger, const Tensor& columns);
+
+/// T x / 2^(gain_shift * transforms), for the product T of the transforms. If x holds weights of
+/// the whitened columns, T x holds the coefficients of the input's.
+Long transformed(const std::vector<Tensor>& transforms, Long x);
+
+/// The directions that an incomplete whitening did not reach.
+struct NullSpace {
+  /// Square, as words. Its columns span them, among the coefficients of the input's columns.
+  Tensor basis;
+  /// How many there are, as a real.
+  Tensor dimension;
+};
+NullSpace null_space(Ledger& ledger, const Whitening& whitening);
+
+/// The bits of the rows of such a basis that have at least `share` of the size of the largest.
+Tensor involved_rows(const Tensor& basis, double share);
 
 }  // namespace mpc::analytics

@@ -89,7 +89,7 @@ void add_tuning(CLI::App& command, analytics::TrainOptions& options) {
       ->option_text("direct|sgd")
       ->check(CLI::IsMember({"direct", "sgd"}));
   add_value(command, "--l2", "X", options.l2,
-            "The penalty on weights; by default 0.0001 for logistic and 1 for mlp");
+            "The penalty on weights; by default 0 for logistic and 1 for mlp");
   for (CLI::Option* option :
        {command
             .add_option_function<std::string>(

@@ -31,9 +31,9 @@ Json open_model_json(const analytics::Schema& schema, const analytics::OpenModel
     return json;
   }
   for (std::size_t j = 0; j < names.size(); ++j) {
-    json["coefficients"][names[j]] = model.layers[0].weights[0][j];
+    json["coefficients"][names[j]] = or_null(coefficient_of(model, j));
   }
-  json["intercept"] = model.layers[0].biases[0];
+  json["intercept"] = or_null(coefficient_of(model, names.size()));
   if (model.standard_errors.empty()) return json;
   for (std::size_t j = 0; j < names.size(); ++j) {
     json["standard_errors"][names[j]] = or_null(model.standard_errors[j]);

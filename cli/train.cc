@@ -60,16 +60,15 @@ std::string summary(const Terminal& terminal, const analytics::TrainReport& repo
 std::string coefficient_table(const analytics::Schema& schema, const analytics::OpenModel& model) {
   if (model.layers.size() > 1) return "The network's weights are printed only with --json.\n\n";
   std::vector<std::string> names = input_names(schema);
-  std::vector<double> values = model.layers[0].weights[0];
   names.emplace_back("(intercept)");
-  values.push_back(model.layers[0].biases[0]);
   std::vector<std::vector<std::string>> table{{"Column", "coefficient"}};
   if (!schema.classes.empty()) {
     table[0][1] = fmt::format("log odds of '{}'", class_name(schema, schema.classes.back()));
   }
   if (!model.standard_errors.empty()) table[0].emplace_back("standard error");
   for (std::size_t j = 0; j < names.size(); ++j) {
-    table.push_back({names[j], fmt::format("{:.6g}", values[j])});
+    const std::optional<double> value = coefficient_of(model, j);
+    table.push_back({names[j], value ? fmt::format("{:.6g}", *value) : "not determined"});
     if (model.standard_errors.empty()) continue;
     const std::optional<double> error = model.standard_errors[j];
     table.back().push_back(error ? fmt::format("{:.4g}", *error) : "not determined");

@@ -6,6 +6,7 @@
 
 #include "daemon/caller.h"
 #include "daemon/digests.h"
+#include "daemon/uploads.h"
 #include "mpc/io/array_file.h"
 #include "mpc/runtime/service/daemon_client.h"
 #include "mpc/runtime/service/party_wire.h"
@@ -61,7 +62,8 @@ TableInfo table_of(const v1::Source& source) {
   return {.columns = {source.columns().begin(), source.columns().end()},
           .rows = source.shape().empty() ? 0 : source.shape(0),
           .text_columns = {source.text_columns().begin(), source.text_columns().end()},
-          .uploaded = source.kind() == v1::Source::UPLOAD};
+          .uploaded = source.kind() == v1::Source::UPLOAD,
+          .short_mantissas = has_short_mantissas(source)};
 }
 
 const char* words_for(ColumnForm form) {

@@ -11,6 +11,7 @@
 #include "mpc/core/encoding.h"
 #include "mpc/graph/serialize.h"
 #include "mpc/io/array_file.h"
+#include "mpc/io/block_float.h"
 #include "mpc/io/exact_sums.h"
 #include "mpc/io/names.h"
 #include "mpc/io/paddle_shares.h"
@@ -72,13 +73,11 @@ void add_table(Upload& upload, const Array& table, const UploadOptions& options)
               .bounds = options.bounds.known() ? options.bounds : whole_numbers};
     }
     add_part(upload, part_name(i, ColumnForm::values, false), name, type, values);
-    for (const bool centered : {false, true}) {
-      const BlockFloat parts = block_float_of(values.values(), {name}, centered, options.path);
-      add_part(upload, part_name(i, ColumnForm::mantissas, centered), name,
-               {.fraction_bits = analytics::fine_bits}, parts.mantissas.reshaped({values.size()}));
-      add_part(upload, part_name(i, ColumnForm::exponents, centered), name, {.kind = Kind::integer},
-               parts.exponents.reshaped({exponent_count}));
-    }
+    const BlockFloat parts = block_float_of(values.values(), {name}, false, options.path);
+    add_part(upload, part_name(i, ColumnForm::long_mantissas, false), name,
+             {.fraction_bits = analytics::fine_bits}, split_mantissas(parts.mantissas.reals()));
+    add_part(upload, part_name(i, ColumnForm::exponents, false), name, {.kind = Kind::integer},
+             parts.exponents.reshaped({exponent_count}));
     add_part(upload, part_name(i, ColumnForm::sums, false), name,
              {.kind = Kind::integer, .bounds = analytics::limb_bounds()},
              summary_of(values.values(), ColumnForm::sums));
@@ -203,6 +202,13 @@ std::optional<Type> uploaded_type(const v1::Source& source, std::size_t column) 
   return std::nullopt;
 }
 
+bool has_short_mantissas(const v1::Source& source) {
+  return source.kind() == v1::Source::UPLOAD &&
+         std::ranges::count(source.layout().entries(),
+                            part_name(0, ColumnForm::long_mantissas, false),
+                            &v1::Bundle::Entry::name) == 0;
+}
+
 Replicated<u64> select_shares(const v1::Source& source, const v1::Bundle& shares,
                               const Feed& feed) {
   const auto& asked = std::get<ColumnSource>(feed.source);
@@ -213,7 +219,9 @@ Replicated<u64> select_shares(const v1::Source& source, const v1::Bundle& shares
   }
   const std::vector<std::size_t> positions = positions_of(source, asked.columns);
   const auto size = static_cast<std::size_t>(feed.type.shape.size());
-  const bool by_rows = asked.form == ColumnForm::values || asked.form == ColumnForm::mantissas;
+  const std::size_t words = asked.form == ColumnForm::long_mantissas ? 2 : 1;
+  const bool by_rows =
+      asked.form == ColumnForm::values || asked.form == ColumnForm::mantissas || words > 1;
   const Shape& shape = feed.type.shape;
   const bool rows_agree =
       !by_rows || shape.rank() == 0 || source.shape().empty() || shape[0] == source.shape(0);
@@ -240,7 +248,8 @@ Replicated<u64> select_shares(const v1::Source& source, const v1::Bundle& shares
     }
     if (k == 0) all = {Buffer<u64>(size), Buffer<u64>(size)};
     for (std::size_t i = 0; i < part.size(); ++i) {
-      const std::size_t to = by_rows ? i * positions.size() + k : k * part.size() + i;
+      const std::size_t to =
+          by_rows ? (i / words * positions.size() + k) * words + i % words : k * part.size() + i;
       all.first[to] = part.first[i];
       all.second[to] = part.second[i];
     }

@@ -31,6 +31,20 @@ int exponent_for(long double squares) {
 
 }  // namespace
 
+std::vector<double> split_mantissas(std::span<const double> mantissas) {
+  constexpr double ulps = 0x1p40;
+  constexpr auto high_unit = static_cast<double>(1LL << high_word_shift);
+  constexpr auto low_unit = static_cast<double>(1LL << low_word_shift);
+  std::vector<double> words;
+  words.reserve(2 * mantissas.size());
+  for (const double mantissa : mantissas) {
+    const double high = std::trunc(mantissa * high_unit * ulps) / ulps;
+    words.push_back(high);
+    words.push_back((mantissa * high_unit - high) * low_unit);
+  }
+  return words;
+}
+
 std::vector<int> to_block_float(std::span<double> values, std::size_t columns, bool centered) {
   const auto for_each_value = [&](auto visit) {
     for (std::size_t row = 0; row < values.size(); row += columns) {

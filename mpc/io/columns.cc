@@ -210,12 +210,17 @@ Array read_columns(const ColumnSource& source, const Type& type) {
       return {{std::ssize(flags), 1}, flags};
     }
     case ColumnForm::mantissas:
+    case ColumnForm::long_mantissas:
     case ColumnForm::exponents: {
       auto [names, values, flags] = read_complete_rows(source);
       if (names.empty()) throw InputError(fmt::format("{}: no column has values", source.path));
       const auto [mantissas, bits] =
           block_float_of(std::move(values), names, source.centered, source.path);
       if (source.form == ColumnForm::mantissas) return with_rows_of_zeros(mantissas, flags);
+      if (source.form == ColumnForm::long_mantissas) {
+        return {{std::ssize(flags), 2 * std::ssize(names)},
+                split_mantissas(with_rows_of_zeros(mantissas, flags).reals())};
+      }
       return integer ? bits : Array(bits.shape(), bits.values());
     }
     case ColumnForm::empty_rows:

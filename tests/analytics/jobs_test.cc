@@ -277,12 +277,13 @@ TEST_F(Jobs, AllThreeTakeBackAStepThatWentTooFar) {
   const MatrixXd table{{1, -6, 0}, {0, 1, 0}, {54, 2, 0}, {-4, 2, 1}, {3, -1, 0}, {-2, 2, 0}};
   const TrainOptions options{.files = add(cut_up(table, Split::side_by_side)),
                              .label = "c2",
-                             .model = ModelKind::logistic};
+                             .model = ModelKind::logistic,
+                             .l2 = 1e-4};
   const Job job = run(options);
   const auto report = std::get<TrainReport>(job.client_report());
   EXPECT_FALSE(std::ranges::is_sorted(report.loss_history, std::greater{}));
   EXPECT_NEAR(report.training.loss, alone(options).training.loss, 2e-4);
-  EXPECT_THAT(job.outputs(), IsEmpty());
+  EXPECT_THAT(job.outputs(), ElementsAre(testing::Key(HasSubstr("constant or collinear"))));
 }
 
 TEST_F(Jobs, PredictionsOfSeveralBlocksReachTheClientInOrder) {
@@ -314,37 +315,50 @@ TEST_F(Jobs, TheMemoryEstimateGrowsWithTheSharesThatAPartyHolds) {
   EXPECT_LT(large_estimate - small_estimate, 10 * (large_use - small_use));
 }
 
-TEST_F(Jobs, AWarningAboutAColumnReachesOnlyItsOwnerAndTheClient) {
+TEST_F(Jobs, OnlyTheClientLearnsWhichColumnsAreConstantOrCollinear) {
   MatrixXd table = table_for(0);
-  table.leftCols(2).array() += 1e13;
-  const Job job = run(TrainOptions{.files = add(cut_up(table, Split::side_by_side)),
-                                   .owners = {1, 0, 2},
-                                   .label = "c3",
-                                   .holdout = 0.2});
-  const auto about_columns = [](const Report& report) {
-    std::vector<std::string> warnings = std::get<TrainReport>(report).warnings;
-    std::erase_if(warnings, [](const std::string& text) { return !text.starts_with("data:"); });
-    return warnings;
-  };
-  EXPECT_THAT(about_columns(job.client_report()),
-              ElementsAre(HasSubstr("data:0, column 'c0'"), HasSubstr("data:1, column 'c1'")));
-  EXPECT_THAT(about_columns(job.operator_report(0)), ElementsAre(HasSubstr("'c1'")));
-  EXPECT_THAT(about_columns(job.operator_report(2)), IsEmpty());
-  const auto own = std::get<TrainReport>(job.operator_report(0));
-  EXPECT_THAT(own.loss_history, IsEmpty());
-  EXPECT_TRUE(std::isnan(own.training.loss));
-  EXPECT_THAT(
-      [&] { assemble({job.sides[0].portion.for_caller, job.sides[1].portion.for_caller, ""}, {}); },
-      ThrowsMessage<InputError>(HasSubstr("lacks the losses")));
+  table.col(2) = 1 - table.col(0).array();
+  const Job job =
+      run(TrainOptions{.files = add(cut_up(table, Split::side_by_side)), .label = "c3"});
+  EXPECT_THAT(std::get<TrainReport>(job.client_report()).warnings,
+              ElementsAre(HasSubstr("'c0'"), HasSubstr("'c2'")));
+  EXPECT_THAT(std::get<TrainReport>(job.operator_report(2)).warnings, IsEmpty());
 }
 
-TEST_F(Jobs, TheClientIsWarnedOfRoundingThoughNoPartyLearnsTheCoefficientsSize) {
-  const Job job = run(TrainOptions{.files = add({"x\n1\n2\n4\n", "y\n3\n5\n9\n"}), .label = "y"});
-  EXPECT_THAT(std::get<TrainReport>(job.client_report()).warnings,
-              ElementsAre(HasSubstr("rounding")));
-  for (const Side& side : job.sides) {
-    EXPECT_THAT(side.opened, Not(Contains(HasSubstr("coefficients"))));
-  }
+TEST_F(Jobs, AllThreeRefuseSeparatedClassesAlikeAndSaveNothing) {
+  const Job job = daemons_.run(TrainOptions{.files = add({"x\n1\n2\n3\n5\n", "y\n0\n0\n1\n1\n"}),
+                                            .label = "y",
+                                            .model = ModelKind::logistic,
+                                            .save = "model"});
+  EXPECT_THAT(refusal<InputError>(job), HasSubstr("separated by 'x'"));
+  EXPECT_FALSE(std::filesystem::exists(daemons_.path_of("model")));
+}
+
+// The values are those of a line through (0, 1), (2, 5) and (4, 9), with figures for its warnings.
+TEST(StoredResults, OfFormatOneKeepTheirModelAndTheirWarnings) {
+  const std::string common =
+      R"({"version":1,"recipe":"train","rows":3,"cost":{"seconds":0.5,"bytes":9,"rounds":3},)"
+      R"("learned":{"everyone":[],"parties":[[],[],[]],"caller":[]},"held_out_rows":[],)"
+      R"("schema":{"kind":"linear","parties":["a","b",""],"classes":[],"hidden":[],)"
+      R"("features":[{"name":"x","owners":[0]}],"label":{"name":"y","owners":[1]}},"warnings":[],)";
+  const std::string of_owner = common + R"("column_warnings":[["faint"],[]]})";
+  const std::string of_label =
+      common + R"("column_warnings":[[],[]],"loss_history":[10.7,1e-20],"training":{"loss":1e-20},)"
+               R"("rounding":{"rows":3,"columns":2,"loss":1e-21,"label_gain":2,"label_unit":8}})";
+  using Values = std::vector<double>;
+  const auto report = std::get<TrainReport>(assemble(
+      {of_owner, of_label, ""},
+      {{"the overall size of the scaled coefficients", Values{0}},
+       {"which columns hardly vary, and which categories do not occur, in the rows that are used",
+        Values{1, 0}},
+       {"the model: its weights, and the mean and scale of each column",
+        Values{3, 0.25, 1, 2, 4, 0.3125, 0.5}},
+       {"the coefficients' standard errors, and which columns are collinear", Values{8, 0, 1}}}));
+  EXPECT_THAT(report.warnings, ElementsAre("faint", HasSubstr("rounding"), HasSubstr("'x'")));
+  const OpenModel& model = report.model.value();
+  EXPECT_EQ(coefficient_of(model, 0), 2);
+  EXPECT_EQ(coefficient_of(model, 1), 1);
+  EXPECT_DOUBLE_EQ(model.standard_errors.at(0).value(), std::sqrt(3e-20));
 }
 
 TEST_F(Jobs, WhenAllThreeHoldTheLabelOneStillPassesTheReportOn) {

@@ -54,11 +54,12 @@ TrainReport train(const MatrixXd& table, Method method, Index files = 3) {
                   method.solver);
 }
 
-void expect_optimum(const MatrixXd& table, Method method, Index files = 3) {
+void expect_optimum(const MatrixXd& table, Method method, Index files = 3,
+                    std::size_t idle_columns = 0) {
   const TrainReport report = train(table, method, files);
   const double optimum = least_squares_error(table);
   EXPECT_NEAR(report.training.loss, optimum, 1e-3 * optimum);
-  EXPECT_THAT(report.warnings, IsEmpty());
+  EXPECT_EQ(report.warnings.size(), idle_columns);
   EXPECT_EQ(report.rows, table.rows());
 }
 
@@ -97,7 +98,7 @@ TEST_P(LinearRegression, FindsNoFeatureInConstantOrCollinearColumns) {
   table.col(4) = table.col(0);
   table.col(6) = 3 * table.col(0) - table.col(3);
   table.col(7) = table.col(5).array() * 1.8 + 32;
-  expect_optimum(table, GetParam());
+  expect_optimum(table, GetParam(), 3, 8);
 }
 
 TEST_P(LinearRegression, FitsALabelThatOnlyATinyDifferenceOfColumnsExplains) {
@@ -148,38 +149,26 @@ TEST_P(LinearRegression, HistoryFallsFromTheVarianceToTheLoss) {
   EXPECT_THAT(feature_names(report.schema), ElementsAre("c0", "c1"));
 }
 
-TEST_P(LinearRegression, WarnsThatAnExactFitIsAllRounding) {
+TEST_P(LinearRegression, AnExactFitLeavesNoError) {
   for (const MatrixXd& table : {linear_table(50, 3, 0), linear_table(4, 6)}) {
-    const TrainReport report = train(table, GetParam());
-    EXPECT_LT(report.training.loss, 1e-12);
-    EXPECT_THAT(report.warnings, ElementsAre(HasSubstr("rounding")));
+    EXPECT_LT(train(table, GetParam()).training.loss, 1e-28);
   }
 }
 
-TEST_P(LinearRegression, IsRightOrWarnsAsColumnsApproachCollinearity) {
-  for (const double difference : {1e-6, 1e-8, 1e-9, 1e-10}) {
-    for (const double error : {1.0, 1e-3}) {
+TEST_P(LinearRegression, FitsColumnsAsTheyApproachCollinearity) {
+  for (const double difference : {1e-6, 1e-8, 2e-10, 1e-11}) {
+    for (const double error : {1.0, 1e-2}) {
       MatrixXd table = linear_table(100, 2, error);
       table.col(1) = table.col(0) + difference * table.col(1);
-      const TrainReport report = train(table, GetParam());
-      const double ratio = report.training.loss / least_squares_error(table);
-      EXPECT_TRUE(std::abs(ratio - 1) < 1e-3 || !report.warnings.empty())
-          << difference << ' ' << error << ' ' << ratio;
+      expect_optimum(table, GetParam());
     }
   }
 }
 
-TEST_P(LinearRegression, WarnsWhenAUsefulDirectionIsTooWeakToWhiten) {
-  MatrixXd table = linear_table(100, 2);
-  table.col(1) = table.col(0) + 2e-10 * table.col(1);
-  EXPECT_THAT(train(table, GetParam()).warnings, Contains(HasSubstr("still falling")));
-}
-
-TEST(LinearRegressionLayouts, AnOffsetThatSwampsAStackedColumnIsNamed) {
+TEST_P(LinearRegression, FitsAColumnWhoseOffsetTakesMostOfItsDigits) {
   MatrixXd table = linear_table(60, 2);
   table.col(1).array() += 1e13;
-  expect_optimum(table, {Split::side_by_side});
-  EXPECT_THAT(train(table, {Split::stacked}).warnings, Contains(HasSubstr("column 'c1'")));
+  expect_optimum(table, GetParam());
 }
 
 TEST(LinearRegressionLayouts, StackedColumnsAreMatchedByName) {

@@ -167,14 +167,14 @@ TEST_P(EitherSplit, LogisticRegressionIsTheOptimumOfItsTrainingRows) {
       train_on(table, GetParam(), {.model = ModelKind::logistic, .holdout = 0.2});
   const MatrixXd training = training_rows(table, report);
   const auto expect_score = [&](const Score& score, const MatrixXd& rows) {
-    const ArrayXd p = logistic_optimum(rows, training, 1e-4);
+    const ArrayXd p = logistic_optimum(rows, training, 0);
     EXPECT_NEAR(score.loss, cross_entropy(p, labels(rows)), 1e-4);
     EXPECT_DOUBLE_EQ(score.accuracy.value_or(0), (p.round() == labels(rows)).cast<double>().mean());
   };
   expect_score(report.training, training);
   expect_score(report.held_out.value_or(Score{}), rows_of(table, report.held_out_rows));
   EXPECT_THAT(report.warnings, IsEmpty());
-  const ArrayXd expected = logistic_optimum(table, training, 1e-4);
+  const ArrayXd expected = logistic_optimum(table, training, 0);
   EXPECT_LT((predictions(table, GetParam()) - expected).abs().maxCoeff(), 1e-3);
 }
 
@@ -190,7 +190,7 @@ TEST_P(EitherSplit, ColumnsThatTaughtNothingDoNotSpoilNewRows) {
   EXPECT_LT((predictions(fresh) - (fresh.col(0) + fresh.col(1)).array()).abs().maxCoeff(), 0.05);
 
   table.col(4) = (table.col(0).array() > 0).cast<double>();
-  train_on(table, GetParam(), {.model = ModelKind::logistic});
+  train_on(table, GetParam(), {.model = ModelKind::logistic, .l2 = 1e-4});
   MatrixXd changed = table;
   changed.middleCols(2, 2).setConstant(1e12);
   EXPECT_LT((predictions(changed) - predictions(table)).abs().maxCoeff(), 1e-4);
@@ -198,7 +198,8 @@ TEST_P(EitherSplit, ColumnsThatTaughtNothingDoNotSpoilNewRows) {
 
 TEST_F(Models, LogisticRegressionSettlesWhereWholeNewtonStepsDiverge) {
   const MatrixXd table{{1, -6, 0}, {0, 1, 0}, {54, 2, 0}, {-4, 2, 1}, {3, -1, 0}, {-2, 2, 0}};
-  const TrainReport report = train_on(table, Split::side_by_side, {.model = ModelKind::logistic});
+  const TrainReport report =
+      train_on(table, Split::side_by_side, {.model = ModelKind::logistic, .l2 = 1e-4});
   EXPECT_FALSE(std::ranges::is_sorted(report.loss_history, std::greater{}));
   EXPECT_NEAR(report.training.loss,
               cross_entropy(logistic_optimum(table, table, 1e-4), labels(table)), 2e-4);
@@ -314,8 +315,8 @@ TEST_F(Models, AnyTwoWholeNumbersAreClassesAndOnlyTheirOwnerLearnsTheScore) {
   EXPECT_THAT(report.learned.everyone, Contains(HasSubstr("which classes the label has")));
   EXPECT_THAT(
       report.learned.parties,
-      ElementsAre(ElementsAre(HasSubstr("its own columns")),
-                  AllOf(Contains(HasSubstr("loss")), Contains(HasSubstr("accuracy"))), IsEmpty()));
+      ElementsAre(IsEmpty(), AllOf(Contains(HasSubstr("loss")), Contains(HasSubstr("accuracy"))),
+                  IsEmpty()));
   // With an intercept, the probabilities average to the share of the larger class.
   const std::vector<double> p = predict_on({"x\n1\n2\n3\n4\n"}).predictions;
   EXPECT_NEAR(std::reduce(p.begin(), p.end()), 3, 1e-3);
@@ -354,8 +355,38 @@ TEST_F(Models, ACheckpointThatIsNoModelOfThisReleaseIsRefused) {
     };
   };
   EXPECT_THAT(predicting_with({}), ThrowsMessage<InputError>(HasSubstr("not a model")));
-  EXPECT_THAT(predicting_with({{"tercet.model", "2"}}),
-              ThrowsMessage<InputError>(HasSubstr("format 2")));
+  EXPECT_THAT(predicting_with({{"tercet.model", "3"}}),
+              ThrowsMessage<InputError>(HasSubstr("format 3")));
+}
+
+// The first release saved these, and gave these predictions with them.
+TEST_F(Models, OfTheFirstFormatPredictAsTheyDid) {
+  const std::vector<std::string> files = write({"x,z\n90,0.002\n140,0\n200,0.004\n"});
+  const auto expect_predictions = [&](const std::string& kind, const std::vector<double>& expected,
+                                      double tolerance) {
+    Session session = Session::simulate({.seed = 8});
+    EXPECT_THAT(
+        predict(session, {.files = files, .model = TERCET_FIRST_MODELS "/" + kind}).predictions,
+        testing::Pointwise(testing::DoubleNear(tolerance), expected));
+  };
+  expect_predictions("linear", {174.615625, 280.835441, 389.747375}, 1e-5);
+  expect_predictions("logistic", {0.200068, 0.704128, 0.628624}, 1e-5);
+  expect_predictions("mlp", {224.648, 276.827, 384.443}, 0.02);
+}
+
+TEST_P(EitherSplit, APenaltyOfAnySizeIsOnTheStandardisedWeights) {
+  const MatrixXd table = two_classes(40, 1.5);
+  for (const double l2 : {3.0, 1e4}) {
+    train_on(table, GetParam(), {.model = ModelKind::logistic, .l2 = l2});
+    EXPECT_LT((predictions(table) - logistic_optimum(table, table, l2)).abs().maxCoeff(), 2e-5);
+  }
+}
+
+TEST_F(Models, PredictionsKeepTheirDigitsBesideALargeOffsetOrAnUnusedOutlier) {
+  train_on({"x,z,y\n1,0,1700000000002\n2,1,1700000000004\n4,0,1700000000008\n5,3,1700000000010\n"},
+           {.label = "y"});
+  EXPECT_THAT(predict_on({"x\n3.3\n1e13\n", "z\n0\nNA\n"}).predictions,
+              ElementsAre(testing::DoubleNear(1700000000006.6, 1e-3), testing::IsNan()));
 }
 
 TEST_F(Models, AHoldoutMustLeaveRowsOnBothSides) {

@@ -181,13 +181,15 @@ TEST(Train, NamesNeverDriveTheTerminalOrBreakTheJson) {
             "a\x1b[2J");
 }
 
-TEST(Train, WarnsOnStandardErrorAndStillSucceeds) {
+TEST(Train, NamesCollinearColumnsOnStandardErrorAndPrintsNoCoefficientForThem) {
   const DataFolder folder;
-  const Outcome outcome = tercet({"train", folder.write("line.csv", "x,y\n1,2\n2,4\n4,8\n"),
-                                  "--label", "y", "--model", "linear"});
+  const Outcome outcome = tercet(
+      {"train", folder.write("line.csv", "x,twice,z,y\n1,2,0,1\n2,4,1,7\n4,8,0,4\n5,10,2,15\n"),
+       "--label", "y", "--model", "linear", "--reveal-model"});
   EXPECT_EQ(outcome.status, 0);
-  EXPECT_THAT(outcome.out, HasSubstr("see warnings"));
-  EXPECT_THAT(outcome.err, HasSubstr("warning: the error is near the limit"));
+  EXPECT_THAT(outcome.out, AllOf(HasSubstr("see warnings"), testing::ContainsRegex("z +5 "),
+                                 testing::ContainsRegex("twice +not determined +not determined")));
+  EXPECT_THAT(outcome.err, HasSubstr("warning: in the training rows, 'twice' is constant or coll"));
 }
 
 // Two classes that overlap in x, whose only optimum follows by hand: a quarter of the rows at
@@ -255,7 +257,7 @@ TEST_F(SavedModel, WritesAnOutputOfNumbersAndNeverOverAnInput) {
 
 TEST_F(SavedModel, ReportsTheHeldOutRows) {
   const json result =
-      json_of(train("mlp", {"--holdout", "0.25", "--hidden", "3,2", "--epochs", "2"}));
+      json_of(train("mlp", {"--holdout", "0.25", "--hidden", "3,2", "--epochs", "2", "--l2", "0"}));
   EXPECT_EQ(result.at("rows"), 6);
   EXPECT_EQ(result.at("loss_history").size(), 3);
   const json& holdout = result.at("holdout");

@@ -300,7 +300,7 @@ TEST(Jobs, TrainClassifiersOnDaemons) {
                          "--integers", "y"});
   for (const char* model : {"logistic", "mlp"}) {
     EXPECT_EQ(daemons.json("alice", {"train", "clinic:x", "alice:y", "--label", "y", "--model",
-                                     model, "--save", model})["accuracy"],
+                                     model, "--l2", "1", "--save", model})["accuracy"],
               1);
     const json scores =
         daemons.json("alice", {"predict", "clinic:x", "--model", model})["predictions"];

@@ -117,19 +117,17 @@ TEST_F(Tables, KeysReachOnlyTheirOwnOperator) {
   EXPECT_THAT(daemons.run("lab", {"jobs", "list"}).out, HasSubstr("also in row 3"));
 }
 
-TEST_F(Tables, AnOperatorWithoutTheLabelFetchesItsWarningsAndNoLoss) {
-  daemons.add("clinic", "flat", "x,flat\n1,1e12\n2,1e12\n3,1e12\n4,1000000000000.5\n5,1e12\n");
-  daemons.add("lab", "label", "y\n2\n4\n6\n9\n10\n");
-  for (const char* solver : {"direct", "sgd"}) {
-    const std::string job =
-        daemons.submit("alice", {"train", "clinic:flat", "lab:label", "--label", "y", "--model",
-                                 "linear", "--solver", solver, "--save", "m"});
-    daemons.approve(job);
-    daemons.must("alice", {"jobs", "follow", job});
-    const Outcome fetched = daemons.run("clinic", {"jobs", "fetch", job});
-    EXPECT_THAT(fetched, ends_with(0, "'flat'"));
-    EXPECT_THAT(fetched.out, AllOf(HasSubstr("Features"), Not(HasSubstr("Mean squared error"))));
-  }
+TEST(UploadedTables, KeepTheDigitsOfAColumnWithALargeOffset) {
+  const Daemons daemons({.allow_all = true});
+  const std::string file = daemons.folder().write(
+      "own.csv", "x,z\n1e12,1\n1000000000000.25,0\n1000000000001,3\n1000000000000.5,0\n");
+  daemons.must("alice", {"share", file, "--name", "rows"});
+  daemons.add("lab", "label", "y\n1\n2\n11\n4\n");
+  const auto slopes =
+      daemons.json("alice", {"train", "alice:rows", "lab:label", "--label", "y", "--model",
+                             "linear", "--reveal-model"})["coefficients"];
+  EXPECT_NEAR(slopes["x"].get<double>(), 8, 1e-9);
+  EXPECT_NEAR(slopes["z"].get<double>(), 1, 1e-9);
 }
 
 TEST(UploadedTables, ALastRowOfTotalsIsRefusedWhateverTheColumns) {

@@ -30,8 +30,7 @@ class RareValues : public ::testing::Test {
  protected:
   TrainingData read(const Texts& contents, TrainOptions options) {
     options.files = folder_.write_all(contents);
-    std::vector<Texts> warnings;
-    return read_training_data(ledger_, options, warnings);
+    return read_training_data(ledger_, options);
   }
 
   // A file with `count` lines of each text.

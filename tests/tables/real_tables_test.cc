@@ -160,21 +160,15 @@ TEST_F(RealTables, RowsThatMissAValueAreDroppedWhoeverCentresTheColumns) {
   }
 }
 
-TEST_F(RealTables, AnOutlierInARowThatIsLeftOutDoesNotEraseItsColumnUnnoticed) {
-  const auto warnings_for = [&](const Texts& files, const std::optional<std::string>& key) {
-    Session session = Session::simulate({.seed = 7});
-    return train(session, {.files = folder_.write_all(files), .key = key, .label = "y"}).warnings;
-  };
-  const auto names = [](const std::string& column) {
-    return Contains(HasSubstr("'" + column + "' is constant"));
-  };
-  EXPECT_THAT(
-      warnings_for(
-          {"id,x\n1,1\n2,2\n3,4\n6,1e14\n7,1e14\n8,1e14\n9,1e14\n", "id,y\n1,1\n2,3\n3,4\n"}, "id"),
-      names("x"));
-  EXPECT_THAT(warnings_for({"x\n1\n2\n4\n1e11\n", "y\n1\n3\n4\nNA\n"}, {}), names("x"));
-  EXPECT_THAT(warnings_for({"x\n1\n2\n4\nNA\n", "y\n1\n3\n4\n1e14\n"}, {}), names("y"));
-  EXPECT_THAT(warnings_for({"x\n1\n2\n4\n1e3\n", "y\n1\n3\n4\nNA\n"}, {}), IsEmpty());
+TEST_F(RealTables, AnOutlierInARowThatIsLeftOutChangesNothing) {
+  const MatrixXd used{{1, 1}, {2, 3}, {4, 4}};
+  expect_least_squares(
+      fit({"id,x\n1,1\n2,2\n3,4\n6,1e14\n7,1e14\n8,1e14\n9,1e14\n", "id,y\n1,1\n2,3\n3,4\n"},
+          {.key = "id", .label = "y"}),
+      used);
+  const TrainOptions by_position{.by_position = true, .label = "y"};
+  expect_least_squares(fit({"x\n1\n2\n4\n1e18\n", "y\n1\n3\n4\nNA\n"}, by_position), used);
+  expect_least_squares(fit({"x\n1\n2\n4\nNA\n", "y\n1\n3\n4\n1e14\n"}, by_position), used);
 }
 
 // A file with those rows five times, so that each of their categories is common.
@@ -312,7 +306,7 @@ TEST_F(RealTables, AnOpenedModelPredictsAsItsSharesDo) {
     const TrainReport report = fit(files, options);
     return std::pair{apply_open(report.model.value(), {55, -0.002}), score({"a,b\n55,-0.002\n"})};
   };
-  const auto [logit, classes] = both({.label = "sick", .model = ModelKind::logistic});
+  const auto [logit, classes] = both({.label = "sick", .model = ModelKind::logistic, .l2 = 0.1});
   EXPECT_NEAR(1 / (1 + std::exp(-logit)), classes.predictions.at(0), 1e-4);
   EXPECT_GT(logit, 0);
   EXPECT_EQ(class_name(classes.schema, classes.schema.classes.back()), "yes");

@@ -30,7 +30,12 @@ WireInfo Lowerer::result_of(const std::vector<Wire>& operands) {
 }
 
 Wire Lowerer::define(WireInfo info, std::optional<Step> step) {
-  if (info.wraps && !info.holds()) info.bounds = representable(info.fraction_bits);
+  if (info.wraps && !info.holds()) {
+    // A wide real wraps only when it is settled, and may be scaled down into range before that.
+    info.bounds = info.wide && info.fraction_bits > 0
+                      ? within(std::ldexp(largest_encoded, 64 - info.scale))
+                      : representable(info.fraction_bits);
+  }
   const bool any_integer = info.scale == 0 && !info.wide && info.encoded_size() <= 0x1p63;
   if (!info.wraps && !info.holds() && !any_integer) {
     throw Error(wires_.node().describe() +

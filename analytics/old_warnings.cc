@@ -1,36 +1,33 @@
-#include "analytics/flat_columns.h"
+#include "analytics/old_warnings.h"
 
 #include <fmt/format.h>
 
 #include <cmath>
 
 #include "analytics/precision.h"
-#include "tercet/compare.h"
 #include "tercet/error.h"
 
 namespace mpc::analytics {
 
-// A bit for each input, then for the label if it is a quantity, then for each baseline category.
-std::vector<double> find_flat_columns(Ledger& ledger, const TrainingData& data) {
-  const Tensor& features = data.features.mantissas;
-  const Tensor x = data.classes ? features : concat({features, data.label.mantissas}, {.axis = 1});
-  const std::int64_t rows = x.shape()[0];
-  const Tensor means = ledger.store("flat/means", mean(x, {.axes = {0}}), fine_bits);
-  const double least =
-      std::ldexp(data.column_norm / std::sqrt(static_cast<double>(rows)), -faint_bits);
-  std::vector<Tensor> bits{mean(abs(x - means), {.axes = {0}}) < least};
-
-  std::int64_t start = 0;
-  for (const Column& feature : data.schema.features) {
-    const std::int64_t stop = start + std::ssize(inputs_for(feature.name, feature.categories));
-    if (feature.categories.size() > 1) {
-      const Tensor others = slice(features, {.axis = 1, .start = start, .stop = stop}) > 0;
-      bits.push_back(reshape(sum(to_integer(others)) == rows, {1}));
-    }
-    start = stop;
-  }
-  const Results results = ledger.run(Program("flat columns").reveal(flat_output, concat(bits)));
-  return results.has(flat_output) ? results.at(flat_output).values() : std::vector<double>();
+// The data's noise reaches each residual magnified by the coefficients and the label's gain. At
+// variance v it adds rows * v, and a cross term with the residuals that is taken at four standard
+// deviations.
+std::optional<std::string> rounding_warning(const Rounding& rounding) {
+  constexpr double tolerance = 1e-3;
+  constexpr double shrinkage = 0x1p33;
+  constexpr int square_shift = 20;
+  const double squared_magnification =
+      std::ldexp(rounding.coefficients, -square_shift) * shrinkage * shrinkage +
+      rounding.label_gain * rounding.label_gain;
+  const double variance = std::ldexp(1 + squared_magnification, -2 * fine_bits);
+  const auto rows = static_cast<double>(rounding.rows);
+  const double error =
+      rows * variance + 8 * std::sqrt(variance * rounding.loss) +
+      std::ldexp(2 * static_cast<double>(rounding.columns) + 16, -2 * working_bits);
+  if (error <= tolerance * rounding.loss) return std::nullopt;
+  return fmt::format(
+      "the error is near the limit of the arithmetic: rounding may have moved it by up to {:.2g}",
+      error * rounding.label_unit * rounding.label_unit / rows);
 }
 
 std::vector<std::string> flat_warnings(const Schema& schema, const std::vector<double>& bits) {
