@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "mpc/graph/walk.h"
+#include "mpc/ops/builtin.h"
 #include "mpc/ops/draws.h"
 #include "tercet/error.h"
 
@@ -20,13 +21,28 @@ std::string signature_of(const Program& program) {
   return signature;
 }
 
+// As in take(x, to_integer(uniform(...))).
+bool picks_rows(const Node& node) {
+  return node.op == &ops::take() && node.inputs[0].node()->op == &ops::to_integer();
+}
+
 }  // namespace
 
-// For each `uniform`: the secret nodes, outputs and updates that take it, or a public function of
-// it. A step and a later look at its loss have the same ones, and the two sides of a split do not.
-std::map<std::shared_ptr<const Node>, DrawTable::Nodes> DrawTable::exits_of(
+// Any sample is as good as another for a later look at a step's loss. Other uses may be the two
+// sides of a split, however alike they begin, unless they compute the very same things.
+bool DrawTable::Use::agrees_with(const Use& other) const {
+  const auto same = [](const Nodes& left, const Nodes& right) {
+    return std::ranges::equal(left, right, [](const auto& a, const auto& b) {
+      return !a.owner_before(b) && !b.owner_before(a);
+    });
+  };
+  if (!picks_rows || !other.picks_rows) return same(results, other.results);
+  return same(exits, other.exits) || (!signature.empty() && signature == other.signature);
+}
+
+std::map<std::shared_ptr<const Node>, DrawTable::Use> DrawTable::uses_in(
     const Program& program, const std::vector<Tensor>& nodes) {
-  std::map<std::shared_ptr<const Node>, Nodes> exits;
+  std::map<std::shared_ptr<const Node>, Use> uses;
   std::unordered_map<const Node*, std::set<std::shared_ptr<const Node>>> drawn_from;
   const auto for_draws_in = [&](const Tensor& tensor, const auto& visit) {
     const auto found = drawn_from.find(tensor.node().get());
@@ -38,33 +54,33 @@ std::map<std::shared_ptr<const Node>, DrawTable::Nodes> DrawTable::exits_of(
     if (drawn_from.empty() || node.op->source != Source::none) continue;
     for (const Tensor& operand : node.inputs) {
       for_draws_in(operand, [&](const std::shared_ptr<const Node>& draw) {
-        if (node.type.secret) {
-          exits[draw].insert(tensor.node());
-        } else {
-          drawn_from[&node].insert(draw);
-        }
+        drawn_from[&node].insert(draw);
+        if (!node.type.secret || operand.type().secret) return;
+        uses[draw].exits.insert(tensor.node());
+        if (!picks_rows(node)) uses[draw].picks_rows = false;
       });
     }
   }
   for (const Tensor& root : roots_of(program)) {
-    for_draws_in(root, [&](const auto& draw) { exits[draw].insert(root.node()); });
+    for_draws_in(root, [&](const auto& draw) {
+      uses[draw].results.insert(root.node());
+      if (!root.type().secret) uses[draw].exits.insert(root.node());
+    });
   }
-  return exits;
+  for (auto& [draw, use] : uses) {
+    const auto is_secret = [](const auto& exit) { return exit.lock()->type.secret; };
+    if (std::ranges::none_of(use.exits, is_secret)) use.picks_rows = false;
+  }
+  return uses;
 }
 
 void DrawTable::note_uses(const Program& program, const std::vector<Tensor>& nodes,
                           Occasion occasion) {
-  const auto same_node = [](const auto& a, const auto& b) {
-    return !a.owner_before(b) && !b.owner_before(a);
-  };
-  for (const auto& [node, exits] : exits_of(program, nodes)) {
-    const Use use{occasion == Occasion::run ? signature_of(program) : "", exits};
+  for (auto& [node, use] : uses_in(program, nodes)) {
+    if (occasion == Occasion::run) use.signature = signature_of(program);
     Draw& draw = edit(node);
     if (!draw.first_use) draw.first_use = use;
-    const bool is_same_step = !use.signature.empty() && use.signature == draw.first_use->signature;
-    if (!is_same_step && !std::ranges::equal(exits, draw.first_use->exits, same_node)) {
-      draw.has_other_use = true;
-    }
+    if (!use.agrees_with(*draw.first_use)) draw.has_other_use = true;
     if (occasion == Occasion::run) draw.is_redrawn = true;
     if (!draw.has_other_use || !draw.is_redrawn) continue;
     throw InputError(fmt::format(

@@ -38,11 +38,18 @@ class DrawTable {
  private:
   using Nodes = std::set<std::weak_ptr<const Node>, std::owner_less<>>;
 
+  /// What one program does with a `uniform`.
   struct Use {
-    /// What a program that is built anew for each step has in common with the last.
-    std::string signature;
+    /// Its outputs and updates that depend on the values.
+    Nodes results;
     /// Where the values leave the public part of the graph.
     Nodes exits;
+    /// Whether they only pick the rows of a minibatch.
+    bool picks_rows = true;
+    /// What a program that is built anew for each step has in common with the last.
+    std::string signature;
+
+    bool agrees_with(const Use& other) const;
   };
   struct Draw {
     std::int64_t number = 0;
@@ -55,8 +62,8 @@ class DrawTable {
     std::int64_t numbers_given = 0;
   };
 
-  static std::map<std::shared_ptr<const Node>, Nodes> exits_of(const Program& program,
-                                                               const std::vector<Tensor>& nodes);
+  static std::map<std::shared_ptr<const Node>, Use> uses_in(const Program& program,
+                                                            const std::vector<Tensor>& nodes);
   Draw& edit(const std::shared_ptr<const Node>& node);
 
   Record record_;

@@ -155,6 +155,26 @@ TEST(Draws, ASplitThatEachStepWouldDrawAfreshIsRefusedAndThePublicStateWorks) {
   EXPECT_EQ(total_of(public_state("split", uniform({40}, {0, 1}), {0, 1}), false), 780);
 }
 
+TEST(Draws, ASplitIsRefusedHoweverAlikeItsSidesBegin) {
+  Session session = Session::simulate({.seed = 4});
+  const Tensor x = shared_numbers(session, 40);
+  const auto draw = [] { return uniform({40}, {0, 1}); };
+  const auto sides_of = [](const Tensor& mixed) {
+    return std::pair(slice(mixed, {.stop = 30}), slice(mixed, {.start = 30}));
+  };
+  const Tensor part = x * (draw() < 0.75);
+  const Tensor u = draw();
+  const auto evaluate = [&](const Tensor& rows) {
+    session.run(Program("evaluate").reveal("total", sum(rows)));
+  };
+  for (const auto& sides :
+       {sides_of(sort_by(x, {draw()})), sides_of(take(x, argsort({draw()}))),
+        std::pair(part, x - part), std::pair(x * (u < 0.75), x * (u >= 0.75))}) {
+    evaluate(sides.first);
+    EXPECT_THAT([&] { evaluate(sides.second); }, fails_with<InputError>("uniform", "public_state"));
+  }
+}
+
 TEST(Draws, ThoseForEachRunDifferAndAreWhatAStoredProgramHolds) {
   in_each_kind_of_session([](Session& session) {
     const Tensor x = shared_numbers(session, 40);
