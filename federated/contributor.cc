@@ -9,8 +9,8 @@
 
 #include "federated/contribution.h"
 #include "federated/history.h"
-#include "federated/row_source.h"
 #include "federated/uplink.h"
+#include "federated/worker.h"
 #include "mpc/network/config.h"
 #include "tercet/error.h"
 
@@ -29,10 +29,7 @@ std::int64_t fewest_rows(const tercet::v1::Task& task, const ContributorData& da
   std::int64_t fewest = std::numeric_limits<std::int64_t>::max();
   for (const tercet::v1::DataInput& message : task.inputs()) {
     const federated::DataInput input = federated::decode_input(message);
-    const std::int64_t rows = federated::count_rows(input, data);
-    // The parties see who is eligible, which in a round with noise must not depend on the rows.
-    if (!task.has_noise()) federated::require_rows(input, rows);
-    fewest = std::min(fewest, std::max<std::int64_t>(rows, 1));
+    fewest = std::min(fewest, federated::eligible_rows(input, data, task.has_noise()));
   }
   return fewest;
 }

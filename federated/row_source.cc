@@ -3,11 +3,16 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
+#include <functional>
 
 #include "mpc/core/encoding.h"
 #include "mpc/io/array_file.h"
 #include "mpc/io/cells.h"
+#include "mpc/io/names.h"
+#include "mpc/io/numbers.h"
+#include "mpc/io/records.h"
 #include "mpc/runtime/inputs.h"
 #include "tercet/error.h"
 
@@ -71,6 +76,39 @@ void require_width(const DataInput& input, const Cells& cells) {
   if (std::ssize(cells) == row_size(input)) return;
   throw ShapeError(fmt::format("input '{}' takes {} column(s), but {} gives {}", input.name,
                                row_size(input), cells.table().path(), cells.size()));
+}
+
+// Whether one of the first lines has all the source's columns. If it names none, the first line
+// must be a single name.
+bool has_header_line(const ColumnSource& source, char separator) try {
+  constexpr int most_lines = 200;
+  RecordReader reader(source.path, separator);
+  Record line;
+  if (source.columns.empty()) {
+    return separator == no_separator && reader.next(line) && !is_number(line[0]) &&
+           line[0].find_first_of(",;\t|") == std::string_view::npos;
+  }
+  const auto is_in_line = [&](const std::string& name) {
+    for (std::size_t i = 0; i < line.size(); ++i) {
+      if (same_name(tidy_name(line[i]), name)) return true;
+    }
+    return false;
+  };
+  for (int i = 0; i < most_lines && reader.next(line); ++i) {
+    if (std::ranges::all_of(source.columns, is_in_line)) return true;
+  }
+  return false;
+} catch (const Error&) {
+  return false;
+}
+
+// A table's layout is worked out from its rows, so odd values can hide a header that is there.
+void require_header(const DataInput& input, const ColumnSource& source) try {
+  require_width(input, Cells(source));
+} catch (const Error&) {
+  const std::array separators{no_separator, source.format.separator.value_or(' '), ',', ';', '\t',
+                              '|'};
+  if (std::ranges::none_of(separators, std::bind_front(has_header_line, source))) throw;
 }
 
 class ValuesReader final : public RowSource::Reader {
@@ -227,6 +265,18 @@ void require_named_columns(const DataInput& input, const ContributorData& data) 
       "input '{}' does not name its columns, so those of {} could be added to another "
       "contributor's in a different order; the analyst must name them, or use a .npy file",
       input.name, file->path));
+}
+
+void require_columns(const DataInput& input, const ContributorData& data) {
+  const ContributorData::mapped_type& entry = entry_for(input, data);
+  if (std::holds_alternative<Texts>(entry)) return;
+  const File* file = std::get_if<File>(&entry);
+  if (file == nullptr || is_array_file(file->path)) {
+    count_rows(input, data);  // It reads only an array's shape.
+    return;
+  }
+  require_named_columns(input, data);
+  require_header(input, columns_of(input, *file));
 }
 
 std::int64_t count_rows(const DataInput& input, const ContributorData& data) {

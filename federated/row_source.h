@@ -34,6 +34,9 @@ class RowSource {
 /// Throws InputError if a contributor's CSV file would be read by the positions of its columns.
 void require_named_columns(const DataInput& input, const ContributorData& data);
 
+/// Throws an Error if `data` lacks the input's file or columns, and never for what its rows hold.
+void require_columns(const DataInput& input, const ContributorData& data);
+
 /// How many rows `data` has for an input whose dictionary may be missing. Throws an Error if it has
 /// none that could fit.
 std::int64_t count_rows(const DataInput& input, const ContributorData& data);

@@ -18,8 +18,6 @@ Array zero_padded(const Array& rows, const Shape& shape) {
   return rows.kind() == Kind::real ? pad(rows.reals()) : pad(rows.integers());
 }
 
-}  // namespace
-
 void require_rows(const DataInput& input, std::int64_t rows) {
   const std::int64_t most = input.type.shape[0];
   if (rows == 0) throw ShapeError(fmt::format("the data for input '{}' has no rows", input.name));
@@ -28,6 +26,22 @@ void require_rows(const DataInput& input, std::int64_t rows) {
   throw ShapeError(fmt::format("input '{}' takes {} {} row(s), and its data has {}", input.name,
                                input.rows == Rows::exactly ? "exactly" : "at most", most,
                                rows < most ? "fewer" : "more"));
+}
+
+}  // namespace
+
+std::int64_t eligible_rows(const DataInput& input, const ContributorData& data, bool has_noise) {
+  if (!has_noise) {
+    const std::int64_t rows = count_rows(input, data);
+    require_rows(input, rows);
+    return rows;
+  }
+  require_columns(input, data);
+  try {
+    return std::max<std::int64_t>(count_rows(input, data), 1);
+  } catch (const Error&) {
+    return 1;
+  }
 }
 
 Worker::Worker(const Stages& stages, const Broadcast& broadcast, RandomStream& random)
@@ -41,14 +55,10 @@ Worker::Worker(const Stages& stages, const Broadcast& broadcast, RandomStream& r
 Words Worker::contribution(const ContributorData& data, const std::string& contributor) try {
   const bool has_noise = stages_.rho > 0;
   remark_.clear();
-  std::vector<RowSource> sources;
-  sources.reserve(stages_.inputs.size());
-  for (const DataInput& input : stages_.inputs) {
-    require_named_columns(input, data);
-    sources.emplace_back(input, data, has_noise);
-  }
+  for (const DataInput& input : stages_.inputs)
+    has_noise ? require_columns(input, data) : require_named_columns(input, data);
   try {
-    return work_on(take_rows(sources));
+    return work_on(take_rows(data));
   } catch (const Error& error) {
     if (!has_noise) throw;
     remark_ = fmt::format("a neutral contribution took the place of the data: {}", error.what());
@@ -60,13 +70,13 @@ Words Worker::contribution(const ContributorData& data, const std::string& contr
   throw ShapeError(fmt::format("contributor {}: {}", contributor, error.what()));
 }
 
-std::vector<Array> Worker::take_rows(std::vector<RowSource>& sources) {
+std::vector<Array> Worker::take_rows(const ContributorData& data) {
   const auto note = [&](const std::string& text) {
     remark_ += (remark_.empty() ? "" : "; ") + text;
   };
   std::vector<Array> rows;
-  for (RowSource& source : sources) {
-    const DataInput& input = stages_.inputs[rows.size()];
+  for (const DataInput& input : stages_.inputs) {
+    RowSource source(input, data, stages_.rho > 0);
     const std::int64_t count = rows.emplace_back(source.next()).shape()[0];
     if (source.has_clipped())
       note(fmt::format("values of '{}' were clipped to its bounds", input.name));

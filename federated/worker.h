@@ -33,7 +33,7 @@ class Worker {
   std::int64_t fold(const ContributorData& data, Words& total);
 
  private:
-  std::vector<Array> take_rows(std::vector<RowSource>& sources);
+  std::vector<Array> take_rows(const ContributorData& data);
   Words neutral_words() const;
   Words work_on(const std::vector<Array>& rows);
 
@@ -44,7 +44,8 @@ class Worker {
   std::string remark_;
 };
 
-/// Throws ShapeError unless an input takes that many rows from one contributor.
-void require_rows(const DataInput& input, std::int64_t rows);
+/// How many rows a contributor has for an input, or an Error if it cannot take part. The parties
+/// see who is eligible, so with noise rows that do not suit count as one.
+std::int64_t eligible_rows(const DataInput& input, const ContributorData& data, bool has_noise);
 
 }  // namespace mpc::federated

@@ -9,6 +9,7 @@
 #include "federated/aggregate.h"
 #include "federated/computations.h"
 #include "federated/noise.h"
+#include "federated/worker.h"
 #include "support/errors.h"
 #include "tercet/math.h"
 #include "tercet/nn.h"
@@ -150,6 +151,32 @@ TEST(Privacy, AContributorWhoseValuesFailSendsANeutralContribution) {
   EXPECT_EQ(added_by(federated_sum(x, {.bounds = {2, 9}}), {{"", Array(0.5)}}).at(0), 2);
   EXPECT_THAT([&] { added_by(logarithm, {{"other", Array(1)}}); },
               fails_with<InputError>("no data for the input 'x'"));
+}
+
+TEST(Privacy, OnlyAMissingFileOrColumnKeepsAContributorAway) {
+  const DataFolder folder;
+  for (const std::vector<std::string>& columns : {std::vector<std::string>{}, {"v"}}) {
+    const Tensor x = contributor_input(
+        "x", {4},
+        {.bounds = {0, 9}, .kind = Kind::integer, .rows = Rows::at_most, .columns = columns});
+    const federated::DataInput input = federated::data_input_of(*x.node());
+    const Tensor total = federated_sum(sum(x));
+    for (const char* text :
+         {"v\n1\n2\ntotal\n", "v\n", "v\n1\n\n2\n", "v\n<5\n3\n", "v\n1\n\"2\n", "v\na,b\nc,d\n"}) {
+      SCOPED_TRACE(text);
+      const ContributorData data{{"", File{.path = folder.write("a.csv", text)}}};
+      EXPECT_THROW(federated::eligible_rows(input, data, false), Error);
+      EXPECT_EQ(federated::eligible_rows(input, data, true), 1);
+      EXPECT_EQ(added_by(total, data).at(0), 0);
+    }
+    for (const std::string& path : {folder.write("b.csv", "a,b\n1,2\n"),
+                                    folder.write("c.csv", "1\n2\n"), std::string("missing.csv")}) {
+      SCOPED_TRACE(path);
+      const ContributorData data{{"", File{.path = path}}};
+      EXPECT_THROW(federated::eligible_rows(input, data, true), Error);
+      EXPECT_THROW(added_by(total, data), Error);
+    }
+  }
 }
 
 }  // namespace
