@@ -31,6 +31,9 @@ struct Origin {
   const DataInput* data = nullptr;
   /// Whether it is computed from a `rows_present`.
   bool masked = false;
+  /// Whether it is computed from the number of contributors, and whether from a state.
+  bool counted = false;
+  bool stored = false;
   std::vector<Padding> paddings{};
 };
 
@@ -54,20 +57,6 @@ void add_places(std::vector<RowPlaces>& all, const RowPlaces& places) {
   all.push_back(places);
 }
 
-bool is_averaged(const Program& update, const std::string& aggregate) {
-  const auto is_input = [](const Tensor& tensor, const std::string& name) {
-    return tensor.node()->op->source == Source::input && tensor.name() == name;
-  };
-  return std::ranges::any_of(topological_order(roots_of(update)), [&](const Tensor& tensor) {
-    const std::vector<Tensor>& operands = tensor.node()->inputs;
-    if (operands.size() != 2 || !is_input(operands[0], aggregate)) return false;
-    const Node& other = *operands[1].node();
-    return is_one_of(*tensor.node(), " divide ")
-               ? is_input(operands[1], count_name)
-               : is_one_of(other, " reciprocal ") && is_input(other.inputs[0], count_name);
-  });
-}
-
 class PaddingCheck {
  public:
   PaddingCheck(const Stages& stages, bool as_written) : stages_(stages), as_written_(as_written) {}
@@ -75,32 +64,45 @@ class PaddingCheck {
   void run() {
     const auto is_exact = [](const DataInput& input) { return input.rows == Rows::exactly; };
     if (std::ranges::all_of(stages_.inputs, is_exact)) return;
-    for (const Tensor& tensor : topological_order(roots_of(stages_.work)))
-      origins_.emplace(tensor.node().get(), origin_of(*tensor.node()));
-    for (std::size_t i = 0; i < stages_.aggregates.size(); ++i) check_aggregate(i);
+    follow(stages_.work);
+    for (std::size_t i = 0; i < stages_.aggregates.size(); ++i)
+      totals_.emplace(aggregate_prefix + std::to_string(i), origin_of_total(i));
+    at_parties_ = true;
+    follow(stages_.update);
   }
 
  private:
   // For each operand, its paddings at their places in the result.
   using Operands = std::vector<std::vector<Padding>>;
 
+  void follow(const Program& stage) {
+    for (const Tensor& tensor : topological_order(roots_of(stage)))
+      origins_.emplace(tensor.node().get(), origin_of(*tensor.node()));
+  }
+
   const Origin& origin(const Tensor& tensor) const { return origins_.at(tensor.node().get()); }
 
   [[noreturn]] void refuse(const Origin& from, const std::string& problem,
                            const std::string& way_out) const {
+    const std::string rows = "rows_present(" + from.data->name + ")";
     throw InputError(fmt::format(
-        "in '{}', the padding of '{}' {}; with present = rows_present({}) == 1, {}{}", stages_.name,
-        from.data->name, problem, from.data->name, way_out,
+        "in '{}', the padding of '{}' {}; with present = {}, {}{}", stages_.name, from.data->name,
+        problem, at_parties_ ? "federated_sum(" + rows + ") > 0" : rows + " == 1", way_out,
         as_written_ ? "" : ". Its analyst must build the computation again, and submit that"));
   }
 
   [[noreturn]] void refuse_op(const Origin& from, const Node& node) const {
     refuse(from, "would count in " + node.describe(),
-           "give mean, min, max, var or median the option where = present, and sum "
-           "where(present, x, 0)");
+           at_parties_
+               ? "sum where(present, x, 0), divide by the sum of present clipped to at least 1 "
+                 "for a mean, and give min or max where(present, x, a bound of x)"
+               : "give mean, min, max, var or median the option where = present, and sum "
+                 "where(present, x, 0)");
   }
 
   Origin origin_of_input(const Node& node) const {
+    if (at_parties_)
+      return node.name == count_name ? Origin{.counted = true} : totals_.at(node.name);
     for (const DataInput& input : stages_.inputs) {
       if (node.name != input.name && node.name != presence_prefix + input.name) continue;
       Origin result{.data = node.name == input.name ? &input : nullptr,
@@ -116,11 +118,13 @@ class PaddingCheck {
 
   Origin origin_of(const Node& node) {
     if (node.op->source == Source::input) return origin_of_input(node);
-    Origin result;
+    Origin result{.stored = node.op->source == Source::state};
     if (node.op->source != Source::none) return result;
     for (const Tensor& input : node.inputs) {
       const Origin& from = origin(input);
       result.masked = result.masked || from.masked;
+      result.counted = result.counted || from.counted;
+      result.stored = result.stored || from.stored;
       if (from.data != nullptr && (result.data == nullptr || result.data->rows == Rows::exactly))
         result.data = from.data;
     }
@@ -135,6 +139,9 @@ class PaddingCheck {
       return result;
     }
 
+    if (!result.masked && is_averaged(node))
+      refuse(result, "would count in " + node.describe(),
+             "divide by that sum, clipped to at least 1");
     const Operands operands = follow_rows(node, result);
     std::vector<RowPlaces> all;
     for (const std::vector<Padding>& paddings : operands) {
@@ -147,6 +154,25 @@ class PaddingCheck {
       if (!is_masked_row) result.paddings.push_back(padding);
     }
     return result;
+  }
+
+  // Whether it scales the totals of rows by the count of all contributors, though some lack a row.
+  bool is_averaged(const Node& node) const {
+    if (!is_one_of(node, " divide elementwise_mul scale_by ")) return false;
+    const auto scales = [](const Origin& by, const Origin& rows) {
+      return by.counted && by.data == nullptr && !rows.paddings.empty();
+    };
+    const Origin& left = origin(node.inputs[0]);
+    const Origin& right = origin(node.inputs[1]);
+    return scales(left, right) || scales(right, left);
+  }
+
+  // What an operand without padding holds at those places. A state that gathers the totals of rows
+  // has gathered nothing there.
+  std::optional<Array> value_beside_padding(const Node& node, const Tensor& operand) const {
+    const bool gathers = origin(operand).stored && operand.shape() == node.type.shape &&
+                         is_one_of(node, " elementwise_add elementwise_sub minimum maximum ");
+    return gathers ? as_kind(Array(0), operand.type().kind) : only_value_of(operand);
   }
 
   // Refuses an op that puts together rows and padding, unless the padding changes nothing there.
@@ -224,8 +250,9 @@ class PaddingCheck {
     std::vector<Padding> at;
     for (std::size_t i = 0; i < operands.size(); ++i) {
       const auto found = std::ranges::find(operands[i], places, &Padding::places);
-      at.push_back(found != operands[i].end() ? *found
-                                              : Padding{places, only_value_of(node.inputs[i])});
+      at.push_back(found != operands[i].end()
+                       ? *found
+                       : Padding{places, value_beside_padding(node, node.inputs[i])});
     }
     Padding zero{places, as_kind(Array(0), node.type.kind)};
     const auto is_zero = [](const Padding& padding) { return padding.is_zero(); };
@@ -294,22 +321,27 @@ class PaddingCheck {
     }
   }
 
-  void check_aggregate(std::size_t index) const {
+  // A total is padded where every contributor is.
+  Origin origin_of_total(std::size_t index) const {
     const Aggregate& aggregate = stages_.aggregates[index];
-    const Origin& from = origin(stages_.work.outputs()[index].value);
-    if (from.data == nullptr) return;
+    Origin total = origin(stages_.work.outputs()[index].value);
     const std::string problem = "would count in " + aggregate.name;
-    for (const Padding& padding : from.paddings) {
-      if (aggregate.one_hot) refuse(from, problem, "sum where(present, x, 0) over the rows first");
-      if (!padding.is_zero() || !contains(aggregate.type.bounds, exactly(0)))
-        refuse(from, problem, "aggregate where(present, x, 0), within bounds that include 0");
-      if (!from.masked && is_averaged(stages_.update, aggregate_prefix + std::to_string(index)))
-        refuse(from, problem, "divide the federated_sum by that of present, clipped to at least 1");
+    for (Padding& padding : total.paddings) {
+      const bool is_zero = padding.is_zero() && contains(aggregate.type.bounds, exactly(0));
+      if (total.data != nullptr && aggregate.one_hot)
+        refuse(total, problem, "sum where(present, x, 0) over the rows first");
+      if (total.data != nullptr && !is_zero)
+        refuse(total, problem, "aggregate where(present, x, 0), within bounds that include 0");
+      padding = {padding.places};
+      if (is_zero) padding.value = as_kind(Array(0), aggregate.type.kind);
     }
+    return total;
   }
 
   const Stages& stages_;
   bool as_written_;
+  bool at_parties_ = false;
+  std::unordered_map<std::string, Origin> totals_;
   std::unordered_map<const Node*, Origin> origins_;
   std::int64_t scatterings_ = 0;
 };

@@ -77,6 +77,54 @@ TEST(Padding, AnAggregateThatWouldCountItIsRefused) {
               fails_with<InputError>("padding", "over the rows first"));
 }
 
+FederatedComputation revealing_value(const Tensor& value) {
+  return {"padded",
+          Program("round").reveal("value", value),
+          {.min_contributors = 1, .max_contributors = 2}};
+}
+
+Tensor with_earlier_totals(const Tensor& total) {
+  return state("earlier", constant(Array({4}, {0., 0., 0., 0.})), {.bounds = {-1e3, 1e3}}) + total;
+}
+
+TEST(Padding, AnOpOfThePartiesThatItWouldChangeIsRefusedByName) {
+  const std::vector<std::pair<Work, std::string>> cases{
+      {[](const Tensor& total) { return mean(total); }, "mpc_mean"},
+      {[](const Tensor& total) { return min(total); }, "mpc_min"},
+      {[](const Tensor& total) { return median(total); }, "mpc_sort_by"},
+      {[](const Tensor& total) { return sum(total + 1); }, "mpc_sum"},
+      {[](const Tensor& total) { return mean(with_earlier_totals(total)); }, "mpc_mean"}};
+  const Tensor x = padded_rows({4});
+  for (const auto& [work, op] : cases) {
+    for (const Tensor& rows : {x, where(present_in(x), x, 0)}) {
+      EXPECT_THAT(
+          [&] { revealing_value(work(federated_sum(rows))); },
+          fails_with<InputError>("padding of 'x'", op, "federated_sum(rows_present(x)) > 0"));
+    }
+  }
+  EXPECT_THAT([&] { revealing_value(2 * federated_sum(x) / contributor_count()); },
+              fails_with<InputError>("padding of 'x'", "divide by that sum"));
+}
+
+TEST(Padding, ThePartiesMaySumATotalOrMaskIt) {
+  const Tensor x = padded_rows({4});
+  const Tensor total = federated_sum(x);
+  const Tensor holders = federated_sum(rows_present(x));
+  const std::vector<std::pair<Tensor, double>> cases{
+      {sum(total), 140},
+      {sum(total) / contributor_count(), 140},
+      {sum(with_earlier_totals(total)), 140},
+      {sum(total / maximum(holders, 1)), 140},
+      {sum(total) / maximum(sum(to_integer(holders > 0)), 1), 70},
+      {min(where(holders > 0, total, 200)), 40}};
+  for (std::size_t i = 0; i < cases.size(); ++i) {
+    SCOPED_TRACE(i);
+    EXPECT_NO_THROW(
+        EXPECT_NEAR(result_for(revealing_value(cases[i].first), std::vector{100.0, 40.0}).at(0),
+                    cases[i].second, 1e-3));
+  }
+}
+
 TEST(Padding, WhatIsMaskedOrUnchangedGivesTheResultOfTheRowsAlone) {
   const std::vector<std::pair<Work, double>> cases{
       {[](const Tensor& x) { return mean(x, {.where = present_in(x)}); }, 40},
@@ -151,15 +199,15 @@ TEST(Padding, IsNoWordAndNoIdInAOneHot) {
 }
 
 TEST(Padding, AStoredComputationThatCountsItIsRefusedWithWhatToDo) {
-  federated::Stages stages =
-      federated::split_round(
-          "old",
-          Program("round").reveal("mean", federated_sum(mean(padded_rows({4}, Rows::exactly)))),
-          {.min_contributors = 1})
-          .portable;
-  stages.inputs[0].rows = Rows::at_most;
-  EXPECT_THAT([&] { federated::decode_stages(federated::encode_stages(stages)); },
-              fails_with<InputError>("mpc_mean", "build the computation again"));
+  const Tensor x = padded_rows({4}, Rows::exactly);
+  for (const Tensor& value : {federated_sum(mean(x)), mean(federated_sum(x))}) {
+    federated::Stages stages = federated::split_round("old", Program("round").reveal("mean", value),
+                                                      {.min_contributors = 1})
+                                   .portable;
+    stages.inputs[0].rows = Rows::at_most;
+    EXPECT_THAT([&] { federated::decode_stages(federated::encode_stages(stages)); },
+                fails_with<InputError>("mpc_mean", "build the computation again"));
+  }
 }
 
 // Random chains of ops, against the same chain on an input that has just the contributor's rows.
