@@ -47,6 +47,16 @@ TEST(Streams, FilesOfAnyLengthAreFoldedInBlocks) {
   EXPECT_EQ(results.at("contributors"), Array(15 + 3 + 1));
 }
 
+TEST(Streams, NeedAsManyBlocksAsTheComputationAsksForAndNoMore) {
+  const FederatedComputation sums("sums", running_total(), {.min_contributors = 2});
+  Session session = Session::simulate();
+  const auto run = [&](const Integers& rows) {
+    return sums(session, {.streams = {{0, holding(rows)}}});
+  };
+  EXPECT_THAT([&] { run({1, 2, 3, 4}); }, fails_with<PolicyError>("had 1 valid", "needs 2"));
+  EXPECT_EQ(run({1, 2, 3, 4, 5}).at("total"), Array(15));
+}
+
 TEST(Streams, AnInputsScaleHoldsForFilesAndForValuesInMemory) {
   const DataFolder folder;
   const Tensor x = contributor_input("x", {2}, {.bounds = {0, 4}, .scale = 0.5});
