@@ -23,13 +23,16 @@ std::int64_t slots_of(const Part& part, std::int64_t most) {
 }
 
 CategorySlots feed_categories(Session& session, const Layout& layout, const std::string& column,
-                              std::int64_t most, ColumnForm form) {
+                              std::int64_t most, ColumnForm form, bool complete) {
   std::vector<Tensor> tables;
   for (const Part& part : layout.parts) {
     if (!has_column(part, column)) continue;
-    tables.push_back(feed_part(
-        session, part, "categories of " + column, {slots_of(part, most), 3 + text_words},
-        {.bounds = {0, 0x1p56}, .kind = Kind::integer}, {.columns = {column}, .form = form}));
+    ColumnSource source = complete ? columns_in(layout, part, form) : ColumnSource{.form = form};
+    source.columns.insert(source.columns.begin(), column);
+    if (complete) source.dictionaries.emplace(source.dictionaries.begin());
+    tables.push_back(feed_part(session, part, "categories of " + column,
+                               {slots_of(part, most), 3 + text_words},
+                               {.bounds = {0, 0x1p56}, .kind = Kind::integer}, source));
   }
   const Tensor all = concat(tables);
   return {.hashes = slice(all, {.axis = 1, .stop = 2}),
@@ -40,16 +43,20 @@ CategorySlots feed_categories(Session& session, const Layout& layout, const std:
 TextColumn::TextColumn(Session& session, const Matching& matching, const std::string& name,
                        bool asked)
     : slots_(feed_categories(session, matching.layout(), name, max_categories,
-                             asked ? ColumnForm::categories : ColumnForm::guessed_categories)),
+                             asked ? ColumnForm::categories : ColumnForm::guessed_categories,
+                             /*complete=*/true)),
       hashes_(matching.combine([&](const Part& part) -> std::optional<Tensor> {
         if (!has_column(part, name)) return std::nullopt;
         return slice(feed_keys(session, part, name).hashes, {.axis = 1, .stop = 1});
       })),
-      joined_(matching.layout().joined) {}
+      layout_(&matching.layout()) {}
 
-// In ascending order, and then zeros. Where every row counts, the owners' totals spare the sort.
+// In ascending order, and then zeros. If each complete row of a file is usable, and is another
+// person, the owners' totals spare the sort.
 Tensor TextColumn::common_hashes(const Tensor& used, const People& people) const {
-  if (joined_ || !people.one_row_each() || used.shape()[0] < hashes_.shape()[0]) {
+  const bool whole_rows = layout_->stacked || layout_->parts.size() == 1;
+  const bool none_dropped = !layout_->joined && used.shape()[0] == hashes_.shape()[0];
+  if (!people.one_row_each() || !(whole_rows || none_dropped)) {
     return people.occurrence(reshape(used, {-1}), slots_.hashes.shape()[0]).common;
   }
   const Tensor hashes = column_of(slots_.hashes, 0);

@@ -28,8 +28,10 @@ struct CategorySlots {
 };
 /// How many slots a file has, whatever it holds, if it may have `most` categories.
 std::int64_t slots_of(const Part& part, std::int64_t most);
+/// If `complete`, only the rows count that miss no value in their file.
 CategorySlots feed_categories(Session& session, const Layout& layout, const std::string& column,
-                              std::int64_t most, ColumnForm form = ColumnForm::categories);
+                              std::int64_t most, ColumnForm form = ColumnForm::categories,
+                              bool complete = false);
 
 /// A column whose categories only the data can tell.
 class TextColumn {
@@ -53,7 +55,7 @@ class TextColumn {
 
   CategorySlots slots_;
   Tensor hashes_;
-  bool joined_;
+  const Layout* layout_;
 };
 
 /// The dictionary with which an owner reads new rows of a model's column.

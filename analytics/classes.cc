@@ -71,6 +71,15 @@ std::string advice_for(const ClassRule& rule) {
       label));
 }
 
+// As `other_class` it would come last, even if it is the smaller, and turn every coefficient's
+// sign.
+[[noreturn]] void refuse_rare_of_two(const std::string& label) {
+  throw InputError(
+      fmt::format("too few people have one class of the label '{}' for it to be opened; write the "
+                  "label as 0 and 1",
+                  label));
+}
+
 [[noreturn]] void refuse_many(const std::string& label, const ClassRule& rule) {
   throw InputError(fmt::format("the label '{}' has more than {} different values; {}", label,
                                rule.most, advice_for(rule)));
@@ -104,6 +113,7 @@ std::optional<Classes> open_classes(Ledger& ledger, const std::string& label, co
   std::erase(classes.values, other_class);
   if (classes.values.empty()) refuse_rare(label);
   if (!merged) return classes;
+  if (most == 2) refuse_rare_of_two(label);
   const Tensor is_common = reshape(values, {-1, 1}) == constant(classes.values);
   const Tensor rare = sum(to_integer(is_common), {.axes = {1}, .keepdims = true}) == 0;
   classes.labels = ledger.keep("classes", where(rare, other_class, labels));
@@ -146,6 +156,7 @@ Classes classes_of(Ledger& ledger, const Column& label, const ClassRule& rule, c
   const std::size_t count = label.categories.size();
   if (count == 1) label.merged ? refuse_rare(label.name) : refuse_constant(label.name);
   if (count > rule.most) refuse_many(label.name, rule);
+  if (rule.most == 2 && label.merged) refuse_rare_of_two(label.name);
   std::vector<std::int64_t> positions(count);
   std::iota(positions.begin(), positions.end(), 0);
   return {positions,

@@ -93,6 +93,7 @@ class Describer {
         plan_(&plan),
         matching_(ledger, plan.layout),
         matched_(matching_.matched()) {
+    if (plan.repeats) people_ = matching_.people(*session_);
     if (plan.report.by) divide_by(*plan.report.by);
   }
 
@@ -110,11 +111,13 @@ class Describer {
     const Tensor totals = Division().total(sums);
     const Tensor group_totals = by_ ? by_->division.total(sums) : totals;
     const std::int64_t least = plan_->report.min_group;
-    // Where a join repeats keys, only each person's first record counts towards `least`.
+    // Where keys repeat, only each person's first record counts towards `least`.
     std::optional<Tensor> firsts;
     std::optional<Tensor> group_firsts;
     if (matching_.repeats()) firsts = matching_.firsts(*session_, columns);
     if (firsts && by_) group_firsts = matching_.firsts(*session_, columns, plan_->report.by);
+    if (people_) firsts = one_for_each_person(sums, {});
+    if (people_ && by_) group_firsts = one_for_each_person(sums, {by_->hashes});
     std::optional<Tensor> listed;
     if (by_) {
       const Tensor people = firsts ? by_->rows * columns_from(*group_firsts, 0, 1) : by_->rows;
@@ -213,6 +216,23 @@ class Describer {
     return where(*matched_, all, constant(none));
   }
 
+  // As `Matching::firsts`, but on shares, since one key may be in several of the stacked files.
+  Tensor one_for_each_person(const Tensor& sums, std::vector<Tensor> keys) const {
+    keys.push_back(reshape(people_.value(), {-1, 1}));
+    const Tensor numbers = cumsum(broadcast_to(constant(1), keys.back().shape()));
+    const auto is_last = [&](const std::vector<Tensor>& words) {
+      const Tensor all = concat(words, {.axis = 1});
+      return to_integer(apply(ops::join_rows(), {all, all, numbers}) == numbers);
+    };
+    std::vector<Tensor> flags{is_last(keys)};
+    for (std::int64_t word = 0; word < sums.shape()[1]; word += sums_words) {
+      keys.push_back(columns_from(sums, word, 1));
+      flags.push_back(is_last(keys));
+      keys.pop_back();
+    }
+    return concat(flags, {.axis = 1});
+  }
+
   // What `read_figures` reads.
   Tensor words(const Division& division, const Tensor& totals, const Tensor& values,
                const Tensor& extremes) const {
@@ -253,17 +273,29 @@ class Describer {
   const DescriptionPlan* plan_;
   Matching matching_;
   std::optional<Tensor> matched_;
+  std::optional<Tensor> people_;
   std::optional<Grouping> by_;
 };
+
+bool keys_repeat(Ledger& ledger, const Layout& layout) {
+  const std::optional<Tensor> people = Matching(ledger, layout).people(ledger.session());
+  if (!people) return false;
+  const Tensor repeat = sum(to_integer(Groups({*people}).present())) < layout.rows;
+  const Program check = Program("keys").reveal(any_repeat_output, repeat, to_everyone());
+  return ledger.run(check).at(any_repeat_output).item() != 0;
+}
 
 }  // namespace
 
 DescribeOutcome run_description(Ledger& ledger, const DescribeOptions& options) {
   options.on_progress({"reading", 0});
   const Selection selection = selection_of(options);
-  const DescriptionPlan plan = plan_description(
+  DescriptionPlan plan = plan_description(
       options,
       lay_out(ledger.session(), options.files, options.owners, selection, options.formats));
+  if (plan.counts_keys && keys_repeat(ledger, plan.layout)) {
+    plan = plan_description(options, plan.layout, /*repeats=*/true);
+  }
   return run_description(ledger, plan, options.on_progress);
 }
 

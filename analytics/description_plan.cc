@@ -69,17 +69,28 @@ Selection selection_of(const DescribeOptions& options) {
   return selection;
 }
 
-DescriptionPlan plan_description(const DescribeOptions& options, const Layout& layout) {
+DescriptionPlan plan_description(const DescribeOptions& options, const Layout& layout,
+                                 bool repeats) {
   DescriptionPlan plan{.layout = layout,
                        .report = {.statistics = options.statistics,
                                   .min_group = options.min_group,
                                   .parties = options.parties}};
   choose_columns(options, layout, plan.report);
   const bool one_table = layout.stacked || layout.parts.size() == 1;
-  plan.totalled = !options.statistics.median && !layout.joined && (!options.by || one_table);
+  plan.counts_keys = layout.key && !layout.joined && options.min_group > 1;
+  plan.repeats = repeats;
+  if (plan.counts_keys && layout.rows > max_rows) {
+    throw LimitError(
+        fmt::format("people are counted by --key in at most {} rows; leave it out if each row is "
+                    "another person",
+                    max_rows));
+  }
+  plan.totalled =
+      !repeats && !options.statistics.median && !layout.joined && (!options.by || one_table);
   if (!plan.totalled) require_rows_fit(layout);
   for (const Part& part : layout.parts) {
     if (options.by || options.statistics.median) require_file(part, "--by and a median need");
+    if (repeats) require_file(part, "counting repeated keys needs");
     if (part.table.rows > max_summed_rows) {
       throw LimitError(fmt::format("{} has {} rows, and the limit is {}; split the file", part.path,
                                    part.table.rows, max_summed_rows));

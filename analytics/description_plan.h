@@ -19,6 +19,10 @@ struct DescriptionPlan {
   /// Whether each owner totals its own rows, and shares a record for each group. Otherwise it
   /// shares one for each row.
   bool totalled = false;
+  /// Whether files that are not joined have a key, whose rows then count as one person; and whether
+  /// some key has been found to repeat there.
+  bool counts_keys = false;
+  bool repeats = false;
   /// In the joint table, at most.
   std::int64_t records = 0;
   /// The most columns that one run takes.
@@ -26,7 +30,8 @@ struct DescriptionPlan {
 };
 
 /// Throws InputError if there is nothing to describe, and LimitError for too many rows.
-DescriptionPlan plan_description(const DescribeOptions& options, const Layout& layout);
+DescriptionPlan plan_description(const DescribeOptions& options, const Layout& layout,
+                                 bool repeats = false);
 
 /// Stands in every word of a `min`, `max` or `median` that is suppressed beside other figures.
 std::int64_t absent_word();

@@ -39,7 +39,7 @@ bool pairs_by_position(const Layout& layout) {
 }
 
 bool may_have_keys(const Layout& layout) {
-  return pairs_by_position(layout) &&
+  return layout.parts.size() > 1 &&
          std::ranges::none_of(layout.parts, std::ranges::empty, &Part::possible_keys);
 }
 
@@ -48,9 +48,11 @@ void require_no_forgotten_key(Ledger& ledger, const Layout& layout) {
   std::vector<Tensor> flags;
   flags.reserve(layout.parts.size());
   for (const Part& part : layout.parts) {
-    flags.push_back(feed_part(ledger.session(), part, "could be a key", {1},
-                              {.bounds = {0, 1}, .kind = Kind::integer},
-                              {.columns = part.possible_keys, .form = ColumnForm::key_like}));
+    const Tensor columns =
+        feed_part(ledger.session(), part, "could be a key", {std::ssize(part.possible_keys)},
+                  {.bounds = {0, 1}, .kind = Kind::integer},
+                  {.columns = part.possible_keys, .form = ColumnForm::key_like});
+    flags.push_back(max(columns, {.keepdims = true}));
   }
   const Program check = Program("keys").reveal(key_like_output, min(concat(flags)), to_everyone());
   if (ledger.run(check).at(key_like_output).item() == 0) return;
@@ -61,8 +63,8 @@ void require_no_forgotten_key(Ledger& ledger, const Layout& layout) {
 }
 
 void require_rows_line_up(Ledger& ledger, const Layout& layout) {
-  if (!pairs_by_position(layout)) return;
   require_no_forgotten_key(ledger, layout);
+  if (!pairs_by_position(layout)) return;
   std::vector<Tensor> hashes;
   hashes.reserve(layout.parts.size());
   for (const Part& part : layout.parts) {

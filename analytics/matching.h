@@ -27,9 +27,9 @@ struct Keys {
 Keys feed_keys(Session& session, const Part& part, const std::string& column,
                ColumnForm form = ColumnForm::keys);
 
-/// Whether there are files whose rows belong together by their numbers.
+/// Whether rows belong together by their numbers, and no part is an upload.
 bool pairs_by_position(const Layout& layout);
-/// Whether each of those has columns that its owner must look at for `require_no_forgotten_key`.
+/// Whether there are several parts, files or uploads, and each has `possible_keys`.
 bool may_have_keys(const Layout& layout);
 /// Throws InputError if each of them has a column that could be a key, since their rows may then be
 /// in different orders.

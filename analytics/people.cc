@@ -33,6 +33,10 @@ Tensor People::count(const Tensor& bits) const {
   return sum(keys_ ? sorted_once(to_integer(bits), keys_).rows : to_integer(bits));
 }
 
+Tensor People::most_rows(const Tensor& bits) const {
+  return keys_ ? max(Groups({*keys_}).sum(to_integer(bits))) : constant(1);
+}
+
 // Among sorted values, one is common just if it is still there `least - 1` rows after its first.
 Occurrence People::occurrence(const Tensor& values, std::int64_t most) const {
   const MaskedRows once = sorted_once(values, keys_);

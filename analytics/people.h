@@ -32,6 +32,8 @@ class People {
   bool one_row_each() const { return !keys_; }
   /// How many have a row at which the vector `bits` is set.
   Tensor count(const Tensor& bits) const;
+  /// The most such rows that one of them may have.
+  Tensor most_rows(const Tensor& bits) const;
   /// Which of the integers in `values`, one for each row, are common. It takes one sort, and gives
   /// the first `most` of them.
   Occurrence occurrence(const Tensor& values, std::int64_t most) const;

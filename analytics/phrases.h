@@ -17,6 +17,7 @@ inline constexpr const char* architecture_fact = "the model, but not its weights
 inline constexpr const char* public_model_fact = "the model, with its weights";
 inline constexpr const char* cells_fact = "which file has a cell that cannot be used, if any";
 inline constexpr const char* repeats_output = "which files repeat a key";
+inline constexpr const char* any_repeat_output = "whether some key is in more than one row";
 inline constexpr const char* key_like_output =
     "whether the files all have a column that could be a key";
 inline constexpr const char* floor_output =

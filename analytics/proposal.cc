@@ -18,6 +18,9 @@ std::vector<std::vector<std::string>> columns_read(const Layout& layout, std::si
   for (const Part& part : layout.parts) {
     std::vector<std::string>& read = columns.at(part.position) = part.table.columns;
     if (part.key) read.insert(read.begin(), *part.key);
+    if (!may_have_keys(layout)) continue;
+    std::ranges::copy_if(part.possible_keys, std::back_inserter(read),
+                         [&](const std::string& name) { return !has_column(part, name); });
   }
   return columns;
 }
@@ -152,13 +155,16 @@ Proposal propose_description(const DescribeOptions& options, const std::vector<T
   const DescriptionPlan plan = plan_description(
       options, lay_out(tables, options.files, options.owners, selection_of(options)));
   Disclosures learns;
-  learns.everyone = table_facts(plan.layout, options.by || options.statistics.median);
+  learns.everyone =
+      table_facts(plan.layout, options.by || options.statistics.median || plan.counts_keys);
+  if (plan.counts_keys) learns.everyone.emplace_back(any_repeat_output);
   learns.add(figures_output(plan.report), {});
   if (options.by) learns.add(groups_output(plan.report), {});
   std::vector<std::vector<std::string>> columns = columns_read(plan.layout, tables.size());
   for (std::vector<std::string>& read : columns) {
     std::erase_if(read, [&](const std::string& name) {
-      return std::ranges::count(plan.report.skipped, name_key(name), name_key) > 0;
+      return !may_have_keys(plan.layout) &&
+             std::ranges::count(plan.report.skipped, name_key(name), name_key) > 0;
     });
   }
   return {.action = fmt::format("{}describes {} column(s){}",

@@ -16,9 +16,10 @@ namespace {
 // one category, for which an owner shares no input.
 std::vector<TextColumn> share_texts(Session& session, const TrainOptions& options,
                                     const Matching& matching, TrainingPlan& plan) {
+  for (const std::string& name : plan.undefined) plan.layout.dictionaries[name_key(name)] = {""};
   std::vector<TextColumn> texts;
+  texts.reserve(plan.undefined.size());
   for (const std::string& name : plan.undefined) {
-    plan.layout.dictionaries[name_key(name)] = {""};
     texts.emplace_back(session, matching, name,
                        std::ranges::count(options.categorical, name_key(name), name_key) > 0);
   }

@@ -32,11 +32,12 @@ void require_floor(Ledger& ledger, const Floor& floor, const Tensor& usable,
                    const std::optional<Tensor>& keys) {
   if (floor.people == 0) return;
   const std::int64_t least = std::min(floor.people, usable.shape()[0] + 1);
-  const Tensor people = People(keys, least).count(reshape(usable, {-1}));
-  Tensor enough = people >= least;
+  const People people(keys, least);
+  const Tensor bits = reshape(usable, {-1});
+  Tensor enough = people.count(bits) >= least;
   const bool splits = floor.holdout > 0 && least > 1;
   if (splits) {
-    // At worst, the rows of either part are those that repeat a key. The fraction is rounded
+    // Each part must have more rows than too few people could fill. The fraction is rounded
     // against each part in turn, so neither is larger here than `held_out_count` makes it.
     constexpr std::int64_t unit = std::int64_t{1} << 40;
     const double fraction = floor.holdout * static_cast<double>(unit);
@@ -45,7 +46,7 @@ void require_floor(Ledger& ledger, const Floor& floor, const Tensor& usable,
       return floor_divide(rows * static_cast<std::int64_t>(units) + unit / 2, unit);
     };
     const Tensor fewest = minimum(held(std::floor(fraction)), rows - held(std::ceil(fraction)));
-    enough = fewest - (rows - people) >= least;
+    enough = fewest > people.most_rows(bits) * (least - 1);
   }
   const Program check = Program("floor").reveal(floor_output, enough, to_everyone());
   if (ledger.run(check).at(floor_output).item() != 0) return;

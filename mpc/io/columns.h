@@ -55,8 +55,8 @@ enum class ColumnForm : std::uint8_t {
   firsts,
   /// [1, 1]: a hash of where the file has lines of only separators between its rows, or 0.
   empty_rows,
-  /// [slots, 3 + text_words], of one column: each text's key, its number of rows, and the text. The
-  /// first slot and those that are left over are zeros.
+  /// [slots, 3 + text_words], of the first column where no other is missing: each text's key, its
+  /// number of rows, and the text. The first slot and those that are left over are zeros.
   categories,
   /// The same, but a column that looks like names, amounts or dates is refused.
   guessed_categories,
@@ -66,8 +66,9 @@ enum class ColumnForm : std::uint8_t {
   extremes,
   /// [rows, 2 * columns], reals: each of the `mantissas` as the two words of `split_mantissas`.
   long_mantissas,
-  /// [1, 1]: 1 if one of the columns could be a key: it holds texts or whole numbers, which all
-  /// differ in the first 10,000 rows.
+  /// [columns]: 1 for each that could be a key. It holds texts or whole numbers, which all differ
+  /// in
+  /// the first 10,000 rows.
   key_like,
 };
 

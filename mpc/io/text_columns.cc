@@ -47,24 +47,47 @@ Array read_firsts(ColumnSource source) {
   return {{cells.table().rows(), static_cast<std::int64_t>(width)}, std::move(firsts)};
 }
 
-bool has_key_like_column(Cells& cells) {
-  // Enough to rule out chance, and it bounds the memory.
-  constexpr std::int64_t most_rows = 10'000;
-  std::map<std::size_t, std::unordered_set<std::int64_t>> candidates;
-  for (std::size_t column = 0; column < cells.size(); ++column) candidates.try_emplace(column);
-  std::int64_t rows = 0;
-  for (Decimal number; rows < most_rows && !candidates.empty() && cells.next(); ++rows) {
-    for (auto next = candidates.begin(); next != candidates.end();) {
-      const std::string text = cells.text(next->first);
-      const bool fraction = (number.read(text, '.') || number.read(text, ',')) &&
-                            text.find_first_of(".,eE") != std::string::npos && !number.integer();
-      const bool could_be =
-          is_missing(text) || (!fraction && next->second.insert(text_key(text)[0]).second);
-      next = could_be ? std::next(next) : candidates.erase(next);
+// Watches the first cells of a column for what rules it out as a key.
+class KeyCandidate {
+ public:
+  /// Whether further cells matter. The limit is enough to rule out chance, and bounds the memory.
+  bool undecided() const { return possible_ && rows_ < 10'000; }
+  bool could_be_key() const { return possible_ && 2 * std::ssize(hashes_) > rows_; }
+
+  void add(const std::string& text) {
+    ++rows_;
+    if (is_missing(text)) return;
+    Decimal number;
+    const bool fraction = (number.read(text, '.') || number.read(text, ',')) &&
+                          text.find_first_of(".,eE") != std::string::npos && !number.integer();
+    possible_ = !fraction && hashes_.insert(text_key(text)[0]).second;
+  }
+
+ private:
+  bool possible_ = true;
+  std::int64_t rows_ = 0;
+  std::unordered_set<std::int64_t> hashes_;
+};
+
+Array read_key_like(Cells& cells) {
+  std::vector<KeyCandidate> columns(cells.size());
+  while (std::ranges::any_of(columns, &KeyCandidate::undecided) && cells.next()) {
+    for (std::size_t j = 0; j < columns.size(); ++j) {
+      if (columns[j].undecided()) columns[j].add(cells.text(j));
     }
   }
-  return std::ranges::any_of(
-      candidates, [&](const auto& candidate) { return 2 * std::ssize(candidate.second) > rows; });
+  std::vector<std::int64_t> flags(columns.size());
+  std::ranges::transform(columns, flags.begin(), &KeyCandidate::could_be_key);
+  return flags;
+}
+
+bool others_complete(const Cells& cells) {
+  const auto& dictionaries = cells.source().dictionaries;
+  for (std::size_t column = 1; column < cells.size(); ++column) {
+    const bool is_text = column < dictionaries.size() && !dictionaries[column].empty();
+    if (is_text ? cells.text(column).empty() : is_missing(cells.token(column))) return false;
+  }
+  return true;
 }
 
 // Names the first cell whose key an earlier row has.
@@ -166,15 +189,15 @@ Array read_text_form(const ColumnSource& source, const Type& type) {
   }
   if (source.form == ColumnForm::firsts) return read_firsts(source);
   Cells cells(source);
-  if (source.form == ColumnForm::key_like) {
-    return {{1, 1}, std::vector<std::int64_t>{has_key_like_column(cells) ? 1 : 0}};
-  }
+  if (source.form == ColumnForm::key_like) return read_key_like(cells);
   if (source.form == ColumnForm::keys || source.form == ColumnForm::distinct_keys)
     return read_keys(cells);
   if (type.shape != Shape{type.shape[0], 3 + text_words})
     throw ShapeError(fmt::format("categories need an input of {} columns", 3 + text_words));
   CategoryCounter counter(type.shape[0]);
-  while (cells.next()) counter.add(cells, 0);
+  while (cells.next()) {
+    if (others_complete(cells)) counter.add(cells, 0);
+  }
   if (source.form == ColumnForm::guessed_categories && counter.looks_like_values()) {
     throw InputError(fmt::format(
         "{}, column '{}' looks like names, dates or amounts with a unit, and not like categories; "
@@ -182,6 +205,14 @@ Array read_text_form(const ColumnSource& source, const Type& type) {
         source.path, cells.name(0)));
   }
   return counter.table();
+}
+
+Array key_likeness_of(const std::vector<double>& values) {
+  KeyCandidate column;
+  for (auto value = values.begin(); value != values.end() && column.undecided(); ++value) {
+    column.add(fmt::format("{}", *value));
+  }
+  return std::vector<std::int64_t>{column.could_be_key() ? 1 : 0};
 }
 
 std::vector<std::string> read_texts(const std::string& path, const std::string& column,

@@ -48,6 +48,9 @@ std::int64_t category_of(const Cells& cells, std::size_t column,
 /// The forms of keys and categories, from `keys` to `firsts`, both `categories` and `key_like`.
 Array read_text_form(const ColumnSource& source, const Type& type);
 
+/// The `key_like` form of one column of numbers.
+Array key_likeness_of(const std::vector<double>& values);
+
 /// The cells of one column as `Cells::text` gives them, for their owner.
 std::vector<std::string> read_texts(const std::string& path, const std::string& column,
                                     const CsvFormat& format);

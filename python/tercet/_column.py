@@ -83,6 +83,16 @@ class Cells:
 
 
 @dataclass(frozen=True, eq=False)
+class Join:
+    """What a join may have copied from one row to several."""
+
+    people: Tensor
+    """Integers that are equal in the rows of one key."""
+    own: tuple[Cells, ...] = ()
+    """The columns that it did not copy. Any other may hold copies, or be computed from them."""
+
+
+@dataclass(frozen=True, eq=False)
 class Rows:
     """A table's room for rows. Only columns of one `origin` line up."""
 
@@ -92,8 +102,8 @@ class Rows:
     """Booleans: this place holds a row. None if all do."""
     order: tuple[Cells, ...] = ()
     """The keys that the rows are to be sorted by once they are open, if any of them is text."""
-    people: tuple[Tensor, ...] = ()
-    """For each join that made the rows, integers that are equal in the rows of one key."""
+    joins: tuple[Join, ...] = ()
+    """The joins that made the rows."""
 
     def within(self, condition: Tensor) -> Tensor:
         return condition if self.kept is None else self.kept & condition

@@ -75,11 +75,13 @@ class GroupBy:
     def _total(self, x: Tensor) -> Tensor:
         return self._leading(self._groups.sum(number(x)))
 
-    def _large(self, counted: Tensor) -> Tensor:
-        """Booleans: `min_group` people in the group have a row where `counted` holds."""
+    def _large(self, counted: Tensor, names: Sequence[str]) -> Tensor:
+        """Booleans: `counted` holds in `min_group` of its rows, less copies in those columns."""
         large = self._total(counted) >= max(self._least, 1)
-        for person in self._table._rows.people if self._least > 1 else ():
-            pairs = _groups_of(~self._table.mask, *self._words.T, person)
+        for join in self._table._rows.joins if self._least > 1 else ():
+            if all(self._table[name]._cells in join.own for name in names):
+                continue
+            pairs = _groups_of(~self._table.mask, *self._words.T, join.people)
             has = Tensor(pairs.sum(number(counted))) > 0
             kept, words = (Tensor(pairs.first(node(x))) for x in (self._table.mask, self._words))
             large &= self._leading(_groups_of(~kept, *words.T).sum(number(has))) >= self._least
@@ -102,7 +104,9 @@ class GroupBy:
         column = self._table[name]
         count = self._total(column.mask)
         least = {"count": 0, "sum": 0, "var": ddof + 1, "std": ddof + 1}.get(statistic, 1)
-        present = (count >= least) & self._large(column.mask) if self._least > 1 else count >= least
+        present = count >= least
+        if self._least > 1:
+            present &= self._large(column.mask, [name])
         if statistic == "count":
             return numbers(count, present)
         values = tc.where(column.mask, Tensor(number(column.values)), 0)
@@ -126,7 +130,7 @@ class GroupBy:
             raise InputError("a result would have the name of a key; name it through agg")
         # Texts lie in the order of their hashes.
         order = tuple(keys.values()) if any(key.values is None for key in keys.values()) else ()
-        rows = Rows(self._places, object(), self._large(self._table.mask), order)
+        rows = Rows(self._places, object(), self._large(self._table.mask, self._by), order)
         return Table(rows, {**keys, **cells})
 
     def _each(self, statistic: str, ddof: int = 1) -> Table:

@@ -12,7 +12,7 @@ import numpy as np
 import tercet as tc
 
 from . import _core
-from ._column import Cells, Column, Lazy, Rows, all_true, where_true
+from ._column import Cells, Column, Join, Lazy, Rows, all_true, where_true
 from ._convert import as_names
 from ._errors import InputError
 from ._tensor import Operand, Tensor
@@ -112,7 +112,7 @@ class Table:
     def groupby(self, by: str | Sequence[str], *, min_group: int = 5) -> tc.GroupBy:
         """The rows that have the same values there. Groups of under `min_group` are left out.
 
-        After a join, the rows that have one key count as one towards that size.
+        Where a join copies a value to the rows of one key, it counts once towards that size.
         """
         return tc.GroupBy(self, [self._name(name) for name in as_names(by)], min_group)
 
@@ -156,20 +156,22 @@ def _side_by_side(tables: Sequence[Table]) -> Table:
     cells = {name: each for table in tables for name, each in table._cells.items()}
     if len(cells) < sum(len(table.columns) for table in tables):
         raise InputError("tables side by side cannot share a column; rename it, or join on it")
-    people = tuple(keys for table in tables for keys in table._rows.people)
-    return Table(Rows(first.count, object(), people=people), cells)
+    joins = tuple(join for table in tables for join in table._rows.joins)
+    return Table(Rows(first.count, object(), joins=joins), cells)
 
 
-def _stacked_people(parts: Sequence[Rows]) -> tuple[Tensor, ...]:
-    """Each row of a table that lacks a join is another person, with a number that no key has."""
-    ends = np.cumsum([part.count for part in parts])
-    apart = np.split(-1 - np.arange(ends[-1]), ends[:-1])
-    return tuple(
-        tc.concatenate(
-            [x.people[k] if k < len(x.people) else own for x, own in zip(parts, apart, strict=True)]
-        )
-        for k in range(max(len(part.people) for part in parts))
-    )
+def _stacked_join(tables: Sequence[Table], cells: Mapping[str, Cells], level: int) -> Join:
+    """Each row of a table that lacks that join is another person, with a number that no key has."""
+    people, own, start = [], set(cells), 0
+    for table in tables:
+        if level < len(table._rows.joins):
+            join = table._rows.joins[level]
+            people.append(join.people)
+            own = {name for name in own if table[name]._cells in join.own}
+        else:
+            people.append(tc.zeros((), int) - np.arange(1, table._rows.count + 1) - start)
+        start += table._rows.count
+    return Join(tc.concatenate(people), tuple(cells[name] for name in own))
 
 
 @overload
@@ -192,9 +194,10 @@ def concat(objs: Sequence[Any], axis: int | None = 0) -> Table | Tensor:
             raise InputError(f"the columns {objs[0].columns} and {table.columns} are not the same")
     filtered = any(table._rows.kept is not None for table in objs)
     kept = tc.concatenate([table.mask for table in objs]) if filtered else None
-    people = _stacked_people([table._rows for table in objs])
-    rows = Rows(sum(table._rows.count for table in objs), object(), kept, people=people)
-    return Table(rows, {x: _stacked(x, [table[x]._cells for table in objs]) for x in objs[0]})
+    cells = {x: _stacked(x, [table[x]._cells for table in objs]) for x in objs[0]}
+    levels = max(len(table._rows.joins) for table in objs)
+    joins = tuple(_stacked_join(objs, cells, level) for level in range(levels))
+    return Table(Rows(sum(table._rows.count for table in objs), object(), kept, joins=joins), cells)
 
 
 def finder(
@@ -226,8 +229,9 @@ def join(
     names = as_names(on)
     keys, has_key = _match_keys(left, names)
     # Each key column has its own weight, so that (a, b) and (b, a) are two people.
-    people = (*left._rows.people, keys[:, ::2] @ np.arange(1, len(names) + 1))
-    rows, cells = replace(left._rows, origin=object(), people=people), dict(left._cells)
+    people = keys[:, ::2] @ np.arange(1, len(names) + 1)
+    joins = (*left._rows.joins, Join(people, tuple(left._cells.values())))
+    rows, cells = replace(left._rows, origin=object(), joins=joins), dict(left._cells)
     for right in others:
         find = finder(keys, *_match_keys(right, names))
         matched = has_key & find(tc.zeros(right._rows.count, int))[1]
@@ -238,5 +242,6 @@ def join(
                 raise InputError(f"two of the tables have a column {name!r}; rename or drop one")
             found = each.moved(lambda x, find=find: find(x)[0])  # type: ignore[misc]
             cells[name] = _only_where(found, matched)
-        rows = replace(rows, people=(*rows.people, *(find(x)[0] for x in right._rows.people)))
+        earlier = (Join(find(x.people)[0], joins[-1].own) for x in right._rows.joins)
+        rows = replace(rows, joins=(*rows.joins, *earlier))
     return Table(rows, cells)

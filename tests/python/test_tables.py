@@ -121,9 +121,9 @@ def test_groups_of_stacked_tables_and_by_numbers(s):
 
 
 def test_what_is_opened_shows_neither_a_filtered_row_nor_its_place(s, monkeypatch):
-    staff, opened, run = s.table(STAFF), [], s.run
-    monkeypatch.setattr(s, "run", lambda program: opened.append(run(program)) or opened[-1])
-    s.reveal(staff[staff["age"] == 52])
+    staff, opened, reveal = s.table(STAFF), [], s.reveal
+    monkeypatch.setattr(s, "reveal", lambda x, to: opened.append(reveal(x, to=to)) or opened[-1])
+    reveal(staff[staff["age"] == 52])
     assert all(values[0].any() and not values[1:].any() for values in opened[0].values())
 
 
@@ -321,4 +321,14 @@ def test_the_rows_that_a_join_gives_one_person_count_once(stacked):
         parts = [visits[::2], visits[1::2]] if stacked else [visits]
         joined = tc.concat([tc.join(s.table(part), right, on="id") for part in parts])
         found = s.reveal(joined.groupby("ward", min_group=5)["income"].mean())
-    same(found, pd.DataFrame({"ward": ["five", "four incomes"], "income": [40, None]}))
+    wards = ["alone", "five", "four incomes"]
+    same(found, pd.DataFrame({"ward": wards, "income": [None, 40, None]}))
+
+
+def test_a_join_to_a_list_of_wards_hides_no_column_of_the_patients():
+    patients = pd.DataFrame({"ward": ["a"] * 5 + ["b"] * 6, "age": range(11)})
+    wards = pd.DataFrame({"ward": ["a", "b"], "beds": [20, 30]})
+    with tc.Session.simulate() as s:
+        joined = tc.join(s.table(patients), s.table(wards, owner=1), on="ward")
+        found = s.reveal(joined.groupby("ward").mean())
+    same(found, pd.DataFrame({"ward": ["a", "b"], "age": [2, 7.5], "beds": [None, None]}))

@@ -81,6 +81,18 @@ TEST_F(RareValues, JustTheCategoriesOfFivePeopleWithUsableRowsAreOpened) {
   }
 }
 
+TEST_F(RareValues, CountARowJustIfNoFileMissesAValueInIt) {
+  const auto categories = [&](const Texts& files) {
+    return read(files, {.label = "y"}).schema.features.at(0).categories;
+  };
+  const std::map<std::string, int> rows{
+      {"a,none,1", 5}, {"b,none,1", 5}, {"c,none,1", 4}, {"c,none,?", 1}, {"c,NA,1", 1}};
+  EXPECT_THAT(categories({lines("c,d,y", rows)}), ElementsAre("a", "b"));
+  EXPECT_THAT(
+      categories({lines("c", {{"a", 5}, {"b", 5}, {"c", 5}}), lines("y", {{"1", 14}, {"NA", 1}})}),
+      ElementsAre("a", "b"));
+}
+
 // With one column of categories, least squares predicts the mean of each.
 TEST_F(RareValues, ShareOneMeanWhichIsTheBaselinesIfTheyAreTooFewTogether) {
   const auto means = [&](const std::map<std::string, int>& counts) {
@@ -114,6 +126,16 @@ TEST_F(RareValues, OfALabelAreOneClassUnlessItHoldsZeroAndOne) {
   }
 }
 
+TEST_F(RareValues, OfALogisticLabelAreRefusedUnnamedSinceTheyWouldTurnTheSigns) {
+  for (const auto& [rare, common] : {std::pair{"1,-7777", "2,1"}, {"1,absent", "2,present"}}) {
+    const Texts files{lines("x,y", {{rare, 2}, {common, 9}})};
+    EXPECT_THAT(
+        [&] { read(files, {.label = "y", .model = ModelKind::logistic}); },
+        ::testing::AllOf(fails_with<InputError>("0 and 1"), Not(fails_with<InputError>("7777")),
+                         Not(fails_with<InputError>("absent"))));
+  }
+}
+
 TEST_F(RareValues, AFloorThatFailsComesBeforeAnyCountOrCategory) {
   EXPECT_THROW(read({lines("id,c", {{"1,a", 9}, {"2,b", 9}}), "id,y\n1,0\n2,1\n3,1\n"},
                     {.key = "id", .label = "y", .model = ModelKind::logistic, .least_rows = 3}),
@@ -140,6 +162,8 @@ TEST_F(RareValues, AFloorCountsPeopleOnEachSideOfAHoldout) {
   EXPECT_TRUE(passes(10, 0, 0.5));
   EXPECT_FALSE(passes(9, 0, 0.5));
   EXPECT_FALSE(passes(10, 1, 0.5));
+  EXPECT_TRUE(passes(100, 200, 0.2));
+  EXPECT_FALSE(passes(4, 296, 0.2));
   EXPECT_TRUE(passes(25, 0, 0.2));
   EXPECT_FALSE(passes(22, 0, 0.2));
   EXPECT_FALSE(passes(22, 0, 0.8));

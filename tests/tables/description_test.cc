@@ -338,6 +338,28 @@ TEST(Describe, CountsTheRowsOfOneKeyOnceTowardsTheLeastGroup) {
   EXPECT_FALSE(described(files, {.key = "id", .min_group = 6}).whole[0]);
 }
 
+TEST(Describe, CountsPeopleByKeyInOneFileAndAcrossStackedFiles) {
+  const Texts rows{"ann,alone,90", "ann,alone,91", "ann,alone,92", "a,three,1",
+                   "b,three,2",    "c,three,3",    "c,three,6",    "a,gaps,1",
+                   "b,gaps,NA",    "c,gaps,1",     "c,gaps,2"};
+  for (const Texts& files :
+       {Texts{fmt::format("id,g,x\n{}\n", fmt::join(rows, "\n"))}, dealt("id,g,x", rows)}) {
+    const DescribeReport report = described(files, {.key = "id", .by = "g", .min_group = 3});
+    ASSERT_THAT(report.groups,
+                ElementsAre(Field(&Group::value, "gaps"), Field(&Group::value, "three")));
+    EXPECT_FALSE(report.groups[0].figures[0]);
+    EXPECT_EQ(report.groups[1].figures[0].value().mean, 3);
+    EXPECT_TRUE(described(files, {.key = "id", .min_group = 4}).whole[0]);
+    EXPECT_FALSE(described(files, {.key = "id", .min_group = 5}).whole[0]);
+  }
+}
+
+TEST(Describe, ProposesToReadTheColumnsThatMayBeAForgottenKey) {
+  const Proposal proposal = propose(DescribeOptions{.files = {"a", "b"}, .columns = {"x", "y"}},
+                                    {{{"id", "x"}, 9}, {{"y", "patient"}, 9}}, {});
+  EXPECT_THAT(proposal.columns, ElementsAre(ElementsAre("x", "id"), ElementsAre("y", "patient")));
+}
+
 TEST(Describe, NeverCountsARecordTwiceNorLeavesAFileOut) {
   EXPECT_THAT(
       [] {
