@@ -7,7 +7,7 @@
 #include "analytics/model.h"
 #include "analytics/training_plan.h"
 
-// Generous estimates of the bytes that one party needs for a recipe, from public sizes alone.
+// Estimates of the bytes that one party needs for a recipe, from public sizes alone.
 namespace mpc::analytics {
 
 std::int64_t training_memory(const TrainingPlan& plan);

@@ -312,7 +312,7 @@ TEST_F(Jobs, TheMemoryEstimateGrowsWithTheSharesThatAPartyHolds) {
   const auto [small_estimate, small_use] = estimate_and_use(300);
   const auto [large_estimate, large_use] = estimate_and_use(6000);
   EXPECT_GT(large_estimate - small_estimate, large_use - small_use);
-  EXPECT_LT(large_estimate - small_estimate, 10 * (large_use - small_use));
+  EXPECT_LT(large_estimate - small_estimate, 3 * (large_use - small_use) / 2);
 }
 
 TEST_F(Jobs, OnlyTheClientLearnsWhichColumnsAreConstantOrCollinear) {
