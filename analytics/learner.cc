@@ -91,9 +91,9 @@ Tensor Learner::correct(const Examples& examples) const {
 }
 
 // The blocks' totals are added on shares, so that only the whole is opened.
-std::function<double()> Learner::mean_of(
-    const std::string& output, const Examples& examples,
-    const std::function<Tensor(const Examples&)>& total) const {
+std::function<double()> Learner::mean_of(const std::string& output, const Examples& examples,
+                                         const std::function<Tensor(const Examples&)>& total,
+                                         const std::optional<Tensor>& kept) const {
   const Tensor so_far = blank_state("total", {}, Kind::real, default_fraction_bits);
   const auto blocks = std::make_shared<BatchLoop>(
       *ledger_,
@@ -104,6 +104,7 @@ std::function<double()> Learner::mean_of(
       });
   Program opening("train/open");
   opening.update(so_far, scale(so_far, 0)).reveal(output, so_far, data_->label_owners);
+  if (kept) opening.update(*kept, so_far);
   const auto open = ledger_->routine(opening);
   return [=, rows = static_cast<double>(examples.inputs.shape()[0])] {
     blocks->run();
@@ -111,11 +112,11 @@ std::function<double()> Learner::mean_of(
   };
 }
 
-std::function<double()> Learner::loss_on(const std::string& output,
-                                         const Examples& examples) const {
-  const auto standard = mean_of(output, examples, [this](const Examples& block) {
-    return loss(block, layers::Reduction::sum);
-  });
+std::function<double()> Learner::loss_on(const std::string& output, const Examples& examples,
+                                         const std::optional<Tensor>& kept) const {
+  const auto standard = mean_of(
+      output, examples,
+      [this](const Examples& block) { return loss(block, layers::Reduction::sum); }, kept);
   return [standard, unit = label_unit_] { return standard() * unit * unit; };
 }
 
@@ -125,8 +126,9 @@ std::optional<double> Learner::accuracy_on(const std::string& output,
   return mean_of(output, examples, [this](const Examples& block) { return correct(block); })();
 }
 
-std::function<double()> Learner::training_loss(const std::string& output) const {
-  return loss_on(output, training_);
+std::function<double()> Learner::training_loss(const std::string& output,
+                                               const Tensor& kept) const {
+  return loss_on(output, training_, kept);
 }
 
 Fit Learner::finish(const std::vector<double>& loss_history) const {

@@ -29,8 +29,9 @@ class Learner {
 
   /// The cross-entropy for classes, or else the squared error of the standardised label.
   Tensor loss(const Examples& examples, layers::Reduction reduction) const;
-  /// A function that opens the training loss as it then is, in the units of `Score`.
-  std::function<double()> training_loss(const std::string& output) const;
+  /// A function that opens the training loss as it then is, in the units of `Score`. It also leaves
+  /// the sum of the rows' `loss` in the state `kept`.
+  std::function<double()> training_loss(const std::string& output, const Tensor& kept) const;
   /// The result of training, of which `loss_history` is the record.
   Fit finish(const std::vector<double>& loss_history) const;
 
@@ -40,8 +41,10 @@ class Learner {
   Examples held_out() const;
   Tensor correct(const Examples& examples) const;
   std::function<double()> mean_of(const std::string& output, const Examples& examples,
-                                  const std::function<Tensor(const Examples&)>& total) const;
-  std::function<double()> loss_on(const std::string& output, const Examples& examples) const;
+                                  const std::function<Tensor(const Examples&)>& total,
+                                  const std::optional<Tensor>& kept = {}) const;
+  std::function<double()> loss_on(const std::string& output, const Examples& examples,
+                                  const std::optional<Tensor>& kept = {}) const;
   std::optional<double> accuracy_on(const std::string& output, const Examples& examples) const;
 
   Ledger* ledger_;

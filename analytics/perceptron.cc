@@ -7,6 +7,7 @@
 #include "analytics/hints.h"
 #include "analytics/learner.h"
 #include "tercet/autograd.h"
+#include "tercet/compare.h"
 #include "tercet/error.h"
 #include "tercet/math.h"
 #include "tercet/optimizers.h"
@@ -18,8 +19,6 @@ constexpr double default_rate = 0.1;
 constexpr double perceptron_l2 = 1;
 // Training has blown up if the loss grows by this factor, even if every number still fits.
 constexpr double blow_up = 10;
-// At the end, any growth beyond rounding leaves a model that is worse than a random one.
-constexpr double no_better = 1.001;
 
 // Momentum on gradients whose norm is clipped to 1. Without that, one row far from the others, as
 // in any column of incomes, throws the weights off. Adam would cope too, but takes a root and a
@@ -88,9 +87,15 @@ std::vector<double> descend_in_batches(Ledger& ledger, const Learner& learner, d
                                         static_cast<double>(schedule.batch_size);
                     return Program("train/step").update(optimizer.minimize(loss));
                   });
-  const std::function<double()> loss = learner.training_loss(epoch_loss_output);
+  const Tensor total = blank_state("train/loss", {}, Kind::real, default_fraction_bits);
+  const std::function<double()> loss = learner.training_loss(epoch_loss_output, total);
+  Tensor objective = total;
+  for (const Tensor& parameter : learner.model().network.parameters()) {
+    objective = objective + sum(square(parameter)) * (options.l2.value_or(perceptron_l2) / 2);
+  }
 
   std::vector<double> losses{loss()};
+  const Tensor start = ledger.keep("train/start", objective, default_fraction_bits);
   const auto epochs = static_cast<double>(schedule.epochs);
   double steps_done = 0;
   for (std::int64_t epoch = 0; epoch < schedule.epochs; ++epoch) {
@@ -100,13 +105,17 @@ std::vector<double> descend_in_batches(Ledger& ledger, const Learner& learner, d
           {"training", ++steps_done / (epochs * static_cast<double>(schedule.batches))});
     });
     losses.push_back(loss());
-    const bool last = epoch + 1 == schedule.epochs;
     if (ledger.announce(blow_up_fact, first_label_owner(learner.model().schema),
-                        losses.back() > (last ? no_better : blow_up) * losses.front())) {
-      throw RangeError(last ? "the loss ended higher than it began"
-                            : fmt::format("the loss grew to over {} times its start by epoch {}",
-                                          blow_up, epoch + 1));
+                        losses.back() > blow_up * losses.front())) {
+      throw RangeError(
+          fmt::format("the loss grew to over {} times its start by epoch {}", blow_up, epoch + 1));
     }
+  }
+  // On shares, since the penalty would tell the size of the weights. A little is left for rounding.
+  const Program check =
+      Program("train/check").reveal(blow_up_fact, objective > start * 1.001, to_everyone());
+  if (ledger.run(check).at(blow_up_fact).item() != 0) {
+    throw RangeError("the loss, with its penalty, ended higher than it began");
   }
   return losses;
 }

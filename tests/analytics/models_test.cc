@@ -230,6 +230,16 @@ TEST_F(Models, HeldOutRowsDoNotInfluenceANetwork) {
   EXPECT_GT(second.held_out.value_or(Score{}).loss, 10 * first.held_out.value_or(Score{}).loss);
 }
 
+TEST_F(Models, ANetworkThatEndsWorseThanItBeganIsNotSaved) {
+  MatrixXd table = noise(32, 2);
+  table.col(1) = table.col(0);
+  const TrainOptions one_long_step{
+      .model = ModelKind::mlp, .l2 = 0, .hidden = {8}, .epochs = 1, .rate = 2};
+  EXPECT_THAT([&] { train_on(table, Split::stacked, one_long_step); },
+              ThrowsMessage<RangeError>(HasSubstr("ended higher")));
+  EXPECT_FALSE(std::filesystem::exists(model_));
+}
+
 TEST_F(Models, ANetworkLearnsACurveInTheLabelsUnitsAndKeepsIt) {
   MatrixXd table = noise(1500, 3);
   table.col(2) = 1e6 * (table.col(0).array().abs() + 7);

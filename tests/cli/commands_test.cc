@@ -257,7 +257,7 @@ TEST_F(SavedModel, WritesAnOutputOfNumbersAndNeverOverAnInput) {
 
 TEST_F(SavedModel, ReportsTheHeldOutRows) {
   const json result =
-      json_of(train("mlp", {"--holdout", "0.25", "--hidden", "3,2", "--epochs", "2", "--l2", "0"}));
+      json_of(train("mlp", {"--holdout", "0.25", "--hidden", "3,2", "--epochs", "2"}));
   EXPECT_EQ(result.at("rows"), 6);
   EXPECT_EQ(result.at("loss_history").size(), 3);
   const json& holdout = result.at("holdout");

@@ -1,5 +1,6 @@
 """Badly scaled regressions through the command line, with its defaults, against statsmodels."""
 
+import contextlib
 import json
 import os
 import subprocess
@@ -148,9 +149,21 @@ def train(files, model, *flags):
     return subprocess.run(words, capture_output=True, text=True, timeout=300)
 
 
-def condition(x):
+def reaches(expected, y, columns):
+    """Whether statsmodels converges to the optimum when it is called as a user would call it."""
+    coefficients, errors = expected
+    with warnings.catch_warnings(action="ignore"), contextlib.suppress(np.linalg.LinAlgError):
+        return np.all(np.abs(sm.Logit(y, columns).fit(disp=False).params - coefficients) < errors)
+    return False
+
+
+def standardized(x):
     x = x - np.median(x, axis=0)  # The mean of a column with an offset is rounded too much.
-    return np.linalg.cond((x - x.mean(axis=0)) / x.std(axis=0))
+    return (x - x.mean(axis=0)) / x.std(axis=0)
+
+
+def condition(x):
+    return np.linalg.cond(standardized(x))
 
 
 @pytest.mark.parametrize("seed", range(CASES))
@@ -162,26 +175,34 @@ def test_a_fit_agrees_with_statsmodels_or_is_refused_for_good_reason(seed, tmp_p
     expected = reference(model, x, y)
     if done.returncode != 0:
         assert done.returncode in (1, 2) and done.stdout == ""
-        assert expected is None or condition(x) >= 1e8, done.stderr
+        if expected is not None and condition(x) < 1e8:
+            # No word holds a coefficient that gives an outlier log odds of 1e15.
+            assert model == "logistic" and "too large to hold" in done.stderr, done.stderr
+            assert np.max(np.abs(expected[0][:-1]) * np.ptp(x, axis=0)) > 1e14
+            assert not reaches(expected, y, sm.add_constant(x, prepend=False))
         return
 
     fit = json.loads(done.stdout)
     slopes = np.array([fit["coefficients"][f"x{j}"] for j in range(len(varies))], dtype=float)
     assert np.all(slopes[~varies] == 0)
     got = np.append(slopes[varies], np.array(fit["intercept"], dtype=float))
-    if np.isnan(got[:-1]).any():
-        # Least squares gives no coefficient for collinear columns, and the others are those of
-        # the table without the last of them.
-        assert model == "linear" and condition(x) >= 1e12
-        last = np.flatnonzero(np.isnan(got[:-1]))[-1]
-        got, x = np.delete(got, last), np.delete(x, last, axis=1)
-        expected = reference(model, x, y)
+    known = np.ones(len(got), bool)
+    if np.isnan(got).any():
+        # Least squares gives no coefficient for the columns of a collinear combination, nor then an
+        # intercept. The others are those of the table without the last of them.
+        assert model == "linear" and np.isnan(got[-1])
+        arbitrary = np.flatnonzero(np.isnan(got[:-1]))
+        assert condition(x[:, arbitrary]) >= 1e11
+        combination = np.abs(np.linalg.svd(standardized(x), full_matrices=False)[2][-1])
+        assert np.all(combination[arbitrary] > 1e-8)
+        got, x = np.delete(got, arbitrary[-1]), np.delete(x, arbitrary[-1], axis=1)
+        known, expected = ~np.isnan(got), reference(model, x, y)
     assert expected is not None, "there is no optimum"
     coefficients, errors = expected
     # Beside a huge label, 2% of a standard error can be less than the last place of a double.
     sizes = np.abs(np.append(coefficients[:-1], np.abs(coefficients[:-1]) @ np.abs(x.mean(axis=0))))
     allowed = np.maximum(0.02 * errors, 1e-15 * sizes)
-    assert not np.any(np.abs(got - coefficients) > allowed), (got - coefficients) / errors
+    assert np.all((np.abs(got - coefficients) <= allowed)[known]), (got - coefficients) / errors
 
 
 def table_file(path, **columns):
@@ -316,12 +337,3 @@ def test_a_column_that_a_left_out_value_leaves_no_digits_is_named(tmp_path):
     y = np.random.default_rng(6).uniform(size=20)
     done = train(files_with_a_stranger(tmp_path, 1e-6 * y, y, 1e19), "linear")
     assert done.returncode == 2 and "too few digits are left of 'x'" in done.stderr
-
-
-def test_a_network_whose_loss_ends_higher_than_it_began_is_not_saved(tmp_path):
-    x = np.linspace(-1, 1, 32)
-    file = table_file(tmp_path / "a.csv", x=x, y=x)
-    flags = ["--hidden", "8", "--epochs", "1", "--rate", "50", "--save", tmp_path / "model"]
-    done = train([file], "mlp", *flags)
-    assert done.returncode == 1 and "ended higher" in done.stderr
-    assert not any((tmp_path / "model").glob("*"))
