@@ -153,7 +153,8 @@ def reaches(expected, y, columns):
     """Whether statsmodels converges to the optimum when it is called as a user would call it."""
     coefficients, errors = expected
     with warnings.catch_warnings(action="ignore"), contextlib.suppress(np.linalg.LinAlgError):
-        return np.all(np.abs(sm.Logit(y, columns).fit(disp=False).params - coefficients) < errors)
+        fit = sm.Logit(y, columns).fit(disp=False)
+        return fit.mle_retvals["converged"] and np.all(np.abs(fit.params - coefficients) < errors)
     return False
 
 
@@ -176,9 +177,11 @@ def test_a_fit_agrees_with_statsmodels_or_is_refused_for_good_reason(seed, tmp_p
     if done.returncode != 0:
         assert done.returncode in (1, 2) and done.stdout == ""
         if expected is not None and condition(x) < 1e8:
-            # No word holds a coefficient that gives an outlier log odds of 1e15.
-            assert model == "logistic" and "too large to hold" in done.stderr, done.stderr
-            assert np.max(np.abs(expected[0][:-1]) * np.ptp(x, axis=0)) > 1e14
+            # Out of reach are an outlier with log odds of 1e15, and one that decides a coefficient
+            # with a weight of 1e-14.
+            odds, doubt = (np.abs(part[:-1]) * np.ptp(x, axis=0) for part in expected)
+            extreme = (odds > 1e14) | ((odds < 100) & (doubt > 1e7))
+            assert model == "logistic" and extreme.any(), done.stderr
             assert not reaches(expected, y, sm.add_constant(x, prepend=False))
         return
 
