@@ -25,6 +25,8 @@ namespace {
 
 using namespace std::chrono_literals;
 
+constexpr std::size_t most_logged_values = 1000;
+
 v1::Script::Action action_of(const Graph& graph) {
   v1::Script::Action action;
   action.mutable_run()->set_graph(serialize(graph));
@@ -183,13 +185,16 @@ void AttachedParty::feed_public(const Feed& feed) {
   workspace_.feed_public(feed);
   if (client_.allow_all) return;
   public_inputs_.erase(feed.name);  // Whatever happens next, the old values do not pass for these.
+  v1::Script::Action values;
+  *values.mutable_public_feed() = pack(feed.name, Held{feed.type, checked_values(feed)});
   v1::Script::Action action;
   if (passes_.is_batch(feed)) {
     action.mutable_feed()->set_name(feed.name);
     write_type(*action.mutable_feed()->mutable_type(), feed.type);
   } else {
-    *action.mutable_public_feed() = pack(feed.name, Held{feed.type, checked_values(feed)});
+    action = values;
   }
+  public_values_.insert_or_assign(feed.name, std::move(values));
   public_inputs_.emplace(feed.name, SessionConsent::part_for(action));
 }
 
@@ -286,10 +291,9 @@ bool AttachedParty::is_due_for_log(const Graph& graph, const SessionConsent::Ste
 void AttachedParty::log_run(const Graph& graph, const SessionConsent::Step& step, bool spends) {
   if (!spends && !is_due_for_log(graph, step)) return;
   std::vector<std::string> lines{fmt::format("'{}'", graph.program().name())};
-  for (const SessionConsent::Part& part : step.parts) {
-    for (const v1::Script::Action& action : part.work.session().actions()) {
-      if (!action.has_run()) lines.push_back(describe_public_feed(action));
-    }
+  for (const auto& [input, values] : public_values_) {
+    if (std::ranges::count(graph.inputs(), input, &Tensor::name) > 0)
+      lines.push_back(describe_public_feed(values, most_logged_values));
   }
   std::ranges::copy(openings_of(graph, workspace_.outlook(graph), client_.name,
                                 party_names(services_.settings.current()->cluster)),

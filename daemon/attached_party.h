@@ -62,6 +62,8 @@ class AttachedParty final : public Parties {
   /// and what each public input holds.
   std::map<Digest, std::string> programs_;
   std::map<std::string, SessionConsent::Part> public_inputs_;
+  /// The values of each, for the audit log.
+  std::map<std::string, v1::Script::Action> public_values_;
   BatchPasses passes_;
   std::set<Digest> audited_;
   /// The versions of the models whose metadata it has been given.

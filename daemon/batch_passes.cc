@@ -18,13 +18,26 @@ constexpr std::size_t most_passes = 16;
 
 }  // namespace
 
+bool BatchPasses::Pass::advances_by(const std::string& input, std::span<const std::int64_t> batch) {
+  if (!unused.empty() || next + std::ssize(batch) > rows) return false;
+  for (std::int64_t i = 0; i < std::ssize(batch); ++i) {
+    if (batch[i] != (order.empty() ? next + i : order[next + i])) return false;
+  }
+  next += std::ssize(batch);
+  unused = input;
+  return true;
+}
+
 void BatchPasses::note(const Graph& graph, const RunReport& report) {
+  for (auto& [name, pass] : passes_) {
+    if (std::ranges::count(graph.inputs(), pass.unused, &Tensor::name) > 0) pass.unused.clear();
+  }
   if (graph.program().name() != batch_order_program) return;
   for (const Output& output : graph.program().outputs()) {
     const Node& node = *output.value.node();
     if (node.op->source == Source::coin && draw_of(node) == 0 &&
         report.opened.contains(output.name))
-      drawn_ = Pass{batch_order(report.opened.at(output.name).values())};
+      drawn_ = Pass{batch_order(report.opened.at(output.name).values()), node.type.shape.size()};
   }
 }
 
@@ -37,30 +50,23 @@ bool BatchPasses::is_batch(const Feed& feed) {
   const Array values = checked_values(feed);
   const std::span<const std::int64_t> rows = values.integers();
   const auto continues = [&](Pass& pass) {
-    const std::span<const std::int64_t> rest = std::span(pass.order).subspan(pass.next);
-    if (static_cast<double>(pass.order.size()) != type.bounds.high() + 1 ||
-        !std::ranges::equal(rows, rest.first(std::min(rows.size(), rest.size())))) {
-      return false;
-    }
-    pass.next += rows.size();
-    return true;
+    return static_cast<double>(pass.rows) == type.bounds.high() + 1 &&
+           pass.advances_by(feed.name, rows);
   };
-  if (drawn_ && continues(*drawn_)) {
+  const auto begins = [&](Pass& pass) {
+    if (!continues(pass)) return false;
     if (passes_.size() == most_passes) passes_.erase(std::prev(passes_.end()));
-    passes_.insert_or_assign(feed.name, *std::exchange(drawn_, std::nullopt));
+    passes_.insert_or_assign(feed.name, std::exchange(pass, {}));
     return true;
-  }
-  if (passes_.contains(feed.name) && continues(passes_.at(feed.name))) return true;
-  // A short last batch has a name of its own.
-  for (auto& [name, pass] : passes_) {
-    if (pass.next + rows.size() == pass.order.size() && continues(pass)) return true;
-  }
-  const auto skips = [](std::int64_t row, std::int64_t next) {
-    return next <= row || next - 1 != row;
   };
-  return std::ranges::adjacent_find(rows, skips) == rows.end() &&
-         (rows.front() % std::ssize(rows) == 0 ||
-          static_cast<double>(rows.back()) == type.bounds.high());
+  if (begins(drawn_)) return true;
+  for (auto& [name, pass] : passes_) {
+    // A short last batch has a name of its own.
+    if ((name == feed.name || pass.next + std::ssize(rows) == pass.rows) && continues(pass))
+      return true;
+  }
+  Pass in_order{{}, static_cast<std::int64_t>(std::clamp(type.bounds.high() + 1, 0.0, 0x1p40))};
+  return begins(in_order);
 }
 
 }  // namespace mpc::daemon

@@ -54,6 +54,7 @@ void unregister_file(Store& store, const PartyConfig& config, const std::string&
           full));
     }
     store.catalog.erase(full);
+    store.jobs.end_readers_of(full);
     store.audit.add(owner, "removed", "", fmt::format("'{}'", full));
   });
 }

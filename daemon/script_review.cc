@@ -225,7 +225,7 @@ std::string describe_public_feed(const v1::Script::Action& action, std::size_t m
   if (action.has_feed()) {
     return fmt::format(
         "Feeds the public '{}' with batches of {} different row(s), which the daemons draw or take "
-        "in order",
+        "in order. The client decides when to stop, so a result may rest on one batch alone",
         action.feed().name(), read_type(action.feed().type()).shape.size());
   }
   return fmt::format("Feeds the public '{}' with {}", action.public_feed().name(),

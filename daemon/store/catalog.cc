@@ -83,14 +83,16 @@ std::vector<std::string> Catalog::jobs_staging(const std::string& name) const {
   return database_.column("SELECT job FROM staged WHERE name = ?", {name});
 }
 
-void Catalog::commit(const std::string& job) {
+std::vector<std::string> Catalog::commit(const std::string& job) {
+  std::vector<std::string> removed;
   database_.transaction([&] {
     for (const Database::Row& row :
          database_.run("SELECT name, record FROM staged WHERE job = ?", {job})) {
-      row[1].empty() ? erase(row[0]) : add({parsed<v1::Source>(row[1])});
+      row[1].empty() ? erase(removed.emplace_back(row[0])) : add({parsed<v1::Source>(row[1])});
     }
     database_.run("DELETE FROM staged WHERE job = ?", {job});
   });
+  return removed;
 }
 
 void Catalog::discard(const std::string& job) {

@@ -45,7 +45,8 @@ class Catalog {
   void stage_removal(const std::string& job, const std::string& name);
   /// The jobs that have staged a change to that name.
   std::vector<std::string> jobs_staging(const std::string& name) const;
-  void commit(const std::string& job);
+  /// Returns the names that it removed.
+  std::vector<std::string> commit(const std::string& job);
   void discard(const std::string& job);
 
  private:

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <sqlite3.h>
 
+#include <algorithm>
 #include <thread>
 #include <utility>
 
@@ -11,6 +12,11 @@ namespace {
 
 // With less than this to spare, the disk counts as full.
 constexpr std::int64_t least_spare = std::int64_t{1} << 20;
+
+constexpr int busy_milliseconds = 60'000;
+
+// New bytes go to the log first, and are then copied to the database.
+std::int64_t space_for(std::int64_t bytes) { return 2 * bytes + least_spare; }
 
 struct Bind {
   sqlite3_stmt* statement;
@@ -46,7 +52,7 @@ Database::Database(const std::filesystem::path& path, std::string holder)
   const int status = sqlite3_open(path_.c_str(), &opened);
   connection_.reset(opened);
   if (status != SQLITE_OK) fail();
-  sqlite3_busy_timeout(opened, 60'000);
+  sqlite3_busy_timeout(opened, busy_milliseconds);
   if (number("PRAGMA page_count") == 0) run("PRAGMA auto_vacuum = INCREMENTAL");
   run("PRAGMA journal_mode = WAL");
   run("PRAGMA synchronous = FULL");
@@ -130,27 +136,31 @@ void Database::quiet_transaction(const std::function<void()>& body) {
     // After a full disk SQLite may have done this itself, and then refuses.
     sqlite3_exec(connection_.get(), "ROLLBACK", nullptr, nullptr, nullptr);
     in_transaction_ = false;
-    if (lent || disk_failure_ != 0) give_space_back();
+    if (lent || disk_failure_ != 0) clear_log();
     throw;
   }
   in_transaction_ = false;
-  if (lent) give_space_back();
+  if (lent) clear_log();
 }
 
-// The log keeps its size until it is told otherwise. If that fails, the next sweep says why.
-void Database::give_space_back() {
-  sqlite3_wal_checkpoint_v2(connection_.get(), nullptr, SQLITE_CHECKPOINT_TRUNCATE, nullptr,
-                            nullptr);
+// The log keeps its size until it is told otherwise. Waiting for another program's read here would
+// hold up every thread.
+bool Database::clear_log() {
+  const std::scoped_lock lock(mutex_);
+  sqlite3_busy_timeout(connection_.get(), 0);
+  const int status = sqlite3_wal_checkpoint_v2(connection_.get(), nullptr,
+                                               SQLITE_CHECKPOINT_TRUNCATE, nullptr, nullptr);
+  sqlite3_busy_timeout(connection_.get(), busy_milliseconds);
   reserve_.refill();
+  return status == SQLITE_OK;
 }
 
-// New bytes go to the log first, and are then copied to the database.
 void Database::require_space(std::int64_t bytes) const {
-  if (reserve_.spare() >= 2 * bytes + least_spare) return;
+  if (reserve_.spare() >= space_for(bytes)) return;
   throw StoreError(fmt::format(
       "the store of {} has no room: its disk is full, or has less than the {} MB that this needs; "
       "its operator must free some",
-      holder_, (2 * bytes + least_spare) / 1'000'000 + 1));
+      holder_, space_for(bytes) / 1'000'000 + 1));
 }
 
 std::optional<std::string> Database::disk_problem() const {
@@ -169,10 +179,11 @@ void Database::probe() {
 }
 
 // A store of the first format cannot give pages back until it has been written anew.
-void Database::make_shrinkable() {
+bool Database::make_shrinkable() {
   const std::scoped_lock lock(mutex_);
-  if (number("PRAGMA auto_vacuum") != 0) return;
-  require_space(number("PRAGMA page_count") * number("PRAGMA page_size"));
+  if (number("PRAGMA auto_vacuum") != 0) return true;
+  const std::int64_t pages = number("PRAGMA page_count") - number("PRAGMA freelist_count");
+  if (reserve_.spare() < space_for(pages * number("PRAGMA page_size"))) return false;
   // The copy is too large for memory, and perhaps for the temporary folder.
   std::string folder = path_.parent_path();
   sqlite3_temp_directory = folder.data();
@@ -184,22 +195,47 @@ void Database::make_shrinkable() {
   run("PRAGMA temp_store = FILE");
   run("PRAGMA auto_vacuum = INCREMENTAL");
   run("VACUUM");
+  return true;
+}
+
+// Until there is room for that, zeros take up its free pages for a moment.
+void Database::overwrite_free_pages() {
+  const std::scoped_lock one_at_a_time(overwriting_);
+  const std::int64_t free = number("PRAGMA freelist_count");
+  if (free <= overwritten_pages_) {
+    overwritten_pages_ = free;
+    return;
+  }
+  quiet_transaction([&] { run("CREATE TABLE IF NOT EXISTS zeros (bytes BLOB)"); });
+  while (const std::int64_t pages = std::min<std::int64_t>(number("PRAGMA freelist_count"), 256)) {
+    quiet_transaction([&] {
+      run("INSERT INTO zeros VALUES (zeroblob(?))", {pages * number("PRAGMA page_size")});
+    });
+    yield();
+  }
+  quiet_transaction([&] { run("DELETE FROM zeros"); });
+  overwritten_pages_ = number("PRAGMA freelist_count");
 }
 
 void Database::yield() { std::this_thread::sleep_for(std::chrono::milliseconds(1)); }
 
 void Database::sweep() {
-  make_shrinkable();
-  while (number("PRAGMA freelist_count") > 0) {
-    quiet_transaction([&] { run("PRAGMA incremental_vacuum(256)"); });
-    yield();
+  if (make_shrinkable()) {
+    while (number("PRAGMA freelist_count") > 0) {
+      quiet_transaction([&] { run("PRAGMA incremental_vacuum(256)"); });
+      yield();
+    }
+  } else {
+    overwrite_free_pages();
   }
-  const std::scoped_lock lock(mutex_);
-  if (number("PRAGMA wal_checkpoint(TRUNCATE)") != 0) {
-    throw StoreError(fmt::format(
-        "the store of {} cannot clear its log while another program reads it", holder_));
+  for (int tries = 0; !clear_log(); ++tries) {
+    if (tries == 50) {
+      throw StoreError(fmt::format(
+          "the store of {} cannot clear its log: its disk fails, or another program is reading it",
+          holder_));
+    }
+    std::this_thread::sleep_for(std::chrono::milliseconds(100));
   }
-  reserve_.refill();
 }
 
 std::uint64_t Database::changes() {

@@ -78,8 +78,9 @@ class Database {
  private:
   [[noreturn]] void fail();
   sqlite3_stmt* prepared(const char* sql);
-  void give_space_back();
-  void make_shrinkable();
+  bool clear_log();
+  bool make_shrinkable();
+  void overwrite_free_pages();
 
   std::filesystem::path path_;
   std::string holder_;
@@ -92,6 +93,10 @@ class Database {
   std::map<std::string, std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)>, std::less<>>
       statements_;
   bool in_transaction_ = false;
+
+  std::mutex overwriting_;
+  /// How many pages were free, and held only zeros, when `overwrite_free_pages` last ended.
+  std::int64_t overwritten_pages_ = 0;
 
   std::mutex changes_mutex_;
   std::condition_variable changed_;

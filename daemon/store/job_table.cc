@@ -1,5 +1,7 @@
 #include "daemon/store/job_table.h"
 
+#include <algorithm>
+
 namespace mpc::daemon {
 namespace {
 
@@ -106,7 +108,7 @@ void JobTable::unprepare(const std::string& id) {
 void JobTable::commit(const std::string& id, std::int64_t sequence) {
   edit(id, [&](v1::Job& job) {
     if (job.state() != v1::Job::PREPARED) return;
-    catalog_.commit(id);
+    for (const std::string& removed : catalog_.commit(id)) end_readers_of(removed);
     rounds_.erase(id);
     vault_.erase_all(id, snapshot_items);
     rest(job, v1::Job::DONE);
@@ -140,6 +142,17 @@ void JobTable::give_up(const std::string& id, v1::Job::State state,
       end(id, state, failure);
     }
   });
+}
+
+void JobTable::end_readers_of(const std::string& removed) {
+  v1::Reply::Failure failure;
+  failure.set_kind(v1::Reply::Failure::INPUT);
+  failure.set_message("'" + removed + "', which the job reads, has been removed");
+  for (const v1::Job& job : open()) {
+    const v1::Work work = work_of(job.id());
+    if (std::ranges::count(work.sources(), removed, &v1::Source::name) > 0)
+      give_up(job.id(), v1::Job::FAILED, failure);
+  }
 }
 
 }  // namespace mpc::daemon

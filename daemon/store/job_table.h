@@ -63,6 +63,9 @@ class JobTable {
   void end(const std::string& id, v1::Job::State state, const v1::Reply::Failure& failure);
   /// Ends a job on this party's own account. If it is prepared, that is left to the three.
   void give_up(const std::string& id, v1::Job::State state, const v1::Reply::Failure& failure);
+  /// Gives up the open jobs that read a dataset or a model, since their snapshots hold shares of
+  /// it.
+  void end_readers_of(const std::string& removed);
 
  private:
   Database& database_;

@@ -8,6 +8,7 @@
 
 #include "daemon/counting_job.h"
 #include "daemon/store/database.h"
+#include "support/errors.h"
 #include "support/files.h"
 
 namespace mpc::testing {
@@ -138,6 +139,48 @@ TEST(Disks, HoldNoPieceOfAnUploadOnceItIsRemoved) {
     daemons.must("alice", {"datasets", "remove", "alice:gone"});
     EXPECT_EQ(std::ranges::count_if(pieces, holds), 0) << bytes;
   }
+}
+
+// One party's store of the first format, with 30 MB that stay and 20 MB that go.
+TEST(Disks, LoseWhatIsDeletedFromAnOldStoreThatHasNoRoomToBeWrittenAnew) {
+  const Daemons daemons({.start = false});
+  daemons.take_stores("store_v1");
+  const std::filesystem::path old = daemons.folder().path("lab/store/tercet.db");
+  const SmallDisk disk(daemons.folder().path("small"), 150 * megabyte);
+  if (!disk.mounted()) GTEST_SKIP() << "this user may not mount a file system";
+  const std::string file = disk.path() + "/tercet.db";
+  std::filesystem::copy_file(old, file);
+  daemon::Database database(file, "lab");
+  for (const auto& [letter, size] : {std::pair('k', 30), std::pair('g', 20)}) {
+    database.run(
+        "INSERT INTO vault VALUES ('j', ?, 0, ?)",
+        {std::string(1, letter), daemon::Database::Blob{std::string(size * megabyte, letter)}});
+  }
+  const auto erase = [&](const char* item) {
+    database.transaction([&] { database.run("DELETE FROM vault WHERE item = ?", {item}); });
+    database.sweep();
+    return read_file(file) + read_file(file + "-wal");
+  };
+  disk.fill(10 * megabyte);
+  const std::string rest = erase("g");
+  EXPECT_EQ(rest.find(std::string(64, 'g')), std::string::npos);
+  EXPECT_NE(rest.find(std::string(64, 'k')), std::string::npos);
+  EXPECT_LT(erase("k").size(), megabyte);
+}
+
+TEST(Disks, KeepNoSnapshotOfAJobWhoseDatasetIsRemoved) {
+  const Daemons daemons({.settings = "checkpoint_seconds = 0", .allow_all = true});
+  daemons.add("lab", "numbers", CountingJob::data);
+  Session session = daemons.connect();
+  const std::string job = session.submit(CountingJob().job(endless));
+  const auto snapshots = [&] {
+    return daemon::Database(daemons.folder().path("clinic/store/tercet.db"), "clinic")
+        .number("SELECT count(*) FROM vault WHERE job = ?", {job});
+  };
+  ASSERT_TRUE(eventually([&] { return snapshots() > 0; }));
+  daemons.must("lab", {"datasets", "remove", "numbers"});
+  EXPECT_THAT([&] { session.wait(job); }, fails_with<InputError>("'lab:numbers'", "removed"));
+  EXPECT_TRUE(eventually([&] { return snapshots() == 0; }));
 }
 
 TEST(Disks, NeedNoTemporaryFolderForAJobWithLargeSnapshots) {

@@ -95,12 +95,11 @@ Usage usage_of(pid_t process) {
   const auto count = [&](const char* what) {
     return std::distance(std::filesystem::directory_iterator(folder + what), {});
   };
-  // Only root may list the descriptors of a daemon, which is not dumpable.
-  return {std::stoll(status.substr(status.find("RssAnon:") + 8)), count("/task"),
-          geteuid() == 0 ? count("/fd") : 0};
+  return {std::stoll(status.substr(status.find("RssAnon:") + 8)), count("/task"), count("/fd")};
 }
 
 TEST(Operations, MemoryThreadsAndDescriptorsStayLevel) {
+  if (geteuid() != 0) GTEST_SKIP() << "only root may list the descriptors of a daemon";
   const Daemons daemons({.allow_all = true});
   daemons.add("lab", "numbers", CountingJob::data);
   const auto run = [&](int jobs) {

@@ -117,6 +117,18 @@ TEST_F(Sessions, BatchesAreTheDaemonsOwnAndTheirStepsSpendNothing) {
       EXPECT_THROW(session.run(step), PolicyError);
     }
   }
+  // Nor can the client go to a batch of its choice, directly or past others.
+  Session skipping = attached();
+  Batches in_order = skipping.batches({pay}, 4, {.shuffle = false});
+  auto position = in_order.begin();
+  const Program later = Program("step").update(total, total + sum((*position)[0]));
+  ++position;
+  EXPECT_THROW(skipping.run(later), PolicyError);
+  skipping.feed(row_numbers("batch/rows#1"), Ints{0, 1, 2, 3});
+  skipping.run(later);
+  skipping.feed(row_numbers("batch/rows#1"), Ints{6, 7, 8, 9});
+  EXPECT_THROW(skipping.run(later), PolicyError);
+  EXPECT_THAT(daemons.run("lab", {"audit"}).out, ::testing::HasSubstr("with [0, 1, 2, 3]"));
 }
 
 TEST_F(Sessions, AndJobsStopWhenTheirApprovalExpires) {
