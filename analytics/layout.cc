@@ -69,7 +69,6 @@ void check_pairing(const Selection& selection, std::size_t files) {
 std::vector<std::string> possible_keys(const Part& part, const Selection& selection) {
   constexpr std::int64_t few_rows = 20;
   if (selection.by_position || part.table.rows < 2 || part.header.size() < 2) return {};
-  if (part.table.uploaded) return {};
   std::set<std::string> values = keys_of(selection.values);
   if (part.table.rows < few_rows) values.merge(keys_of(selection.columns));
   std::vector<std::string> names = part.header;

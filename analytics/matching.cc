@@ -33,8 +33,12 @@ Keys feed_keys(Session& session, const Part& part, const std::string& column, Co
   return {slice(words, {.axis = 1, .stop = 2}), slice(words, {.axis = 1, .start = 2}) > 0};
 }
 
-bool pairs_by_position(const Layout& layout) {
-  return !layout.stacked && !layout.joined && layout.parts.size() > 1 &&
+bool lies_side_by_side(const Layout& layout) {
+  return !layout.stacked && !layout.joined && layout.parts.size() > 1;
+}
+
+bool may_have_spacing(const Layout& layout) {
+  return lies_side_by_side(layout) &&
          std::ranges::none_of(layout.parts, [](const Part& part) { return part.table.uploaded; });
 }
 
@@ -48,14 +52,18 @@ void require_no_forgotten_key(Ledger& ledger, const Layout& layout) {
   std::vector<Tensor> flags;
   flags.reserve(layout.parts.size());
   for (const Part& part : layout.parts) {
+    if (part.table.first_format) continue;  // It does not say, so it may have one.
     const Tensor columns =
         feed_part(ledger.session(), part, "could be a key", {std::ssize(part.possible_keys)},
                   {.bounds = {0, 1}, .kind = Kind::integer},
                   {.columns = part.possible_keys, .form = ColumnForm::key_like});
     flags.push_back(max(columns, {.keepdims = true}));
   }
-  const Program check = Program("keys").reveal(key_like_output, min(concat(flags)), to_everyone());
-  if (ledger.run(check).at(key_like_output).item() == 0) return;
+  if (!flags.empty()) {
+    const Program check =
+        Program("keys").reveal(key_like_output, min(concat(flags)), to_everyone());
+    if (ledger.run(check).at(key_like_output).item() == 0) return;
+  }
   throw InputError(
       "each file has a column that could be a key, with another name or whole number in every row, "
       "so their rows may be in different orders; join them with --key, once for each file if its "
@@ -64,7 +72,7 @@ void require_no_forgotten_key(Ledger& ledger, const Layout& layout) {
 
 void require_rows_line_up(Ledger& ledger, const Layout& layout) {
   require_no_forgotten_key(ledger, layout);
-  if (!pairs_by_position(layout)) return;
+  if (!may_have_spacing(layout)) return;
   std::vector<Tensor> hashes;
   hashes.reserve(layout.parts.size());
   for (const Part& part : layout.parts) {
@@ -78,8 +86,7 @@ void require_rows_line_up(Ledger& ledger, const Layout& layout) {
   if (ledger.run(check).at(line_up_output).item() == 0) return;
   throw InputError(
       "the files lie side by side, and have lines of only separators in different places; those "
-      "may "
-      "be spacing or records, so delete them, write NA in them, or join the files with --key");
+      "may be spacing or records, so delete them, write NA in them, or join the files with --key");
 }
 
 Matching::Matching(Ledger& ledger, const Layout& layout, std::optional<std::size_t> base)

@@ -27,8 +27,10 @@ struct Keys {
 Keys feed_keys(Session& session, const Part& part, const std::string& column,
                ColumnForm form = ColumnForm::keys);
 
-/// Whether rows belong together by their numbers, and no part is an upload.
-bool pairs_by_position(const Layout& layout);
+/// Whether there are several parts, whose rows belong together by their numbers.
+bool lies_side_by_side(const Layout& layout);
+/// Whether those parts are all files, which may have lines of only separators.
+bool may_have_spacing(const Layout& layout);
 /// Whether there are several parts, files or uploads, and each has `possible_keys`.
 bool may_have_keys(const Layout& layout);
 /// Throws InputError if each of them has a column that could be a key, since their rows may then be

@@ -4,8 +4,8 @@
 #include <string>
 
 // What the account calls each thing that a recipe opens or tells. A stored result names its outputs
-// to the caller by these words, so those never change. An approval binds only the recipe's text: a
-// recipe that opens more of the data needs another text.
+// to the caller by these words, so those never change. An approval binds the recipe's text and
+// not these words, so a release that opens more for the same text must say so in its changelog.
 namespace mpc::analytics {
 
 // To everyone.

@@ -61,7 +61,7 @@ Tensor feed_exponents(Session& session, const Layout& layout, const Part& part) 
 std::optional<Tensor> feed_mantissas(Session& session, const Layout& layout, const Part& part) {
   const std::int64_t width = width_of(layout, part);
   if (width == 0) return std::nullopt;
-  const bool one_word = part.table.short_mantissas;
+  const bool one_word = part.table.first_format;
   const Tensor words = bounded_by_construction(feed_part(
       session, part, "mantissas", {part.table.rows, one_word ? width : 2 * width},
       {.fraction_bits = fine_bits},
@@ -70,7 +70,7 @@ std::optional<Tensor> feed_mantissas(Session& session, const Layout& layout, con
 }
 
 int shared_bits(const Part& part) {
-  return fine_bits + (part.table.short_mantissas ? 0 : high_word_shift + low_word_shift);
+  return fine_bits + (part.table.first_format ? 0 : high_word_shift + low_word_shift);
 }
 
 // A column's scale depends on every owner's rows, so it is found on shares.

@@ -41,7 +41,7 @@ std::vector<std::string> table_facts(const Layout& layout, bool may_sort) {
   if (may_sort || layout.joined) facts.emplace_back(sort_opening);
   if (layout.joined) facts.emplace_back(repeats_output);
   if (may_have_keys(layout)) facts.emplace_back(key_like_output);
-  if (pairs_by_position(layout)) facts.emplace_back(line_up_output);
+  if (may_have_spacing(layout)) facts.emplace_back(line_up_output);
   return facts;
 }
 
@@ -120,6 +120,7 @@ Proposal propose_training(const TrainOptions& options, const std::vector<TableIn
   return {
       .action = pairing_words(plan.layout, options.by_position) + action_of(options, plan.schema),
       .columns = columns_read(plan.layout, tables.size()),
+      .by_position = lies_side_by_side(plan.layout),
       .learns = learns,
       .memory = training_memory(plan)};
 }
@@ -147,6 +148,7 @@ Proposal propose_prediction(const PredictOptions& options, const std::vector<Tab
                                 name_of(schema.kind), options.model,
                                 recipient ? describe(*recipient, names) : "the client"),
           .columns = columns_read(layout, tables.size()),
+          .by_position = lies_side_by_side(layout),
           .learns = learns,
           .memory = prediction_memory(layout, schema)};
 }
@@ -172,6 +174,7 @@ Proposal propose_description(const DescribeOptions& options, const std::vector<T
                                 plan.report.columns.size(),
                                 plan.report.by ? fmt::format(" by '{}'", *plan.report.by) : ""),
           .columns = columns,
+          .by_position = lies_side_by_side(plan.layout),
           .learns = learns,
           .memory = description_memory(plan)};
 }

@@ -33,6 +33,8 @@ struct Proposal {
   std::string action;
   /// What is read from each of `files`.
   std::vector<std::vector<std::string>> columns;
+  /// Whether it takes row n of several files for the same record.
+  bool by_position = false;
   /// Everything that the recipe may open or tell. The client's report is under `caller`.
   Disclosures learns;
   /// An estimate of the bytes that one party needs.

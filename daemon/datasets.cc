@@ -64,7 +64,7 @@ TableInfo table_of(const v1::Source& source) {
           .rows = source.shape().empty() ? 0 : source.shape(0),
           .text_columns = {source.text_columns().begin(), source.text_columns().end()},
           .uploaded = source.kind() == v1::Source::UPLOAD,
-          .short_mantissas = has_short_mantissas(source)};
+          .first_format = has_first_format(source)};
 }
 
 const char* words_for(ColumnForm form) {

@@ -52,16 +52,6 @@ void check_sources(const v1::Work& work, const analytics::PartyNames& names) {
   }
 }
 
-// Files that give the same columns are stacked, and any others lie side by side.
-bool lie_side_by_side(const v1::Work& rule) {
-  std::set<std::vector<std::string>> headers;
-  for (const v1::Source& source : rule.sources()) {
-    if (!source.columns().empty())
-      headers.emplace(source.columns().begin(), source.columns().end());
-  }
-  return headers.size() > 1;
-}
-
 Review review_recipe(const v1::Work& work, const std::string& client,
                      const analytics::PartyNames& names) {
   const auto [recipe, proposal] = bind_recipe(work, names);
@@ -93,7 +83,7 @@ Review review_recipe(const v1::Work& work, const std::string& client,
     source.mutable_text_columns()->Assign(texts.begin(), texts.end());
     *review.rule.add_sources() = source;
   }
-  if (!key && lie_side_by_side(review.rule)) {
+  if (proposal.by_position) {
     review.unfit_for_rule =
         "a standing rule cannot pair the rows of several datasets by position, since one late or "
         "reordered file would mix people up; submit the job with --key and make the rule from "

@@ -16,6 +16,7 @@
 #include "mpc/io/names.h"
 #include "mpc/io/paddle_shares.h"
 #include "mpc/io/summaries.h"
+#include "mpc/io/text_columns.h"
 #include "mpc/runtime/inputs.h"
 #include "mpc/runtime/outsider.h"
 #include "mpc/runtime/service/bundle.h"
@@ -83,6 +84,8 @@ void add_table(Upload& upload, const Array& table, const UploadOptions& options)
              summary_of(values.values(), ColumnForm::sums));
     add_part(upload, part_name(i, ColumnForm::extremes, false), name, {.kind = Kind::integer},
              summary_of(values.values(), ColumnForm::extremes));
+    add_part(upload, part_name(i, ColumnForm::key_like, false), name,
+             {.kind = Kind::integer, .bounds = {0, 1}}, key_likeness_of(values.values()));
   }
 }
 
@@ -202,7 +205,7 @@ std::optional<Type> uploaded_type(const v1::Source& source, std::size_t column) 
   return std::nullopt;
 }
 
-bool has_short_mantissas(const v1::Source& source) {
+bool has_first_format(const v1::Source& source) {
   return source.kind() == v1::Source::UPLOAD &&
          std::ranges::count(source.layout().entries(),
                             part_name(0, ColumnForm::long_mantissas, false),

@@ -39,8 +39,8 @@ v1::Bundle layout_of(const v1::Bundle& shares);
 void check_upload(const v1::Source& source, const v1::Bundle& shares);
 /// The type of the values of an upload's column, or of an array as column 0. None for a file.
 std::optional<Type> uploaded_type(const v1::Source& source, std::size_t column);
-/// Whether it is an upload from a release that had no `long_mantissas`.
-bool has_short_mantissas(const v1::Source& source);
+/// Whether it is an upload of format 1.
+bool has_first_format(const v1::Source& source);
 
 /// This party's shares of the part of an upload that `feed` asks for. Throws InputError or
 /// ShapeError, alike at all three, if the upload does not promise what the input's type does.

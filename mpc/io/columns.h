@@ -19,8 +19,8 @@ struct TableInfo {
   std::vector<std::string> text_columns{};
   /// Whether it is shares that a client uploaded. They are numbers, of which none is missing.
   bool uploaded = false;
-  /// Whether it is an upload without the form `long_mantissas`.
-  bool short_mantissas = false;
+  /// Whether it is an upload of format 1, which lacks the forms `long_mantissas` and `key_like`.
+  bool first_format = false;
 };
 
 /// Reads a whole CSV file, so that a malformed one is refused before any work starts. Its cells
@@ -67,8 +67,7 @@ enum class ColumnForm : std::uint8_t {
   /// [rows, 2 * columns], reals: each of the `mantissas` as the two words of `split_mantissas`.
   long_mantissas,
   /// [columns]: 1 for each that could be a key. It holds texts or whole numbers, which all differ
-  /// in
-  /// the first 10,000 rows.
+  /// in the first 10,000 rows.
   key_like,
 };
 

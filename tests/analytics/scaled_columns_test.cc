@@ -18,7 +18,7 @@ std::pair<std::vector<double>, double> rebuilt(const std::vector<std::string>& c
   Session session = Session::simulate({.seed = 7});
   Ledger ledger(session);
   Layout layout = lay_out(session, folder.write_all(contents));
-  layout.parts[0].table.short_mantissas = first_is_old_upload;
+  layout.parts[0].table.first_format = first_is_old_upload;
   const ScaledColumns scaled = scale_columns(ledger, pool(ledger, Matching(ledger, layout)), rows);
   const auto open = [&](const Tensor& x) { return session.reveal(x).values(); };
   const double origin = open(scaled.origins)[0] * std::exp2(open(scaled.origin_exponents)[0]);

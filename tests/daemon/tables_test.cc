@@ -130,6 +130,16 @@ TEST(UploadedTables, KeepTheDigitsOfAColumnWithALargeOffset) {
   EXPECT_NEAR(slopes["z"].get<double>(), 1, 1e-9);
 }
 
+TEST(UploadedTables, AreNotPairedByPositionUnaskedIfEachCouldHaveAKey) {
+  const Daemons daemons({.allow_all = true});
+  const std::string file = daemons.folder().write("own.csv", "id,x\n1,0.5\n2,1.5\n3,2.5\n4,4.5\n");
+  daemons.must("alice", {"share", file, "--name", "keyed"});
+  daemons.add("lab", "label", "patient,y\n4,13.5\n3,7.5\n2,4.5\n1,1.5\n");
+  const Words describe{"describe", "alice:keyed", "lab:label", "--min-group", "1"};
+  EXPECT_THAT(daemons.run("alice", describe), ends_with(2, "--key", "--by-position"));
+  EXPECT_EQ(daemons.json("alice", describe + Words{"--by-position"})["columns"]["x"]["mean"], 2.25);
+}
+
 TEST(UploadedTables, ALastRowOfTotalsIsRefusedWhateverTheColumns) {
   const Daemons daemons({.allow_all = true});
   const std::string file = daemons.folder().write("own.csv", "name,x\na,1\nb,2\nTotal,3\n");
