@@ -1,6 +1,6 @@
 #pragma once
 
-#include "mpc/io/exact_sums.h"
+#include "mpc/io/columns/exact_sums.h"
 #include "mpc/ops/builtin.h"
 
 // Columns of unknown scale have no bounds to declare, so the recipes keep their values near or

@@ -10,8 +10,8 @@
 
 #include "bench/trial_daemons.h"
 #include "daemon/store/store.h"
-#include "federated/contribution.h"
-#include "federated/uplink.h"
+#include "federated/contributor/contribution.h"
+#include "federated/contributor/uplink.h"
 #include "tercet/error.h"
 #include "tercet/ops.h"
 

@@ -15,9 +15,9 @@
 #include <thread>
 #include <vector>
 
+#include "mpc/core/kernels/ring_matmul.h"
 #include "mpc/core/random_stream.h"
-#include "mpc/core/ring_matmul.h"
-#include "mpc/network/grpc_transport.h"
+#include "mpc/network/grpc/grpc_transport.h"
 #include "mpc/network/reserved_port.h"
 
 namespace mpc::bench {

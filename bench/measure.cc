@@ -11,7 +11,7 @@
 
 #include "bench/peak_memory.h"
 #include "bench/slow_link.h"
-#include "mpc/runtime/service/local_session.h"
+#include "mpc/session/local/local_session.h"
 #include "tercet/error.h"
 #include "tercet/ops.h"
 

@@ -11,9 +11,9 @@
 #include <thread>
 
 #include "bench/peak_memory.h"
-#include "daemon/office.h"
-#include "mpc/network/trial_cluster.h"
-#include "mpc/runtime/service/find_program.h"
+#include "daemon/cluster_client.h"
+#include "mpc/cluster/trial_cluster.h"
+#include "mpc/session/local/find_program.h"
 #include "tercet/error.h"
 
 namespace mpc::bench {
@@ -53,9 +53,9 @@ std::string TrialDaemons::config(Party party) const {
 
 void TrialDaemons::start() {
   for (const Party party : {2, 1, 0}) children_.push_back(start_daemon(config(party)));
-  daemon::Office office(client_config(), [](const std::string&) {});
+  daemon::ClusterClient daemons(client_config(), [](const std::string&) {});
   for (int tries = 0; tries < 600; ++tries) {
-    if (std::ranges::all_of(office.status(), &daemon::PartyStatus::ready)) return;
+    if (std::ranges::all_of(daemons.status(), &daemon::PartyStatus::ready)) return;
     std::this_thread::sleep_for(std::chrono::milliseconds(100));
   }
   throw Error("the daemons did not start; set TERCET_PROGRAM to the path of the tercet program");

@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "analytics/description.h"
-#include "analytics/onnx_prediction.h"
-#include "analytics/training.h"
+#include "analytics/describe/description.h"
+#include "analytics/predict/onnx_prediction.h"
+#include "analytics/train/training.h"
 
 // Each command writes its results to standard output, and throws mpc::Error if it fails.
 namespace mpc::cli {

@@ -9,7 +9,7 @@
 #include <memory>
 #include <regex>
 
-#include "analytics/prediction_plan.h"
+#include "analytics/predict/prediction_plan.h"
 #include "cli/daemon_report.h"
 #include "cli/data_commands.h"
 #include "cli/format_flags.h"
@@ -18,15 +18,15 @@
 #include "cli/remote.h"
 #include "cli/report.h"
 #include "cli/terminal.h"
-#include "daemon/daemon.h"
-#include "daemon/review.h"
-#include "mpc/runtime/service/job_file.h"
+#include "client/job_file.h"
+#include "daemon/consent/review.h"
+#include "daemon/server/daemon.h"
 
 namespace mpc::cli {
 namespace {
 
 namespace v1 = tercet::v1;
-using daemon::Office;
+using daemon::ClusterClient;
 
 // The flags of all these commands, of which one runs.
 struct Arguments {
@@ -47,7 +47,7 @@ struct Arguments {
   std::int64_t after = 0;
 };
 
-using Action = std::function<void(Office&, Arguments&)>;
+using Action = std::function<void(ClusterClient&, Arguments&)>;
 
 class Commands {
  public:
@@ -62,8 +62,8 @@ class Commands {
     command.callback([&command, action, given = arguments] {
       if (!command.get_subcommands().empty()) return;
       if (given->config.empty()) throw CLI::RequiredError("--config");
-      Office office(given->config, warn);
-      action(office, *given);
+      ClusterClient daemons(given->config, warn);
+      action(daemons, *given);
     });
     return command;
   }
@@ -95,28 +95,28 @@ std::int64_t end_of_day(const std::string& text) {
   throw InputError(fmt::format("--until '{}' is not a day; write YYYY-MM-DD", text));
 }
 
-void show_status(Office& office, const Arguments& given) {
-  const std::vector<daemon::PartyStatus> parties = office.status();
+void show_status(ClusterClient& daemons, const Arguments& given) {
+  const std::vector<daemon::PartyStatus> parties = daemons.status();
   write_result(status_report(parties, given.results.json));
   if (!std::ranges::all_of(parties, &daemon::PartyStatus::ready))
     throw PeerError("the cluster is not ready");
 }
 
-void list_datasets(Office& office, const Arguments& given) {
+void list_datasets(ClusterClient& daemons, const Arguments& given) {
   v1::Question question;
   question.mutable_list_sources();
-  write_result(sources_report(office.ask(question), given.results.json));
+  write_result(sources_report(daemons.ask(question), given.results.json));
 }
 
-void share(Office& office, Arguments& given) {
+void share(ClusterClient& daemons, Arguments& given) {
   if (!given.bounds.empty()) given.upload.bounds = {given.bounds.at(0), given.bounds.at(1)};
   given.upload.format = given.format.for_one_file();
   if (!given.record.empty()) given.upload.paddle_record = given.record;
   const Party party =
       given.party.empty()
           ? Party(0)
-          : analytics::find_party("--party", given.party, daemon::party_names(office.cluster()));
-  const std::string name = office.upload(given.name, party, given.upload);
+          : analytics::find_party("--party", given.party, daemon::party_names(daemons.cluster()));
+  const std::string name = daemons.upload(given.name, party, given.upload);
   write_result(given.results.json
                    ? dump({{"name", name}})
                    : fmt::format("All three parties have their shares of {}.\n", name));
@@ -128,9 +128,9 @@ void add_data(Commands& commands, CLI::App& app) {
       commands.add(app, "datasets", "List, register and remove datasets and models", list_datasets);
   commands.add(datasets, "list", "List the datasets and models", list_datasets);
   CLI::App& add = commands.add(datasets, "add", "Register a file that stays on this party's host",
-                               [](Office& office, Arguments& given) {
+                               [](ClusterClient& daemons, Arguments& given) {
                                  v1::Answer answer;
-                                 *answer.add_sources() = office.add_file(
+                                 *answer.add_sources() = daemons.add_file(
                                      given.name, given.upload.path, given.format.for_one_file());
                                  write_result(sources_report({{0, answer}}, given.results.json));
                                });
@@ -139,8 +139,8 @@ void add_data(Commands& commands, CLI::App& app) {
   arguments.format.add_to(add);
   CLI::App& remove = commands.add(
       datasets, "remove", "Forget a registered file, or delete your upload or model",
-      [](Office& office, Arguments& given) {
-        office.remove(given.name);
+      [](ClusterClient& daemons, Arguments& given) {
+        daemons.remove(given.name);
         write_result(given.results.json ? dump({{"removed", given.name}}) : "Removed.\n");
       });
   add_value(remove, "NAME", "", arguments.name, "As 'datasets list' shows it")->required();
@@ -172,14 +172,14 @@ void add_data(Commands& commands, CLI::App& app) {
 
   CLI::App& reveal = commands.add(
       app, "reveal", "Open a dataset or a model, if all three operators approve",
-      [](Office& office, Arguments& given) {
+      [](ClusterClient& daemons, Arguments& given) {
         std::optional<Party> to;
         if (!given.party.empty())
-          to = analytics::find_party("--to", given.party, daemon::party_names(office.cluster()));
-        const std::string job = office.submit(office.revealing(given.name, to), true);
-        follow(office, job, true);
+          to = analytics::find_party("--to", given.party, daemon::party_names(daemons.cluster()));
+        const std::string job = daemons.submit(daemons.revealing(given.name, to), true);
+        follow(daemons, job, true);
         write_note(fmt::format("Job {} is done.\n", job));
-        print_results(office, job, given.results);
+        print_results(daemons, job, given.results);
       });
   add_value(reveal, "NAME", "", arguments.name, "As 'datasets list' shows it")->required();
   add_value(reveal, "--to", "PARTY", arguments.party,
@@ -187,18 +187,18 @@ void add_data(Commands& commands, CLI::App& app) {
   commands.add_output(reveal);
 }
 
-void list_jobs(Office& office, const Arguments& given) {
+void list_jobs(ClusterClient& daemons, const Arguments& given) {
   v1::Question question;
   question.mutable_list_jobs();
-  write_result(jobs_report(office.ask(question), given.results.json));
+  write_result(jobs_report(daemons.ask(question), given.results.json));
 }
 
 void add_jobs(Commands& commands, CLI::App& app) {
   CLI::App& submit = commands.add(
       app, "submit", "Hand the daemons a job that goes on without you",
-      [](Office& office, Arguments& given) {
+      [](ClusterClient& daemons, Arguments& given) {
         if (given.name.empty()) throw CLI::RequiredError("train, predict, describe or a job file");
-        print_submitted(office.submit(read_job_file(given.name), false), given.results.json);
+        print_submitted(daemons.submit(read_job_file(given.name), false), given.results.json);
       });
   add_value(submit, "FILE", "", commands.arguments->name, "A job from mpc::Job::write");
   add_data_commands(submit, true);
@@ -211,35 +211,37 @@ void add_jobs(Commands& commands, CLI::App& app) {
       commands.add(app, "jobs", "List, follow and cancel jobs, and fetch their results", list_jobs);
   commands.add(jobs, "list", "List your jobs, or as an operator everyone's", list_jobs);
   commands.add_for_job(
-      jobs, "follow", "Wait for a job to end", [](Office& office, Arguments& given) {
-        follow(office, given.job, false);
+      jobs, "follow", "Wait for a job to end", [](ClusterClient& daemons, Arguments& given) {
+        follow(daemons, given.job, false);
         write_result(given.results.json ? dump({{"job", given.job}, {"state", "done"}})
                                         : "Done. 'tercet jobs fetch' gets its results.\n");
       });
   commands.add_for_job(jobs, "cancel", "End a job; nothing that it made is kept",
-                       [](Office& office, Arguments& given) {
+                       [](ClusterClient& daemons, Arguments& given) {
                          v1::Question question;
                          question.set_cancel(given.job);
-                         write_result(jobs_report(office.ask(question), given.results.json));
+                         write_result(jobs_report(daemons.ask(question), given.results.json));
                        });
-  commands.add_output(commands.add_for_job(
-      jobs, "fetch", "Print what a job revealed to you, or to your party",
-      [](Office& office, Arguments& given) { print_results(office, given.job, given.results); }));
+  commands.add_output(commands.add_for_job(jobs, "fetch",
+                                           "Print what a job revealed to you, or to your party",
+                                           [](ClusterClient& daemons, Arguments& given) {
+                                             print_results(daemons, given.job, given.results);
+                                           }));
 }
 
-void explain(Office& office, const Arguments& given) {
+void explain(ClusterClient& daemons, const Arguments& given) {
   v1::Question question;
   question.set_explain(given.job);
   std::error_code ignored;
   // A file must not stand in for the job that an operator is about to approve.
   const bool is_id = std::regex_match(given.job.substr(0, 17), std::regex("[0-9a-z][0-9a-f]{15}"));
   const v1::Answer answer = !is_id && std::filesystem::exists(given.job, ignored)
-                                ? office.explain(read_job_file(given.job))
-                                : office.ask(question).at(0).second;
+                                ? daemons.explain(read_job_file(given.job))
+                                : daemons.ask(question).at(0).second;
   write_result(explain_report(answer, given.full, given.results.json));
 }
 
-void approve(Office& office, const Arguments& given) {
+void approve(ClusterClient& daemons, const Arguments& given) {
   if (given.standing && !given.runs)
     throw InputError("a standing rule needs a limit; add --runs N");
   v1::Question question;
@@ -249,16 +251,16 @@ void approve(Office& office, const Arguments& given) {
   order.set_runs(given.runs.value_or(1));
   order.set_min_group(given.min_group);
   if (!given.until.empty()) order.set_expires(end_of_day(given.until));
-  write_result(grants_report(office.ask(question, true), given.results.json));
+  write_result(grants_report(daemons.ask(question, true), given.results.json));
 }
 
-void show_audit(Office& office, const Arguments& given) {
+void show_audit(ClusterClient& daemons, const Arguments& given) {
   Answers all;
   std::array<std::int64_t, 3> read{given.after, given.after, given.after};
   v1::Question question;
   for (std::optional<std::int64_t> next = given.after; next;) {
     question.set_audit(*std::exchange(next, std::nullopt));
-    for (auto& [party, answer] : office.ask(question)) {
+    for (auto& [party, answer] : daemons.ask(question)) {
       auto& entries = *answer.mutable_audit();
       if (entries.empty()) continue;
       const std::int64_t last = entries.rbegin()->number();
@@ -298,16 +300,16 @@ void add_consent(Commands& commands, CLI::App& app) {
 
   commands.add_for_job(
       app, "revoke", "As an operator, withdraw an approval or a rule",
-      [](Office& office, Arguments& given) {
+      [](ClusterClient& daemons, Arguments& given) {
         v1::Question question;
         question.set_revoke(given.job);
-        write_result(grants_report(office.ask(question, true), given.results.json));
+        write_result(grants_report(daemons.ask(question, true), given.results.json));
       });
   commands.add(app, "approvals", "As an operator, list approvals and rules",
-               [](Office& office, Arguments& given) {
+               [](ClusterClient& daemons, Arguments& given) {
                  v1::Question question;
                  question.mutable_list_grants();
-                 write_result(grants_report(office.ask(question), given.results.json));
+                 write_result(grants_report(daemons.ask(question), given.results.json));
                });
   add_value(commands.add(app, "audit", "As an operator, print who did what, and what went to whom",
                          show_audit),

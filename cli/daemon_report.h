@@ -4,7 +4,7 @@
 #include <utility>
 #include <vector>
 
-#include "daemon/office.h"
+#include "daemon/cluster_client.h"
 
 // What daemons answer, as tables or as the JSON that docs/daemons.md and docs/jobs.md list.
 namespace mpc::cli {

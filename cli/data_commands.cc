@@ -5,7 +5,7 @@
 #include <memory>
 #include <string>
 
-#include "analytics/categories.h"
+#include "analytics/joint/categories.h"
 #include "cli/commands.h"
 #include "cli/format_flags.h"
 #include "cli/options.h"

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "analytics/description.h"
+#include "analytics/describe/description.h"
 #include "cli/commands.h"
 #include "cli/json.h"
 #include "cli/local_parties.h"

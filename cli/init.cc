@@ -6,7 +6,7 @@
 #include "cli/report.h"
 #include "cli/terminal.h"
 #include "cli/text.h"
-#include "mpc/network/trial_cluster.h"
+#include "mpc/cluster/trial_cluster.h"
 
 namespace mpc::cli {
 

@@ -4,9 +4,9 @@
 #include <utility>
 #include <vector>
 
-#include "analytics/description.h"
-#include "analytics/prediction.h"
-#include "analytics/training.h"
+#include "analytics/describe/description.h"
+#include "analytics/predict/prediction.h"
+#include "analytics/train/training.h"
 #include "bench/measure.h"
 
 // What --json prints. The keys are a contract, which docs/cli.md lists.

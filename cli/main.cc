@@ -18,8 +18,8 @@
 #include "cli/setup.h"
 #include "cli/terminal.h"
 #include "cli/text.h"
-#include "mpc/network/core_dumps.h"
-#include "mpc/runtime/service/local_party.h"
+#include "mpc/cluster/core_dumps.h"
+#include "mpc/session/local/local_party.h"
 #include "tercet/error.h"
 
 #ifdef __GLIBC__

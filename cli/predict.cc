@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "analytics/prediction_table.h"
+#include "analytics/predict/prediction_table.h"
 #include "cli/commands.h"
 #include "cli/json.h"
 #include "cli/local_parties.h"

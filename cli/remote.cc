@@ -5,13 +5,13 @@
 #include <algorithm>
 
 #include "analytics/destinations.h"
-#include "analytics/prediction_table.h"
+#include "analytics/predict/prediction_table.h"
 #include "cli/commands.h"
 #include "cli/json_text.h"
 #include "cli/progress_bar.h"
 #include "cli/report.h"
 #include "cli/text.h"
-#include "mpc/io/safetensors.h"
+#include "mpc/io/arrays/safetensors.h"
 
 namespace mpc::cli {
 namespace {
@@ -19,14 +19,15 @@ namespace {
 using Views = std::vector<std::pair<std::optional<Party>, JobResults>>;
 
 bool has_report(const JobResults& results) {
-  return std::ranges::any_of(results.portions,
+  return std::ranges::any_of(results.party_results,
                              [](const std::string& text) { return !text.empty(); });
 }
 
 // A caller that is also an operator has two views, and predictions are in only one.
 void print_report(const Views& views, const ResultOptions& options) {
   for (const auto& view : views) {
-    const analytics::Report report = analytics::assemble(view.second.portions, view.second.outputs);
+    const analytics::Report report =
+        analytics::assemble(view.second.party_results, view.second.outputs);
     if (const auto* trained = std::get_if<analytics::TrainReport>(&report)) {
       if (options.output)
         throw InputError("--output is for predictions, and this job trained a model");
@@ -95,18 +96,19 @@ void print_outputs(const Views& views, const ResultOptions& options) {
 
 }  // namespace
 
-void follow(daemon::Office& office, const std::string& job, bool attached) {
+void follow(daemon::ClusterClient& daemons, const std::string& job, bool attached) {
   ProgressBar bar;
-  office.follow(
+  daemons.follow(
       job, {.patient = !attached, .on_progress = [&](const std::string& note, double fraction) {
               bar.show(printable(note), fraction);
             }});
 }
 
-void print_results(daemon::Office& office, const std::string& job, const ResultOptions& options) {
+void print_results(daemon::ClusterClient& daemons, const std::string& job,
+                   const ResultOptions& options) {
   if (options.output)
     analytics::require_output_destination(*options.output, analytics::OutputKind::either);
-  const Views views = office.fetch(job);
+  const Views views = daemons.fetch(job);
   has_report(views.at(0).second) ? print_report(views, options) : print_outputs(views, options);
 }
 
@@ -125,15 +127,15 @@ void run_remotely(const std::string& config, const analytics::Recipe& recipe, bo
     if (detached) throw InputError("--output belongs to 'tercet jobs fetch', once the job is done");
     analytics::require_output_destination(*options.output, analytics::OutputKind::either);
   }
-  daemon::Office office(config, warn);
-  const std::string job = office.submit(recipe, !detached);
+  daemon::ClusterClient daemons(config, warn);
+  const std::string job = daemons.submit(recipe, !detached);
   if (detached) {
     print_submitted(job, options.json);
     return;
   }
-  follow(office, job, true);
+  follow(daemons, job, true);
   write_note(fmt::format("Job {} is done.\n", job));
-  print_results(office, job, options);
+  print_results(daemons, job, options);
 }
 
 }  // namespace mpc::cli

@@ -3,8 +3,8 @@
 #include <optional>
 #include <string>
 
-#include "analytics/recipe.h"
-#include "daemon/office.h"
+#include "analytics/recipes/recipe.h"
+#include "daemon/cluster_client.h"
 
 // Running jobs on daemons, and printing what comes of them.
 namespace mpc::cli {
@@ -16,8 +16,9 @@ struct ResultOptions {
 };
 
 /// Waits with a progress bar. An attached job's client gives up when a daemon is lost.
-void follow(daemon::Office& office, const std::string& job, bool attached);
-void print_results(daemon::Office& office, const std::string& job, const ResultOptions& options);
+void follow(daemon::ClusterClient& daemons, const std::string& job, bool attached);
+void print_results(daemon::ClusterClient& daemons, const std::string& job,
+                   const ResultOptions& options);
 void print_submitted(const std::string& job, bool json);
 
 /// Submits it, and unless `detached` waits and prints its report.

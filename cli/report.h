@@ -4,8 +4,8 @@
 #include <string_view>
 #include <vector>
 
-#include "analytics/ledger.h"
-#include "analytics/model.h"
+#include "analytics/disclosure_log.h"
+#include "analytics/models/model.h"
 #include "cli/terminal.h"
 #include "tercet/cost.h"
 

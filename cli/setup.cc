@@ -14,9 +14,9 @@
 #include "cli/report.h"
 #include "cli/setup_report.h"
 #include "cli/terminal.h"
-#include "mpc/network/admitted_clients.h"
-#include "mpc/network/cluster_file.h"
-#include "mpc/network/keygen.h"
+#include "mpc/cluster/admitted_clients.h"
+#include "mpc/cluster/cluster_file.h"
+#include "mpc/cluster/keygen.h"
 
 namespace mpc::cli {
 namespace {

@@ -6,7 +6,7 @@
 
 #include "cli/json_text.h"
 #include "cli/text.h"
-#include "mpc/network/cluster_file.h"
+#include "mpc/cluster/cluster_file.h"
 
 namespace mpc::cli {
 namespace {

@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "mpc/network/config.h"
-#include "mpc/network/keygen.h"
+#include "mpc/cluster/config.h"
+#include "mpc/cluster/keygen.h"
 
 // What the set-up commands print, as text or as JSON. The keys are a contract, which docs/cli.md
 // lists.

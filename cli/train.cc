@@ -2,7 +2,7 @@
 #include <fmt/ranges.h>
 #include <unistd.h>
 
-#include "analytics/training.h"
+#include "analytics/train/training.h"
 #include "cli/commands.h"
 #include "cli/json.h"
 #include "cli/local_parties.h"

@@ -1,7 +1,8 @@
-# tercet_library(NAME SOURCES ... [HEADERS ...] [USES ...] [LINKS ...])
+# tercet_library(NAME [SOURCES ...] [HEADERS ...] [USES ...] [LINKS ...])
 #
-# Makes the current folder the static library tercet_NAME. HEADERS are its files in include/tercet,
-# USES the Tercet libraries it builds on, and LINKS the outside libraries that only its sources see.
+# Makes the current folder the static library tercet_NAME, of SOURCES or else of every source
+# in and below it. HEADERS are its files in include/tercet, USES the Tercet libraries it builds on,
+# which must come before it, and LINKS the outside libraries that only its sources see.
 #
 # The source root is on nobody's include path. Each library exports a folder of symbolic links to
 # its own headers, so including a folder that is not under USES fails to compile.
@@ -18,6 +19,14 @@ function(tercet_library name)
   endforeach()
 
   list(TRANSFORM arg_USES PREPEND tercet_)
+  foreach(used IN LISTS arg_USES)
+    if(NOT TARGET ${used})
+      message(FATAL_ERROR "${folder} cannot use ${used}, which does not come before it")
+    endif()
+  endforeach()
+  if(NOT arg_SOURCES)
+    file(GLOB_RECURSE arg_SOURCES CONFIGURE_DEPENDS *.cc)
+  endif()
   add_library(tercet_${name} STATIC ${arg_SOURCES})
   target_include_directories(tercet_${name} PUBLIC ${view})
   target_link_libraries(tercet_${name} PUBLIC ${arg_USES} PRIVATE fmt::fmt ${arg_LINKS})

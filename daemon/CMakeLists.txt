@@ -1,6 +1,4 @@
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc)
 tercet_library(daemon
-  SOURCES ${sources}
   USES analytics federated
   LINKS nlohmann_json::nlohmann_json OpenSSL::Crypto prometheus-cpp::core spdlog::spdlog
         SQLite::SQLite3)

@@ -3,12 +3,12 @@
 
 #include <algorithm>
 
-#include "federated/contribution.h"
+#include "client/job_file.h"
+#include "federated/contributor/contribution.h"
 #include "federated/round.h"
-#include "federated/split.h"
-#include "mpc/runtime/service/job_file.h"
-#include "mpc/runtime/service/party_wire.h"
-#include "mpc/runtime/session_impl.h"
+#include "federated/stages/split.h"
+#include "mpc/session/remote/party_wire.h"
+#include "mpc/session/session_impl.h"
 #include "tercet/error.h"
 #include "tercet/federated.h"
 

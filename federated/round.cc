@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <exception>
 
-#include "federated/noise.h"
-#include "mpc/runtime/session_impl.h"
+#include "federated/privacy/noise.h"
+#include "mpc/session/session_impl.h"
 #include "tercet/error.h"
 
 namespace mpc::federated {

@@ -5,8 +5,8 @@
 #include <functional>
 #include <span>
 
-#include "federated/forms.h"
-#include "federated/worker.h"
+#include "federated/contributor/worker.h"
+#include "federated/stages/forms.h"
 
 namespace mpc::federated {
 

@@ -5,7 +5,7 @@
 #include <numeric>
 
 #include "layers/building.h"
-#include "mpc/ops/normalize.h"
+#include "mpc/ops/neural/normalize.h"
 #include "mpc/ops/typing.h"
 #include "tercet/error.h"
 #include "tercet/math.h"

@@ -8,8 +8,8 @@ add_custom_target(quick_asan_tests)
 # kernels and coroutines), that reads others' bytes, or that shares objects between threads and
 # calls. They link the libraries that the fuzzers need anyway. The rest take most of the time under
 # AddressSanitizer, and spend it in the same kernels.
-set(quick_asan core kernel workers io network network_grpc protocols graph_limits runtime files
-               local_service federated daemon)
+set(quick_asan core kernel workers io network network_grpc config protocols graph_limits session
+               files local_service federated daemon)
 set(quick_asan_filter_daemon "Connect.*:Uploads.*:Jobs.*")
 set(quick_asan_filter_protocols "*-FrozenView.*")
 
@@ -60,8 +60,8 @@ function(tercet_test name)
                        PROPERTIES LABELS ${label} TIMEOUT ${time_limit} ${cost})
 endfunction()
 
-foreach(folder support core io network protocols graph ops passes runtime layers tables
-               analytics federated bench cli daemon examples fuzz)
+foreach(folder support core io network cluster protocols graph ops passes session layers
+               tables analytics federated bench cli daemon examples fuzz)
   add_subdirectory(${folder})
 endforeach()
 # scripts/check-install builds this one as a project of its own. Here it gets its flags for clang-tidy.

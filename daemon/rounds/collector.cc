@@ -4,8 +4,8 @@
 #include <set>
 #include <thread>
 
-#include "daemon/exchange.h"
-#include "federated/contribution.h"
+#include "daemon/jobs/exchange.h"
+#include "federated/contributor/contribution.h"
 
 namespace mpc::daemon {
 namespace {
@@ -18,9 +18,13 @@ constexpr std::int64_t page_of_uploads = 512;
 // Each party lists each upload once. By the time the last of them does, all three hold it.
 class Collector {
  public:
-  Collector(Transport& ring, RoundTable& table, federated::Round& round,
+  Collector(Transport& links, RoundTable& table, federated::Round& round,
             const Collection& collection)
-      : ring_(ring), table_(table), round_(round), collection_(collection), job_(collection.job) {}
+      : links_(links),
+        table_(table),
+        round_(round),
+        collection_(collection),
+        job_(collection.job) {}
 
   void run() {
     for (auto pause = 20ms;;) {
@@ -44,7 +48,7 @@ class Collector {
 
   // A party closes before it lists, so whatever it has acknowledged is in one of its lists.
   std::vector<Upload> list_arrivals() {
-    const auto lists = in_step(ring_, "list new uploads", [&](v1::Verdict& own) {
+    const auto lists = in_step(links_, "list new uploads", [&](v1::StepReport& own) {
       collection_.on_step();
       if (closing_) table_.advance(job_, RoundTable::State::closed);
       if (!takes_uploads(table_.of_job(job_).value_or(RoundTable::Round()))) own.add_numbers(1);
@@ -55,7 +59,7 @@ class Collector {
     });
     std::vector<Upload> arrivals;
     std::set<Upload> seen;
-    for (const v1::Verdict& list : lists) {
+    for (const v1::StepReport& list : lists) {
       closing_ = closing_ || !list.numbers().empty();
       for (int i = 0; i + 1 < list.texts_size(); i += 2) {
         const Upload upload{list.texts(i), list.texts(i + 1)};
@@ -66,13 +70,13 @@ class Collector {
   }
 
   std::vector<Upload> held_by_all(const std::vector<Upload>& arrivals) {
-    const auto answers = in_step(ring_, "say which uploads it holds", [&](v1::Verdict& own) {
+    const auto answers = in_step(links_, "say which uploads it holds", [&](v1::StepReport& own) {
       for (const Upload& upload : arrivals) own.add_numbers(table_.can_take(job_, upload) ? 1 : 0);
     });
     std::vector<Upload> held;
     std::set<std::string> contributors;
     for (int i = 0; i < std::ssize(arrivals); ++i) {
-      const auto holds = [i](const v1::Verdict& answer) {
+      const auto holds = [i](const v1::StepReport& answer) {
         return i < answer.numbers_size() && answer.numbers(i) == 1;
       };
       if (std::ranges::all_of(answers, holds) &&
@@ -91,7 +95,7 @@ class Collector {
     }
   }
 
-  Transport& ring_;
+  Transport& links_;
   RoundTable& table_;
   federated::Round& round_;
   const Collection& collection_;
@@ -102,10 +106,10 @@ class Collector {
 
 }  // namespace
 
-void collect(Transport& ring, RoundTable& table, federated::Round& round,
+void collect(Transport& links, RoundTable& table, federated::Round& round,
              const Collection& collection) {
   table.unmark_all(collection.job);
-  Collector(ring, table, round, collection).run();
+  Collector(links, table, round, collection).run();
 }
 
 }  // namespace mpc::daemon

@@ -21,7 +21,7 @@ struct Collection {
 /// In step with the other two parties, adds to `round` one upload of each contributor that all
 /// three hold, and returns once the round is closed and none is left. It holds a page of uploads at
 /// a time, and after a crash starts again from the store.
-void collect(Transport& ring, RoundTable& table, federated::Round& round,
+void collect(Transport& links, RoundTable& table, federated::Round& round,
              const Collection& collection);
 
 }  // namespace mpc::daemon

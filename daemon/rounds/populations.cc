@@ -2,11 +2,11 @@
 
 #include <fmt/format.h>
 
-#include "daemon/mark_pool.h"
-#include "federated/accounting.h"
-#include "mpc/network/card.h"
-#include "mpc/network/config_values.h"
-#include "mpc/network/signature.h"
+#include "daemon/jobs/mark_pool.h"
+#include "federated/privacy/accounting.h"
+#include "mpc/cluster/card.h"
+#include "mpc/cluster/config_values.h"
+#include "mpc/network/tls/signature.h"
 
 namespace mpc::daemon {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
-#include "daemon/exchange.h"
-#include "federated/accounting.h"
+#include "daemon/jobs/exchange.h"
+#include "federated/privacy/accounting.h"
 
 namespace mpc::daemon {
 
@@ -25,11 +25,11 @@ void require_budget(const Store& store, const PartyConfig& config, const Charge&
       whose, federated::epsilon_of(spent, rules.delta), after));
 }
 
-void spend_budget(Transport& ring, Store& store, const PartyConfig& config, const Charge& charge) {
-  in_step(ring, "check its privacy budget",
-          [&](v1::Verdict&) { require_budget(store, config, charge); });
+void spend_budget(Transport& links, Store& store, const PartyConfig& config, const Charge& charge) {
+  in_step(links, "check its privacy budget",
+          [&](v1::StepReport&) { require_budget(store, config, charge); });
   if (charge.rho == 0) return;
-  in_step(ring, "spend privacy", [&](v1::Verdict&) {
+  in_step(links, "spend privacy", [&](v1::StepReport&) {
     store.database.transaction([&] {
       require_budget(store, config, charge);  // Another round may have spent since.
       store.privacy.add(charge.population, charge.job, charge.rho);

@@ -18,6 +18,6 @@ struct Charge {
 void require_budget(const Store& store, const PartyConfig& config, const Charge& charge);
 
 /// The same at all three, which returns once all three have the charge on disk.
-void spend_budget(Transport& ring, Store& store, const PartyConfig& config, const Charge& charge);
+void spend_budget(Transport& links, Store& store, const PartyConfig& config, const Charge& charge);
 
 }  // namespace mpc::daemon

@@ -6,11 +6,11 @@
 #include <algorithm>
 #include <cmath>
 
-#include "daemon/script_review.h"
-#include "federated/accounting.h"
+#include "daemon/consent/script_review.h"
+#include "federated/privacy/accounting.h"
 #include "federated/round.h"
+#include "mpc/cluster/config_values.h"
 #include "mpc/core/hex.h"
-#include "mpc/network/config_values.h"
 
 namespace mpc::daemon {
 namespace {
@@ -150,9 +150,9 @@ Review review_round(const v1::Work& work, const std::string& client,
   bool sorts = false;
   const std::vector<Graph> graphs = federated::proven_graphs(stages);
   for (const Graph& graph : graphs) {
-    const Outlook outlook = outlook_of(graph);
-    working = std::max(working, outlook.working_memory);
-    sorts = sorts || outlook.sorts;
+    const CostForecast forecast = forecast_of(graph);
+    working = std::max(working, forecast.working_memory);
+    sorts = sorts || forecast.sorts;
   }
   review.memory =
       static_cast<std::int64_t>(std::min(memory + static_cast<double>(working), 0x1p62));

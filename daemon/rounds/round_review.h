@@ -2,8 +2,8 @@
 
 #include <string>
 
-#include "daemon/review.h"
-#include "federated/stages.h"
+#include "daemon/consent/review.h"
+#include "federated/stages/stages.h"
 
 namespace mpc::daemon {
 

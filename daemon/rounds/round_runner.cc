@@ -5,16 +5,16 @@
 
 #include <algorithm>
 
-#include "daemon/digests.h"
-#include "daemon/exchange.h"
-#include "daemon/job_party.h"
+#include "client/bundle.h"
+#include "client/daemon_client.h"
+#include "daemon/jobs/digests.h"
+#include "daemon/jobs/exchange.h"
+#include "daemon/jobs/job_party.h"
 #include "daemon/rounds/collector.h"
 #include "daemon/rounds/privacy_budget.h"
 #include "daemon/rounds/round_review.h"
-#include "federated/contribution.h"
-#include "mpc/runtime/service/bundle.h"
-#include "mpc/runtime/service/daemon_client.h"
-#include "mpc/runtime/session_impl.h"
+#include "federated/contributor/contribution.h"
+#include "mpc/session/session_impl.h"
 
 namespace mpc::daemon {
 namespace {
@@ -25,7 +25,7 @@ class RoundParty final : public Parties {
   RoundParty(Workspace& workspace, v1::Snapshot::Reported& latest)
       : workspace_(workspace), latest_(latest) {}
 
-  std::optional<Party> self() const override { return workspace_.ring().self(); }
+  std::optional<Party> self() const override { return workspace_.links().self(); }
   TableInfo inspect(Party /*owner*/, const std::string& path,
                     const CsvFormat& /*format*/) override {
     throw InputError("a round cannot look into " + path);
@@ -42,7 +42,7 @@ class RoundParty final : public Parties {
   }
   std::vector<std::int64_t> publish(const std::string& call, Party owner,
                                     std::vector<std::int64_t> numbers) override {
-    return workspace_.engine().publish(workspace_.ring(), call, owner, numbers);
+    return workspace_.engine().publish(workspace_.links(), call, owner, numbers);
   }
 
  private:
@@ -58,9 +58,9 @@ std::string lineage_of(const std::string& client, v1::Round round) {
   return digest_of("tercet.v1 rounds of " + client, round);
 }
 
-bool all_say_the_same(const std::array<v1::Verdict, 3>& verdicts) {
-  return std::ranges::equal(verdicts[0].texts(), verdicts[1].texts()) &&
-         std::ranges::equal(verdicts[0].texts(), verdicts[2].texts());
+bool all_say_the_same(const std::array<v1::StepReport, 3>& reports) {
+  return std::ranges::equal(reports[0].texts(), reports[1].texts()) &&
+         std::ranges::equal(reports[0].texts(), reports[2].texts());
 }
 
 class RoundRunner {
@@ -76,10 +76,11 @@ class RoundRunner {
         on_progress_(on_progress) {}
 
   RoundOutcome run() {
-    in_step(ring_, fmt::format("start job {} ({})", job_.id(), job_.digest()), [&](v1::Verdict&) {
-      may_go_on_();
-      require_current(work_, store_, *services_.settings.current());
-    });
+    in_step(links_, fmt::format("start job {} ({})", job_.id(), job_.digest()),
+            [&](v1::StepReport&) {
+              may_go_on_();
+              require_current(work_, store_, *services_.settings.current());
+            });
     federated::Round round(session_, stages_, forms_);
     order_.streams().empty() ? take_contributions(round) : take_streams(round);
     const Cost cost = round.release().cost();
@@ -109,7 +110,7 @@ class RoundRunner {
     if (stages_.initialize.updates().empty()) return;
     const CheckpointRequest request = state_request();
     std::optional<Catalog::Entry> stored;
-    const auto versions = in_step(ring_, "find the state", [&](v1::Verdict& own) {
+    const auto versions = in_step(links_, "find the state", [&](v1::StepReport& own) {
       stored = store_.catalog.find(request.folder);
       if (!stored) return;
       const v1::Source& model = stored->source;
@@ -134,7 +135,7 @@ class RoundRunner {
   // Party 0 announces last, so no contributor has an acknowledgement unless all three hold the
   // round.
   void open(federated::Round& round, std::int64_t least) {
-    const auto held = in_step(ring_, "find the round", [&](v1::Verdict& own) {
+    const auto held = in_step(links_, "find the round", [&](v1::StepReport& own) {
       if (const auto found = store_.rounds.of_job(job_.id())) own.add_texts(found->task.round());
     });
     if (all_say_the_same(held) && !held[0].texts().empty()) {
@@ -145,12 +146,12 @@ class RoundRunner {
       require_reachable(least);
       load_state();
       const auto tags =
-          in_step(ring_, "name the round", [](v1::Verdict& own) { own.add_texts(new_id()); });
+          in_step(links_, "name the round", [](v1::StepReport& own) { own.add_texts(new_id()); });
       const std::string tag = fmt::format("{}{}", job_.id(), fmt::join(tags[0].texts(), ""));
       const v1::Offer offer =
           federated::make_offer(tag, order_.computation(), least, stages_, round.broadcast());
       const RoundTable::Round record = record_of(offer, least);
-      in_step(ring_, "open round " + record.task.round(), [&](v1::Verdict&) {
+      in_step(links_, "open round " + record.task.round(), [&](v1::StepReport&) {
         store_.database.transaction([&] {
           may_go_on_();  // Nothing would clear the round of a job that has ended.
           store_.rounds.add(record, offer, current_state().shares);
@@ -171,14 +172,16 @@ class RoundRunner {
       input.dictionary.reset();
       *task.add_inputs() = federated::encode_input(input);
     }
-    const auto state = ring_.self() == 0 ? RoundTable::State::unannounced : RoundTable::State::open;
+    const auto state =
+        links_.self() == 0 ? RoundTable::State::unannounced : RoundTable::State::open;
     return {job_.id(), order_.population(), task, state, stages_.width(), stages_.max_contributors};
   }
 
   void take_contributions(federated::Round& round) {
     const Charge charge{order_.population(), job_.id(), stages_.rho};
-    in_step(ring_, "check its privacy budget",
-            [&](v1::Verdict&) { require_budget(store_, *services_.settings.current(), charge); });
+    in_step(links_, "check its privacy budget", [&](v1::StepReport&) {
+      require_budget(store_, *services_.settings.current(), charge);
+    });
     const std::int64_t least = least_contributors();
     open(round, least);
     const std::int64_t target =
@@ -190,7 +193,7 @@ class RoundRunner {
           fmt::format("collecting: {} contribution(s) so far, and it needs {}", taken, least);
       on_progress_({note, std::min(1.0, static_cast<double>(taken) / static_cast<double>(target))});
     };
-    collect(ring_, store_.rounds, round, {job_.id(), target, stages_.max_contributors, on_step});
+    collect(links_, store_.rounds, round, {job_.id(), target, stages_.max_contributors, on_step});
 
     store_.audit.add(
         job_.client(), "closed", job_.id(),
@@ -201,7 +204,7 @@ class RoundRunner {
     } catch (const PolicyError& error) {
       throw PolicyError(fmt::format("{}. {}", error.what(), whose_floor(needed)));
     }
-    spend_budget(ring_, store_, *services_.settings.current(), charge);
+    spend_budget(links_, store_, *services_.settings.current(), charge);
   }
 
   std::string whose_floor(std::int64_t least) const {
@@ -224,14 +227,16 @@ class RoundRunner {
   // operator who lowers its floor cannot take back what an open round has promised.
   std::int64_t least_contributors() {
     std::int64_t least = stages_.min_contributors;
-    const auto floors = in_step(ring_, "say how many contributors it needs", [&](v1::Verdict& own) {
-      may_go_on_();
-      own.add_numbers(services_.settings.current()->rules_of(order_.population()).min_contributors);
-      if (const auto held = store_.rounds.of_job(job_.id()))
-        own.add_numbers(held->task.min_contributors());
-    });
-    for (const v1::Verdict& verdict : floors) {
-      for (const std::int64_t number : verdict.numbers()) least = std::max(least, number);
+    const auto floors =
+        in_step(links_, "say how many contributors it needs", [&](v1::StepReport& own) {
+          may_go_on_();
+          own.add_numbers(
+              services_.settings.current()->rules_of(order_.population()).min_contributors);
+          if (const auto held = store_.rounds.of_job(job_.id()))
+            own.add_numbers(held->task.min_contributors());
+        });
+    for (const v1::StepReport& report : floors) {
+      for (const std::int64_t number : report.numbers()) least = std::max(least, number);
     }
     return least;
   }
@@ -248,7 +253,7 @@ class RoundRunner {
       }
       return blocks;
     });
-    in_step(ring_, "release", [&](v1::Verdict&) { may_go_on_(); });
+    in_step(links_, "release", [&](v1::StepReport&) { may_go_on_(); });
   }
 
   std::int64_t fold(federated::Worker& worker, const v1::Round::Stream& stream,
@@ -278,7 +283,7 @@ class RoundRunner {
   const analytics::ProgressListener& on_progress_;
 
   Store& store_ = services_.store;
-  Transport& ring_ = workspace_.ring();
+  Transport& links_ = workspace_.links();
   const v1::Round& order_ = work_.round();
   federated::Stages stages_ = federated::decode_stages(order_.computation());
   federated::Forms forms_ = federated::forms_of(stages_);

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "analytics/progress.h"
-#include "daemon/workspace.h"
+#include "daemon/jobs/workspace.h"
 
 namespace mpc::daemon {
 

@@ -15,7 +15,7 @@ class Roster {
  public:
   struct Entry {
     std::string name;
-    /// As in mpc/network/signature.h.
+    /// As in mpc/network/tls/signature.h.
     std::string public_key;
     /// Of its certificate.
     std::string fingerprint;

@@ -5,7 +5,7 @@
 #include "daemon/store/job_table.h"
 #include "daemon/store/privacy_ledger.h"
 #include "daemon/store/roster.h"
-#include "mpc/network/config.h"
+#include "mpc/cluster/config.h"
 
 namespace mpc::daemon {
 

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "daemon/store/database.h"
-#include "mpc/io/sealing.h"
+#include "mpc/io/shares/sealing.h"
 #include "tercet/party.h"
 
 namespace mpc::daemon {

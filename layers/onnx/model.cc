@@ -6,7 +6,7 @@
 
 #include "layers/onnx/operators.h"
 #include "mpc/io/binary_file.h"
-#include "mpc/runtime/session_impl.h"
+#include "mpc/session/session_impl.h"
 #include "tercet/error.h"
 
 namespace mpc::layers {

@@ -10,7 +10,7 @@
 #include <numeric>
 
 #include "layers/onnx/operators.h"
-#include "mpc/io/elements.h"
+#include "mpc/io/arrays/elements.h"
 #include "tercet/error.h"
 
 namespace mpc::onnx {

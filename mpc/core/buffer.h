@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "mpc/core/idle_pages.h"
-#include "mpc/core/vectorized.h"
+#include "mpc/core/kernels/vectorized.h"
 
 namespace mpc {
 

@@ -28,7 +28,7 @@ struct GraphLimits {
   /// Of either of its plans.
   std::size_t steps = none;
   /// The elements on which protocols are tried out to forecast the cost of one plan.
-  std::size_t rehearsed = none;
+  std::size_t estimated = none;
 };
 
 inline constexpr GraphLimits daemon_graph_limits{.bytes = 64 << 20,
@@ -39,6 +39,6 @@ inline constexpr GraphLimits daemon_graph_limits{.bytes = 64 << 20,
                                                  .name_bytes = 1024,
                                                  .plain_names = true,
                                                  .steps = 500'000,
-                                                 .rehearsed = 1 << 25};
+                                                 .estimated = 1 << 25};
 
 }  // namespace mpc

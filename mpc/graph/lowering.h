@@ -8,8 +8,8 @@
 #include <string_view>
 #include <vector>
 
-#include "mpc/core/stacked_product.h"
-#include "mpc/core/strided.h"
+#include "mpc/core/kernels/stacked_product.h"
+#include "mpc/core/kernels/strided.h"
 #include "tercet/array.h"
 #include "tercet/type.h"
 
@@ -67,8 +67,8 @@ class Lowering {
   /// Its running totals along one axis, from the start or from the end.
   virtual Wire prefix_sums(Wire x, const Shape& shape, std::int64_t axis, bool reverse) = 0;
 
-  /// The kernels of mpc/core/strided.h; `pad` is a scatter that adds nothing twice. The operand of
-  /// `gather`, and all but one part of `interleave`, may be public.
+  /// The kernels of mpc/core/kernels/strided.h; `pad` is a scatter that adds nothing twice. The
+  /// operand of `gather`, and all but one part of `interleave`, may be public.
   virtual Wire gather(Wire x, const View& view) = 0;
   virtual Wire pad(Wire x, const View& view, std::size_t size) = 0;
   virtual Wire interleave(std::span<const Wire> parts, std::size_t blocks) = 0;

@@ -5,7 +5,7 @@
 #include <limits>
 #include <utility>
 
-#include "mpc/graph/survey.h"
+#include "mpc/graph/limit_check.h"
 #include "tercet/error.h"
 #include "tercet/v1/graph.pb.h"
 
@@ -180,7 +180,7 @@ std::string serialize(const Graph& graph) {
 
 std::shared_ptr<const Graph> parse_graph(std::string_view bytes, const Registry& registry,
                                          const GraphLimits& limits) {
-  survey_program(bytes, limits);
+  check_program_limits(bytes, limits);
   v1::ProgramGraph message;
   if (bytes.size() > most_bytes ||
       !message.ParseFromArray(bytes.data(), static_cast<int>(bytes.size()))) {

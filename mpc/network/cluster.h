@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "mpc/network/address.h"
-#include "mpc/network/identity.h"
+#include "mpc/network/tls/identity.h"
 #include "tercet/party.h"
 
 namespace mpc {

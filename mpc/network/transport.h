@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstddef>
 #include <span>
 #include <string>
@@ -17,6 +18,9 @@ inline constexpr std::size_t max_frame_bytes = std::size_t{1} << 20;
 inline constexpr std::size_t default_in_flight = std::size_t{1} << 19;
 inline constexpr std::size_t least_in_flight = std::size_t{1} << 16;
 inline constexpr std::size_t most_in_flight = std::size_t{1} << 25;
+
+/// How long a party waits for the other two to start.
+inline constexpr std::chrono::seconds default_startup_wait{300};
 
 /// One party's ordered, reliable byte streams to and from the other two. One thread drives it.
 /// Frame boundaries mean nothing to the receiver. A call that needs a peer which has gone throws

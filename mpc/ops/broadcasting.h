@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <span>
 
-#include "mpc/core/strided.h"
+#include "mpc/core/kernels/strided.h"
 #include "mpc/graph/lowering.h"
 #include "mpc/graph/node.h"
 

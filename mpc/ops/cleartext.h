@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "mpc/core/buffer.h"
-#include "mpc/core/stacked_product.h"
+#include "mpc/core/kernels/stacked_product.h"
 #include "mpc/core/word.h"
 #include "mpc/graph/node.h"
 

@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "mpc/core/strided.h"
+#include "mpc/core/kernels/strided.h"
 #include "mpc/graph/op_def.h"
 #include "mpc/ops/cleartext.h"
 #include "mpc/ops/typing.h"

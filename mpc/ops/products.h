@@ -1,6 +1,6 @@
 #pragma once
 
-#include "mpc/core/stacked_product.h"
+#include "mpc/core/kernels/stacked_product.h"
 #include "mpc/graph/node.h"
 
 // The matrix products behind two ops, for the ops that fuse them with more.

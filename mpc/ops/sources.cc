@@ -7,7 +7,7 @@
 
 #include "mpc/graph/intervals.h"
 #include "mpc/ops/builtin.h"
-#include "mpc/ops/draws.h"
+#include "mpc/ops/random/draws.h"
 #include "mpc/ops/typing.h"
 #include "tercet/draws.h"
 #include "tercet/error.h"

@@ -1,6 +1,6 @@
 // The ops. Those of one signature go by their C++ names through one function.
 #include "bindings/bindings.h"
-#include "mpc/ops/sample.h"
+#include "mpc/ops/random/sample.h"
 
 namespace mpc::python {
 namespace {

@@ -1,8 +1,8 @@
 // Sessions, and what they run.
 #include "bindings/bindings.h"
 #include "bindings/blocking.h"
-#include "mpc/runtime/service/job_file.h"
-#include "mpc/runtime/session_impl.h"
+#include "client/job_file.h"
+#include "mpc/session/session_impl.h"
 
 namespace mpc::python {
 namespace {

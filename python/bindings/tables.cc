@@ -1,11 +1,11 @@
 // The columns of files that only their owners open, and dictionaries.
 #include "bindings/bindings.h"
 #include "bindings/blocking.h"
+#include "client/job_results.h"
+#include "mpc/io/columns/text_columns.h"
 #include "mpc/io/names.h"
-#include "mpc/io/text_columns.h"
-#include "mpc/runtime/service/job_results.h"
-#include "mpc/runtime/session_impl.h"
-#include "mpc/runtime/session_tables.h"
+#include "mpc/session/session_impl.h"
+#include "mpc/session/session_tables.h"
 
 namespace mpc::python {
 namespace {

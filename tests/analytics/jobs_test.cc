@@ -84,9 +84,9 @@ class Jobs : public testing::Test {
       const std::size_t start = text.find("\"seconds\"");
       return start == std::string::npos ? text : text.erase(start, text.find('}', start) - start);
     };
-    const Portion again = daemons_.replay(recipe, party, side.calls);
-    EXPECT_EQ(timeless(again.for_caller), timeless(side.portion.for_caller));
-    EXPECT_EQ(timeless(again.for_party), timeless(side.portion.for_party));
+    const PartyResult again = daemons_.replay(recipe, party, side.calls);
+    EXPECT_EQ(timeless(again.for_caller), timeless(side.party_result.for_caller));
+    EXPECT_EQ(timeless(again.for_party), timeless(side.party_result.for_party));
   }
 
   // The text that all three throw, at the same call.
@@ -193,9 +193,10 @@ TEST_P(EachModel, GivesWhatOneCallerGetsAndEachReaderOnlyItsOwn) {
   expect_alike(report, expected, task.tolerance);
   EXPECT_THAT(report.learned.caller, Contains(ContainsRegex("losses.*passed on by party 1")));
   expect_alike(std::get<TrainReport>(training.operator_report(1)), expected, task.tolerance);
-  EXPECT_EQ(training.sides[0].portion.for_caller + training.sides[0].portion.for_party, "");
-  EXPECT_EQ(training.sides[2].portion.for_caller, "");
-  EXPECT_EQ(training.sides[2].portion.for_party.empty(), !stacked);
+  EXPECT_EQ(training.sides[0].party_result.for_caller + training.sides[0].party_result.for_party,
+            "");
+  EXPECT_EQ(training.sides[2].party_result.for_caller, "");
+  EXPECT_EQ(training.sides[2].party_result.for_party.empty(), !stacked);
   EXPECT_FALSE(std::filesystem::exists("model"));
   for (const Party party : {0, 1}) expect_replays(options, training, party);
 
@@ -204,8 +205,8 @@ TEST_P(EachModel, GivesWhatOneCallerGetsAndEachReaderOnlyItsOwn) {
   expect_alike(std::get<PredictReport>(for_client.client_report()), alone(scoring), task.tolerance);
   for (const Side& side : for_client.sides) {
     EXPECT_THAT(side.opened, Each("whether the files all have empty rows, in different places"));
-    EXPECT_THAT(side.portion.for_caller, Not(HasSubstr("scores")));
-    EXPECT_EQ(side.portion.for_party, "");
+    EXPECT_THAT(side.party_result.for_caller, Not(HasSubstr("scores")));
+    EXPECT_EQ(side.party_result.for_party, "");
   }
 
   scoring.to = "clinic";
@@ -217,7 +218,8 @@ TEST_P(EachModel, GivesWhatOneCallerGetsAndEachReaderOnlyItsOwn) {
   EXPECT_EQ(receipt.rows, stacked ? 3 : 9);
   EXPECT_THAT(receipt.predictions, IsEmpty());
   EXPECT_THAT(for_party.outputs(), IsEmpty());
-  EXPECT_EQ(for_party.sides[1].portion.for_party + for_party.sides[2].portion.for_party, "");
+  EXPECT_EQ(for_party.sides[1].party_result.for_party + for_party.sides[2].party_result.for_party,
+            "");
   expect_replays(scoring, for_party, 0);
 }
 
@@ -250,7 +252,7 @@ TEST_F(Jobs, AJoinOpensOnlyWhatIsListedAndCanBeReplayed) {
   const Figures pay =
       std::get<DescribeReport>(jobs[2].client_report()).groups.at(1).figures.at(1).value();
   EXPECT_EQ(std::tuple(pay.count, pay.mean, pay.max, pay.median), std::tuple(3, 5, 8, 6));
-  for (const Side& side : jobs[2].sides) EXPECT_EQ(side.portion.for_party, "");
+  for (const Side& side : jobs[2].sides) EXPECT_EQ(side.party_result.for_party, "");
 }
 
 TEST_F(Jobs, MergingRareValuesUnderAFloorOpensOnlyWhatIsListedAndCanBeReplayed) {
@@ -295,12 +297,12 @@ TEST_F(Jobs, PredictionsOfSeveralBlocksReachTheClientInOrder) {
   EXPECT_THAT(report.predictions,
               Pointwise(DoubleNear(1e-4), std::vector<double>(line.begin(), line.end())));
 
-  const std::vector<std::string> portions{job.sides[0].portion.for_caller, "", ""};
+  const std::vector<std::string> party_results{job.sides[0].party_result.for_caller, "", ""};
   std::map<std::string, Array> outputs = job.outputs();
   outputs.at("the predictions") = std::vector<double>{1, 2};
-  EXPECT_THAT([&] { assemble(portions, outputs); },
+  EXPECT_THAT([&] { assemble(party_results, outputs); },
               ThrowsMessage<InputError>(HasSubstr("2 scores for 8197 rows")));
-  EXPECT_THAT([&] { assemble(portions, {}); },
+  EXPECT_THAT([&] { assemble(party_results, {}); },
               ThrowsMessage<InputError>(HasSubstr("lacks the predictions")));
 }
 

@@ -1,4 +1,4 @@
-#include "analytics/layout.h"
+#include "analytics/joint/layout.h"
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>

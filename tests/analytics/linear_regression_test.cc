@@ -7,7 +7,7 @@
 
 #include "analytics/data_folder.h"
 #include "analytics/tables.h"
-#include "analytics/training.h"
+#include "analytics/train/training.h"
 #include "tercet/error.h"
 
 namespace mpc::analytics {

@@ -1,9 +1,9 @@
-#include "analytics/memory.h"
+#include "analytics/recipes/memory.h"
 
 #include <fmt/format.h>
 #include <gtest/gtest.h>
 
-#include "analytics/recipe.h"
+#include "analytics/recipes/recipe.h"
 
 // Each figure is the largest peak resident memory of a party's process, in MiB, for that command on
 // files of random numbers. In the joins, four fifths of the keys match.

@@ -6,9 +6,9 @@
 #include <numeric>
 
 #include "analytics/data_folder.h"
-#include "analytics/prediction_table.h"
+#include "analytics/predict/prediction_table.h"
 #include "analytics/tables.h"
-#include "analytics/training.h"
+#include "analytics/train/training.h"
 #include "tercet/error.h"
 
 namespace mpc::analytics {

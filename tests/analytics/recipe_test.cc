@@ -1,4 +1,4 @@
-#include "analytics/recipe.h"
+#include "analytics/recipes/recipe.h"
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
@@ -99,7 +99,7 @@ TEST(Proposals, RefuseDataPastTheLimits) {
 }
 
 // Daemons keep this format for ever.
-TEST(Portions, OfFormatOneAreRead) {
+TEST(Results, OfFormatOneAreRead) {
   const std::string common =
       R"("version":1,"rows":2,"cost":{"seconds":0.5,"bytes":9,"rounds":3},)"
       R"("learned":{"everyone":["e"],"parties":[[],["p"],[]],"caller":[]},)"
@@ -117,9 +117,9 @@ TEST(Portions, OfFormatOneAreRead) {
   EXPECT_EQ(report.training.accuracy, 1);
   EXPECT_THAT(report.warnings, ElementsAre("c", "w"));
 
-  for (const std::vector<std::string>& portions : std::vector<std::vector<std::string>>{
+  for (const std::vector<std::string>& party_results : std::vector<std::vector<std::string>>{
            {}, {""}, {"{"}, {R"({"version":2})"}, {fit, scores, ""}, {fit, fit, ""}}) {
-    EXPECT_THROW(assemble(portions, {}), InputError);
+    EXPECT_THROW(assemble(party_results, {}), InputError);
   }
 }
 

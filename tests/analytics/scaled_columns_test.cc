@@ -1,4 +1,4 @@
-#include "analytics/scaled_columns.h"
+#include "analytics/models/scaled_columns.h"
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
@@ -16,10 +16,11 @@ std::pair<std::vector<double>, double> rebuilt(const std::vector<std::string>& c
                                                bool first_is_old_upload) {
   const DataFolder folder;
   Session session = Session::simulate({.seed = 7});
-  Ledger ledger(session);
+  DisclosureLog disclosure_log(session);
   Layout layout = lay_out(session, folder.write_all(contents));
   layout.parts[0].table.first_format = first_is_old_upload;
-  const ScaledColumns scaled = scale_columns(ledger, pool(ledger, Matching(ledger, layout)), rows);
+  const ScaledColumns scaled =
+      scale_columns(disclosure_log, pool(disclosure_log, Matching(disclosure_log, layout)), rows);
   const auto open = [&](const Tensor& x) { return session.reveal(x).values(); };
   const double origin = open(scaled.origins)[0] * std::exp2(open(scaled.origin_exponents)[0]);
   const double unit = std::exp2(open(scaled.exponents)[0] - word_shift);

@@ -10,8 +10,8 @@
 #include "mpc/core/encoding.h"
 #include "mpc/core/hex.h"
 #include "mpc/graph/graph.h"
-#include "mpc/runtime/session_impl.h"
-#include "mpc/runtime/simulation.h"
+#include "mpc/session/session_impl.h"
+#include "mpc/session/simulation.h"
 #include "tercet/error.h"
 
 namespace mpc::analytics {
@@ -184,18 +184,18 @@ std::map<std::string, Array> Job::outputs() const {
 }
 
 Report Job::client_report() const {
-  std::vector<std::string> portions;
+  std::vector<std::string> party_results;
   for (const Side& side : sides) {
     if (side.error) std::rethrow_exception(side.error);
-    portions.push_back(side.portion.for_caller);
+    party_results.push_back(side.party_result.for_caller);
   }
-  return assemble(portions, outputs());
+  return assemble(party_results, outputs());
 }
 
 Report Job::operator_report(Party party) const {
   const Side& side = sides.at(party.number());
   if (side.error) std::rethrow_exception(side.error);
-  return assemble({side.portion.for_party}, {});
+  return assemble({side.party_result.for_party}, {});
 }
 
 std::string ThreeDaemons::add(const std::string& contents) {
@@ -230,7 +230,7 @@ Job ThreeDaemons::run(const Recipe& recipe, const std::optional<Disclosures>& ap
         side.calls, std::make_unique<DaemonParty>(*this, *transport,
                                                   std::move(engines.at(self.number())), side)));
     try {
-      side.portion = run_recipe(session, recipe, self, allowed);
+      side.party_result = run_recipe(session, recipe, self, allowed);
     } catch (const Error&) {
       side.error = std::current_exception();
     }
@@ -239,15 +239,15 @@ Job ThreeDaemons::run(const Recipe& recipe, const std::optional<Disclosures>& ap
   return job;
 }
 
-Portion ThreeDaemons::replay(const Recipe& recipe, Party self,
-                             const std::vector<Call>& calls) const {
+PartyResult ThreeDaemons::replay(const Recipe& recipe, Party self,
+                                 const std::vector<Call>& calls) const {
   std::vector<Call> record = calls;
   auto journal = std::make_unique<Journal>(record, nullptr);
   const Journal& watched = *journal;
   Session session = session_on(std::move(journal));
-  Portion portion = run_recipe(session, recipe, self, proposal(recipe).learns);
+  PartyResult party_result = run_recipe(session, recipe, self, proposal(recipe).learns);
   if (!watched.finished()) throw std::logic_error("the replay made fewer calls");
-  return portion;
+  return party_result;
 }
 
 }  // namespace mpc::analytics

@@ -10,8 +10,8 @@
 #include <vector>
 
 #include "analytics/data_folder.h"
-#include "analytics/recipe.h"
-#include "mpc/runtime/parties.h"
+#include "analytics/recipes/recipe.h"
+#include "mpc/engine/parties.h"
 
 namespace mpc::analytics {
 
@@ -27,7 +27,7 @@ struct Call {
 /// What one party did in a job.
 struct Side {
   std::vector<Call> calls;
-  Portion portion;
+  PartyResult party_result;
   std::exception_ptr error;
   /// The outputs that reached it, and its summands of those for the caller, run by run.
   std::vector<std::string> opened;
@@ -61,7 +61,7 @@ class ThreeDaemons {
   /// Under the approval of its proposal, unless another is given.
   Job run(const Recipe& recipe, const std::optional<Disclosures>& approved = {}) const;
   /// Runs one party alone, against the replies that it got. Throws if it makes other calls.
-  Portion replay(const Recipe& recipe, Party self, const std::vector<Call>& calls) const;
+  PartyResult replay(const Recipe& recipe, Party self, const std::vector<Call>& calls) const;
 
  private:
   DataFolder folder_;

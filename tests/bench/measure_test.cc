@@ -3,7 +3,7 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
-#include "mpc/core/workers.h"
+#include "mpc/core/kernels/workers.h"
 #include "tercet/error.h"
 #include "tercet/ops.h"
 

@@ -1,4 +1,4 @@
-#include "mpc/core/ring_matmul.h"
+#include "mpc/core/kernels/ring_matmul.h"
 
 #include <gtest/gtest.h>
 #include <hwy/targets.h>

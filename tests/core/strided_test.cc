@@ -1,4 +1,4 @@
-#include "mpc/core/strided.h"
+#include "mpc/core/kernels/strided.h"
 
 #include <gmock/gmock.h>
 

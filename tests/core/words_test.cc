@@ -4,8 +4,8 @@
 #include <cmath>
 #include <limits>
 
-#include "mpc/core/bit_packing.h"
 #include "mpc/core/encoding.h"
+#include "mpc/core/kernels/bit_packing.h"
 #include "mpc/core/random_stream.h"
 #include "mpc/core/ratio.h"
 

@@ -1,4 +1,4 @@
-#include "mpc/core/workers.h"
+#include "mpc/core/kernels/workers.h"
 
 #include <gmock/gmock.h>
 

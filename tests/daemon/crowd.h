@@ -7,8 +7,8 @@
 
 #include "daemon/daemons.h"
 #include "federated/computations.h"
-#include "federated/uplink.h"
-#include "mpc/network/keygen.h"
+#include "federated/contributor/uplink.h"
+#include "mpc/cluster/keygen.h"
 #include "support/files.h"
 
 namespace mpc::testing {

@@ -9,7 +9,7 @@
 #include <utility>
 
 #include "daemon/store/database.h"
-#include "mpc/network/config.h"
+#include "mpc/cluster/config.h"
 #include "support/files.h"
 #include "tercet/error.h"
 

@@ -8,8 +8,8 @@
 
 #include "daemon/counting_job.h"
 #include "daemon/namespaces.h"
-#include "mpc/network/config.h"
-#include "mpc/network/rendezvous.h"
+#include "mpc/cluster/config.h"
+#include "mpc/network/grpc/rendezvous.h"
 #include "support/errors.h"
 #include "support/files.h"
 
@@ -45,8 +45,8 @@ void expect_peer_error(const Daemons& daemons, int party, const std::function<vo
   EXPECT_LT(std::chrono::steady_clock::now() - start, 30s);
 }
 
-// What a ring that broke as it was being made leaves behind: a call from party 1 that party 2 has
-// answered, and on which nothing comes.
+// What a link set that broke as it was being made leaves behind: a call from party 1 that party 2
+// has answered, and on which nothing comes.
 class LeftOverCall {
  public:
   explicit LeftOverCall(const Daemons& daemons)
@@ -98,7 +98,7 @@ TEST(Links, AKilledPartyIsNamedAndComesBack) {
 }
 
 // Party 1 is held up, so that the left-over call reaches party 0 before the session's does.
-TEST(Links, ALeftOverCallSpoilsNoLaterRing) {
+TEST(Links, ALeftOverCallSpoilsNoLaterLinks) {
   const Daemons daemons({.allow_all = true});
   kill(daemons.process(1).id(), SIGSTOP);
   std::future<double> squared = std::async(std::launch::async, [&] {

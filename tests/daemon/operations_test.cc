@@ -10,8 +10,8 @@
 #include <thread>
 
 #include "daemon/counting_job.h"
-#include "mpc/network/config.h"
-#include "mpc/network/endpoint.h"
+#include "mpc/cluster/config.h"
+#include "mpc/network/grpc/endpoint.h"
 #include "support/files.h"
 
 namespace mpc::testing {

@@ -2,9 +2,9 @@
 #include <csignal>
 #include <nlohmann/json.hpp>
 
+#include "client/daemon_client.h"
 #include "daemon/counting_job.h"
-#include "mpc/network/config.h"
-#include "mpc/runtime/service/daemon_client.h"
+#include "mpc/cluster/config.h"
 #include "support/errors.h"
 
 namespace mpc::testing {

@@ -1,12 +1,13 @@
 // Requests that the commands would not make.
 #include <nlohmann/json.hpp>
 
+#include "client/job_file.h"
+#include "client/job_results.h"
 #include "daemon/counting_job.h"
-#include "daemon/uploads.h"
+#include "daemon/datasets/uploads.h"
+#include "mpc/cluster/config.h"
 #include "mpc/graph/serialize.h"
-#include "mpc/network/config.h"
-#include "mpc/runtime/service/job_file.h"
-#include "mpc/runtime/service/job_results.h"
+#include "mpc/session/remote/party_client.h"
 #include "support/errors.h"
 
 namespace mpc::testing {

@@ -7,7 +7,7 @@
 
 #include "daemon/backup.h"
 #include "daemon/crowd.h"
-#include "daemon/reception.h"
+#include "daemon/server/client_service.h"
 #include "daemon/store/store.h"
 #include "support/errors.h"
 #include "support/files.h"

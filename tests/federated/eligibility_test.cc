@@ -5,7 +5,7 @@
 #include <cmath>
 #include <limits>
 
-#include "federated/assignment.h"
+#include "federated/contributor/assignment.h"
 #include "support/errors.h"
 
 namespace mpc::testing {

@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "federated/computations.h"
-#include "federated/split.h"
+#include "federated/stages/split.h"
 #include "support/errors.h"
 #include "tercet/tercet.h"
 

@@ -5,11 +5,11 @@
 #include <numbers>
 
 #include "analytics/data_folder.h"
-#include "federated/accounting.h"
-#include "federated/aggregate.h"
 #include "federated/computations.h"
-#include "federated/noise.h"
-#include "federated/worker.h"
+#include "federated/contributor/worker.h"
+#include "federated/privacy/accounting.h"
+#include "federated/privacy/noise.h"
+#include "federated/stages/aggregate.h"
 #include "support/errors.h"
 #include "tercet/math.h"
 #include "tercet/nn.h"

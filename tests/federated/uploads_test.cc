@@ -5,10 +5,10 @@
 #include <limits>
 
 #include "federated/computations.h"
-#include "federated/contribution.h"
+#include "federated/contributor/contribution.h"
 #include "federated/round.h"
-#include "federated/split.h"
-#include "mpc/runtime/state_table.h"
+#include "federated/stages/split.h"
+#include "mpc/engine/state_table.h"
 #include "support/errors.h"
 #include "tercet/nn.h"
 

@@ -31,14 +31,15 @@ if(NOT TERCET_FUZZ)
 endif()
 
 # Optimising more than doubles the time to compile, which pays only where the runs spend theirs.
-foreach(part core protocols graph ops runtime)
+foreach(part core protocols graph ops planner engine session)
   target_compile_options(tercet_${part} PRIVATE -O1)
 endforeach()
 # The sanitizers keep its loops from being vectorised.
 target_compile_options(tercet_protocols PRIVATE -Wno-pass-failed)
 # Only the code that decides what to do with an input guides the search. Counting the branches of
 # the kernels and the protocols would also slow the tests that share this build.
-foreach(part io graph ops passes runtime layers onnx analytics federated daemon)
+foreach(part io graph ops passes planner engine session client layers onnx analytics federated
+             daemon)
   target_compile_options(tercet_${part} PRIVATE -fsanitize=fuzzer-no-link)
 endforeach()
 

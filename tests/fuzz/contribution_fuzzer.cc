@@ -2,8 +2,8 @@
 // having signed each contribution whose signature is one of the words below.
 #include <set>
 
-#include "daemon/rounds/contributor_desk.h"
-#include "federated/contribution.h"
+#include "daemon/rounds/contributor_service.h"
+#include "federated/contributor/contribution.h"
 #include "fuzz/message_mutator.h"
 #include "fuzz/party_folder.h"
 #include "tercet/eligibility.h"
@@ -133,9 +133,10 @@ std::size_t deliver(std::string_view bytes) {
   const std::set<std::string> hers = sign(request);
   const PartyConfig& config = world().folder.config();
   daemon::Store store = world().folder.fresh_store();
-  daemon::ContributorDesk desk(store, config);
+  daemon::ContributorService handler(store, config);
   const auto answer_to = [&](const Identity& caller) {
-    return unless_refused("", [&] { return desk.answer(request, caller.certificate(), config); });
+    return unless_refused("",
+                          [&] { return handler.answer(request, caller.certificate(), config); });
   };
 
   require(!answer_to(world().stranger), "a stranger is refused");

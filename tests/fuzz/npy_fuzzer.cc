@@ -2,7 +2,7 @@
 #include "fuzz/fuzzing.h"
 #include "fuzz/same_numbers.h"
 #include "io/csv_file.h"
-#include "mpc/io/array_file.h"
+#include "mpc/io/arrays/array_file.h"
 #include "tercet/files.h"
 
 namespace mpc::testing {

@@ -4,7 +4,7 @@
 #include <random>
 
 #include "fuzz/fuzzing.h"
-#include "mpc/io/paddle_shares.h"
+#include "mpc/io/shares/paddle_shares.h"
 #include "tercet/error.h"
 
 namespace mpc::testing {

@@ -6,8 +6,8 @@
 #include <string>
 
 #include "daemon/store/store.h"
+#include "mpc/cluster/trial_cluster.h"
 #include "mpc/network/reserved_port.h"
-#include "mpc/network/trial_cluster.h"
 #include "support/scratch_folder.h"
 
 namespace mpc::testing {

@@ -2,8 +2,8 @@
 #include "fuzz/fuzzing.h"
 #include "mpc/graph/serialize.h"
 #include "mpc/ops/builtin.h"
-#include "mpc/runtime/inspect/explain_graph.h"
-#include "mpc/runtime/planner/planner.h"
+#include "mpc/planner/planner.h"
+#include "mpc/session/inspect/explain_graph.h"
 #include "tercet/error.h"
 
 namespace mpc::testing {
@@ -14,7 +14,7 @@ constexpr GraphLimits limits = [] {
   GraphLimits lower = daemon_graph_limits;
   lower.nodes = 32;
   lower.steps = 2000;
-  lower.rehearsed = 1 << 15;
+  lower.estimated = 1 << 15;
   return lower;
 }();
 

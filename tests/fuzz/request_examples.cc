@@ -1,11 +1,11 @@
 #include "fuzz/request_examples.h"
 
-#include "analytics/recipe.h"
-#include "daemon/datasets.h"
-#include "daemon/uploads.h"
+#include "analytics/recipes/recipe.h"
+#include "client/job_file.h"
+#include "daemon/datasets/datasets.h"
+#include "daemon/datasets/uploads.h"
 #include "fuzz/fuzzing.h"
-#include "mpc/runtime/service/job_file.h"
-#include "mpc/runtime/service/party_wire.h"
+#include "mpc/session/remote/party_wire.h"
 #include "tercet/tercet.h"
 
 namespace mpc::testing {

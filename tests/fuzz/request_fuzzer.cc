@@ -3,7 +3,7 @@
 #include <array>
 #include <nlohmann/json.hpp>
 
-#include "daemon/desk.h"
+#include "daemon/server/request_handler.h"
 #include "fuzz/message_mutator.h"
 #include "fuzz/request_examples.h"
 
@@ -63,9 +63,9 @@ struct World {
       answer(store, approving(waiting_job, false));
       store.jobs.prepare(done_job, [&] {
         v1::Result result;
-        result.set_portion(alices_result);
+        result.set_report(alices_result);
         store.vault.put(done_job, std::string(daemon::caller_items) + "0", result);
-        result.set_portion(operators_result);
+        result.set_report(operators_result);
         store.vault.put(done_job, std::string(daemon::party_items) + "0", result);
       });
       store.jobs.commit(done_job, 1);
@@ -75,8 +75,10 @@ struct World {
 
   v1::Answer answer(daemon::Store& store, const v1::Question& question) const {
     const auto asker = static_cast<Asker>(question.version() % askers);
-    const daemon::Desk::Deposit tell_nobody = [](const auto&, const auto&, auto, const auto&) {};
-    return daemon::Desk(store, folder.config(), caller_of(asker, folder.config()), tell_nobody)
+    const daemon::RequestHandler::Deposit tell_nobody = [](const auto&, const auto&, auto,
+                                                           const auto&) {};
+    return daemon::RequestHandler(store, folder.config(), caller_of(asker, folder.config()),
+                                  tell_nobody)
         .answer(question);
   }
 

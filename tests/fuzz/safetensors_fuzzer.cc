@@ -3,7 +3,7 @@
 
 #include "fuzz/fuzzing.h"
 #include "fuzz/same_numbers.h"
-#include "mpc/io/safetensors.h"
+#include "mpc/io/arrays/safetensors.h"
 #include "tercet/files.h"
 
 namespace mpc::testing {

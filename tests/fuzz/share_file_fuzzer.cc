@@ -4,7 +4,7 @@
 #include <sstream>
 
 #include "fuzz/fuzzing.h"
-#include "mpc/io/share_file.h"
+#include "mpc/io/shares/share_file.h"
 #include "tercet/error.h"
 
 namespace mpc::testing {

@@ -2,7 +2,7 @@
 #include <cmath>
 
 #include "fuzz/fuzzing.h"
-#include "mpc/io/columns.h"
+#include "mpc/io/columns/columns.h"
 
 namespace mpc::testing {
 namespace {

@@ -2,8 +2,8 @@
 
 #include "mpc/graph/serialize.h"
 #include "mpc/ops/builtin.h"
-#include "mpc/runtime/inspect/explain_graph.h"
-#include "mpc/runtime/planner/planner.h"
+#include "mpc/planner/planner.h"
+#include "mpc/session/inspect/explain_graph.h"
 #include "support/errors.h"
 #include "tercet/tercet.h"
 #include "tercet/v1/graph.pb.h"
@@ -110,8 +110,8 @@ TEST(GraphLimits, ChargeTheForecastOnlyForStepsThatDiffer) {
     alike = alike * alike;
     different = different / (3 + 2 * i);
   }
-  EXPECT_NO_THROW(explaining(alike, {.rehearsed = 10000})());
-  EXPECT_THAT(explaining(different, {.rehearsed = 10000}),
+  EXPECT_NO_THROW(explaining(alike, {.estimated = 10000})());
+  EXPECT_THAT(explaining(different, {.estimated = 10000}),
               fails_with<LimitError>("different steps"));
 }
 

@@ -6,7 +6,7 @@
 #include <random>
 
 #include "io/csv_file.h"
-#include "mpc/io/safetensors.h"
+#include "mpc/io/arrays/safetensors.h"
 #include "support/errors.h"
 #include "support/files.h"
 #include "support/scratch_folder.h"

@@ -1,4 +1,4 @@
-#include "mpc/io/block_float.h"
+#include "mpc/io/columns/block_float.h"
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "io/csv_file.h"
-#include "mpc/io/columns.h"
+#include "mpc/io/columns/columns.h"
 #include "tercet/error.h"
 
 namespace mpc {

@@ -1,4 +1,4 @@
-#include "mpc/io/exact_sums.h"
+#include "mpc/io/columns/exact_sums.h"
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>

@@ -1,4 +1,4 @@
-#include "mpc/io/numbers.h"
+#include "mpc/io/csv/numbers.h"
 
 #include <gtest/gtest.h>
 

@@ -1,4 +1,4 @@
-#include "mpc/io/paddle_shares.h"
+#include "mpc/io/shares/paddle_shares.h"
 
 #include <array>
 #include <filesystem>

@@ -7,9 +7,9 @@
 #include <nlohmann/json.hpp>
 
 #include "io/csv_file.h"
-#include "mpc/io/columns.h"
-#include "mpc/io/numbers.h"
-#include "mpc/io/table_reader.h"
+#include "mpc/io/columns/columns.h"
+#include "mpc/io/csv/numbers.h"
+#include "mpc/io/csv/table_reader.h"
 #include "support/reference_data.h"
 #include "tercet/error.h"
 

@@ -5,7 +5,7 @@
 #include <string>
 
 #include "io/csv_file.h"
-#include "mpc/io/columns.h"
+#include "mpc/io/columns/columns.h"
 #include "tercet/error.h"
 
 namespace mpc {

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "io/csv_file.h"
-#include "mpc/io/columns.h"
+#include "mpc/io/columns/columns.h"
 #include "mpc/io/names.h"
 
 namespace mpc {

@@ -3,7 +3,7 @@
 
 #include <cstdlib>
 
-#include "mpc/network/endpoint.h"
+#include "mpc/network/grpc/endpoint.h"
 
 namespace mpc {
 namespace {

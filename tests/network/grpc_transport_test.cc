@@ -1,4 +1,4 @@
-#include "mpc/network/grpc_transport.h"
+#include "mpc/network/grpc/grpc_transport.h"
 
 #include <gmock/gmock.h>
 #include <grpcpp/version_info.h>

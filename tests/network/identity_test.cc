@@ -1,4 +1,4 @@
-#include "mpc/network/identity.h"
+#include "mpc/network/tls/identity.h"
 
 #include <gmock/gmock.h>
 #include <openssl/pem.h>

@@ -6,7 +6,7 @@
 #include <memory>
 #include <utility>
 
-#include "mpc/network/grpc_transport.h"
+#include "mpc/network/grpc/grpc_transport.h"
 #include "mpc/network/reserved_port.h"
 
 namespace mpc {

@@ -1,4 +1,4 @@
-#include "mpc/network/rendezvous.h"
+#include "mpc/network/grpc/rendezvous.h"
 
 #include <gmock/gmock.h>
 #include <grpcpp/create_channel.h>

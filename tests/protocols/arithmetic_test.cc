@@ -1,9 +1,9 @@
 #include <cmath>
 
-#include "mpc/protocols/multiply.h"
-#include "mpc/protocols/scale.h"
-#include "mpc/protocols/sharing.h"
-#include "mpc/protocols/truncate.h"
+#include "mpc/protocols/semi_honest/multiply.h"
+#include "mpc/protocols/semi_honest/scale.h"
+#include "mpc/protocols/semi_honest/sharing.h"
+#include "mpc/protocols/semi_honest/truncate.h"
 #include "protocols/samples.h"
 #include "protocols/settings.h"
 #include "support/three_parties.h"
@@ -24,8 +24,8 @@ struct RingName {
     return std::to_string(word_bits<W>);
   }
 };
-using Rings = ::testing::Types<u64, u128>;
-TYPED_TEST_SUITE(Ring, Rings, RingName);
+using PeerConnector = ::testing::Types<u64, u128>;
+TYPED_TEST_SUITE(Ring, PeerConnector, RingName);
 
 TYPED_TEST(Ring, AnyOwnerSharesAndOnlyRecipientsLearn) {
   using W = TypeParam;

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "mpc/core/random_stream.h"
-#include "mpc/protocols/channel.h"
+#include "mpc/protocols/scheduler/channel.h"
 
 namespace mpc::testing {
 

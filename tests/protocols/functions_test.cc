@@ -1,8 +1,8 @@
 #include <cmath>
 
-#include "mpc/protocols/exp2.h"
-#include "mpc/protocols/log2.h"
-#include "mpc/protocols/tables.h"
+#include "mpc/protocols/semi_honest/exp2.h"
+#include "mpc/protocols/semi_honest/log2.h"
+#include "mpc/protocols/semi_honest/tables.h"
 #include "protocols/settings.h"
 
 namespace mpc::testing {

@@ -1,4 +1,4 @@
-#include "mpc/protocols/mailbox.h"
+#include "mpc/protocols/scheduler/mailbox.h"
 
 #include <gtest/gtest.h>
 

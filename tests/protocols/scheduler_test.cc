@@ -1,9 +1,9 @@
 #include <numeric>
 
-#include "mpc/protocols/chunks.h"
-#include "mpc/protocols/multiply.h"
-#include "mpc/protocols/sharing.h"
-#include "mpc/protocols/truncate.h"
+#include "mpc/protocols/scheduler/chunks.h"
+#include "mpc/protocols/semi_honest/multiply.h"
+#include "mpc/protocols/semi_honest/sharing.h"
+#include "mpc/protocols/semi_honest/truncate.h"
 #include "support/errors.h"
 #include "support/three_parties.h"
 

@@ -1,6 +1,6 @@
-#include "mpc/protocols/sign.h"
+#include "mpc/protocols/semi_honest/sign.h"
 
-#include "mpc/protocols/rectify.h"
+#include "mpc/protocols/semi_honest/rectify.h"
 #include "protocols/samples.h"
 #include "protocols/settings.h"
 

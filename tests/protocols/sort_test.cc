@@ -1,11 +1,11 @@
-#include "mpc/protocols/sort.h"
+#include "mpc/protocols/semi_honest/sort.h"
 
 #include <gtest/gtest.h>
 
 #include <map>
 #include <numeric>
 
-#include "mpc/protocols/shuffle.h"
+#include "mpc/protocols/semi_honest/shuffle.h"
 #include "protocols/settings.h"
 #include "tercet/error.h"
 

@@ -65,11 +65,11 @@ def exists(span, language):
     if span.startswith("tc."):
         return in_module(ROOT / "python/tercet", *span.split(".")[1:])
     if span.startswith("mpc_"):
-        return f'.name = "{span}"' in source("mpc/ops/*.cc")
+        return f'.name = "{span}"' in source("mpc/ops/**/*.cc")
     if span.startswith(("tercet ", "--")):
         return f'"{span.split()[-1]}"' in source("cli/*.cc")
     if span == "require_eligibility":
-        return f'"{span}"' in source("daemon/**/*.cc", "mpc/network/*.cc")
+        return f'"{span}"' in source("daemon/**/*.cc", "mpc/cluster/*.cc")
     if language == "Python":
         words = set(re.findall(r"\w+", source("python/tercet/**/*.py")))
         return set(re.findall(r"\w+", span)) <= words

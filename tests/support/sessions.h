@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "mpc/runtime/simulation.h"
+#include "mpc/session/simulation.h"
 #include "support/streams.h"
 
 namespace mpc::testing {

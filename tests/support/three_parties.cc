@@ -1,6 +1,6 @@
 #include "support/three_parties.h"
 
-#include "mpc/runtime/simulation.h"
+#include "mpc/session/simulation.h"
 
 namespace mpc::testing {
 

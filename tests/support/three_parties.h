@@ -6,8 +6,8 @@
 #include <functional>
 #include <vector>
 
-#include "mpc/protocols/channel.h"
-#include "mpc/protocols/scheduler.h"
+#include "mpc/protocols/scheduler/channel.h"
+#include "mpc/protocols/scheduler/scheduler.h"
 #include "support/streams.h"
 #include "support/wiretap.h"
 

@@ -9,9 +9,9 @@
 #include <set>
 
 #include "analytics/data_folder.h"
-#include "analytics/outcomes.h"
-#include "analytics/phrases.h"
-#include "analytics/training_data.h"
+#include "analytics/disclosures.h"
+#include "analytics/recipes/outcomes.h"
+#include "analytics/train/training_data.h"
 #include "support/errors.h"
 
 // Which categories and classes `train` opens, and what comes before that.
@@ -30,7 +30,7 @@ class RareValues : public ::testing::Test {
  protected:
   TrainingData read(const Texts& contents, TrainOptions options) {
     options.files = folder_.write_all(contents);
-    return read_training_data(ledger_, options);
+    return read_training_data(disclosure_log_, options);
   }
 
   // A file with `count` lines of each text.
@@ -43,7 +43,7 @@ class RareValues : public ::testing::Test {
 
   DataFolder folder_;
   Session session_ = Session::simulate({.seed = 7});
-  Ledger ledger_{session_};
+  DisclosureLog disclosure_log_{session_};
 };
 
 TEST_F(RareValues, JustTheCategoriesOfFivePeopleWithUsableRowsAreOpened) {
@@ -140,7 +140,7 @@ TEST_F(RareValues, AFloorThatFailsComesBeforeAnyCountOrCategory) {
   EXPECT_THROW(read({lines("id,c", {{"1,a", 9}, {"2,b", 9}}), "id,y\n1,0\n2,1\n3,1\n"},
                     {.key = "id", .label = "y", .model = ModelKind::logistic, .least_rows = 3}),
                PolicyError);
-  EXPECT_THAT(ledger_.disclosures().everyone,
+  EXPECT_THAT(disclosure_log_.disclosures().everyone,
               ::testing::AllOf(Contains(floor_output), Not(Contains(HasSubstr("how many"))),
                                Not(Contains(HasSubstr("categories"))),
                                Not(Contains(HasSubstr("classes")))));

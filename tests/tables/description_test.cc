@@ -1,4 +1,4 @@
-#include "analytics/description.h"
+#include "analytics/describe/description.h"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -13,10 +13,10 @@
 #include <set>
 
 #include "analytics/data_folder.h"
-#include "analytics/outcomes.h"
-#include "analytics/recipe.h"
-#include "mpc/io/exact_sums.h"
-#include "mpc/io/text_columns.h"
+#include "analytics/recipes/outcomes.h"
+#include "analytics/recipes/recipe.h"
+#include "mpc/io/columns/exact_sums.h"
+#include "mpc/io/columns/text_columns.h"
 #include "support/errors.h"
 #include "support/reference_data.h"
 
@@ -38,8 +38,8 @@ DescribeOutcome opened_for(const Texts& contents, DescribeOptions options) {
   const DataFolder folder;
   options.files = folder.write_all(contents);
   Session session = Session::simulate({.seed = 7});
-  Ledger ledger(session);
-  return run_description(ledger, options);
+  DisclosureLog disclosure_log(session);
+  return run_description(disclosure_log, options);
 }
 
 DescribeReport described(const Texts& contents, const DescribeOptions& options = {}) {
@@ -382,11 +382,12 @@ TEST(Describe, GivesEachColumnItsOwnFiguresWhenTheyTakeSeveralRuns) {
       .statistics = {.max = true},
       .min_group = 1};
   Session session = Session::simulate({.seed = 7});
-  Ledger ledger(session);
+  DisclosureLog disclosure_log(session);
   DescriptionPlan plan =
       plan_description(options, lay_out(session, options.files, {}, selection_of(options)));
   plan.columns_at_once = 2;
-  const DescribeReport report = report_of(run_description(ledger, plan, options.on_progress));
+  const DescribeReport report =
+      report_of(run_description(disclosure_log, plan, options.on_progress));
   for (int j = 0; j < 3; ++j) {
     EXPECT_EQ(report.whole.at(j).value().mean, 2 * std::pow(10, j));
     EXPECT_EQ(report.groups.at(1).figures.at(j).value().max, std::pow(10, j));

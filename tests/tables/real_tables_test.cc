@@ -5,11 +5,11 @@
 #include <Eigen/Dense>
 #include <cmath>
 
-#include "analytics/categories.h"
 #include "analytics/data_folder.h"
-#include "analytics/prediction_table.h"
+#include "analytics/joint/categories.h"
+#include "analytics/predict/prediction_table.h"
 #include "analytics/tables.h"
-#include "analytics/training.h"
+#include "analytics/train/training.h"
 #include "support/errors.h"
 #include "support/files.h"
 

@@ -1,0 +1,337 @@
+#include "analytics/describe/description.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "analytics/describe/description_plan.h"
+#include "analytics/disclosures.h"
+#include "analytics/joint/categories.h"
+#include "analytics/joint/matching.h"
+#include "analytics/precision.h"
+#include "analytics/recipes/outcomes.h"
+#include "mpc/io/columns/exact_sums.h"
+#include "tercet/compare.h"
+#include "tercet/nn.h"
+#include "tercet/relational.h"
+
+// Owners share records of exact sums: one for each row, or for each group of their own rows. The
+// parties match and total them, blank out what is too small, and open the rest to the caller. All
+// of it is integer arithmetic.
+namespace mpc::analytics {
+namespace {
+
+Tensor columns_from(const Tensor& x, std::int64_t start, std::int64_t count) {
+  return slice(x, {.axis = 1, .start = start, .stop = start + count});
+}
+
+// Each sum has many forms in limbs, and the one that adding leaves would tell of its terms.
+Tensor carried(const Tensor& limbs) {
+  constexpr std::int64_t base = std::int64_t{1} << limb_bits;
+  std::vector<Tensor> digits;
+  Tensor next = columns_from(limbs, 0, 1);
+  for (std::int64_t i = 1; i < limbs.shape()[1]; ++i) {
+    const Tensor carry = wrapping(floor_divide(next, base));
+    digits.push_back(next - carry * base);
+    next = columns_from(limbs, i, 1) + carry;
+  }
+  digits.push_back(next);
+  return concat(digits, {.axis = 1});
+}
+
+// Divides the records into groups by their hashes, or takes them all for one. Each result is a
+// matrix with a row for each of the `slots`.
+class Division {
+ public:
+  Division() = default;
+  Division(const Tensor& hashes, std::int64_t slots)
+      : keys_{column_of(hashes, 0), column_of(hashes, 1)},
+        groups_(keys_),
+        slots_(std::min(slots, hashes.shape()[0])) {}
+
+  Tensor total(const Tensor& x) const {
+    return wrapping(fitted(groups_ ? groups_->sum(x) : sum(x, {.axes = {0}})));
+  }
+  Tensor least(const Tensor& x) const { return fitted(groups_ ? groups_->min(x) : min(x)); }
+  Tensor greatest(const Tensor& x) const { return fitted(groups_ ? groups_->max(x) : max(x)); }
+  Tensor first(const Tensor& x) const { return fitted(groups_.value().first(x)); }
+  /// For each record with these `hashes`, its group's row of x.
+  Tensor spread(const Tensor& hashes, const Tensor& x) const {
+    // Both the first group and the unused slots may have the hash 0, and a join takes the last.
+    const Tensor backwards = slots_ - cumsum(broadcast_to(constant(1), {slots_}));
+    return apply(ops::join_rows(), {hashes, take(first(hashes), backwards), take(x, backwards)});
+  }
+
+  /// The sum of the two middle rows of x, among the `counts` that come first by `order`.
+  Tensor middles(const Tensor& x, const Tensor& order, const Tensor& counts) const {
+    std::vector<SortKey> keys = keys_;
+    keys.emplace_back(order);
+    const Tensor sorted = sort_by(x, keys);
+    const Tensor offsets = floor_divide(concat({counts - 1, counts}, {.axis = 1}), 2);
+    const Tensor sizes = groups_ ? wrapping(fitted(groups_->count())) : constant(0);
+    const Tensor starts = groups_ ? cumsum(sizes) - sizes : sizes;
+    const Tensor positions = clip(reshape(starts + offsets, {-1}), 0, x.shape()[0] - 1);
+    // Picking a few rows is cheaper than another sort.
+    const Tensor numbers = cumsum(broadcast_to(constant(1), {x.shape()[0]})) - 1;
+    const Tensor rows =
+        groups_ ? join_rows(positions, numbers, sorted).rows : take(sorted, positions);
+    return wrapping(sum(reshape(rows, {slots_, 2, -1}), {.axes = {1}}));
+  }
+
+ private:
+  Tensor fitted(const Tensor& x) const {
+    return reshape(groups_ ? slice(x, {.stop = slots_}) : x, {slots_, -1});
+  }
+
+  std::vector<SortKey> keys_;
+  std::optional<Groups> groups_;
+  std::int64_t slots_ = 1;
+};
+
+class Describer {
+ public:
+  Describer(DisclosureLog& disclosure_log, const DescriptionPlan& plan)
+      : session_(&disclosure_log.session()),
+        plan_(&plan),
+        matching_(disclosure_log, plan.layout),
+        matched_(matching_.matched()) {
+    if (plan.repeats) people_ = matching_.people(*session_);
+    if (plan.report.by) divide_by(*plan.report.by);
+  }
+
+  struct Words {
+    /// For each column: a row for the whole, then one for each of the `labels`.
+    Tensor figures;
+    /// With groups: the text of each that is shown, and then zeros.
+    std::optional<Tensor> labels{};
+  };
+
+  Words describe(const std::vector<std::string>& columns) const {
+    const auto [min, max, median] = plan_->report.statistics;
+    const Tensor sums = records(columns, ColumnForm::sums);
+    const Tensor extremes = min || max || median ? records(columns, ColumnForm::extremes) : sums;
+    const Tensor totals = Division().total(sums);
+    const Tensor group_totals = by_ ? by_->division.total(sums) : totals;
+    const std::int64_t least = plan_->report.min_group;
+    // Where keys repeat, only each person's first record counts towards `least`.
+    std::optional<Tensor> firsts;
+    std::optional<Tensor> group_firsts;
+    if (matching_.repeats()) firsts = matching_.firsts(*session_, columns);
+    if (firsts && by_) group_firsts = matching_.firsts(*session_, columns, plan_->report.by);
+    if (people_) firsts = one_for_each_person(sums, {});
+    if (people_ && by_) group_firsts = one_for_each_person(sums, {by_->hashes});
+    std::optional<Tensor> listed;
+    if (by_) {
+      const Tensor people = firsts ? by_->rows * columns_from(*group_firsts, 0, 1) : by_->rows;
+      listed = reshape(by_->division.total(wrapping(people)) >= least, {-1});
+    }
+
+    std::vector<Tensor> rows;
+    for (std::int64_t j = 0; j < std::ssize(columns); ++j) {
+      const Tensor values = columns_from(sums, j * sums_words + 1, sum_limbs);
+      const Tensor ends = columns_from(extremes, 2 * j, 2);
+      const auto words_of = [&](const Division& division, const Tensor& all_totals) {
+        return words(division, columns_from(all_totals, j * sums_words, sums_words), values, ends);
+      };
+      const auto people_in = [&](const Division& division, const Tensor& all_totals,
+                                 const std::optional<Tensor>& counted) {
+        if (!counted) return columns_from(all_totals, j * sums_words, 1);
+        return division.total(wrapping(columns_from(sums, j * sums_words, 1)) *
+                              columns_from(*counted, 1 + j, 1));
+      };
+      const Tensor whole = words_of(Division(), totals);
+      const Tensor large = people_in(Division(), totals, firsts) >= least;
+      if (!by_) {
+        rows.push_back(where(large, whole, 0));
+        continue;
+      }
+      const Tensor all = words_of(by_->division, group_totals);
+      const Tensor common = people_in(by_->division, group_totals, group_firsts) >= least;
+      const Tensor shown = reshape(*listed, {-1, 1}) & common;
+      // The whole less the groups that are shown must not be a small group either.
+      const auto hidden = [&](const std::optional<Tensor>& counted) {
+        return sum(wrapping(where(shown, 0, people_in(by_->division, group_totals, counted))));
+      };
+      const Tensor safe = large & ((hidden({}) == 0) | (hidden(firsts) >= least));
+      std::vector<Tensor> parts{columns_from(whole, 0, sums_words)};
+      if (min || max || median) parts.push_back(order_words_among(common, all, values, ends));
+      rows.push_back(where(safe, concat(parts, {.axis = 1}), 0));
+      rows.push_back(filter(where(shown, all, 0), *listed).rows);
+    }
+    if (!by_) return {concat(rows)};
+    // A text may be in the slots of several files, so the keys are not distinct.
+    const Tensor texts = apply(
+        ops::join_rows(), {by_->division.first(by_->hashes), by_->slots.hashes, by_->slots.texts});
+    return {concat(rows), filter(texts, *listed).rows};
+  }
+
+ private:
+  struct Grouping {
+    CategorySlots slots;
+    // Zeros for the records that are in no group.
+    Tensor hashes;
+    Division division;
+    // How many rows of a group each record stands for.
+    Tensor rows;
+  };
+
+  void divide_by(const std::string& column) {
+    const CategorySlots slots = feed_categories(*session_, plan_->layout, column, max_groups);
+    Tensor hashes = slots.hashes;
+    Tensor rows = slots.rows;
+    if (!plan_->totalled) {
+      const Tensor keys = matching_.combine([&](const Part& part) -> std::optional<Tensor> {
+        if (!has_column(part, column)) return std::nullopt;
+        const Keys own = feed_keys(*session_, part, column);
+        return concat({own.hashes, to_integer(own.present)}, {.axis = 1});
+      });
+      const Tensor present = columns_from(keys, 2, 1) > 0;
+      const Tensor grouped = matched_ ? present & *matched_ : present;
+      hashes = where(grouped, columns_from(keys, 0, 2), 0);
+      rows = to_integer(grouped);
+    }
+    by_ = {slots, hashes, Division(hashes, slots.hashes.shape()[0]), rows};
+  }
+
+  // The joint table's records, of which the unmatched are as if all their cells were missing.
+  Tensor records(const std::vector<std::string>& columns, ColumnForm form) const {
+    const bool sums = form == ColumnForm::sums;
+    const Tensor all = matching_.combine([&](const Part& part) -> std::optional<Tensor> {
+      ColumnSource source{.columns = columns, .form = form};
+      std::erase_if(source.columns, [&](const auto& name) { return !has_column(part, name); });
+      if (source.columns.empty()) return std::nullopt;
+      std::int64_t count = part.table.rows;
+      if (plan_->totalled) {
+        source.total_by = plan_->report.by.value_or("");
+        count = by_ ? slots_of(part, max_groups) : 1;
+      }
+      return feed_part(*session_, part, sums ? "sums" : "extremes",
+                       {count, std::ssize(source.columns) * (sums ? sums_words : 2)},
+                       {.bounds = sums ? limb_bounds() : Bounds(), .kind = Kind::integer}, source);
+    });
+    if (!matched_) return all;
+    if (sums) return where(*matched_, all, 0);
+    std::vector<std::int64_t> none;
+    while (std::ssize(none) < all.shape()[1]) {
+      none.insert(none.end(), {order_code(exact_limit), order_code(-exact_limit)});
+    }
+    return where(*matched_, all, constant(none));
+  }
+
+  // As `Matching::firsts`, but on shares, since one key may be in several of the stacked files.
+  Tensor one_for_each_person(const Tensor& sums, std::vector<Tensor> keys) const {
+    keys.push_back(reshape(people_.value(), {-1, 1}));
+    const Tensor numbers = cumsum(broadcast_to(constant(1), keys.back().shape()));
+    const auto is_last = [&](const std::vector<Tensor>& words) {
+      const Tensor all = concat(words, {.axis = 1});
+      return to_integer(apply(ops::join_rows(), {all, all, numbers}) == numbers);
+    };
+    std::vector<Tensor> flags{is_last(keys)};
+    for (std::int64_t word = 0; word < sums.shape()[1]; word += sums_words) {
+      keys.push_back(columns_from(sums, word, 1));
+      flags.push_back(is_last(keys));
+      keys.pop_back();
+    }
+    return concat(flags, {.axis = 1});
+  }
+
+  // What `read_figures` reads.
+  Tensor words(const Division& division, const Tensor& totals, const Tensor& values,
+               const Tensor& extremes) const {
+    const Tensor counts = columns_from(totals, 0, 1);
+    std::vector<Tensor> words{counts, carried(columns_from(totals, 1, sum_limbs)),
+                              carried(columns_from(totals, 1 + sum_limbs, square_limbs))};
+    const auto [min, max, median] = plan_->report.statistics;
+    if (min) words.push_back(division.least(column_of(extremes, 0)));
+    if (max) words.push_back(division.greatest(column_of(extremes, 1)));
+    if (median) words.push_back(carried(division.middles(values, column_of(extremes, 0), counts)));
+    return concat(words, {.axis = 1});
+  }
+
+  // Each of these statistics is some row's own value, so the whole's are taken over the `common`
+  // groups alone. The records that are in no group count as one. `groups` holds each one's `words`.
+  Tensor order_words_among(const Tensor& common, const Tensor& groups, const Tensor& values,
+                           const Tensor& extremes) const {
+    const auto [min, max, median] = plan_->report.statistics;
+    const auto among = [&](std::int64_t word, std::int64_t otherwise) {
+      return where(common, columns_from(groups, word, 1), otherwise);
+    };
+    const Tensor count = Division().total(among(0, 0));
+    std::vector<Tensor> words;
+    if (min) words.push_back(Division().least(among(sums_words, order_code(exact_limit))));
+    if (max) {
+      words.push_back(
+          Division().greatest(among(sums_words + (min ? 1 : 0), order_code(-exact_limit))));
+    }
+    if (median) {
+      const Tensor counted = reshape(by_->division.spread(by_->hashes, common), {-1});
+      const Tensor order = where(counted, column_of(extremes, 0), order_code(exact_limit));
+      words.push_back(carried(Division().middles(values, order, count)));
+    }
+    return where(count > 0, concat(words, {.axis = 1}), absent_word());
+  }
+
+  Session* session_;
+  const DescriptionPlan* plan_;
+  Matching matching_;
+  std::optional<Tensor> matched_;
+  std::optional<Tensor> people_;
+  std::optional<Grouping> by_;
+};
+
+bool keys_repeat(DisclosureLog& disclosure_log, const Layout& layout) {
+  const std::optional<Tensor> people =
+      Matching(disclosure_log, layout).people(disclosure_log.session());
+  if (!people) return false;
+  const Tensor repeat = sum(to_integer(Groups({*people}).present())) < layout.rows;
+  const Program check = Program("keys").reveal(any_repeat_output, repeat, to_everyone());
+  return disclosure_log.run(check).at(any_repeat_output).item() != 0;
+}
+
+}  // namespace
+
+DescribeOutcome run_description(DisclosureLog& disclosure_log, const DescribeOptions& options) {
+  options.on_progress({"reading", 0});
+  const Selection selection = selection_of(options);
+  DescriptionPlan plan = plan_description(
+      options,
+      lay_out(disclosure_log.session(), options.files, options.owners, selection, options.formats));
+  if (plan.counts_keys && keys_repeat(disclosure_log, plan.layout)) {
+    plan = plan_description(options, plan.layout, /*repeats=*/true);
+  }
+  return run_description(disclosure_log, plan, options.on_progress);
+}
+
+DescribeOutcome run_description(DisclosureLog& disclosure_log, const DescriptionPlan& plan,
+                                const ProgressListener& on_progress) {
+  disclosure_log.note_public(layout_fact);
+  (plan.totalled ? require_no_forgotten_key : require_rows_line_up)(disclosure_log, plan.layout);
+  const Describer describer(disclosure_log, plan);
+
+  DescribeOutcome outcome{.report = plan.report};
+  const std::vector<std::string>& columns = plan.report.columns;
+  const std::string figures = figures_output(plan.report);
+  const std::string groups = groups_output(plan.report);
+  for (std::int64_t done = 0; done < std::ssize(columns); done += plan.columns_at_once) {
+    on_progress(
+        {"describing", static_cast<double>(done + 1) / static_cast<double>(columns.size() + 1)});
+    const std::int64_t end = std::min(done + plan.columns_at_once, std::ssize(columns));
+    Program program("describe");
+    const auto words = describer.describe({columns.begin() + done, columns.begin() + end});
+    program.reveal(figures, words.figures);
+    if (done == 0 && words.labels) program.reveal(groups, *words.labels);
+    const Results results = disclosure_log.run(program);
+    if (results.has(groups)) outcome.labels = results.at(groups).integers();
+    if (!results.has(figures)) continue;
+    std::ranges::copy(results.at(figures).integers(), std::back_inserter(outcome.words));
+  }
+  outcome.report.cost = disclosure_log.cost();
+  outcome.report.learned = disclosure_log.disclosures();
+  return outcome;
+}
+
+DescribeReport describe_tables(Session& session, const DescribeOptions& options) {
+  DisclosureLog disclosure_log(session);
+  return report_of(run_description(disclosure_log, options));
+}
+
+}  // namespace mpc::analytics

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <optional>
+
+#include "analytics/models/design.h"
+
+namespace mpc::analytics {
+
+/// A whitened design whose collinear columns, if it had any, are held by a penalty.
+struct LeastSquaresBasis {
+  std::vector<Tensor> transforms;
+  Tensor columns;
+  /// The `finishing_transform` of `columns`.
+  Tensor finish;
+  /// A bit for each input that is collinear with others, and how many of those are too many.
+  std::optional<Tensor> collinear{};
+  Tensor surplus;
+};
+
+/// What turns the variance of the residuals into those of the coefficients. It is a vector of:
+///
+/// - The diagonal of the inverse of X'X, for the features' mantissas and then for the intercept in
+///   the data's units, as `squares_as_floats` gives it. An entry is 0 if the data leave its
+///   coefficient open, and -1 if that is because it is collinear.
+/// - The rank of X.
+Tensor error_factors(DisclosureLog& disclosure_log, const Design& design,
+                     const ScaledColumns& features, const LeastSquaresBasis& basis);
+
+}  // namespace mpc::analytics

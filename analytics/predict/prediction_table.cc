@@ -1,0 +1,82 @@
+#include "analytics/predict/prediction_table.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <cmath>
+#include <filesystem>
+#include <span>
+
+#include "analytics/destinations.h"
+#include "mpc/io/atomic_file.h"
+
+namespace mpc::analytics {
+namespace {
+
+// Quotes keep a text in its cell, whichever separator the reader assumes. They do not stop a
+// spreadsheet from running it, but an apostrophe in front does.
+std::string text_cell(const std::string& text) {
+  const bool formula = text.find_first_of("=+-@\t\r") == 0;
+  const bool digits =
+      text.find_first_not_of("0123456789", text.starts_with('-') ? 1 : 0) == std::string::npos;
+  if (digits || (!formula && text.find_first_of(",;\t\"\r\n") == std::string::npos)) return text;
+  std::string cell = formula ? "\"'" : "\"";
+  for (const char byte : text) cell.append(byte == '"' ? 2 : 1, byte);
+  return cell + '"';
+}
+
+template <class Quote>
+std::vector<std::vector<std::string>> cells_of(const PredictReport& report, const Quote& quote) {
+  const Schema& schema = report.schema;
+  const bool keyed = !report.keys.empty();
+  const bool many = schema.classes.size() > 2;
+  std::vector<std::vector<std::string>> table{{"row", "prediction"}};
+  // Of 0 and 1, a prediction is the expected value, as of a quantity.
+  if (schema.classes.size() == 2 && (class_name(schema, schema.classes[0]) != "0" ||
+                                     class_name(schema, schema.classes[1]) != "1")) {
+    table[0][1] = quote("probability_" + class_name(schema, schema.classes[1]));
+  }
+  if (keyed) table[0].insert(table[0].begin() + 1, quote(report.key.value_or("key")));
+  for (const std::int64_t value : many ? schema.classes : std::vector<std::int64_t>()) {
+    table[0].push_back(quote("probability_" + class_name(schema, value)));
+  }
+  // Six decimals are all that a probability has. A quantity may have a large offset.
+  const auto probability = [](double value) { return fmt::format("{:.6f}", value); };
+  for (std::size_t row = 0; row < report.predictions.size(); ++row) {
+    std::vector<std::string> cells{std::to_string(row + 1)};
+    if (keyed) cells.push_back(quote(report.keys.at(row)));
+    const double prediction = report.predictions[row];
+    if (std::isnan(prediction)) {
+      cells.resize(table[0].size());
+    } else if (many) {
+      cells.push_back(quote(class_name(schema, std::llround(prediction))));
+      std::ranges::transform(report.probabilities[row], std::back_inserter(cells), probability);
+    } else {
+      cells.push_back(schema.classes.empty() ? fmt::format("{:.10g}", prediction)
+                                             : probability(prediction));
+    }
+    table.push_back(std::move(cells));
+  }
+  return table;
+}
+
+}  // namespace
+
+std::vector<std::vector<std::string>> prediction_table(const PredictReport& report) {
+  return cells_of(report, [](const std::string& text) { return text; });
+}
+
+void write_predictions(const std::string& path, const PredictReport& report) {
+  require_output_destination(path, OutputKind::predictions);
+  std::string text;
+  for (const auto& cells : cells_of(report, text_cell)) {
+    text += fmt::format("{}\n", fmt::join(cells, ","));
+  }
+  // Through a symbolic link, as the check went, and not over it.
+  AtomicFile file(std::filesystem::weakly_canonical(std::filesystem::absolute(path)));
+  file.write(std::as_bytes(std::span(text)));
+  file.commit();
+}
+
+}  // namespace mpc::analytics

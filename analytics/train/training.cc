@@ -1,0 +1,94 @@
+#include "analytics/train/training.h"
+
+#include <fmt/format.h>
+
+#include "analytics/destinations.h"
+#include "analytics/joint/categories.h"
+#include "analytics/models/fitting.h"
+#include "analytics/models/linear/linear_regression.h"
+#include "analytics/models/logistic/logistic_regression.h"
+#include "analytics/models/mlp/perceptron.h"
+#include "analytics/recipes/outcomes.h"
+#include "tercet/error.h"
+
+namespace mpc::analytics {
+namespace {
+
+Fit fit_model(DisclosureLog& disclosure_log, const TrainingData& data, const ScaledData& scaled,
+              const TrainOptions& options) {
+  if (options.model == ModelKind::linear) return fit_linear(disclosure_log, data, scaled, options);
+  if (options.model == ModelKind::logistic)
+    return fit_logistic(disclosure_log, data, scaled, options);
+  return fit_perceptron(disclosure_log, data, scaled, options);
+}
+
+}  // namespace
+
+TrainOutcome run_training(DisclosureLog& disclosure_log, const TrainOptions& options) {
+  check_options(options);
+  options.on_progress({"reading", 0});
+  const TrainingData data = read_training_data(disclosure_log, options);
+  options.on_progress({"scaling", 0});
+  const ScaledData scaled = scale_training_rows(disclosure_log, data);
+  const Fit fit = fit_model(disclosure_log, data, scaled, options);
+  TrainOutcome outcome{.idle = find_idle_features(disclosure_log, data.schema, scaled, fit)};
+  if (options.save) save_model(disclosure_log.session(), *options.save, fit.model.value());
+  if (options.reveal_model) outcome.model = reveal_model(disclosure_log, fit.model.value());
+  outcome.errors = fit.errors;
+  outcome.report = {.schema = data.schema,
+                    .rows = std::ssize(data.split.training),
+                    .training = fit.training,
+                    .matched_rows = data.counts.matched,
+                    .dropped_rows = data.counts.dropped,
+                    .held_out_rows = data.split.held_out,
+                    .held_out = fit.held_out,
+                    .loss_history = fit.loss_history,
+                    .direct = solves_directly(options),
+                    .warnings = {},
+                    .cost = disclosure_log.cost(),
+                    .learned = disclosure_log.disclosures()};
+  return outcome;
+}
+
+TrainReport report_of(const TrainOutcome& outcome) {
+  std::vector<std::string> warnings;
+  for (const auto& of_file : outcome.column_warnings) {
+    warnings.insert(warnings.end(), of_file.begin(), of_file.end());
+  }
+  if (outcome.rounding) {
+    if (const auto warning = rounding_warning(*outcome.rounding)) warnings.push_back(*warning);
+  }
+  TrainReport report = outcome.report;
+  if (!outcome.flat.empty())
+    std::ranges::copy(flat_warnings(report.schema, outcome.flat), std::back_inserter(warnings));
+  if (!outcome.idle.empty())
+    std::ranges::copy(idle_warnings(report.schema, outcome.idle), std::back_inserter(warnings));
+  if (report.schema.format == 1 && !outcome.errors.empty() &&
+      outcome.errors.back() + 2 < static_cast<double>(outcome.errors.size())) {
+    warnings.emplace_back(
+        "some columns are constant or collinear, so their coefficients are one choice among many; "
+        "leave out one of those that have no standard error");
+  }
+  std::ranges::copy(category_warnings(report.schema), std::back_inserter(warnings));
+  report.warnings.insert(report.warnings.begin(), warnings.begin(), warnings.end());
+  const std::vector<double>& losses = report.loss_history;
+  if (report.schema.kind == ModelKind::linear && !losses.empty() && losses.front() > 0) {
+    report.r_squared = 1 - report.training.loss / losses.front();
+  }
+  if (!outcome.model.empty()) {
+    report.model =
+        read_model(report.schema, outcome.model, outcome.errors, report.training.loss, report.rows);
+  }
+  return report;
+}
+
+TrainReport train(Session& session, const TrainOptions& options) {
+  if (options.save) {
+    require_model_destination(*options.save);
+    require_no_other_checkpoint(session, *options.save);
+  }
+  DisclosureLog disclosure_log(session);
+  return report_of(run_training(disclosure_log, options));
+}
+
+}  // namespace mpc::analytics

@@ -1,0 +1,1 @@
+tercet_library(client USES daemon_proto session)

@@ -1,0 +1,278 @@
+#include "daemon/server/request_handler.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "daemon/datasets/ownership.h"
+#include "daemon/datasets/uploads.h"
+#include "daemon/jobs/digests.h"
+#include "daemon/rounds/privacy_budget.h"
+#include "daemon/server/health.h"
+#include "mpc/graph/serialize.h"
+#include "mpc/session/remote/party_wire.h"
+
+namespace mpc::daemon {
+namespace {
+
+template <class Field, class Range>
+void add_all(Field* field, const Range& range) {
+  for (const auto& element : range) *field->Add() = element;
+}
+
+}  // namespace
+
+v1::Job new_job(const std::string& id, const std::string& client, const v1::Work& work,
+                const Review& review) {
+  v1::Job job;
+  job.set_id(id);
+  job.set_client(client);
+  v1::Work digested = work;
+  for (v1::Source& source : *digested.mutable_sources()) source = as_digested_for(client, source);
+  job.set_digest(digest_of("tercet.v1 job of " + client, digested));
+  job.set_title(review.title);
+  job.set_submitted(now());
+  job.set_memory(review.memory);
+  if (work.has_recipe()) job.set_rule(digest_of("tercet.v1 rule for " + client, review.rule));
+  job.set_rows(review.rows);
+  job.set_task(review.task);
+  return job;
+}
+
+void require_room(const PartyConfig& config, std::int64_t memory) {
+  if (memory <= config.memory_budget) return;
+  throw LimitError(fmt::format(
+      "this needs about {} MB of memory, and the budget of {} is {} MB; work on less at once, or "
+      "ask "
+      "its operator to raise memory_mb",
+      (memory >> 20) + 1, config.cluster.describe(config.self), config.memory_budget >> 20));
+}
+
+v1::Answer RequestHandler::answer(const v1::Question& question) {
+  if (caller_.roles.empty()) {
+    throw PolicyError(fmt::format("'{}' has no rights at {}", caller_.name,
+                                  config_.cluster.describe(config_.self)));
+  }
+  const bool is_operator = caller_.is(ClientRole::party_operator);
+  const bool refuses =
+      is_operator && (question.has_revoke() || question.has_approve() || question.has_cancel());
+  const std::int64_t last_mark = refuses ? store_.marks.last() : 0;
+  v1::Answer answer;
+  switch (question.kind_case()) {
+    case v1::Question::kListSources:
+      add_all(answer.mutable_sources(), store_.catalog.list());
+      answer.set_loss(loss_of(store_, config_));
+      for (v1::Source& source : *answer.mutable_sources()) {
+        if (source.has_metadata() && !sees_metadata(caller_, source, store_))
+          source.clear_metadata();
+      }
+      break;
+    case v1::Question::kSubmit:
+      submit(question.submit());
+      break;
+    case v1::Question::kListJobs:
+      add_all(answer.mutable_jobs(),
+              store_.jobs.recent(is_operator ? std::nullopt : std::optional(caller_.name)));
+      break;
+    case v1::Question::kGetJob:
+      *answer.add_jobs() = visible_job(question.get_job());
+      break;
+    case v1::Question::kExplain:
+      explain(visible_job(question.explain()), answer);
+      break;
+    case v1::Question::kCancel:
+      cancel(visible_job(question.cancel()));
+      *answer.add_jobs() = visible_job(question.cancel());
+      break;
+    case v1::Question::kFetch:
+      fetch(visible_job(question.fetch()), answer);
+      break;
+    case v1::Question::kApprove:
+      require_operator("approve");
+      visible_job(question.approve().job());
+      *answer.add_grants() =
+          consent_.approve(caller_.name, question.approve(), party_names(config_.cluster));
+      break;
+    case v1::Question::kRevoke:
+      require_operator("revoke");
+      add_all(answer.mutable_grants(), consent_.revoke(caller_.name, question.revoke()));
+      break;
+    case v1::Question::kListGrants:
+      require_operator("list approvals");
+      consent_.end_unsafe_rules(party_names(config_.cluster));
+      add_all(answer.mutable_grants(), consent_.list());
+      break;
+    case v1::Question::kAudit:
+      require_operator("read the audit log");
+      add_all(answer.mutable_audit(), store_.audit.after(question.audit()));
+      break;
+    case v1::Question::kSweep:
+      store_.sweep();
+      break;
+    default:
+      throw InputError("this daemon does not know that question; use its release of Tercet");
+  }
+  if (refuses) {
+    deposit_(store_, config_, last_mark,
+             [&](const std::string& warning) { answer.set_warning(warning); });
+  }
+  for (v1::Job& job : *answer.mutable_jobs()) {
+    if (is_operator) continue;
+    job.clear_detail();
+    // A rule's digest covers the metadata of its model.
+    job.clear_rule();
+    job.clear_grant();
+  }
+  return answer;
+}
+
+void RequestHandler::require_operator(const std::string& to_do) const {
+  caller_.require(ClientRole::party_operator, to_do, config_);
+}
+
+void RequestHandler::submit(const v1::Question::Submit& submission) {
+  const std::string& id = submission.id();
+  const v1::Work work = with_metadata(submission.work(), store_);
+  if (id.size() != 16 || id.find_first_not_of("0123456789abcdef") != std::string::npos ||
+      work.has_session()) {
+    throw InputError("the submission is malformed; use this daemon's release of Tercet");
+  }
+  const bool computes = work.has_recipe() || work.has_script() || work.has_round();
+  if (computes) caller_.require(ClientRole::analyst, "run jobs", config_);
+  if (work.has_store()) caller_.require(ClientRole::owner, "upload", config_);
+  if (work.ByteSizeLong() > daemon_graph_limits.bytes) {
+    throw LimitError(fmt::format("a job has at most {} MiB; upload large values with tercet share",
+                                 daemon_graph_limits.bytes >> 20));
+  }
+
+  const auto require_vacancy = [&] {
+    const std::vector<v1::Job> open = store_.jobs.open();
+    if (open.size() < most_open_jobs &&
+        std::ranges::count(open, caller_.name, &v1::Job::client) < most_open_jobs_of_a_client)
+      return;
+    throw LimitError(fmt::format(
+        "{} holds at most {} open jobs, and {} of one client; wait for some, or cancel them",
+        config_.cluster.describe(config_.self), most_open_jobs, most_open_jobs_of_a_client));
+  };
+  require_vacancy();
+  require_current(work, store_, config_);
+  const Review found = review(work, caller_.name, party_names(config_.cluster));
+  v1::Job job = new_job(id, caller_.name, work, found);
+  require_room(config_, job.memory());
+  require_own_names(found.stores, caller_.name, store_);
+  job.set_attached(submission.attached());
+  if (work.has_store()) check_upload(work.store(), submission.shares());
+  if (work.has_round() && work.round().streams().empty())
+    require_budget(store_, config_, {work.round().population(), id, found.rho});
+
+  bool refused = false;
+  store_.database.transaction([&] {
+    require_vacancy();
+    if (store_.jobs.find(id))
+      throw InputError(fmt::format("there is a job {} already; submit again", id));
+    require_sole_round(job);
+    store_.jobs.add(job, work);
+    store_.audit.add(caller_.name, "submitted", id, job.title());
+    if (!computes) store_.jobs.prepare(id, [&] { stage(job, submission); });
+    if (!found.unfit_for_rule.empty()) consent_.end(job.rule(), found.unfit_for_rule);
+    // It stays on record, for the operator to read and approve.
+    refused = computes && (job.attached() || submission.only_if_approved()) && !caller_.allow_all &&
+              !consent_.grant_for(job);
+    if (refused) store_.jobs.end(id, v1::Job::FAILED, failure_of(consent_.refusal(config_, job)));
+    store_.jobs.prune_refused(caller_.name);
+  });
+  if (refused) throw consent_.refusal(config_, job);
+}
+
+// Two at once would start from the same state, and one of them would be lost.
+void RequestHandler::require_sole_round(const v1::Job& job) const {
+  for (const v1::Job& other : store_.jobs.open()) {
+    if (job.task().empty() || other.task() != job.task()) continue;
+    throw PolicyError(
+        fmt::format("a round of '{}' is open already, as job {}; wait for its end, or cancel it",
+                    job.task(), other.id()));
+  }
+}
+
+void RequestHandler::stage(const v1::Job& job, const v1::Question::Submit& submission) {
+  if (submission.work().has_remove()) {
+    const std::string& name = submission.work().remove().name();
+    const std::optional<Catalog::Entry> entry = store_.catalog.find(name);
+    if (!entry) return;  // This party may have lost what the others are to delete.
+    const std::string owner = owner_of(entry->source, store_);
+    const bool is_abandoned = !find_client(config_, owner);
+    if (owner != caller_.name && !(is_abandoned && caller_.is(ClientRole::party_operator))) {
+      throw PolicyError(fmt::format(
+          "'{}' is removed only by '{}', who made it{}", name, owner,
+          is_abandoned ? ", or by a client that is an operator at all three parties" : ""));
+    }
+    store_.catalog.stage_removal(job.id(), name);
+    return;
+  }
+  v1::Source source = submission.work().store();
+  require_plain_name(source.name(), "a dataset");
+  source.set_kind(v1::Source::UPLOAD);
+  source.set_name(caller_.name + ":" + source.name());
+  source.set_version(job.id());
+  source.set_author(caller_.name);
+  require_own_names({source.name()}, caller_.name, store_);
+  store_.catalog.stage(source, submission.shares());
+}
+
+v1::Job RequestHandler::visible_job(const std::string& id) const {
+  const std::optional<v1::Job> job = store_.jobs.find(id);
+  if (!job) {
+    throw InputError(fmt::format("{} has no job {}; see tercet jobs list{}",
+                                 config_.cluster.describe(config_.self), id.substr(0, 80),
+                                 loss_of(store_, config_)));
+  }
+  if (job->client() != caller_.name) require_operator("see another client's job");
+  return *job;
+}
+
+void RequestHandler::explain(const v1::Job& job, v1::Answer& answer) const {
+  const Review found =
+      review(store_.jobs.work_of(job.id()), job.client(), party_names(config_.cluster), true);
+  *answer.add_jobs() = job;
+  add_all(answer.mutable_lines(), found.lines);
+  add_all(answer.mutable_listing(), found.listing);
+}
+
+void RequestHandler::cancel(const v1::Job& job) {
+  if (job.state() == v1::Job::DONE)
+    throw InputError(fmt::format("job {} is done, and past cancelling", job.id()));
+  const Error cause(fmt::format("job {} was cancelled by '{}'", job.id(), caller_.name));
+  store_.database.transaction([&] {
+    store_.jobs.give_up(job.id(), v1::Job::CANCELLED, failure_of(cause));
+    if (caller_.is(ClientRole::party_operator))
+      store_.marks.raise(store_.marks.own(v1::Mark::JOB_CANCELLED, job.id()), 1);
+  });
+}
+
+// The entry in the audit log is on disk before anything leaves.
+void RequestHandler::fetch(const v1::Job& job, v1::Answer& answer) {
+  if (job.has_failure()) throw_failure(job.failure());
+  if (job.state() != v1::Job::DONE) {
+    throw InputError(
+        fmt::format("job {} has not finished; wait for it with tercet jobs follow", job.id()));
+  }
+  const auto read = [&](const char* prefix, const char* what) {
+    std::string bytes;
+    for (const std::string& item : store_.vault.items(job.id(), prefix)) {
+      bytes += store_.vault.get(job.id(), item).value_or("");
+    }
+    store_.audit.add(caller_.name, "fetched", job.id(), what);
+    return parsed<v1::Result>(bytes);
+  };
+  *answer.add_jobs() = job;
+  if (job.client() == caller_.name) {
+    *answer.mutable_for_caller() =
+        read(caller_items, "this party's part of what was revealed to the client");
+  }
+  if (caller_.is(ClientRole::party_operator) &&
+      !store_.vault.items(job.id(), party_items).empty()) {
+    *answer.mutable_for_party() = read(party_items, "what was revealed to this party");
+  }
+}
+
+}  // namespace mpc::daemon

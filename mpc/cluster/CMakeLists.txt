@@ -1,0 +1,3 @@
+tercet_library(cluster
+  USES io network
+  LINKS tomlplusplus::tomlplusplus)

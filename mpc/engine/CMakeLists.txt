@@ -1,0 +1,3 @@
+tercet_library(engine
+  USES io planner
+  LINKS Threads::Threads)

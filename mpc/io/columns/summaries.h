@@ -1,0 +1,13 @@
+#pragma once
+
+#include "mpc/io/columns/columns.h"
+
+namespace mpc {
+
+/// The `sums` and `extremes` forms. Memory grows with the records, and not with the rows.
+Array read_summaries(const ColumnSource& source, const Type& type);
+
+/// One record of either form, for all of a column's values.
+Array summary_of(const std::vector<double>& values, ColumnForm form);
+
+}  // namespace mpc

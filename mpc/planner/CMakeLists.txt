@@ -1,0 +1,1 @@
+tercet_library(planner USES passes)

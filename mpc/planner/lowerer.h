@@ -1,0 +1,104 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "mpc/graph/lowering.h"
+#include "mpc/planner/forms.h"
+
+namespace mpc {
+
+/// Lowers ops to steps. It truncates and reshares as late as bounds allow: a product stays
+/// additive, with its excess fraction bits, through every linear step that provably fits. Where
+/// bounds do not prove that a result fits 64 bits, it guards the operands if it may, and otherwise
+/// goes wide.
+class Lowerer final : public Lowering {
+ public:
+  Lowerer(Wires& wires, Checks& checks, Forms& forms)
+      : wires_(wires), checks_(checks), forms_(forms) {}
+
+  // linear.cc
+  Wire add(Wire x, Wire y) override;
+  Wire subtract(Wire x, Wire y) override;
+  Wire sum(Wire x, const Shape& shape, const Ints& axes) override;
+  Wire prefix_sums(Wire x, const Shape& shape, std::int64_t axis, bool reverse) override;
+  Wire gather(Wire x, const View& view) override;
+  Wire pad(Wire x, const View& view, std::size_t size) override;
+  Wire interleave(std::span<const Wire> parts, std::size_t blocks) override;
+  Wire take(Wire x, Wire rows, std::size_t length) override;
+
+  // products.cc
+  Wire multiply(Wire x, Wire y) override;
+  Wire matmul(Wire x, Wire y, const MatmulStack& stack) override;
+  Wire rectified_product(Wire x, Wire y, const MatmulStack& stack, Wire bias,
+                         const View& spread) override;
+
+  // scaling.cc
+  Wire scale(Wire x, double factor, double divisor, int fraction_bits) override;
+  Wire scale_by(Wire x, Wire factor) override;
+
+  // nonlinear.cc
+  Wire negative(Wire x) override;
+  Wire relu(Wire x) override;
+  Wire log2(Wire x) override;
+  Wire exp2(Wire t, int fraction_bits) override;
+  Wire series(Wire x, const Series& table, const Bounds& range, int fraction_bits) override;
+
+  // sorting.cc
+  Wire sorted_order(std::span<const Wire> keys, const Ints& descending) override;
+  Wire places_by_sign(Wire x) override;
+  Wire permute(Wire order, Wire x, bool reverse) override;
+  /// The numbers below `rows`, in a uniformly random order that no party knows. If it is `kept`
+  /// from run to run, the node loads its key.
+  Wire random_ranks(std::size_t rows, bool kept);
+
+  // lowerer.cc
+  Facts facts(Wire x) override;
+  Wire number(double value, std::size_t size) override;
+  Wire count_to(std::int64_t last) override;
+  Wire map_public(Wire x, std::function<double(double)> fn, const Bounds& range) override;
+  std::vector<Wire> once(Wire x, const std::string& name,
+                         const std::function<std::vector<Wire>()>& compute) override;
+  Wire settle(Wire x, int fraction_bits) override;
+  Wire require(Wire x, const Bounds& bounds, std::string_view complaint) override;
+  Wire assume(Wire x, const Bounds& bounds) override;
+  Wire words(Wire x) override;
+  Wire from_words(Wire words, int fraction_bits, const Bounds& bounds) override;
+
+ private:
+  using BoundsRule = std::function<Bounds(const std::vector<Bounds>&)>;
+
+  /// The fraction bits and wrapping of a result of these operands.
+  WireInfo result_of(const std::vector<Wire>& operands);
+  /// A wire for `info`. If it wraps and its bounds do not hold, it may be any value of its type.
+  Wire define(WireInfo info, std::optional<Step> step = std::nullopt);
+
+  WireInfo common_form(const std::vector<Wire>& operands, const BoundsRule& rule);
+  WireInfo align_all(std::vector<Wire> operands, const BoundsRule& rule, bool only_moves,
+                     std::vector<Slot>& slots);
+  Wire sum_in_blocks(Wire x, const Shape& shape, const Ints& axes);
+
+  /// A guard leaves the product `share` of its ring.
+  Wire product(Wire x, Wire y, const std::optional<MatmulStack>& stack, double share = 1);
+  bool guard_product(WireInfo& x, WireInfo& y, std::size_t terms, double room);
+  void check_operands(Wire x, Wire y, std::size_t terms, double room);
+  Wire limited_factors(Wire factors, Wire secret, std::size_t terms);
+  Wire public_product(Wire x, Wire y, const std::optional<MatmulStack>& stack);
+
+  Wire scale_by_protocol(Wire x, Slot factors, const Bounds& factor, double divisor,
+                         int fraction_bits, const Bounds& checked = {});
+  Wire order_by(std::span<const Wire> keys, const Ints& descending, Wire row_numbers);
+  Wire round_and_relu(Wire x);
+  Wire lifted(double value, std::size_t size);
+
+  Wires& wires_;
+  Checks& checks_;
+  Forms& forms_;
+  std::map<std::pair<Wire, std::string>, std::vector<Wire>> computed_;
+};
+
+}  // namespace mpc

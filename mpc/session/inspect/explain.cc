@@ -1,0 +1,92 @@
+#include "mpc/session/inspect/explain.h"
+
+#include <fmt/format.h>
+
+#include <map>
+#include <set>
+#include <string>
+
+#include "mpc/engine/state_table.h"
+#include "mpc/graph/op_def.h"
+#include "mpc/graph/source.h"
+#include "mpc/graph/walk.h"
+#include "mpc/passes/pipeline.h"
+#include "mpc/planner/planner.h"
+#include "mpc/session/inspect/explain_graph.h"
+
+namespace mpc {
+namespace {
+
+using Opening = Explanation::Opening;
+
+// Stands in for a session: it names the states, and notes the runs that would initialise them.
+class Binder {
+ public:
+  Graph graph_of(const Program& program) {
+    return Graph(replace_sources(program, [this](const Tensor& source) { return bind(source); }));
+  }
+
+  std::optional<Graph> next_initializer() {
+    if (initializers_.empty()) return std::nullopt;
+    const Program program = Pipeline::run(initializers_.back()).program;
+    initializers_.pop_back();
+    return graph_of(program);
+  }
+
+ private:
+  Tensor bind(const Tensor& source) {
+    const Node& node = *source.node();
+    if (node.op->source != Source::state) return source;
+    std::string name = node.name;
+    if (is_anonymous(node)) {
+      name += fmt::format("#{}", numbers_.try_emplace(&node, numbers_.size()).first->second);
+    }
+    const Tensor bound = named_state(name, node.type);
+    if (!node.inputs.empty() && initialized_.insert(name).second) {
+      initializers_.push_back(initializer(bound, node.inputs[0]));
+    }
+    return bound;
+  }
+
+  std::map<const Node*, std::size_t> numbers_;
+  std::set<std::string> initialized_;
+  std::vector<Program> initializers_;
+};
+
+// Those of the graph, and of the runs that would initialise its states.
+std::vector<Opening> all_openings(const Graph& graph, Binder& binder) {
+  bool guarded = false;
+  bool has_verdict = false;
+  bool sorts = false;
+  for (std::optional<Graph> next = graph; next; next = binder.next_initializer()) {
+    const Plan plan = make_plan(*next, Strategy::fast);
+    guarded = guarded || plan.guarded;
+    has_verdict = has_verdict || plan.verdict;
+    sorts = sorts || plan.sorts();
+  }
+  return openings_of(graph.program(), guarded, has_verdict, sorts);
+}
+
+}  // namespace
+
+std::vector<Opening> explain_openings(const Program& program) {
+  Binder binder;
+  return all_openings(binder.graph_of(Pipeline::run(program).program), binder);
+}
+
+Explanation Program::explain() const {
+  Binder binder;
+  const auto [optimized, rewrites] = Pipeline::run(*this);
+  const Graph graph = binder.graph_of(optimized);
+  Explanation explanation = mpc::explain(graph);
+  // States appear under the names that the user gave them, without the binder's numbers.
+  auto op = explanation.ops.begin();
+  for (const Tensor& tensor : topological_order(roots_of(optimized))) {
+    (op++)->name = tensor.node()->describe();
+  }
+  explanation.openings = all_openings(graph, binder);
+  explanation.rewrites = rewrites;
+  return explanation;
+}
+
+}  // namespace mpc
