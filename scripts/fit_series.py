@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Fits the series of mpc/protocols/semi_honest/series.h, and writes mpc/protocols/semi_honest/tables.cc.
+"""Fits the series of mpc/protocols/semi_honest/series.h, and writes mpc/protocols/common/tables.cc.
 
 Usage: scripts/fit_series.py
 
@@ -192,14 +192,14 @@ def table_source(name: str, function: Function) -> str:
 def main() -> None:
     parts = [
         "// Written by scripts/fit_series.py. Change that, not this.",
-        '#include "mpc/protocols/semi_honest/tables.h"\n',
+        '#include "mpc/protocols/common/tables.h"\n',
         "namespace mpc::tables {\n",
         table_source("powers_of_two", lambda x: 2**x),
         table_source("sines", lambda x: math.sin(math.tau * x)),
         *map(series_source, TARGETS),
         "}  // namespace mpc::tables\n",
     ]
-    path = Path(__file__).resolve().parent.parent / "mpc/protocols/semi_honest/tables.cc"
+    path = Path(__file__).resolve().parent.parent / "mpc/protocols/common/tables.cc"
     path.write_text("\n".join(parts))
     subprocess.run(["clang-format-19", "-i", path], check=True)
 

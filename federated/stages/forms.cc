@@ -8,6 +8,7 @@
 #include "mpc/graph/walk.h"
 #include "mpc/ops/builtin.h"
 #include "mpc/planner/planner.h"
+#include "mpc/protocols/semi_honest/semi_honest_suite.h"
 #include "tercet/compare.h"
 #include "tercet/error.h"
 
@@ -76,7 +77,7 @@ std::vector<Update> reporting(const Stages& stages, const StateDict& aggregates,
 }
 
 void require_proven(const Graph& graph) {
-  const Plan plan = make_plan(graph, Strategy::fast);
+  const Plan plan = make_plan(graph, semi_honest_suite(), Strategy::fast);
   if (!plan.verdict) return;
   const auto unproven = std::ranges::find_if(
       plan.safety, [](const Safety& safety) { return safety.guarded || safety.checked; });

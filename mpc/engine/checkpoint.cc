@@ -19,7 +19,7 @@
 #include "mpc/engine/summary.h"
 #include "mpc/graph/intervals.h"
 #include "mpc/io/atomic_file.h"
-#include "mpc/protocols/semi_honest/sharing.h"
+#include "mpc/protocols/common/local_shares.h"
 #include "tercet/error.h"
 
 // A party writes a save as its pending file, and renames that over its confirmed file only once all

@@ -178,8 +178,8 @@ class Engine::Impl {
     Scheduler scheduler(transport, std::move(streams), meter);
     executor.run_clear();
     if (meter != nullptr) meter->switch_to(accounts.sharing);
-    inputs_.share_new(graph, agreement.notices, scheduler);
-    const u64 verdict = executor.run_secret(scheduler);
+    inputs_.share_new(graph, agreement.notices, *options_.suite, scheduler);
+    const u64 verdict = executor.run_secret(*options_.suite, scheduler);
     if (meter != nullptr) {
       meter->switch_to(accounts.overhead);
       meter->add_bytes(accounts.overhead, agreement.bytes);
@@ -298,7 +298,7 @@ class Engine::Impl {
 
   Party self_;
   EngineOptions options_;
-  PlanCache plans_;
+  PlanCache plans_{*options_.suite};
   /// Programs whose guard has tripped, and which keep their exact plan. Unlike the cache it never
   /// forgets, so the parties cannot come to differ.
   std::set<Digest> outgrown_;

@@ -13,6 +13,7 @@
 #include "mpc/engine/parties.h"
 #include "mpc/io/shares/share_file.h"
 #include "mpc/network/transport.h"
+#include "mpc/protocols/semi_honest/semi_honest_suite.h"
 
 namespace mpc {
 
@@ -29,6 +30,8 @@ struct EngineOptions {
   Neighbours neighbours{};
   /// Seals this party's share files. Without one they are not encrypted.
   KeyReader store_key{};
+  /// The same at all three parties.
+  const ProtocolSuite* suite = &semi_honest_suite();
 };
 
 /// What one party holds of a tensor.

@@ -46,9 +46,10 @@ void Executor::run_clear() {
   }
 }
 
-u64 Executor::run_secret(Scheduler& scheduler) {
+u64 Executor::run_secret(const ProtocolSuite& suite, Scheduler& scheduler) {
   start_ready(scheduler);
   scheduler.run();
+  suite.verify(scheduler);
   if (!plan_->verdict) return 0;
   if (const u64 verdict = std::get<Buffer<u64>>(values_[*plan_->verdict])[0]; verdict != 0)
     return verdict;
@@ -58,6 +59,7 @@ u64 Executor::run_secret(Scheduler& scheduler) {
   }
   start_ready(scheduler);
   scheduler.run();
+  suite.verify(scheduler);
   return 0;
 }
 

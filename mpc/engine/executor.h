@@ -7,6 +7,7 @@
 
 #include "mpc/planner/plan.h"
 #include "mpc/protocols/scheduler/scheduler.h"
+#include "mpc/protocols/suite.h"
 
 namespace mpc {
 
@@ -22,7 +23,7 @@ class Executor {
   /// The steps that depend on no secret.
   void run_clear();
   /// All the others, but the openings only if the verdict is 0. Returns the verdict.
-  u64 run_secret(Scheduler& scheduler);
+  u64 run_secret(const ProtocolSuite& suite, Scheduler& scheduler);
 
   /// The value of one of the plan's updates or outputs.
   const Value& result(Slot slot) const { return values_[slot]; }

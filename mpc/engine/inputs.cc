@@ -8,7 +8,6 @@
 #include "mpc/engine/executor.h"
 #include "mpc/graph/source.h"
 #include "mpc/io/arrays/array_file.h"
-#include "mpc/protocols/semi_honest/sharing.h"
 #include "tercet/error.h"
 
 namespace mpc {
@@ -85,28 +84,15 @@ Buffer<u64> words_to_share(const std::optional<Array>& values, const Type& type)
   return values ? encode<u64>(*values, type.fraction_bits) : Buffer<u64>(type.shape.size());
 }
 
-Task<Value> share_chunk(Channel channel, Party owner, Buffer<u64> words) {
-  co_return co_await share_input(channel, owner, words);
-}
-
-Task<void> share_into(Channel channel, Party owner, Buffer<u64> words, Replicated<u64>* shares) {
-  const Step step = sharing_step(0, owner, words.size());
+Task<void> share_into(Channel channel, const ProtocolSuite* suite, Party owner, Buffer<u64> words,
+                      Replicated<u64>* shares) {
+  const Step step = suite->input(0, owner, words.size());
   const std::vector<Value> inputs{words};
   const Value result = co_await run_in_chunks(channel, step, inputs);
   *shares = std::get<Replicated<u64>>(result);
 }
 
 }  // namespace
-
-Step sharing_step(Slot words, Party owner, std::size_t size) {
-  return {.name = "share",
-          .inputs = {words},
-          .protocol =
-              [owner](Channel channel, const std::vector<Value>& in) {
-                return share_chunk(channel, owner, std::get<Buffer<u64>>(in[0]));
-              },
-          .result = {.size = size}};
-}
 
 Array as_kind(const Array& values, Kind kind) {
   if ((values.kind() == Kind::real) == (kind == Kind::real)) return values;
@@ -185,14 +171,15 @@ void Inputs::require_fed(const Graph& graph, const Notices& notices, const Trans
   });
 }
 
-void Inputs::share_new(const Graph& graph, const Notices& notices, Scheduler& scheduler) {
+void Inputs::share_new(const Graph& graph, const Notices& notices, const ProtocolSuite& suite,
+                       Scheduler& scheduler) {
   for_each_status(graph, notices, [&](const Node& input, Party owner, std::byte status) {
     if (status != fresh) return;
     std::optional<Array> values;
     if (owner == self_) values = std::exchange(fed_.at({input.name, true}).values, std::nullopt);
     const Buffer<u64> words = words_to_share(values, input.type);
     scheduler.spawn([&](Channel channel) {
-      return share_into(channel, owner, words, &shares_[{input.name, owner}]);
+      return share_into(channel, &suite, owner, words, &shares_[{input.name, owner}]);
     });
   });
   scheduler.run();

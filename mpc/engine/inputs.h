@@ -13,6 +13,7 @@
 #include "mpc/graph/graph.h"
 #include "mpc/planner/plan.h"
 #include "mpc/protocols/scheduler/scheduler.h"
+#include "mpc/protocols/suite.h"
 
 namespace mpc {
 
@@ -27,8 +28,6 @@ Array as_kind(const Array& values, Kind kind);
 inline std::int64_t memory_of(const Type& type) {
   return type.shape.size() * (type.secret ? 16 : 8);
 }
-/// The step that shares an owner's `size` encoded words.
-Step sharing_step(Slot words, Party owner, std::size_t size);
 
 /// One party's inputs: what it was fed, and its shares of every secret input. An owner shares an
 /// input once, in the first run that reads it after it was fed.
@@ -51,7 +50,8 @@ class Inputs {
   /// Throws InputError if the parties' notices say that an input is missing.
   static void require_fed(const Graph& graph, const Notices& notices, const Transport& transport);
   /// Shares the inputs that the notices call new.
-  void share_new(const Graph& graph, const Notices& notices, Scheduler& scheduler);
+  void share_new(const Graph& graph, const Notices& notices, const ProtocolSuite& suite,
+                 Scheduler& scheduler);
 
   Value load(const Node& input) const;
 

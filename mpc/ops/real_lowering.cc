@@ -9,7 +9,7 @@
 #include "mpc/graph/intervals.h"
 #include "mpc/ops/exact.h"
 #include "mpc/ops/real_typing.h"
-#include "mpc/protocols/semi_honest/exp2.h"
+#include "mpc/protocols/common/function_forms.h"
 
 namespace mpc {
 namespace {

@@ -8,8 +8,7 @@
 
 #include "mpc/graph/intervals.h"
 #include "mpc/planner/local_steps.h"
-#include "mpc/planner/protocol_steps.h"
-#include "mpc/protocols/semi_honest/sketch.h"
+#include "mpc/protocols/common/sketch.h"
 
 namespace mpc {
 namespace {
@@ -127,7 +126,7 @@ Slot Checks::count_negatives(std::vector<Slot> margins, Storage all, int width) 
   most_failures_ += static_cast<double>(all.size);
   const Slot joined =
       margins.size() == 1 ? margins[0] : wires_.emit(steps::interleave(std::move(margins), 1), all);
-  const Slot signs = wires_.emit(steps::negative_additive(joined, width),
+  const Slot signs = wires_.emit(suite_.negative_additive(joined, width),
                                  {.size = all.size, .form = Form::additive});
   return wires_.emit(steps::block_sums(signs, all.size, all.size), one_count);
 }
@@ -160,12 +159,12 @@ Slot Checks::open_verdict(std::vector<Slot> counts, bool one_bit) {
               : steps::prefix_sums(totals, {static_cast<std::int64_t>(size)}, 0, false);
   if (one_bit) size = 1;
   totals = wires_.emit(accumulate, {.size = size, .form = Form::additive});
-  totals = wires_.emit(steps::reshare(totals), {.size = size});
+  totals = wires_.emit(suite_.reshare(totals), {.size = size});
   const Slot negated = wires_.emit(steps::offset(totals, 0, true), {.size = size});
   const Slot failed =
-      wires_.emit(steps::negative(negated, signed_width(most_failures_)), {.size = size});
+      wires_.emit(suite_.negative(negated, signed_width(most_failures_)), {.size = size});
   const Slot verdict = wires_.emit(steps::block_sums(failed, size, size), {.size = 1});
-  return wires_.emit(steps::reveal(verdict, {all_parties.begin(), all_parties.end()}),
+  return wires_.emit(suite_.open(verdict, {all_parties.begin(), all_parties.end()}),
                      {.size = 1, .form = Form::opened});
 }
 

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "mpc/planner/wires.h"
+#include "mpc/protocols/suite.h"
 
 namespace mpc {
 
@@ -13,7 +14,8 @@ namespace mpc {
 /// verdict. All take replicated wires, and tighten their bounds.
 class Checks {
  public:
-  Checks(Wires& wires, Strategy strategy) : wires_(wires), strategy_(strategy) {}
+  Checks(const ProtocolSuite& suite, Wires& wires, Strategy strategy)
+      : suite_(suite), wires_(wires), strategy_(strategy) {}
 
   /// Whether the node being served may use the guard: the plan is the fast one, and nothing was
   /// declared about some operand. Integers that wrap are meant to fill the ring, and would trip it.
@@ -47,6 +49,7 @@ class Checks {
   Slot count_guard_failures();
   Slot open_verdict(std::vector<Slot> counts, bool one_bit);
 
+  const ProtocolSuite& suite_;
   Wires& wires_;
   Strategy strategy_;
   std::map<Slot, Guard> guards_;

@@ -7,7 +7,6 @@
 #include "mpc/core/encoding.h"
 #include "mpc/graph/intervals.h"
 #include "mpc/planner/local_steps.h"
-#include "mpc/planner/protocol_steps.h"
 #include "tercet/sources.h"
 
 namespace mpc {
@@ -34,7 +33,7 @@ Wire Forms::replicate(Wire x) {
   info.bounds = held_bounds({.fraction_bits = info.fraction_bits, .bounds = info.bounds});
   const int excess = original.excess();
   return original.replicated.emplace(wires_.define(
-      info, excess > 0 ? steps::truncate(info.slot, excess) : steps::reshare(info.slot)));
+      info, excess > 0 ? suite_.truncate(info.slot, excess) : suite_.reshare(info.slot)));
 }
 
 Wire Forms::settle(Wire x) {
@@ -87,7 +86,7 @@ Wire Forms::widen(Wire x) {
     WireInfo info = narrow;
     info.wide = true;
     narrow.widened =
-        narrow.has_headroom() ? wires_.define(info, steps::extend(info.slot)) : widen_any(x);
+        narrow.has_headroom() ? wires_.define(info, suite_.extend(info.slot)) : widen_any(x);
   }
   // A check may have tightened one of the two since.
   wires_[*narrow.widened].bounds = clamped(wires_[*narrow.widened].bounds, narrow.bounds);
@@ -100,13 +99,13 @@ Wire Forms::widen_any(Wire x) {
   WireInfo info = wires_[x];
   const Storage narrow{.size = info.size};
   const Storage wide{.size = info.size, .wide = true};
-  const Slot sign = wires_.emit(steps::negative(info.slot, 64), narrow);
+  const Slot sign = wires_.emit(suite_.negative(info.slot, 64), narrow);
   Slot folded = wires_.emit(
       steps::add(info.slot, wires_.emit(steps::times_constant(sign, 1, 63), narrow)), narrow);
   folded = wires_.emit(
-      steps::extend(wires_.emit(steps::offset(folded, -(i128{1} << 62), false), narrow)), wide);
+      suite_.extend(wires_.emit(steps::offset(folded, -(i128{1} << 62), false), narrow)), wide);
   const Slot top =
-      wires_.emit(steps::times_constant(wires_.emit(steps::extend(sign), wide), 1, 63), wide);
+      wires_.emit(steps::times_constant(wires_.emit(suite_.extend(sign), wide), 1, 63), wide);
   info.wide = true;
   return wires_.define(
       info, steps::offset(wires_.emit(steps::subtract(folded, top), wide), i128{1} << 62, false));

@@ -10,7 +10,8 @@ namespace mpc {
 /// Changes of form, ring and scale that keep a wire's value. Each is paid for once for each wire.
 class Forms {
  public:
-  Forms(Wires& wires, Checks& checks) : wires_(wires), checks_(checks) {}
+  Forms(const ProtocolSuite& suite, Wires& wires, Checks& checks)
+      : suite_(suite), wires_(wires), checks_(checks) {}
 
   /// Truncated and replicated, in its own ring.
   Wire replicate(Wire x);
@@ -33,6 +34,7 @@ class Forms {
  private:
   Wire widen_any(Wire x);
 
+  const ProtocolSuite& suite_;
   Wires& wires_;
   Checks& checks_;
 };

@@ -6,12 +6,13 @@
 #include <utility>
 
 #include "mpc/core/encoding.h"
+#include "mpc/core/kernels/ring_matmul.h"
 #include "mpc/graph/op_def.h"
 #include "mpc/ops/cleartext.h"
-#include "mpc/planner/visit_shares.h"
+#include "mpc/protocols/common/local_shares.h"
+#include "mpc/protocols/common/sketch.h"
 #include "mpc/protocols/scheduler/chunks.h"
-#include "mpc/protocols/semi_honest/sharing.h"
-#include "mpc/protocols/semi_honest/sketch.h"
+#include "mpc/protocols/visit_shares.h"
 
 namespace mpc::steps {
 namespace {
@@ -223,34 +224,11 @@ Step public_matmul(Slot x, Slot y, const MatmulStack& stack, int scale) {
                   encode<typename S::Element>(std::get<Array>(in[public_first ? 0 : 1]), scale);
               return componentwise(
                   [&](const auto& words) {
-                    return public_first ? matrix_product(matrix, words, stack)
-                                        : matrix_product(words, matrix, stack);
+                    return stacked_product<typename S::Element>(public_first ? matrix : words,
+                                                                public_first ? words : matrix,
+                                                                stack, ring_matmul);
                   },
                   a);
-            });
-          }};
-}
-
-Step multiply(Slot x, Slot y) {
-  return {.name = "multiply",
-          .inputs = {x, y},
-          .local =
-              [](LocalContext, std::span<const Value> in) {
-                return visit_shares(in[0], [&]<Word W>(const Replicated<W>& a) {
-                  return mpc::multiply(a, std::get<Replicated<W>>(in[1]));
-                });
-              },
-          .reach = Reach::same_element};
-}
-
-Step matmul(Slot x, Slot y, const MatmulStack& stack, bool doubled) {
-  return {.name = doubled ? "doubled matmul" : "matmul",
-          .inputs = {x, y},
-          .local = [=](LocalContext context, std::span<const Value> in) {
-            return visit_shares(in[0], [&]<Word W>(const Replicated<W>& a) {
-              const auto& b = std::get<Replicated<W>>(in[1]);
-              return doubled ? doubled_matrix_multiply(context.self, a, b, stack)
-                             : matrix_multiply(a, b, stack);
             });
           }};
 }
@@ -341,6 +319,14 @@ Step sketch(Slot x) {
           .inputs = {x},
           .local = [](LocalContext context, std::span<const Value> in) {
             return mpc::sketch(std::get<Replicated<u64>>(in[0]), *context.coin);
+          }};
+}
+
+Step reveal_to_caller(Slot x) {
+  return {.name = "reveal to caller",
+          .inputs = {x},
+          .local = [](LocalContext context, std::span<const Value> in) {
+            return for_outsider(context.self, std::get<Replicated<u64>>(in[0]), *context.coin);
           }};
 }
 

@@ -5,10 +5,10 @@
 #include <string>
 #include <vector>
 
+#include "mpc/core/kernels/stacked_product.h"
 #include "mpc/core/kernels/strided.h"
 #include "mpc/graph/node.h"
 #include "mpc/planner/plan.h"
-#include "mpc/protocols/semi_honest/multiply.h"
 
 // The steps that need no communication. Unless stated, one takes shares of any form and ring, the
 // same for all its inputs, and gives the same again.
@@ -43,9 +43,6 @@ Step times_public(Slot x, Slot numbers, int scale);
 /// `scale` fraction bits.
 Step public_matmul(Slot x, Slot y, const MatmulStack& stack, int scale);
 
-/// Products of replicated shares, which are additive. A doubled one gives 2 x y.
-Step multiply(Slot x, Slot y);
-Step matmul(Slot x, Slot y, const MatmulStack& stack, bool doubled);
 Step to_additive(Slot x);
 /// From the 128-bit ring to the 64-bit one.
 Step narrow(Slot x);
@@ -65,5 +62,7 @@ Step chunk_totals(Slot x);
 Step prefix_sums(Slot x, const Shape& shape, std::int64_t axis, bool reverse);
 /// The range guard's buckets, of 64-bit replicated shares.
 Step sketch(Slot x);
+/// Freshly masked shares, for the caller.
+Step reveal_to_caller(Slot x);
 
 }  // namespace mpc::steps

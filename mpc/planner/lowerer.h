@@ -18,8 +18,8 @@ namespace mpc {
 /// goes wide.
 class Lowerer final : public Lowering {
  public:
-  Lowerer(Wires& wires, Checks& checks, Forms& forms)
-      : wires_(wires), checks_(checks), forms_(forms) {}
+  Lowerer(const ProtocolSuite& suite, Wires& wires, Checks& checks, Forms& forms)
+      : suite_(suite), wires_(wires), checks_(checks), forms_(forms) {}
 
   // linear.cc
   Wire add(Wire x, Wire y) override;
@@ -95,6 +95,7 @@ class Lowerer final : public Lowering {
   Wire round_and_relu(Wire x);
   Wire lifted(double value, std::size_t size);
 
+  const ProtocolSuite& suite_;
   Wires& wires_;
   Checks& checks_;
   Forms& forms_;

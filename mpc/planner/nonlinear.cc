@@ -8,9 +8,7 @@
 #include "mpc/graph/intervals.h"
 #include "mpc/planner/local_steps.h"
 #include "mpc/planner/lowerer.h"
-#include "mpc/planner/protocol_steps.h"
-#include "mpc/protocols/semi_honest/exp2.h"
-#include "mpc/protocols/semi_honest/series.h"
+#include "mpc/protocols/common/function_forms.h"
 #include "tercet/error.h"
 
 namespace mpc {
@@ -49,7 +47,7 @@ Wire Lowerer::negative(Wire x) {
     info.wide = false;
     wires_.emit(info, steps::narrow(info.slot));
   }
-  return wires_.define({.size = info.size, .bounds = {0, 1}}, steps::negative(info.slot, width));
+  return wires_.define({.size = info.size, .bounds = {0, 1}}, suite_.negative(info.slot, width));
 }
 
 Wire Lowerer::relu(Wire x) {
@@ -57,7 +55,7 @@ Wire Lowerer::relu(Wire x) {
   WireInfo info = wires_[wires_[x].wide ? forms_.settle(x) : forms_.replicate(x)];
   const int width = width_of(info);
   info.bounds = {0, std::max(info.bounds.high(), 0.0)};
-  return wires_.define(info, steps::relu(info.slot, width));
+  return wires_.define(info, suite_.relu(info.slot, width));
 }
 
 Wire Lowerer::round_and_relu(Wire x) {
@@ -72,7 +70,7 @@ Wire Lowerer::round_and_relu(Wire x) {
   info.bounds = facts(x).bounds;
   const int width = std::min(width_of(info), 64 - bits);
   info.bounds = {0, std::max(info.bounds.high(), 0.0)};
-  return wires_.define(info, steps::truncate_relu(info.slot, bits, width));
+  return wires_.define(info, suite_.truncate_relu(info.slot, bits, width));
 }
 
 Wire Lowerer::log2(Wire x) {
@@ -91,7 +89,7 @@ Wire Lowerer::log2(Wire x) {
                      .scale = exponent_fraction_bits,
                      .fraction_bits = exponent_fraction_bits,
                      .bounds = range + exactly(argument.scale)},
-                    steps::log2(argument.slot, std::max(width_of(argument) - 1, 1)));
+                    suite_.log2(argument.slot, std::max(width_of(argument) - 1, 1)));
   return subtract(of_word, number(argument.scale, argument.size));
 }
 
@@ -110,13 +108,13 @@ Wire Lowerer::exp2(Wire t, int fraction_bits) {
        .fraction_bits = fraction_bits,
        .bounds = clamped(held_bounds({.fraction_bits = fraction_bits, .bounds = values}),
                          representable(fraction_bits))},
-      steps::exp2(exponent.slot));
+      suite_.exp2(exponent.slot));
 }
 
 Wire Lowerer::series(Wire x, const Series& table, const Bounds& range, int fraction_bits) {
   const WireInfo& argument =
       wires_[settle(x, std::min(wires_[x].fraction_bits, series_input_bits))];
-  Step step = steps::series(argument.slot, argument.scale, table);
+  Step step = suite_.series(argument.slot, argument.scale, table);
   step.name += fmt::format(" of {} harmonics at {}", table.harmonics.size(), table.step);
   const Wire fine = wires_.define({.size = argument.size,
                                    .form = Form::additive,

@@ -6,6 +6,7 @@
 
 #include "mpc/graph/graph.h"
 #include "mpc/planner/plan.h"
+#include "mpc/protocols/suite.h"
 
 namespace mpc {
 
@@ -14,11 +15,14 @@ class PlanCache {
  public:
   static constexpr std::size_t capacity = 64;
 
+  explicit PlanCache(const ProtocolSuite& suite) : suite_(&suite) {}
+
   std::shared_ptr<const Plan> plan_for(const Graph& graph, Strategy strategy);
 
  private:
   using Key = std::pair<Digest, Strategy>;
 
+  const ProtocolSuite* suite_;
   std::list<std::pair<Key, std::shared_ptr<const Plan>>> newest_first_;
 };
 

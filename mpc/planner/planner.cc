@@ -12,7 +12,6 @@
 #include "mpc/planner/fusion.h"
 #include "mpc/planner/local_steps.h"
 #include "mpc/planner/lowerer.h"
-#include "mpc/planner/protocol_steps.h"
 
 namespace mpc {
 namespace {
@@ -29,8 +28,8 @@ std::vector<int> count_uses(const Graph& graph) {
 
 class Planner {
  public:
-  Planner(const Graph& graph, Strategy strategy)
-      : graph_(graph), wires_(graph), checks_(wires_, strategy) {}
+  Planner(const Graph& graph, const ProtocolSuite& suite, Strategy strategy)
+      : graph_(graph), suite_(suite), wires_(graph), checks_(suite, wires_, strategy) {}
 
   Plan plan() {
     const std::vector<int> uses = count_uses(graph_);
@@ -116,7 +115,7 @@ class Planner {
     const WireInfo& value = wires_[forms_.settle(wire_of(output.value))];
     if (!value.secret()) return value.slot;
     Step step = output.to.empty() ? steps::reveal_to_caller(value.slot)
-                                  : steps::reveal(value.slot, output.to);
+                                  : suite_.open(value.slot, output.to);
     step.phase = Phase::opening;
     return wires_.emit(
         std::move(step),
@@ -124,10 +123,11 @@ class Planner {
   }
 
   const Graph& graph_;
+  const ProtocolSuite& suite_;
   Wires wires_;
   Checks checks_;
-  Forms forms_{wires_, checks_};
-  Lowerer lowerer_{wires_, checks_, forms_};
+  Forms forms_{suite_, wires_, checks_};
+  Lowerer lowerer_{suite_, wires_, checks_, forms_};
   std::vector<Wire> lowered_;
 };
 
@@ -176,8 +176,8 @@ Digest digest_of(const Graph& graph, const Plan& plan) {
 
 }  // namespace
 
-Plan make_plan(const Graph& graph, Strategy strategy) {
-  Plan plan = Planner(graph, strategy).plan();
+Plan make_plan(const Graph& graph, const ProtocolSuite& suite, Strategy strategy) {
+  Plan plan = Planner(graph, suite, strategy).plan();
   sort_steps(plan);
   if (fuse_steps(plan)) sort_steps(plan);
   CostEstimator estimator(plan, graph.limits().estimated);

@@ -128,7 +128,7 @@ Wire Lowerer::product(Wire x, Wire y, const std::optional<MatmulStack>& stack, d
   const Slot left = wires_[result.wide ? forms_.widen(x) : x].slot;
   const Slot right = wires_[result.wide ? forms_.widen(y) : y].slot;
   return define(result,
-                stack ? steps::matmul(left, right, *stack, doubled) : steps::multiply(left, right));
+                stack ? suite_.matmul(left, right, *stack, doubled) : suite_.multiply(left, right));
 }
 
 // Under public factors that may be of any size, no secret but zero could be allowed. So they are

@@ -6,7 +6,6 @@
 #include "mpc/graph/intervals.h"
 #include "mpc/planner/local_steps.h"
 #include "mpc/planner/lowerer.h"
-#include "mpc/planner/protocol_steps.h"
 
 namespace mpc {
 namespace {
@@ -92,7 +91,7 @@ Wire Lowerer::scale_by_protocol(Wire x, Slot factors, const Bounds& factor, doub
   result.bounds = clamped(
       held_bounds({.fraction_bits = fraction_bits, .bounds = from.bounds * factor / divisor}),
       checked);
-  return define(result, steps::scale(from.slot, factors, divisor, fraction_bits - from.scale));
+  return define(result, suite_.scale(from.slot, factors, divisor, fraction_bits - from.scale));
 }
 
 }  // namespace mpc

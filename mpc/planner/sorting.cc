@@ -10,7 +10,6 @@
 
 #include "mpc/planner/local_steps.h"
 #include "mpc/planner/lowerer.h"
-#include "mpc/planner/protocol_steps.h"
 
 namespace mpc {
 namespace {
@@ -52,7 +51,7 @@ Wire Lowerer::random_ranks(std::size_t rows, bool kept) {
   std::optional<Slot> key;
   if (kept) key = wires_.emit({.name = "load", .loads = true}, {.size = 2});
   const Wire order =
-      wires_.define({.size = rows, .bounds = info.bounds}, steps::shuffle(info.slot, rows, key));
+      wires_.define({.size = rows, .bounds = info.bounds}, suite_.shuffle(info.slot, rows, key));
   const Wire ranks = permute(order, numbers, true);
   once(ranks, sort_name({&ranks, 1}, {0}), [&] { return std::vector{order}; });
   return ranks;
@@ -97,7 +96,7 @@ Wire Lowerer::order_by(std::span<const Wire> keys, const Ints& descending, Wire 
   const auto place = [&](const SortField& field, int shift) {
     const Slot word = wires_.emit(steps::offset(field.slot, field.offset, field.negated), narrow);
     return wires_.emit(
-        steps::times_constant(wires_.emit(steps::low_bits(word, field.width), summands), 1, shift),
+        steps::times_constant(wires_.emit(suite_.low_bits(word, field.width), summands), 1, shift),
         summands);
   };
   Slot order = rows.slot;
@@ -109,15 +108,15 @@ Wire Lowerer::order_by(std::span<const Wire> keys, const Ints& descending, Wire 
       packed = forms_.align(numbers, {.form = Form::additive, .wide = true}).slot;
     } else {
       const Slot ranks =
-          wires_.emit(steps::permute(order, rows.slot, rows.size, rows.size, true), narrow);
+          wires_.emit(suite_.permute(order, rows.slot, rows.size, rows.size, true), narrow);
       packed = place({ranks, bits, 0, false}, 0);
     }
     for (; !fields.empty() && bits + fields.back().width < 128; fields.pop_back()) {
       packed = wires_.emit(steps::add(packed, place(fields.back(), bits)), summands);
       bits += fields.back().width;
     }
-    packed = wires_.emit(steps::reshare(packed), {.size = rows.size, .wide = true});
-    order = wires_.emit(steps::sort(packed, rows.slot, rows.size, bits), narrow);
+    packed = wires_.emit(suite_.reshare(packed), {.size = rows.size, .wide = true});
+    order = wires_.emit(suite_.sort(packed, rows.slot, rows.size, bits), narrow);
   }
   return wires_.define({.slot = order, .size = rows.size, .bounds = rows.bounds});
 }
@@ -139,7 +138,7 @@ Wire Lowerer::permute(Wire order, Wire x, bool reverse) {
   const WireInfo& rows = wires_[order];
   if (rows.size < 2) return x;
   const WireInfo& info = wires_[forms_.settle(x)];
-  return wires_.define(info, steps::permute(rows.slot, info.slot, rows.size, info.size, reverse));
+  return wires_.define(info, suite_.permute(rows.slot, info.slot, rows.size, info.size, reverse));
 }
 
 }  // namespace mpc

@@ -3,6 +3,7 @@
 #include "mpc/graph/serialize.h"
 #include "mpc/ops/builtin.h"
 #include "mpc/planner/planner.h"
+#include "mpc/protocols/semi_honest/semi_honest_suite.h"
 #include "mpc/session/inspect/explain_graph.h"
 #include "tercet/error.h"
 
@@ -48,9 +49,9 @@ void admit(std::string_view input) {
   try {
     const std::shared_ptr<const Graph> graph = parse_graph(input, builtin_ops(), limits);
     check_secrecy(*graph);
-    const Plan fast = make_plan(*graph, Strategy::fast);
+    const Plan fast = make_plan(*graph, semi_honest_suite(), Strategy::fast);
     check_openings(fast);
-    if (fast.guarded) check_openings(make_plan(*graph, Strategy::exact));
+    if (fast.guarded) check_openings(make_plan(*graph, semi_honest_suite(), Strategy::exact));
     if (!is_small(fast)) return;
     const Explanation explanation = explain(*graph);
     require(explanation.openings.size() >= fast.outputs.size() + (fast.verdict ? 1 : 0),

@@ -3,6 +3,7 @@
 #include "mpc/graph/serialize.h"
 #include "mpc/ops/builtin.h"
 #include "mpc/planner/planner.h"
+#include "mpc/protocols/semi_honest/semi_honest_suite.h"
 #include "mpc/session/inspect/explain_graph.h"
 #include "support/errors.h"
 #include "tercet/tercet.h"
@@ -158,7 +159,8 @@ TEST(HandMadeGraph, IsExplainedAsItRunsAndNotAsThePassesWouldLeaveIt) {
 // The plan would hold 128 MiB if it wrote out the thresholds.
 TEST(HandMadeGraph, WithADeepOneHotIsPlannedWithoutItsTable) {
   const Tensor id = input("id", {}, {.owner = 0, .kind = Kind::integer});
-  const Plan plan = make_plan(*parsing(revealing(one_hot(id, 1 << 24)))(), Strategy::fast);
+  const Plan plan =
+      make_plan(*parsing(revealing(one_hot(id, 1 << 24)))(), semi_honest_suite(), Strategy::fast);
   EXPECT_EQ(std::ranges::count(plan.steps, "count to 16777216", &Step::name), 1);
 }
 

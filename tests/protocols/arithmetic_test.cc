@@ -1,5 +1,6 @@
 #include <cmath>
 
+#include "mpc/protocols/common/local_shares.h"
 #include "mpc/protocols/semi_honest/multiply.h"
 #include "mpc/protocols/semi_honest/scale.h"
 #include "mpc/protocols/semi_honest/sharing.h"

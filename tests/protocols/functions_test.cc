@@ -1,8 +1,9 @@
 #include <cmath>
 
+#include "mpc/protocols/common/tables.h"
 #include "mpc/protocols/semi_honest/exp2.h"
 #include "mpc/protocols/semi_honest/log2.h"
-#include "mpc/protocols/semi_honest/tables.h"
+#include "mpc/protocols/semi_honest/series.h"
 #include "protocols/settings.h"
 
 namespace mpc::testing {

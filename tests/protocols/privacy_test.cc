@@ -1,4 +1,5 @@
 #include "mpc/core/kernels/bit_packing.h"
+#include "mpc/protocols/common/local_shares.h"
 #include "mpc/protocols/semi_honest/exp2.h"
 #include "mpc/protocols/semi_honest/log2.h"
 #include "mpc/protocols/semi_honest/multiply.h"

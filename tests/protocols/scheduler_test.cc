@@ -1,5 +1,6 @@
 #include <numeric>
 
+#include "mpc/protocols/common/local_shares.h"
 #include "mpc/protocols/scheduler/chunks.h"
 #include "mpc/protocols/semi_honest/multiply.h"
 #include "mpc/protocols/semi_honest/sharing.h"

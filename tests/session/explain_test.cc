@@ -10,6 +10,7 @@
 #include "mpc/ops/builtin.h"
 #include "mpc/planner/planner.h"
 #include "mpc/planner/schedule.h"
+#include "mpc/protocols/semi_honest/semi_honest_suite.h"
 #include "mpc/session/simulation.h"
 #include "support/errors.h"
 #include "tercet/tercet.h"
@@ -250,7 +251,7 @@ TEST(Explain, EstimatesThePeakMemoryOfTensorsWithinAFifth) {
     EXPECT_LE(peak_of_a_run(), explanation.fast.peak_memory + explanation.sharing.peak_memory);
     const double most = peak_of_a_run();
     // A simulation has no links.
-    const Plan plan = make_plan(Graph(program), Strategy::fast);
+    const Plan plan = make_plan(Graph(program), semi_honest_suite(), Strategy::fast);
     const std::int64_t links = link_memory(schedule_of(plan, {}, default_in_flight));
     EXPECT_NEAR(static_cast<double>(explanation.fast.peak_memory - links), most, 0.2 * most)
         << explanation;

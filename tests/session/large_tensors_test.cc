@@ -6,6 +6,7 @@
 #include "mpc/planner/planner.h"
 #include "mpc/planner/schedule.h"
 #include "mpc/protocols/scheduler/chunks.h"
+#include "mpc/protocols/semi_honest/semi_honest_suite.h"
 #include "mpc/session/simulation.h"
 #include "tercet/autograd.h"
 #include "tercet/compare.h"
@@ -30,7 +31,7 @@ Tensor small_input(const std::string& name, const Shape& shape, Kind kind = Kind
 
 std::size_t large_steps(const Program& program) {
   return std::ranges::count_if(
-      make_plan(Graph(program), Strategy::fast).steps,
+      make_plan(Graph(program), semi_honest_suite(), Strategy::fast).steps,
       [](const Step& step) { return !step.loads && step.result.size > chunk_elements; });
 }
 
@@ -94,7 +95,9 @@ TEST(Fusion, ALongSumDoesNotHoldEveryTerm) {
   const Tensor x = small_input("x", {10'000});
   Tensor total = x;
   for (int i = 0; i < 40; ++i) total = total + cumsum(x + i);
-  for (const Step& step : make_plan(Graph(Program("p").reveal("z", total)), Strategy::fast).steps) {
+  for (const Step& step :
+       make_plan(Graph(Program("p").reveal("z", total)), semi_honest_suite(), Strategy::fast)
+           .steps) {
     EXPECT_LE(step.inputs.size(), 6);
   }
 }
@@ -115,7 +118,8 @@ TEST(Fusion, ALongProgramDoesNotHoldAllItsConstants) {
   const auto memory_of = [](int depth) {
     Tensor x = small_input("x", {100'000}, Kind::real);
     for (int i = 0; i < depth; ++i) x = tanh(x) * 9 + 0.5;
-    const Plan plan = make_plan(Graph(Program("p").reveal("z", x)), Strategy::fast);
+    const Plan plan =
+        make_plan(Graph(Program("p").reveal("z", x)), semi_honest_suite(), Strategy::fast);
     return peak_memory(plan, schedule_of(plan, {}, default_in_flight));
   };
   EXPECT_EQ(memory_of(30), memory_of(3));
@@ -143,7 +147,8 @@ TEST(Pacing, AddsNoRoundToWhatExplainSays) {
 TEST(Pacing, StartsFewerChunksOfAProtocolThatSendsMore) {
   const Tensor x = small_input("x", {1 << 22});
   const auto burst_of = [](const Tensor& result) {
-    const Plan plan = make_plan(Graph(Program("p").reveal("z", result)), Strategy::fast);
+    const Plan plan =
+        make_plan(Graph(Program("p").reveal("z", result)), semi_honest_suite(), Strategy::fast);
     std::int64_t burst = 0;
     for (const Schedule::Entry& entry : schedule_of(plan, {}, 4 << 20).steps) {
       burst = std::max(burst, entry.cost.burst);

@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include "mpc/planner/plan_cache.h"
+#include "mpc/protocols/semi_honest/semi_honest_suite.h"
 #include "mpc/session/simulation.h"
 #include "support/wiretap.h"
 #include "tercet/tercet.h"
@@ -99,7 +100,7 @@ TEST(PlanCache, PlansEqualProgramsOnceAndForgetsTheOldest) {
   const auto graph = [](int n) {
     return Graph(Program("p").reveal("y", input("x", {n}, {.owner = 0}) * 2));
   };
-  PlanCache cache;
+  PlanCache cache(semi_honest_suite());
   const std::shared_ptr<const Plan> first = cache.plan_for(graph(0), Strategy::fast);
   EXPECT_EQ(cache.plan_for(graph(0), Strategy::fast), first);
   for (std::size_t i = 1; i <= PlanCache::capacity; ++i)

@@ -3,7 +3,7 @@
 #include <cmath>
 #include <limits>
 
-#include "mpc/protocols/semi_honest/sketch.h"
+#include "mpc/protocols/common/sketch.h"
 #include "mpc/session/simulation.h"
 #include "support/errors.h"
 #include "support/streams.h"

@@ -9,7 +9,7 @@
 #include "mpc/ops/real_lowering.h"
 #include "mpc/ops/real_typing.h"
 #include "mpc/ops/typing.h"
-#include "mpc/protocols/semi_honest/exp2.h"
+#include "mpc/protocols/common/function_forms.h"
 #include "tercet/error.h"
 #include "tercet/math.h"
 

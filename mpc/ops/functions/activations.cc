@@ -7,7 +7,7 @@
 #include "mpc/ops/real_lowering.h"
 #include "mpc/ops/real_typing.h"
 #include "mpc/ops/typing.h"
-#include "mpc/protocols/semi_honest/tables.h"
+#include "mpc/protocols/common/tables.h"
 #include "tercet/math.h"
 
 // Each is a series on an interval around zero, and an asymptote on either side of it.

@@ -1,7 +1,7 @@
 #include "mpc/protocols/semi_honest/exp2.h"
 
+#include "mpc/protocols/common/tables.h"
 #include "mpc/protocols/semi_honest/split.h"
-#include "mpc/protocols/semi_honest/tables.h"
 
 // With T + 2 = m + lambda modulo 128, 2^(T + 64) = 2^(m + 31) 2^(lambda + 31). The product is taken
 // modulo 2^128 - 1, where doubling is a rotation and 2^128 is 1, so it does not matter whether the

@@ -3,10 +3,11 @@
 #include <algorithm>
 #include <vector>
 
+#include "mpc/protocols/common/tables.h"
 #include "mpc/protocols/semi_honest/decompose.h"
 #include "mpc/protocols/semi_honest/multiply.h"
+#include "mpc/protocols/semi_honest/series.h"
 #include "mpc/protocols/semi_honest/sharing.h"
-#include "mpc/protocols/semi_honest/tables.h"
 #include "mpc/protocols/semi_honest/truncate.h"
 
 // If x has z leading zeros, x 2^z has its leading one at the top. Write z as two digits in a radix

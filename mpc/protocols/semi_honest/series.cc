@@ -4,8 +4,8 @@
 #include <cmath>
 #include <vector>
 
+#include "mpc/protocols/common/tables.h"
 #include "mpc/protocols/semi_honest/split.h"
-#include "mpc/protocols/semi_honest/tables.h"
 
 // The ring wraps where the circle does, so the angle of x = m + lambda is the sum of an angle u
 // that A and B know and an angle v that D knows. For each harmonic,
@@ -20,23 +20,23 @@ using tables::one;
 using tables::times;
 
 // A point on the unit circle, with 62 fraction bits.
-struct Phase {
+struct Phasor {
   std::int64_t cos;
   std::int64_t sin;
 };
 
 // The table gives the top bits of the angle, and Taylor's series the rest, to 3e-13.
-Phase phase_of(u64 angle) {
+Phasor phase_of(u64 angle) {
   constexpr std::int64_t quarter_turn = 0x6487'ED51'10B4'611A;  // pi / 2
   constexpr std::size_t size = tables::sines.size();
   const std::size_t index = angle >> (64 - tables::index_bits);
   const std::int64_t x = times(
       static_cast<std::int64_t>(angle & low_mask<u64>(64 - tables::index_bits)), quarter_turn);
   const std::int64_t xx = times(x, x);
-  const Phase rest{
+  const Phasor rest{
       one - times(xx, one / 2 - times(xx, one / 24 - times(xx, one / 720))),
       times(x, one - times(xx, one / 6 - times(xx, one / 120 - times(xx, one / 5040))))};
-  const Phase top{tables::sines[(index + size / 4) % size], tables::sines[index]};
+  const Phasor top{tables::sines[(index + size / 4) % size], tables::sines[index]};
   return {times(top.cos, rest.cos) - times(top.sin, rest.sin),
           times(top.sin, rest.cos) + times(top.cos, rest.sin)};
 }
@@ -56,7 +56,7 @@ class Multiples {
         cos_(filled(parts.size(), 1.0)),
         sin_(filled(parts.size(), 0.0)) {
     for (std::size_t i = 0; i < parts.size(); ++i) {
-      const Phase phase = phase_of(parts[i] * step);
+      const Phasor phase = phase_of(parts[i] * step);
       first_cos_[i] = static_cast<double>(phase.cos) * 0x1p-62;
       first_sin_[i] = static_cast<double>(phase.sin) * 0x1p-62;
     }

@@ -1,34 +1,10 @@
 #pragma once
 
-#include <cstdint>
-#include <span>
-
 #include "mpc/core/shares.h"
+#include "mpc/protocols/common/function_forms.h"
 #include "mpc/protocols/scheduler/channel.h"
 
 namespace mpc {
-
-inline constexpr int series_input_bits = 30;
-inline constexpr int series_output_bits = 55;
-
-/// cosine * cos(k angle) + sine * sin(k angle), with the output's fraction bits.
-struct Harmonic {
-  std::int64_t cosine;
-  std::int64_t sine;
-  /// How many of those bits go to the factor that D deals. A and B's factor has the rest.
-  int dealt_bits;
-};
-
-/// A function on [low, high], as a constant, a line and harmonics 1, 2, ... With X = x * 2^30, the
-/// line is slope * X, and the angle is step * X, where 2^64 is a full turn. See tables.h.
-struct Series {
-  double low;
-  double high;
-  std::int64_t constant;
-  std::int64_t slope;
-  u64 step;
-  std::span<const Harmonic> harmonics;
-};
 
 /// The table's function of x, times 2^55, for x with at most 30 fraction bits. Outside the table's
 /// interval the result means nothing. 128 bits for each harmonic, one round.

@@ -5,12 +5,6 @@
 
 namespace mpc {
 
-template <Word W>
-Replicated<W> from_public(Party self, const Buffer<W>& values) {
-  const Buffer<W> zeros = filled<W>(values.size(), 0);
-  return {self == 0 ? values : zeros, self.next() == 0 ? values : zeros};
-}
-
 // With owner i, the components are x_i = x - pad, x_(i+1) = pad and x_(i+2) = 0. Each of the other
 // two parties sees one uniform word and the zero.
 template <Word W>
@@ -62,15 +56,6 @@ Task<Buffer<W>> reveal(Channel channel, Replicated<W> x, std::vector<Party> reci
   co_return map([](W a, W b, W c) { return a + b + c; }, x.first, x.second, missing);
 }
 
-Replicated<u64> for_outsider(Party self, const Replicated<u64>& x, RandomStream& common) {
-  std::array<Buffer<u64>, 3> r{common.words<u64>(x.size()), common.words<u64>(x.size())};
-  r[2] = map([](u64 a, u64 b) { return -(a + b); }, r[0], r[1]);
-  return {map(std::plus(), x.first, r[self.number()]),
-          map(std::plus(), x.second, r[self.next().number()])};
-}
-
-template Replicated<u64> from_public(Party, const Buffer<u64>&);
-template Replicated<u128> from_public(Party, const Buffer<u128>&);
 template Task<Replicated<u64>> share_input(Channel, Party, Buffer<u64>);
 template Task<Replicated<u128>> share_input(Channel, Party, Buffer<u128>);
 template Task<Replicated<u64>> reshare(Channel, Additive<u64>);

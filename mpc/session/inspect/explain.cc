@@ -12,6 +12,7 @@
 #include "mpc/graph/walk.h"
 #include "mpc/passes/pipeline.h"
 #include "mpc/planner/planner.h"
+#include "mpc/protocols/semi_honest/semi_honest_suite.h"
 #include "mpc/session/inspect/explain_graph.h"
 
 namespace mpc {
@@ -59,7 +60,7 @@ std::vector<Opening> all_openings(const Graph& graph, Binder& binder) {
   bool has_verdict = false;
   bool sorts = false;
   for (std::optional<Graph> next = graph; next; next = binder.next_initializer()) {
-    const Plan plan = make_plan(*next, Strategy::fast);
+    const Plan plan = make_plan(*next, semi_honest_suite(), Strategy::fast);
     guarded = guarded || plan.guarded;
     has_verdict = has_verdict || plan.verdict;
     sorts = sorts || plan.sorts();

@@ -13,6 +13,7 @@
 #include "mpc/graph/source.h"
 #include "mpc/planner/planner.h"
 #include "mpc/planner/schedule.h"
+#include "mpc/protocols/semi_honest/semi_honest_suite.h"
 
 namespace mpc {
 namespace {
@@ -99,7 +100,7 @@ void explain_inputs(const Graph& graph, const Forecast& base, Explanation& expla
     if (!owner) continue;
     const auto size = static_cast<std::size_t>(input.shape().size());
     plan.steps.push_back({.name = "encode", .result = {.size = size, .form = Form::opened}});
-    plan.steps.push_back(sharing_step(plan.steps.size() - 1, *owner, size));
+    plan.steps.push_back(semi_honest_suite().input(plan.steps.size() - 1, *owner, size));
     plan.steps.back().name += fmt::format(" from {}", owner->number());
   }
   // An owner waits for nobody, so all that it sends may be in flight.
@@ -136,7 +137,7 @@ std::vector<Opening> openings_of(const Program& program, bool guarded, bool has_
 
 Explanation explain(const Graph& graph, std::size_t in_flight) {
   const Forecast base = baseline(graph);
-  const Plan fast = make_plan(graph, Strategy::fast);
+  const Plan fast = make_plan(graph, semi_honest_suite(), Strategy::fast);
   const Schedule schedule = schedule_of(fast, graph.limits(), in_flight);
 
   Explanation explanation{.program = graph.program().name(),
@@ -147,7 +148,7 @@ Explanation explain(const Graph& graph, std::size_t in_flight) {
                           .sorts = fast.sorts()};
   explain_inputs(graph, base, explanation);
   if (fast.guarded) {
-    const Plan plan = make_plan(graph, Strategy::exact);
+    const Plan plan = make_plan(graph, semi_honest_suite(), Strategy::exact);
     const Forecast exact = forecast_of(base, plan, schedule_of(plan, graph.limits(), in_flight));
     explanation.exact = exact;
     explanation.tripped = {base.rounds + schedule.until_verdict.rounds + exact.rounds,

@@ -3,7 +3,7 @@
 #include <type_traits>
 #include <variant>
 
-#include "mpc/planner/plan.h"
+#include "mpc/protocols/step.h"
 #include "tercet/error.h"
 
 namespace mpc {

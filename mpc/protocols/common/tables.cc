@@ -1,5 +1,5 @@
 // Written by scripts/fit_series.py. Change that, not this.
-#include "mpc/protocols/semi_honest/tables.h"
+#include "mpc/protocols/common/tables.h"
 
 namespace mpc::tables {
 

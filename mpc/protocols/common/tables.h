@@ -3,7 +3,7 @@
 #include <array>
 #include <cstdint>
 
-#include "mpc/protocols/semi_honest/series.h"
+#include "mpc/protocols/common/function_forms.h"
 
 // Numbers that scripts/fit_series.py computes. They ship as integers because A and B must get the
 // same bits from them, and libm differs between hosts.

@@ -1,4 +1,4 @@
-#include "mpc/protocols/semi_honest/sketch.h"
+#include "mpc/protocols/common/sketch.h"
 
 #include <algorithm>
 #include <array>

@@ -1,0 +1,24 @@
+#include "mpc/protocols/common/local_shares.h"
+
+#include <array>
+#include <functional>
+
+namespace mpc {
+
+template <Word W>
+Replicated<W> from_public(Party self, const Buffer<W>& values) {
+  const Buffer<W> zeros = filled<W>(values.size(), 0);
+  return {self == 0 ? values : zeros, self.next() == 0 ? values : zeros};
+}
+
+Replicated<u64> for_outsider(Party self, const Replicated<u64>& x, RandomStream& common) {
+  std::array<Buffer<u64>, 3> r{common.words<u64>(x.size()), common.words<u64>(x.size())};
+  r[2] = map([](u64 a, u64 b) { return -(a + b); }, r[0], r[1]);
+  return {map(std::plus(), x.first, r[self.number()]),
+          map(std::plus(), x.second, r[self.next().number()])};
+}
+
+template Replicated<u64> from_public(Party, const Buffer<u64>&);
+template Replicated<u128> from_public(Party, const Buffer<u128>&);
+
+}  // namespace mpc

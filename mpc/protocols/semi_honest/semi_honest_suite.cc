@@ -1,0 +1,225 @@
+#include "mpc/protocols/semi_honest/semi_honest_suite.h"
+
+#include <fmt/format.h>
+
+#include <utility>
+
+#include "mpc/protocols/semi_honest/exp2.h"
+#include "mpc/protocols/semi_honest/log2.h"
+#include "mpc/protocols/semi_honest/multiply.h"
+#include "mpc/protocols/semi_honest/rectify.h"
+#include "mpc/protocols/semi_honest/scale.h"
+#include "mpc/protocols/semi_honest/series.h"
+#include "mpc/protocols/semi_honest/sharing.h"
+#include "mpc/protocols/semi_honest/shuffle.h"
+#include "mpc/protocols/semi_honest/sign.h"
+#include "mpc/protocols/semi_honest/sort.h"
+#include "mpc/protocols/semi_honest/truncate.h"
+#include "mpc/protocols/visit_shares.h"
+
+namespace mpc {
+namespace {
+
+template <class T>
+Task<Value> as_value(Task<T> task) {
+  co_return co_await task;
+}
+
+// protocol(channel, shares) on the one input, in each form that it takes.
+template <class Protocol>
+Step unary(const std::string& name, Slot x, Protocol protocol) {
+  return {.name = name,
+          .inputs = {x},
+          .protocol = [protocol](Channel channel, const std::vector<Value>& in) {
+            return visit_shares<Task<Value>>(
+                in[0],
+                [&]<class S>(const S& shares) -> Task<Value>
+                  requires std::is_invocable_v<Protocol, Channel, const S&>
+                { return as_value(protocol(channel, shares)); });
+          }};
+}
+
+template <Word W>
+Task<Additive<u64>> scale_shares(Channel channel, Additive<W> z, Buffer<Ratio> factors) {
+  const Split<W> x = co_await to_split(channel, z);
+  co_return co_await mpc::scale(channel, x, factors);
+}
+
+template <Word W>
+Task<Additive<u64>> scale_shares(Channel channel, const Replicated<W>& x, Buffer<Ratio> factors) {
+  return mpc::scale(channel, as_split(channel.role(), x), std::move(factors));
+}
+
+class SemiHonestSuite final : public ProtocolSuite {
+ public:
+  Step input(Slot words, Party owner, std::size_t size) const override {
+    return {.name = "share",
+            .inputs = {words},
+            .protocol =
+                [owner](Channel channel, const std::vector<Value>& in) {
+                  return as_value(share_input(channel, owner, std::get<Buffer<u64>>(in[0])));
+                },
+            .result = {.size = size}};
+  }
+
+  Step multiply(Slot x, Slot y) const override {
+    return {.name = "multiply",
+            .inputs = {x, y},
+            .local =
+                [](LocalContext, std::span<const Value> in) {
+                  return visit_shares(in[0], [&]<Word W>(const Replicated<W>& a) {
+                    return mpc::multiply(a, std::get<Replicated<W>>(in[1]));
+                  });
+                },
+            .reach = Reach::same_element};
+  }
+
+  Step matmul(Slot x, Slot y, const MatmulStack& stack, bool doubled) const override {
+    return {.name = doubled ? "doubled matmul" : "matmul",
+            .inputs = {x, y},
+            .local = [=](LocalContext context, std::span<const Value> in) {
+              return visit_shares(in[0], [&]<Word W>(const Replicated<W>& a) {
+                const auto& b = std::get<Replicated<W>>(in[1]);
+                return doubled ? doubled_matrix_multiply(context.self, a, b, stack)
+                               : matrix_multiply(a, b, stack);
+              });
+            }};
+  }
+
+  Step reshare(Slot additive) const override {
+    return unary("reshare", additive,
+                 []<Word W>(Channel c, const Additive<W>& z) { return mpc::reshare(c, z); });
+  }
+
+  Step truncate(Slot x, int bits) const override {
+    return unary(fmt::format("truncate {}", bits), x, [bits](Channel c, const auto& z) {
+      return mpc::truncate(c, as_additive(z), bits);
+    });
+  }
+
+  Step extend(Slot x) const override { return unary("extend", x, mpc::extend); }
+
+  Step scale(Slot x, Slot factors, double divisor, int shift) const override {
+    return {.name = fmt::format("scale / {} * 2^{}", divisor, shift),
+            .inputs = {x, factors},
+            .protocol = [=](Channel channel, const std::vector<Value>& in) {
+              const Buffer<Ratio> ratios =
+                  map([=](double factor) { return Ratio::of(factor, divisor, shift); },
+                      std::get<Buffer<double>>(in[1]));
+              return visit_shares<Task<Value>>(in[0], [&](const auto& shares) {
+                return as_value(scale_shares(channel, shares, ratios));
+              });
+            }};
+  }
+
+  Step negative(Slot x, int width) const override {
+    return unary(
+        fmt::format("negative {}", width), x,
+        [width]<Word W>(Channel c, const Replicated<W>& v) { return mpc::negative(c, v, width); });
+  }
+
+  Step negative_additive(Slot x, int width) const override {
+    return unary(fmt::format("negative additive {}", width), x,
+                 [width]<Word W>(Channel c, const Replicated<W>& v) {
+                   return mpc::negative_additive(c, v, width);
+                 });
+  }
+
+  Step relu(Slot x, int width) const override {
+    return unary(fmt::format("relu {}", width), x,
+                 [width](Channel c, const Replicated<u64>& v) { return mpc::relu(c, v, width); });
+  }
+
+  Step truncate_relu(Slot x, int bits, int width) const override {
+    return unary(
+        fmt::format("truncate {} relu {}", bits, width), x,
+        [=](Channel c, const Additive<u64>& z) { return mpc::truncate_relu(c, z, bits, width); });
+  }
+
+  Step log2(Slot x, int width) const override {
+    return unary(fmt::format("log2 {}", width), x,
+                 [width](Channel c, const Replicated<u64>& v) { return mpc::log2(c, v, width); });
+  }
+
+  Step exp2(Slot t) const override {
+    return unary("exp2", t, [](Channel c, const Replicated<u64>& v) { return mpc::exp2(c, v); });
+  }
+
+  Step series(Slot x, int fraction_bits, const Series& table) const override {
+    return unary(fmt::format("series {}", fraction_bits), x,
+                 [fraction_bits, &table](Channel c, const Replicated<u64>& v) {
+                   return mpc::series(c, v, fraction_bits, &table);
+                 });
+  }
+
+  Step low_bits(Slot x, int width) const override {
+    return unary(
+        fmt::format("low bits {}", width), x,
+        [width](Channel c, const Replicated<u64>& v) { return mpc::low_bits(c, v, width); });
+  }
+
+  Step sort(Slot keys, Slot values, std::size_t rows, int bits) const override {
+    Step step =
+        unary(fmt::format("sort {}", bits), keys, [bits](Channel c, const Replicated<u128>& v) {
+          return open_sign(c, as_split(c.role(), v), bits + 1);
+        });
+    step.inputs.push_back(values);
+    step.movement = {
+        .run =
+            [bits](Channel channel, const std::vector<Value>& in) {
+              return as_value(sort_by_distinct_keys(channel, std::get<Replicated<u128>>(in[0]),
+                                                    std::get<Replicated<u64>>(in[1]), bits));
+            },
+        .bytes = static_cast<std::int64_t>(4 * rows * (sizeof(u128) + sizeof(u64))),
+        .rounds = 4,
+        .levels = most_sort_levels(rows)};
+    return step;
+  }
+
+  Step shuffle(Slot x, std::size_t rows, std::optional<Slot> key) const override {
+    const auto run = [rows](Channel channel, const std::vector<Value>& in) {
+      const HiddenPermutation order =
+          in.size() == 1 ? HiddenPermutation(channel, rows)
+                         : HiddenPermutation(channel, rows, std::get<Replicated<u64>>(in[1]));
+      return as_value(mpc::shuffle(channel, order, std::get<Replicated<u64>>(in[0]), false));
+    };
+    return {
+        .name = "shuffle",
+        .inputs = key ? std::vector{x, *key} : std::vector{x},
+        .movement = Movement{
+            .run = run, .bytes = static_cast<std::int64_t>(4 * rows * sizeof(u64)), .rounds = 2}};
+  }
+
+  Step permute(Slot order, Slot x, std::size_t rows, std::size_t size,
+               bool reverse) const override {
+    return {.name = reverse ? "permute back" : "permute",
+            .inputs = {order, x},
+            .movement = Movement{
+                .run =
+                    [reverse](Channel channel, const std::vector<Value>& in) {
+                      return as_value(mpc::permute(channel, std::get<Replicated<u64>>(in[0]),
+                                                   std::get<Replicated<u64>>(in[1]), reverse));
+                    },
+                .bytes = static_cast<std::int64_t>((7 * rows + 4 * size) * sizeof(u64)),
+                .rounds = 5}};
+  }
+
+  Step open(Slot x, std::vector<Party> recipients) const override {
+    return unary("reveal", x,
+                 [recipients = std::move(recipients)](Channel c, const Replicated<u64>& v) {
+                   return mpc::reveal(c, v, recipients);
+                 });
+  }
+
+  // It trusts the parties to follow the protocols.
+  void verify(Scheduler& /*scheduler*/) const override {}
+};
+
+}  // namespace
+
+const ProtocolSuite& semi_honest_suite() {
+  static const SemiHonestSuite suite;
+  return suite;
+}
+
+}  // namespace mpc

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <vector>
+
+#include "mpc/core/kernels/stacked_product.h"
+#include "mpc/protocols/common/function_forms.h"
+#include "mpc/protocols/step.h"
+
+namespace mpc {
+
+class Scheduler;
+
+/// The protocols of one level of security, as the steps that a planner may use. Linear steps are
+/// the same at every level, and are not here. Each takes replicated shares unless stated.
+class ProtocolSuite {
+ public:
+  ProtocolSuite() = default;
+  ProtocolSuite(const ProtocolSuite&) = delete;
+  ProtocolSuite& operator=(const ProtocolSuite&) = delete;
+  virtual ~ProtocolSuite() = default;
+
+  /// Shares an owner's `size` encoded words.
+  virtual Step input(Slot words, Party owner, std::size_t size) const = 0;
+  /// The encoded values at each recipient.
+  virtual Step open(Slot x, std::vector<Party> recipients) const = 0;
+  /// Throws unless every message of the run so far followed its protocol. A run calls it before it
+  /// acts on its verdict, and before it stores or returns anything.
+  virtual void verify(Scheduler& scheduler) const = 0;
+
+  /// Products, which are additive. A doubled one gives 2 x y.
+  virtual Step multiply(Slot x, Slot y) const = 0;
+  virtual Step matmul(Slot x, Slot y, const MatmulStack& stack, bool doubled) const = 0;
+  virtual Step reshare(Slot additive) const = 0;
+  /// Drops `bits` fraction bits from shares of any form.
+  virtual Step truncate(Slot x, int bits) const = 0;
+  /// From the 64-bit ring to the 128-bit one.
+  virtual Step extend(Slot x) const = 0;
+  /// x * factors / divisor * 2^shift, from shares of any form to additive ones.
+  virtual Step scale(Slot x, Slot factors, double divisor, int shift) const = 0;
+
+  virtual Step negative(Slot x, int width) const = 0;
+  virtual Step negative_additive(Slot x, int width) const = 0;
+  virtual Step relu(Slot x, int width) const = 0;
+  /// Of additive shares.
+  virtual Step truncate_relu(Slot x, int bits, int width) const = 0;
+  virtual Step log2(Slot x, int width) const = 0;
+  virtual Step exp2(Slot t) const = 0;
+  virtual Step series(Slot x, int fraction_bits, const Series& table) const = 0;
+
+  virtual Step low_bits(Slot x, int width) const = 0;
+  /// `values` in the order of the wide `keys`, which are distinct numbers of so many bits.
+  virtual Step sort(Slot keys, Slot values, std::size_t rows, int bits) const = 0;
+  /// The elements of x in a random order that no party knows, which follows from `key` if given.
+  virtual Step shuffle(Slot x, std::size_t rows, std::optional<Slot> key) const = 0;
+  /// x has `size` elements in all.
+  virtual Step permute(Slot order, Slot x, std::size_t rows, std::size_t size,
+                       bool reverse) const = 0;
+};
+
+}  // namespace mpc
