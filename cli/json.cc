@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "analytics/models/estimator.h"
 #include "cli/json_text.h"
 
 namespace mpc::cli {
@@ -83,7 +84,7 @@ Json account_json(const Cost& cost, const analytics::PartyNames& parties,
 
 std::string train_json(const analytics::TrainReport& report) {
   Json json = score_json(report.rows, report.training);
-  if (report.schema.kind == analytics::ModelKind::linear)
+  if (estimator_of(report.schema.kind).traits.least_squares)
     json["r_squared"] = or_null(report.r_squared);
   if (report.matched_rows) json["matched_rows"] = *report.matched_rows;
   json["dropped_rows"] = report.dropped_rows;

@@ -2,6 +2,7 @@
 #include <fmt/ranges.h>
 #include <unistd.h>
 
+#include "analytics/models/estimator.h"
 #include "analytics/train/training.h"
 #include "cli/commands.h"
 #include "cli/json.h"
@@ -88,7 +89,7 @@ void print_train(const analytics::TrainReport& report, const Printing& printing)
     write_result(train_json(report));
   } else {
     const Terminal terminal = detect_terminal(STDOUT_FILENO);
-    const bool epochs = report.schema.kind == analytics::ModelKind::mlp;
+    const bool epochs = estimator_of(report.schema.kind).traits.in_epochs;
     const std::string title = loss_name(report.schema) + (epochs ? " by epoch" : " by step");
     const bool plots = !report.direct && !report.loss_history.empty();
     std::string text = plots ? plot_loss(terminal, report.loss_history, title) + '\n' : "";

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "analytics/models/estimator.h"
 #include "tercet/compare.h"
 #include "tercet/error.h"
 
@@ -82,7 +83,7 @@ std::vector<std::string> idle_warnings(const Schema& schema, const std::vector<d
     warnings.push_back(fmt::format(
         "in the training rows, {}'{}' is constant{}, so they do not tell its own effect",
         feature.categories.empty() ? "" : "a category of ", feature.name,
-        schema.kind == ModelKind::linear ? " or collinear with other columns" : ""));
+        estimator_of(schema.kind).traits.least_squares ? " or collinear with other columns" : ""));
   }
   return warnings;
 }

@@ -31,6 +31,8 @@ struct Fit {
   Score training;
   std::optional<Score> held_out;
   std::vector<double> loss_history;
+  /// Whether it was solved in closed form.
+  bool direct = false;
   /// A bit for each input that is collinear with others, if any may be.
   std::optional<Tensor> collinear;
   /// The `errors_output`, at the caller.

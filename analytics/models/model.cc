@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <sstream>
 
+#include "analytics/models/estimator.h"
 #include "analytics/precision.h"
 #include "mpc/network/cluster.h"
 #include "tercet/compare.h"
@@ -15,9 +16,6 @@ namespace mpc::analytics {
 namespace {
 
 constexpr const char* version_key = "tercet.model";
-
-// As many as a sigmoid gets right.
-constexpr int logistic_bits = 20;
 
 std::string joined(const std::vector<std::int64_t>& numbers) {
   return fmt::format("{}", fmt::join(numbers, " "));
@@ -102,12 +100,7 @@ std::vector<StateDict> parts_of(const Model& model) {
 }
 
 bool has_coefficients(const Schema& schema) {
-  return schema.kind != ModelKind::mlp && schema.format > 1;
-}
-
-int input_bits(ModelKind kind) {
-  if (kind == ModelKind::linear) return fine_bits;
-  return kind == ModelKind::logistic ? logistic_bits : default_fraction_bits;
+  return estimator_of(schema.kind).traits.has_coefficients && schema.format > 1;
 }
 
 }  // namespace
@@ -185,40 +178,24 @@ Long linear_predictor(DisclosureLog& disclosure_log, const Long& coefficients,
 
 Tensor network_inputs(DisclosureLog& disclosure_log, const Model& model, const Columns& columns,
                       const std::optional<Tensor>& usable) {
+  const int input_bits = estimator_of(model.schema.kind).traits.input_bits;
   const Long far = far_mantissas(disclosure_log, model.input, columns, usable);
   if (!model.coefficients) {
     const Tensor mantissas = checked_word(disclosure_log, far, far_shift);
     return standardize(disclosure_log, model.input,
                        usable ? where(*usable, mantissas, model.input.means) : mantissas,
-                       input_bits(model.schema.kind));
+                       input_bits);
   }
   const Long predictor = linear_predictor(disclosure_log, *model.coefficients, far);
   if (model.output) return checked_word(disclosure_log, predictor, predictor_shift);
   return disclosure_log.keep(
       "logits", saturated(word_of(predictor, predictor_shift), predictor.high, predictor_shift),
-      logistic_bits);
+      input_bits);
 }
 
 layers::Sequential make_network(const Schema& schema) {
-  std::int64_t width = std::ssize(input_names(schema));
   if (has_coefficients(schema)) return layers::Sequential();
-  if (schema.kind == ModelKind::linear) {
-    return layers::Sequential(layers::Linear(
-        width, 1, {.bias = false, .fraction_bits = working_bits, .weight_init = 0.0}));
-  }
-  if (schema.kind == ModelKind::logistic) {
-    return layers::Sequential(layers::Linear(
-        width, 1, {.fraction_bits = logistic_bits, .weight_init = 0.0, .bias_init = 0.0}));
-  }
-  layers::Sequential network;
-  for (const std::int64_t next : schema.hidden) {
-    network.push_back(layers::Linear(width, next));
-    network.push_back(layers::Relu());
-    width = next;
-  }
-  network.push_back(
-      layers::Linear(width, schema.classes.size() > 2 ? std::ssize(schema.classes) : 1));
-  return network;
+  return estimator_of(schema.kind).network(schema, std::ssize(input_names(schema)));
 }
 
 Model blank_model(const Schema& schema) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "analytics/disclosure_log.h"
+#include "analytics/models/estimator.h"
 
 // The factors are bytes. They are fitted to the peak resident memory of party processes, on tables
 // that stress one term at a time; tests/analytics/memory_test.cc has the figures.
@@ -55,11 +56,10 @@ std::int64_t training_memory(const TrainingPlan& plan) {
   const Layout& layout = plan.layout;
   const std::int64_t columns = std::ssize(inputs_for(layout, layout.columns)) +
                                usual_categories * std::ssize(plan.undefined);
-  const ModelKind kind = plan.schema.kind;
-  const std::int64_t table =
-      table_memory(layout, columns, kind == ModelKind::logistic ? 1000 : 400);
+  const ModelTraits& traits = estimator_of(plan.schema.kind).traits;
+  const std::int64_t table = table_memory(layout, columns, traits.row_bytes);
   // Whitening multiplies square matrices.
-  if (kind != ModelKind::mlp) return with_overhead(table + 900 * columns * columns);
+  if (traits.has_coefficients) return with_overhead(table + 900 * columns * columns);
   const std::int64_t outputs = plan.classes.most > 0 ? usual_categories : 1;
   return with_overhead(
       std::max(table, network_memory(plan.schema, layout.rows, columns, outputs, 150)));

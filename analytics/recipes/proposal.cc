@@ -2,6 +2,7 @@
 #include <fmt/ranges.h>
 
 #include "analytics/disclosures.h"
+#include "analytics/models/estimator.h"
 #include "analytics/predict/prediction_plan.h"
 #include "analytics/recipes/memory.h"
 #include "analytics/recipes/recipe.h"
@@ -65,7 +66,7 @@ std::string action_of(const TrainOptions& options, const Schema& schema) {
   add("--epochs", options.epochs);
   add("--batch-size", options.batch_size);
   add("--rate", options.rate);
-  return fmt::format("trains {} {} model of '{}'{}{}{}", schema.kind == ModelKind::mlp ? "an" : "a",
+  return fmt::format("trains {} {} model of '{}'{}{}{}", estimator_of(schema.kind).traits.article,
                      name_of(schema.kind), schema.label.name, flags.empty() ? "" : " with", flags,
                      options.save ? fmt::format(", and saves it as '{}'", *options.save) : "");
 }
@@ -83,18 +84,14 @@ std::vector<std::string> public_facts(const TrainOptions& options, const Trainin
                                class_count_output(plan.classes.most), classes_output});
   }
   facts.emplace_back(faults_output);
-  if (options.model != ModelKind::mlp) facts.emplace_back(passes_output);
-  if (options.model == ModelKind::logistic) facts.emplace_back(steps_output);
-  if (options.model == ModelKind::mlp) {
-    if (plan.classes.may_be_quantity) facts.emplace_back(constant_label_fact);
-    facts.insert(facts.end(), {network_fact, blow_up_fact});
-  }
+  std::ranges::copy(estimator_of(options.model).public_facts(plan.classes),
+                    std::back_inserter(facts));
   return facts;
 }
 
 std::vector<std::string> label_outputs(const TrainOptions& options, const TrainingPlan& plan) {
-  std::vector<std::string> outputs{options.model == ModelKind::mlp ? epoch_loss_output
-                                                                   : loss_output};
+  std::vector<std::string> outputs{estimator_of(options.model).traits.in_epochs ? epoch_loss_output
+                                                                                : loss_output};
   if (options.holdout > 0) outputs.emplace_back(held_out_loss_output);
   if (plan.classes.most > 0) {
     outputs.emplace_back(accuracy_output);
@@ -116,7 +113,8 @@ Proposal propose_training(const TrainOptions& options, const std::vector<TableIn
   }
   learns.add(idle_output, {});
   if (options.reveal_model) learns.add(model_output, {});
-  if (options.reveal_model && options.model == ModelKind::linear) learns.add(errors_output, {});
+  if (options.reveal_model && estimator_of(options.model).traits.least_squares)
+    learns.add(errors_output, {});
   return {
       .action = pairing_words(plan.layout, options.by_position) + action_of(options, plan.schema),
       .columns = columns_read(plan.layout, tables.size()),

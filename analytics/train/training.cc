@@ -4,25 +4,11 @@
 
 #include "analytics/destinations.h"
 #include "analytics/joint/categories.h"
-#include "analytics/models/fitting.h"
-#include "analytics/models/linear/linear_regression.h"
-#include "analytics/models/logistic/logistic_regression.h"
-#include "analytics/models/mlp/perceptron.h"
+#include "analytics/models/estimator.h"
 #include "analytics/recipes/outcomes.h"
 #include "tercet/error.h"
 
 namespace mpc::analytics {
-namespace {
-
-Fit fit_model(DisclosureLog& disclosure_log, const TrainingData& data, const ScaledData& scaled,
-              const TrainOptions& options) {
-  if (options.model == ModelKind::linear) return fit_linear(disclosure_log, data, scaled, options);
-  if (options.model == ModelKind::logistic)
-    return fit_logistic(disclosure_log, data, scaled, options);
-  return fit_perceptron(disclosure_log, data, scaled, options);
-}
-
-}  // namespace
 
 TrainOutcome run_training(DisclosureLog& disclosure_log, const TrainOptions& options) {
   check_options(options);
@@ -30,7 +16,7 @@ TrainOutcome run_training(DisclosureLog& disclosure_log, const TrainOptions& opt
   const TrainingData data = read_training_data(disclosure_log, options);
   options.on_progress({"scaling", 0});
   const ScaledData scaled = scale_training_rows(disclosure_log, data);
-  const Fit fit = fit_model(disclosure_log, data, scaled, options);
+  const Fit fit = estimator_of(options.model).fit(disclosure_log, data, scaled, options);
   TrainOutcome outcome{.idle = find_idle_features(disclosure_log, data.schema, scaled, fit)};
   if (options.save) save_model(disclosure_log.session(), *options.save, fit.model.value());
   if (options.reveal_model) outcome.model = reveal_model(disclosure_log, fit.model.value());
@@ -43,7 +29,7 @@ TrainOutcome run_training(DisclosureLog& disclosure_log, const TrainOptions& opt
                     .held_out_rows = data.split.held_out,
                     .held_out = fit.held_out,
                     .loss_history = fit.loss_history,
-                    .direct = solves_directly(options),
+                    .direct = fit.direct,
                     .warnings = {},
                     .cost = disclosure_log.cost(),
                     .learned = disclosure_log.disclosures()};
@@ -72,7 +58,8 @@ TrainReport report_of(const TrainOutcome& outcome) {
   std::ranges::copy(category_warnings(report.schema), std::back_inserter(warnings));
   report.warnings.insert(report.warnings.begin(), warnings.begin(), warnings.end());
   const std::vector<double>& losses = report.loss_history;
-  if (report.schema.kind == ModelKind::linear && !losses.empty() && losses.front() > 0) {
+  if (estimator_of(report.schema.kind).traits.least_squares && !losses.empty() &&
+      losses.front() > 0) {
     report.r_squared = 1 - report.training.loss / losses.front();
   }
   if (!outcome.model.empty()) {

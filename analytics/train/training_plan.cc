@@ -1,10 +1,12 @@
 #include "analytics/train/training_plan.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <string_view>
 
+#include "analytics/models/estimator.h"
 #include "analytics/train/holdout.h"
 #include "mpc/io/names.h"
 #include "tercet/error.h"
@@ -12,7 +14,6 @@
 namespace mpc::analytics {
 namespace {
 
-constexpr std::int64_t default_width = 32;
 constexpr std::int64_t max_width = 1024;
 constexpr std::size_t max_hidden_layers = 8;
 
@@ -23,26 +24,34 @@ void require_within(std::string_view flag, std::optional<Number> value, Number l
 }
 
 Schema schema_for(const Layout& layout, const std::string& label, const TrainOptions& options) {
-  Schema schema{.kind = options.model, .parties = options.parties, .hidden = options.hidden};
+  Schema schema{.kind = options.model,
+                .parties = options.parties,
+                .hidden = estimator_of(options.model).hidden(options)};
   for (const std::string& name : layout.columns) {
     (name == label ? schema.label : schema.features.emplace_back()) = {name,
                                                                        column_owners(layout, name)};
   }
-  if (options.model == ModelKind::mlp && schema.hidden.empty()) schema.hidden = {default_width};
   return schema;
 }
 
 ClassRule class_rule(const TrainOptions& options, const std::string& label, bool categorical) {
-  if (options.model == ModelKind::logistic) return {.most = 2};
-  if (options.model == ModelKind::linear || options.task == Objective::regress) {
-    if (!categorical) return {.may_be_quantity = true};
-    throw InputError(fmt::format(
-        "the label '{}' holds categories, and not a quantity; write it in digits, or classify it "
-        "with --model logistic or mlp",
-        label));
-  }
-  if (options.task || categorical) return {.most = max_classes};
-  return {.most = max_guessed_classes, .may_be_quantity = true};
+  const ClassRule rule = estimator_of(options.model).class_rule(options, categorical);
+  if (rule.most > 0 || !categorical) return rule;
+  throw InputError(fmt::format(
+      "the label '{}' holds categories, and not a quantity; write it in digits, or classify it "
+      "with --model logistic or mlp",
+      label));
+}
+
+void require_taken(ModelKind model, std::string_view flag, bool given) {
+  const auto takes_it = [&](std::string_view name) {
+    return std::ranges::count(estimator_of(model_kind(name)).traits.flags, flag) > 0;
+  };
+  if (!given || takes_it(name_of(model))) return;
+  std::vector<std::string_view> models;
+  std::ranges::copy_if(model_kind_names, std::back_inserter(models), takes_it);
+  throw InputError(fmt::format("{} is for --model {}; leave it out, since --model {} needs none",
+                               flag, fmt::join(models, " or "), name_of(model)));
 }
 
 // Adds the given dictionaries, and returns the other columns that are categories.
@@ -72,23 +81,14 @@ std::vector<std::string> define_categories(const TrainOptions& options, Layout& 
 }  // namespace
 
 void check_options(const TrainOptions& options) {
-  const auto only_for = [&](std::string_view models, std::string_view flag, bool given) {
-    if (!given) return;
-    throw InputError(fmt::format("{} is for --model {}; leave it out, since --model {} needs none",
-                                 flag, models, name_of(options.model)));
-  };
-  if (options.model == ModelKind::linear)
-    only_for("logistic or mlp", "--l2", options.l2.has_value());
-  if (options.model != ModelKind::linear)
-    only_for("linear", "--solver", options.solver.has_value());
+  require_taken(options.model, "--l2", options.l2.has_value());
+  require_taken(options.model, "--solver", options.solver.has_value());
+  require_taken(options.model, "--task", options.task.has_value());
+  require_taken(options.model, "--hidden", !options.hidden.empty());
+  require_taken(options.model, "--epochs", options.epochs.has_value());
+  require_taken(options.model, "--batch-size", options.batch_size.has_value());
+  require_taken(options.model, "--rate", options.rate.has_value());
   require_not_the_key(options.key, "--label", options.label);
-  if (options.model != ModelKind::mlp) {
-    only_for("mlp", "--task", options.task.has_value());
-    only_for("mlp", "--hidden", !options.hidden.empty());
-    only_for("mlp", "--epochs", options.epochs.has_value());
-    only_for("mlp", "--batch-size", options.batch_size.has_value());
-    only_for("mlp", "--rate", options.rate.has_value());
-  }
   require_within<double>("--holdout", options.holdout, 0, 0.99);
   require_within<double>("--l2", options.l2, 0, 1e6);
   require_within<double>("--rate", options.rate, 1e-6, 1e4);

@@ -19,10 +19,6 @@ inline bool meets_new_rows(const TrainOptions& options) {
   return options.holdout > 0 || options.save || options.reveal_model;
 }
 
-inline bool solves_directly(const TrainOptions& options) {
-  return options.model == ModelKind::linear && options.solver != Solver::sgd;
-}
-
 Selection selection_of(const TrainOptions& options);
 
 struct TrainingPlan {

@@ -121,8 +121,6 @@ double held_out_error(DisclosureLog& disclosure_log, const TrainingData& data,
   return parts.at(0) * std::exp2(parts.at(1)) / static_cast<double>(rows.size());
 }
 
-}  // namespace
-
 Fit fit_linear(DisclosureLog& disclosure_log, const TrainingData& data, const ScaledData& scaled,
                const TrainOptions& options) {
   options.on_progress({"whitening", 0.3});
@@ -135,7 +133,8 @@ Fit fit_linear(DisclosureLog& disclosure_log, const TrainingData& data, const Sc
 
   std::vector<double> losses;
   std::optional<Tensor> weights;
-  if (!solves_directly(options)) {
+  const bool direct = options.solver != Solver::sgd;
+  if (!direct) {
     weights = descend(disclosure_log, x, y, data.label_owners, losses, options.on_progress);
   }
   const auto residuals = [&] { return weights ? y - product_word(x, *weights, -word_shift) : y; };
@@ -163,6 +162,7 @@ Fit fit_linear(DisclosureLog& disclosure_log, const TrainingData& data, const Sc
     fit.loss_history.push_back(loss * squared_unit / static_cast<double>(label.rows.shape()[0]));
   }
   fit.training.loss = fit.loss_history.back();
+  fit.direct = direct;
   fit.collinear = basis.collinear;
   if (!meets_new_rows(options)) return fit;
 
@@ -188,6 +188,40 @@ Fit fit_linear(DisclosureLog& disclosure_log, const TrainingData& data, const Sc
   }
   fit.model = model;
   return fit;
+}
+
+class LinearRegression final : public Estimator {
+ public:
+  LinearRegression()
+      : Estimator({.flags = {"--solver"},
+                   .has_coefficients = true,
+                   .least_squares = true,
+                   .input_bits = fine_bits}) {}
+
+  ClassRule class_rule(const TrainOptions& /*options*/, bool /*categorical*/) const override {
+    return {.may_be_quantity = true};
+  }
+
+  std::vector<std::string> public_facts(const ClassRule& /*label*/) const override {
+    return {passes_output};
+  }
+
+  Fit fit(DisclosureLog& disclosure_log, const TrainingData& data, const ScaledData& scaled,
+          const TrainOptions& options) const override {
+    return fit_linear(disclosure_log, data, scaled, options);
+  }
+
+  layers::Sequential network(const Schema& /*schema*/, std::int64_t inputs) const override {
+    return layers::Sequential(layers::Linear(
+        inputs, 1, {.bias = false, .fraction_bits = working_bits, .weight_init = 0.0}));
+  }
+};
+
+}  // namespace
+
+const Estimator& linear_regression() {
+  static const LinearRegression estimator;
+  return estimator;
 }
 
 }  // namespace mpc::analytics

@@ -1,11 +1,10 @@
 #pragma once
 
-#include "analytics/models/fitting.h"
+#include "analytics/models/estimator.h"
 
 namespace mpc::analytics {
 
-/// Fits least squares with an intercept.
-Fit fit_linear(DisclosureLog& disclosure_log, const TrainingData& data, const ScaledData& scaled,
-               const TrainOptions& options);
+/// Least squares with an intercept.
+const Estimator& linear_regression();
 
 }  // namespace mpc::analytics

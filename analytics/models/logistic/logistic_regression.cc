@@ -29,6 +29,8 @@ constexpr int step_passes = design_passes + 1;
 // No singular value of a whitened design is larger.
 constexpr double whitened_norm = 1.1;
 constexpr int loss_bits = 20;
+// As many as a sigmoid gets right.
+constexpr int logistic_bits = 20;
 // Past the largest margin a row has no weight, since its pull would drown in the rounding of the
 // others. Below the least, its pull is the same to seven digits.
 constexpr double least_margin = -16;
@@ -211,8 +213,6 @@ Score score_held_out(DisclosureLog& disclosure_log, const TrainingData& data, co
   return score;
 }
 
-}  // namespace
-
 Fit fit_logistic(DisclosureLog& disclosure_log, const TrainingData& data, const ScaledData& scaled,
                  const TrainOptions& options) {
   options.on_progress({"whitening", 0.1});
@@ -279,6 +279,40 @@ Fit fit_logistic(DisclosureLog& disclosure_log, const TrainingData& data, const 
                                 [&] { return score_held_out(disclosure_log, data, *fit.model); });
   }
   return fit;
+}
+
+class LogisticRegression final : public Estimator {
+ public:
+  LogisticRegression()
+      : Estimator({.flags = {"--l2"},
+                   .has_coefficients = true,
+                   .input_bits = logistic_bits,
+                   .row_bytes = 1000}) {}
+
+  ClassRule class_rule(const TrainOptions& /*options*/, bool /*categorical*/) const override {
+    return {.most = 2};
+  }
+
+  std::vector<std::string> public_facts(const ClassRule& /*label*/) const override {
+    return {passes_output, steps_output};
+  }
+
+  Fit fit(DisclosureLog& disclosure_log, const TrainingData& data, const ScaledData& scaled,
+          const TrainOptions& options) const override {
+    return fit_logistic(disclosure_log, data, scaled, options);
+  }
+
+  layers::Sequential network(const Schema& /*schema*/, std::int64_t inputs) const override {
+    return layers::Sequential(layers::Linear(
+        inputs, 1, {.fraction_bits = logistic_bits, .weight_init = 0.0, .bias_init = 0.0}));
+  }
+};
+
+}  // namespace
+
+const Estimator& logistic_regression() {
+  static const LogisticRegression estimator;
+  return estimator;
 }
 
 }  // namespace mpc::analytics

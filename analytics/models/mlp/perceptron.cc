@@ -15,6 +15,7 @@
 namespace mpc::analytics {
 namespace {
 
+constexpr std::int64_t default_width = 32;
 constexpr double default_rate = 0.1;
 constexpr double perceptron_l2 = 1;
 // Training has blown up if the loss grows by this factor, even if every number still fits.
@@ -121,8 +122,6 @@ std::vector<double> descend_in_batches(DisclosureLog& disclosure_log, const Lear
   return losses;
 }
 
-}  // namespace
-
 Fit fit_perceptron(DisclosureLog& disclosure_log, const TrainingData& data,
                    const ScaledData& scaled, const TrainOptions& options) {
   require_digits(disclosure_log, data.schema, scaled, 1);
@@ -134,6 +133,54 @@ Fit fit_perceptron(DisclosureLog& disclosure_log, const TrainingData& data,
       fmt::format("training blew up at --rate {}, and nothing was saved; {}", rate, advice),
       [&] { return descend_in_batches(disclosure_log, learner, rate, options); });
   return learner.finish(losses);
+}
+
+class Perceptron final : public Estimator {
+ public:
+  Perceptron()
+      : Estimator({.article = "an",
+                   .flags = {"--l2", "--task", "--hidden", "--epochs", "--batch-size", "--rate"},
+                   .in_epochs = true}) {}
+
+  ClassRule class_rule(const TrainOptions& options, bool categorical) const override {
+    if (options.task == Objective::regress) return {.may_be_quantity = true};
+    if (options.task || categorical) return {.most = max_classes};
+    return {.most = max_guessed_classes, .may_be_quantity = true};
+  }
+
+  std::vector<std::int64_t> hidden(const TrainOptions& options) const override {
+    return options.hidden.empty() ? std::vector{default_width} : options.hidden;
+  }
+
+  std::vector<std::string> public_facts(const ClassRule& label) const override {
+    if (label.may_be_quantity) return {constant_label_fact, network_fact, blow_up_fact};
+    return {network_fact, blow_up_fact};
+  }
+
+  Fit fit(DisclosureLog& disclosure_log, const TrainingData& data, const ScaledData& scaled,
+          const TrainOptions& options) const override {
+    return fit_perceptron(disclosure_log, data, scaled, options);
+  }
+
+  layers::Sequential network(const Schema& schema, std::int64_t inputs) const override {
+    layers::Sequential stack;
+    std::int64_t width = inputs;
+    for (const std::int64_t next : schema.hidden) {
+      stack.push_back(layers::Linear(width, next));
+      stack.push_back(layers::Relu());
+      width = next;
+    }
+    stack.push_back(
+        layers::Linear(width, schema.classes.size() > 2 ? std::ssize(schema.classes) : 1));
+    return stack;
+  }
+};
+
+}  // namespace
+
+const Estimator& perceptron() {
+  static const Perceptron estimator;
+  return estimator;
 }
 
 }  // namespace mpc::analytics

@@ -1,11 +1,10 @@
 #pragma once
 
-#include "analytics/models/fitting.h"
+#include "analytics/models/estimator.h"
 
 namespace mpc::analytics {
 
-/// Trains a multilayer perceptron by gradient descent, on classes or on a quantity.
-Fit fit_perceptron(DisclosureLog& disclosure_log, const TrainingData& data,
-                   const ScaledData& scaled, const TrainOptions& options);
+/// A multilayer perceptron, trained by gradient descent on classes or on a quantity.
+const Estimator& perceptron();
 
 }  // namespace mpc::analytics
