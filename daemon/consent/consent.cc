@@ -7,6 +7,7 @@
 
 #include "daemon/consent/review.h"
 #include "daemon/jobs/digests.h"
+#include "daemon/jobs/job_kind.h"
 #include "daemon/server/health.h"
 
 namespace mpc::daemon {
@@ -85,7 +86,7 @@ v1::Grant Consent::approve(const std::string& who, const v1::Question::Approve& 
   store_.database.transaction([&] {
     const v1::Work work = store_.jobs.work_of(order.job());
     const v1::Job job = store_.jobs.find(order.job()).value();
-    if (job.digest().empty() || work.has_store() || work.has_remove()) {
+    if (job.digest().empty() || !kind_of(work).computes()) {
       throw InputError(fmt::format("job {} is not one that waits for approval", job.id()));
     }
     check(order, job);
@@ -102,9 +103,7 @@ v1::Grant Consent::approve(const std::string& who, const v1::Question::Approve& 
     grant.set_runs(grant.spent() + order.runs());
     grant.set_expires(order.expires());
     if (order.standing()) grant.set_min_group(order.min_group());
-    if (work.has_session()) {
-      for (const std::string& part : parts_of(work)) grant.add_covers(part);
-    }
+    for (const std::string& part : kind_of(work).parts(work)) grant.add_covers(part);
     put(grant);
     store_.audit.add(
         who, order.standing() ? "made a rule" : "approved", job.id(),

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -29,7 +30,7 @@ struct Review {
   std::int64_t memory = 0;
   /// For a recipe: the work as a standing rule sees it, and the fewest rows of any dataset or
   /// group.
-  v1::Work rule{};
+  std::optional<v1::Work> rule{};
   std::int64_t rows = 0;
   /// For a recipe: why no standing rule may admit it, and what to do; or else empty.
   std::string unfit_for_rule{};
@@ -52,13 +53,6 @@ void require_current(const v1::Work& work, const Store& store, const PartyConfig
 
 /// Throws InputError if the work has no such source.
 const v1::Source& source_named(const v1::Work& work, const std::string& name, bool model);
-
-/// A recipe with its owners and parties filled in, and what it would do.
-struct BoundRecipe {
-  analytics::Recipe recipe;
-  analytics::Proposal proposal;
-};
-BoundRecipe bind_recipe(const v1::Work& work, const analytics::PartyNames& names);
 
 /// A client's graph, within the daemon's limits.
 std::shared_ptr<const Graph> parse_client_graph(const std::string& bytes);

@@ -39,24 +39,28 @@ struct ShowAttribute {
 
 class ScriptReviewer {
  public:
-  ScriptReviewer(const v1::Work& work, const std::string& client,
+  ScriptReviewer(const v1::Work& work, ScriptUse use, const std::string& client,
                  const analytics::PartyNames& names, bool with_listing)
-      : work_(work), client_(client), names_(names), with_listing_(with_listing) {}
+      : work_(work),
+        attached_(use == ScriptUse::session),
+        client_(client),
+        names_(names),
+        with_listing_(with_listing) {}
 
   Review run() {
-    const v1::Script& script = work_.has_script() ? work_.script() : work_.session();
+    const v1::Script& script = attached_ ? work_.session() : work_.script();
     if (script.actions_size() > most_actions) {
       throw LimitError(fmt::format(
           "a job has at most {} actions; run one program many times instead", most_actions));
     }
     review_.title = fmt::format("runs programs under the name '{}'", script.name().substr(0, 200));
-    if (work_.has_session()) {
+    if (attached_) {
       review_.title = "runs programs in an attached session";
       say("In a session the client may do the following in any order. Each run that reveals an "
           "output spends a run of the approval, and the rest may be repeated freely");
     }
     for (const v1::Script::Action& action : script.actions()) {
-      if (work_.has_session() && action.has_feed() && !read_type(action.feed().type()).secret) {
+      if (attached_ && action.has_feed() && !read_type(action.feed().type()).secret) {
         say(describe_public_feed(action));
       } else if (action.has_feed()) {
         feed(action.feed());
@@ -68,7 +72,7 @@ class ScriptReviewer {
         run(planned(action.run().graph()), action.run().times());
       }
     }
-    if (work_.has_script() && results_ > static_cast<double>(most_result_bytes)) {
+    if (!attached_ && results_ > static_cast<double>(most_result_bytes)) {
       throw LimitError(fmt::format(
           "the job's outputs would take {:.0f} MB, and the limit is {} MB; reveal less often",
           results_ / 1e6, most_result_bytes / 1'000'000));
@@ -96,7 +100,7 @@ class ScriptReviewer {
   void feed(const v1::Request::Feed& message) {
     const Type type = read_type(message.type());
     const std::string input = fmt::format("'{}' ({})", message.name(), to_string(type));
-    if (!type.secret || (!message.has_columns() && work_.has_script())) {
+    if (!type.secret || (!message.has_columns() && !attached_)) {
       throw InputError(fmt::format("in a job, input {} must be secret and take a dataset", input));
     }
     fed_[message.name()] = type;
@@ -128,7 +132,7 @@ class ScriptReviewer {
     const bool saves = request.action == CheckpointRequest::Action::save;
     require_plain_name(request.folder, "a model");
     if (saves) review_.stores.push_back(request.folder);
-    if (!saves && work_.has_script() && std::ranges::count(review_.stores, request.folder) > 0) {
+    if (!saves && !attached_ && std::ranges::count(review_.stores, request.folder) > 0) {
       throw InputError(
           fmt::format("the job loads '{}' after saving it, but a model is stored only as its job "
                       "ends; load it in another job",
@@ -152,7 +156,7 @@ class ScriptReviewer {
     say(pairs.empty()
             ? fmt::format("Looks up the model '{}'", request.folder)
             : fmt::format("Loads from the model '{}': {}", request.folder, fmt::join(pairs, ", ")));
-    if (work_.has_session()) {
+    if (attached_) {
       say(fmt::format("  Reveals to the client '{}': the model's metadata, such as its categories",
                       client_));
     }
@@ -185,7 +189,7 @@ class ScriptReviewer {
     }
     for (const Tensor& input : graph.inputs()) {
       const auto fed = fed_.find(input.name());
-      if (work_.has_script() && (fed == fed_.end() || fed->second != input.type())) {
+      if (!attached_ && (fed == fed_.end() || fed->second != input.type())) {
         refuse_unfed(graph, *input.node(), "the job");
       }
       keep("input " + input.name(), input.type());
@@ -206,6 +210,7 @@ class ScriptReviewer {
   }
 
   const v1::Work& work_;
+  bool attached_;
   const std::string& client_;
   const analytics::PartyNames& names_;
   bool with_listing_;
@@ -255,9 +260,9 @@ void list_ops(const Graph& graph, std::vector<std::string>& lines) {
   }
 }
 
-Review review_script(const v1::Work& work, const std::string& client,
+Review review_script(const v1::Work& work, ScriptUse use, const std::string& client,
                      const analytics::PartyNames& names, bool with_listing) {
-  return ScriptReviewer(work, client, names, with_listing).run();
+  return ScriptReviewer(work, use, client, names, with_listing).run();
 }
 
 std::vector<std::string> openings_of(const Graph& graph, const CostForecast& forecast,

@@ -9,8 +9,11 @@ namespace mpc::daemon {
 inline constexpr int most_actions = 10'000;
 inline constexpr std::int64_t most_times = 1'000'000'000;
 
-/// `review` for a script or a session, less the lines on its sources.
-Review review_script(const v1::Work& work, const std::string& client,
+/// A job does its actions once, in order. A session may do them in any order.
+enum class ScriptUse : std::uint8_t { job, session };
+
+/// `review` for either, less the lines on its sources.
+Review review_script(const v1::Work& work, ScriptUse use, const std::string& client,
                      const analytics::PartyNames& names, bool with_listing);
 
 /// What a public feed, or a session's feed of a batch's rows, does. It shows the first `most`

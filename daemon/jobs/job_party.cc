@@ -25,14 +25,17 @@ std::string bytes_of(const Digest& digest) {
 
 }  // namespace
 
-JobParty::JobParty(const Services& services, const v1::Job& job, const v1::Work& work,
-                   Workspace& workspace, std::function<void()> may_go_on)
-    : services_(services),
-      job_(job),
-      work_(work),
-      workspace_(workspace),
-      may_go_on_(std::move(may_go_on)) {
+JobParty::JobParty(const JobContext& context, PublicOutputs public_outputs)
+    : services_(context.services),
+      job_(context.job),
+      work_(context.work),
+      workspace_(context.workspace),
+      may_go_on_(context.may_go_on),
+      public_outputs_(public_outputs) {
   resume();
+  log_event(
+      "job started",
+      {{"job", job_.id()}, {"client", job_.client()}, {"from_run", std::to_string(resumed_from_)}});
 }
 
 // A snapshot's name is its number of runs and an id that all three made up together. So the newest
@@ -169,7 +172,7 @@ RunReport JobParty::run_live(const RunRequest& request) {
 }
 
 v1::Snapshot::Reported pack_outputs(const Graph& graph, const RunReport& report,
-                                    bool public_to_caller) {
+                                    PublicOutputs public_outputs) {
   v1::Snapshot::Reported reported;
   for (const Output& output : graph.program().outputs()) {
     if (const auto shares = report.shares.find(output.name); shares != report.shares.end()) {
@@ -177,7 +180,7 @@ v1::Snapshot::Reported pack_outputs(const Graph& graph, const RunReport& report,
           pack(output.name, Held{output.value.type(), shares->second});
     } else if (const auto opened = report.opened.find(output.name); opened != report.opened.end()) {
       *reported.mutable_opened()->add_entries() = pack(output.name, opened->second);
-      if (!output.value.type().secret && public_to_caller) {
+      if (!output.value.type().secret && public_outputs == PublicOutputs::go_to_caller) {
         *reported.mutable_shares()->add_entries() =
             pack(output.name,
                  Held{output.value.type(), as_kind(opened->second, output.value.type().kind)});
@@ -188,7 +191,7 @@ v1::Snapshot::Reported pack_outputs(const Graph& graph, const RunReport& report,
 }
 
 void JobParty::note(const Graph& graph, const RunReport& report) {
-  v1::Snapshot::Reported reported = pack_outputs(graph, report, work_.has_script());
+  v1::Snapshot::Reported reported = pack_outputs(graph, report, public_outputs_);
   reported.set_run(runs_);
   if (!reported.has_opened() && !reported.has_shares()) return;
   result_bytes_ += static_cast<std::int64_t>(reported.ByteSizeLong());

@@ -5,13 +5,16 @@
 #include <string>
 #include <vector>
 
-#include "daemon/jobs/workspace.h"
+#include "daemon/jobs/job_kind.h"
 
 namespace mpc::daemon {
 
-/// What one run gave this party, and its shares for the caller, who may get public outputs too.
+/// Whether the caller gets a program's outputs that were never secret.
+enum class PublicOutputs : std::uint8_t { stay, go_to_caller };
+
+/// What one run gave this party, and its shares for the caller.
 v1::Snapshot::Reported pack_outputs(const Graph& graph, const RunReport& report,
-                                    bool public_to_caller);
+                                    PublicOutputs public_outputs);
 
 /// The parties as a job's code sees them at one daemon: it makes every call, as the other two do,
 /// and sees what is opened to this party. Outputs to the client are put by.
@@ -21,9 +24,7 @@ v1::Snapshot::Reported pack_outputs(const Graph& graph, const RunReport& report,
 /// until it is back where it was.
 class JobParty final : public Parties {
  public:
-  /// `may_go_on` is called before each run, and throws if the job is to stop.
-  JobParty(const Services& services, const v1::Job& job, const v1::Work& work, Workspace& workspace,
-           std::function<void()> may_go_on);
+  JobParty(const JobContext& context, PublicOutputs public_outputs);
 
   std::optional<Party> self() const override { return std::nullopt; }
   TableInfo inspect(Party owner, const std::string& path, const CsvFormat& format) override;
@@ -33,8 +34,6 @@ class JobParty final : public Parties {
   std::vector<std::int64_t> publish(const std::string& call, Party owner,
                                     std::vector<std::int64_t> numbers) override;
 
-  /// The runs that the snapshot had made, if this resumes one.
-  std::int64_t resumed_from() const { return resumed_from_; }
   /// What has been reported and what that cost, without states.
   const v1::Snapshot& record() const { return record_; }
   const std::vector<SavedModel>& models() const { return models_; }
@@ -52,9 +51,11 @@ class JobParty final : public Parties {
   const v1::Job& job_;
   const v1::Work& work_;
   Workspace& workspace_;
-  std::function<void()> may_go_on_;
+  const std::function<void()>& may_go_on_;
+  PublicOutputs public_outputs_;
 
   v1::Snapshot record_;
+  /// The runs that the snapshot had made, if this resumes one.
   std::int64_t resumed_from_ = 0;
   std::int64_t runs_ = 0;
   int reports_replayed_ = 0;

@@ -7,49 +7,19 @@
 #include <new>
 #include <optional>
 
-#include "client/bundle.h"
 #include "daemon/consent/consent.h"
 #include "daemon/consent/review.h"
 #include "daemon/datasets/ownership.h"
 #include "daemon/jobs/exchange.h"
-#include "daemon/jobs/job_party.h"
-#include "daemon/rounds/round_runner.h"
+#include "daemon/jobs/job_kind.h"
 #include "daemon/server/caller.h"
-#include "mpc/graph/serialize.h"
 #include "mpc/network/grpc/grpc_transport.h"
 #include "mpc/session/remote/party_wire.h"
-#include "mpc/session/session_impl.h"
 
 namespace mpc::daemon {
 namespace {
 
 using namespace std::chrono_literals;
-
-void run_script(Parties& party, Party self, const v1::Script& script,
-                const analytics::ProgressListener& on_progress) {
-  double total = 0;
-  double done = 0;
-  for (const v1::Script::Action& action : script.actions())
-    total += static_cast<double>(action.run().times());
-  for (const v1::Script::Action& action : script.actions()) {
-    if (action.has_feed()) {
-      const v1::Request::Feed& feed = action.feed();
-      party.feed(static_cast<int>(feed.owner()),
-                 {feed.name(), read_type(feed.type()), decode_columns(feed.columns())});
-    } else if (action.has_public_feed()) {
-      const Held held = unpack(action.public_feed());
-      party.feed(self, {action.public_feed().name(), held.type, std::get<Array>(held.value)});
-    } else if (action.has_checkpoint()) {
-      party.checkpoint(read_checkpoint(action.checkpoint()));
-    } else {
-      const RunRequest request{.graph = parse_client_graph(action.run().graph()), .release = {}};
-      for (std::int64_t i = 0; i < action.run().times(); ++i) {
-        party.run(request);
-        on_progress({"running", ++done / total});
-      }
-    }
-  }
-}
 
 class Attempt {
  public:
@@ -67,33 +37,13 @@ class Attempt {
     require_own_names(found.stores, job_.client(), store_);
     store_.audit.add(job_.client(), "started", job_.id(),
                      fmt::format("{}. {}", job_.title(), fmt::join(found.lines, ". ")));
-    const auto on_progress = [this](const analytics::Progress& progress) { show(progress); };
-    if (work.has_round()) {
-      log_event("job started", {{"job", job_.id()}, {"client", job_.client()}});
-      const auto [record, models] =
-          run_round(services_, job_, work, workspace, [this] { require_wanted(); }, on_progress);
-      prepare(record, models, {}, true);
-      return;
-    }
-    auto owned =
-        std::make_unique<JobParty>(services_, job_, work, workspace, [this] { require_wanted(); });
-    JobParty& party = *owned;
-    Session session(std::make_unique<Session::Impl>(std::move(owned)));
-    log_event("job started", {{"job", job_.id()},
-                              {"client", job_.client()},
-                              {"from_run", std::to_string(party.resumed_from())}});
-
-    const Party self = workspace.links().self();
-    analytics::PartyResult party_result;
-    if (work.has_script()) {
-      run_script(party, self, work.script(), on_progress);
-    } else {
-      BoundRecipe bound = bind_recipe(work, party_names(services_.settings.current()->cluster));
-      std::visit([&](auto& options) { options.on_progress = on_progress; }, bound.recipe);
-      add_own_options(bound.recipe, work, workspace);
-      party_result = analytics::run_recipe(session, bound.recipe, self, bound.proposal.learns);
-    }
-    prepare(party.record(), party.models(), party_result, work.has_script());
+    prepare(kind_of(work).run(
+        {.services = services_,
+         .job = job_,
+         .work = work,
+         .workspace = workspace,
+         .may_go_on = [this] { require_wanted(); },
+         .on_progress = [this](const analytics::Progress& progress) { show(progress); }}));
   }
 
   // The disk may be why, and then the record stays as it is: a waiting job is tried again.
@@ -138,21 +88,6 @@ class Attempt {
     return links;
   }
 
-  // What only this party knows.
-  void add_own_options(analytics::Recipe& recipe, const v1::Work& work,
-                       Workspace& workspace) const {
-    const std::int64_t least =
-        Consent(store_).least_rows(store_.jobs.find(job_.id()).value().grant());
-    if (auto* training = std::get_if<analytics::TrainOptions>(&recipe)) {
-      training->least_rows = least;
-    } else if (auto* prediction = std::get_if<analytics::PredictOptions>(&recipe)) {
-      prediction->least_rows = least;
-      prediction->own_keys = [&work, &workspace](const analytics::Part& part) {
-        return workspace.own_texts(source_named(work, part.path, false), part.key.value());
-      };
-    }
-  }
-
   void require_wanted() const {
     const v1::Job job = store_.jobs.find(job_.id()).value();
     if (job.has_failure()) throw_failure(job.failure());
@@ -178,24 +113,12 @@ class Attempt {
     });
   }
 
-  // What a recipe opens on its way stays within it, and only its result is kept.
-  void prepare(const v1::Snapshot& record, const std::vector<SavedModel>& models,
-               const analytics::PartyResult& party_result, bool keeps_opened) {
-    v1::Result for_caller;
-    *for_caller.mutable_cost() = record.cost();
-    for_caller.set_reruns(record.reruns());
-    v1::Result for_party = for_caller;
-    for_caller.set_report(party_result.for_caller);
-    for_party.set_report(party_result.for_party);
-    for (const v1::Snapshot::Reported& reported : record.reports()) {
-      for_caller.mutable_outputs()->MergeFrom(reported.shares().entries());
-      if (keeps_opened) for_party.mutable_outputs()->MergeFrom(reported.opened().entries());
-    }
+  void prepare(const JobOutcome& outcome) {
     store_.jobs.prepare(job_.id(), [&] {
-      store_.vault.put(job_.id(), caller_items, for_caller);
-      if (!for_party.report().empty() || !for_party.outputs().empty())
-        store_.vault.put(job_.id(), party_items, for_party);
-      for (const SavedModel& model : models) {
+      store_.vault.put(job_.id(), caller_items, outcome.for_caller);
+      if (!outcome.for_party.report().empty() || !outcome.for_party.outputs().empty())
+        store_.vault.put(job_.id(), party_items, outcome.for_party);
+      for (const SavedModel& model : outcome.models) {
         require_own_names({model.source.name()}, job_.client(), store_);
         store_.catalog.stage(model.source, model.shares);
       }

@@ -33,7 +33,7 @@ class RoundParty final : public Parties {
   void feed(Party /*party*/, const Feed& feed) override { workspace_.engine().feed(feed); }
   std::vector<RunReport> run(const RunRequest& request) override {
     RunReport report = workspace_.run(request);
-    latest_ = pack_outputs(*request.graph, report, true);
+    latest_ = pack_outputs(*request.graph, report, PublicOutputs::go_to_caller);
     report.shares.clear();
     return {report};
   }
@@ -65,17 +65,15 @@ bool all_say_the_same(const std::array<v1::StepReport, 3>& reports) {
 
 class RoundRunner {
  public:
-  RoundRunner(const Services& services, const v1::Job& job, const v1::Work& work,
-              Workspace& workspace, const std::function<void()>& may_go_on,
-              const analytics::ProgressListener& on_progress)
-      : services_(services),
-        job_(job),
-        work_(work),
-        workspace_(workspace),
-        may_go_on_(may_go_on),
-        on_progress_(on_progress) {}
+  explicit RoundRunner(const JobContext& context)
+      : services_(context.services),
+        job_(context.job),
+        work_(context.work),
+        workspace_(context.workspace),
+        may_go_on_(context.may_go_on),
+        on_progress_(context.on_progress) {}
 
-  RoundOutcome run() {
+  JobOutcome run() {
     in_step(links_, fmt::format("start job {} ({})", job_.id(), job_.digest()),
             [&](v1::StepReport&) {
               may_go_on_();
@@ -85,13 +83,13 @@ class RoundRunner {
     order_.streams().empty() ? take_contributions(round) : take_streams(round);
     const Cost cost = round.release().cost();
 
-    RoundOutcome outcome;
-    *outcome.record.add_reports() = latest_;
-    outcome.record.mutable_cost()->set_seconds(cost.seconds);
-    outcome.record.mutable_cost()->set_bytes(cost.bytes);
-    outcome.record.mutable_cost()->set_rounds(cost.rounds);
-    if (!stages_.initialize.updates().empty()) outcome.models.push_back(current_state());
-    return outcome;
+    v1::Snapshot record;
+    *record.add_reports() = latest_;
+    record.mutable_cost()->set_seconds(cost.seconds);
+    record.mutable_cost()->set_bytes(cost.bytes);
+    record.mutable_cost()->set_rounds(cost.rounds);
+    if (stages_.initialize.updates().empty()) return outcome_of(record, {});
+    return outcome_of(record, {current_state()});
   }
 
  private:
@@ -294,10 +292,6 @@ class RoundRunner {
 
 }  // namespace
 
-RoundOutcome run_round(const Services& services, const v1::Job& job, const v1::Work& work,
-                       Workspace& workspace, const std::function<void()>& may_go_on,
-                       const analytics::ProgressListener& on_progress) {
-  return RoundRunner(services, job, work, workspace, may_go_on, on_progress).run();
-}
+JobOutcome run_round(const JobContext& context) { return RoundRunner(context).run(); }
 
 }  // namespace mpc::daemon

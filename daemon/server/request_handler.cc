@@ -5,9 +5,8 @@
 #include <algorithm>
 
 #include "daemon/datasets/ownership.h"
-#include "daemon/datasets/uploads.h"
 #include "daemon/jobs/digests.h"
-#include "daemon/rounds/privacy_budget.h"
+#include "daemon/jobs/job_kind.h"
 #include "daemon/server/health.h"
 #include "mpc/graph/serialize.h"
 #include "mpc/session/remote/party_wire.h"
@@ -33,7 +32,7 @@ v1::Job new_job(const std::string& id, const std::string& client, const v1::Work
   job.set_title(review.title);
   job.set_submitted(now());
   job.set_memory(review.memory);
-  if (work.has_recipe()) job.set_rule(digest_of("tercet.v1 rule for " + client, review.rule));
+  if (review.rule) job.set_rule(digest_of("tercet.v1 rule for " + client, *review.rule));
   job.set_rows(review.rows);
   job.set_task(review.task);
   return job;
@@ -43,8 +42,7 @@ void require_room(const PartyConfig& config, std::int64_t memory) {
   if (memory <= config.memory_budget) return;
   throw LimitError(fmt::format(
       "this needs about {} MB of memory, and the budget of {} is {} MB; work on less at once, or "
-      "ask "
-      "its operator to raise memory_mb",
+      "ask its operator to raise memory_mb",
       (memory >> 20) + 1, config.cluster.describe(config.self), config.memory_budget >> 20));
 }
 
@@ -133,13 +131,11 @@ void RequestHandler::require_operator(const std::string& to_do) const {
 void RequestHandler::submit(const v1::Question::Submit& submission) {
   const std::string& id = submission.id();
   const v1::Work work = with_metadata(submission.work(), store_);
-  if (id.size() != 16 || id.find_first_not_of("0123456789abcdef") != std::string::npos ||
-      work.has_session()) {
+  if (id.size() != 16 || id.find_first_not_of("0123456789abcdef") != std::string::npos) {
     throw InputError("the submission is malformed; use this daemon's release of Tercet");
   }
-  const bool computes = work.has_recipe() || work.has_script() || work.has_round();
-  if (computes) caller_.require(ClientRole::analyst, "run jobs", config_);
-  if (work.has_store()) caller_.require(ClientRole::owner, "upload", config_);
+  const JobKind& kind = kind_of(work);
+  kind.require_role(caller_, config_);
   if (work.ByteSizeLong() > daemon_graph_limits.bytes) {
     throw LimitError(fmt::format("a job has at most {} MiB; upload large values with tercet share",
                                  daemon_graph_limits.bytes >> 20));
@@ -161,9 +157,8 @@ void RequestHandler::submit(const v1::Question::Submit& submission) {
   require_room(config_, job.memory());
   require_own_names(found.stores, caller_.name, store_);
   job.set_attached(submission.attached());
-  if (work.has_store()) check_upload(work.store(), submission.shares());
-  if (work.has_round() && work.round().streams().empty())
-    require_budget(store_, config_, {work.round().population(), id, found.rho});
+  const Submission handed_in{store_, config_, caller_, submission, found};
+  kind.check(handed_in);
 
   bool refused = false;
   store_.database.transaction([&] {
@@ -171,13 +166,13 @@ void RequestHandler::submit(const v1::Question::Submit& submission) {
     if (store_.jobs.find(id))
       throw InputError(fmt::format("there is a job {} already; submit again", id));
     require_sole_round(job);
-    store_.jobs.add(job, work);
+    store_.jobs.add(job, work, kind.frees_space());
     store_.audit.add(caller_.name, "submitted", id, job.title());
-    if (!computes) store_.jobs.prepare(id, [&] { stage(job, submission); });
+    if (!kind.computes()) store_.jobs.prepare(id, [&] { kind.stage(handed_in); });
     if (!found.unfit_for_rule.empty()) consent_.end(job.rule(), found.unfit_for_rule);
     // It stays on record, for the operator to read and approve.
-    refused = computes && (job.attached() || submission.only_if_approved()) && !caller_.allow_all &&
-              !consent_.grant_for(job);
+    refused = kind.computes() && (job.attached() || submission.only_if_approved()) &&
+              !caller_.allow_all && !consent_.grant_for(job);
     if (refused) store_.jobs.end(id, v1::Job::FAILED, failure_of(consent_.refusal(config_, job)));
     store_.jobs.prune_refused(caller_.name);
   });
@@ -192,31 +187,6 @@ void RequestHandler::require_sole_round(const v1::Job& job) const {
         fmt::format("a round of '{}' is open already, as job {}; wait for its end, or cancel it",
                     job.task(), other.id()));
   }
-}
-
-void RequestHandler::stage(const v1::Job& job, const v1::Question::Submit& submission) {
-  if (submission.work().has_remove()) {
-    const std::string& name = submission.work().remove().name();
-    const std::optional<Catalog::Entry> entry = store_.catalog.find(name);
-    if (!entry) return;  // This party may have lost what the others are to delete.
-    const std::string owner = owner_of(entry->source, store_);
-    const bool is_abandoned = !find_client(config_, owner);
-    if (owner != caller_.name && !(is_abandoned && caller_.is(ClientRole::party_operator))) {
-      throw PolicyError(fmt::format(
-          "'{}' is removed only by '{}', who made it{}", name, owner,
-          is_abandoned ? ", or by a client that is an operator at all three parties" : ""));
-    }
-    store_.catalog.stage_removal(job.id(), name);
-    return;
-  }
-  v1::Source source = submission.work().store();
-  require_plain_name(source.name(), "a dataset");
-  source.set_kind(v1::Source::UPLOAD);
-  source.set_name(caller_.name + ":" + source.name());
-  source.set_version(job.id());
-  source.set_author(caller_.name);
-  require_own_names({source.name()}, caller_.name, store_);
-  store_.catalog.stage(source, submission.shares());
 }
 
 v1::Job RequestHandler::visible_job(const std::string& id) const {

@@ -30,7 +30,6 @@ class RequestHandler {
  private:
   void submit(const v1::Question::Submit& submission);
   void require_sole_round(const v1::Job& job) const;
-  void stage(const v1::Job& job, const v1::Question::Submit& submission);
   v1::Job visible_job(const std::string& id) const;
   void explain(const v1::Job& job, v1::Answer& answer) const;
   void cancel(const v1::Job& job);

@@ -18,11 +18,11 @@ bool is_open(v1::Job::State state) {
   return state == v1::Job::WAITING || state == v1::Job::PREPARED;
 }
 
-void JobTable::add(const v1::Job& job, const v1::Work& work) {
+void JobTable::add(const v1::Job& job, const v1::Work& work, bool frees_space) {
   const std::string record = job.SerializeAsString();
   const std::string bytes = work.SerializeAsString();
   database_.transaction([&] {
-    if (!work.has_remove()) database_.require_space(std::ssize(bytes));
+    if (!frees_space) database_.require_space(std::ssize(bytes));
     database_.run("INSERT INTO jobs VALUES (NULL, ?, ?, ?, 0, 0, ?)",
                   {job.id(), job.client(), std::int64_t{job.state()}, Database::Blob{record}});
     database_.run("INSERT INTO works VALUES (?, ?)", {job.id(), Database::Blob{bytes}});

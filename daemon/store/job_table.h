@@ -37,7 +37,8 @@ class JobTable {
         audit_(audit),
         marks_(marks) {}
 
-  void add(const v1::Job& job, const v1::Work& work);
+  /// One that `frees_space` may use the disk's reserve.
+  void add(const v1::Job& job, const v1::Work& work, bool frees_space = false);
   std::optional<v1::Job> find(const std::string& id) const;
   v1::Work work_of(const std::string& id) const;
   /// Oldest first.
