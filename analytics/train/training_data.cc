@@ -68,6 +68,7 @@ TrainingData read_training_data(DisclosureLog& disclosure_log, const TrainOption
 
   // All that has a value in each row goes through the join together.
   std::vector<Tensor> rows;
+  rows.reserve(texts.size());
   for (const TextColumn& text : texts) rows.push_back(text.hashes());
   const auto carry = [&](const std::optional<Tensor>& values) {
     if (!values) return std::optional<std::size_t>();

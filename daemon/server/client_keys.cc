@@ -21,6 +21,7 @@ AdmittedKeys admitted_keys(const PartyConfig& config) {
   AdmittedKeys keys;
   for (const AdmittedClient& client : config.clients) {
     std::vector<std::string_view> roles;
+    roles.reserve(client.roles.size());
     for (const ClientRole role : client.roles) roles.push_back(name_of(role));
     keys[client.name][client.certificate.fingerprint()] =
         fmt::format("{}{}", fmt::join(roles, " and "), client.allow_all ? ", with allow_all" : "");

@@ -76,7 +76,7 @@ def write_files(folder, x, y, seed):
         ]
         flags = ["--key", "id"]
     paths = [folder / f"{k}.csv" for k in range(len(parts))]
-    for path, (header, values) in zip(paths, parts):
+    for path, (header, values) in zip(paths, parts, strict=True):
         np.savetxt(path, values, "%.17g", ",", header=",".join(header), comments="")
     return [*paths, *flags]
 
