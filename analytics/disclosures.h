@@ -34,6 +34,8 @@ inline std::string rare_output(const std::string& column) {
   return "whether '" + column +
          "' has rarer categories, and whether those together are that common";
 }
+inline constexpr const char* people_output =
+    "whether the training rows, and any held-out ones, have enough different keys";
 inline constexpr const char* held_out_output = "which rows are held out";
 inline constexpr const char* whole_label_fact = "whether the label holds only whole numbers";
 inline constexpr const char* binary_output = "whether the label's classes are 0 and 1";

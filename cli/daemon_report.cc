@@ -112,12 +112,15 @@ std::string sources_report(const Answers& answers, bool json) {
   std::map<std::string, Json> by_name;
   for (const auto& [party, answer] : answers) {
     for (const v1::Source& source : answer.sources()) {
-      by_name.emplace(source.name(), Json{{"name", source.name()},
-                                          {"kind", kinds.at(source.kind())},
-                                          {"version", source.version()},
-                                          {"author", source.author()},
-                                          {"shape", list_of(source.shape())},
-                                          {"columns", list_of(source.columns())}});
+      const auto owner = answer.owners().find(source.name());
+      by_name.emplace(
+          source.name(),
+          Json{{"name", source.name()},
+               {"kind", kinds.at(source.kind())},
+               {"version", source.version()},
+               {"author", owner == answer.owners().end() ? source.author() : owner->second},
+               {"shape", list_of(source.shape())},
+               {"columns", list_of(source.columns())}});
     }
   }
   Json records = Json::array();

@@ -127,6 +127,8 @@ void add_train(CLI::App& app, bool detached) {
   add_categories(command, options);
   add_value(command, "--holdout", "FRACTION", options.holdout,
             "Keep this part of the rows from training, and measure the model on it");
+  add_value(command, "--min-group", "N", options.min_group,
+            "The fewest people to train on, and to hold out; on daemons, 5 by default");
   add_tuning(command, options);
   add_config(command, given->config, detached);
   add_json(command, given->json);

@@ -14,6 +14,7 @@
 #include "cli/report.h"
 #include "cli/setup_report.h"
 #include "cli/terminal.h"
+#include "daemon/cluster_client.h"
 #include "mpc/cluster/admitted_clients.h"
 #include "mpc/cluster/cluster_file.h"
 #include "mpc/cluster/keygen.h"
@@ -148,17 +149,31 @@ struct ClientsArguments {
   bool json = false;
 };
 
+void note_clients(const std::string& config) try {
+  daemon::ClusterClient(config, warn).note_clients();
+} catch (const Error& error) {
+  warn(fmt::format("this is done, and the daemon records it when it next runs: {}", error.what()));
+}
+
 void run_clients_add(const ClientsArguments& arguments) {
   std::set<ClientRole> roles;
   for (const std::string& role : arguments.roles) roles.insert(parse_client_role(role));
   const AdmittedClient client = admit_client(arguments.config, arguments.card, roles);
   write_result(clients_report({client}, arguments.json));
+  note_clients(arguments.config);
   if (std::ranges::count(list_clients(arguments.config), client.name, &AdmittedClient::name) > 1) {
     warn(
         fmt::format("{0} was admitted already, and this key now has its results and approvals too; "
                     "remove it unless {0} is changing keys",
                     client.name));
   }
+}
+
+void run_clients_remove(const ClientsArguments& arguments) {
+  write_result(removal_report(
+      arguments.name, remove_client(arguments.config, arguments.name, arguments.fingerprint),
+      arguments.json));
+  note_clients(arguments.config);
 }
 
 void add_clients(CLI::App& app) {
@@ -188,11 +203,7 @@ void add_clients(CLI::App& app) {
   add_value(remove, "NAME", "NAME", arguments->name, "The client's name")->required();
   add_value(remove, "--fingerprint", "SHA256", arguments->fingerprint,
             "Remove only this certificate, as 'clients list' shows it");
-  remove.callback([arguments] {
-    write_result(removal_report(
-        arguments->name, remove_client(arguments->config, arguments->name, arguments->fingerprint),
-        arguments->json));
-  });
+  remove.callback([arguments] { run_clients_remove(*arguments); });
 
   for (CLI::App* action : {&add, &list, &remove}) {
     add_value(*action, "--config", "FILE", arguments->config, "Your party.toml")->required();

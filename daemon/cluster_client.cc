@@ -136,7 +136,10 @@ std::vector<std::pair<Party, v1::Answer>> ClusterClient::ask(const v1::Question&
   }
   for (const v1::Answer& answer : answers) {
     if (!answer.warning().empty()) warn_(answer.warning());
-    if (!answer.has_failure() || lacks_right(answer)) continue;
+    // An operator may have its role at one party alone, but each party lists its own files.
+    if (!answer.has_failure() ||
+        (lacks_right(answer) && (given.empty() || !question.has_list_sources())))
+      continue;
     if (given.empty() || (strict && answer.failure().kind() == v1::Reply::Failure::PEER))
       throw_failure(answer.failure());
     warn_(answer.failure().message());
@@ -208,6 +211,14 @@ void ClusterClient::remove(const std::string& name) {
     throw PeerError(fmt::format("'{}' is removed, but its shares are not yet off every disk: {}",
                                 name, answer.failure().message()));
   }
+}
+
+void ClusterClient::note_clients() {
+  if (!party_ || !has_store(*party_)) return;
+  Store& opened = store_.emplace(*party_);
+  const std::int64_t last_mark = opened.marks.last();
+  record_clients(opened, *party_);
+  deposit_marks(opened, *party_, last_mark, warn_);
 }
 
 std::string ClusterClient::hand_in(const v1::Work& work, bool attached) {

@@ -44,6 +44,9 @@ class ClusterClient {
   /// Returns the dataset's full name, once all three have it on disk.
   std::string upload(const std::string& name, Party party, const UploadOptions& options);
   void remove(const std::string& name);
+  /// At a party that has a store: records the clients that party.toml now admits, and hands the
+  /// record of a removal or a return to another party.
+  void note_clients();
 
   /// These return a job's id.
   std::string submit(const analytics::Recipe& recipe, bool attached);

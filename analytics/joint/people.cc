@@ -33,6 +33,11 @@ Tensor People::count(const Tensor& bits) const {
   return sum(keys_ ? sorted_once(to_integer(bits), keys_).rows : to_integer(bits));
 }
 
+Tensor People::count_in(const std::vector<std::int64_t>& rows) const {
+  if (!keys_) return constant(std::ssize(rows));
+  return sum(to_integer(Groups({take(*keys_, constant(rows))}).present()));
+}
+
 Tensor People::most_rows(const Tensor& bits) const {
   return keys_ ? max(Groups({*keys_}).sum(to_integer(bits))) : constant(1);
 }

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <vector>
 
 #include "tercet/tensor.h"
 
@@ -32,7 +33,9 @@ class People {
   bool one_row_each() const { return !keys_; }
   /// How many have a row at which the vector `bits` is set.
   Tensor count(const Tensor& bits) const;
-  /// The most such rows that one of them may have.
+  /// How many have one of the rows at these public positions.
+  Tensor count_in(const std::vector<std::int64_t>& rows) const;
+  /// The most rows with their bit set that one of them may have.
   Tensor most_rows(const Tensor& bits) const;
   /// Which of the integers in `values`, one for each row, are common. It takes one sort, and gives
   /// the first `most` of them.

@@ -52,7 +52,7 @@ void require_floor(DisclosureLog& disclosure_log, const Floor& floor, const Tens
   if (disclosure_log.run(check).at(floor_output).item() != 0) return;
   throw PolicyError(fmt::format(
       "a standing rule asks for {} people whose rows match and miss no value{}, and the data has "
-      "too few; use more rows, or ask for a one-off approval",
+      "too few; use more rows, or ask the operators for a lower one",
       floor.people, splits ? ", on each side of --holdout" : ""));
 }
 

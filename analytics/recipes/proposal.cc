@@ -52,6 +52,7 @@ std::string action_of(const TrainOptions& options, const Schema& schema) {
     if (value) flags += fmt::format(" {} {}", flag, *value);
   };
   if (options.holdout != 0) flags += fmt::format(" --holdout {}", options.holdout);
+  add("--min-group", options.min_group);
   if (options.solver) flags += fmt::format(" --solver {}", name_of(*options.solver));
   if (!options.categorical.empty()) {
     flags += fmt::format(" --categorical {}", fmt::join(options.categorical, ","));
@@ -79,6 +80,7 @@ std::vector<std::string> public_facts(const TrainOptions& options, const Trainin
     facts.insert(facts.end(), {dictionary_output(column), rare_output(column)});
   }
   if (options.holdout > 0) facts.emplace_back(held_out_output);
+  if (plan.layout.key && options.min_group != 1) facts.emplace_back(people_output);
   if (plan.classes.most > 0) {
     facts.insert(facts.end(), {whole_label_fact, binary_output,
                                class_count_output(plan.classes.most), classes_output});

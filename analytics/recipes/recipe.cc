@@ -121,8 +121,9 @@ PartyResult run_recipe(Session& session, const Recipe& recipe, Party self,
                        const Disclosures& approved) {
   DisclosureLog disclosure_log(session, approved);
   if (const auto* options = std::get_if<TrainOptions>(&recipe)) {
-    return party_result_of(run_training(disclosure_log, with_common_floor(session, *options)),
-                           self);
+    TrainOptions training = with_common_floor(session, *options);
+    training.min_group = training.min_group.value_or(least_people);
+    return party_result_of(run_training(disclosure_log, training), self);
   }
   if (const auto* options = std::get_if<DescribeOptions>(&recipe)) {
     return party_result_of(run_description(disclosure_log, *options), self);

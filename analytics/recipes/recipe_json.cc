@@ -12,7 +12,7 @@ namespace mpc::analytics {
 namespace {
 
 // A recipe has the lowest version that can say it, since approvals and rules bind its text. Version
-// 2 adds "file_keys" and "by_position".
+// 2 adds "file_keys", "by_position", and a training's "min_group".
 constexpr std::int64_t recipe_version = 2;
 constexpr std::size_t most_bytes = 1 << 20;
 
@@ -26,6 +26,7 @@ Json json_of(const TrainOptions& options) {
             {"label", options.label},
             {"model", name_of(options.model)}};
   if (options.holdout != 0) json["holdout"] = options.holdout;
+  put(json, "min_group", options.min_group);
   if (options.task) json["task"] = name_of(*options.task);
   if (!options.hidden.empty()) json["hidden"] = options.hidden;
   if (options.solver) json["solver"] = name_of(*options.solver);
@@ -66,6 +67,7 @@ TrainOptions train_options(const Json& json) {
                        .categorical = names_field(json, "categorical"),
                        .model = model_kind(field<std::string>(json, "model")),
                        .holdout = optional_field<double>(json, "holdout").value_or(0),
+                       .min_group = optional_field<std::int64_t>(json, "min_group"),
                        .save = optional_field<std::string>(json, "save"),
                        .reveal_model = json.contains("reveal_model"),
                        .l2 = optional_field<double>(json, "l2"),
@@ -125,7 +127,8 @@ std::string encode_recipe(const Recipe& recipe) {
         Json fields = json_of(options);
         put_names(fields, "file_keys", options.file_keys);
         if (options.by_position) fields["by_position"] = true;
-        fields["version"] = options.by_position || !options.file_keys.empty() ? 2 : 1;
+        const bool floor = fields.at("recipe") == "train" && fields.contains("min_group");
+        fields["version"] = options.by_position || !options.file_keys.empty() || floor ? 2 : 1;
         return fields;
       },
       recipe);

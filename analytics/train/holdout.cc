@@ -7,6 +7,7 @@
 #include <numeric>
 
 #include "analytics/disclosures.h"
+#include "tercet/compare.h"
 #include "tercet/error.h"
 #include "tercet/sources.h"
 
@@ -37,6 +38,30 @@ RowSplit split_rows(DisclosureLog& disclosure_log, std::int64_t rows, double fra
   std::ranges::sort(split.training);
   std::ranges::sort(split.held_out);
   return split;
+}
+
+void require_people(DisclosureLog& disclosure_log, const RowSplit& split, const People& people,
+                    std::int64_t least) {
+  const bool splits = !split.held_out.empty();
+  const auto refuse = [&](const std::string& found) {
+    throw InputError(fmt::format(
+        "a model or a loss of a few people gives their values away, so training needs {} people "
+        "with usable rows{}, and {}; use more rows{}, or lower --min-group",
+        least, splits ? " on each side of --holdout" : "", found,
+        splits ? " or another fraction" : ""));
+  };
+  const std::int64_t fewest = splits
+                                  ? std::min(std::ssize(split.training), std::ssize(split.held_out))
+                                  : std::ssize(split.training);
+  if (fewest < least)
+    refuse(fmt::format("{} only {} row(s)", splits ? "one has" : "there are", fewest));
+  if (least == 1 || people.one_row_each()) return;
+
+  Tensor enough = people.count_in(split.training) >= least;
+  if (splits) enough = enough & (people.count_in(split.held_out) >= least);
+  const Program check = Program("train/people").reveal(people_output, enough, to_everyone());
+  if (disclosure_log.run(check).at(people_output).item() == 0)
+    refuse("the rows have fewer different keys");
 }
 
 }  // namespace mpc::analytics

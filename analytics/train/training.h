@@ -53,6 +53,9 @@ struct TrainOptions {
   ModelKind model = ModelKind::linear;
   /// The fraction of the rows that is kept from training, to measure the model on.
   double holdout = 0;
+  /// The fewest people that a model is fitted to, and that it is scored on. A recipe has
+  /// `least_people` unless told. A caller who holds every file has nothing to be kept from.
+  std::optional<std::int64_t> min_group{};
   /// The folder in which the parties save the model, or its name on daemons.
   std::optional<std::string> save{};
   /// Opens the model to the caller.

@@ -78,7 +78,9 @@ TrainingData read_training_data(DisclosureLog& disclosure_log, const TrainOption
   const bool text_label = std::ranges::count(plan.undefined, label) > 0;
   const auto labels =
       carry(text_label ? std::nullopt : feed_labels(disclosure_log, matching, label, plan.classes));
-  const auto keys = carry(rows.empty() ? std::nullopt : matching.people(disclosure_log.session()));
+  const std::int64_t min_group = options.min_group.value_or(1);
+  const auto keys = carry(
+      rows.empty() && min_group == 1 ? std::nullopt : matching.people(disclosure_log.session()));
   std::optional<PooledTable> table;
   if (!inputs_for(layout, layout.columns).empty()) table = pool(disclosure_log, matching);
   carry(table ? std::optional(table->mantissas) : std::nullopt);
@@ -88,7 +90,8 @@ TrainingData read_training_data(DisclosureLog& disclosure_log, const TrainOption
 
   const RowSplit split = split_rows(disclosure_log, counts.usable, options.holdout);
   const People people(keys ? std::optional(rows[*keys]) : std::nullopt,
-                      std::max(least_people, options.least_rows));
+                      std::max({least_people, min_group, options.least_rows}));
+  require_people(disclosure_log, split, people, min_group);
   const std::map<std::string, Tensor> bits =
       open_categories(disclosure_log, plan, texts, rows, people);
   std::optional<Classes> classes;

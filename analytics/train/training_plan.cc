@@ -90,6 +90,7 @@ void check_options(const TrainOptions& options) {
   require_taken(options.model, "--rate", options.rate.has_value());
   require_not_the_key(options.key, "--label", options.label);
   require_within<double>("--holdout", options.holdout, 0, 0.99);
+  require_within<std::int64_t>("--min-group", options.min_group, 1, max_rows);
   require_within<double>("--l2", options.l2, 0, 1e6);
   require_within<double>("--rate", options.rate, 1e-6, 1e4);
   require_within<std::int64_t>("--epochs", options.epochs, 1, 10'000);

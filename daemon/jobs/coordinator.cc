@@ -168,7 +168,7 @@ std::vector<std::string> Coordinator::exchange_bulletins(Transport& links) {
     const std::scoped_lock lock(mutex_);
     clock_problem_ = clock_error({all[0].time(), all[1].time(), all[2].time()}, links.self());
   }
-  if (!marks_.hear(all)) {
+  if (!marks_.hear(*services_.settings.current(), all)) {
     store_.database.nudge();
     return {};
   }

@@ -10,6 +10,7 @@
 #include "client/daemon_client.h"
 #include "daemon/consent/consent.h"
 #include "daemon/server/telemetry.h"
+#include "mpc/cluster/admitted_clients.h"
 #include "mpc/session/remote/party_wire.h"
 
 namespace mpc::daemon {
@@ -25,7 +26,20 @@ bool shows_loss(const Store& store, const v1::Mark& mark) {
           std::ranges::count(store.jobs.open(), v1::Job::PREPARED, &v1::Job::state) == 0);
 }
 
-void do_again(Store& store, const v1::Mark& mark) {
+// The backup may have held party.toml too. Until that is put right the mark is not stored, and so
+// no work is admitted.
+void remove_again(const PartyConfig& config, const v1::Mark& mark) try {
+  for (const AdmittedClient& client : list_clients(config.file)) {
+    if (client.name == mark.name() && client.certificate.fingerprint() == mark.part())
+      remove_client(config.file, client.name, mark.part());
+  }
+} catch (const Error& error) {
+  throw StoreError(fmt::format(
+      "the client '{}' was removed after this backup was made, and must be removed again: {}",
+      mark.name(), error.what()));
+}
+
+void do_again(Store& store, const PartyConfig& config, const v1::Mark& mark) {
   if (mark.kind() == v1::Mark::SOURCE_ENDED &&
       store.catalog.erase_version(mark.name(), mark.part())) {
     store.audit.add(the_others, "removed", "",
@@ -40,6 +54,8 @@ void do_again(Store& store, const v1::Mark& mark) {
       store.audit.add(the_others, "removed", "",
                       fmt::format("'{}' from the population '{}'", name, mark.name()));
     }
+  } else if (mark.kind() == v1::Mark::CLIENT_REMOVED && mark.value() % 2 == 1) {
+    remove_again(config, mark);
   } else if (mark.kind() == v1::Mark::JOB_CANCELLED) {
     store.jobs.give_up(mark.name(), v1::Job::CANCELLED,
                        failure_of(Error("job " + mark.name() + " was cancelled by an operator")));
@@ -48,7 +64,7 @@ void do_again(Store& store, const v1::Mark& mark) {
 
 }  // namespace
 
-void adopt_marks(Store& store, const std::vector<v1::Mark>& marks) {
+void adopt_marks(Store& store, const PartyConfig& config, std::vector<v1::Mark> marks) {
   const auto is_news = [&](const v1::Mark& mark) { return mark.value() > store.marks.value(mark); };
   if (std::ranges::none_of(marks, is_news)) return;
   store.database.transaction([&] {
@@ -61,10 +77,12 @@ void adopt_marks(Store& store, const std::vector<v1::Mark>& marks) {
       store.audit.add(the_others, "restored", "", what);
       log_warning("store restored", {{"detail", what}});
     }
+    // The two others may hold different values of one mark, and only the higher is true.
+    std::ranges::stable_sort(marks, std::greater(), &v1::Mark::value);
     for (const v1::Mark& mark : marks) {
       if (!is_news(mark)) continue;
       store.marks.raise(mark, mark.value());
-      do_again(store, mark);
+      do_again(store, config, mark);
     }
     if (restored) store.marks.raise(store.marks.own(v1::Mark::RESTORED), now());
   });
@@ -93,12 +111,12 @@ void MarkPool::tell(v1::Bulletin& own) {
   own.set_more_marks(std::ssize(marks) == marks_in_a_bulletin);
 }
 
-bool MarkPool::hear(const std::array<v1::Bulletin, 3>& bulletins) {
+bool MarkPool::hear(const PartyConfig& config, const std::array<v1::Bulletin, 3>& bulletins) {
   for (const v1::Bulletin& bulletin : bulletins)
     unstored_.insert(unstored_.end(), bulletin.marks().begin(), bulletin.marks().end());
   const bool all_told = std::ranges::none_of(bulletins, &v1::Bulletin::more_marks);
   try {
-    adopt_marks(store_, unstored_);
+    adopt_marks(store_, config, unstored_);
     unstored_.clear();
     if (all_told && !caught_up_.exchange(true)) {
       // So that even a backup after which nothing else happened is known for one.

@@ -14,7 +14,7 @@ namespace mpc::daemon {
 
 /// Raises this party's copies of `marks`. If the store turns out to have forgotten something, this
 /// does again what the marks record, and notes that the store was restored.
-void adopt_marks(Store& store, const std::vector<v1::Mark>& marks);
+void adopt_marks(Store& store, const PartyConfig& config, std::vector<v1::Mark> marks);
 
 /// Hands the marks of this party's own that rose after the place `since` to another party at once,
 /// whether or not its own daemon runs. `warn` hears if neither could take them.
@@ -30,7 +30,7 @@ class MarkPool {
   void start_link() { told_ = 0; }
   void tell(v1::Bulletin& own);
   /// Returns whether all three have told all that they have.
-  bool hear(const std::array<v1::Bulletin, 3>& bulletins);
+  bool hear(const PartyConfig& config, const std::array<v1::Bulletin, 3>& bulletins);
 
   /// Whether this party has stored all that it has heard.
   bool is_current() const { return unstored_.empty(); }

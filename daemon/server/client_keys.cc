@@ -114,6 +114,9 @@ class ClientKeys {
         "RETURNING 1",
         {name, key, roles});
     if (changed.empty()) return;
+    const v1::Mark removed = store_.marks.own(v1::Mark::CLIENT_REMOVED, name, key);
+    const std::int64_t changes = store_.marks.value(removed);
+    if ((changes % 2 == 1) != roles.empty()) store_.marks.raise(removed, changes + 1);
     store_.audit.add(party_, roles.empty() ? "removed" : "admitted", "",
                      fmt::format("the client '{}' with the certificate {}{}{}", name, key,
                                  roles.empty() ? "" : ", as ", roles));

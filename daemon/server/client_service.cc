@@ -179,7 +179,7 @@ class Call {
           config.cluster.objection(certificate_, all_parties.at(mark.party())))
         throw PolicyError("only a party may hand in marks, and only its own");
     }
-    adopt_marks(services_.store, {marks.marks().begin(), marks.marks().end()});
+    adopt_marks(services_.store, config, {marks.marks().begin(), marks.marks().end()});
   }
 
   // An approval or a certificate may have expired by this clock alone.

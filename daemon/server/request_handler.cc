@@ -63,6 +63,8 @@ v1::Answer RequestHandler::answer(const v1::Question& question) {
       for (v1::Source& source : *answer.mutable_sources()) {
         if (source.has_metadata() && !sees_metadata(caller_, source, store_))
           source.clear_metadata();
+        if (const std::string owner = owner_of(source, store_); owner != source.author())
+          (*answer.mutable_owners())[source.name()] = owner;
       }
       break;
     case v1::Question::kSubmit:
@@ -201,9 +203,16 @@ v1::Job RequestHandler::visible_job(const std::string& id) const {
 }
 
 void RequestHandler::explain(const v1::Job& job, v1::Answer& answer) const {
-  const Review found =
-      review(store_.jobs.work_of(job.id()), job.client(), party_names(config_.cluster), true);
+  const v1::Work work = store_.jobs.work_of(job.id());
+  const Review found = review(work, job.client(), party_names(config_.cluster), true);
   *answer.add_jobs() = job;
+  for (const v1::Source& source : work.sources()) {
+    const std::string owner = owner_of(source, store_);
+    if (owner == source.author()) continue;
+    answer.add_lines(
+        fmt::format("'{}' belongs to '{}', and not to the client that is now called '{}'",
+                    source.name(), owner, source.author()));
+  }
   add_all(answer.mutable_lines(), found.lines);
   add_all(answer.mutable_listing(), found.listing);
 }

@@ -13,6 +13,7 @@ namespace mpc::daemon {
 namespace {
 
 constexpr std::int64_t format_version = 2;
+constexpr const char* database_file = "tercet.db";
 
 // The first format, from which a new store is upgraded like any other.
 // A `record` or `work` is the message of daemon.proto, and the other columns serve to find it.
@@ -80,13 +81,18 @@ Database open_database(const PartyConfig& config) {
   }
   sync_folder_of(config.store);
   try {
-    return {config.store / "tercet.db", config.cluster.describe(config.self)};
+    return {config.store / database_file, config.cluster.describe(config.self)};
   } catch (const StoreError& error) {
     refuse(config, fmt::format("cannot be opened ({}); run as the daemon's user", error.what()));
   }
 }
 
 }  // namespace
+
+bool has_store(const PartyConfig& config) {
+  std::error_code unreadable;
+  return std::filesystem::exists(config.store / database_file, unreadable) || unreadable;
+}
 
 Store::Store(const PartyConfig& config)
     : database(open_database(config)),

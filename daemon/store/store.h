@@ -32,4 +32,7 @@ struct Store {
   JobTable jobs{database, vault, catalog, rounds, audit, marks};
 };
 
+/// False only if it is certain that none has been made yet.
+bool has_store(const PartyConfig& config);
+
 }  // namespace mpc::daemon

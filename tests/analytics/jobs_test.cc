@@ -230,6 +230,7 @@ TEST_F(Jobs, AJoinOpensOnlyWhatIsListedAndCanBeReplayed) {
                               .key = "id",
                               .label = "y",
                               .dictionaries = {{"kind", {"a", "b"}}},
+                              .min_group = 4,
                               .save = "model",
                               .reveal_model = true};
   const PredictOptions scoring{.files = files, .key = "id", .model = "model", .to = "1"};
@@ -289,7 +290,8 @@ TEST_F(Jobs, AllThreeTakeBackAStepThatWentTooFar) {
 }
 
 TEST_F(Jobs, PredictionsOfSeveralBlocksReachTheClientInOrder) {
-  run(TrainOptions{.files = add({"c0,y\n0,1\n1,3\n2,5\n"}), .label = "y", .save = "model"});
+  run(TrainOptions{
+      .files = add({"c0,y\n0,1\n1,3\n2,5\n"}), .label = "y", .min_group = 3, .save = "model"});
   const MatrixXd fresh = noise(block_rows + 5, 1);
   const Job job = run(PredictOptions{.files = add({csv(fresh, 0)}), .model = "model"});
   const auto report = std::get<PredictReport>(job.client_report());
@@ -331,6 +333,7 @@ TEST_F(Jobs, AllThreeRefuseSeparatedClassesAlikeAndSaveNothing) {
   const Job job = daemons_.run(TrainOptions{.files = add({"x\n1\n2\n3\n5\n", "y\n0\n0\n1\n1\n"}),
                                             .label = "y",
                                             .model = ModelKind::logistic,
+                                            .min_group = 4,
                                             .save = "model"});
   EXPECT_THAT(refusal<InputError>(job), HasSubstr("separated by 'x'"));
   EXPECT_FALSE(std::filesystem::exists(daemons_.path_of("model")));
@@ -374,8 +377,11 @@ TEST_F(Jobs, WhenAllThreeHoldTheLabelOneStillPassesTheReportOn) {
 
 TEST_F(Jobs, AllThreeRefuseALabelAlikeAndNameNoRow) {
   const auto refused = [&](const std::string& cells, ModelKind model) {
-    return refusal<InputError>(daemons_.run(
-        TrainOptions{.files = add({"x\n1\n2\n3\n", "y\n" + cells}), .label = "y", .model = model}));
+    return refusal<InputError>(
+        daemons_.run(TrainOptions{.files = add({"x\n1\n2\n3\n", "y\n" + cells}),
+                                  .label = "y",
+                                  .model = model,
+                                  .min_group = 3}));
   };
   EXPECT_THAT(refused("0\n1\n0.5\n", ModelKind::logistic),
               AllOf(HasSubstr("two whole numbers"), Not(HasSubstr("row 3"))));
@@ -401,6 +407,7 @@ TEST_F(Jobs, NothingIsOpenedThatTheApprovalLacks) {
                              .label = "y",
                              .model = ModelKind::mlp,
                              .holdout = 0.25,
+                             .min_group = 1,
                              .save = "model",
                              .least_rows = 1,
                              .task = Objective::regress,
@@ -429,7 +436,7 @@ TEST_F(Jobs, NothingIsOpenedThatTheApprovalLacks) {
 
 TEST_F(Jobs, AProposalIsRefusedAsItsRecipeWouldBe) {
   const std::vector<std::string> files = add({"a\n0\n1\n0\n", "b,y\n0,1\n0,3\n1,11\n"});
-  run(TrainOptions{.files = files, .label = "y", .save = "model"});
+  run(TrainOptions{.files = files, .label = "y", .min_group = 1, .save = "model"});
   const std::vector<std::string> stacked = add({"a,b\n1,2\n", "b,a\n1,2\n"});
   const std::vector<std::pair<Recipe, std::string>> cases{
       {TrainOptions{.files = files, .label = "y", .epochs = 3}, "--epochs is for"},
@@ -450,7 +457,10 @@ TEST_F(Jobs, AProposalIsRefusedAsItsRecipeWouldBe) {
 }
 
 TEST_F(Jobs, APredictionProposesToReadOnlyTheModelsColumns) {
-  run(TrainOptions{.files = add({"a,b,y\n0,0,1\n1,0,3\n0,1,11\n"}), .label = "y", .save = "model"});
+  run(TrainOptions{.files = add({"a,b,y\n0,0,1\n1,0,3\n0,1,11\n"}),
+                   .label = "y",
+                   .min_group = 3,
+                   .save = "model"});
   const Proposal proposal =
       daemons_.proposal(PredictOptions{.files = add({"note\nx\n", "id,B\n7,1\n", "a,y\n1,2\n"}),
                                        .model = "model",

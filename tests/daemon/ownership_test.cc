@@ -195,6 +195,12 @@ TEST_F(Ownership, AnotherKeyUnderARemovedNameInheritsNothing) {
     EXPECT_THAT(daemons.run("namesake", command), ends_with(1, "'alice (removed"));
   }
   EXPECT_THROW(daemons.connect("namesake").find_checkpoint("stay"), PolicyError);
+  EXPECT_THAT(
+      daemons.json("namesake", {"datasets", "list"})["datasets"][0]["author"].get<std::string>(),
+      HasSubstr("alice (removed"));
+  EXPECT_THAT(
+      daemons.run("lab", {"explain", daemons.submit("namesake", {"describe", "alice:own"})}).out,
+      HasSubstr("'alice:own' belongs to 'alice (removed"));
   const auto fingerprint = [&](const std::string& who) {
     return load_client_config(daemons.config(who)).identity.certificate().fingerprint();
   };

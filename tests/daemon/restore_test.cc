@@ -52,6 +52,26 @@ TEST_F(Restoring, LeavesARevokedRuleRevokedUntilItIsApprovedAgain) {
   daemons.must("alice", describe);
 }
 
+TEST_F(Restoring, AnOldConfigurationWithItsStoreLeavesARemovedClientRemoved) {
+  const std::string config = daemons.config("lab");
+  const std::string copy = daemons.folder().path("party.toml.bak");
+  std::filesystem::copy(config, copy);
+  const Backup backup(daemons, 1);
+  daemons.stop(1, SIGTERM);
+  EXPECT_EQ(daemons.run("lab", {"clients", "remove", "bob"}).err, "");
+  std::filesystem::rename(copy, config);
+  backup.restore_stopped();
+  EXPECT_THAT(daemons.run("lab", {"clients", "list"}).out, Not(HasSubstr("bob")));
+  EXPECT_THAT(daemons.run("bob", {"datasets", "list"}),
+              ends_with(0, "party 1 (lab) refused this client"));
+
+  daemons.must("lab",
+               {"clients", "add", daemons.folder().path("bob/bob.card"), "--role", "analyst"});
+  EXPECT_THAT(held_by("bob"), HasSubstr("lab:pay"));
+  backup.restore();
+  EXPECT_THAT(held_by("bob"), HasSubstr("lab:pay"));
+}
+
 TEST_F(Restoring, UndoesNothingThatWasRefusedWhileTheDaemonWasDown) {
   const std::string rule = approved("9");
   const std::string waiting = daemons.submit("alice", {"describe", "lab:pay", "--stats", "max"});

@@ -82,8 +82,9 @@ TEST_F(Tables, ARuleStopsAtTooFewMatchesAndAtAColumnThatTurnsToText) {
 
 TEST_F(Tables, ARulesLeastGroupHoldsOnBothSidesOfAHoldout) {
   for (const auto& [holdout, allowed] : {std::pair{"0.2", false}, {"0.8", false}, {"0.5", true}}) {
-    const Words train{"train",  "clinic:staff", "--label", "years",     "--model",
-                      "linear", "--columns",    "x",       "--holdout", holdout};
+    const Words train{"train",     "clinic:staff", "--label",     "years",
+                      "--model",   "linear",       "--columns",   "x",
+                      "--holdout", holdout,        "--min-group", "3"};
     daemons.add("clinic", "staff", "x,years\n1,2\n2,4\n3,7\n4,8\n5,9\n6,13\n");
     daemons.approve(job_for(train), rule("3"));
     EXPECT_THAT(daemons.run("alice", train),
@@ -117,6 +118,33 @@ TEST_F(Tables, KeysReachOnlyTheirOwnOperator) {
   EXPECT_THAT(daemons.run("lab", {"jobs", "list"}).out, HasSubstr("also in row 3"));
 }
 
+TEST(TablesOfFewPeople, AreNeitherFittedNorScoredUnlessTheJobSaysSo) {
+  const Daemons daemons({.allow_all = true});
+  const auto add = [&](const std::string& party, const std::string& column, int step, int keys) {
+    std::string text = "id," + column + "\n";
+    for (int i = 0; i < 40; ++i)
+      text += "p" + std::to_string(i % keys * step) + "," + std::to_string(92 + i * i % 7) + "\n";
+    daemons.add(party, "rows", text);
+  };
+  const Words train{"train",   "clinic:rows", "lab:rows", "--key",  "id",
+                    "--label", "y",           "--model",  "linear", "--reveal-model"};
+  add("lab", "y", 1, 40);
+  add("clinic", "x", 100, 40);
+  EXPECT_THAT(daemons.run("alice", train), ends_with(2, "needs 5 people", "only 1 row"));
+  EXPECT_NEAR(daemons.json("alice", train + Words{"--min-group", "1"})["intercept"], 92, 1e-9);
+
+  add("clinic", "x", 1, 4);
+  EXPECT_THAT(daemons.run("alice", train), ends_with(2, "fewer different keys"));
+  EXPECT_EQ(daemons.json("alice", train + Words{"--min-group", "4"})["rows"], 40);
+
+  add("clinic", "x", 1, 40);
+  for (const char* fraction : {"0.1", "0.9"}) {
+    EXPECT_THAT(daemons.run("alice", train + Words{"--holdout", fraction}),
+                ends_with(2, "one has only 4 row"));
+  }
+  EXPECT_EQ(daemons.json("alice", train + Words{"--holdout", "0.125"})["holdout"]["rows"], 5);
+}
+
 TEST(UploadedTables, KeepTheDigitsOfAColumnWithALargeOffset) {
   const Daemons daemons({.allow_all = true});
   const std::string file = daemons.folder().write(
@@ -125,7 +153,7 @@ TEST(UploadedTables, KeepTheDigitsOfAColumnWithALargeOffset) {
   daemons.add("lab", "label", "y\n1\n2\n11\n4\n");
   const auto slopes =
       daemons.json("alice", {"train", "alice:rows", "lab:label", "--label", "y", "--model",
-                             "linear", "--reveal-model"})["coefficients"];
+                             "linear", "--min-group", "4", "--reveal-model"})["coefficients"];
   EXPECT_NEAR(slopes["x"].get<double>(), 8, 1e-9);
   EXPECT_NEAR(slopes["z"].get<double>(), 1, 1e-9);
 }
