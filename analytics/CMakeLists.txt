@@ -1,3 +1,3 @@
 tercet_library(analytics
-  USES onnx
+  USES onnx tables
   LINKS nlohmann_json::nlohmann_json)

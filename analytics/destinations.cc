@@ -79,8 +79,9 @@ bool holds_only_output(const fs::path& path, OutputKind kind) {
   start.resize(static_cast<std::size_t>(
       std::ifstream(path, std::ios::binary).read(start.data(), std::ssize(start)).gcount()));
   const bool tensors = start.size() > 8 && start.substr(4, 5) == std::string_view("\0\0\0\0{", 5);
-  return fs::file_size(path) == 0 || (kind != OutputKind::predictions && tensors) ||
-         (kind != OutputKind::tensors && heads_predictions(start));
+  const auto is = [kind](OutputKind one) { return kind == one || kind == OutputKind::either; };
+  return fs::file_size(path) == 0 || (is(OutputKind::tensors) && tensors) ||
+         (is(OutputKind::predictions) && heads_predictions(start));
 }
 
 }  // namespace
@@ -104,6 +105,8 @@ void require_output_destination(const std::string& path, OutputKind kind,
     }
   }
   if (path.ends_with('/')) output.refuse("it names a folder");
+  if (kind == OutputKind::tensors && output.path().extension() == ".csv")
+    output.refuse("these outputs are tensors and no table, so the file would hold safetensors");
   if (fs::exists(output.path())) {
     if (!fs::is_regular_file(output.path())) output.refuse("it is not a regular file");
     if (access(output.path().c_str(), W_OK) != 0) output.refuse("it is read-only");

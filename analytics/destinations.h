@@ -12,10 +12,10 @@ namespace mpc::analytics {
 void require_model_destination(const std::string& path);
 
 /// What is to be written. It is `either` until a job's result has been fetched.
-enum class OutputKind : std::uint8_t { predictions, tensors, either };
+enum class OutputKind : std::uint8_t { predictions, tensors, table, either };
 
 /// `path` can be made, or is a file that can be written and is empty or an earlier output of that
-/// kind. It is none of the `inputs`, nor inside one.
+/// kind, which a table cannot be known for. It is none of the `inputs`, nor inside one.
 void require_output_destination(const std::string& path, OutputKind kind,
                                 const std::vector<std::string>& inputs = {});
 

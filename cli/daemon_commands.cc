@@ -77,7 +77,7 @@ class Commands {
 
   void add_output(CLI::App& command) {
     add_value(command, "--output", "FILE", arguments->results.output,
-              "Write predictions as CSV, or any other outputs as safetensors");
+              "Write predictions or a table as CSV, or any other outputs as safetensors");
   }
 
   std::shared_ptr<Arguments> arguments = std::make_shared<Arguments>();

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <sstream>
 
 #include "analytics/destinations.h"
 #include "analytics/predict/prediction_table.h"
@@ -12,6 +13,7 @@
 #include "cli/report.h"
 #include "cli/text.h"
 #include "mpc/io/arrays/safetensors.h"
+#include "tables/results/opening.h"
 
 namespace mpc::cli {
 namespace {
@@ -69,17 +71,51 @@ Json array_json(const Array& array) {
   return nested;
 }
 
+Json cell_json(const Series& column, std::int64_t row) {
+  if (!column.present()[row]) return nullptr;
+  if (!holds_numbers(column.type())) return column.texts()[row];
+  if (column.type() == ColumnType::real) return column.numbers().reals()[row];
+  const std::int64_t number = column.numbers().integers()[row];
+  return column.type() == ColumnType::boolean ? Json(number != 0) : Json(number);
+}
+
+void print_table(const DataFrame& frame, const Cost& cost, const ResultOptions& options) {
+  if (options.output) {
+    analytics::require_output_destination(*options.output, analytics::OutputKind::table);
+    const std::string text = to_csv(frame);
+    AtomicFile file(*options.output);
+    file.write(std::as_bytes(std::span(text)));
+    file.commit();
+  }
+  if (!options.json) {
+    write_result(options.output ? entry("Written to", {printable(*options.output)})
+                                : (std::ostringstream() << frame).str());
+    return;
+  }
+  Json json{{"columns", Json::array()}, {"rows", Json::array()}, {"cost", cost_json(cost)}};
+  for (const Series& column : frame.columns()) {
+    json["columns"].push_back(column.name());
+    for (std::int64_t row = 0; row < frame.rows(); ++row)
+      json["rows"][row].push_back(cell_json(column, row));
+  }
+  write_result(dump(json));
+}
+
 void print_outputs(const Views& views, const ResultOptions& options) {
   std::map<std::string, Array> outputs;
   for (const auto& [party, results] : views)
     outputs.insert(results.outputs.begin(), results.outputs.end());
+  const Cost& cost = views.at(0).second.cost;
+  if (const std::optional<DataFrame> frame = tables::lone_table_in(outputs)) {
+    print_table(*frame, cost, options);
+    return;
+  }
   if (options.output) {
     for (const auto& [name, array] : outputs) require_safetensors_name(name);
     analytics::require_output_destination(*options.output, analytics::OutputKind::tensors);
     AtomicFile file(*options.output);
     write_safetensors(file, outputs);
   }
-  const Cost& cost = views.at(0).second.cost;
   Json json{{"outputs", Json::object()}, {"cost", cost_json(cost)}};
   std::string text = outputs.empty() ? "Nothing was revealed to you.\n" : "";
   for (const auto& [name, array] : outputs) {

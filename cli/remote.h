@@ -10,7 +10,7 @@
 namespace mpc::cli {
 
 struct ResultOptions {
-  /// A CSV file for predictions, or a safetensors file for any other outputs.
+  /// A CSV file for predictions or a table, or a safetensors file for any other outputs.
   std::optional<std::string> output{};
   bool json = false;
 };

@@ -2,13 +2,10 @@
 
 #include <cstdint>
 #include <string>
-#include <string_view>
+
+#include "mpc/io/printable.h"
 
 namespace mpc::cli {
-
-/// Text that is safe to show. Control characters, direction overrides and bytes that are not UTF-8
-/// become \xNN, so that a file or column name cannot drive the terminal.
-std::string printable(std::string_view text);
 
 /// "1,234,567".
 std::string format_count(std::int64_t count);

@@ -10,9 +10,12 @@
 #include "layers/building.h"
 #include "mpc/core/axes.h"
 #include "mpc/ops/builtin.h"
+#include "mpc/ops/relational/dropped_rows.h"
 #include "mpc/ops/typing.h"
 #include "tercet/error.h"
+#include "tercet/math.h"
 #include "tercet/nn.h"
+#include "tercet/statistics.h"
 
 namespace mpc::layers {
 namespace {
@@ -30,7 +33,12 @@ Tensor reduced(const OpDef& op, const std::vector<Tensor>& operands, const Attri
   if (reduction == Reduction::none) return apply(op, operands, attributes, name);
   const Tensor losses = apply(op, operands, attributes);
   const ReduceOptions all{.name = name};
-  return reduction == Reduction::sum ? sum(losses, all) : mean(losses, all);
+  if (reduction == Reduction::sum) return sum(losses, all);
+  const std::optional<Tensor> kept = kept_rows(losses);
+  if (!kept) return mean(losses, all);
+  // A batch may hold nothing but dropped rows, and then changes no weight.
+  const Tensor weight = divide(kept->shape().size(), maximum(count(*kept), 1));
+  return mean(zero_if_dropped(losses) * weight, all);
 }
 
 // A computed probability, such as a quotient, may pass either end by a few ulps.

@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "layers/building.h"
+#include "mpc/ops/relational/dropped_rows.h"
 #include "mpc/ops/typing.h"
 #include "tercet/error.h"
 #include "tercet/math.h"
@@ -110,8 +111,12 @@ ScoreCounts count_by_score(const Tensor& scores, const Tensor& labels) {
         to_string(scores.shape()), to_string(labels.shape())));
   }
   if (labels.shape().size() == 0) throw ShapeError("there are no labels");
-  const Groups ties({reshape(scores, {-1})});
-  const Tensor positive = ties.sum(reshape(memberships(labels, 2, Average::binary), {-1}));
+  const Tensor all = reshape(scores, {-1});
+  const Groups ties({all_places(all)});
+  const Tensor ones =
+      with_dropped_rows(reshape(memberships(labels, 2, Average::binary), {-1}), kept_rows(all));
+  const Tensor positive = ties.sum(zero_if_dropped(ones));
+  if (kept_rows(ones)) return {positive, ties.sum(zero_if_dropped(1 - ones))};
   return {positive, ties.count() - positive};
 }
 

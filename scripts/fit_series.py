@@ -38,7 +38,7 @@ class Target:
 
 
 @dataclass(frozen=True)
-class Series:
+class FourierSeries:
     """The integers that ship. Each harmonic is (cosine, sine, dealt bits)."""
 
     constant: int
@@ -138,7 +138,7 @@ def harmonic(cosine: float, sine: float) -> tuple[int, int, int]:
     return round(cosine * 2**OUTPUT_BITS), round(sine * 2**OUTPUT_BITS), max(bits, 1)
 
 
-def fit(target: Target) -> Series:
+def fit(target: Target) -> FourierSeries:
     step = round(2 ** (64 - INPUT_BITS) / target.period)
     points = chebyshev_points(target, FITTED_POINTS)
     values = [aim(target, x) for x in points]
@@ -152,10 +152,10 @@ def fit(target: Target) -> Series:
     rest = [y - math.ldexp(slope * x, -SLOPE_BITS) for x, y in zip(points, values, strict=True)]
     constant, *weights = least_squares(columns, rest)
     harmonics = [harmonic(*pair) for pair in zip(weights[::2], weights[1::2], strict=True)]
-    return Series(round(constant * 2**OUTPUT_BITS), slope, step, harmonics)
+    return FourierSeries(round(constant * 2**OUTPUT_BITS), slope, step, harmonics)
 
 
-def checked_error(target: Target, series: Series) -> float:
+def checked_error(target: Target, series: FourierSeries) -> float:
     """The largest error on shares. Exits if the series breaks a promise."""
     points = chebyshev_points(target, CHECKED_POINTS)
     values = [series(x) for x in points]
@@ -178,7 +178,7 @@ def series_source(target: Target) -> str:
         f"// The error is at most {error:.2e}.\n"
         f"constexpr std::array<Harmonic, {target.harmonics}>"
         f" {target.name}_harmonics{{{{{rows}}}}};\n"
-        f"const Series {target.name}{{.low = {target.low}, .high = {target.high},"
+        f"const FourierSeries {target.name}{{.low = {target.low}, .high = {target.high},"
         f" .constant = {series.constant}, .slope = {series.slope}, .step = {series.step},"
         f" .harmonics = {target.name}_harmonics}};\n"
     )
@@ -193,11 +193,11 @@ def main() -> None:
     parts = [
         "// Written by scripts/fit_series.py. Change that, not this.",
         '#include "mpc/protocols/common/tables.h"\n',
-        "namespace mpc::tables {\n",
+        "namespace mpc::function_tables {\n",
         table_source("powers_of_two", lambda x: 2**x),
         table_source("sines", lambda x: math.sin(math.tau * x)),
         *map(series_source, TARGETS),
-        "}  // namespace mpc::tables\n",
+        "}  // namespace mpc::function_tables\n",
     ]
     path = Path(__file__).resolve().parent.parent / "mpc/protocols/common/tables.cc"
     path.write_text("\n".join(parts))

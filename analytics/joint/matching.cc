@@ -21,6 +21,7 @@ Tensor feed_part(Session& session, const Part& part, const std::string& name, co
   ColumnSource located = source;
   located.path = part.path;
   located.format = part.format;
+  located.fingerprint = part.table.fingerprint;
   located.allows_missing = true;
   feed_columns(session, fed, located);
   return fed;

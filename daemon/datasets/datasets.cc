@@ -76,8 +76,10 @@ const char* words_for(ColumnForm form) {
     case ColumnForm::exponents:
       return "the exponents of ";
     case ColumnForm::complete:
+    case ColumnForm::present:
       return "which cells are not missing in ";
     case ColumnForm::keys:
+    case ColumnForm::canonical_keys:
       return "hashes, which a guess can be checked against, of the texts of ";
     case ColumnForm::categories:
       return "each different text, with its hash and its count, of ";
@@ -87,7 +89,8 @@ const char* words_for(ColumnForm form) {
 }
 
 void require_plain_feed(const ColumnSource& source) {
-  if (words_for(source.form) == nullptr || !source.dictionaries.empty() || source.total_by) {
+  if (words_for(source.form) == nullptr || !source.dictionaries.empty() || source.total_by ||
+      source.fingerprint != 0) {
     throw InputError(
         fmt::format("only train, predict and describe read '{}' in that form", source.path));
   }

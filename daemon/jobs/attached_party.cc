@@ -167,6 +167,13 @@ void AttachedParty::feed(Party owner, const Feed& feed) {
     require_plain_feed(*columns);
     const std::optional<v1::Source> dataset = resolve(columns->path);
     if (!dataset || dataset->kind() == v1::Source::MODEL) source_named({}, columns->path, false);
+    if (versions_.try_emplace(dataset->name(), dataset->version()).first->second !=
+        dataset->version()) {
+      throw InputError(fmt::format(
+          "'{}' has been replaced since this session first read it, so its rows may no longer "
+          "belong with those that were read before; connect again",
+          dataset->name()));
+    }
     // Whether a file fits a type says something of its rows, so that waits for consent.
     unread_.insert_or_assign(feed.name, Unread{owner, feed, dataset.value()});
     has_stored_data_ = true;

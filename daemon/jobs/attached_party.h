@@ -70,6 +70,8 @@ class AttachedParty final : public Parties {
   std::set<std::string> described_;
   bool has_stored_data_ = false;
   std::map<std::string, Unread> unread_;
+  /// Of each dataset that it has fed.
+  std::map<std::string, std::string> versions_;
   std::int64_t runs_ = 0;
   std::int64_t saves_ = 0;
 };

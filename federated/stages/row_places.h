@@ -2,9 +2,9 @@
 
 #include <cstdint>
 #include <optional>
-#include <string_view>
 
 #include "mpc/graph/node.h"
+#include "mpc/ops/op_classes.h"
 
 // Follows a contributor's rows through the ops of its work.
 namespace mpc::federated {
@@ -36,10 +36,6 @@ struct RowFate {
 
 RowFate fate_of_rows(const Node& node, std::size_t operand, const RowPlaces& places);
 
-/// Whether each element of the result comes from the operands' elements at its own place.
-bool is_elementwise(const Node& node);
-/// Whether the op's name, less "mpc_", is among `names`, each of which has a space on either side.
-bool is_one_of(const Node& node, std::string_view names);
 /// Whether a step along that axis can lead to another row.
 bool runs_along(const RowPlaces& places, const Shape& shape, std::int64_t axis);
 

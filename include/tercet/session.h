@@ -23,6 +23,12 @@
 
 namespace mpc {
 
+// These are in tercet/table.h.
+class Column;
+class DataFrame;
+class Series;
+class Table;
+
 /// What one run revealed to this caller.
 class Results {
  public:
@@ -71,6 +77,19 @@ struct LocalOptions {
   std::array<std::string, 3> names{};
 };
 
+/// How a table is declared. All of it is public.
+struct TableOptions {
+  /// The party that has it. Under `join` it is required, and elsewhere it is party 0 unless stated.
+  std::optional<Party> owner{};
+  /// By column. The owner checks its values against them, and they make everything cheaper.
+  std::map<std::string, Bounds> bounds{};
+  /// The columns of a file that are read exactly, as integers. Its other numbers are reals.
+  std::vector<std::string> integers{};
+  int fraction_bits = default_fraction_bits;
+  /// The most different texts that a column may have, if it is revealed or grouped by.
+  std::int64_t max_categories = 1000;
+};
+
 /// Three parties and the shares they hold. Only a session communicates. Use it from one thread at a
 /// time. A forked process that uses its parent's session gets an InputError.
 class Session {
@@ -110,6 +129,13 @@ class Session {
   /// Tells every party the owner's `number`, such as a row count. The others' argument is ignored.
   std::int64_t publish(Party owner, std::int64_t number = 0);
 
+  /// A lazy secret table. Its row count and its columns' names and types are public, and a column
+  /// is shared by the first run that reads it. On daemons a path names a dataset. Under `join`, the
+  /// parties that are not the owner pass `DataFrame()`.
+  Table table(const DataFrame& frame, const TableOptions& options = {});
+  Table table(const File& file, const TableOptions& options = {});
+  Table table(const std::string& path, const TableOptions& options = {});
+
   /// Gives an input its values for all later runs, until it is fed again. They are checked now and
   /// shared once, by the next run that reads them. A vector fills a one-column or one-row matrix.
   void feed(const Tensor& input, const Array& values);
@@ -128,8 +154,13 @@ class Session {
   /// Runs `program` once. Its updates take effect together, and only if the run succeeds.
   Results run(const Program& program, const RunOptions& options = {});
   /// Computes and opens one value. Under `join` the recipients are required, and a party that is
-  /// not among them gets an empty array.
+  /// not among them gets an empty array. A later reveal does not compute it again, unless it
+  /// depends on an input that is fed, a state or a random draw.
   Array reveal(const Tensor& value, const RevealOptions& options = {});
+  /// The same for the rows of a table or a column. It does not show where they lay among its
+  /// places.
+  DataFrame reveal(const Table& table, const RevealOptions& options = {});
+  Series reveal(const Column& column, const RevealOptions& options = {});
 
   /// Has each party write its shares of the states in `parts` to a file of its own in the folder
   /// `path`, replacing the checkpoint there. Nothing is opened. No two parts may use the same name.

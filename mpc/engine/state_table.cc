@@ -15,6 +15,10 @@ Tensor named_state(const std::string& name, const Type& type) {
   return apply(ops::state(), {}, {{"type", type}}, name);
 }
 
+Tensor anonymous_state(const std::string& label, const Type& type) {
+  return apply(ops::state(), {}, {{"type", type}, {"anonymous", true}}, label);
+}
+
 Program initializer(const Tensor& state, const Tensor& value) {
   return Program("initialise " + state.name()).update(state, value);
 }
@@ -52,7 +56,7 @@ std::shared_ptr<const Graph> StateTable::prepare(const Program& program, Occasio
   const std::vector<Tensor> nodes = topological_order(roots_of(program));
   const std::vector<Tensor> rows = BatchRows::among(nodes, program);
   require_batches(program, rows, occasion);
-  const Program optimized = Pipeline::run(program).program;
+  const Program optimized = supplied_.feed(Pipeline::run(program).program, nodes);
   // The states' own runs go first, since what is noted of the draws stands or falls with this one.
   for (const Tensor& tensor : topological_order(roots_of(optimized))) bind(tensor);
   draws_.note_uses(program, nodes, occasion);
@@ -111,7 +115,7 @@ void StateTable::initialize_anonymous(const Tensor& state, const Tensor& value) 
 
 Tensor StateTable::store(const std::function<Tensor(const std::string&)>& make_input) {
   const Tensor input = make_input(next_name("shared"));
-  Tensor stored = apply(ops::state(), {}, {{"type", input.type()}, {"anonymous", true}}, "shared");
+  Tensor stored = anonymous_state("shared", input.type());
   initialize_anonymous(stored, input);
   return stored;
 }
@@ -123,7 +127,7 @@ std::vector<Tensor> StateTable::keep(std::vector<Tensor> values) {
     if (value.node()->op->source != Source::none) continue;
     initialize_sources_of(value);  // They take their numbers first.
     computed.push_back(value);
-    value = apply(ops::state(), {}, {{"type", value.type()}, {"anonymous", true}}, "kept");
+    value = anonymous_state("kept", value.type());
     kept.push_back(value);
   }
   if (kept.empty()) return values;
@@ -160,7 +164,7 @@ void StateTable::assign(const std::vector<Tensor>& states,
 
 std::vector<std::string> StateTable::take_unused() {
   forget_ended_programs();
-  std::vector<std::string> names;
+  std::vector<std::string> names = supplied_.take_unused();
   std::erase_if(anonymous_, [&](const auto& entry) {
     if (!entry.first.expired()) return false;
     names.push_back(entry.second);

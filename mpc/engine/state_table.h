@@ -10,13 +10,17 @@
 
 #include "mpc/engine/batch_rows.h"
 #include "mpc/engine/draw_table.h"
+#include "mpc/engine/supplied_inputs.h"
+#include "mpc/engine/weak_map.h"
 #include "mpc/graph/graph.h"
 
 namespace mpc {
 
 /// A state as the parties know it: by name, and without an initial value.
 Tensor named_state(const std::string& name, const Type& type);
-/// The program that gives such a state its initial value.
+/// A state that has no name until a session gives it a value.
+Tensor anonymous_state(const std::string& label, const Type& type);
+/// The program that gives a named state its initial value.
 Program initializer(const Tensor& state, const Tensor& value);
 /// Throws InputError if `tensor` is a state, and a session holds another type under its name.
 void require_state_type(const Tensor& tensor, const Type& held);
@@ -57,14 +61,12 @@ class StateTable {
               const std::function<void(const std::vector<std::string>&)>& set);
 
   BatchRows& batch_rows() { return batch_rows_; }
+  const SuppliedInputs& supplied_inputs() const { return supplied_; }
 
   /// The names that nothing refers to any more. Each is returned once.
   std::vector<std::string> take_unused();
 
  private:
-  template <class T, class Value>
-  using WeakMap = std::map<std::weak_ptr<const T>, Value, std::owner_less<>>;
-
   struct Prepared {
     Program optimized;
     std::shared_ptr<const Graph> graph;
@@ -84,6 +86,7 @@ class StateTable {
   std::size_t names_given_ = 0;
   BatchRows batch_rows_;
   DrawTable draws_;
+  SuppliedInputs supplied_;
   std::set<std::string> initialized_;
   /// By the program's revision.
   WeakMap<void, Prepared> prepared_;

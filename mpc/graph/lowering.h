@@ -15,7 +15,7 @@
 
 namespace mpc {
 
-struct Series;
+struct FourierSeries;
 
 /// A value in a plan: a flat run of public or secret numbers.
 enum class Wire : std::uint32_t {};
@@ -114,7 +114,8 @@ class Lowering {
   virtual Wire exp2(Wire t, int fraction_bits) = 0;
   /// A fitted function of x, whose bounds must lie in the table's interval. `range` is where its
   /// values lie.
-  virtual Wire series(Wire x, const Series& table, const Bounds& range, int fraction_bits) = 0;
+  virtual Wire series(Wire x, const FourierSeries& table, const Bounds& range,
+                      int fraction_bits) = 0;
 };
 
 }  // namespace mpc

@@ -30,6 +30,12 @@ void check_signature(Node& node) {
   node.attributes.insert(op.defaults.begin(), op.defaults.end());
 }
 
+std::shared_ptr<Node> copy_of(const Node& node) {
+  const auto copy = std::make_shared<Node>(*node.op, node.inputs, node.attributes, node.name);
+  copy->type = node.type;
+  return copy;
+}
+
 }  // namespace
 
 Node::Node(const OpDef& definition, std::vector<Tensor> operands, Attributes settings,
@@ -59,6 +65,10 @@ std::string Node::describe() const {
 }
 
 Tensor apply(const OpDef& op, std::vector<Tensor> inputs, Attributes attributes, std::string name) {
+  for (const Tensor& input : inputs) {
+    if (const auto apply_within = input.node()->op->apply_within)
+      return apply_within(op, inputs, attributes, name);
+  }
   const auto node =
       std::make_shared<Node>(op, std::move(inputs), std::move(attributes), std::move(name));
   try {
@@ -69,6 +79,19 @@ Tensor apply(const OpDef& op, std::vector<Tensor> inputs, Attributes attributes,
   } catch (const InputError& error) {
     throw InputError(fmt::format("{}: {}", node->describe(), error.what()));
   }
+  return Tensor(node);
+}
+
+Tensor supplied(const Tensor& input, Supply supply) {
+  const std::shared_ptr<Node> node = copy_of(*input.node());
+  node->supply = std::move(supply);
+  return Tensor(node);
+}
+
+Tensor worth_keeping(const Tensor& value) {
+  if (value.node()->op->source != Source::none) return value;
+  const std::shared_ptr<Node> node = copy_of(*value.node());
+  node->worth_keeping = true;
   return Tensor(node);
 }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstddef>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -11,6 +13,14 @@
 namespace mpc {
 
 struct OpDef;
+struct Supplier;
+
+/// Where the values of an input come from, if the session feeds it unasked.
+struct Supply {
+  std::shared_ptr<const Supplier> supplier;
+  /// Which of the supplier's inputs it is.
+  std::size_t part = 0;
+};
 
 /// What a Tensor refers to: one op applied to other tensors.
 struct Node {
@@ -35,11 +45,21 @@ struct Node {
   Attributes attributes;
   std::string name;
   Type type;
+
+  // These two are for the caller's session. They reach no party, and no digest.
+  Supply supply{};
+  /// It is costly, so a session that computes it for a reveal keeps its shares.
+  bool worth_keeping = false;
 };
 
 /// Builds a node. Attributes that are left out take their defaults. Throws ShapeError or
 /// InputError, naming the op, if the operands or attributes do not suit it.
 Tensor apply(const OpDef& op, std::vector<Tensor> inputs, Attributes attributes = {},
              std::string name = {});
+
+/// A copy of an input that the first run to read it has fed by `supply`.
+Tensor supplied(const Tensor& input, Supply supply);
+/// A copy of a computed tensor that is `worth_keeping`.
+Tensor worth_keeping(const Tensor& value);
 
 }  // namespace mpc

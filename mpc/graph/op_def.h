@@ -60,6 +60,10 @@ struct OpDef {
   Wire (*lower)(Lowering& plan, const Node& node, std::span<const Wire> operands) = nullptr;
   /// The gradient for one operand, written in other ops, given the result and its gradient.
   Tensor (*gradient)(const Tensor& result, const Tensor& upstream, std::size_t operand) = nullptr;
+  /// Only for an op that marks a tensor, and stays around whatever is computed from it. `apply`
+  /// calls it in place of building a node on such an operand.
+  Tensor (*apply_within)(const OpDef& op, const std::vector<Tensor>& operands,
+                         const Attributes& attributes, const std::string& name) = nullptr;
   /// How far a secret real result can be from the reference on the same encoded operands.
   double error_ulps = 0;
   /// The same as a fraction of the result, in addition.

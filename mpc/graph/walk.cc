@@ -8,7 +8,8 @@
 
 namespace mpc {
 
-std::vector<Tensor> topological_order(const std::vector<Tensor>& roots) {
+std::vector<Tensor> topological_order(const std::vector<Tensor>& roots,
+                                      const std::function<bool(const Tensor&)>& is_leaf) {
   struct Visit {
     const Tensor* tensor;
     std::size_t next_input;
@@ -17,7 +18,8 @@ std::vector<Tensor> topological_order(const std::vector<Tensor>& roots) {
   std::unordered_set<const Node*> seen;
   std::vector<Visit> stack;
   const auto enter = [&](const Tensor& tensor) {
-    if (seen.insert(tensor.node().get()).second) stack.push_back({&tensor, 0});
+    if (!seen.insert(tensor.node().get()).second) return;
+    stack.push_back({&tensor, is_leaf && is_leaf(tensor) ? tensor.node()->inputs.size() : 0});
   };
   for (const Tensor& root : roots) {
     enter(root);

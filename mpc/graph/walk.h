@@ -10,8 +10,9 @@ namespace mpc {
 
 /// Every tensor that `roots` depend on, once each, with operands before their users. The order
 /// follows from the graph's structure alone. A state counts as a leaf: its initial value is not
-/// visited.
-std::vector<Tensor> topological_order(const std::vector<Tensor>& roots);
+/// visited. Nor are the operands of a tensor that `is_leaf`.
+std::vector<Tensor> topological_order(const std::vector<Tensor>& roots,
+                                      const std::function<bool(const Tensor&)>& is_leaf = {});
 
 /// Each state and value that a program updates, and each value that it reveals.
 std::vector<Tensor> roots_of(const Program& program);

@@ -51,7 +51,7 @@ class Expr {
   Expr relu() const { return with(plan_->relu(wire_)); }
   Expr log2() const { return with(plan_->log2(wire_)); }
   Expr exp2(int bits) const { return with(plan_->exp2(wire_, bits)); }
-  Expr series(const Series& table, const Bounds& range, int bits) const {
+  Expr series(const FourierSeries& table, const Bounds& range, int bits) const {
     return with(plan_->series(wire_, table, range, bits));
   }
 

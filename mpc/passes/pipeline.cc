@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "mpc/graph/source.h"
+#include "mpc/ops/relational/dropped_rows.h"
 #include "mpc/passes/autograd.h"
 #include "mpc/passes/common_subexpressions.h"
 #include "mpc/passes/constant_folding.h"
@@ -37,6 +38,7 @@ std::vector<Tensor> outputs_then_updates(const Program& program) {
   for (const Update& update : program.updates()) {
     roots.insert(roots.end(), {update.state, update.value});
   }
+  for (const Tensor& root : roots) require_no_dropped_rows(root, program.name());
   return roots;
 }
 

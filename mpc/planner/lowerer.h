@@ -46,7 +46,7 @@ class Lowerer final : public Lowering {
   Wire relu(Wire x) override;
   Wire log2(Wire x) override;
   Wire exp2(Wire t, int fraction_bits) override;
-  Wire series(Wire x, const Series& table, const Bounds& range, int fraction_bits) override;
+  Wire series(Wire x, const FourierSeries& table, const Bounds& range, int fraction_bits) override;
 
   // sorting.cc
   Wire sorted_order(std::span<const Wire> keys, const Ints& descending) override;

@@ -111,7 +111,7 @@ Wire Lowerer::exp2(Wire t, int fraction_bits) {
       suite_.exp2(exponent.slot));
 }
 
-Wire Lowerer::series(Wire x, const Series& table, const Bounds& range, int fraction_bits) {
+Wire Lowerer::series(Wire x, const FourierSeries& table, const Bounds& range, int fraction_bits) {
   const WireInfo& argument =
       wires_[settle(x, std::min(wires_[x].fraction_bits, series_input_bits))];
   Step step = suite_.series(argument.slot, argument.scale, table);

@@ -47,7 +47,7 @@ class ProtocolSuite {
   virtual Step truncate_relu(Slot x, int bits, int width) const = 0;
   virtual Step log2(Slot x, int width) const = 0;
   virtual Step exp2(Slot t) const = 0;
-  virtual Step series(Slot x, int fraction_bits, const Series& table) const = 0;
+  virtual Step series(Slot x, int fraction_bits, const FourierSeries& table) const = 0;
 
   virtual Step low_bits(Slot x, int width) const = 0;
   /// `values` in the order of the wide `keys`, which are distinct numbers of so many bits.

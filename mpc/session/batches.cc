@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "mpc/engine/batch_order.h"
+#include "mpc/ops/relational/dropped_rows.h"
 #include "mpc/ops/typing.h"
 #include "mpc/session/session_impl.h"
 #include "tercet/draws.h"
@@ -43,8 +44,18 @@ Batches::Batches(Session& session, std::vector<Tensor> data, std::int64_t batch_
   }
   order_.resize(data[0].shape()[0]);
   StateTable& states = session.impl().states();
+  const std::size_t count = data.size();
+  std::vector<std::optional<std::size_t>> masks(count);
+  for (std::size_t i = 0; i < count; ++i) {
+    if (!kept_rows(data[i])) continue;
+    masks[i] = data.size();
+    data.push_back(row_bits(data[i]));
+    data[i] = all_places(data[i]);
+  }
   // Otherwise every step would compute all of its rows again.
-  data_ = states.keep(std::move(data));
+  data = states.keep(std::move(data));
+  for (std::size_t i = 0; i < count; ++i)
+    data_.push_back(masks[i] ? with_dropped_rows(data[i], data[*masks[i]]) : data[i]);
   full_name_ = states.batch_rows().new_name();
   short_name_ = states.batch_rows().new_name();
 }
@@ -84,7 +95,11 @@ void Batches::select(std::int64_t index) {
                                    {.bounds = all, .kind = Kind::integer});
   const auto first = order_.begin() + index * batch_size_;
   current_ = {{}, Ints(first, first + count)};
-  for (const Tensor& tensor : data_) current_.tensors.push_back(take(tensor, rows));
+  for (const Tensor& tensor : data_) {
+    const Tensor batch = take(all_places(tensor), rows);
+    current_.tensors.push_back(
+        kept_rows(tensor) ? with_dropped_rows(batch, take(row_bits(tensor), rows)) : batch);
+  }
   session_->feed(rows, current_.rows);
   batch_rows.enter(rows, count == batch_size_ ? *short_name_ : *full_name_);
 }

@@ -122,13 +122,12 @@ void Session::feed(const Tensor& input, const File& file) {
 }
 
 Results Session::run(const Program& program, const RunOptions& options) {
-  return impl().run(program, Occasion::run, options);
+  return impl().run(program, options);
 }
 
 Array Session::reveal(const Tensor& value, const RevealOptions& options) {
   const std::string name = value.name().empty() ? "value" : value.name();
-  const Results results =
-      impl().run(Program("reveal").reveal(name, value, options), Occasion::values);
+  const Results results = impl().reveal(Program("reveal").reveal(name, value, options));
   return results.has(name) ? results.at(name) : Array();
 }
 

@@ -114,7 +114,7 @@ void Session::reveal_safetensors(const std::string& path, const StateDict& tenso
   // Opened first, so that nothing is revealed for a path that cannot be written.
   std::optional<AtomicFile> file;
   at_recipient(*this, recipient, [&] { file.emplace(path); });
-  const Results results = impl().run(program, Occasion::values);
+  const Results results = impl().reveal(program);
   at_recipient(*this, recipient, [&] {
     std::map<std::string, Array> values;
     for (const auto& [name, tensor] : tensors) values.emplace(name, results.at(name));

@@ -8,8 +8,12 @@
 #include "mpc/engine/accounts.h"
 #include "mpc/engine/coins.h"
 #include "mpc/engine/outsider.h"
+#include "mpc/graph/source.h"
 #include "mpc/graph/walk.h"
+#include "mpc/ops/relational/dropped_rows.h"
 #include "tercet/error.h"
+#include "tercet/relational.h"
+#include "tercet/statistics.h"
 
 namespace mpc {
 namespace {
@@ -31,6 +35,16 @@ Profile profile_of(const Program& program, const std::vector<Cost>& measured, co
   profile.overhead.seconds += total.seconds;
   for (const Cost& cost : measured) profile.overhead.seconds -= cost.seconds;
   return profile;
+}
+
+std::string row_count_of(const std::string& output) { return "the number of rows of " + output; }
+
+Array first_rows(const Array& all, const Array& count) {
+  const Shape shape = with_extent(all.shape(), 0, count.integers()[0]);
+  const auto first = [&](auto elements) {
+    return Array(shape, std::vector(elements.begin(), elements.begin() + shape.size()));
+  };
+  return all.kind() == Kind::real ? first(all.reals()) : first(all.integers());
 }
 
 }  // namespace
@@ -86,6 +100,7 @@ Session::Impl::Impl(std::unique_ptr<Parties> parties, std::unique_ptr<RandomStre
 
 Results Session::Impl::run(std::shared_ptr<const Graph> graph, const Program* profiled) {
   const auto start = std::chrono::steady_clock::now();
+  kept_.forget_unused();
   RunRequest request{std::move(graph), states_.take_unused(), profiled != nullptr};
   // Runs without coins take no key, so an extra reveal does not change what is drawn later.
   if (draws_ && has_coins(*request.graph)) draws_->fill(request.draws.emplace());
@@ -108,17 +123,60 @@ Results Session::Impl::run(std::shared_ptr<const Graph> graph, const Program* pr
   return {std::move(report.opened), cost, profile_of(*profiled, report.profile, cost)};
 }
 
-Results Session::Impl::run(const Program& program, Occasion occasion, const RunOptions& options) {
+void Session::Impl::require_recipients(const Program& program) const {
   for (const Output& output : program.outputs()) {
     if (parties_->self() && output.to.empty()) {
       throw InputError(
           fmt::format("under join, say who learns '{}', such as {{.to = {{0}}}}", output.name));
     }
   }
-  const std::shared_ptr<const Graph> graph = states_.prepare(program, occasion);
+}
+
+Results Session::Impl::run(const Program& program, const RunOptions& options) {
+  require_recipients(program);
+  const std::shared_ptr<const Graph> graph = states_.prepare(program);
   if (!options.profile) return run(graph);
   const Program optimized = states_.optimized(program);
   return run(graph, &optimized);
+}
+
+// The rows that a table has dropped go last, as zeros, and their number says where to cut.
+Results Session::Impl::reveal(const Program& program) {
+  require_recipients(program);
+  Program whole(program.name());
+  for (const auto& [name, value, to] : program.outputs()) {
+    if (!kept_rows(value)) {
+      whole.reveal(name, value, {to});
+      continue;
+    }
+    const auto [rows, present] = filter(all_places(value), row_bits(value));
+    whole.reveal(name, rows, {to}).reveal(row_count_of(name), count(present), {to});
+  }
+  const Results results = reveal_and_keep(whole);
+  std::map<std::string, Array> values;
+  for (const auto& [name, value, to] : program.outputs()) {
+    if (!results.has(name)) continue;
+    const Array all = results.at(name);
+    values.emplace(name, kept_rows(value) ? first_rows(all, results.at(row_count_of(name))) : all);
+  }
+  return {std::move(values), results.cost()};
+}
+
+// Daemons approve a program by its digest, which would differ in each reveal that kept its outputs.
+Results Session::Impl::reveal_and_keep(const Program& program) {
+  KeptValues::Reveal reveal = kept_.plan(program, /*keeps_outputs=*/parties_->daemons() == nullptr);
+  if (reveal.values.empty()) return run(states_.prepare(reveal.program, Occasion::values));
+  for (const Tensor& tensor : topological_order(roots_of(reveal.program))) {
+    if (is_anonymous(*tensor.node())) states_.name_of(tensor);  // They take their numbers first.
+  }
+  std::optional<Results> results;
+  states_.assign(reveal.states, [&](const std::vector<std::string>& names) {
+    for (std::size_t i = 0; i < names.size(); ++i)
+      reveal.program.update(named_state(names[i], reveal.states[i].type()), reveal.values[i]);
+    results = run(states_.prepare(reveal.program, Occasion::values));
+  });
+  kept_.note(reveal);
+  return std::move(results).value();
 }
 
 }  // namespace mpc

@@ -5,6 +5,7 @@
 
 #include <memory>
 
+#include "mpc/engine/kept_values.h"
 #include "mpc/engine/parties.h"
 #include "mpc/engine/state_table.h"
 #include "tercet/session.h"
@@ -32,8 +33,9 @@ class Session::Impl {
   /// Runs a graph at the parties, and puts together what they report. If it is to be profiled,
   /// `profiled` is the program that it came from, whose names the profile uses.
   Results run(std::shared_ptr<const Graph> graph, const Program* profiled = nullptr);
-  /// `Session::run`, or for `Occasion::values` a reveal of all the program's outputs.
-  Results run(const Program& program, Occasion occasion, const RunOptions& options = {});
+  Results run(const Program& program, const RunOptions& options = {});
+  /// `Session::reveal` for all the outputs of a program that has no updates.
+  Results reveal(const Program& program);
 
   /// Whether this process is a fork of the one that opened the session.
   bool is_inherited() const { return getpid() != process_; }
@@ -43,10 +45,18 @@ class Session::Impl {
     return parties().publish(call, owner, {number}).at(0);
   }
 
+  /// A name for the session's next table, which is the same at every party.
+  std::string new_table_name() { return "table " + std::to_string(++tables_); }
+
  private:
+  void require_recipients(const Program& program) const;
+  Results reveal_and_keep(const Program& program);
+
   std::unique_ptr<Parties> parties_;
   std::unique_ptr<RandomStream> draws_;
   StateTable states_;
+  KeptValues kept_;
+  int tables_ = 0;
   Cost cost_;
   pid_t process_ = getpid();
 };

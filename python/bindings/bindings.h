@@ -11,6 +11,8 @@
 #include <nanobind/stl/variant.h>
 #include <nanobind/stl/vector.h>
 
+#include <sstream>
+
 #include "tercet/tercet.h"
 
 // The private module tercet._core. It passes calls on as they are; the package's Python files give
@@ -27,9 +29,17 @@ inline std::optional<Party> party_of(std::optional<int> number) {
   return number ? std::optional<Party>(*number) : std::nullopt;
 }
 
+template <class T>
+std::string printed(const T& value) {
+  std::ostringstream text;
+  text << value;
+  return std::move(text).str();
+}
+
 void bind_graph(nb::module_& module);
 void bind_ops(nb::module_& module);
 void bind_session(nb::module_& module);
+void bind_dictionary(nb::module_& module);
 void bind_tables(nb::module_& module);
 void bind_layers(nb::module_& module);
 void bind_federated(nb::module_& module);

@@ -1,9 +1,8 @@
 // Arrays, tensors and programs.
 #include <nanobind/ndarray.h>
 
-#include <sstream>
-
 #include "bindings/bindings.h"
+#include "mpc/io/printable.h"
 
 namespace mpc::python {
 namespace {
@@ -20,13 +19,6 @@ nb::bytearray bytes_of(const Array& array) {
   const std::span<const std::byte> bytes =
       array.kind() == Kind::real ? std::as_bytes(array.reals()) : std::as_bytes(array.integers());
   return nb::bytearray(bytes.data(), bytes.size());
-}
-
-template <class T>
-std::string printed(const T& value) {
-  std::ostringstream text;
-  text << value;
-  return std::move(text).str();
 }
 
 void bind_values(nb::module_& module) {
@@ -54,7 +46,7 @@ void bind_values(nb::module_& module) {
   nb::class_<Tensor>(module, "Node")
       .def_prop_ro("type", &Tensor::type)
       .def_prop_ro("name", &Tensor::name)
-      .def("__repr__", printed<Tensor>);
+      .def("__repr__", [](const Tensor& tensor) { return printable(printed(tensor)); });
 }
 
 void bind_sources(nb::module_& module) {

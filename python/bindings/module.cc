@@ -37,6 +37,7 @@ NB_MODULE(_core, module) {
   bind_graph(module);
   bind_ops(module);
   bind_session(module);
+  bind_dictionary(module);
   bind_tables(module);
   bind_layers(module);
   bind_federated(module);

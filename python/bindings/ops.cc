@@ -1,6 +1,5 @@
 // The ops. Those of one signature go by their C++ names through one function.
 #include "bindings/bindings.h"
-#include "mpc/ops/random/sample.h"
 
 namespace mpc::python {
 namespace {
@@ -134,7 +133,6 @@ void bind_statistics(nb::module_& module) {
         return mask ? quantile(x, q, MaskedOptions{*mask}) : quantile(x, q);
       },
       "x"_a, "q"_a, "where"_a.none());
-  module.def("mean_of", mean_of);
   module.def("histogram",
              [](const Tensor& x, const std::vector<double>& edges) { return histogram(x, edges); });
 }
@@ -158,12 +156,6 @@ void bind_relations(nb::module_& module) {
   });
   module.def("text_keys", text_keys);
   module.def("text_key_bounds", text_key_bounds);
-  nb::class_<Groups>(module, "Groups")
-      .def(nb::init<std::vector<SortKey>>())
-      .def("first", &Groups::first)
-      .def("sum", &Groups::sum)
-      .def("min", &Groups::min)
-      .def("max", &Groups::max);
 }
 
 }  // namespace

@@ -139,8 +139,7 @@ void bind_session(nb::module_& module) {
            })
       .def("reveal",
            [](Open& open, const Program& program) {
-             return open.use(
-                 [&](Session& session) { return session.impl().run(program, Occasion::values); });
+             return open.use([&](Session& session) { return session.impl().reveal(program); });
            })
       .def("batches",
            [](Open& open, const Tensors& data, std::int64_t size, bool shuffled) {

@@ -1,16 +1,18 @@
-// The columns of files that only their owners open, and dictionaries.
+// Tables, their columns and their groups.
 #include "bindings/bindings.h"
 #include "bindings/blocking.h"
 #include "client/job_results.h"
-#include "mpc/io/columns/text_columns.h"
-#include "mpc/io/names.h"
 #include "mpc/session/session_impl.h"
-#include "mpc/session/session_tables.h"
+#include "tables/plan/cells.h"
+#include "tables/plan/pairwise.h"
+#include "tables/results/opening.h"
+#include "tables/sources/scan.h"
 
 namespace mpc::python {
 namespace {
 
 using namespace nb::literals;
+using AllSeries = std::vector<Series>;
 
 // The kind, the party that has it, its shape, its columns, and those of them that hold text.
 using Dataset = std::tuple<std::string, int, Ints, Texts, Texts>;
@@ -29,56 +31,163 @@ std::optional<std::map<std::string, Dataset>> datasets_of(Session& session) {
   return all;
 }
 
-void bind_dictionary(nb::module_& module) {
-  using Id = std::optional<std::int32_t>;
-  nb::class_<DictionaryOptions>(module, "DictionaryOptions")
-      .def(nb::init<Id, Id, Id, std::vector<std::int32_t>>(), "unk"_a.none(), "bos"_a.none(),
-           "eos"_a.none(), "blocklist"_a);
-  nb::class_<Dictionary>(module, "Dictionary")
-      .def(nb::init<Texts, const DictionaryOptions&>())
-      .def_static("from_word_list", Dictionary::from_word_list)
-      .def_static("from_description",
-                  [](const nb::bytes& bytes) {
-                    return Dictionary::from_description({bytes.c_str(), bytes.size()});
-                  })
-      .def("description",
-           [](const Dictionary& words) {
-             const std::string bytes = words.description();
-             return nb::bytes(bytes.data(), bytes.size());
+ColumnOperand cells_or_value(nb::handle given) {
+  if (nb::isinstance<Column>(given)) return nb::cast<Column>(given);
+  if (nb::isinstance<Tensor>(given)) return nb::cast<Tensor>(given);
+  return nb::cast<std::string>(given);
+}
+
+void bind_frames(nb::module_& module) {
+  nb::enum_<ColumnType>(module, "ColumnType")
+      .value("integer", ColumnType::integer)
+      .value("real", ColumnType::real)
+      .value("boolean", ColumnType::boolean)
+      .value("text", ColumnType::text)
+      .value("time", ColumnType::time);
+  nb::class_<Series>(module, "Series")
+      .def(nb::init<std::string, ColumnType, Texts>())
+      .def("__init__",
+           [](Series* series, const std::string& name, ColumnType type, const Array& numbers,
+              const Array& present) {
+             new (series) Series(name, type, numbers,
+                                 {present.integers().begin(), present.integers().end()});
            })
-      .def("size", &Dictionary::size)
-      .def("lookup",
-           [](const Dictionary& words, const Texts& all) { return words.lookup_all(all); })
-      .def("reverse_lookup", &Dictionary::reverse_lookup_all)
-      .def("is_blocked", &Dictionary::is_blocked);
+      .def_prop_ro("name", &Series::name)
+      .def_prop_ro("type", &Series::type)
+      .def("present", [](const Series& series) { return Array(series.present()); })
+      .def("numbers", &Series::numbers)
+      .def("texts", &Series::texts);
+  nb::class_<DataFrame>(module, "DataFrame").def(nb::init<AllSeries>());
+}
+
+void bind_columns(nb::module_& module) {
+  using Columns = std::vector<Column>;
+  nb::class_<Column>(module, "Column")
+      .def_prop_ro("name", &Column::name)
+      .def_prop_ro("type", &Column::type)
+      .def("values", &Column::values)
+      .def("mask", &Column::mask)
+      .def("counted_numbers", tables::counted_numbers)
+      .def("as_table", [](const Column& column) { return Table(column.rows(), {column}); })
+      .def("where", &Column::operator[])
+      .def("notna", &Column::notna)
+      .def("inverted", &Column::operator!)
+      .def("isin_nothing", [](const Column& column) { return column.isin({}); })
+      .def("fillna", [](const Column& column,
+                        nb::handle value) { return column.fillna(cells_or_value(value)); })
+      .def("count", &Column::count)
+      .def("sum", &Column::sum)
+      .def("mean", &Column::mean)
+      .def("var", &Column::var)
+      .def("stddev", &Column::stddev)
+      .def("min", &Column::min)
+      .def("max", &Column::max)
+      .def("cov", &Column::cov)
+      .def("corr", &Column::corr)
+      .def("__repr__", printed<Column>);
+  module.def("map_cells", [](const Columns& columns, const tables::CellFunction& function) {
+    return tables::map_cells({columns.begin(), columns.end()}, function);
+  });
+  module.def("test_cells", [](const Columns& columns, const tables::CellFunction& function) {
+    return tables::test_cells({columns.begin(), columns.end()}, function);
+  });
+  module.def("choose_cells", [](nb::handle condition, nb::handle x, nb::handle y) {
+    return tables::choose_cells(cells_or_value(condition), cells_or_value(x), cells_or_value(y));
+  });
+  module.def("equal_cells", [](const Column& x, nb::handle y) { return x == cells_or_value(y); });
+  module.def("equals_time", tables::equals_time);
+  module.def("combine_cells", [](const std::string& logic, const Column& x, nb::handle other) {
+    const ColumnOperand y = cells_or_value(other);
+    if (logic == "xor") return x ^ y;
+    return logic == "and" ? x & y : x | y;
+  });
+  module.def("any_of", [](const Columns& tests) { return tables::pairwise(tests, std::bit_or()); });
+}
+
+void bind_operators(nb::module_& module) {
+  nb::enum_<JoinKind>(module, "JoinKind")
+      .value("inner", JoinKind::inner)
+      .value("left", JoinKind::left);
+  nb::enum_<Statistic>(module, "Statistic")
+      .value("count", Statistic::count)
+      .value("sum", Statistic::sum)
+      .value("mean", Statistic::mean)
+      .value("var", Statistic::var)
+      .value("stddev", Statistic::stddev)
+      .value("min", Statistic::min)
+      .value("max", Statistic::max);
+  nb::class_<Table>(module, "Table")
+      .def("columns", &Table::columns)
+      .def("contains", &Table::contains)
+      .def("mask", &Table::mask)
+      .def("column", [](const Table& table, const std::string& name) { return table[name]; })
+      .def("where", [](const Table& table, const Column& condition) { return table[condition]; })
+      .def("select", &Table::select)
+      .def("drop", &Table::drop)
+      .def("rename", &Table::rename)
+      .def("assign", [](const Table& table, const std::string& name,
+                        nb::handle cells) { return table.assign(name, cells_or_value(cells)); })
+      .def("dropna", [](const Table& table, const Texts& subset) { return table.dropna(subset); })
+      .def("groupby", [](const Table& table, const Texts& by,
+                         std::int64_t least) { return table.groupby(by, {least}); })
+      .def("to_tensor", &Table::to_tensor)
+      .def("explain", [](const Table& table) { return table.explain(); })
+      .def("__repr__", printed<Table>);
+  nb::class_<GroupBy>(module, "GroupBy")
+      .def("select", &GroupBy::select)
+      .def("size", &GroupBy::size)
+      .def("each", &GroupBy::each)
+      .def("agg", [](const GroupBy& groups,
+                     const std::vector<std::tuple<std::string, std::string, Statistic>>& wanted) {
+        std::vector<Aggregation> results;
+        results.reserve(wanted.size());
+        for (const auto& [name, column, statistic] : wanted)
+          results.push_back({name, column, statistic});
+        return groups.agg(results);
+      });
+  module.def("concat_tables",
+             [](const std::vector<Table>& all, std::int64_t axis) { return concat(all, axis); });
+  module.def("join_tables", [](const std::vector<Table>& all, const Texts& on, JoinKind how) {
+    return join(all, {on, how});
+  });
+}
+
+void bind_table_calls(nb::module_& module) {
+  nb::class_<TableOptions>(module, "TableOptions")
+      .def("__init__",
+           [](TableOptions* options, int owner, const std::map<std::string, Bounds>& bounds,
+              const Texts& integers, int bits, std::int64_t categories) {
+             new (options) TableOptions{owner, bounds, integers, bits, categories};
+           });
+  module.def("datasets", [](Handle<Session>& open) { return open.use(datasets_of); });
+  module.def(
+      "scan",
+      [](Handle<Session>& open, const TableOptions& options, const std::optional<File>& file,
+         std::optional<DataFrame> frame, const std::string& row_labels) {
+        tables::TableSource source;
+        if (file) source = *file;
+        if (frame) source = *std::move(frame);
+        return open.use([&](Session& session) {
+          return tables::scan(session, std::move(source), options, row_labels);
+        });
+      },
+      "session"_a, "options"_a, "file"_a.none(), "frame"_a.none(), "row_labels"_a);
+  module.def("reveal_table", [](Program& program, const std::string& name, const Table& table,
+                                const std::vector<int>& to) {
+    tables::reveal_table(program, name, table, {.to = {to.begin(), to.end()}});
+  });
+  module.def("opened_table", [](const Results& results, const std::string& name) {
+    return AllSeries(tables::opened_table(results, name).value().columns());
+  });
 }
 
 }  // namespace
 
 void bind_tables(nb::module_& module) {
-  bind_dictionary(module);
-  nb::enum_<ColumnForm>(module, "Form")
-      .value("values", ColumnForm::values)
-      .value("complete", ColumnForm::complete)
-      .value("keys", ColumnForm::keys)
-      .value("categories", ColumnForm::categories);
-  module.def("text_words", [] { return text_words; });
-  module.def("name_key", [](const std::string& name) { return name_key(name); });
-  module.def("datasets", [](Handle<Session>& open) { return open.use(datasets_of); });
-  module.def("inspect_table", [](Handle<Session>& open, int owner, const File& file) {
-    const TableInfo table = open.use(
-        [&](Session& session) { return inspect_table(session, owner, file.path, file.format); });
-    return std::tuple(table.rows, table.columns, table.text_columns);
-  });
-  module.def("feed_column", [](Handle<Session>& open, const Tensor& input, const File& file,
-                               const std::string& column, ColumnForm form) {
-    const ColumnSource source{.path = file.path,
-                              .columns = {column},
-                              .form = form,
-                              .format = file.format,
-                              .allows_missing = true};
-    open.use([&](Session& session) { feed_columns(session, input, source); });
-  });
+  bind_frames(module);
+  bind_columns(module);
+  bind_operators(module);
+  bind_table_calls(module);
 }
 
 }  // namespace mpc::python

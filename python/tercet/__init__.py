@@ -7,7 +7,7 @@
 7.5
 """
 
-from . import _core, federated, metrics, nn, onnx, optim
+from . import _core, _indexing, _tensor, federated, metrics, nn, onnx, optim
 from ._column import Column
 from ._core import Cost, Explanation, Profile
 from ._elementwise import (
@@ -68,7 +68,6 @@ from ._elementwise import (
 )
 from ._errors import Error, InputError, LimitError, PeerError, PolicyError, RangeError, ShapeError
 from ._files import Dictionary, File, read_array, read_safetensors
-from ._groups import GroupBy
 from ._layout import (
     broadcast_to,
     column_stack,
@@ -135,7 +134,7 @@ from ._sorting import (
     text_keys,
     top_k,
 )
-from ._table import Table, concat, join
+from ._table import GroupBy, Table, concat, join
 from ._tensor import (
     Tensor,
     constant,
@@ -311,3 +310,5 @@ __all__ = [
     "zeros",
     "zeros_like",
 ]
+
+_tensor.FUNCTIONS.update({name: globals()[name] for name in __all__}, index=_indexing.index)

@@ -2,223 +2,129 @@
 
 from __future__ import annotations
 
-import datetime
-import functools
-import operator
-import unicodedata
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NoReturn
 
 import numpy as np
 
-import tercet as tc
-
 from . import _core
 from ._convert import as_names
+from ._elementwise import astype, clip
 from ._errors import InputError
-from ._tensor import Tensor, as_tensor, node
+from ._frames import Time, time_text
+from ._reductions import quantile
+from ._tensor import FUNCTIONS, Cells, Tensor, call_as_numpy, node
 
-Lazy = Callable[[], Tensor]
-Time = datetime.date | datetime.timedelta | np.datetime64 | np.timedelta64
-# The comparison that holds with its operands exchanged.
-MIRRORED = {
-    "equal": "equal",
-    "not_equal": "not_equal",
-    "less": "greater",
-    "greater": "less",
-    "less_equal": "greater_equal",
-    "greater_equal": "less_equal",
+ORDERS = ("less", "less_equal", "greater", "greater_equal")
+
+
+def operand(x: Any) -> _core.Column | _core.Node | str:
+    if isinstance(x, Column):
+        return x._native
+    return x if isinstance(x, str) else node(x)
+
+
+def _column_first(x: Any, y: Any) -> tuple[Column, Any]:
+    return (x, y) if isinstance(x, Column) else (y, x)
+
+
+def _equal(x: Any, y: Any) -> Column:
+    column, other = _column_first(x, y)
+    if isinstance(other, Time):
+        return Column(_core.equals_time(column._native, time_text(other)))
+    return Column(_core.equal_cells(column._native, operand(other)))
+
+
+def _logic(name: str) -> Callable[[Any, Any], Column]:
+    def combine(x: Any, y: Any) -> Column:
+        column, other = _column_first(x, y)
+        return Column(_core.combine_cells(name, column._native, operand(other)))
+
+    return combine
+
+
+def _truths(name: str) -> Callable[[Any, Any], Column]:
+    return lambda x, y: _logic(name)(astype(x, bool), astype(y, bool))
+
+
+def _where(condition: Any, x: Any, y: Any) -> Column:
+    return Column(_core.choose_cells(operand(astype(condition, bool)), operand(x), operand(y)))
+
+
+# The functions for which a missing cell does not simply give a missing result.
+SPECIAL: dict[str, Callable[..., Column]] = {
+    "equal": _equal,
+    "not_equal": lambda x, y: ~_equal(x, y),
+    "invert": lambda x: Column(x._native.inverted()),
+    "where": _where,
+    **{f"bitwise_{name}": _logic(name) for name in ("and", "or", "xor")},
+    **{f"logical_{name}": _truths(name) for name in ("and", "or", "xor")},
 }
 
 
-def text_of(cell: Any) -> str:
-    """As it would be read from a file. A time has one text, whatever its type and unit."""
-    if isinstance(cell, Time) and cell != cell:
-        return ""
-    if isinstance(cell, datetime.timedelta) and hasattr(cell, "to_timedelta64"):
-        cell = cell.to_timedelta64()
-    if isinstance(cell, np.datetime64 | np.timedelta64):
-        coarse = cell.astype(f"{cell.dtype.kind}8[us]")
-        # Python's own types end at microseconds, and a month is no fixed duration.
-        months = cell.dtype in ("m8[M]", "m8[Y]")
-        if months or coarse != cell:
-            return str(cell.astype("m8[M]") if months else cell).replace("T", " ")
-        cell = coarse.item()
-    if isinstance(cell, datetime.datetime):
-        if cell.tzinfo is not None:
-            cell = cell.astimezone(datetime.timezone.utc)
-        elif cell.time() == datetime.time() and not getattr(cell, "nanosecond", 0):
-            cell = cell.date()
-    return unicodedata.normalize("NFC", str(cell).strip(" \t\r\n\N{NO-BREAK SPACE}"))
-
-
-def all_true(count: int) -> Tensor:
-    """As a secret, since statistics take no public mask."""
-    one = Tensor(_core.state("one", node(1), None, True, _core.Bounds(1, 1)))
-    return tc.broadcast_to(one > 0, count)
-
-
-@dataclass(frozen=True)
-class Cells:
-    """The forms of a column's cells. Each is shared, or computed, when it is first asked for."""
-
-    present: Lazy
-    """Booleans: the cell is not missing."""
-    values: Lazy | None = None
-    """Of numbers. A missing one is 0."""
-    keys: Lazy | None = None
-    """[rows, 3]: a hash of the cell's text, and 1 unless it is missing. None if it was computed."""
-    labels: tuple[Lazy, ...] = ()
-    """For each source, a row for each text: its hash, its count, and the text."""
-
-    def moved(self, move: Callable[[Tensor], Tensor]) -> Cells:
-        """In other rows."""
-
-        def after(form: Lazy) -> Lazy:
-            return functools.cache(lambda: move(form()))
-
-        values, keys = self.values and after(self.values), self.keys and after(self.keys)
-        return replace(self, present=after(self.present), values=values, keys=keys)
-
-
-@dataclass(frozen=True, eq=False)
-class Join:
-    """What a join may have copied from one row to several."""
-
-    people: Tensor
-    """Integers that are equal in the rows of one key."""
-    own: tuple[Cells, ...] = ()
-    """The columns that it did not copy. Any other may hold copies, or be computed from them."""
-
-
-@dataclass(frozen=True, eq=False)
-class Rows:
-    """A table's room for rows. Only columns of one `origin` line up."""
-
-    count: int
-    origin: object
-    kept: Tensor | None = None
-    """Booleans: this place holds a row. None if all do."""
-    order: tuple[Cells, ...] = ()
-    """The keys that the rows are to be sorted by once they are open, if any of them is text."""
-    joins: tuple[Join, ...] = ()
-    """The joins that made the rows."""
-
-    def within(self, condition: Tensor) -> Tensor:
-        return condition if self.kept is None else self.kept & condition
-
-    def meet(self, other: Rows) -> Rows:
-        if other.origin is not self.origin:
-            raise InputError("the columns are of different tables; use tercet.join or concat first")
-        if other.kept is None or other.kept is self.kept:
-            return self
-        return replace(self, kept=self.within(other.kept))
-
-
-def numbers(values: Tensor, present: Tensor) -> Cells:
-    zeroed = tc.where(present, values, np.zeros((), values.dtype))
-    return Cells(lambda: present, lambda: zeroed)
-
-
-def _arithmetic(name: str, reflected: bool = False) -> Callable[[Column, Any], Column]:
-    def apply(self: Column, other: Any) -> Column:
-        rows, values, present = self._beside(other)
-        # A gap must not be what divides by zero.
-        mine = tc.where(rows.within(present), self.values, 1)
-        if isinstance(other, Column):
-            values = tc.where(rows.within(present), values, 1)
-        function = getattr(tc, name)
-        result = function(values, mine) if reflected else function(mine, values)
-        return Column(self.name, rows, numbers(result, present))
+def _operator(name: str, reflected: bool = False) -> Callable[..., Column]:
+    def apply(self: Column, *others: Any) -> Column:
+        result: Column = FUNCTIONS[name](*others, self) if reflected else FUNCTIONS[name](self, *others)
+        return result
 
     return apply
 
 
-def _comparison(name: str) -> Callable[[Column, Any], Column]:
-    def apply(self: Column, other: Any) -> Column:
-        if name in ("equal", "not_equal") and (self.is_text or isinstance(other, str)):
-            rows, holds = self._same_text(other)
-        else:
-            rows, values, present = self._beside(other)
-            holds = present & getattr(tc, "equal" if name == "not_equal" else name)(
-                self.values, values
-            )
-        return self._truths(~holds if name == "not_equal" else holds, rows)
-
-    return apply
+def _require_rows(axis: int | str | None) -> None:
+    if axis not in (0, "index", None):
+        raise InputError(f"a column has only the axis 0, and not {axis!r}; write ddof= for that")
 
 
-def _logic(name: str) -> Callable[[Column, Any], Column]:
-    def apply(self: Column, other: Any) -> Column:
-        rows, values, _ = self._beside(other)
-        return self._truths(getattr(tc, name)(self.values, values), rows)
-
-    return apply
-
-
-class Column:
+class Column(Cells):
     """A lazy secret column, with pandas' names. Its statistics are tensors, and skip missing cells.
 
     A statistic that has too few values ends the run with RangeError.
     """
 
-    def __init__(self, name: str, rows: Rows, cells: Cells) -> None:
-        self.name = name
-        self._rows = rows
-        self._cells = cells
-        # Not a cached_property: until Python 3.12 all instances share its lock, which one simulated
-        # party would hold while it waits for the other two.
-        self._mask = functools.cache(lambda: rows.within(cells.present()))
+    def __init__(self, native: _core.Column) -> None:
+        self._native = native
+
+    @property
+    def name(self) -> str:
+        return self._native.name
 
     @property
     def is_text(self) -> bool:
-        return self._cells.values is None
+        return self._native.type in (_core.ColumnType.text, _core.ColumnType.time)
 
     @property
     def values(self) -> Tensor:
-        """A number for each place of the table. Use `mask`: a missing cell is 0."""
-        if self._cells.values is None:
-            raise InputError(f"the column {self.name!r} holds text; compare it, or group by it")
-        return self._cells.values()
+        """The cells as a vector, as `Table.to_tensor` gives them."""
+        return Tensor(self._native.values())
 
     @property
     def mask(self) -> Tensor:
         """Booleans: the place holds a row of the table, and its cell is not missing."""
-        return self._mask()
+        return Tensor(self._native.mask())
 
-    def _beside(self, other: Any) -> tuple[Rows, Any, Tensor]:
-        if isinstance(other, Column):
-            present = self._cells.present() & other._cells.present()
-            return self._rows.meet(other._rows), other.values, present
-        if self.is_text or as_tensor(other).ndim > 0:
-            raise InputError(
-                "text takes only == and !=; numbers go with a column, or with one number"
-            )
-        return self._rows, other, self._cells.present()
+    def _as_tensor(self) -> Tensor:
+        return self.values
 
-    def _keys(self) -> Tensor:
-        if self._cells.keys is None:
-            raise InputError(
-                f"the column {self.name!r} was computed or uploaded, and so has no text to match"
-            )
-        return self._cells.keys()
+    def _without_gaps(self) -> Tensor:
+        return Tensor(self._native.counted_numbers())
 
-    def _same_text(self, other: Any) -> tuple[Rows, Tensor]:
-        if isinstance(other, Column):
-            rows, theirs = self._rows.meet(other._rows), other._keys()
-        elif isinstance(other, str | Time) and self.is_text:
-            rows, theirs = self._rows, as_tensor([*tc.text_keys([text_of(other)])[0], 1])
-        else:
-            raise InputError(f"the column {self.name!r} cannot be compared with {other!r}")
-        return rows, tc.all(self._keys() == theirs, axis=1) & self._cells.present()
+    def _each(self, function: Callable[..., Tensor], *arguments: Any, **keywords: Any) -> Column:
+        if function.__name__ in SPECIAL:
+            return SPECIAL[function.__name__](*arguments, **keywords)
+        others = [x for x in arguments if not isinstance(x, Column)]
+        if any(np.ndim(x) > 0 for x in (*others, *keywords.values())):
+            raise InputError("a column goes with another of its table, or with one number")
 
-    def _truths(self, holds: Tensor, rows: Rows) -> Column:
-        return Column(self.name, rows, Cells(lambda: all_true(rows.count), lambda: holds))
+        def on_tensors(cells: Sequence[_core.Node]) -> _core.Node:
+            each = map(Tensor, cells)
+            return function(*(next(each) if isinstance(x, Column) else x for x in arguments), **keywords)._node
+
+        apply = _core.test_cells if function.__name__ in ORDERS else _core.map_cells
+        return Column(apply([x._native for x in arguments if isinstance(x, Column)], on_tensors))
 
     def notna(self) -> Column:
         """Whether each cell is there."""
-        return self._truths(self._cells.present(), self._rows)
+        return Column(self._native.notna())
 
     def isna(self) -> Column:
         """Whether each cell is missing."""
@@ -226,113 +132,100 @@ class Column:
 
     def isin(self, values: Iterable[Any]) -> Column:
         """Whether each cell is one of those public values."""
-        values = as_names(values)
-        nothing = self.notna() & False
-        return functools.reduce(operator.or_, (self == value for value in values), nothing)
+        tests = [_equal(self, value)._native for value in as_names(values)]
+        return Column(_core.any_of(tests) if tests else self._native.isin_nothing())
 
-    def fillna(self, value: float | Tensor) -> Column:
-        """With that number in each missing cell."""
-        if isinstance(value, Column) or as_tensor(value).ndim > 0:
-            raise InputError("fillna takes one number, which may be a secret such as a mean")
-        return self._truths(tc.where(self._cells.present(), self.values, value), self._rows)
-
-    def _each(self, function: Callable[[Tensor], Tensor]) -> Column:
-        """The function must work element by element, since it is given 1 for each gap."""
-        result = function(tc.where(self.mask, self.values, 1))
-        return Column(self.name, self._rows, numbers(result, self._cells.present()))
+    def fillna(self, value: float | Tensor | Column) -> Column:
+        """With that in each missing cell. It may be a secret, such as a mean, or another column."""
+        return Column(self._native.fillna(operand(value)))
 
     def clip(self, lower: float | None = None, upper: float | None = None) -> Column:
         """With each cell moved into that range."""
-        return self._each(lambda values: tc.clip(values, lower, upper))
-
-    def __array_ufunc__(self, ufunc: Any, method: str, *operands: Any, **keywords: Any) -> Any:
-        name = ufunc.__name__
-        if method != "__call__" or keywords or ufunc.signature or name not in tc.__all__:
-            return NotImplemented
-        if len(operands) == 1:
-            return self._each(getattr(tc, name))
-        reflected = operands[0] is not self
-        if name in MIRRORED:
-            return _comparison(MIRRORED[name] if reflected else name)(self, operands[not reflected])
-        return _arithmetic(name, reflected)(self, operands[not reflected])
+        return self._each(clip, self, lower, upper)
 
     def __getitem__(self, condition: Column) -> Column:
         """The cells of the rows where `condition` holds."""
-        return Column(self.name, where_true(self._rows, condition), self._cells)
+        return Column(self._native.where(as_condition(condition)))
 
     def count(self) -> Tensor:
         """How many cells are not missing."""
-        return tc.sum(self.mask)
+        return Tensor(self._native.count())
 
     def sum(self) -> Tensor:
         """The exact total."""
-        return tc.sum(self.values, where=self.mask)
+        return Tensor(self._native.sum())
 
     def mean(self) -> Tensor:
         """The mean."""
-        return tc.mean(self.values, where=self.mask)
+        return Tensor(self._native.mean())
 
-    def var(self, ddof: int = 1) -> Tensor:
+    def var(self, axis: int | None = None, *, ddof: int = 1) -> Tensor:
         """The variance, by default a sample's."""
-        return tc.var(self.values, ddof=ddof, where=self.mask)
+        _require_rows(axis)
+        return Tensor(self._native.var(ddof))
 
-    def std(self, ddof: int = 1) -> Tensor:
+    def std(self, axis: int | None = None, *, ddof: int = 1) -> Tensor:
         """The standard deviation, by default a sample's."""
-        return tc.std(self.values, ddof=ddof, where=self.mask)
+        _require_rows(axis)
+        return Tensor(self._native.stddev(ddof))
 
     def min(self) -> Tensor:
         """The least value, which is some row's own."""
-        return tc.min(self.values, where=self.mask)
+        return Tensor(self._native.min())
 
     def max(self) -> Tensor:
         """The greatest value, which is some row's own."""
-        return tc.max(self.values, where=self.mask)
+        return Tensor(self._native.max())
 
-    def quantile(self, q: float = 0.5) -> Tensor:
+    def quantile(self, q: float | Sequence[float] = 0.5) -> Tensor:
         """The value that the fraction q lies below. It costs a sort."""
-        return tc.quantile(self.values, q, where=self.mask)
+        return quantile(self, q)
 
     def median(self) -> Tensor:
         """The quantile at one half."""
         return self.quantile()
 
-    def cov(self, other: Column, ddof: int = 1) -> Tensor:
+    def cov(self, other: Column, *, ddof: int = 1) -> Tensor:
         """The covariance, over the rows that have both."""
-        return tc.cov(self.values, other.values, ddof=ddof, where=(self + other).mask)[0, 1]
+        return Tensor(self._native.cov(other._native, ddof))
 
     def corr(self, other: Column) -> Tensor:
         """Pearson's correlation, over the rows that have both."""
-        return tc.corrcoef(self.values, other.values, where=(self + other).mask)[0, 1]
+        return Tensor(self._native.corr(other._native))
 
-    __add__ = _arithmetic("add")
-    __radd__ = _arithmetic("add", True)
-    __sub__ = _arithmetic("subtract")
-    __rsub__ = _arithmetic("subtract", True)
-    __mul__ = _arithmetic("multiply")
-    __rmul__ = _arithmetic("multiply", True)
-    __truediv__ = _arithmetic("divide")
-    __rtruediv__ = _arithmetic("divide", True)
-    __floordiv__ = _arithmetic("floor_divide")
-    __mod__ = _arithmetic("remainder")
-    __pow__ = _arithmetic("power")
-    __lt__ = _comparison("less")
-    __le__ = _comparison("less_equal")
-    __gt__ = _comparison("greater")
-    __ge__ = _comparison("greater_equal")
-    __eq__ = _comparison("equal")  # type: ignore[assignment]
-    __ne__ = _comparison("not_equal")  # type: ignore[assignment]
-    __and__ = _logic("bitwise_and")
-    __or__ = _logic("bitwise_or")
-    __xor__ = _logic("bitwise_xor")
+    __add__ = _operator("add")
+    __radd__ = _operator("add", True)
+    __sub__ = _operator("subtract")
+    __rsub__ = _operator("subtract", True)
+    __mul__ = _operator("multiply")
+    __rmul__ = _operator("multiply", True)
+    __truediv__ = _operator("divide")
+    __rtruediv__ = _operator("divide", True)
+    __floordiv__ = _operator("floor_divide")
+    __mod__ = _operator("remainder")
+    __pow__ = _operator("power")
+    __rpow__ = _operator("power", True)
+    __lt__ = _operator("less")
+    __le__ = _operator("less_equal")
+    __gt__ = _operator("greater")
+    __ge__ = _operator("greater_equal")
+    __eq__ = _operator("equal")  # type: ignore[assignment]
+    __ne__ = _operator("not_equal")  # type: ignore[assignment]
+    __and__ = _operator("bitwise_and")
+    __rand__ = _operator("bitwise_and", True)
+    __or__ = _operator("bitwise_or")
+    __ror__ = _operator("bitwise_or", True)
+    __xor__ = _operator("bitwise_xor")
+    __rxor__ = _operator("bitwise_xor", True)
+    __invert__ = _operator("invert")
+    __neg__ = _operator("negative")
+    __abs__ = _operator("abs")
 
-    def __invert__(self) -> Column:
-        return Column(self.name, self._rows, numbers(~self.values, self._cells.present()))
+    def __array_function__(self, function: Any, types: Any, arguments: Any, keywords: Any) -> Any:
+        return call_as_numpy(function, arguments, keywords)
 
-    def __neg__(self) -> Column:
-        return self._each(tc.negative)
-
-    def __abs__(self) -> Column:
-        return self._each(tc.abs)
+    def __array_ufunc__(self, ufunc: Any, method: str, *arguments: Any, **keywords: Any) -> Any:
+        return NotImplemented if method != "__call__" or keywords else call_as_numpy(ufunc, arguments, {})
 
     def __bool__(self) -> NoReturn:
         raise InputError("'if', 'and' and 'or' cannot look at a column; use & | ~, or tercet.where")
@@ -341,11 +234,10 @@ class Column:
         raise InputError("a column has no values here; open it with Session.reveal")
 
     def __repr__(self) -> str:
-        return f"<Column {self.name!r} of {'text' if self.is_text else 'numbers'}>"
+        return repr(self._native)
 
 
-def where_true(rows: Rows, condition: Column) -> Rows:
-    if not isinstance(condition, Column) or condition.is_text or condition.values.dtype != bool:
+def as_condition(condition: Any) -> _core.Column:
+    if not isinstance(condition, Column):
         raise InputError("rows are picked by a condition on columns, such as t[t['age'] > 40]")
-    rows = rows.meet(condition._rows)
-    return replace(rows, kept=rows.within(condition.values))
+    return condition._native

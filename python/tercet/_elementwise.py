@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import functools
 import math
 import numbers
-from typing import Protocol
+from collections.abc import Callable
+from typing import Any, ParamSpec, Protocol, TypeVar, overload
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -12,15 +14,37 @@ from numpy.typing import DTypeLike
 from . import _core
 from ._convert import to_kind, to_numpy
 from ._errors import InputError
-from ._tensor import Operand, Tensor, as_tensor, node, number, ones_like
+from ._tensor import Cells, Operand, Tensor, as_tensor, node, number, ones_like
+
+P = ParamSpec("P")
+C = TypeVar("C", bound=Cells)
 
 
 class Unary(Protocol):
+    @overload
+    def __call__(self, x: C, /) -> C: ...  # type: ignore[overload-overlap]
+    @overload
     def __call__(self, x: Operand, /) -> Tensor: ...
 
 
 class Binary(Protocol):
+    @overload
+    def __call__(self, x1: C, x2: Operand, /) -> C: ...  # type: ignore[overload-overlap]
+    @overload
     def __call__(self, x1: Operand, x2: Operand, /) -> Tensor: ...
+
+
+def _on_columns(function: Callable[P, Tensor]) -> Callable[P, Any]:
+    """Given a column of a table, the function gives a column."""
+
+    @functools.wraps(function)
+    def either(*arguments: P.args, **keywords: P.kwargs) -> Any:
+        for argument in arguments:
+            if isinstance(argument, Cells):
+                return argument._each(function, *arguments, **keywords)
+        return function(*arguments, **keywords)
+
+    return either
 
 
 def _unary(name: str, doc: str) -> Unary:
@@ -29,7 +53,7 @@ def _unary(name: str, doc: str) -> Unary:
 
     function.__name__ = function.__qualname__ = name
     function.__doc__ = doc
-    return function
+    return _on_columns(function)
 
 
 def _binary(name: str, doc: str, native: str = "") -> Binary:
@@ -38,7 +62,7 @@ def _binary(name: str, doc: str, native: str = "") -> Binary:
 
     function.__name__ = function.__qualname__ = name
     function.__doc__ = doc
-    return function
+    return _on_columns(function)
 
 
 def _logical(name: str, operation: str, strict: bool = False) -> Binary:
@@ -48,7 +72,7 @@ def _logical(name: str, operation: str, strict: bool = False) -> Binary:
 
     function.__name__ = function.__qualname__ = name
     function.__doc__ = f"x1 {operation} x2, of {'booleans' if strict else 'any dtype'}."
-    return function
+    return _on_columns(function)
 
 
 def _rounding(name: str, doc: str) -> Unary:
@@ -58,7 +82,7 @@ def _rounding(name: str, doc: str) -> Unary:
 
     function.__name__ = function.__qualname__ = name
     function.__doc__ = doc
-    return function
+    return _on_columns(function)
 
 
 def _require_bool(x: Operand) -> Tensor:
@@ -68,6 +92,7 @@ def _require_bool(x: Operand) -> Tensor:
     return tensor
 
 
+@_on_columns
 def astype(x: Operand, dtype: DTypeLike, /, *, fraction_bits: int | None = None) -> Tensor:
     """x as float, as int (rounded towards zero) or as bool. Narrower dtypes are widened."""
     tensor, kind = as_tensor(x), to_kind(dtype)
@@ -119,16 +144,19 @@ rint = round
 true_divide = divide
 
 
+@_on_columns
 def negative(x: Operand, /) -> Tensor:
     """-x."""
     return Tensor(_core.negative(number(x)))
 
 
+@_on_columns
 def logical_not(x: Operand, /) -> Tensor:
     """x == 0."""
     return Tensor(_core.unary("logical_not", astype(x, bool)._node))
 
 
+@_on_columns
 def invert(x: Operand, /) -> Tensor:
     """~x, of booleans."""
     return logical_not(_require_bool(x))
@@ -157,11 +185,13 @@ def _divisor(x: Operand) -> int:
     return int(to_numpy(int(x)))
 
 
+@_on_columns
 def floor_divide(x1: Operand, x2: Operand, /) -> Tensor:
     """x1 // x2 exactly, for integers x1 and a plain integer x2."""
     return Tensor(_core.floor_divide(number(x1), _divisor(x2)))
 
 
+@_on_columns
 def remainder(x1: Operand, x2: Operand, /) -> Tensor:
     """x1 % x2 exactly, for integers x1 and a plain integer x2."""
     return Tensor(_core.remainder(number(x1), _divisor(x2)))
@@ -170,6 +200,7 @@ def remainder(x1: Operand, x2: Operand, /) -> Tensor:
 mod = remainder
 
 
+@_on_columns
 def power(x1: Operand, x2: Operand, /) -> Tensor:
     """x1 ** x2, for a plain exponent from -32 to 32, or a plain base above 0.
 
@@ -189,6 +220,7 @@ def power(x1: Operand, x2: Operand, /) -> Tensor:
     return product
 
 
+@_on_columns
 def where(condition: Operand, x: Operand, y: Operand, /) -> Tensor:
     """x where `condition` holds, and y elsewhere. It takes the place of `if`.
 
@@ -197,6 +229,7 @@ def where(condition: Operand, x: Operand, y: Operand, /) -> Tensor:
     return Tensor(_core.where(astype(condition, bool)._node, node(x), node(y)))
 
 
+@_on_columns
 def clip(a: Operand, a_min: Operand | None = None, a_max: Operand | None = None) -> Tensor:
     """a, moved into the range from a_min to a_max. None or an infinity is no limit."""
     a_min = None if isinstance(a_min, float) and a_min == -math.inf else a_min

@@ -9,8 +9,10 @@ from typing import Any, Protocol, overload
 from numpy.typing import ArrayLike, NDArray
 
 from . import _core
+from ._column import Column
 from ._convert import Parties, Path, from_array, to_array, to_parties
 from ._files import File, to_file
+from ._table import Table, native_table
 from ._tensor import Operand, Tensor, as_tensor, node
 
 Update = tuple[Tensor, Tensor]
@@ -78,8 +80,10 @@ class Program:
         return f"<Program {self.name!r}>"
 
 
-def explain(what: Program | Tensor) -> _core.Explanation:
-    """What running a program, or revealing a tensor, reads, reveals and costs."""
+def explain(what: Program | Tensor | Table | Column) -> _core.Explanation:
+    """What running a program, or revealing anything else, reads, reveals and costs."""
+    if isinstance(what, Table | Column):
+        return native_table(what).explain()
     program = what if isinstance(what, Program) else Program("reveal").reveal("value", what)
     return program.explain()
 

@@ -17,10 +17,15 @@ from ._convert import to_axis, to_extents
 from ._elementwise import astype
 from ._errors import InputError, ShapeError
 from ._layout import concatenate, expand_dims, moveaxis, ravel, reshape, squeeze, stack, vstack
-from ._tensor import Operand, Tensor, as_tensor, maybe_node, node, number, ones
+from ._tensor import Cells, Operand, Tensor, as_tensor, maybe_node, node, number, ones
 
 Axis = int | Sequence[int] | None
 Mask = Operand | None
+
+
+def _sample(a: Operand) -> Operand:
+    """As in pandas, a statistic of a column skips its missing cells."""
+    return a._without_gaps() if isinstance(a, Cells) else a
 
 
 def _over(
@@ -31,6 +36,7 @@ def _over(
     keeps_axes: bool,
 ) -> Tensor:
     """The library takes an empty list of axes for all of them, and NumPy for none."""
+    a = _sample(a)
     if axis is None or to_extents(axis):
         return Tensor(
             reduce(number(a), [] if axis is None else to_extents(axis), maybe_node(where))
@@ -48,7 +54,8 @@ def _reduce(name: str, a: Operand, axis: Axis, keepdims: bool, where: Mask = Non
 
 def sum(a: Operand, axis: Axis = None, *, keepdims: bool = False, where: Mask = None) -> Tensor:
     """The exact total of a secret's elements."""
-    return _reduce("sum", a if where is None else _elementwise.where(where, a, 0), axis, keepdims)
+    terms = a if where is None else _elementwise.where(where, a, 0)
+    return _reduce("sum", terms, axis, keepdims)
 
 
 def mean(a: Operand, axis: Axis = None, *, keepdims: bool = False, where: Mask = None) -> Tensor:
@@ -202,6 +209,7 @@ def quantile(
     where: Mask = None,
 ) -> Tensor:
     """The values that the fractions q lie below, interpolated. Each result costs a sort."""
+    a = _sample(a)
     if np.ndim(q) > 0:
         return stack([quantile(a, x, axis, keepdims=keepdims, where=where) for x in np.asarray(q)])
     rows, shape = _as_rows(a, axis, keepdims)
@@ -245,4 +253,4 @@ def histogram(
     if np.ndim(bins) == 0 and range is None:
         raise InputError("histogram: give the bins' edges, or a range; the data's own is secret")
     edges = np.histogram_bin_edges([], bins, range)
-    return Tensor(_core.histogram(number(ravel(a)), edges.astype(float).tolist())), edges
+    return Tensor(_core.histogram(number(ravel(_sample(a))), edges.astype(float).tolist())), edges

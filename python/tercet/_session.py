@@ -22,16 +22,17 @@ from ._convert import (
     from_array,
     input_options,
     to_array,
+    to_bounds,
     to_numpy,
+    to_parties,
     to_party,
 )
 from ._errors import Error, InputError, PeerError
 from ._files import File, to_file
+from ._frames import from_frame, to_frame
 from ._program import Job, Program, Results, States, to_states
-from ._table import Table
-from ._table_results import reveal_table
-from ._table_sources import Declaration, open_table
-from ._tensor import Tensor, node
+from ._table import Table, native_table
+from ._tensor import Tensor, as_tensor, node
 
 T = TypeVar("T")
 
@@ -72,6 +73,14 @@ class Batches:
             batch = self._session.next_batch(self._passes, False)
 
 
+def _opened(results: _core.Results, name: str, what: Any) -> Any:
+    if isinstance(what, Table | Column):
+        frame = from_frame(_core.opened_table(results, name))
+        return frame if isinstance(what, Table) else frame[what.name]
+    array = from_array(results.at(name))
+    return array.astype(bool) if as_tensor(what).dtype == bool else array
+
+
 class Session:
     """Three parties and the shares that they hold. Use it from one thread at a time.
 
@@ -81,7 +90,6 @@ class Session:
 
     def __init__(self, native: _core.Session) -> None:
         self._native = native
-        self._tables = 0
 
     @classmethod
     def simulate(
@@ -219,26 +227,29 @@ class Session:
     @overload
     def reveal(self, value: Any, *, to: Parties = None) -> Any: ...
     def reveal(self, value: Any, *, to: Parties = None) -> Any:
-        """Computes and opens a tensor, as an array; or a list, tuple or dict of them, in one run.
+        """Computes and opens a tensor or a table; or a list, tuple or dict of them, in one run.
 
-        A table gives a DataFrame and a column a Series, or without pandas a dict and an array. It
-        goes to the parties `to`, which `join` requires, or else to the caller and to no party. A
-        caller that is no recipient gets None.
+        A tensor gives an array. A table gives a DataFrame and a column a Series, or without pandas a
+        dict and an array. It goes to the parties `to`, which `join` requires, or else to the caller
+        and to no party. A caller that is no recipient gets None.
         """
-        if isinstance(value, Table | Column):
-            return reveal_table(value, lambda tensors: self.reveal(tensors, to=to))
         if not isinstance(value, Mapping | list | tuple):
             opened = self.reveal([value], to=to)
             return opened and opened[0]
         items = value if isinstance(value, Mapping) else dict(enumerate(value))
         program = Program("reveal")
-        names = {key: f"value {i}" for i, key in enumerate(items)}
-        for key, tensor in items.items():
-            program.reveal(names[key], tensor, to=to)
-        results = Results(self._native.reveal(program._native), program._booleans)
-        if len(results) < len(names):
+        names = {}
+        for i, (key, item) in enumerate(items.items()):
+            if isinstance(item, Table | Column):
+                names[key] = "table" if len(items) == 1 else f"table {i}"
+                _core.reveal_table(program._native, names[key], native_table(item), to_parties(to))
+            else:
+                names[key] = f"value {i}"
+                program.reveal(names[key], item, to=to)
+        results = self._native.reveal(program._native)
+        if items and not results.names():
             return None
-        arrays = {key: results[name] for key, name in names.items()}
+        arrays = {key: _opened(results, names[key], item) for key, item in items.items()}
         if isinstance(value, Mapping):
             return arrays
         return list(arrays.values()) if isinstance(value, list) else tuple(arrays.values())
@@ -274,21 +285,15 @@ class Session:
         """Waits for a job to end, through any restart of a daemon, and returns what it revealed."""
         return Results(*self._native.wait(job))
 
-    def _datasets(self) -> dict[str, Dataset] | None:
+    def datasets(self) -> dict[str, Dataset]:
+        """The datasets and models that the daemons hold, by name."""
         listed = _core.datasets(self._native)
         if listed is None:
-            return None
+            raise InputError("only daemons hold datasets; use Session.connect")
         return {
             name: Dataset(kind, owner, tuple(shape), tuple(columns), tuple(texts))
             for name, (kind, owner, shape, columns, texts) in listed.items()
         }
-
-    def datasets(self) -> dict[str, Dataset]:
-        """The datasets and models that the daemons hold, by name."""
-        listed = self._datasets()
-        if listed is None:
-            raise InputError("only daemons hold datasets; use Session.connect")
-        return listed
 
     def table(
         self,
@@ -300,7 +305,7 @@ class Session:
         fraction_bits: int = 16,
         max_categories: int = 1000,
     ) -> Table:
-        """A lazy secret table. A column is shared when it is first used.
+        """A lazy secret table. A column is shared by the first run that reads it.
 
         `source` is a DataFrame, a dict of columns or a CSV file; or on daemons "OWNER:NAME". The
         row count, the columns' names and which hold text are public. `owner` is as for `share`.
@@ -308,9 +313,15 @@ class Session:
         `integers` names columns to read exactly, as those of an integer dtype always are. A column
         of text can be revealed or grouped by if it has at most `max_categories` different values.
         """
-        self._tables += 1
-        declared = Declaration(dict(bounds or {}), integers, fraction_bits, max_categories)
-        return open_table(self, source, owner, declared, f"table {self._tables}")
+        file = to_file(source) if isinstance(source, File | str | os.PathLike) else None
+        is_frame = file is None and source is not None
+        party = self._owner(owner, is_frame)
+        frames = []
+        self._at_owner("Session.table", party, lambda: frames.append(to_frame(source)) if is_frame else None)
+        ends = {str(name): to_bounds(pair) for name, pair in (bounds or {}).items()}
+        options = _core.TableOptions(party, ends, as_names(integers), fraction_bits, max_categories)
+        frame, row_labels = frames[0] if frames else (None, "")
+        return Table(_core.scan(self._native, options, file, frame, row_labels))
 
 
 def simulate_parties(body: Callable[[Session], T], *, seed: int | None = None) -> list[T]:

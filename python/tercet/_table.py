@@ -1,60 +1,39 @@
-"""Secret tables, and how they are combined."""
+"""Secret tables, and how they are combined and grouped."""
 
 from __future__ import annotations
 
-import functools
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, Literal, NoReturn, overload
 
-import numpy as np
-
-import tercet as tc
-
 from . import _core
-from ._column import Cells, Column, Join, Lazy, Rows, all_true, where_true
+from ._column import Column, as_condition, operand
 from ._convert import as_names
 from ._errors import InputError
-from ._tensor import Operand, Tensor
+from ._layout import concatenate
+from ._tensor import Operand, Tabular, Tensor
 
 
-def find_name(names: Collection[str], wanted: str) -> str:
-    if wanted in names:
-        return wanted
-    for name in names:
-        if _core.name_key(name) == _core.name_key(str(wanted)):
-            return name
-    raise InputError(f"there is no column {wanted!r}; choose one of {list(names)}")
-
-
-class Table:
+class Table(Tabular):
     """A lazy secret table, with pandas' names. It comes from `Session.table`.
 
     No shape depends on a secret: a filter, a join or a grouping keeps a place for every row, and
     which places hold one stays secret. Names match whatever their case and spacing.
     """
 
-    def __init__(self, rows: Rows, cells: Mapping[str, Cells]) -> None:
-        self._rows = rows
-        self._cells = dict(cells)
-        self._names = {_core.name_key(name) for name in cells}
-        if len(self._names) < len(cells):
-            raise InputError(f"two of the columns {list(cells)} differ only in case or spacing")
+    def __init__(self, native: _core.Table) -> None:
+        self._native = native
 
     @property
     def columns(self) -> list[str]:
-        return list(self._cells)
+        return self._native.columns()
 
     @property
     def mask(self) -> Tensor:
         """Booleans: this place holds a row."""
-        return all_true(self._rows.count) if self._rows.kept is None else self._rows.kept
-
-    def _name(self, name: str) -> str:
-        return find_name(self._cells, name)
+        return Tensor(self._native.mask())
 
     def __contains__(self, name: object) -> bool:
-        return isinstance(name, str) and _core.name_key(name) in self._names
+        return isinstance(name, str) and self._native.contains(name)
 
     def __len__(self) -> NoReturn:
         raise TypeError("a table's number of rows may be secret; reveal table.mask.sum()")
@@ -63,7 +42,7 @@ class Table:
         return True
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self._cells)
+        return iter(self.columns)
 
     @overload
     def __getitem__(self, key: str) -> Column: ...
@@ -72,110 +51,128 @@ class Table:
     def __getitem__(self, key: Any) -> Column | Table:
         """A column, a list of columns, or the rows where a condition holds."""
         if isinstance(key, str):
-            return Column(self._name(key), self._rows, self._cells[self._name(key)])
+            return Column(self._native.column(key))
         if isinstance(key, list):
-            return Table(self._rows, {name: self._cells[name] for name in map(self._name, key)})
-        return Table(where_true(self._rows, key), self._cells)
+            return Table(self._native.select(_names(key)))
+        return Table(self._native.where(as_condition(key)))
 
-    def assign(self, **columns: Column | Callable[[Table], Column]) -> Table:
+    def assign(self, /, **columns: Column | float | Tensor | Callable[[Table], Column]) -> Table:
         """With more columns, or others under the same names. Each is missing outside its rows."""
-        cells = dict(self._cells)
+        table = self
         for name, column in columns.items():
-            if callable(column):
-                column = column(Table(self._rows, cells))
-            if not isinstance(column, Column):
-                raise InputError(f"{name!r} must be computed from the table's columns")
-            filtered = self._rows.meet(column._rows) is not self._rows
-            cells[self._name(name) if name in self else name] = (
-                _only_where(column._cells, column.mask) if filtered else column._cells
-            )
-        return Table(self._rows, cells)
+            cells = column(table) if callable(column) else column
+            table = Table(table._native.assign(name, operand(cells)))
+        return table
 
     def rename(self, *, columns: Mapping[str, str]) -> Table:
         """With new names for some columns."""
-        names = {self._name(old): new for old, new in columns.items()}
-        cells = {names.get(name, name): each for name, each in self._cells.items()}
-        if len(cells) < len(self._cells):
-            raise InputError("rename would give two columns one name")
-        return Table(self._rows, cells)
+        return Table(self._native.rename({str(old): new for old, new in columns.items()}))
 
     def drop(self, *, columns: str | Sequence[str]) -> Table:
         """Without those columns."""
-        dropped = set(map(self._name, as_names(columns)))
-        return self[[name for name in self if name not in dropped]]
+        return Table(self._native.drop(_names(columns)))
 
     def dropna(self, *, subset: str | Sequence[str] | None = None) -> Table:
         """The rows that miss no cell, of those columns or of all."""
-        names = self.columns if subset is None else as_names(subset)
-        return functools.reduce(lambda table, name: table[table[name].notna()], names, self)
+        return Table(self._native.dropna(self.columns if subset is None else _names(subset)))
 
-    def groupby(self, by: str | Sequence[str], *, min_group: int = 5) -> tc.GroupBy:
+    def groupby(self, by: str | Sequence[str], *, min_group: int = 5) -> GroupBy:
         """The rows that have the same values there. Groups of under `min_group` are left out.
 
         Where a join copies a value to the rows of one key, it counts once towards that size.
         """
-        return tc.GroupBy(self, [self._name(name) for name in as_names(by)], min_group)
+        return GroupBy(self._native.groupby(_names(by), min_group))
 
     def to_tensor(self) -> Tensor:
-        """A matrix with a row for each place. Missing cells and empty places are 0.
+        """A matrix with a row for each place. A missing cell ends the run with RangeError.
 
-        `mask` tells only the empty places, so call `dropna` or `fillna` first.
+        Places that hold no row never count. Statistics, metrics, losses, batches and
+        `Session.reveal` skip them, in the matrix and in all that is computed from it row by row.
         """
-        return tc.column_stack([tc.where(self[name].mask, self[name].values, 0) for name in self])
+        return Tensor(self._native.to_tensor())
+
+    def _as_tensor(self) -> Tensor:
+        return self.to_tensor()
 
     def __repr__(self) -> str:
-        return f"<Table of up to {self._rows.count} rows: {', '.join(self)}>"
+        return repr(self._native)
 
 
-def _only_where(cells: Cells, present: Tensor) -> Cells:
-    return cells.moved(lambda x: tc.where(present, x.T, np.zeros((), x.dtype)).T)
+def _names(names: str | Sequence[str]) -> list[str]:
+    return [str(name) for name in as_names(names)]
 
 
-def _stacked(name: str, parts: Sequence[Cells]) -> Cells:
-    if len({part.values is None for part in parts}) > 1:
-        raise InputError(f"the column {name!r} holds text in one table, and numbers in another")
-
-    def joined(forms: Sequence[Lazy | None]) -> Lazy | None:
-        found = [form for form in forms if form]
-        if len(found) < len(forms):
-            return None
-        return functools.cache(lambda: tc.concatenate([form() for form in found]))
-
-    return Cells(
-        functools.cache(lambda: tc.concatenate([part.present() for part in parts])),
-        joined([part.values for part in parts]),
-        joined([part.keys for part in parts]),
-        tuple(label for part in parts for label in part.labels),
-    )
+def native_table(what: Table | Column) -> _core.Table:
+    return what._native if isinstance(what, Table) else what._native.as_table()
 
 
-def _side_by_side(tables: Sequence[Table]) -> Table:
-    first = tables[0]._rows
-    if any(table._rows.count != first.count or table._rows.kept is not None for table in tables):
-        raise InputError("tables side by side need equally many rows, and no filter; or use join")
-    cells = {name: each for table in tables for name, each in table._cells.items()}
-    if len(cells) < sum(len(table.columns) for table in tables):
-        raise InputError("tables side by side cannot share a column; rename it, or join on it")
-    joins = tuple(join for table in tables for join in table._rows.joins)
-    return Table(Rows(first.count, object(), joins=joins), cells)
+STATISTICS = {
+    "std" if name == "stddev" else name: value for name, value in _core.Statistic.__members__.items()
+}
 
 
-def _stacked_join(tables: Sequence[Table], cells: Mapping[str, Cells], level: int) -> Join:
-    """Each row of a table that lacks that join is another person, with a number that no key has."""
-    people, own, start = [], set(cells), 0
-    for table in tables:
-        if level < len(table._rows.joins):
-            join = table._rows.joins[level]
-            people.append(join.people)
-            own = {name for name in own if table[name]._cells in join.own}
-        else:
-            people.append(tc.zeros((), int) - np.arange(1, table._rows.count + 1) - start)
-        start += table._rows.count
-    return Join(tc.concatenate(people), tuple(cells[name] for name in own))
+class GroupBy:
+    """The groups of a table, from `Table.groupby`. Rows that miss a key are left out.
+
+    Each statistic gives a table of the keys and the results, as pandas does with `as_index=False`.
+    A result that has too few values, or those of fewer than `min_group` people, is missing. How
+    many groups there are stays secret.
+    """
+
+    def __init__(self, native: _core.GroupBy) -> None:
+        self._native = native
+
+    def __getitem__(self, names: str | Sequence[str]) -> GroupBy:
+        """The same groups, for just those columns."""
+        return GroupBy(self._native.select(_names(names)))
+
+    def _each(self, statistic: str, ddof: int = 1) -> Table:
+        return Table(self._native.each(STATISTICS[statistic], ddof))
+
+    def agg(self, /, **results: tuple[str, str]) -> Table:
+        """Named results, as in `agg(pay=("salary", "mean"), staff=("salary", "count"))`."""
+        for _, statistic in results.values():
+            if statistic not in STATISTICS:
+                raise InputError(f"there is no statistic {statistic!r}; choose one of {[*STATISTICS]}")
+        return Table(
+            self._native.agg([(name, x, STATISTICS[how]) for name, (x, how) in results.items()])
+        )
+
+    def size(self) -> Table:
+        """How many rows each group has, as the column "size"."""
+        return Table(self._native.size())
+
+    def count(self) -> Table:
+        """How many cells are not missing."""
+        return self._each("count")
+
+    def sum(self) -> Table:
+        """The exact totals. It and those below skip columns of text."""
+        return self._each("sum")
+
+    def mean(self) -> Table:
+        """The means, to a few ulps plus 1e-11 of each."""
+        return self._each("mean")
+
+    def var(self, ddof: int = 1) -> Table:
+        """The variances, by default a sample's."""
+        return self._each("var", ddof)
+
+    def std(self, ddof: int = 1) -> Table:
+        """The standard deviations, to a few ulps plus 3e-4 of that within all the groups."""
+        return self._each("std", ddof)
+
+    def min(self) -> Table:
+        """The least values, each of which is some row's own."""
+        return self._each("min")
+
+    def max(self) -> Table:
+        """The greatest values, each of which is some row's own."""
+        return self._each("max")
 
 
 @overload
-def concat(objs: Sequence[Table], axis: int = 0) -> Table: ...
+def concat(objs: Sequence[Table], axis: int = 0) -> Table: ...  # type: ignore[overload-overlap]
 @overload
 def concat(objs: Sequence[Operand], axis: int | None = 0) -> Tensor: ...
 def concat(objs: Sequence[Any], axis: int | None = 0) -> Table | Tensor:
@@ -184,36 +181,10 @@ def concat(objs: Sequence[Any], axis: int | None = 0) -> Table | Tensor:
     Of tensors, it is `concatenate`.
     """
     if not any(isinstance(each, Table) for each in objs):
-        return tc.concatenate(objs, axis)
-    if axis not in (0, 1) or not all(isinstance(each, Table) for each in objs):
+        return concatenate(objs, axis)
+    if axis is None or not all(isinstance(each, Table) for each in objs):
         raise InputError("concat joins tables only to tables, along axis 0 or 1")
-    if axis == 1:
-        return _side_by_side(objs)
-    for table in objs:
-        if table._names != objs[0]._names:
-            raise InputError(f"the columns {objs[0].columns} and {table.columns} are not the same")
-    filtered = any(table._rows.kept is not None for table in objs)
-    kept = tc.concatenate([table.mask for table in objs]) if filtered else None
-    cells = {x: _stacked(x, [table[x]._cells for table in objs]) for x in objs[0]}
-    levels = max(len(table._rows.joins) for table in objs)
-    joins = tuple(_stacked_join(objs, cells, level) for level in range(levels))
-    return Table(Rows(sum(table._rows.count for table in objs), object(), kept, joins=joins), cells)
-
-
-def finder(
-    left: Tensor, right: Tensor, counts: Tensor
-) -> Callable[[Tensor], tuple[Tensor, Tensor]]:
-    """`join_rows` against just the right keys where `counts` holds. The rest may repeat."""
-    apart = tc.where(counts, 0, np.arange(1, len(right) + 1))
-    keys = tc.column_stack([left, tc.zeros(len(left), int)]), tc.column_stack([right, apart])
-    return functools.partial(tc.join_rows, *keys)
-
-
-def _match_keys(table: Table, names: Sequence[str]) -> tuple[Tensor, Tensor]:
-    """The hashes of each place's key, and whether it holds a row that has all of its key."""
-    keys = [table[name]._keys() for name in names]
-    whole = functools.reduce(tc.logical_and, [key[:, 2] > 0 for key in keys])
-    return tc.column_stack([key[:, :2] for key in keys]), table._rows.within(whole)
+    return Table(_core.concat_tables([table._native for table in objs], axis))
 
 
 def join(
@@ -221,27 +192,11 @@ def join(
 ) -> Table:
     """Each row of `left` beside the row of each other table that has its key.
 
-    Keys are compared as text, and a missing one matches nothing. They may repeat only in `left`:
-    elsewhere that is a RangeError. No party learns which rows match.
+    Two columns of numbers are compared as numbers, and any others as text. A missing key matches
+    nothing. Keys may repeat only in `left`: elsewhere that is a RangeError. No party learns which
+    rows match.
     """
-    if how not in ("inner", "left") or not others:
-        raise InputError("join takes two tables or more, and how='inner' or how='left'")
-    names = as_names(on)
-    keys, has_key = _match_keys(left, names)
-    # Each key column has its own weight, so that (a, b) and (b, a) are two people.
-    people = keys[:, ::2] @ np.arange(1, len(names) + 1)
-    joins = (*left._rows.joins, Join(people, tuple(left._cells.values())))
-    rows, cells = replace(left._rows, origin=object(), joins=joins), dict(left._cells)
-    for right in others:
-        find = finder(keys, *_match_keys(right, names))
-        matched = has_key & find(tc.zeros(right._rows.count, int))[1]
-        if how == "inner":
-            rows = replace(rows, kept=rows.within(matched))
-        for name, each in right.drop(columns=names)._cells.items():
-            if name in Table(rows, cells):
-                raise InputError(f"two of the tables have a column {name!r}; rename or drop one")
-            found = each.moved(lambda x, find=find: find(x)[0])  # type: ignore[misc]
-            cells[name] = _only_where(found, matched)
-        earlier = (Join(find(x.people)[0], joins[-1].own) for x in right._rows.joins)
-        rows = replace(rows, joins=(*rows.joins, *earlier))
-    return Table(rows, cells)
+    if how not in _core.JoinKind.__members__:
+        raise InputError(f"join takes how='inner' or how='left', not {how!r}")
+    tables = [table._native for table in (left, *others)]
+    return Table(_core.join_tables(tables, _names(on), _core.JoinKind[how]))

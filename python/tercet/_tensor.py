@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NoReturn, SupportsIndex, TypeAlias, Union
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
-
-import tercet as tc
 
 from . import _core
 from ._convert import (
@@ -23,14 +22,45 @@ from ._convert import (
 )
 from ._errors import InputError
 
-Operand: TypeAlias = Union["Tensor", ArrayLike]
+Operand: TypeAlias = Union["Tensor", "Tabular", ArrayLike]
+
+FUNCTIONS: dict[str, Callable[..., Any]] = {}
+"""The functions behind a tensor's methods, by name. They build on this file, so the package fills
+it in once it has loaded them."""
+
+
+class Tabular(ABC):
+    """A table or a column, which stands for its tensor where a function needs one."""
+
+    @abstractmethod
+    def _as_tensor(self) -> Tensor: ...
+
+
+class Cells(Tabular):
+    """What the functions of tensors ask of a column."""
+
+    @abstractmethod
+    def _without_gaps(self) -> Tensor:
+        """The numbers, in which statistics skip the missing cells."""
+
+    @abstractmethod
+    def _each(self, function: Callable[..., Tensor], *arguments: Any, **keywords: Any) -> Any:
+        """The column of a function of elements, whose arguments include this one."""
+
+
+def call_as_numpy(function: Any, arguments: Any, keywords: dict[str, Any]) -> Any:
+    """Calls the package's function of that name, if it is one of NumPy's own."""
+    name = function.__name__
+    if name not in FUNCTIONS or not (isinstance(function, np.ufunc) or getattr(np, name, None) is function):
+        return NotImplemented
+    return FUNCTIONS[name](*arguments, **keywords)
 
 
 def _operator(name: str, reflected: bool = False) -> Callable[[Tensor, Operand], Tensor]:
     def apply(self: Tensor, other: Operand) -> Tensor:
-        if isinstance(other, tc.Column) or other is None or isinstance(other, str):
+        if isinstance(other, Cells) or other is None or isinstance(other, str):
             return NotImplemented  # type: ignore[no-any-return]
-        function: Callable[[Operand, Operand], Tensor] = getattr(tc, name)
+        function: Callable[[Operand, Operand], Tensor] = FUNCTIONS[name]
         return function(other, self) if reflected else function(self, other)
 
     return apply
@@ -38,7 +68,7 @@ def _operator(name: str, reflected: bool = False) -> Callable[[Tensor, Operand],
 
 def _method(name: str) -> Callable[..., Tensor]:
     def apply(self: Tensor, *arguments: Any, **keywords: Any) -> Tensor:
-        result: Tensor = getattr(tc, name)(self, *arguments, **keywords)
+        result: Tensor = FUNCTIONS[name](self, *arguments, **keywords)
         return result
 
     apply.__name__ = name
@@ -100,15 +130,15 @@ class Tensor:
 
     @property
     def T(self) -> Tensor:  # noqa: N802
-        return tc.transpose(self)
+        return self.transpose()
 
     def reshape(self, *shape: Any) -> Tensor:
         """`tercet.reshape`, to a tuple or to separate extents."""
-        return tc.reshape(self, shape[0] if len(shape) == 1 else shape)
+        return _method("reshape")(self, shape[0] if len(shape) == 1 else shape)
 
     def transpose(self, *axes: Any) -> Tensor:
         """`tercet.transpose`, to a tuple or to separate axes."""
-        return tc.transpose(self, axes[0] if len(axes) == 1 else axes or None)
+        return _method("transpose")(self, axes[0] if len(axes) == 1 else axes or None)
 
     all = _method("all")
     any = _method("any")
@@ -135,7 +165,7 @@ class Tensor:
 
     def flatten(self) -> Tensor:
         """`tercet.ravel`. For PyTorch's `flatten(1)`, use `tercet.nn.Flatten`."""
-        return tc.ravel(self)
+        return self.ravel()
 
     __add__ = _operator("add")
     __radd__ = _operator("add", True)
@@ -165,22 +195,13 @@ class Tensor:
     __ne__ = _operator("not_equal")  # type: ignore[assignment]
     __hash__ = object.__hash__
 
-    def __neg__(self) -> Tensor:
-        return tc.negative(self)
+    __neg__ = _method("negative")
+    __abs__ = _method("abs")
+    __invert__ = _method("invert")
+    __getitem__ = _method("index")
 
     def __pos__(self) -> Tensor:
         return self
-
-    def __abs__(self) -> Tensor:
-        return tc.abs(self)
-
-    def __invert__(self) -> Tensor:
-        return tc.invert(self)
-
-    def __getitem__(self, key: Any) -> Tensor:
-        from ._indexing import index  # It builds on this file.
-
-        return index(self, key)
 
     def __setitem__(self, key: Any, value: Any) -> NoReturn:
         raise InputError("a tensor is immutable; build a new one with tercet.where or concatenate")
@@ -214,14 +235,12 @@ class Tensor:
         name = function.__name__
         if name in ("shape", "ndim", "size") and len(arguments) + len(keywords) == 1:
             return getattr(self, name)
-        if name not in tc.__all__ or getattr(np, name, None) is not function:
-            return NotImplemented
-        return getattr(tc, name)(*arguments, **keywords)
+        return call_as_numpy(function, arguments, keywords)
 
     def __array_ufunc__(self, ufunc: Any, method: str, *arguments: Any, **keywords: Any) -> Any:
-        if method != "__call__" or keywords or ufunc.__name__ not in tc.__all__:
+        if method != "__call__" or keywords:
             return NotImplemented
-        return getattr(tc, ufunc.__name__)(*arguments)
+        return call_as_numpy(ufunc, arguments, {})
 
     def __copy__(self) -> Tensor:
         return self
@@ -234,6 +253,8 @@ class Tensor:
 
 
 def as_tensor(x: Operand) -> Tensor:
+    if isinstance(x, Tabular):
+        return x._as_tensor()
     return x if isinstance(x, Tensor) else constant(x)
 
 
@@ -306,12 +327,12 @@ def uniform(
 
 def zeros(shape: Sequence[SupportsIndex] | SupportsIndex, dtype: DTypeLike = float) -> Tensor:
     """Public zeros."""
-    return tc.broadcast_to(np.zeros((), dtype), shape)
+    return Tensor(_core.broadcast_to(node(np.zeros((), dtype)), to_extents(shape)))
 
 
 def ones(shape: Sequence[SupportsIndex] | SupportsIndex, dtype: DTypeLike = float) -> Tensor:
     """Public ones."""
-    return tc.broadcast_to(np.ones((), dtype), shape)
+    return Tensor(_core.broadcast_to(node(np.ones((), dtype)), to_extents(shape)))
 
 
 def zeros_like(a: Tensor) -> Tensor:

@@ -84,7 +84,7 @@ TEST(Log2, IsRightAtEveryWidth) {
 }
 
 struct Fitted {
-  const Series* table;
+  const FourierSeries* table;
   double (*function)(double);
   double error;
   double least;
@@ -94,12 +94,15 @@ struct Fitted {
 double sigmoid(double x) { return 1 / (1 + std::exp(-x)); }
 double gelu(double x) { return x * (1 + std::erf(x / std::sqrt(2))) / 2; }
 
-TEST(Series, EveryTableKeepsItsErrorAndItsRange) {
-  const std::vector<Fitted> fits{
-      {&tables::sigmoid_16, sigmoid, 0x1p-16, 0, 1}, {&tables::sigmoid_20, sigmoid, 0x1p-20, 0, 1},
-      {&tables::tanh_16, std::tanh, 0x1p-16, -1, 1}, {&tables::tanh_20, std::tanh, 0x1p-20, -1, 1},
-      {&tables::erf_16, std::erf, 0x1p-16, -1, 1},   {&tables::erf_20, std::erf, 0x1p-20, -1, 1},
-      {&tables::gelu_16, gelu, 0x1p-16, -1, 6},      {&tables::gelu_20, gelu, 0x1p-20, -1, 6}};
+TEST(FourierSeries, EveryTableKeepsItsErrorAndItsRange) {
+  const std::vector<Fitted> fits{{&function_tables::sigmoid_16, sigmoid, 0x1p-16, 0, 1},
+                                 {&function_tables::sigmoid_20, sigmoid, 0x1p-20, 0, 1},
+                                 {&function_tables::tanh_16, std::tanh, 0x1p-16, -1, 1},
+                                 {&function_tables::tanh_20, std::tanh, 0x1p-20, -1, 1},
+                                 {&function_tables::erf_16, std::erf, 0x1p-16, -1, 1},
+                                 {&function_tables::erf_20, std::erf, 0x1p-20, -1, 1},
+                                 {&function_tables::gelu_16, gelu, 0x1p-16, -1, 6},
+                                 {&function_tables::gelu_20, gelu, 0x1p-20, -1, 6}};
   in_every_setting([&](ThreeParties& parties, RandomStream& random, Party dealer) {
     for (const Fitted& fit : fits) {
       for (const int bits : {0, 16, series_input_bits}) {
@@ -123,8 +126,8 @@ TEST(Series, EveryTableKeepsItsErrorAndItsRange) {
 TEST(Functions, CostWhatTheyDeclare) {
   const Sharing<u64> x(std::vector<u64>(8, 5), *seeded_stream(1));
   expect_cost(256, 2, [&](Channel c) { return exp2(c, x.replicated(c)); });
-  expect_cost(128 * std::ssize(tables::erf_16.harmonics), 1,
-              [&](Channel c) { return series(c, x.replicated(c), 16, &tables::erf_16); });
+  expect_cost(128 * std::ssize(function_tables::erf_16.harmonics), 1,
+              [&](Channel c) { return series(c, x.replicated(c), 16, &function_tables::erf_16); });
   expect_cost(4263, 15, [&](Channel c) { return log2(c, x.replicated(c), 62); });
   expect_cost(2688, 12, [&](Channel c) { return log2(c, x.replicated(c), 24); });
 }
@@ -143,8 +146,9 @@ TEST(Functions, SendTheSameForAnyWordsAndAnyCount) {
   };
   expect_same_traffic([](Channel c, const Replicated<u64>& x) { return exp2(c, x); });
   expect_same_traffic([](Channel c, const Replicated<u64>& x) { return log2(c, x, 40); });
-  expect_same_traffic(
-      [](Channel c, const Replicated<u64>& x) { return series(c, x, 16, &tables::gelu_16); });
+  expect_same_traffic([](Channel c, const Replicated<u64>& x) {
+    return series(c, x, 16, &function_tables::gelu_16);
+  });
 }
 
 }  // namespace

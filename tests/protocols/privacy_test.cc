@@ -112,7 +112,7 @@ TEST(FrozenView, Exp2IsHiddenAndEveryPadIsNeeded) {
 
 TEST(FrozenView, ASeriesIsHiddenAndEveryPadIsNeeded) {
   static constexpr std::array<Harmonic, 2> harmonics{{{1 << 30, 0, 20}, {0, 1 << 30, 20}}};
-  static constexpr Series table{0, 1, 2, 3, 1 << 30, harmonics};
+  static constexpr FourierSeries table{0, 1, 2, 3, 1 << 30, harmonics};
   expect_private(
       2, [](Channel c, RandomStream& in) { return series(c, secret<u64>(c, in), 16, &table); });
 }

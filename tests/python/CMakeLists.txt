@@ -1,5 +1,6 @@
 set(settings PYTHONPATH=${PROJECT_BINARY_DIR}/python TERCET_CXX=${CMAKE_CXX_COMPILER}
-             TERCET_LIBRARY=$<TARGET_FILE:tercet>)
+             TERCET_LIBRARY=$<TARGET_FILE:tercet>
+             TERCET_TABLE_PROGRAMS=$<TARGET_FILE:table_programs>)
 file(GLOB files CONFIGURE_DEPENDS test_*.py)
 foreach(file IN LISTS files)
   get_filename_component(name ${file} NAME_WE)

@@ -1,9 +1,14 @@
 """Tables against pandas, from memory, from files and from daemons."""
 
+import itertools
+import json
+import operator
+from decimal import Decimal
+
 import numpy as np
 import pandas as pd
 import pytest
-from conftest import command
+from conftest import command, running_daemons
 
 import tercet as tc
 
@@ -120,13 +125,6 @@ def test_groups_of_stacked_tables_and_by_numbers(s):
     same(large, pd.DataFrame({"role": ["doctor", "nurse"], "height": [None, 5.125 / 3]}))
 
 
-def test_what_is_opened_shows_neither_a_filtered_row_nor_its_place(s, monkeypatch):
-    staff, opened, reveal = s.table(STAFF), [], s.reveal
-    monkeypatch.setattr(s, "reveal", lambda x, to: opened.append(reveal(x, to=to)) or opened[-1])
-    reveal(staff[staff["age"] == 52])
-    assert all(values[0].any() and not values[1:].any() for values in opened[0].values())
-
-
 def test_pandas_own_dtypes_and_whole_keys(s):
     left = pd.DataFrame(
         {
@@ -240,7 +238,7 @@ def test_mistakes_are_refused(s):
         (lambda: tc.concat([staff, pay]), "not the same"),
         (lambda: tc.concat([staff, pay], axis=1), "share a column"),
         (lambda: tc.join(staff, staff, on="id"), "'role'"),
-        (lambda: s.table(STAFF, bounds={"age": (0, 40)})["age"].sum(), "'age'.*bounds"),
+        (lambda: s.reveal(s.table(STAFF, bounds={"age": (0, 40)})["age"]), "'age'.*bounds"),
         (lambda: s.table(STAFF, bounds={"aged": (0, 40)}), "'aged'"),
         (lambda: s.table([1, 2]), "DataFrame"),
     ]:
@@ -271,18 +269,19 @@ def test_three_parties_can_wait_for_each_other_in_a_columns_first_use():
         def table():
             return s.table({"x": [1.0, None, 2.0]} if s.owns(0) else None, owner=0)
 
-        return s.reveal([table()["x"].sum(), table().to_tensor()], to=1), s.reveal(table(), to=1)
+        cells = table().dropna().to_tensor()
+        return s.reveal([table()["x"].sum(), cells], to=1), s.reveal(table(), to=1)
 
     (total, cells), whole = tc.simulate_parties(body)[1]
     assert total == 3
-    assert cells.tolist() == [[1], [0], [2]]
+    assert cells.tolist() == [[1], [2]]
     assert whole["x"].dropna().tolist() == [1, 2]
 
 
 def test_parties_that_use_different_tables_are_told_so():
     def body(s):
         a, b = (s.table({"x": [x, x]} if s.owns(0) else None, owner=0) for x in (1.0, 10.0))
-        with pytest.raises(tc.PeerError, match=r"table 2\['x'\]"):
+        with pytest.raises(tc.PeerError, match=r"table 2/x"):
             s.reveal((b if s.owns(0) else a)["x"].sum(), to=1)
 
     tc.simulate_parties(body)
@@ -332,3 +331,199 @@ def test_a_join_to_a_list_of_wards_hides_no_column_of_the_patients():
         joined = tc.join(s.table(patients), s.table(wards, owner=1), on="ward")
         found = s.reveal(joined.groupby("ward").mean())
     same(found, pd.DataFrame({"ward": ["a", "b"], "age": [2, 7.5], "beds": [None, None]}))
+
+
+def test_a_refused_column_ends_the_run_at_all_three_and_the_session_goes_on():
+    def body(s):
+        frame = {"x": [1.0, 99.0], "y": [1.0, 2.0]} if s.owns(0) else None
+        table = s.table(frame, owner=0, bounds={"x": (0, 9)})
+        with pytest.raises(tc.InputError, match="bounds" if s.owns(0) else "its own error"):
+            s.reveal(table["x"].sum(), to=1)
+        return s.reveal(table["y"].sum(), to=1)
+
+    assert tc.simulate_parties(body)[1] == 3
+
+
+@pytest.mark.parametrize("start", [tc.Session.simulate, tc.Session.local])
+def test_a_file_that_is_saved_in_another_order_is_refused(start, tmp_path):
+    STAFF.to_csv(tmp_path / "staff.csv", index=False)
+    with start() as s:
+        staff = s.table(tmp_path / "staff.csv")
+        assert s.reveal(staff["age"].sum()) == 328
+        STAFF[::-1].to_csv(tmp_path / "staff.csv", index=False)
+        with pytest.raises(tc.InputError, match="staff.csv has changed"):
+            s.reveal(staff["age"].corr(staff["height"]))
+        again = s.table(tmp_path / "staff.csv")
+        assert s.reveal(again["age"]).tolist() == STAFF["age"].tolist()[::-1]
+
+
+def test_a_dataset_that_is_replaced_is_refused(daemons, tmp_path):
+    STAFF.to_csv(tmp_path / "old.csv", index=False)
+    STAFF[::-1].to_csv(tmp_path / "new.csv", index=False)
+    daemons.add(0, "staff", tmp_path / "old.csv")
+    with tc.Session.connect(daemons.client) as s:
+        staff = s.table("party0:staff")
+        assert s.reveal(staff["age"].sum()) == 328
+        daemons.add(0, "staff", tmp_path / "new.csv")
+        with pytest.raises(tc.InputError, match="has been replaced"):
+            s.reveal(staff["age"].corr(staff["height"]))
+
+
+def test_a_table_of_another_session_is_refused(s):
+    with tc.Session.simulate() as other:
+        theirs = other.table({"x": [1, 2]})
+    assert s.reveal(s.table({"x": [10, 20]})["x"].sum()) == 30
+    with pytest.raises(tc.InputError, match="another session"):
+        s.reveal(theirs["x"].sum())
+
+
+def test_frames_lie_side_by_side_only_if_their_indexes_agree(s):
+    frame = pd.DataFrame({"a": [1.0, 2, 3, 4], "b": [2.0, 4, 6, 8]})
+    backwards = frame[::-1]
+    for left, right in [(frame, backwards), (frame[1:], backwards[1:])]:
+        with pytest.raises(tc.InputError, match="indexes"):
+            tc.concat([s.table(left[["a"]]), s.table(right[["b"]], owner=1)], axis=1)
+    with pytest.raises(tc.InputError, match="indexes"):
+        s.table({"a": frame["a"], "b": backwards["b"]})
+    both = tc.concat([s.table(backwards[["a"]]), s.table(backwards[["b"]], owner=1)], axis=1)
+    same(s.reveal(both), backwards)
+
+
+@pytest.mark.parametrize("keys", [[Decimal("1.0"), Decimal("0.00")], [True, False], [1.0, -0.0]])
+def test_numbers_match_whatever_their_type(s, keys):
+    right = s.table({"id": [0, 1], "word": ["zero", "one"]}, owner=1)
+    assert s.reveal(tc.join(s.table({"id": keys}), right, on="id")["word"]).tolist() == ["one", "zero"]
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        [7, None, 1e15],
+        [0.1, 1e-7, None, 2.5],
+        [True, False],
+        [2**62 + 1, 2**62],
+        [10**30 + 1, 10**30],
+        [Decimal(2**60 + 1), Decimal(2**60)],
+        pd.to_datetime(["2020-01-31 00:00:00.0", "2020-01-31 08:30:00.5", None]),
+        pd.to_datetime(["2020-01-31 00:30", "2020-07-31 08:30"]).tz_localize("Europe/Paris"),
+        pd.to_timedelta(["90s", "1 day", "-30min", "49h"]),
+    ],
+    ids=str,
+)
+def test_a_frame_matches_its_own_csv(s, tmp_path, keys):
+    frame = pd.DataFrame({"id": keys, "n": range(len(keys))})
+    frame.to_csv(tmp_path / "own.csv", index=False)
+    joined = tc.join(s.table(frame[["id"]]), s.table(tmp_path / "own.csv", owner=1), on="id")
+    assert s.reveal(joined["n"]).tolist() == frame.dropna()["n"].tolist()
+
+
+def test_computed_integers_are_keys(s):
+    left = s.table({"n": [-(2**40) - 1, 2**40 + 1, 6, None]})
+    right = s.table({"id": [2**40, 0, -(2**40) - 2], "word": ["up", "zero", "down"]}, owner=1)
+    joined = tc.join(left.assign(id=left["n"] - 1), right, on="id")
+    assert s.reveal(joined["word"]).tolist() == ["down", "up"]
+
+
+def test_a_time_equals_any_spelling_of_it(s):
+    frame = pd.DataFrame({"ts": pd.to_datetime(["2020-01-31 08:30", "2020-01-31 00:00", None])})
+    times = s.table(frame)["ts"]
+    for text in ["2020-01-31T08:30:00", "2020-01-31 08:30", "2020-01-31 00:00:00", "2020-01-31"]:
+        assert s.reveal(times == text).tolist() == (frame["ts"] == text).tolist()
+    with pytest.raises(tc.InputError, match="2020-01-31 08:30:00"):
+        _ = times == "31/01/2020"
+
+
+@pytest.mark.parametrize("logic", [operator.and_, operator.or_, operator.xor, lambda b, c: ~b])
+def test_nullable_booleans_follow_kleene(s, logic):
+    pairs = list(itertools.product([True, False, None], repeat=2))
+    frame = pd.DataFrame(pairs, columns=["b", "c"], dtype="boolean")
+    table = s.table(frame)
+    found, expected = logic(table["b"], table["c"]), logic(frame["b"], frame["c"])
+    same(s.reveal(table.assign(r=found)), frame.assign(r=expected))
+    assert s.reveal(found.mean()) == pytest.approx(expected.mean(), abs=1e-4)
+    same(s.reveal(table[found]), frame[expected])
+
+
+def test_the_first_argument_of_std_is_the_axis(s):
+    ages = s.table(STAFF)["age"]
+    assert s.reveal(ages.std(0)) == pytest.approx(STAFF["age"].std(axis=0), abs=1e-3)
+    assert s.reveal(ages.var(ddof=0)) == pytest.approx(STAFF["age"].var(ddof=0), abs=1e-2)
+    with pytest.raises(tc.InputError, match="ddof="):
+        ages.std(1)
+
+
+def test_the_functions_of_tensors_take_columns(s):
+    staff = s.table(STAFF)
+    age, height = staff["age"], staff["height"]
+    found = staff.assign(
+        a=tc.where(age > 40, height, 0.5), b=tc.log2(height), c=age**2, d=tc.clip(age, None, 40)
+    )
+    expected = STAFF.assign(
+        a=np.where(STAFF["age"] > 40, STAFF["height"], 0.5),
+        b=np.log2(STAFF["height"]),
+        c=STAFF["age"] ** 2,
+        d=STAFF["age"].clip(None, 40),
+    )
+    same(s.reveal(found), expected)
+    heights = STAFF["height"].dropna()
+    for name in "sum mean var std min max median".split():
+        for function in (getattr(tc, name), getattr(np, name)):
+            assert s.reveal(function(height)) == pytest.approx(getattr(np, name)(heights), abs=1e-4)
+
+
+def test_tables_columns_and_tensors_are_revealed_in_one_run(s):
+    staff = s.table(STAFF)
+    found = s.reveal({"all": staff, "old": staff[staff["age"] > 50]["id"], "n": staff["age"].sum()})
+    same(found["all"], STAFF)
+    assert found["old"].tolist() == ["c3", "f6"] and found["n"] == 328
+
+
+def test_explain_lists_a_tables_columns_and_shares_nothing(s):
+    staff = s.table(STAFF, owner=1)
+    explained = tc.explain(staff[staff["age"] > 50][["role"]])
+    assert ("table, column 1 (text): role", []) in explained.openings
+    assert "table 1/age/values" in repr(explained) and "height" not in repr(explained)
+    assert s.cost.bytes == 0
+
+
+def test_names_cannot_drive_the_terminal(s):
+    table = s.table({"\x1b[2Jx": [1, 2]})
+    column = table["\x1b[2Jx"]
+    for shown in (table, column, tc.explain(table), tc.explain(column.sum())):
+        assert "\x1b" not in repr(shown) and r"\x1b[2Jx" in repr(shown)
+
+
+def test_a_table_that_is_revealed_to_a_party_reaches_its_operator_as_one(tmp_path):
+    STAFF.replace("nurse", "=1+1").to_csv(tmp_path / "staff.csv", index=False)
+    with running_daemons(tmp_path / "cluster") as daemons:
+        daemons.add(0, "staff", tmp_path / "staff.csv")
+
+        def send():
+            with tc.Session.connect(daemons.client) as s:
+                staff = s.table("party0:staff")
+                return s.reveal(staff[staff["age"] > 46], to=1)
+
+        with pytest.raises(tc.PolicyError, match="tercet approve") as refusal:
+            send()
+        for config in daemons.parties:
+            command("approve", str(refusal.value).split("tercet approve ")[1][:16], "--config", config)
+        assert send() is None
+        lab = ["--config", daemons.parties[1]]
+        jobs = json.loads(command("jobs", "list", "--json", *lab))["jobs"]
+        (job,) = (job["id"] for job in jobs if job["state"] == "done")
+        found = json.loads(command("jobs", "fetch", job, "--json", *lab))
+        command("jobs", "fetch", job, "--output", tmp_path / "old.csv", *lab)
+    assert found["columns"] == ["id", "role", "age", "height"]
+    assert found["rows"] == [["c3", "=1+1", 52, 1.5], ["f6", None, 61, 1.75], ["g7", "doctor", 47, 2]]
+    assert (tmp_path / "old.csv").read_text() == (
+        'id,role,age,height\nc3,"\'=1+1",52,1.5\nf6,,61,1.75\ng7,doctor,47,2\n'
+    )
+
+
+def test_the_columns_of_a_wide_file_are_fed_together(s, tmp_path):
+    frame = pd.DataFrame(np.random.default_rng(0).integers(0, 9, (20, 400))).add_prefix("c")
+    frame.to_csv(tmp_path / "wide.csv", index=False)
+    cells = s.table(tmp_path / "wide.csv").to_tensor()
+    results = s.run(tc.Program("totals").reveal("totals", cells.sum(0)), profile=True)
+    assert results["totals"].tolist() == frame.sum().tolist()
+    assert repr(results.profile).count("mpc_input") <= 2

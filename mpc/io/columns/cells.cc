@@ -30,6 +30,15 @@ Cells::Cells(const ColumnSource& source)
   }
 }
 
+bool Cells::next() {
+  if (table_.next()) return true;
+  if (source_->fingerprint == 0 || source_->fingerprint == table_.fingerprint()) return false;
+  throw InputError(fmt::format(
+      "{} has changed since it was first read, so its rows may no longer belong with those that "
+      "were read before; start again from the file as it is now",
+      table_.path()));
+}
+
 std::string Cells::text(std::size_t column) const {
   constexpr std::array<std::string_view, 7> no_text{"na",   "n/a",  "nan", "null",
                                                     "#n/a", "<na>", "\\n"};

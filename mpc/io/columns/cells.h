@@ -17,7 +17,8 @@ class Cells {
  public:
   explicit Cells(const ColumnSource& source);
 
-  bool next() { return table_.next(); }
+  /// Moves to the next row. After the last, it throws InputError if the source's file has changed.
+  bool next();
   const ColumnSource& source() const { return *source_; }
   const TableReader& table() const { return table_; }
   std::size_t size() const { return positions_.size(); }

@@ -98,6 +98,16 @@ CompleteRows read_complete_rows(const ColumnSource& source) {
   return rows;
 }
 
+Array read_presence(const ColumnSource& source) {
+  Cells cells(source);
+  std::vector<std::int64_t> flags;
+  while (cells.next()) {
+    for (std::size_t column = 0; column < cells.size(); ++column)
+      flags.push_back(cells.number(column) != nullptr ? 1 : 0);
+  }
+  return {{cells.table().rows(), std::ssize(cells)}, std::move(flags)};
+}
+
 std::int64_t empty_rows_hash(const ColumnSource& source) {
   Cells cells(source);
   std::string places;
@@ -161,7 +171,8 @@ TableInfo inspect_table(const std::string& path, const CsvFormat& format) {
         "delete it, or if it is one, move it up",
         path, first_total));
   }
-  TableInfo info{table.columns(), table.rows()};
+  TableInfo info{
+      .columns = table.columns(), .rows = table.rows(), .fingerprint = table.fingerprint()};
   for (std::size_t column = 0; column < width; ++column) {
     if (numbers[column] == 0 || texts[column] > numbers[column]) {
       info.text_columns.push_back(info.columns[column]);
@@ -209,6 +220,8 @@ Array read_columns(const ColumnSource& source, const Type& type) {
       const std::vector<std::int64_t> flags = read_complete_rows(source).flags;
       return {{std::ssize(flags), 1}, flags};
     }
+    case ColumnForm::present:
+      return read_presence(source);
     case ColumnForm::mantissas:
     case ColumnForm::long_mantissas:
     case ColumnForm::exponents: {

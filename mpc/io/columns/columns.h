@@ -21,6 +21,9 @@ struct TableInfo {
   bool uploaded = false;
   /// Whether it is an upload of format 1, which lacks the forms `long_mantissas` and `key_like`.
   bool first_format = false;
+  /// Of a file's content, for `ColumnSource::fingerprint`. It stays with those who act for the
+  /// owner.
+  std::uint64_t fingerprint = 0;
 };
 
 /// Reads a whole CSV file, so that a malformed one is refused before any work starts. Its cells
@@ -43,9 +46,9 @@ enum class ColumnForm : std::uint8_t {
   exponents,
   /// [rows, 1]: 1 where no cell is missing.
   complete,
-  /// [rows, 3], of one column: the `text_key`, and 1 unless the cell is missing.
+  /// [rows, 3 * columns]: the `text_key` of each cell, and 1 unless it is missing.
   keys,
-  /// The same, but a repeated key is refused.
+  /// The same of one column, but a repeated key is refused.
   distinct_keys,
   /// [1, 1]: 1 if a key is repeated.
   repeats,
@@ -69,6 +72,10 @@ enum class ColumnForm : std::uint8_t {
   /// [columns]: 1 for each that could be a key. It holds texts or whole numbers, which all differ
   /// in the first 10,000 rows.
   key_like,
+  /// [rows, columns], of numbers: 1 where the cell is not missing.
+  present,
+  /// As `keys`, but of each cell's `canonical_text`, so that 7.0 and 7 have one key.
+  canonical_keys,
 };
 
 /// Whether reading a form holds no more than its result.
@@ -96,6 +103,8 @@ struct ColumnSource {
   /// Makes a record of `sums` or `extremes` for each slot of this column's `categories`; or, if it
   /// is "", one for the whole file. Otherwise each row is a record.
   std::optional<std::string> total_by{};
+  /// Unless it is 0, a file whose content has changed since `inspect_table` is refused.
+  std::uint64_t fingerprint = 0;
 };
 
 /// A table as mantissas and exponents.

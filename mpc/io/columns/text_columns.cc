@@ -9,7 +9,9 @@
 #include <utility>
 
 #include "mpc/core/text_key.h"
+#include "mpc/io/columns/canonical_text.h"
 #include "mpc/io/csv/numbers.h"
+#include "mpc/io/names.h"
 #include "tercet/error.h"
 
 namespace mpc {
@@ -17,16 +19,22 @@ namespace {
 
 constexpr std::size_t word_bytes = max_category_bytes / text_words;
 
+std::string canonical_cell(Cells& cells, std::size_t column) {
+  const std::string_view cell = cells.token(column);
+  if (is_missing(cell)) return "";
+  return is_number(cell) ? cells.number(column)->canonical() : canonical_text(composed(cell));
+}
+
 Array read_keys(Cells& cells) {
+  const bool canonical = cells.source().form == ColumnForm::canonical_keys;
   std::vector<std::int64_t> words;
   while (cells.next()) {
-    const std::string text = cells.text(0);
-    // No key starts with a space, so those of missing cells differ from all others of the file.
-    const TextKey key =
-        text.empty() ? text_key(fmt::format(" {}", cells.table().rows())) : text_key(text);
-    words.insert(words.end(), {key[0], key[1], text.empty() ? 0 : 1});
+    for (std::size_t column = 0; column < cells.size(); ++column) {
+      append_key(words, canonical ? canonical_cell(cells, column) : cells.text(column),
+                 cells.table().rows());
+    }
   }
-  return {{cells.table().rows(), 3}, std::move(words)};
+  return {{cells.table().rows(), 3 * std::ssize(cells)}, std::move(words)};
 }
 
 Array read_firsts(ColumnSource source) {
@@ -104,6 +112,21 @@ std::optional<std::string> first_repeat(const ColumnSource& source) {
 
 }  // namespace
 
+// No key starts with a space, so those of missing cells differ from all others of the column.
+void append_key(std::vector<std::int64_t>& words, const std::string& text, std::int64_t row) {
+  const TextKey key = text_key(text.empty() ? fmt::format(" {}", row) : text);
+  words.insert(words.end(), {key[0], key[1], text.empty() ? 0 : 1});
+}
+
+void pack_category(std::span<std::int64_t> slot, const std::string& text, std::int64_t rows) {
+  std::ranges::copy(text_key(text), slot.begin());
+  slot[2] = rows;
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    slot[3 + i / word_bytes] |= std::int64_t{static_cast<unsigned char>(text[i])}
+                                << (8 * (i % word_bytes));
+  }
+}
+
 std::string unpack_text(std::span<const std::int64_t> words) {
   std::string text;
   for (const std::int64_t word : words) {
@@ -150,13 +173,7 @@ Array CategoryCounter::table() const {
   constexpr std::int64_t width = 3 + text_words;
   std::vector<std::int64_t> words(static_cast<std::size_t>(slots_ * width));
   for (const auto& [text, seen] : seen_) {
-    const std::span<std::int64_t> row = std::span(words).subspan(seen.number * width, width);
-    std::ranges::copy(text_key(text), row.begin());
-    row[2] = seen.rows;
-    for (std::size_t i = 0; i < text.size(); ++i) {
-      row[3 + i / word_bytes] |= std::int64_t{static_cast<unsigned char>(text[i])}
-                                 << (8 * (i % word_bytes));
-    }
+    pack_category(std::span(words).subspan(seen.number * width, width), text, seen.rows);
   }
   return {{slots_, width}, std::move(words)};
 }
@@ -190,7 +207,8 @@ Array read_text_form(const ColumnSource& source, const Type& type) {
   if (source.form == ColumnForm::firsts) return read_firsts(source);
   Cells cells(source);
   if (source.form == ColumnForm::key_like) return read_key_like(cells);
-  if (source.form == ColumnForm::keys || source.form == ColumnForm::distinct_keys)
+  if (source.form == ColumnForm::keys || source.form == ColumnForm::distinct_keys ||
+      source.form == ColumnForm::canonical_keys)
     return read_keys(cells);
   if (type.shape != Shape{type.shape[0], 3 + text_words})
     throw ShapeError(fmt::format("categories need an input of {} columns", 3 + text_words));

@@ -15,8 +15,13 @@ namespace mpc {
 /// The longest category is `text_words` words of seven bytes.
 inline constexpr std::int64_t text_words = 18;
 inline constexpr std::size_t max_category_bytes = 7 * text_words;
+/// Fills a slot of the `categories` form, which holds zeros.
+void pack_category(std::span<std::int64_t> slot, const std::string& text, std::int64_t rows);
 /// The category in such words.
 std::string unpack_text(std::span<const std::int64_t> words);
+
+/// Adds the three words of the `keys` form for the cell in that row. An empty text is missing.
+void append_key(std::vector<std::int64_t>& words, const std::string& text, std::int64_t row);
 
 /// Numbers the texts of a column as they first appear. Number 0 is for missing ones.
 class CategoryCounter {
@@ -45,7 +50,8 @@ class CategoryCounter {
 std::int64_t category_of(const Cells& cells, std::size_t column,
                          const std::vector<std::string>& categories);
 
-/// The forms of keys and categories, from `keys` to `firsts`, both `categories` and `key_like`.
+/// The forms of keys and categories, from `keys` to `firsts`, both `categories`, `key_like` and
+/// `canonical_keys`.
 Array read_text_form(const ColumnSource& source, const Type& type);
 
 /// The `key_like` form of one column of numbers.

@@ -1,5 +1,7 @@
 #include "mpc/io/csv/numbers.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <array>
 #include <charconv>
@@ -134,6 +136,16 @@ std::optional<std::int64_t> Decimal::integer() const {
   for (; zeros > 0 && size <= largest / 10; --zeros) size *= 10;
   if (zeros > 0 || size > largest) return std::nullopt;
   return static_cast<std::int64_t>(negative_ ? 0 - size : size);
+}
+
+std::string Decimal::canonical() const {
+  const std::size_t first = digits_.find_first_not_of('0');
+  if (first == std::string::npos) return "0";
+  const std::size_t end = digits_.find_last_not_of('0') + 1;
+  const std::int64_t zeros = exponent_ + static_cast<std::int64_t>(digits_.size() - end);
+  if (const std::optional<double> value = real(); value && zeros < 0)
+    return fmt::format("{}", *value);
+  return fmt::format("{}{}E{}", negative_ ? "-" : "", digits_.substr(first, end - first), zeros);
 }
 
 bool is_number(std::string_view cell) {

@@ -24,6 +24,8 @@ class Decimal {
   std::optional<double> real() const;
   /// The number, if it is whole and fits.
   std::optional<std::int64_t> integer() const;
+  /// One spelling for all of the number's. A fraction counts as its nearest double.
+  std::string canonical() const;
 
  private:
   bool read_whole_part(std::string_view& text, char mark);

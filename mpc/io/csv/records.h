@@ -56,6 +56,7 @@ class RecordReader {
   RecordReader(const RecordReader&) = delete;
   RecordReader& operator=(const RecordReader&) = delete;
 
+  const TextFile& file() const { return file_; }
   const std::string& path() const { return file_.path(); }
 
   /// Overwrites `record` with the next one, or returns false at the end of the file.

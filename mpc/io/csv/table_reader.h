@@ -27,6 +27,8 @@ class TableReader {
   /// Moves to the next row, or returns false after the last. Throws InputError for a row that does
   /// not fit the header, and for a table with no rows.
   bool next();
+  /// After the last row: a hash that tells this content from another, and is never 0.
+  std::uint64_t fingerprint() const { return records_.file().fingerprint(); }
   /// The number of rows read so far.
   std::int64_t rows() const { return rows_; }
   /// How many lines of only separators were skipped to reach the current row.

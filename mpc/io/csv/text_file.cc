@@ -116,6 +116,7 @@ std::string_view TextFile::read() {
                     "the table as CSV in UTF-8",
                     path()));
   }
+  if (!text_.empty()) hash_ = hash_ * 1'000'003 + std::hash<std::string>()(text_);
   return text_;
 }
 

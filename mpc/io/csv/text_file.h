@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -19,6 +20,8 @@ class TextFile {
   /// The next block, without any byte order mark, or an empty one at the end. It holds whole
   /// characters, and is valid until the next call.
   std::string_view read();
+  /// A hash of all that has been read, which tells an edited file from the original. It is odd.
+  std::uint64_t fingerprint() const { return hash_ | 1U; }
 
  private:
   struct CloseConverter {
@@ -32,6 +35,7 @@ class TextFile {
   BinaryFile file_;
   std::string bytes_;
   std::string text_;
+  std::uint64_t hash_ = 0;
   // Unset while everything has been ASCII.
   std::unique_ptr<void, CloseConverter> converter_;
 };

@@ -17,8 +17,8 @@ namespace {
 struct Curve {
   double (*function)(double);
   /// For results of up to 16 fraction bits, and for those of more.
-  const Series* coarse;
-  const Series* fine;
+  const FourierSeries* coarse;
+  const FourierSeries* fine;
   /// The value on the left. On the right it is 1 if the range ends there, and otherwise x.
   double left;
   double least;
@@ -30,19 +30,27 @@ struct Curve {
 };
 
 constexpr Curve sigmoid_curve{[](double x) { return 1 / (1 + std::exp(-x)); },
-                              &tables::sigmoid_16,
-                              &tables::sigmoid_20,
+                              &function_tables::sigmoid_16,
+                              &function_tables::sigmoid_20,
                               0,
                               0,
                               1};
-constexpr Curve tanh_curve{
-    [](double x) { return std::tanh(x); }, &tables::tanh_16, &tables::tanh_20, -1, -1, 1};
-constexpr Curve erf_curve{
-    [](double x) { return std::erf(x); }, &tables::erf_16, &tables::erf_20, -1, -1, 1};
+constexpr Curve tanh_curve{[](double x) { return std::tanh(x); },
+                           &function_tables::tanh_16,
+                           &function_tables::tanh_20,
+                           -1,
+                           -1,
+                           1};
+constexpr Curve erf_curve{[](double x) { return std::erf(x); },
+                          &function_tables::erf_16,
+                          &function_tables::erf_20,
+                          -1,
+                          -1,
+                          1};
 constexpr Curve gelu_curve{
     [](double x) { return x < -40 ? 0 : x * std::erfc(-x / std::numbers::sqrt2) / 2; },
-    &tables::gelu_16,
-    &tables::gelu_20,
+    &function_tables::gelu_16,
+    &function_tables::gelu_20,
     0,
     -0.171875,
     infinity,
@@ -58,7 +66,7 @@ Type infer_curve(const Node& node) {
 }
 
 Expr lower_curve(const Curve& curve, Expr x, int bits) {
-  const Series& table = bits <= 16 ? *curve.coarse : *curve.fine;
+  const FourierSeries& table = bits <= 16 ? *curve.coarse : *curve.fine;
   const Expr left = below(x, table.low);
   const Expr right = above(x, table.high);
   const Expr inside = (1 - left - right).assume({0, 1});

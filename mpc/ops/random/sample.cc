@@ -7,6 +7,7 @@
 
 #include "mpc/core/encoding.h"
 #include "mpc/ops/exact.h"
+#include "mpc/ops/relational/dropped_rows.h"
 #include "mpc/ops/typing.h"
 #include "tercet/error.h"
 #include "tercet/math.h"
@@ -66,14 +67,23 @@ Sample::Sample(std::string_view function, const Tensor& x, const SampleOptions& 
                     "than {} are needed",
                     function, to_string(x.shape()), length_, ddof_));
   }
-  if (!options.where) return;
-
-  require_mask(*options.where, function, "where");
-  if (!broadcasts_to(options.where->shape(), x.shape())) {
-    throw ShapeError(fmt::format("{}: 'where' is {}, but must broadcast to x's {}", function,
-                                 to_string(options.where->shape()), to_string(x.shape())));
+  std::optional<Tensor> counted;
+  if (options.where) {
+    require_mask(*options.where, function, "where");
+    if (!broadcasts_to(options.where->shape(), x.shape())) {
+      throw ShapeError(fmt::format("{}: 'where' is {}, but must broadcast to x's {}", function,
+                                   to_string(options.where->shape()), to_string(x.shape())));
+    }
+    counted = broadcast_to(*options.where, x.shape());
+    if (reduces_dropped_rows(*counted, axes_)) counted = zero_if_dropped(*counted);
   }
-  const Tensor bits = broadcast_to(*options.where, x.shape());
+  if (reduces_dropped_rows(x, axes_)) {
+    x_ = all_places(x);
+    counted = counted ? *counted & *kept_rows(x) : broadcast_to(*kept_rows(x), x.shape());
+  }
+  if (!counted) return;
+
+  const Tensor bits = *counted;
   const Tensor n = total(to_integer(bits));
   // The reciprocal of zero is refused, under this name.
   const Tensor one = reciprocal(to_integer(n > ddof_), {function_ + ": too few values"});

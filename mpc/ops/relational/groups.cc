@@ -5,6 +5,7 @@
 
 #include "mpc/core/axes.h"
 #include "mpc/ops/random/sample.h"
+#include "mpc/ops/relational/dropped_rows.h"
 #include "mpc/ops/typing.h"
 #include "tercet/error.h"
 #include "tercet/math.h"
@@ -46,6 +47,8 @@ MaskedRows filter(const Tensor& x, const Tensor& keep) {
     throw InputError(fmt::format("filter: 'keep' is a {}, but must hold bits: compare it",
                                  to_string(keep.type())));
   }
+  if (kept_rows(keep)) return filter(x, zero_if_dropped(keep));
+  if (kept_rows(x)) return filter(all_places(x), keep & row_bits(x));
   const std::vector kept_first{descending(keep)};
   const Tensor rows = sort_by(x, kept_first);
   const Tensor present = sort_by(keep, kept_first);

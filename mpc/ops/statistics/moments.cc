@@ -9,6 +9,7 @@
 
 #include "mpc/ops/arithmetic/binary_scale.h"
 #include "mpc/ops/random/sample.h"
+#include "mpc/ops/relational/dropped_rows.h"
 #include "mpc/ops/typing.h"
 #include "tercet/error.h"
 #include "tercet/math.h"
@@ -86,9 +87,9 @@ PairSums pair_of_vectors(std::string_view function, const Tensor& x, const Tenso
     throw ShapeError(fmt::format("{}: x is {} and y is {}, but they must be vectors of one length",
                                  function, to_string(x.shape()), to_string(y.shape())));
   }
-  const Sample sample(function, x, options);
+  const Sample sample(function, with_dropped_rows(x, kept_rows(y)), options);
   const Centred left = centred(sample);
-  const Centred right = centred(Sample(function, y, options));
+  const Centred right = centred(Sample(function, with_dropped_rows(y, kept_rows(x)), options));
   const int bits = std::max(x.type().fraction_bits, y.type().fraction_bits);
   return {.sample = sample,
           .n = reshape(sample.count(), {}),
@@ -203,14 +204,16 @@ Tensor standardize(const Tensor& x, const StandardizeOptions& options) {
   const Tensor inverse = scale(rsqrt(lifted_average(sample, squares, sample.count())),
                                std::ldexp(1.0, lift_of(sample)));
   const Tensor bounded = clip(inverse, 0, 3 * std::sqrt(static_cast<double>(sample.length())));
-  return to_real(deviations * bounded, {.fraction_bits = moment_bits(x), .name = options.name});
+  return to_real(with_dropped_rows(deviations * bounded, kept_rows(x)),
+                 {.fraction_bits = moment_bits(x), .name = options.name});
 }
 
 Tensor mean_normalize(const Tensor& x, const MeanNormalizeOptions& options) {
   const Centred groups =
       centred(Sample("mean_normalize", x, {.axes = options.axes, .where = options.where}));
-  return to_real(groups.deviations * reciprocal(one_if_zero(groups.range)),
-                 {.fraction_bits = moment_bits(x), .name = options.name});
+  return to_real(
+      with_dropped_rows(groups.deviations * reciprocal(one_if_zero(groups.range)), kept_rows(x)),
+      {.fraction_bits = moment_bits(x), .name = options.name});
 }
 
 }  // namespace mpc

@@ -8,6 +8,7 @@
 #include <string_view>
 
 #include "mpc/ops/random/sample.h"
+#include "mpc/ops/relational/dropped_rows.h"
 #include "mpc/ops/typing.h"
 #include "tercet/compare.h"
 #include "tercet/error.h"
@@ -22,20 +23,6 @@ void require_sample(const Tensor& x, std::string_view function) {
   if (x.shape().rank() == 1) return;
   throw ShapeError(fmt::format("{}: x is {}, but must be a vector: slice or reshape it", function,
                                to_string(x.shape())));
-}
-
-Tensor interpolated(std::string_view function, const Tensor& x, double q, const std::string& name) {
-  require_sample(x, function);
-  if (x.shape().size() == 0) throw ShapeError(fmt::format("{}: x has no elements", function));
-  const Tensor sorted = sort(x);
-  const auto at = [&](double position) {
-    const auto row = static_cast<std::int64_t>(position);
-    return slice(sorted, {.start = row, .stop = row + 1});
-  };
-  const double position = q * static_cast<double>(x.shape().size() - 1);
-  const double whole = std::floor(position);
-  const Tensor low = at(whole);
-  return reshape(low + scale(at(std::ceil(position)) - low, position - whole), {}, {name});
 }
 
 // Skipped values sort last. The position is worked out in the clear for every possible count, and
@@ -56,6 +43,35 @@ Tensor interpolated_where(std::string_view function, const Tensor& x, double q,
   return add(low, sum(gap * (positions - floor(positions))), {options.name});
 }
 
+Tensor interpolated(std::string_view function, const Tensor& x, double q, const std::string& name) {
+  require_sample(x, function);
+  if (x.shape().size() == 0) throw ShapeError(fmt::format("{}: x has no elements", function));
+  if (const std::optional<Tensor> kept = kept_rows(x))
+    return interpolated_where(function, all_places(x), q, {*kept, name});
+  const Tensor sorted = sort(x);
+  const auto at = [&](double position) {
+    const auto row = static_cast<std::int64_t>(position);
+    return slice(sorted, {.start = row, .stop = row + 1});
+  };
+  const double position = q * static_cast<double>(x.shape().size() - 1);
+  const double whole = std::floor(position);
+  const Tensor low = at(whole);
+  return reshape(low + scale(at(std::ceil(position)) - low, position - whole), {}, {name});
+}
+
+// `mean_of`, for a mean that may be a loss. Its gradient is 1 / count, which fixed point would
+// round away. So it is taken as a secret factor of at least 1 and a public one, which autograd
+// keeps exact.
+Tensor mean_among(const Tensor& total, const Tensor& count, std::int64_t places) {
+  constexpr int spare_bits = 8;
+  const int bits = total.type().fraction_bits;
+  if (total.type().kind != Kind::real || bits > 24) return mean_of(total, count);
+  const Tensor whole = to_integer(total / count);
+  const Tensor weight = divide(places, to_real(count, {.fraction_bits = bits + spare_bits}));
+  const Tensor rest = (total - whole * count) * weight / static_cast<double>(places);
+  return whole + to_real(rest, {.fraction_bits = bits});
+}
+
 void require_fraction(double q) {
   if (std::isnan(q) || q < 0 || q > 1) {
     throw InputError(fmt::format("quantile: q is {}, but must be from 0 to 1", q));
@@ -72,8 +88,8 @@ Tensor count(const Tensor& mask, const ReduceOptions& options) {
 Tensor mean(const Tensor& x, const MaskedReduceOptions& options) {
   const Sample sample("mean", x, {.axes = options.axes, .where = options.where});
   const Tensor n = sample.count();
-  const Tensor total = sample.total(sample.skipped_as(x, 0));
-  return sample.result(mean_of(total, n), options.keepdims, options.name);
+  const Tensor total = sample.total(sample.skipped_as(sample.values(), 0));
+  return sample.result(mean_among(total, n, sample.length()), options.keepdims, options.name);
 }
 
 Tensor min(const Tensor& x, const MaskedReduceOptions& options) {

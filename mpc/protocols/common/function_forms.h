@@ -24,7 +24,7 @@ struct Harmonic {
 
 /// A function on [low, high], as a constant, a line and harmonics 1, 2, ... With X = x * 2^30, the
 /// line is slope * X, and the angle is step * X, where 2^64 is a full turn. See tables.h.
-struct Series {
+struct FourierSeries {
   double low;
   double high;
   std::int64_t constant;

@@ -1,7 +1,7 @@
 // Written by scripts/fit_series.py. Change that, not this.
 #include "mpc/protocols/common/tables.h"
 
-namespace mpc::tables {
+namespace mpc::function_tables {
 
 const Table powers_of_two{
     4611686018427387904, 4661903986662671360, 4712668792719003648, 4763986391269842944,
@@ -102,12 +102,12 @@ constexpr std::array<Harmonic, 13> sigmoid_16_harmonics{{
     {0, 983106135503, 20},
     {0, 401511901799, 19},
 }};
-const Series sigmoid_16{.low = -12,
-                        .high = 12,
-                        .constant = 18014398509481984,
-                        .slope = 1398070,
-                        .step = 715827883,
-                        .harmonics = sigmoid_16_harmonics};
+const FourierSeries sigmoid_16{.low = -12,
+                               .high = 12,
+                               .constant = 18014398509481984,
+                               .slope = 1398070,
+                               .step = 715827883,
+                               .harmonics = sigmoid_16_harmonics};
 
 // The error is at most 8.33e-07.
 constexpr std::array<Harmonic, 20> sigmoid_20_harmonics{{
@@ -119,12 +119,12 @@ constexpr std::array<Harmonic, 20> sigmoid_20_harmonics{{
     {0, 343730432471, 19},      {0, 176425404907, 19},     {0, 89797317779, 18},
     {0, 46954473638, 18},       {0, 21640492062, 17},
 }};
-const Series sigmoid_20{.low = -14.75,
-                        .high = 14.75,
-                        .constant = 18014398509481984,
-                        .slope = 1137437,
-                        .step = 582368447,
-                        .harmonics = sigmoid_20_harmonics};
+const FourierSeries sigmoid_20{.low = -14.75,
+                               .high = 14.75,
+                               .constant = 18014398509481984,
+                               .slope = 1137437,
+                               .step = 582368447,
+                               .harmonics = sigmoid_20_harmonics};
 
 // The error is at most 1.18e-05.
 constexpr std::array<Harmonic, 15> tanh_16_harmonics{{
@@ -144,12 +144,12 @@ constexpr std::array<Harmonic, 15> tanh_16_harmonics{{
     {0, 851188806899, 20},
     {0, 367314207888, 19},
 }};
-const Series tanh_16{.low = -6.5,
-                     .high = 6.5,
-                     .constant = 0,
-                     .slope = 5162171,
-                     .step = 1321528399,
-                     .harmonics = tanh_16_harmonics};
+const FourierSeries tanh_16{.low = -6.5,
+                            .high = 6.5,
+                            .constant = 0,
+                            .slope = 5162171,
+                            .step = 1321528399,
+                            .harmonics = tanh_16_harmonics};
 
 // The error is at most 8.94e-07.
 constexpr std::array<Harmonic, 22> tanh_20_harmonics{{
@@ -162,12 +162,12 @@ constexpr std::array<Harmonic, 22> tanh_20_harmonics{{
     {0, 162816429889, 19},      {0, 85779752805, 18},      {0, 46141908143, 18},
     {0, 22174179501, 17},
 }};
-const Series tanh_20{.low = -7.75,
-                     .high = 7.75,
-                     .constant = 0,
-                     .slope = 4329602,
-                     .step = 1108378657,
-                     .harmonics = tanh_20_harmonics};
+const FourierSeries tanh_20{.low = -7.75,
+                            .high = 7.75,
+                            .constant = 0,
+                            .slope = 4329602,
+                            .step = 1108378657,
+                            .harmonics = tanh_20_harmonics};
 
 // The error is at most 5.04e-06.
 constexpr std::array<Harmonic, 6> erf_16_harmonics{{
@@ -178,12 +178,12 @@ constexpr std::array<Harmonic, 6> erf_16_harmonics{{
     {0, 13355795000694, 22},
     {0, 837031109605, 20},
 }};
-const Series erf_16{.low = -3.25,
-                    .high = 3.25,
-                    .constant = 0,
-                    .slope = 10324367,
-                    .step = 2643056798,
-                    .harmonics = erf_16_harmonics};
+const FourierSeries erf_16{.low = -3.25,
+                           .high = 3.25,
+                           .constant = 0,
+                           .slope = 10324367,
+                           .step = 2643056798,
+                           .harmonics = erf_16_harmonics};
 
 // The error is at most 6.74e-07.
 constexpr std::array<Harmonic, 7> erf_20_harmonics{{
@@ -195,12 +195,12 @@ constexpr std::array<Harmonic, 7> erf_20_harmonics{{
     {0, 4033899778912, 21},
     {0, 289576257156, 19},
 }};
-const Series erf_20{.low = -3.625,
-                    .high = 3.625,
-                    .constant = 0,
-                    .slope = 9320669,
-                    .step = 2386092942,
-                    .harmonics = erf_20_harmonics};
+const FourierSeries erf_20{.low = -3.625,
+                           .high = 3.625,
+                           .constant = 0,
+                           .slope = 9320669,
+                           .step = 2386092942,
+                           .harmonics = erf_20_harmonics};
 
 // The error is at most 1.07e-05.
 constexpr std::array<Harmonic, 8> gelu_16_harmonics{{
@@ -213,12 +213,12 @@ constexpr std::array<Harmonic, 8> gelu_16_harmonics{{
     {-38855868983521, -2, 23},
     {-9921837871986, 0, 22},
 }};
-const Series gelu_16{.low = -4.75,
-                     .high = 4.75,
-                     .constant = 60053763557846176,
-                     .slope = 16777216,
-                     .step = 1244918057,
-                     .harmonics = gelu_16_harmonics};
+const FourierSeries gelu_16{.low = -4.75,
+                            .high = 4.75,
+                            .constant = 60053763557846176,
+                            .slope = 16777216,
+                            .step = 1244918057,
+                            .harmonics = gelu_16_harmonics};
 
 // The error is at most 1.43e-07.
 constexpr std::array<Harmonic, 11> gelu_20_harmonics{{
@@ -234,12 +234,12 @@ constexpr std::array<Harmonic, 11> gelu_20_harmonics{{
     {1069599929409, 3, 20},
     {-517933136387, -1, 19},
 }};
-const Series gelu_20{.low = -5.25,
-                     .high = 5.25,
-                     .constant = 66726018675468936,
-                     .slope = 16777216,
-                     .step = 1130254552,
-                     .harmonics = gelu_20_harmonics};
+const FourierSeries gelu_20{.low = -5.25,
+                            .high = 5.25,
+                            .constant = 66726018675468936,
+                            .slope = 16777216,
+                            .step = 1130254552,
+                            .harmonics = gelu_20_harmonics};
 
 // The error is at most 7.79e-09.
 constexpr std::array<Harmonic, 8> log2_of_one_plus_harmonics{{
@@ -252,11 +252,11 @@ constexpr std::array<Harmonic, 8> log2_of_one_plus_harmonics{{
     {-1221203886860, -20630093203, 20},
     {15497725161, 89689639698, 18},
 }};
-const Series log2_of_one_plus{.low = 0,
-                              .high = 1,
-                              .constant = -6669342291092886,
-                              .slope = 40944663,
-                              .step = 7469508341,
-                              .harmonics = log2_of_one_plus_harmonics};
+const FourierSeries log2_of_one_plus{.low = 0,
+                                     .high = 1,
+                                     .constant = -6669342291092886,
+                                     .slope = 40944663,
+                                     .step = 7469508341,
+                                     .harmonics = log2_of_one_plus_harmonics};
 
-}  // namespace mpc::tables
+}  // namespace mpc::function_tables

@@ -7,7 +7,7 @@
 
 // Numbers that scripts/fit_series.py computes. They ship as integers because A and B must get the
 // same bits from them, and libm differs between hosts.
-namespace mpc::tables {
+namespace mpc::function_tables {
 
 /// Entry i is a function's value at i / 64, with 62 fraction bits.
 inline constexpr int index_bits = 6;
@@ -26,8 +26,9 @@ extern const Table sines;
 
 /// Each is within one ulp at 16 or 20 fraction bits, on an interval outside which the function is
 /// within half an ulp of its asymptote. Sigmoid stays inside [0, 1], and tanh and erf in [-1, 1].
-extern const Series sigmoid_16, sigmoid_20, tanh_16, tanh_20, erf_16, erf_20, gelu_16, gelu_20;
+extern const FourierSeries sigmoid_16, sigmoid_20, tanh_16, tanh_20, erf_16, erf_20, gelu_16,
+    gelu_20;
 /// log2(1 + x) on [0, 1], within 8e-9.
-extern const Series log2_of_one_plus;
+extern const FourierSeries log2_of_one_plus;
 
-}  // namespace mpc::tables
+}  // namespace mpc::function_tables

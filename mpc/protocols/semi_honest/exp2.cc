@@ -10,19 +10,19 @@
 namespace mpc {
 namespace {
 
-using tables::one;
-using tables::times;
+using function_tables::one;
+using function_tables::times;
 
 // 2^(31 + the fraction of `exponent`), to the nearest. It can round up to 2^32, so it has 33 bits.
 // The table gives the top bits of the fraction, and Taylor's series the rest, to 2e-12.
 u64 mantissa(u64 exponent) {
   constexpr std::int64_t ln_2 = 0x2C5C'85FD'F473'DE6B;
-  constexpr int rest_bits = exponent_fraction_bits - tables::index_bits;
+  constexpr int rest_bits = exponent_fraction_bits - function_tables::index_bits;
   const u64 rest = (exponent & low_mask<u64>(rest_bits)) << (62 - exponent_fraction_bits);
   const std::int64_t x = times(static_cast<std::int64_t>(rest), ln_2);
   const std::int64_t growth = one + times(x, one + times(x, one / 2 + times(x, one / 6 + x / 24)));
-  const std::int64_t start =
-      tables::powers_of_two[(exponent >> rest_bits) % tables::powers_of_two.size()];
+  const std::int64_t start = function_tables::powers_of_two[(exponent >> rest_bits) %
+                                                            function_tables::powers_of_two.size()];
   return static_cast<u64>((times(start / 2, growth) >> 29) + 1) / 2;
 }
 

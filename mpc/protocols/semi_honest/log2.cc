@@ -92,8 +92,8 @@ Task<Normalized> normalize(Channel channel, Replicated<u64> x, int width) {
 
 Task<Additive<u64>> log2(Channel channel, Replicated<u64> x, int width) {
   const Normalized parts = co_await normalize(channel, x, width);
-  const Additive<u64> rest =
-      co_await series(channel, parts.fraction, parts.fraction_bits, &tables::log2_of_one_plus);
+  const Additive<u64> rest = co_await series(channel, parts.fraction, parts.fraction_bits,
+                                             &function_tables::log2_of_one_plus);
   co_return {map([](u64 whole, u64 part) { return (whole << series_output_bits) + part; },
                  parts.exponent.part, rest.part)};
 }

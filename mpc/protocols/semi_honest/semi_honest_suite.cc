@@ -145,7 +145,7 @@ class SemiHonestSuite final : public ProtocolSuite {
     return unary("exp2", t, [](Channel c, const Replicated<u64>& v) { return mpc::exp2(c, v); });
   }
 
-  Step series(Slot x, int fraction_bits, const Series& table) const override {
+  Step series(Slot x, int fraction_bits, const FourierSeries& table) const override {
     return unary(fmt::format("series {}", fraction_bits), x,
                  [fraction_bits, &table](Channel c, const Replicated<u64>& v) {
                    return mpc::series(c, v, fraction_bits, &table);

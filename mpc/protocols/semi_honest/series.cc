@@ -16,8 +16,8 @@
 namespace mpc {
 namespace {
 
-using tables::one;
-using tables::times;
+using function_tables::one;
+using function_tables::times;
 
 // A point on the unit circle, with 62 fraction bits.
 struct Phasor {
@@ -28,15 +28,17 @@ struct Phasor {
 // The table gives the top bits of the angle, and Taylor's series the rest, to 3e-13.
 Phasor phase_of(u64 angle) {
   constexpr std::int64_t quarter_turn = 0x6487'ED51'10B4'611A;  // pi / 2
-  constexpr std::size_t size = tables::sines.size();
-  const std::size_t index = angle >> (64 - tables::index_bits);
-  const std::int64_t x = times(
-      static_cast<std::int64_t>(angle & low_mask<u64>(64 - tables::index_bits)), quarter_turn);
+  constexpr std::size_t size = function_tables::sines.size();
+  const std::size_t index = angle >> (64 - function_tables::index_bits);
+  const std::int64_t x =
+      times(static_cast<std::int64_t>(angle & low_mask<u64>(64 - function_tables::index_bits)),
+            quarter_turn);
   const std::int64_t xx = times(x, x);
   const Phasor rest{
       one - times(xx, one / 2 - times(xx, one / 24 - times(xx, one / 720))),
       times(x, one - times(xx, one / 6 - times(xx, one / 120 - times(xx, one / 5040))))};
-  const Phasor top{tables::sines[(index + size / 4) % size], tables::sines[index]};
+  const Phasor top{function_tables::sines[(index + size / 4) % size],
+                   function_tables::sines[index]};
   return {times(top.cos, rest.cos) - times(top.sin, rest.sin),
           times(top.sin, rest.cos) + times(top.cos, rest.sin)};
 }
@@ -88,7 +90,7 @@ class Multiples {
 // For each harmonic, A's or B's shares of the cosines and then of the sines. Only D's angles are
 // read.
 std::vector<Buffer<u64>> deal_waves(Channel channel, const Buffer<u64>& parts, u64 step,
-                                    const Series& table) {
+                                    const FourierSeries& table) {
   const bool dealer = channel.role() == Role::dealer;
   const Multiples angles(dealer ? parts : Buffer<u64>(), step);
   const Buffer<u64> waves(2 * parts.size());
@@ -108,7 +110,7 @@ std::vector<Buffer<u64>> deal_waves(Channel channel, const Buffer<u64>& parts, u
 }  // namespace
 
 Task<Additive<u64>> series(Channel channel, Replicated<u64> x, int fraction_bits,
-                           const Series* table) {
+                           const FourierSeries* table) {
   const Role role = channel.role();
   const std::size_t count = x.size();
   const int gain = series_input_bits - fraction_bits;

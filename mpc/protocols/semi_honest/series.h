@@ -9,6 +9,6 @@ namespace mpc {
 /// The table's function of x, times 2^55, for x with at most 30 fraction bits. Outside the table's
 /// interval the result means nothing. 128 bits for each harmonic, one round.
 Task<Additive<u64>> series(Channel channel, Replicated<u64> x, int fraction_bits,
-                           const Series* table);
+                           const FourierSeries* table);
 
 }  // namespace mpc

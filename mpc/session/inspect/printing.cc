@@ -10,6 +10,7 @@
 #include <tuple>
 #include <utility>
 
+#include "mpc/io/printable.h"
 #include "tercet/explanation.h"
 #include "tercet/profile.h"
 
@@ -21,9 +22,10 @@ using TableRow = std::vector<std::string>;
 constexpr std::size_t most_rows = 24;
 
 // `alignments` has a '<' or a '>' for each column.
-std::string table(std::string_view alignments, const std::vector<TableRow>& rows) {
+std::string table(std::string_view alignments, std::vector<TableRow> rows) {
   std::vector<std::size_t> widths(alignments.size());
-  for (const TableRow& row : rows) {
+  for (TableRow& row : rows) {
+    std::ranges::transform(row, row.begin(), printable);
     for (std::size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], row[i].size());
   }
   std::string text;
@@ -212,8 +214,8 @@ TableRow cost_cells(const Cost& cost) {
 
 std::string to_string(const Explanation& explanation) {
   return fmt::format("Program '{}'\n\nInputs\n{}\nReveals\n{}{}\nOps\n{}\nCost\n{}",
-                     explanation.program, inputs_text(explanation), openings_text(explanation),
-                     rewrites_text(explanation), ops_text(explanation),
+                     printable(explanation.program), inputs_text(explanation),
+                     openings_text(explanation), rewrites_text(explanation), ops_text(explanation),
                      forecasts_text(explanation));
 }
 

@@ -33,7 +33,9 @@ static_assert(numbered(ColumnForm::values, Columns::VALUES) &&
               numbered(ColumnForm::sums, Columns::SUMS) &&
               numbered(ColumnForm::extremes, Columns::EXTREMES) &&
               numbered(ColumnForm::long_mantissas, Columns::LONG_MANTISSAS) &&
-              numbered(ColumnForm::key_like, Columns::KEY_LIKE));
+              numbered(ColumnForm::key_like, Columns::KEY_LIKE) &&
+              numbered(ColumnForm::present, Columns::PRESENT) &&
+              numbered(ColumnForm::canonical_keys, Columns::CANONICAL_KEYS));
 
 Shape shape_of(const auto& message) {
   return std::vector<std::int64_t>(message.shape().begin(), message.shape().end());
@@ -78,6 +80,7 @@ void encode(Columns& message, const ColumnSource& source) {
     message.add_dictionaries()->mutable_words()->Add(words.begin(), words.end());
   }
   if (source.total_by) message.add_total_by(*source.total_by);
+  message.set_fingerprint(source.fingerprint);
 }
 
 void write_shares(MessageStream& stream, const Replicated<u64>& shares) {
@@ -153,7 +156,8 @@ ColumnSource decode_columns(const Columns& message) {
                       .centered = message.centered(),
                       .scale = message.scale(),
                       .format = decode_format(message.format()),
-                      .allows_missing = message.allows_missing()};
+                      .allows_missing = message.allows_missing(),
+                      .fingerprint = message.fingerprint()};
   for (const Columns::Words& dictionary : message.dictionaries()) {
     source.dictionaries.emplace_back(dictionary.words().begin(), dictionary.words().end());
   }
@@ -186,6 +190,7 @@ void write_table(MessageStream& stream, const TableInfo& table) {
   v1::Reply reply;
   for (const std::string& name : table.columns) reply.mutable_table()->add_columns(name);
   reply.mutable_table()->set_rows(table.rows);
+  reply.mutable_table()->set_fingerprint(table.fingerprint);
   for (const std::string& name : table.text_columns) reply.mutable_table()->add_text_columns(name);
   stream.write(reply);
 }
@@ -193,7 +198,8 @@ void write_table(MessageStream& stream, const TableInfo& table) {
 TableInfo read_table(const v1::Reply::Table& message) {
   return {.columns = {message.columns().begin(), message.columns().end()},
           .rows = message.rows(),
-          .text_columns = {message.text_columns().begin(), message.text_columns().end()}};
+          .text_columns = {message.text_columns().begin(), message.text_columns().end()},
+          .fingerprint = message.fingerprint()};
 }
 
 void write_report(MessageStream& stream, const RunReport& report) {

@@ -1,0 +1,265 @@
+// Statistics by group. The rows are sorted by their keys, with those that do not count last, and
+// each result has a place for as many groups as there can be.
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "mpc/graph/node.h"
+#include "mpc/io/printable.h"
+#include "mpc/ops/random/sample.h"
+#include "tables/operators/join.h"
+#include "tables/plan/cells.h"
+#include "tercet/compare.h"
+#include "tercet/error.h"
+#include "tercet/math.h"
+#include "tercet/relational.h"
+#include "tercet/statistics.h"
+#include "tercet/table.h"
+
+namespace mpc {
+namespace tables {
+namespace {
+
+// Vectors of integers that are equal just where the cells are, and for numbers sort as they do.
+std::vector<Tensor> key_words(const Column& column) {
+  if (!holds_numbers(column.type())) {
+    const Tensor hashes = column.cells()->form(Form::text_hash).value();
+    return {reshape(slice(hashes, {.axis = 1, .stop = 1}), {-1}),
+            reshape(slice(hashes, {.axis = 1, .start = 1}), {-1})};
+  }
+  const Tensor& values = numbers_of(column);
+  if (column.type() != ColumnType::real) return {to_integer(values)};
+  const Tensor whole = floor(values);
+  return {to_integer(whole),
+          to_integer(scale(values - whole, std::ldexp(1.0, values.type().fraction_bits)))};
+}
+
+// What rows are sorted by: whether they are left out, and then their words.
+std::vector<Tensor> sort_words(const Table& table, const std::vector<std::string>& by) {
+  const Mask& counted = table.rows()->kept;
+  std::vector<Tensor> words;
+  if (counted) words.push_back(to_integer(!*counted));
+  for (const std::string& name : by) {
+    for (const Tensor& word : key_words(table[name])) words.push_back(or_else(counted, word, 0));
+  }
+  return words;
+}
+
+Groups groups_by(const std::vector<Tensor>& words) { return Groups({words.begin(), words.end()}); }
+
+// Keys that are all text cannot make more groups than their sources have slots for texts.
+std::int64_t most_groups(const Table& table, const std::vector<std::string>& by) {
+  std::int64_t most = 1;
+  for (const std::string& name : by) {
+    if (holds_numbers(table[name].type())) return table.places();
+    std::int64_t slots = 0;
+    for (const Tensor& labels : table[name].cells()->labels()) slots += labels.shape()[0];
+    most = std::min(most * slots, table.places());
+  }
+  return most;
+}
+
+}  // namespace
+}  // namespace tables
+
+class GroupBy::Impl : public std::enable_shared_from_this<Impl> {
+ public:
+  Impl(const Table& table, const std::vector<std::string>& by, std::int64_t least)
+      : table_(table.dropna(by)),
+        by_(table.select(by).columns()),
+        least_(least),
+        words_(tables::sort_words(table_, by)),
+        groups_(tables::groups_by(words_)),
+        places_(tables::most_groups(table_, by)),
+        sizes_(count_where(table_.rows()->kept)) {}
+
+  const Table& table() const { return table_; }
+  const std::vector<std::string>& by() const { return by_; }
+  const Tensor& sizes() const { return sizes_; }
+
+  /// Each group's first row of x.
+  Tensor first(const Tensor& x) const { return leading(groups_.first(x)); }
+
+  tables::ExpressionPtr statistic(const Aggregation& wanted) const {
+    const Column column = table_[wanted.column];
+    const tables::Mask counted = tables::counted_places(column);
+    const Tensor count = count_where(counted);
+    const Statistic statistic = wanted.statistic;
+    const bool spread = statistic == Statistic::var || statistic == Statistic::stddev;
+    if (spread && wanted.ddof < 0) throw InputError("'ddof' must be 0 or more");
+    tables::Mask present;
+    if (statistic != Statistic::count && statistic != Statistic::sum)
+      present = count > (spread ? wanted.ddof : 0);
+    if (least_ > 1) present = tables::both(present, is_large(counted, {column}));
+    const Tensor result = statistic == Statistic::count ? count : figure(column, count, wanted);
+    return tables::computed(worth_keeping(result),
+                            present ? tables::Mask(worth_keeping(*present)) : present);
+  }
+
+  /// The keys, and those columns, in the groups that are large enough.
+  Table result(const std::vector<std::pair<std::string, tables::ExpressionPtr>>& figures) const;
+
+ private:
+  Tensor leading(const Tensor& x) const { return slice(x, {.stop = places_}); }
+  Tensor total(const Tensor& x) const { return leading(groups_.sum(x)); }
+  Tensor count_where(const tables::Mask& mask) const {
+    return mask ? total(to_integer(*mask)) : leading(groups_.count());
+  }
+
+  // Bits: the group has `least_` rows that are `counted`, less the copies in those columns.
+  Tensor is_large(const tables::Mask& counted, const std::vector<Column>& columns) const {
+    Tensor large = count_where(counted) >= std::max<std::int64_t>(least_, 1);
+    for (const Column& column : least_ > 1 ? columns : std::vector<Column>()) {
+      for (const Tensor& people : column.cells()->people())
+        large = large & (count_people(counted, people) >= least_);
+    }
+    return large;
+  }
+
+  // Each pair of a group and a person becomes a row, and those are grouped again.
+  Tensor count_people(const tables::Mask& counted, const Tensor& people) const {
+    std::vector<Tensor> words = words_;
+    words.push_back(people);
+    const Groups pairs = tables::groups_by(words);
+    words = {to_integer(!pairs.present())};
+    for (const Tensor& word : words_) words.push_back(pairs.first(word));
+    const Tensor has = counted ? pairs.sum(to_integer(*counted)) > 0 : pairs.present();
+    return leading(tables::groups_by(words).sum(to_integer(has)));
+  }
+
+  Tensor figure(const Column& column, const Tensor& count, const Aggregation& wanted) const {
+    const tables::Mask counted = tables::counted_places(column);
+    const Tensor& cells = tables::numbers_of(column);
+    const bool boolean = column.type() == ColumnType::boolean;
+    const Tensor values = tables::or_else(counted, boolean ? to_integer(cells) : cells, 0);
+    const auto or_extreme = [&](const Tensor& end) {
+      return counted ? where(*counted, values, end) : values;
+    };
+    const auto typed = [&](const Tensor& x) { return boolean ? to_bit(leading(x)) : leading(x); };
+    switch (wanted.statistic) {
+      case Statistic::sum:
+        return total(values);
+      case Statistic::mean:
+        return mean_of(total(values), maximum(count, 1));
+      case Statistic::min:
+        return typed(groups_.min(or_extreme(mpc::max(values))));
+      case Statistic::max:
+        return typed(groups_.max(or_extreme(mpc::min(values))));
+      case Statistic::var:
+        return square(deviation(values, counted, count, wanted.ddof));
+      default:
+        return deviation(values, counted, count, wanted.ddof);
+    }
+  }
+
+  // From the gaps to each group's own mean, at a scale where their squares keep their digits.
+  Tensor deviation(const Tensor& values, const tables::Mask& counted, const Tensor& count,
+                   std::int64_t ddof) const {
+    const Tensor divisor = maximum(count, 1);
+    const Tensor means = spread(total(values) / divisor);
+    const Tensor gaps = to_real(tables::or_else(counted, values - means, 0), {.fraction_bits = 28});
+    const Tensor scores = tables::or_else(counted, standardize(gaps), 0);
+    const Tensor drift = total(scores);
+    const Tensor squares = total(scores * scores) - drift * (drift / divisor);
+    return to_real(sqrt(relu(squares) / maximum(count - ddof, 1)) * mpc::stddev(gaps),
+                   {.fraction_bits = means.type().fraction_bits});
+  }
+
+  // For each row, its group's element of x. The first word of a row that counts is 0.
+  Tensor spread(const Tensor& x) const {
+    std::vector<Tensor> words;
+    if (!table_.rows()->kept) words.push_back(broadcast_to(constant(0), {table_.places(), 1}));
+    for (const Tensor& word : words_) words.push_back(reshape(word, {-1, 1}));
+    const Tensor keys = concat(words, {.axis = 1});
+    return tables::Partners(keys, first(keys), sizes_ > 0, 2).fetch(x);
+  }
+
+  Table table_;
+  std::vector<std::string> by_;
+  std::int64_t least_;
+  std::vector<Tensor> words_;
+  Groups groups_;
+  std::int64_t places_;
+  Tensor sizes_;
+};
+
+namespace tables {
+namespace {
+
+class GroupKey final : public Expression {
+ public:
+  GroupKey(std::shared_ptr<const GroupBy::Impl> groups, ExpressionPtr cells)
+      : Expression(cells->type()), groups_(std::move(groups)), cells_(std::move(cells)) {}
+
+  std::vector<Tensor> labels() const override { return cells_->labels(); }
+
+ private:
+  // A row that misses its key is in no group.
+  std::optional<Tensor> lower(Form form) const override {
+    if (form == Form::present || !cells_->form(form)) return std::nullopt;
+    return worth_keeping(groups_->first(*cells_->form(form)));
+  }
+
+  std::shared_ptr<const GroupBy::Impl> groups_;
+  ExpressionPtr cells_;
+};
+
+}  // namespace
+}  // namespace tables
+
+Table GroupBy::Impl::result(
+    const std::vector<std::pair<std::string, tables::ExpressionPtr>>& figures) const {
+  const Table keys = table_.select(by_);
+  const Tensor shown = worth_keeping(is_large(table_.rows()->kept, keys.all()));
+  tables::Rows rows = *tables::rows_where(tables::rows_of({places_}), tables::computed(shown, {}));
+  std::vector<Column> columns;
+  for (const Column& key : keys.all()) {
+    rows.order.push_back(std::make_shared<tables::GroupKey>(shared_from_this(), key.cells()));
+    columns.emplace_back(key.name(), nullptr, rows.order.back());
+  }
+  if (std::ranges::all_of(columns, holds_numbers, &Column::type)) rows.order.clear();
+  for (const auto& [name, cells] : figures) {
+    if (keys.contains(name)) {
+      throw InputError(fmt::format(
+          "a result would have the name of the key '{}'; name it through agg", printable(name)));
+    }
+    columns.emplace_back(name, nullptr, cells);
+  }
+  return {std::make_shared<tables::Rows>(std::move(rows)), columns};
+}
+
+GroupBy Table::groupby(const std::vector<std::string>& by, const GroupOptions& options) const {
+  if (by.empty()) throw InputError("groupby needs a column");
+  return GroupBy(std::make_shared<GroupBy::Impl>(*this, by, options.min_group));
+}
+
+GroupBy GroupBy::select(const std::vector<std::string>& names) const {
+  GroupBy chosen = *this;
+  chosen.selected_ = impl_->table().select(names).columns();
+  return chosen;
+}
+
+Table GroupBy::agg(const std::vector<Aggregation>& results) const {
+  std::vector<std::pair<std::string, tables::ExpressionPtr>> figures;
+  figures.reserve(results.size());
+  for (const Aggregation& wanted : results)
+    figures.emplace_back(wanted.name, impl_->statistic(wanted));
+  return impl_->result(figures);
+}
+
+Table GroupBy::size() const {
+  return impl_->result({{"size", tables::computed(worth_keeping(impl_->sizes()), {})}});
+}
+
+Table GroupBy::each(Statistic statistic, std::int64_t ddof) const {
+  std::vector<Aggregation> results;
+  for (const std::string& name : selected_.value_or(impl_->table().drop(impl_->by()).columns())) {
+    if (selected_ || statistic == Statistic::count || holds_numbers(impl_->table()[name].type()))
+      results.push_back({name, name, statistic, ddof});
+  }
+  return agg(results);
+}
+
+}  // namespace mpc

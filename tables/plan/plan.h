@@ -1,0 +1,109 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "tercet/data_frame.h"
+#include "tercet/tensor.h"
+
+// The logical plan of a table. A `Relation` makes places for rows: a scan, a stack, a join or a
+// grouping. `Rows` says which of them hold a row, and an `Expression` what a column holds in each.
+// An expression is lowered to tensors one form at a time, so a run shares only what it reads.
+namespace mpc::tables {
+
+/// A bit for each place. None stands for bits that are all set.
+using Mask = std::optional<Tensor>;
+Mask both(const Mask& a, const Mask& b);
+/// The bits themselves. They are secret even if all are set, since statistics need that.
+Tensor bits_of(const Mask& mask, std::int64_t places);
+/// x in the places where the mask is set, and `filler` elsewhere. x is a vector or a matrix.
+Tensor or_else(const Mask& mask, const Tensor& x, std::int64_t filler);
+/// The integers from `first` on, one for each place.
+Tensor numbered_from(std::int64_t first, std::int64_t places);
+
+/// Only the columns of one relation line up.
+struct Relation {
+  std::int64_t places = 0;
+  /// What the rows of a pandas frame are labelled by. It is empty for their numbers, and none if
+  /// this process cannot tell.
+  std::optional<std::string> labelled_by = "";
+};
+
+/// What can be asked of a column's cells. Each has a row for each place, and what it holds for a
+/// missing cell has no meaning.
+enum class Form : std::uint8_t {
+  /// Of numbers.
+  values,
+  /// Bits: the cell is not missing. None if no cell can be.
+  present,
+  /// [places, 2]: the hash of each cell's text, and of its `canonical_text`. None if the cells were
+  /// computed or uploaded.
+  text_hash,
+  canonical_hash,
+  /// Bits: the cell has that hash. A file's column of numbers may have keys that are no numbers.
+  has_text,
+  has_canonical,
+};
+
+class Expression {
+ public:
+  explicit Expression(ColumnType type) : type_(type) {}
+  Expression(const Expression&) = delete;
+  Expression& operator=(const Expression&) = delete;
+  virtual ~Expression() = default;
+
+  ColumnType type() const { return type_; }
+  /// Always the same node, so that a session can tell what it has computed.
+  const std::optional<Tensor>& form(Form form) const;
+  const Mask& present() const { return form(Form::present); }
+
+  /// Of text: for each source that it may come from, a tensor in the `categories` form.
+  virtual std::vector<Tensor> labels() const { return {}; }
+  /// For each join that may have copied one cell to several places, integers that are equal there.
+  virtual std::vector<Tensor> people() const { return {}; }
+
+ private:
+  virtual std::optional<Tensor> lower(Form form) const = 0;
+
+  struct Lowered {
+    std::once_flag once;
+    std::optional<Tensor> tensor;
+  };
+
+  ColumnType type_;
+  mutable std::array<Lowered, 6> lowered_;
+};
+using ExpressionPtr = std::shared_ptr<const Expression>;
+
+/// The column of `values`, which were computed from the cells of `operands` in the same places.
+ExpressionPtr computed(const Tensor& values, const Mask& present,
+                       const std::vector<ExpressionPtr>& operands = {});
+/// The same cells, but missing where the mask is not set.
+ExpressionPtr only_where(const Mask& mask, const ExpressionPtr& cells);
+
+struct Rows {
+  std::shared_ptr<const Relation> relation;
+  /// Booleans that must all be true for a place to hold a row, and the bits of those places.
+  std::vector<ExpressionPtr> conditions{};
+  Mask kept{};
+  /// Groups of text lie in the order of their hashes. These are the keys to sort them by once open.
+  std::vector<ExpressionPtr> order{};
+
+  std::int64_t places() const { return relation->places; }
+};
+using RowsPtr = std::shared_ptr<const Rows>;
+
+/// All the places of a new relation.
+RowsPtr rows_of(const Relation& relation);
+/// Those of the rows where a condition is true.
+RowsPtr rows_where(const RowsPtr& rows, const ExpressionPtr& condition);
+/// The rows that both have. It is `a` itself if `b` has all of its rows. Throws InputError if they
+/// are of different relations.
+RowsPtr common_rows(const RowsPtr& a, const RowsPtr& b);
+
+}  // namespace mpc::tables
