@@ -13,7 +13,7 @@
 #include "tercet/ops.h"
 #include "tercet/sources.h"
 
-namespace mpc::analytics {
+namespace mpc {
 namespace {
 
 void add_once(std::vector<std::string>& list, const std::string& entry) {
@@ -30,6 +30,10 @@ void Disclosures::add(const std::string& name, const std::vector<Party>& to) {
   if (to.empty()) add_once(caller, name);
   for (const Party party : to) add_once(parties.at(static_cast<std::size_t>(party.number())), name);
 }
+
+}  // namespace mpc
+
+namespace mpc::analytics {
 
 double number_if_opened(const Results& results, const std::string& name) {
   return results.has(name) ? results.at(name).item() : std::numeric_limits<double>::quiet_NaN();
@@ -65,7 +69,17 @@ std::function<Results()> DisclosureLog::routine(const Program& program) {
   for (const Explanation::Opening& opening : explain_openings(program)) {
     record(opening.name, opening.to);
   }
-  return [session = session_, program] { return session->run(program); };
+  return [session = session_, program] {
+    Results results = session->run(program);
+    for (const Output& output : program.outputs()) {
+      if (output.to.size() < all_parties.size() || results.has(output.name)) continue;
+      throw PolicyError(fmt::format(
+          "'{}' went to the parties, and not to this client, which needs it to go on; on daemons, "
+          "submit the command of the same name",
+          output.name));
+    }
+    return results;
+  };
 }
 
 Cost DisclosureLog::cost() const {

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <chrono>
 #include <cstdint>
 #include <functional>
@@ -10,27 +9,13 @@
 #include <utility>
 #include <vector>
 
+#include "tercet/analytics.h"
 #include "tercet/cost.h"
 #include "tercet/program.h"
 #include "tercet/session.h"
 #include "tercet/tensor.h"
 
 namespace mpc::analytics {
-
-/// Who learned what, in the order it was first opened.
-struct Disclosures {
-  /// Known to every party and to the caller.
-  std::vector<std::string> everyone;
-  /// Opened to each party, and to a caller who acts for it, which a daemon's client does not.
-  std::array<std::vector<std::string>, 3> parties;
-  /// Opened to the caller and to no party, or passed on to a daemon's client.
-  std::vector<std::string> caller;
-
-  /// Lists an output under its recipients, unless it is there already.
-  void add(const std::string& name, const std::vector<Party>& to);
-
-  friend bool operator==(const Disclosures&, const Disclosures&) = default;
-};
 
 inline RevealOptions to_everyone() { return {.to = {all_parties.begin(), all_parties.end()}}; }
 
@@ -44,6 +29,10 @@ class DisclosureLog {
  public:
   /// For a caller who acts for all three parties.
   explicit DisclosureLog(Session& session) : session_(&session), before_(session.cost()) {}
+  /// For a call of the library, which may name parties to be told what a caller would be.
+  DisclosureLog(Session& session, RevealOptions caller) : DisclosureLog(session) {
+    caller_ = std::move(caller);
+  }
   /// For one party's side of a job. Whatever `approved` lacks is refused with PolicyError when it
   /// is put on the record, and so before it is opened.
   DisclosureLog(Session& session, const Disclosures& approved) : DisclosureLog(session) {
@@ -71,6 +60,7 @@ class DisclosureLog {
   /// `keep`, for a real that is `bounded_by_construction`.
   Tensor store(const std::string& name, const Tensor& value, int fraction_bits);
 
+  const RevealOptions& to_caller() const { return caller_; }
   Session& session() const { return *session_; }
   const Disclosures& disclosures() const { return disclosures_; }
   /// Everything since the disclosure log was made, with the runs that initialise states and the
@@ -82,6 +72,7 @@ class DisclosureLog {
 
   Session* session_;
   std::optional<Disclosures> approved_;
+  RevealOptions caller_;
   Cost before_;
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
   Disclosures disclosures_;

@@ -11,6 +11,10 @@ namespace mpc::analytics {
 // To everyone.
 inline constexpr const char* layout_fact =
     "each file's row count and column names, and which columns hold text";
+inline constexpr const char* table_layout_fact =
+    "each source's row count, and its columns' names and types";
+inline constexpr const char* enough_rows_output = "whether enough rows miss no value";
+inline constexpr const char* table_rows_output = "how many rows the table has";
 inline constexpr const char* label_fact = "which column is the label";
 inline constexpr const char* model_fact = "the model's columns, classes and layer sizes";
 inline constexpr const char* architecture_fact = "the model, but not its weights";

@@ -72,7 +72,7 @@ Json model_json(const analytics::Schema& schema) {
 }
 
 Json account_json(const Cost& cost, const analytics::PartyNames& parties,
-                  const analytics::Disclosures& learned) {
+                  const Disclosures& learned) {
   return {
       {"cost", cost_json(cost)},
       {"parties", parties},

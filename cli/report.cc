@@ -48,7 +48,7 @@ void warn(const std::string& warning) {
 }
 
 std::string account(const Terminal& terminal, const Cost& cost, const analytics::PartyNames& names,
-                    const analytics::Disclosures& learned, bool acts_for_all) {
+                    const Disclosures& learned, bool acts_for_all) {
   std::string text = entry("Time", {fmt::format("{:.2f} s", cost.seconds)});
   text += entry("Sent", {fmt::format("{} in {} round{}", format_bytes(cost.bytes),
                                      format_count(cost.rounds), cost.rounds == 1 ? "" : "s")});

@@ -26,6 +26,6 @@ void warn(const std::string& warning);
 
 /// The entries for a cost, and then who learned what. The caller of local parties `acts_for_all`.
 std::string account(const Terminal& terminal, const Cost& cost, const analytics::PartyNames& names,
-                    const analytics::Disclosures& learned, bool acts_for_all);
+                    const Disclosures& learned, bool acts_for_all);
 
 }  // namespace mpc::cli

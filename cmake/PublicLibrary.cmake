@@ -1,7 +1,7 @@
 # What users link: one shared library, so that they need none of our dependencies' headers. They see
 # include/ alone, so no header of ours shadows one of theirs.
 set(parts core io network cluster protocols graph ops passes planner engine session client layers
-          onnx tables federated)
+          onnx tables analytics federated)
 list(TRANSFORM parts PREPEND tercet_)
 list(TRANSFORM parts REPLACE "(.+)" "$<TARGET_OBJECTS:\\1>" OUTPUT_VARIABLE objects)
 add_library(tercet SHARED ${objects})

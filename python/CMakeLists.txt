@@ -4,14 +4,15 @@ execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
 find_package(nanobind CONFIG REQUIRED)
 
 nanobind_add_module(_core NB_SUPPRESS_WARNINGS
-  bindings/blocking.cc bindings/dictionary.cc bindings/federated.cc bindings/graph.cc
-  bindings/layers.cc bindings/module.cc bindings/ops.cc bindings/session.cc bindings/tables.cc)
+  bindings/analytics.cc bindings/blocking.cc bindings/dictionary.cc bindings/federated.cc
+  bindings/graph.cc bindings/layers.cc bindings/module.cc bindings/ops.cc
+  bindings/session.cc bindings/tables.cc)
 set_target_properties(nanobind-static PROPERTIES UNITY_BUILD OFF)
 target_compile_options(nanobind-static PRIVATE -w)
 target_include_directories(_core PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_include_directories(_core SYSTEM PRIVATE ${PROJECT_SOURCE_DIR}/include)
 target_compile_definitions(_core PRIVATE TERCET_VERSION="${PROJECT_VERSION}")
-target_link_libraries(_core PRIVATE tercet_federated tercet_onnx tercet_tables)
+target_link_libraries(_core PRIVATE tercet_analytics tercet_federated)
 target_link_options(_core PRIVATE LINKER:--exclude-libs,ALL)
 
 # The build folder holds the package too, with links to the sources, so that tests need no wheel.

@@ -4,12 +4,10 @@
 #include <utility>
 
 #include "analytics/describe/description_plan.h"
-#include "analytics/disclosures.h"
-#include "analytics/joint/categories.h"
-#include "analytics/joint/matching.h"
-#include "analytics/precision.h"
+#include "analytics/describe/records.h"
 #include "analytics/recipes/outcomes.h"
 #include "mpc/io/columns/exact_sums.h"
+#include "mpc/ops/builtin.h"
 #include "tercet/compare.h"
 #include "tercet/nn.h"
 #include "tercet/relational.h"
@@ -89,13 +87,10 @@ class Division {
 
 class Describer {
  public:
-  Describer(DisclosureLog& disclosure_log, const DescriptionPlan& plan)
-      : session_(&disclosure_log.session()),
-        plan_(&plan),
-        matching_(disclosure_log, plan.layout),
-        matched_(matching_.matched()) {
-    if (plan.repeats) people_ = matching_.people(*session_);
-    if (plan.report.by) divide_by(*plan.report.by);
+  Describer(const Records& records, const DescribeReport& report)
+      : records_(&records), report_(&report) {
+    if (const std::optional<Grouping>& by = records.grouping())
+      by_ = {*by, Division(by->hashes, by->slots)};
   }
 
   struct Words {
@@ -106,19 +101,17 @@ class Describer {
   };
 
   Words describe(const std::vector<std::string>& columns) const {
-    const auto [min, max, median] = plan_->report.statistics;
-    const Tensor sums = records(columns, ColumnForm::sums);
-    const Tensor extremes = min || max || median ? records(columns, ColumnForm::extremes) : sums;
+    const auto [min, max, median] = report_->statistics;
+    const Tensor sums = records_->of(columns, ColumnForm::sums);
+    const Tensor extremes =
+        min || max || median ? records_->of(columns, ColumnForm::extremes) : sums;
     const Tensor totals = Division().total(sums);
     const Tensor group_totals = by_ ? by_->division.total(sums) : totals;
-    const std::int64_t least = plan_->report.min_group;
+    const std::int64_t least = report_->min_group;
     // Where keys repeat, only each person's first record counts towards `least`.
-    std::optional<Tensor> firsts;
-    std::optional<Tensor> group_firsts;
-    if (matching_.repeats()) firsts = matching_.firsts(*session_, columns);
-    if (firsts && by_) group_firsts = matching_.firsts(*session_, columns, plan_->report.by);
-    if (people_) firsts = one_for_each_person(sums, {});
-    if (people_ && by_) group_firsts = one_for_each_person(sums, {by_->hashes});
+    const std::optional<Firsts> flags = records_->firsts(columns, sums);
+    const std::optional<Tensor> firsts = flags ? std::optional(flags->whole) : std::nullopt;
+    const std::optional<Tensor> group_firsts = flags ? flags->in_groups : std::nullopt;
     std::optional<Tensor> listed;
     if (by_) {
       const Tensor people = firsts ? by_->rows * columns_from(*group_firsts, 0, 1) : by_->rows;
@@ -158,81 +151,14 @@ class Describer {
       rows.push_back(filter(where(shown, all, 0), *listed).rows);
     }
     if (!by_) return {concat(rows)};
-    // A text may be in the slots of several files, so the keys are not distinct.
-    const Tensor texts = apply(
-        ops::join_rows(), {by_->division.first(by_->hashes), by_->slots.hashes, by_->slots.texts});
+    const Tensor texts = by_->labels(by_->division.first(by_->hashes));
     return {concat(rows), filter(texts, *listed).rows};
   }
 
  private:
-  struct Grouping {
-    CategorySlots slots;
-    // Zeros for the records that are in no group.
-    Tensor hashes;
+  struct Divided : Grouping {
     Division division;
-    // How many rows of a group each record stands for.
-    Tensor rows;
   };
-
-  void divide_by(const std::string& column) {
-    const CategorySlots slots = feed_categories(*session_, plan_->layout, column, max_groups);
-    Tensor hashes = slots.hashes;
-    Tensor rows = slots.rows;
-    if (!plan_->totalled) {
-      const Tensor keys = matching_.combine([&](const Part& part) -> std::optional<Tensor> {
-        if (!has_column(part, column)) return std::nullopt;
-        const Keys own = feed_keys(*session_, part, column);
-        return concat({own.hashes, to_integer(own.present)}, {.axis = 1});
-      });
-      const Tensor present = columns_from(keys, 2, 1) > 0;
-      const Tensor grouped = matched_ ? present & *matched_ : present;
-      hashes = where(grouped, columns_from(keys, 0, 2), 0);
-      rows = to_integer(grouped);
-    }
-    by_ = {slots, hashes, Division(hashes, slots.hashes.shape()[0]), rows};
-  }
-
-  // The joint table's records, of which the unmatched are as if all their cells were missing.
-  Tensor records(const std::vector<std::string>& columns, ColumnForm form) const {
-    const bool sums = form == ColumnForm::sums;
-    const Tensor all = matching_.combine([&](const Part& part) -> std::optional<Tensor> {
-      ColumnSource source{.columns = columns, .form = form};
-      std::erase_if(source.columns, [&](const auto& name) { return !has_column(part, name); });
-      if (source.columns.empty()) return std::nullopt;
-      std::int64_t count = part.table.rows;
-      if (plan_->totalled) {
-        source.total_by = plan_->report.by.value_or("");
-        count = by_ ? slots_of(part, max_groups) : 1;
-      }
-      return feed_part(*session_, part, sums ? "sums" : "extremes",
-                       {count, std::ssize(source.columns) * (sums ? sums_words : 2)},
-                       {.bounds = sums ? limb_bounds() : Bounds(), .kind = Kind::integer}, source);
-    });
-    if (!matched_) return all;
-    if (sums) return where(*matched_, all, 0);
-    std::vector<std::int64_t> none;
-    while (std::ssize(none) < all.shape()[1]) {
-      none.insert(none.end(), {order_code(exact_limit), order_code(-exact_limit)});
-    }
-    return where(*matched_, all, constant(none));
-  }
-
-  // As `Matching::firsts`, but on shares, since one key may be in several of the stacked files.
-  Tensor one_for_each_person(const Tensor& sums, std::vector<Tensor> keys) const {
-    keys.push_back(reshape(people_.value(), {-1, 1}));
-    const Tensor numbers = cumsum(broadcast_to(constant(1), keys.back().shape()));
-    const auto is_last = [&](const std::vector<Tensor>& words) {
-      const Tensor all = concat(words, {.axis = 1});
-      return to_integer(apply(ops::join_rows(), {all, all, numbers}) == numbers);
-    };
-    std::vector<Tensor> flags{is_last(keys)};
-    for (std::int64_t word = 0; word < sums.shape()[1]; word += sums_words) {
-      keys.push_back(columns_from(sums, word, 1));
-      flags.push_back(is_last(keys));
-      keys.pop_back();
-    }
-    return concat(flags, {.axis = 1});
-  }
 
   // What `read_figures` reads.
   Tensor words(const Division& division, const Tensor& totals, const Tensor& values,
@@ -240,7 +166,7 @@ class Describer {
     const Tensor counts = columns_from(totals, 0, 1);
     std::vector<Tensor> words{counts, carried(columns_from(totals, 1, sum_limbs)),
                               carried(columns_from(totals, 1 + sum_limbs, square_limbs))};
-    const auto [min, max, median] = plan_->report.statistics;
+    const auto [min, max, median] = report_->statistics;
     if (min) words.push_back(division.least(column_of(extremes, 0)));
     if (max) words.push_back(division.greatest(column_of(extremes, 1)));
     if (median) words.push_back(carried(division.middles(values, column_of(extremes, 0), counts)));
@@ -251,7 +177,7 @@ class Describer {
   // groups alone. The records that are in no group count as one. `groups` holds each one's `words`.
   Tensor order_words_among(const Tensor& common, const Tensor& groups, const Tensor& values,
                            const Tensor& extremes) const {
-    const auto [min, max, median] = plan_->report.statistics;
+    const auto [min, max, median] = report_->statistics;
     const auto among = [&](std::int64_t word, std::int64_t otherwise) {
       return where(common, columns_from(groups, word, 1), otherwise);
     };
@@ -270,55 +196,42 @@ class Describer {
     return where(count > 0, concat(words, {.axis = 1}), absent_word());
   }
 
-  Session* session_;
-  const DescriptionPlan* plan_;
-  Matching matching_;
-  std::optional<Tensor> matched_;
-  std::optional<Tensor> people_;
-  std::optional<Grouping> by_;
+  const Records* records_;
+  const DescribeReport* report_;
+  std::optional<Divided> by_;
 };
-
-bool keys_repeat(DisclosureLog& disclosure_log, const Layout& layout) {
-  const std::optional<Tensor> people =
-      Matching(disclosure_log, layout).people(disclosure_log.session());
-  if (!people) return false;
-  const Tensor repeat = sum(to_integer(Groups({*people}).present())) < layout.rows;
-  const Program check = Program("keys").reveal(any_repeat_output, repeat, to_everyone());
-  return disclosure_log.run(check).at(any_repeat_output).item() != 0;
-}
 
 }  // namespace
 
-DescribeOutcome run_description(DisclosureLog& disclosure_log, const DescribeOptions& options) {
-  options.on_progress({"reading", 0});
-  const Selection selection = selection_of(options);
-  DescriptionPlan plan = plan_description(
-      options,
-      lay_out(disclosure_log.session(), options.files, options.owners, selection, options.formats));
-  if (plan.counts_keys && keys_repeat(disclosure_log, plan.layout)) {
-    plan = plan_description(options, plan.layout, /*repeats=*/true);
-  }
-  return run_description(disclosure_log, plan, options.on_progress);
+Tensor last_of_each(const std::vector<Tensor>& words) {
+  const Tensor all = concat(words, {.axis = 1});
+  const Tensor numbers = cumsum(broadcast_to(constant(1), {all.shape()[0], 1}));
+  return to_integer(apply(ops::join_rows(), {all, all, numbers}) == numbers);
 }
 
-DescribeOutcome run_description(DisclosureLog& disclosure_log, const DescriptionPlan& plan,
-                                const ProgressListener& on_progress) {
-  disclosure_log.note_public(layout_fact);
-  (plan.totalled ? require_no_forgotten_key : require_rows_line_up)(disclosure_log, plan.layout);
-  const Describer describer(disclosure_log, plan);
+// A join or a sort holds several copies of the records' shares.
+std::int64_t columns_at_once(std::int64_t records, std::int64_t columns) {
+  constexpr std::int64_t words_at_once = 4'000'000;
+  return std::clamp<std::int64_t>(words_at_once / (records * sums_words), 1, columns);
+}
 
-  DescribeOutcome outcome{.report = plan.report};
-  const std::vector<std::string>& columns = plan.report.columns;
-  const std::string figures = figures_output(plan.report);
-  const std::string groups = groups_output(plan.report);
-  for (std::int64_t done = 0; done < std::ssize(columns); done += plan.columns_at_once) {
+DescribeOutcome describe_records(DisclosureLog& disclosure_log, const Records& records,
+                                 const DescribeReport& report, std::int64_t at_once,
+                                 const ProgressListener& on_progress) {
+  const Describer describer(records, report);
+  DescribeOutcome outcome{.report = report};
+  const std::vector<std::string>& columns = report.columns;
+  const std::string figures = figures_output(report);
+  const std::string groups = groups_output(report);
+  for (std::int64_t done = 0; done < std::ssize(columns); done += at_once) {
     on_progress(
         {"describing", static_cast<double>(done + 1) / static_cast<double>(columns.size() + 1)});
-    const std::int64_t end = std::min(done + plan.columns_at_once, std::ssize(columns));
+    const std::int64_t end = std::min(done + at_once, std::ssize(columns));
     Program program("describe");
     const auto words = describer.describe({columns.begin() + done, columns.begin() + end});
-    program.reveal(figures, words.figures);
-    if (done == 0 && words.labels) program.reveal(groups, *words.labels);
+    program.reveal(figures, words.figures, disclosure_log.to_caller());
+    if (done == 0 && words.labels)
+      program.reveal(groups, *words.labels, disclosure_log.to_caller());
     const Results results = disclosure_log.run(program);
     if (results.has(groups)) outcome.labels = results.at(groups).integers();
     if (!results.has(figures)) continue;
@@ -327,11 +240,6 @@ DescribeOutcome run_description(DisclosureLog& disclosure_log, const Description
   outcome.report.cost = disclosure_log.cost();
   outcome.report.learned = disclosure_log.disclosures();
   return outcome;
-}
-
-DescribeReport describe_tables(Session& session, const DescribeOptions& options) {
-  DisclosureLog disclosure_log(session);
-  return report_of(run_description(disclosure_log, options));
 }
 
 }  // namespace mpc::analytics

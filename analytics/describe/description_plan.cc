@@ -5,15 +5,13 @@
 
 #include <algorithm>
 
+#include "analytics/describe/records.h"
 #include "analytics/joint/categories.h"
 #include "mpc/io/columns/exact_sums.h"
 #include "tercet/error.h"
 
 namespace mpc::analytics {
 namespace {
-
-// Of records, in one run. A join or a sort holds several copies of their shares.
-constexpr std::int64_t words_at_once = 4'000'000;
 
 void choose_columns(const DescribeOptions& options, const Layout& layout, DescribeReport& report) {
   if (options.by) report.by = layout.columns.at(column_position(layout, *options.by));
@@ -56,10 +54,13 @@ std::vector<std::string> names_of(const OrderStatistics& statistics) {
   return names;
 }
 
+void require_min_group(std::int64_t min_group) {
+  if (min_group < 1)
+    throw InputError(fmt::format("--min-group is {}, but must be at least 1", min_group));
+}
+
 Selection selection_of(const DescribeOptions& options) {
-  if (options.min_group < 1) {
-    throw InputError(fmt::format("--min-group is {}, but must be at least 1", options.min_group));
-  }
+  require_min_group(options.min_group);
   require_not_the_key(options.key, "--by", options.by.value_or(""));
   Selection selection = pairing_of(options);
   selection.streamed = true;
@@ -98,8 +99,7 @@ DescriptionPlan plan_description(const DescribeOptions& options, const Layout& l
     plan.records += options.by ? slots_of(part, max_groups) : 1;
   }
   if (!plan.totalled) plan.records = layout.rows;
-  plan.columns_at_once = std::clamp<std::int64_t>(words_at_once / (plan.records * sums_words), 1,
-                                                  std::ssize(plan.report.columns));
+  plan.columns_at_once = columns_at_once(plan.records, std::ssize(plan.report.columns));
   return plan;
 }
 

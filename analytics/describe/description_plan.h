@@ -9,7 +9,8 @@
 // What follows for `describe` from its options and the files' public facts, before anything runs.
 namespace mpc::analytics {
 
-/// Throws InputError for an option that is out of range.
+/// These throw InputError for an option that is out of range.
+void require_min_group(std::int64_t min_group);
 Selection selection_of(const DescribeOptions& options);
 
 struct DescriptionPlan {

@@ -16,14 +16,18 @@ namespace mpc::analytics {
 namespace {
 
 std::optional<Figures> read_figures(std::span<const std::int64_t> words,
-                                    const OrderStatistics& statistics) {
+                                    const OrderStatistics& statistics,
+                                    std::optional<int> fixed_point) {
   if (words[0] == 0) return std::nullopt;
   Figures figures{.count = words[0], .mean = mean_of(words.subspan(1, sum_limbs), words[0])};
   if (figures.count > 1) figures.deviation = deviation_of(words.first(sums_words));
   std::size_t next = sums_words;
   if (words.size() > next && words[next] == absent_word()) return figures;
-  if (statistics.min) figures.min = from_order_code(words[next++]);
-  if (statistics.max) figures.max = from_order_code(words[next++]);
+  const auto value_of = [&](std::int64_t code) {
+    return fixed_point ? std::ldexp(code, -*fixed_point) : from_order_code(code);
+  };
+  if (statistics.min) figures.min = value_of(words[next++]);
+  if (statistics.max) figures.max = value_of(words[next++]);
   if (statistics.median) figures.median = mean_of(words.subspan(next), 2);
   return figures;
 }
@@ -74,7 +78,8 @@ DescribeReport report_of(const DescribeOutcome& outcome) {
     for (std::size_t j = 0; j < report.columns.size(); ++j) {
       figures.push_back(
           read_figures(std::span(outcome.words).subspan((j * (1 + slots) + row) * width, width),
-                       report.statistics));
+                       report.statistics,
+                       outcome.fixed_point.empty() ? std::nullopt : outcome.fixed_point.at(j)));
     }
     return figures;
   };

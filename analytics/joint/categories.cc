@@ -12,11 +12,22 @@
 #include "mpc/io/columns/text_columns.h"
 #include "mpc/io/names.h"
 #include "mpc/ops/builtin.h"
+#include "tables/plan/plan.h"
 #include "tercet/compare.h"
 #include "tercet/error.h"
 #include "tercet/relational.h"
 
 namespace mpc::analytics {
+namespace {
+
+CategorySlots slots_in(const std::vector<Tensor>& tables) {
+  const Tensor all = concat(tables);
+  return {.hashes = slice(all, {.axis = 1, .stop = 2}),
+          .rows = slice(all, {.axis = 1, .start = 2, .stop = 3}),
+          .texts = slice(all, {.axis = 1, .start = 3})};
+}
+
+}  // namespace
 
 std::int64_t slots_of(const Part& part, std::int64_t most) {
   return std::min(part.table.rows, most) + 1;
@@ -34,10 +45,7 @@ CategorySlots feed_categories(Session& session, const Layout& layout, const std:
                                {slots_of(part, most), 3 + text_words},
                                {.bounds = {0, 0x1p56}, .kind = Kind::integer}, source));
   }
-  const Tensor all = concat(tables);
-  return {.hashes = slice(all, {.axis = 1, .stop = 2}),
-          .rows = slice(all, {.axis = 1, .start = 2, .stop = 3}),
-          .texts = slice(all, {.axis = 1, .start = 3})};
+  return slots_in(tables);
 }
 
 TextColumn::TextColumn(Session& session, const Matching& matching, const std::string& name,
@@ -51,12 +59,16 @@ TextColumn::TextColumn(Session& session, const Matching& matching, const std::st
       })),
       layout_(&matching.layout()) {}
 
+TextColumn::TextColumn(const mpc::Column& column, const Tensor& hashes)
+    : slots_(slots_in(column.cells()->labels())), hashes_(hashes) {}
+
 // In ascending order, and then zeros. If each complete row of a file is usable, and is another
 // person, the owners' totals spare the sort.
 Tensor TextColumn::common_hashes(const Tensor& used, const People& people) const {
-  const bool whole_rows = layout_->stacked || layout_->parts.size() == 1;
-  const bool none_dropped = !layout_->joined && used.shape()[0] == hashes_.shape()[0];
-  if (!people.one_row_each() || !(whole_rows || none_dropped)) {
+  const bool all_usable =
+      layout_ != nullptr && (layout_->stacked || layout_->parts.size() == 1 ||
+                             (!layout_->joined && used.shape()[0] == hashes_.shape()[0]));
+  if (!people.one_row_each() || !all_usable) {
     return people.occurrence(reshape(used, {-1}), slots_.hashes.shape()[0]).common;
   }
   const Tensor hashes = column_of(slots_.hashes, 0);

@@ -39,6 +39,8 @@ class TextColumn {
   /// Has the owners share its texts. Unless they were `asked` for as categories, an owner refuses
   /// what looks like other data.
   TextColumn(Session& session, const Matching& matching, const std::string& name, bool asked);
+  /// Of a `Table`, whose usable rows have these `hashes`.
+  TextColumn(const mpc::Column& column, const Tensor& hashes);
 
   /// [rows, 1]: a word of the hash of each text in the joint table.
   const Tensor& hashes() const { return hashes_; }
@@ -55,7 +57,8 @@ class TextColumn {
 
   CategorySlots slots_;
   Tensor hashes_;
-  const Layout* layout_;
+  /// Of files.
+  const Layout* layout_ = nullptr;
 };
 
 /// The dictionary with which an owner reads new rows of a model's column.

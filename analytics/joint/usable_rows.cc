@@ -92,12 +92,16 @@ RowCounts keep_usable(DisclosureLog& disclosure_log, const Matching& matching,
   if (counts.usable == 0) {
     throw InputError("every row misses a value; leave the emptiest columns out of --columns");
   }
-  if (counts.usable == matching.rows()) return counts;
-
-  const std::vector usable_first{descending(reshape(usable, {-1}))};
-  for (Tensor& table : tables) table = slice(sort_by(table, usable_first), {.stop = counts.usable});
-  tables = disclosure_log.keep_all("usable rows", tables);
+  keep_first(disclosure_log, tables, usable, counts.usable);
   return counts;
+}
+
+void keep_first(DisclosureLog& disclosure_log, std::vector<Tensor>& tables, const Tensor& bits,
+                std::int64_t count) {
+  if (count == bits.shape()[0]) return;
+  const std::vector set_first{descending(reshape(bits, {-1}))};
+  for (Tensor& table : tables) table = slice(sort_by(table, set_first), {.stop = count});
+  tables = disclosure_log.keep_all("usable rows", tables);
 }
 
 }  // namespace mpc::analytics

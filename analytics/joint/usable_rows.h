@@ -39,5 +39,8 @@ struct RowCounts {
 /// the counts to everyone, and not which rows they are. Throws InputError if there is none.
 RowCounts keep_usable(DisclosureLog& disclosure_log, const Matching& matching,
                       std::vector<Tensor>& tables, const Floor& floor = {});
+/// Replaces each of `tables` by its rows at which the bits are set, of which there are `count`.
+void keep_first(DisclosureLog& disclosure_log, std::vector<Tensor>& tables, const Tensor& bits,
+                std::int64_t count);
 
 }  // namespace mpc::analytics

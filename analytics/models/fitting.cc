@@ -31,11 +31,12 @@ std::string open_names(DisclosureLog& disclosure_log, const std::vector<std::str
 
 ScaledData scale_training_rows(DisclosureLog& disclosure_log, const TrainingData& data) {
   const std::vector<std::int64_t>& rows = data.split.training;
-  if (data.classes) return {scale_columns(disclosure_log, data.features, rows)};
+  if (data.classes)
+    return {scale_columns(disclosure_log, data.features, rows), {}, data.has_rounded};
   const std::int64_t width = data.features.exponents.shape()[0];
   const ScaledColumns all =
       scale_columns(disclosure_log, side_by_side({data.features, data.label}), rows);
-  return {slice_columns(all, 0, width), slice_columns(all, width, width + 1)};
+  return {slice_columns(all, 0, width), slice_columns(all, width, width + 1), data.has_rounded};
 }
 
 std::string open_faulty_features(DisclosureLog& disclosure_log, const Schema& schema,
@@ -47,6 +48,7 @@ std::string open_faulty_features(DisclosureLog& disclosure_log, const Schema& sc
 // error. No fit that ends well magnifies by more than `most_gain_bits`.
 void require_digits(DisclosureLog& disclosure_log, const Schema& schema, const ScaledData& data,
                     std::size_t passes) {
+  if (data.has_rounded) passes = std::max<std::size_t>(passes, 2);
   constexpr int bits_per_pass = 10;
   constexpr int most_gain_bits = 50;
   const int spare = 8 + std::ilogb(static_cast<double>(data.features.rows.shape()[0])) / 2;
@@ -57,6 +59,12 @@ void require_digits(DisclosureLog& disclosure_log, const Schema& schema, const S
   names.push_back(schema.label.name);
   const std::string faulty = open_names(disclosure_log, names, concat(bits));
   if (faulty.empty()) return;
+  if (data.has_rounded) {
+    throw InputError(fmt::format(
+        "too few digits are left of {} to fit it; if it is computed, give its table more "
+        "fraction_bits, or compute it in a smaller unit",
+        faulty));
+  }
   throw InputError(fmt::format(
       "too few digits are left of {} to fit it, and nothing was saved; remove the value, in a row "
       "that is left out, that dwarfs all the others, or if it is an upload, share it again",
@@ -68,7 +76,8 @@ std::vector<double> find_idle_features(DisclosureLog& disclosure_log, const Sche
   Tensor idle = data.features.varies < 1;
   if (fit.collinear) idle = idle | *fit.collinear;
   const Results results = disclosure_log.run(
-      Program("idle features").reveal(idle_output, any_by_feature(schema, idle)));
+      Program("idle features")
+          .reveal(idle_output, any_by_feature(schema, idle), disclosure_log.to_caller()));
   return results.has(idle_output) ? results.at(idle_output).values() : std::vector<double>();
 }
 

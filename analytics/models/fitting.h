@@ -21,6 +21,7 @@ struct ScaledData {
   ScaledColumns features;
   /// Unless it is classes.
   std::optional<ScaledColumns> label{};
+  bool has_rounded = false;
 };
 ScaledData scale_training_rows(DisclosureLog& disclosure_log, const TrainingData& data);
 

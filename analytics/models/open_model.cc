@@ -103,8 +103,8 @@ std::optional<double> coefficient_of(const OpenModel& model, std::size_t input) 
 std::vector<double> reveal_model(DisclosureLog& disclosure_log, const Model& model) {
   std::vector<double> values;
   for (const Tensor& state : states_of(model)) {
-    const Results results =
-        disclosure_log.run(Program("reveal").reveal(model_output, reshape(state, {-1})));
+    const Results results = disclosure_log.run(
+        Program("reveal").reveal(model_output, reshape(state, {-1}), disclosure_log.to_caller()));
     if (!results.has(model_output)) continue;
     std::ranges::copy(results.at(model_output).values(), std::back_inserter(values));
   }

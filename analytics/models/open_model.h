@@ -8,12 +8,6 @@
 // A model in the clear, for `--reveal-model`.
 namespace mpc::analytics {
 
-/// One of a network's linear layers: a row of weights and a bias for each output.
-struct OpenLayer {
-  std::vector<std::vector<double>> weights;
-  std::vector<double> biases;
-};
-
 /// In the data's units: it reads the `input_names` as they are, and gives logits or the label.
 struct OpenModel {
   /// With a ReLU between each two.

@@ -26,15 +26,6 @@ Tensor digits_in(const Tensor& x, int step) {
       sum(to_integer(reshape(x, {-1, 1}) >= constant(powers)), {.axes = {1}}));
 }
 
-// For each column, the least k at which its norm, in ulps, is below 2^k.
-Tensor bits_of_norms(const Tensor& x) {
-  const Tensor columns = transpose(x);
-  const Tensor high = row_squares(columns, fine_bits - norm_bits);
-  // Rounding may have raised a high part of 0 to 1.
-  return choose(high > std::ldexp(1.0, -fine_bits), digits_in(high, 2) + norm_bits / 2,
-                digits_in(row_squares(columns, fine_bits), 2));
-}
-
 // How far a long column is shifted to fill a word, from the norms of its high word and of the word
 // that ends where the low one does.
 Tensor zoom_for(const Tensor& high_bits, const Tensor& whole_bits) {
@@ -54,6 +45,14 @@ Measured measure_words(DisclosureLog& disclosure_log, const Tensor& x) {
 }
 
 }  // namespace
+
+Tensor bits_of_norms(const Tensor& x) {
+  const Tensor columns = transpose(x);
+  const Tensor high = row_squares(columns, fine_bits - norm_bits);
+  // Rounding may have raised a high part of 0 to 1.
+  return choose(high > std::ldexp(1.0, -fine_bits), digits_in(high, 2) + norm_bits / 2,
+                digits_in(row_squares(columns, fine_bits), 2));
+}
 
 Tensor column_means(const Tensor& x) {
   const auto rows = static_cast<double>(x.shape()[0]);

@@ -32,6 +32,9 @@ ScaledColumns scale_columns(DisclosureLog& disclosure_log, const Columns& column
                             const std::vector<std::int64_t>& rows);
 ScaledColumns slice_columns(const ScaledColumns& columns, std::int64_t start, std::int64_t stop);
 
+/// For each column of words, the least k at which its norm, in ulps, is below 2^k.
+Tensor bits_of_norms(const Tensor& x);
+
 /// The mean of each column of words, although their sum may not fit one.
 Tensor column_means(const Tensor& x);
 

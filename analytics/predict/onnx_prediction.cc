@@ -224,7 +224,7 @@ PredictOutcome run_onnx(DisclosureLog& disclosure_log, const PredictOptions& opt
         return open_scores(
             disclosure_log, session.batches(data, one_by_one ? 1 : block_rows, {.shuffle = false}),
             [&](const Batch& block) { return scores_for(model, output, block, onnx.logits); },
-            recipient, options.on_progress);
+            to_recipient(recipient), options.on_progress);
       });
   outcome = conclude_prediction(disclosure_log, options, plan, data.back(), std::move(outcome));
   const std::int64_t width = std::ssize(outcome.scores) / outcome.report.rows;

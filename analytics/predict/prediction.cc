@@ -27,19 +27,19 @@ Tensor scores_of(const Model& model, const Tensor& inputs) {
   return outputs.shape()[1] == 1 ? sigmoid(outputs) : softmax(outputs);
 }
 
-std::vector<double> open_predictions(DisclosureLog& disclosure_log, const Model& model,
-                                     const Tensor& inputs, const Tensor& usable,
-                                     std::optional<Party> recipient,
-                                     const ProgressListener& on_progress) {
+std::vector<double> open_outputs(DisclosureLog& disclosure_log, const Model& model,
+                                 const Tensor& inputs, const Tensor& usable,
+                                 const RevealOptions& recipients,
+                                 const ProgressListener& on_progress) {
   std::vector<double> scores = open_scores(
       disclosure_log,
       disclosure_log.session().batches({inputs, usable}, block_rows, {.shuffle = false}),
-      [&](const Batch& block) { return scores_of(model, block[0]); }, recipient, on_progress);
+      [&](const Batch& block) { return scores_of(model, block[0]); }, recipients, on_progress);
   if (!model.output) return scores;
 
-  const Results results = disclosure_log.run(
-      Program("predict/units")
-          .reveal(trained_magnitude_output, model.output->exponent, to_recipient(recipient)));
+  const Results results =
+      disclosure_log.run(Program("predict/units")
+                             .reveal(trained_magnitude_output, model.output->exponent, recipients));
   if (!results.has(trained_magnitude_output)) return {};
   return in_label_units(std::move(scores), results.at(trained_magnitude_output));
 }
@@ -59,6 +59,19 @@ std::vector<double> in_label_units(std::vector<double> scores, const Array& magn
   const double unit = std::exp2(magnitude.item());
   for (double& score : scores) score *= unit;
   return scores;
+}
+
+std::vector<double> open_predictions(DisclosureLog& disclosure_log, const Model& model,
+                                     const Columns& columns, const Tensor& usable,
+                                     const RevealOptions& recipients,
+                                     const ProgressListener& on_progress) {
+  return with_context(
+      "a value is too far from those that the model was trained on; check each column's unit, and "
+      "look for codes such as 999999999 that stand for a missing value",
+      [&] {
+        const Tensor inputs = network_inputs(disclosure_log, model, columns, usable);
+        return open_outputs(disclosure_log, model, inputs, usable, recipients, on_progress);
+      });
 }
 
 PredictOutcome run_prediction(DisclosureLog& disclosure_log, const PredictOptions& options) {
@@ -91,13 +104,8 @@ PredictOutcome run_prediction(DisclosureLog& disclosure_log, const PredictOption
   }
 
   PredictOutcome outcome{{.schema = model.schema, .parties = names, .recipient = party}};
-  outcome.scores = with_context(
-      "a value is too far from those that the model was trained on; check each column's unit, and "
-      "look for codes such as 999999999 that stand for a missing value",
-      [&] {
-        const Tensor inputs = network_inputs(disclosure_log, model, columns, usable);
-        return open_predictions(disclosure_log, model, inputs, usable, party, options.on_progress);
-      });
+  outcome.scores = open_predictions(disclosure_log, model, columns, usable, to_recipient(party),
+                                    options.on_progress);
   return conclude_prediction(disclosure_log, options, plan, usable, std::move(outcome));
 }
 

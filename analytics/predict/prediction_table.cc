@@ -20,16 +20,9 @@ std::vector<std::vector<std::string>> cells_of(const PredictReport& report, cons
   const Schema& schema = report.schema;
   const bool keyed = !report.keys.empty();
   const bool many = schema.classes.size() > 2;
-  std::vector<std::vector<std::string>> table{{"row", "prediction"}};
-  // Of 0 and 1, a prediction is the expected value, as of a quantity.
-  if (schema.classes.size() == 2 && (class_name(schema, schema.classes[0]) != "0" ||
-                                     class_name(schema, schema.classes[1]) != "1")) {
-    table[0][1] = quote("probability_" + class_name(schema, schema.classes[1]));
-  }
-  if (keyed) table[0].insert(table[0].begin() + 1, quote(report.key.value_or("key")));
-  for (const std::int64_t value : many ? schema.classes : std::vector<std::int64_t>()) {
-    table[0].push_back(quote("probability_" + class_name(schema, value)));
-  }
+  std::vector<std::vector<std::string>> table{{"row"}};
+  if (keyed) table[0].push_back(quote(report.key.value_or("key")));
+  std::ranges::transform(prediction_names(schema), std::back_inserter(table[0]), quote);
   // Six decimals are all that a probability has. A quantity may have a large offset.
   const auto probability = [](double value) { return fmt::format("{:.6f}", value); };
   for (std::size_t row = 0; row < report.predictions.size(); ++row) {
@@ -51,6 +44,15 @@ std::vector<std::vector<std::string>> cells_of(const PredictReport& report, cons
 }
 
 }  // namespace
+
+// Of 0 and 1, a prediction is the expected value, as of a quantity.
+std::vector<std::string> prediction_names(const Schema& schema) {
+  std::vector<std::string> names{"prediction"};
+  for (const std::int64_t value : schema.classes)
+    names.push_back("probability_" + class_name(schema, value));
+  if (names.size() != 3) return names;
+  return {names[1] == "probability_0" && names[2] == "probability_1" ? names[0] : names[2]};
+}
 
 std::vector<std::vector<std::string>> prediction_table(const PredictReport& report) {
   return cells_of(report, [](const std::string& text) { return text; });

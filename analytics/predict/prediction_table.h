@@ -7,6 +7,9 @@
 
 namespace mpc::analytics {
 
+/// The columns that a model gives for each row.
+std::vector<std::string> prediction_names(const Schema& schema);
+
 /// The predictions as a header and rows, with empty cells where there is none.
 std::vector<std::vector<std::string>> prediction_table(const PredictReport& report);
 

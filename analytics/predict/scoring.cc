@@ -12,14 +12,14 @@ namespace mpc::analytics {
 
 std::vector<double> open_scores(DisclosureLog& disclosure_log, Batches blocks,
                                 const std::function<Tensor(const Batch&)>& score,
-                                std::optional<Party> recipient,
+                                const RevealOptions& recipients,
                                 const ProgressListener& on_progress) {
   const auto count = static_cast<double>(blocks.size());
   std::vector<double> scores;
   double done = 0;
   BatchLoop(disclosure_log, std::move(blocks), [&](const Batch& block) {
-    return Program("predict").reveal(
-        predictions_output, where(block.tensors.back(), score(block), 0), to_recipient(recipient));
+    return Program("predict").reveal(predictions_output,
+                                     where(block.tensors.back(), score(block), 0), recipients);
   }).run([&](const Results& results) {
     on_progress({"predicting", ++done / count});
     if (results.has(predictions_output))

@@ -13,7 +13,7 @@ namespace mpc::analytics {
 /// Opens `score` of each of the `blocks`, whose last tensor holds the bits of the usable rows.
 std::vector<double> open_scores(DisclosureLog& disclosure_log, Batches blocks,
                                 const std::function<Tensor(const Batch&)>& score,
-                                std::optional<Party> recipient,
+                                const RevealOptions& recipients,
                                 const ProgressListener& on_progress);
 
 /// Opens the gaps, and completes a report that has its schema, parties and recipient.

@@ -9,6 +9,7 @@
 #include "analytics/predict/prediction.h"
 #include "analytics/recipes/old_warnings.h"
 #include "analytics/train/training.h"
+#include "analytics/train/training_data.h"
 
 // The recipes themselves, for a caller who acts for all three parties or for one. An outcome holds
 // what was opened to that caller. They touch no file but through the session.
@@ -21,6 +22,8 @@ struct TrainOutcome {
   std::vector<double> idle{};
   std::vector<double> model{};
   std::vector<double> errors{};
+  /// With `keeps_model`.
+  std::optional<Model> shares{};
 
   /// Only in results of format 1: each file's warnings from its owner, and the `flat_output`.
   std::vector<std::vector<std::string>> column_warnings{};
@@ -29,6 +32,9 @@ struct TrainOutcome {
 };
 
 TrainOutcome run_training(DisclosureLog& disclosure_log, const TrainOptions& options);
+/// What follows the reading.
+TrainOutcome fit_model(DisclosureLog& disclosure_log, const TrainingData& data,
+                       const TrainOptions& options);
 /// The report with all its warnings.
 TrainReport report_of(const TrainOutcome& outcome);
 
@@ -42,6 +48,11 @@ struct PredictOutcome {
 };
 
 PredictOutcome run_prediction(DisclosureLog& disclosure_log, const PredictOptions& options);
+/// The `scores` of new rows, at their recipients. `usable` is [rows, 1].
+std::vector<double> open_predictions(DisclosureLog& disclosure_log, const Model& model,
+                                     const Columns& columns, const Tensor& usable,
+                                     const RevealOptions& recipients,
+                                     const ProgressListener& on_progress);
 /// Throws InputError if there are scores, but not those of the report's rows.
 PredictReport report_of(const PredictOutcome& outcome);
 
@@ -51,6 +62,8 @@ struct DescribeOutcome {
   /// The `figures_output` and the `groups_output`, at the caller.
   std::vector<std::int64_t> words{};
   std::vector<std::int64_t> labels{};
+  /// Of a `Table`: for each column, the `OrderCodes::fraction_bits` of its least and greatest.
+  std::vector<std::optional<int>> fixed_point{};
 };
 
 DescribeOutcome run_description(DisclosureLog& disclosure_log, const DescribeOptions& options);

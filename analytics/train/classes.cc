@@ -153,6 +153,26 @@ std::optional<Classes> find_classes(DisclosureLog& disclosure_log, const Matchin
   refuse_many(label, rule);
 }
 
+std::optional<Classes> find_classes(DisclosureLog& disclosure_log, const std::string& label,
+                                    const ClassRule& rule, const Tensor& labels,
+                                    const People& people) {
+  std::optional<Classes> classes = open_classes(disclosure_log, label, labels, people, rule.most);
+  if (!classes && !rule.may_be_quantity) refuse_many(label, rule);
+  return classes;
+}
+
+void refuse_fraction(const std::string& label, const ClassRule& rule) {
+  throw InputError(
+      fmt::format("the label '{}' has a value that is no class; {}", label, advice_for(rule)));
+}
+
+Tensor positions_of(DisclosureLog& disclosure_log, const Tensor& bits) {
+  std::vector<std::int64_t> positions(bits.shape()[1]);
+  std::iota(positions.begin(), positions.end(), 0);
+  return disclosure_log.keep("classes",
+                             matmul(to_integer(bits), reshape(constant(positions), {-1, 1})));
+}
+
 Classes classes_of(DisclosureLog& disclosure_log, const Column& label, const ClassRule& rule,
                    const Tensor& bits) {
   const std::size_t count = label.categories.size();
@@ -161,8 +181,7 @@ Classes classes_of(DisclosureLog& disclosure_log, const Column& label, const Cla
   if (rule.most == 2 && label.merged) refuse_rare_of_two(label.name);
   std::vector<std::int64_t> positions(count);
   std::iota(positions.begin(), positions.end(), 0);
-  return {positions, disclosure_log.keep("classes", matmul(to_integer(bits),
-                                                           reshape(constant(positions), {-1, 1})))};
+  return {positions, positions_of(disclosure_log, bits)};
 }
 
 Tensor class_targets(const Classes& classes) {

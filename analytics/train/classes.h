@@ -47,6 +47,15 @@ std::optional<Classes> find_classes(DisclosureLog& disclosure_log, const Matchin
                                     const std::string& label, const ClassRule& rule,
                                     const Tensor& labels, const People& people);
 
+/// The same, for labels that are of no owner's file.
+std::optional<Classes> find_classes(DisclosureLog& disclosure_log, const std::string& label,
+                                    const ClassRule& rule, const Tensor& labels,
+                                    const People& people);
+/// Throws the InputError for a label that has a value which is no class.
+[[noreturn]] void refuse_fraction(const std::string& label, const ClassRule& rule);
+
+/// [rows, 1]: the position of the bit that is set in each row.
+Tensor positions_of(DisclosureLog& disclosure_log, const Tensor& bits);
 /// The classes of a label of text, given what `TextColumn::open` found.
 Classes classes_of(DisclosureLog& disclosure_log, const Column& label, const ClassRule& rule,
                    const Tensor& bits);

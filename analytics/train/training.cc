@@ -13,7 +13,11 @@ namespace mpc::analytics {
 TrainOutcome run_training(DisclosureLog& disclosure_log, const TrainOptions& options) {
   check_options(options);
   options.on_progress({"reading", 0});
-  const TrainingData data = read_training_data(disclosure_log, options);
+  return fit_model(disclosure_log, read_training_data(disclosure_log, options), options);
+}
+
+TrainOutcome fit_model(DisclosureLog& disclosure_log, const TrainingData& data,
+                       const TrainOptions& options) {
   options.on_progress({"scaling", 0});
   const ScaledData scaled = scale_training_rows(disclosure_log, data);
   const Fit fit = estimator_of(options.model).fit(disclosure_log, data, scaled, options);
@@ -21,6 +25,7 @@ TrainOutcome run_training(DisclosureLog& disclosure_log, const TrainOptions& opt
   if (options.save) save_model(disclosure_log.session(), *options.save, fit.model.value());
   if (options.reveal_model) outcome.model = reveal_model(disclosure_log, fit.model.value());
   outcome.errors = fit.errors;
+  if (options.keeps_model) outcome.shares = fit.model;
   outcome.report = {.schema = data.schema,
                     .rows = std::ssize(data.split.training),
                     .training = fit.training,

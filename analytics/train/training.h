@@ -60,6 +60,8 @@ struct TrainOptions {
   std::optional<std::string> save{};
   /// Opens the model to the caller.
   bool reveal_model = false;
+  /// The model is wanted as shares, whether or not it is saved.
+  bool keeps_model = false;
   /// Saved with the model.
   PartyNames parties{};
   /// Refuses fewer usable rows with PolicyError. A daemon sets it from its standing rule.

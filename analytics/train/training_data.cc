@@ -44,13 +44,18 @@ std::map<std::string, Tensor> open_categories(DisclosureLog& disclosure_log, Tra
   };
   complete(plan.schema.label, false);
   for (Column& feature : plan.schema.features) complete(feature, true);
-  if (!input_names(plan.schema).empty()) return bits;
+  require_inputs(plan.schema);
+  return bits;
+}
+
+}  // namespace
+
+void require_inputs(const Schema& schema) {
+  if (!input_names(schema).empty()) return;
   throw InputError(
       "every feature is one category in all rows, once those that too few people share are merged; "
       "add a column that varies");
 }
-
-}  // namespace
 
 TrainingData read_training_data(DisclosureLog& disclosure_log, const TrainOptions& options) {
   TrainingPlan plan =

@@ -34,15 +34,6 @@ Schema schema_for(const Layout& layout, const std::string& label, const TrainOpt
   return schema;
 }
 
-ClassRule class_rule(const TrainOptions& options, const std::string& label, bool categorical) {
-  const ClassRule rule = estimator_of(options.model).class_rule(options, categorical);
-  if (rule.most > 0 || !categorical) return rule;
-  throw InputError(fmt::format(
-      "the label '{}' holds categories, and not a quantity; write it in digits, or classify it "
-      "with --model logistic or mlp",
-      label));
-}
-
 void require_taken(ModelKind model, std::string_view flag, bool given) {
   const auto takes_it = [&](std::string_view name) {
     return std::ranges::count(estimator_of(model_kind(name)).traits.flags, flag) > 0;
@@ -100,6 +91,15 @@ void check_options(const TrainOptions& options) {
   for (const std::int64_t width : options.hidden) {
     require_within<std::int64_t>("a --hidden width", width, 1, max_width);
   }
+}
+
+ClassRule class_rule(const TrainOptions& options, const std::string& label, bool categorical) {
+  const ClassRule rule = estimator_of(options.model).class_rule(options, categorical);
+  if (rule.most > 0 || !categorical) return rule;
+  throw InputError(fmt::format(
+      "the label '{}' holds categories, and not a quantity; write it in digits, or classify it "
+      "with --model logistic or mlp",
+      label));
 }
 
 Selection selection_of(const TrainOptions& options) {

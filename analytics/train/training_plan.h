@@ -16,8 +16,11 @@ void check_options(const TrainOptions& options);
 
 /// Whether the model will be used on other rows than it is trained on.
 inline bool meets_new_rows(const TrainOptions& options) {
-  return options.holdout > 0 || options.save || options.reveal_model;
+  return options.holdout > 0 || options.save || options.reveal_model || options.keeps_model;
 }
+
+/// How the model reads its label. Throws InputError if it cannot take one that is `categorical`.
+ClassRule class_rule(const TrainOptions& options, const std::string& label, bool categorical);
 
 Selection selection_of(const TrainOptions& options);
 

@@ -81,6 +81,11 @@ const char* words_for(ColumnForm form) {
     case ColumnForm::keys:
     case ColumnForm::canonical_keys:
       return "hashes, which a guess can be checked against, of the texts of ";
+    case ColumnForm::digits:
+    case ColumnForm::extremes:
+      return "every digit of ";
+    case ColumnForm::sums:
+      return "every digit, and the squares, of ";
     case ColumnForm::categories:
       return "each different text, with its hash and its count, of ";
     default:

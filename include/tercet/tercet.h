@@ -4,6 +4,7 @@
 
 #include <iostream>
 
+#include "tercet/analytics.h"
 #include "tercet/array.h"
 #include "tercet/autograd.h"
 #include "tercet/batches.h"

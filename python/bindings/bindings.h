@@ -41,6 +41,7 @@ void bind_ops(nb::module_& module);
 void bind_session(nb::module_& module);
 void bind_dictionary(nb::module_& module);
 void bind_tables(nb::module_& module);
+void bind_analytics(nb::module_& module);
 void bind_layers(nb::module_& module);
 void bind_federated(nb::module_& module);
 

@@ -39,6 +39,7 @@ NB_MODULE(_core, module) {
   bind_session(module);
   bind_dictionary(module);
   bind_tables(module);
+  bind_analytics(module);
   bind_layers(module);
   bind_federated(module);
 }

@@ -57,7 +57,9 @@ void bind_frames(nb::module_& module) {
       .def("present", [](const Series& series) { return Array(series.present()); })
       .def("numbers", &Series::numbers)
       .def("texts", &Series::texts);
-  nb::class_<DataFrame>(module, "DataFrame").def(nb::init<AllSeries>());
+  nb::class_<DataFrame>(module, "DataFrame")
+      .def(nb::init<AllSeries>())
+      .def("columns", &DataFrame::columns);
 }
 
 void bind_columns(nb::module_& module) {
@@ -177,7 +179,7 @@ void bind_table_calls(nb::module_& module) {
     tables::reveal_table(program, name, table, {.to = {to.begin(), to.end()}});
   });
   module.def("opened_table", [](const Results& results, const std::string& name) {
-    return AllSeries(tables::opened_table(results, name).value().columns());
+    return tables::opened_table(results, name).value();
   });
 }
 

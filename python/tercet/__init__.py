@@ -8,6 +8,7 @@
 """
 
 from . import _core, _indexing, _tensor, federated, metrics, nn, onnx, optim
+from ._analytics import Score, TrainedModel, Training, describe, predict, train
 from ._column import Column
 from ._core import Cost, Explanation, Profile
 from ._elementwise import (
@@ -171,10 +172,13 @@ __all__ = [
     "Program",
     "RangeError",
     "Results",
+    "Score",
     "Session",
     "ShapeError",
     "Table",
     "Tensor",
+    "TrainedModel",
+    "Training",
     "abs",
     "absolute",
     "add",
@@ -200,6 +204,7 @@ __all__ = [
     "count_nonzero",
     "cov",
     "cumsum",
+    "describe",
     "diagonal",
     "diff",
     "divide",
@@ -260,6 +265,7 @@ __all__ = [
     "pad",
     "percentile",
     "power",
+    "predict",
     "prod",
     "public_input",
     "public_state",
@@ -300,6 +306,7 @@ __all__ = [
     "text_keys",
     "tile",
     "top_k",
+    "train",
     "transpose",
     "true_divide",
     "uniform",

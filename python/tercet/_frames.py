@@ -136,9 +136,9 @@ def _cells(series: _core.Series) -> NDArray[Any]:
     return cells
 
 
-def from_frame(columns: list[_core.Series]) -> Any:
+def from_frame(frame: _core.DataFrame) -> Any:
     """A DataFrame, or without pandas a dict of arrays."""
-    arrays = {series.name: _cells(series) for series in columns}
+    arrays = {series.name: _cells(series) for series in frame.columns()}
     if importlib.util.find_spec("pandas"):
         return importlib.import_module("pandas").DataFrame(arrays)
     return arrays

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cmath>
 #include <utility>
 
 #include "mpc/graph/node.h"
@@ -11,6 +10,7 @@
 #include "mpc/ops/random/sample.h"
 #include "tables/operators/join.h"
 #include "tables/plan/cells.h"
+#include "tables/plan/exact_cells.h"
 #include "tercet/compare.h"
 #include "tercet/error.h"
 #include "tercet/math.h"
@@ -29,11 +29,7 @@ std::vector<Tensor> key_words(const Column& column) {
     return {reshape(slice(hashes, {.axis = 1, .stop = 1}), {-1}),
             reshape(slice(hashes, {.axis = 1, .start = 1}), {-1})};
   }
-  const Tensor& values = numbers_of(column);
-  if (column.type() != ColumnType::real) return {to_integer(values)};
-  const Tensor whole = floor(values);
-  return {to_integer(whole),
-          to_integer(scale(values - whole, std::ldexp(1.0, values.type().fraction_bits)))};
+  return {in_ulps(numbers_of(column))};
 }
 
 // What rows are sorted by: whether they are left out, and then their words.

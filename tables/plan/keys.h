@@ -22,6 +22,10 @@ enum class Spelling : std::uint8_t {
 /// Otherwise a number is its text, so that "007" is not 7.
 Spelling spelling_for(const std::vector<Column>& columns);
 
+/// A vector of integers as `Keys::words`, of which the second is never 0, and the way back.
+Tensor words_of_integers(const Tensor& integers);
+std::int64_t integer_in_words(std::int64_t first, std::int64_t second);
+
 struct Keys {
   /// [places, 2], within `text_key_bounds`.
   Tensor words;

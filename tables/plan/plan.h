@@ -48,6 +48,10 @@ enum class Form : std::uint8_t {
   /// Bits: the cell has that hash. A file's column of numbers may have keys that are no numbers.
   has_text,
   has_canonical,
+  /// Of an owner's reals, and otherwise none: the `ColumnForm` of that name.
+  digits,
+  sums,
+  extremes,
 };
 
 class Expression {
@@ -62,7 +66,8 @@ class Expression {
   const std::optional<Tensor>& form(Form form) const;
   const Mask& present() const { return form(Form::present); }
 
-  /// Of text: for each source that it may come from, a tensor in the `categories` form.
+  /// If it has a `text_hash`: for each source that it may come from, a tensor in the `categories`
+  /// form.
   virtual std::vector<Tensor> labels() const { return {}; }
   /// For each join that may have copied one cell to several places, integers that are equal there.
   virtual std::vector<Tensor> people() const { return {}; }
@@ -76,7 +81,7 @@ class Expression {
   };
 
   ColumnType type_;
-  mutable std::array<Lowered, 6> lowered_;
+  mutable std::array<Lowered, static_cast<std::size_t>(Form::extremes) + 1> lowered_;
 };
 using ExpressionPtr = std::shared_ptr<const Expression>;
 

@@ -8,6 +8,7 @@
 #include "mpc/core/encoding.h"
 #include "mpc/engine/inputs.h"
 #include "mpc/io/columns/canonical_text.h"
+#include "mpc/io/columns/summaries.h"
 #include "mpc/io/columns/text_columns.h"
 #include "mpc/io/printable.h"
 #include "tercet/error.h"
@@ -51,7 +52,8 @@ Array keys_in(const Series& column, bool canonical) {
 
 Array categories_in(const Series& column, const Shape& shape) {
   std::map<std::string, std::int64_t> rows;
-  for (const std::string& text : column.texts()) {
+  for (std::int64_t row = 0; row < column.size(); ++row) {
+    const std::string text = key_text(column, row, false);
     if (text.size() > max_category_bytes)
       refuse_column<LimitError>(
           column,
@@ -73,7 +75,13 @@ Array form_of_column(const Series& column, ColumnForm form, const Type& type) {
   if (form == ColumnForm::values) return values_in(column, type);
   if (form == ColumnForm::present) return column.present();
   if (form == ColumnForm::categories) return categories_in(column, type.shape);
-  return keys_in(column, form == ColumnForm::canonical_keys);
+  if (form == ColumnForm::keys || form == ColumnForm::canonical_keys)
+    return keys_in(column, form == ColumnForm::canonical_keys);
+  try {
+    return exact_cells_of(column.values(), form);
+  } catch (const InputError& error) {
+    refuse_column(column, error.what());
+  }
 }
 
 template <class T>

@@ -8,8 +8,8 @@
 
 namespace mpc::tables {
 
-/// What `read_columns` gives for a file, for those columns of a frame. It has the forms `values`,
-/// `present`, `keys`, `canonical_keys` and `categories`.
+/// What `read_columns` gives for a file, for those columns of a frame, in the forms that a table
+/// has.
 Array form_of_frame(const DataFrame& frame, const std::vector<std::size_t>& columns,
                     ColumnForm form, const Type& type);
 

@@ -5,11 +5,13 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 #include <numeric>
 #include <utility>
 
 #include "client/job_results.h"
+#include "mpc/io/columns/exact_sums.h"
 #include "mpc/io/columns/text_columns.h"
 #include "mpc/session/session_impl.h"
 #include "tables/names.h"
@@ -103,7 +105,8 @@ class Scan {
         origin_(std::move(origin)),
         max_categories_(max_categories) {
     for (const ColumnForm form :
-         {ColumnForm::values, ColumnForm::present, ColumnForm::keys, ColumnForm::canonical_keys})
+         {ColumnForm::values, ColumnForm::present, ColumnForm::keys, ColumnForm::canonical_keys,
+          ColumnForm::digits, ColumnForm::sums, ColumnForm::extremes})
       suppliers_[form] = supplier_of(form);
   }
 
@@ -122,6 +125,19 @@ class Scan {
     return input_for(column, canonical ? "canonical keys" : "keys",
                      suppliers_.at(canonical ? ColumnForm::canonical_keys : ColumnForm::keys),
                      {rows(), 3}, {.bounds = text_key_bounds(), .kind = Kind::integer});
+  }
+  std::map<Form, Tensor> exact_forms(std::size_t column) const {
+    const auto form = [&](std::string_view name, ColumnForm which, std::int64_t width,
+                          const InputOptions& options) {
+      return input_for(column, name, suppliers_.at(which), {rows(), width}, options);
+    };
+    const double digit = std::ldexp(1.0, digit_bits - 40);
+    const double limb = std::ldexp(1.0, limb_bits);
+    return {{Form::digits, form("digits", ColumnForm::digits, 3,
+                                {.bounds = {-digit, digit}, .fraction_bits = 40})},
+            {Form::sums, form("sums", ColumnForm::sums, sums_words,
+                              {.bounds = {-limb, limb}, .kind = Kind::integer})},
+            {Form::extremes, form("extremes", ColumnForm::extremes, 2, {.kind = Kind::integer})}};
   }
   // A file gives the categories of one column at a time.
   Tensor categories(std::size_t column) const {
@@ -170,9 +186,9 @@ class Read final : public Expression {
       values_ = scan.values(column, declared);
       if (scan.uploaded()) return;
       present_ = scan.present(column);
-    } else {
-      labels_.push_back(scan.categories(column));
     }
+    if (type == ColumnType::real) exact_ = scan.exact_forms(column);
+    labels_.push_back(scan.categories(column));
     keys_ = {scan.keys(column, false), scan.keys(column, true)};
   }
 
@@ -182,7 +198,8 @@ class Read final : public Expression {
   std::optional<Tensor> lower(Form form) const override {
     if (form == Form::values) return values_;
     if (form == Form::present) return values_ ? present_ : this->form(Form::has_text);
-    if (keys_.empty()) return std::nullopt;
+    if (exact_.contains(form)) return exact_.at(form);
+    if (keys_.empty() || form >= Form::digits) return std::nullopt;
     const Tensor& keys = keys_[form == Form::text_hash || form == Form::has_text ? 0 : 1];
     if (form == Form::text_hash || form == Form::canonical_hash)
       return slice(keys, {.axis = 1, .stop = 2});
@@ -194,6 +211,7 @@ class Read final : public Expression {
   /// As written, and canonical.
   std::vector<Tensor> keys_;
   std::vector<Tensor> labels_;
+  std::map<Form, Tensor> exact_;
 };
 
 // How each column's numbers are shared. A missing cell is shared as 0.

@@ -510,7 +510,7 @@ def test_a_table_that_is_revealed_to_a_party_reaches_its_operator_as_one(tmp_pat
         assert send() is None
         lab = ["--config", daemons.parties[1]]
         jobs = json.loads(command("jobs", "list", "--json", *lab))["jobs"]
-        (job,) = (job["id"] for job in jobs if job["state"] == "done")
+        (job,) = (job["job"] for job in jobs if job["state"] == "done")
         found = json.loads(command("jobs", "fetch", job, "--json", *lab))
         command("jobs", "fetch", job, "--output", tmp_path / "old.csv", *lab)
     assert found["columns"] == ["id", "role", "age", "height"]

@@ -183,7 +183,8 @@ Fit fit_linear(DisclosureLog& disclosure_log, const TrainingData& data, const Sc
   if (options.reveal_model) {
     const Results errors = disclosure_log.run(
         Program("train/errors")
-            .reveal(errors_output, error_factors(disclosure_log, design, scaled.features, basis)));
+            .reveal(errors_output, error_factors(disclosure_log, design, scaled.features, basis),
+                    disclosure_log.to_caller()));
     if (errors.has(errors_output)) fit.errors = errors.at(errors_output).values();
   }
   fit.model = model;

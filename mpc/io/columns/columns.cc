@@ -238,6 +238,8 @@ Array read_columns(const ColumnSource& source, const Type& type) {
     }
     case ColumnForm::empty_rows:
       return {{1, 1}, std::vector{empty_rows_hash(source)}};
+    case ColumnForm::digits:
+      return read_digits(source);
     case ColumnForm::sums:
     case ColumnForm::extremes:
       return read_summaries(source, type);

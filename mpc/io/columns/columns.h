@@ -76,6 +76,8 @@ enum class ColumnForm : std::uint8_t {
   present,
   /// As `keys`, but of each cell's `canonical_text`, so that 7.0 and 7 have one key.
   canonical_keys,
+  /// [rows, 3 * columns], reals: the `exact_digits` of each cell.
+  digits,
 };
 
 /// Whether reading a form holds no more than its result.

@@ -83,6 +83,17 @@ double deviation_of(std::span<const std::int64_t> words) {
       std::ldexp(std::sqrt(value_of_lanes(lanes) / n / (n - 1)), -exact_bits));
 }
 
+std::array<double, 3> exact_digits(double value) {
+  double rest = std::round(std::ldexp(value, exact_bits));
+  std::array<double, 3> digits{};
+  for (double& digit : digits) {
+    const double above = std::trunc(std::ldexp(rest, -digit_bits));
+    digit = std::ldexp(rest - std::ldexp(above, digit_bits), -40);
+    rest = above;
+  }
+  return digits;
+}
+
 std::int64_t order_code(double value) {
   const auto size = std::bit_cast<std::int64_t>(std::abs(value));
   return value < 0 ? -size : size;

@@ -38,6 +38,11 @@ double mean_of(std::span<const std::int64_t> sum, std::int64_t count);
 /// The sample standard deviation of at least two numbers, from their `words`.
 double deviation_of(std::span<const std::int64_t> words);
 
+/// A number as three digits of its own sign, from the lowest, in units of 2^-exact_bits. Each is
+/// given as that many ulps of a real with 40 fraction bits.
+inline constexpr int digit_bits = 48;
+std::array<double, 3> exact_digits(double value);
+
 /// An integer that sorts as the number does, and the way back.
 std::int64_t order_code(double value);
 double from_order_code(std::int64_t code);

@@ -35,18 +35,27 @@ class Summary {
   double most_ = -exact_limit;
 };
 
+// `largest` follows the size of each column's values.
+std::optional<double> exact_cell(Cells& cells, std::size_t column, std::span<double> largest) {
+  const std::optional<double> value = cells.real(column);
+  if (std::abs(value.value_or(0)) >= exact_limit) {
+    throw InputError(fmt::format("{}: the value is beyond {:.2g}; correct it, or use a larger unit",
+                                 cells.place(column), exact_limit));
+  }
+  largest[column] = std::max(largest[column], std::abs(value.value_or(0)));
+  return value;
+}
+
 void add_row(Cells& cells, std::span<Summary> record, std::span<double> largest) {
   for (std::size_t column = 0; column < record.size(); ++column) {
-    const std::optional<double> value = cells.real(column);
-    if (!value) continue;
-    if (std::abs(*value) >= exact_limit) {
-      throw InputError(
-          fmt::format("{}: the value is beyond {:.2g}; correct it, or use a larger unit",
-                      cells.place(column), exact_limit));
-    }
-    record[column].add(*value);
-    largest[column] = std::max(largest[column], std::abs(*value));
+    if (const std::optional<double> value = exact_cell(cells, column, largest))
+      record[column].add(*value);
   }
+}
+
+void require_exact(double value) {
+  if (std::abs(value) >= exact_limit)
+    throw InputError(fmt::format("a value is beyond {:.2g}; use a larger unit", exact_limit));
 }
 
 void require_not_rounded_away(const Cells& cells, std::span<const double> largest) {
@@ -88,12 +97,45 @@ Array read_summaries(const ColumnSource& source, const Type& type) {
   return {shape, std::move(words)};
 }
 
+Array read_digits(const ColumnSource& source) {
+  Cells cells(source);
+  std::vector<double> largest(cells.size());
+  std::vector<double> digits;
+  while (cells.next()) {
+    for (std::size_t column = 0; column < cells.size(); ++column)
+      std::ranges::copy(exact_digits(exact_cell(cells, column, largest).value_or(0)),
+                        std::back_inserter(digits));
+  }
+  require_not_rounded_away(cells, largest);
+  return {{cells.table().rows(), 3 * std::ssize(cells)}, std::move(digits)};
+}
+
+Array exact_cells_of(const std::vector<double>& values, ColumnForm form) {
+  std::vector<double> digits;
+  std::vector<std::int64_t> words;
+  double largest = 0;
+  for (const double value : values) {
+    require_exact(value);
+    const bool present = !std::isnan(value);
+    if (present) largest = std::max(largest, std::abs(value));
+    if (form == ColumnForm::digits) {
+      std::ranges::copy(exact_digits(present ? value : 0), std::back_inserter(digits));
+      continue;
+    }
+    Summary summary;
+    if (present) summary.add(value);
+    summary.write(form, words);
+  }
+  if (const double unit = std::ldexp(1.0, -exact_bits); largest > 0 && largest < unit)
+    throw InputError(
+        fmt::format("every value is below {:.2g}, and would count as 0; use a smaller unit", unit));
+  return form == ColumnForm::digits ? Array(digits) : Array(words);
+}
+
 Array summary_of(const std::vector<double>& values, ColumnForm form) {
   Summary summary;
   for (const double value : values) {
-    if (std::abs(value) >= exact_limit) {
-      throw InputError(fmt::format("a value is beyond {:.2g}; use a larger unit", exact_limit));
-    }
+    require_exact(value);
     summary.add(value);
   }
   std::vector<std::int64_t> words;

@@ -35,7 +35,8 @@ static_assert(numbered(ColumnForm::values, Columns::VALUES) &&
               numbered(ColumnForm::long_mantissas, Columns::LONG_MANTISSAS) &&
               numbered(ColumnForm::key_like, Columns::KEY_LIKE) &&
               numbered(ColumnForm::present, Columns::PRESENT) &&
-              numbered(ColumnForm::canonical_keys, Columns::CANONICAL_KEYS));
+              numbered(ColumnForm::canonical_keys, Columns::CANONICAL_KEYS) &&
+              numbered(ColumnForm::digits, Columns::DIGITS));
 
 Shape shape_of(const auto& message) {
   return std::vector<std::int64_t>(message.shape().begin(), message.shape().end());
