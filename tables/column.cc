@@ -25,7 +25,7 @@ Column Column::operator[](const Column& condition) const {
 
 Column Column::notna() const {
   const Tensor present = tables::bits_of(cells_->present(), rows_->places());
-  return {name_, rows_, tables::computed(present, {}, {cells_})};
+  return {name_, rows_, tables::computed(present)};
 }
 
 Column Column::isna() const { return !notna(); }

@@ -97,9 +97,9 @@ Table Table::rename(const std::map<std::string, std::string>& names) const {
 
 Table Table::assign(const std::string& name, const ColumnOperand& cells) const {
   const auto* given = std::get_if<Column>(&cells.value);
-  const Column column =
-      given != nullptr ? *given
-                       : where(Column(name, rows_, tables::computed(mask(), {})), cells, cells);
+  const Column column = given != nullptr
+                            ? *given
+                            : where(Column(name, rows_, tables::computed(mask())), cells, cells);
   const bool has_all_rows = tables::common_rows(rows_, column.rows()) == rows_;
   const tables::ExpressionPtr within =
       has_all_rows ? column.cells() : tables::only_where(column.rows()->kept, column.cells());
@@ -122,6 +122,7 @@ Table Table::dropna(const std::vector<std::string>& subset) const {
 }
 
 Tensor Table::to_tensor() const {
+  tables::require_open_order(*rows_);
   std::vector<Tensor> parts;
   parts.reserve(columns_.size());
   for (const Column& column : columns_) parts.push_back(reshape(whole_column(column), {-1, 1}));

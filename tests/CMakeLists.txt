@@ -9,7 +9,7 @@ add_custom_target(quick_asan_tests)
 # calls. They link the libraries that the fuzzers need anyway. The rest take most of the time under
 # AddressSanitizer, and spend it in the same kernels.
 set(quick_asan core kernel workers io network network_grpc config protocols graph_limits session
-               files local_service federated daemon)
+               files local_service table federated daemon)
 set(quick_asan_filter_daemon "Connect.*:Uploads.*:Jobs.*")
 set(quick_asan_filter_protocols "*-FrozenView.*")
 

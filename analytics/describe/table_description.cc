@@ -39,8 +39,8 @@ Grouping grouping_by_text(const mpc::Column& by) {
 
 // The two words of a number serve as its hash and as its label. The second is never 0.
 Grouping grouping_by_number(const mpc::Column& by) {
-  const Tensor hashes = tables::or_else(
-      by.mask(), tables::words_of_integers(tables::in_ulps(tables::numbers_of(by))), 0);
+  const Tensor hashes =
+      tables::or_else(by.mask(), tables::words_of_integers(tables::group_codes_of(by).codes), 0);
   constexpr std::int64_t slots = max_groups + 1;
   const Tensor different = count(Groups({column_of(hashes, 0), column_of(hashes, 1)}).present());
   const Tensor checked =
@@ -66,7 +66,7 @@ class TableRecords final : public Records {
     blocks.reserve(columns.size());
     for (const std::string& name : columns)
       blocks.push_back(form == ColumnForm::sums ? tables::exact_sums_of(table_[name])
-                                                : tables::order_codes_of(table_[name]).extremes);
+                                                : tables::order_codes_of(table_[name]).codes);
     return concat(blocks, {.axis = 1});
   }
 
@@ -74,11 +74,7 @@ class TableRecords final : public Records {
 
   std::optional<Firsts> firsts(const std::vector<std::string>& columns,
                                const Tensor& /*sums*/) const override {
-    const auto has_copies = [&](const std::string& name) {
-      return !table_[name].cells()->people().empty();
-    };
-    if (std::ranges::none_of(columns, has_copies) && !(by_ && has_copies(*by_)))
-      return std::nullopt;
+    if (table_.rows()->relation->people.empty()) return std::nullopt;
     const auto within = [&](const std::vector<Tensor>& group) {
       std::vector<Tensor> flags{one_of_each_person(by_.value_or(columns[0]), group)};
       for (const std::string& name : columns) flags.push_back(one_of_each_person(name, group));
@@ -94,7 +90,7 @@ class TableRecords final : public Records {
     const mpc::Column column = table_[name];
     words.push_back(as_one_column(to_integer(column.mask())));
     Tensor flags = words.back();
-    for (const Tensor& people : column.cells()->people()) {
+    for (const Tensor& people : table_.rows()->relation->people) {
       words.push_back(as_one_column(people));
       flags = flags * last_of_each(words);
       words.pop_back();
@@ -124,13 +120,13 @@ DescribeReport blank_report(const Table& table, const DescriptionOptions& option
 
 // Writes each group's number as a text, as if a file had held it.
 void spell_labels(DescribeOutcome& outcome, const mpc::Column& by) {
-  const int bits = tables::numbers_of(by).type().fraction_bits;
+  const std::optional<int> bits = tables::group_codes_of(by).fraction_bits;
   for (auto label = outcome.labels.begin(); label != outcome.labels.end(); label += text_words) {
     if (label[1] == 0) continue;
-    const std::int64_t ulps = tables::integer_in_words(label[0], label[1]);
+    const std::int64_t code = tables::integer_in_words(label[0], label[1]);
+    const double number = bits ? std::ldexp(code, -*bits) : from_order_code(code);
     std::vector<std::int64_t> slot(3 + text_words);
-    pack_category(slot,
-                  bits == 0 ? std::to_string(ulps) : fmt::format("{}", std::ldexp(ulps, -bits)), 0);
+    pack_category(slot, bits == 0 ? std::to_string(code) : fmt::format("{}", number), 0);
     std::ranges::copy(std::span(slot).subspan(3), label);
   }
 }

@@ -1,7 +1,10 @@
 #include "analytics/joint/people.h"
 
 #include <algorithm>
+#include <functional>
+#include <span>
 
+#include "mpc/ops/builtin.h"
 #include "tercet/compare.h"
 #include "tercet/relational.h"
 
@@ -19,32 +22,10 @@ MaskedRows sorted_once(const Tensor& values, const std::optional<Tensor>& keys) 
   return {pairs.first(values), pairs.present()};
 }
 
-}  // namespace
-
-Tensor as_key_words(const Tensor& kept) {
-  return clip(kept, 0, static_cast<std::int64_t>(text_key_bounds().high()));
-}
-
-People::People(const std::optional<Tensor>& keys, std::int64_t least) : least_(least) {
-  if (keys) keys_ = as_key_words(*keys);
-}
-
-Tensor People::count(const Tensor& bits) const {
-  return sum(keys_ ? sorted_once(to_integer(bits), keys_).rows : to_integer(bits));
-}
-
-Tensor People::count_in(const std::vector<std::int64_t>& rows) const {
-  if (!keys_) return constant(std::ssize(rows));
-  return sum(to_integer(Groups({take(*keys_, constant(rows))}).present()));
-}
-
-Tensor People::most_rows(const Tensor& bits) const {
-  return keys_ ? max(Groups({*keys_}).sum(to_integer(bits))) : constant(1);
-}
-
 // Among sorted values, one is common just if it is still there `least - 1` rows after its first.
-Occurrence People::occurrence(const Tensor& values, std::int64_t most) const {
-  const MaskedRows once = sorted_once(values, keys_);
+Occurrence occurrence_of(const Tensor& values, const std::optional<Tensor>& keys,
+                         std::int64_t least, std::int64_t most) {
+  const MaskedRows once = sorted_once(values, keys);
   const Tensor& sorted = once.rows;
   const Tensor& present = once.present;
   const std::int64_t rows = values.shape()[0];
@@ -55,11 +36,68 @@ Occurrence People::occurrence(const Tensor& values, std::int64_t most) const {
   };
   const Tensor starts =
       present & !concat({repeated_bit(false, 1), slice(recurs_after(1), {.stop = rows - 1})});
-  const MaskedRows common = filter(sorted, starts & recurs_after(least_ - 1));
+  const MaskedRows common = filter(sorted, starts & recurs_after(least - 1));
   const SliceOptions first{.stop = std::min(most, rows)};
   return {.common = slice(common.rows, first),
           .present = slice(common.present, first),
           .different = sum(to_integer(starts))};
+}
+
+// What `count` gives for the keys that make it least.
+Tensor fewest(const std::vector<Tensor>& all_keys,
+              const std::function<Tensor(const Tensor&)>& count) {
+  Tensor found = count(all_keys[0]);
+  for (const Tensor& keys : std::span(all_keys).subspan(1)) found = minimum(found, count(keys));
+  return found;
+}
+
+}  // namespace
+
+Tensor as_key_words(const Tensor& kept) {
+  return clip(kept, 0, static_cast<std::int64_t>(text_key_bounds().high()));
+}
+
+People::People(const std::optional<Tensor>& keys, std::int64_t least)
+    : People(keys ? std::vector{*keys} : std::vector<Tensor>(), least) {}
+
+People::People(const std::vector<Tensor>& keys, std::int64_t least) : least_(least) {
+  std::ranges::transform(keys, std::back_inserter(keys_), as_key_words);
+}
+
+Tensor People::count(const Tensor& bits) const {
+  if (one_row_each()) return sum(to_integer(bits));
+  return fewest(keys_,
+                [&](const Tensor& keys) { return sum(sorted_once(to_integer(bits), keys).rows); });
+}
+
+Tensor People::count_in(const std::vector<std::int64_t>& rows) const {
+  if (one_row_each()) return constant(std::ssize(rows));
+  return fewest(keys_, [&](const Tensor& keys) {
+    return sum(to_integer(Groups({take(keys, constant(rows))}).present()));
+  });
+}
+
+Tensor People::most_rows(const Tensor& bits) const {
+  if (one_row_each()) return constant(1);
+  return -fewest(keys_,
+                 [&](const Tensor& keys) { return -max(Groups({keys}).sum(to_integer(bits))); });
+}
+
+Occurrence People::occurrence(const Tensor& values, std::int64_t most) const {
+  if (one_row_each()) return occurrence_of(values, {}, least_, most);
+  Occurrence found = occurrence_of(values, keys_[0], least_, most);
+  for (const Tensor& keys : std::span(keys_).subspan(1)) {
+    const Occurrence other = occurrence_of(values, keys, least_, most);
+    const auto with_bit = [](const Occurrence& x) {
+      return concat({reshape(x.common, {-1, 1}), reshape(to_integer(x.present), {-1, 1})},
+                    {.axis = 1});
+    };
+    const MaskedRows both =
+        filter(found.common,
+               found.present & apply(ops::join_matches(), {with_bit(found), with_bit(other)}));
+    found = {both.rows, both.present, found.different};
+  }
+  return found;
 }
 
 }  // namespace mpc::analytics

@@ -28,9 +28,11 @@ class People {
   /// The `keys` are from `Matching::people`; without them, each row is another person. What `least`
   /// people have is common.
   People(const std::optional<Tensor>& keys, std::int64_t least);
+  /// With the keys of each of several joins. The people are as few as any of those makes them.
+  People(const std::vector<Tensor>& keys, std::int64_t least);
 
   std::int64_t least() const { return least_; }
-  bool one_row_each() const { return !keys_; }
+  bool one_row_each() const { return keys_.empty(); }
   /// How many have a row at which the vector `bits` is set.
   Tensor count(const Tensor& bits) const;
   /// How many have one of the rows at these public positions.
@@ -42,7 +44,7 @@ class People {
   Occurrence occurrence(const Tensor& values, std::int64_t most) const;
 
  private:
-  std::optional<Tensor> keys_;
+  std::vector<Tensor> keys_;
   std::int64_t least_;
 };
 

@@ -8,6 +8,7 @@
 #include "analytics/models/scaled_columns.h"
 #include "analytics/precision.h"
 #include "mpc/core/text_key.h"
+#include "mpc/io/columns/text_columns.h"
 #include "mpc/io/printable.h"
 #include "tables/plan/keys.h"
 #include "tables/plan/pairwise.h"
@@ -108,12 +109,17 @@ bool TableInputs::has_rounded() const {
 Tensor category_bits(const Tensor& hashes, const std::string& column, const Categories& categories,
                      const std::optional<Tensor>& usable) {
   std::vector<std::int64_t> known;
+  std::vector<std::int64_t> respelled;
   std::vector<std::int64_t> takes_others;
   for (const std::string& text : categories) {
     known.push_back(text_key(text)[0]);
+    const std::string other = other_spelling(text).value_or(text);
+    respelled.push_back(std::ranges::count(categories, other) == 0 ? text_key(other)[0]
+                                                                   : known.back());
     takes_others.push_back(text.empty() ? 1 : 0);
   }
-  const Tensor bits = hashes == constant(known);
+  Tensor bits = hashes == constant(known);
+  if (respelled != known) bits = bits | (hashes == constant(respelled));
   const Tensor unknown = sum(to_integer(bits), {.axes = {1}, .keepdims = true}) == 0;
   if (std::ranges::count(categories, "") > 0)
     return bits | (unknown & to_bit(constant(takes_others)));

@@ -38,8 +38,8 @@ Series class_series(const PredictReport& report, const std::string& name) {
   std::vector<std::optional<std::int64_t>> values;
   std::vector<std::string> texts;
   for (const double prediction : report.predictions) {
-    values.push_back(std::isnan(prediction) ? std::nullopt
-                                            : std::optional(std::llround(prediction)));
+    values.emplace_back(std::isnan(prediction) ? std::nullopt
+                                               : std::optional(std::llround(prediction)));
     texts.push_back(values.back() ? class_name(schema, *values.back()) : "");
   }
   const bool numbers = schema.label.categories.empty() && schema.classes.back() != other_class;
@@ -62,9 +62,7 @@ DataFrame frame_of(const PredictReport& report) {
 
 // The table's rows go first, so that the recipient does not see where they lay.
 DataFrame predict_table(DisclosureLog& disclosure_log, const Model& model, const Table& table) {
-  if (!table.rows()->order.empty())
-    throw InputError(
-        "groups of text have no order until they are revealed; join them to a table first");
+  require_open_order(*table.rows());
   disclosure_log.note_public(table_layout_fact);
   disclosure_log.note_public(model_fact);
   const Schema& schema = model.schema;

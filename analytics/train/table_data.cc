@@ -35,9 +35,7 @@ class TableReading {
     Schema schema{.kind = options_.model, .hidden = estimator_of(options_.model).hidden(options_)};
     const RowCounts counts = keep_usable_rows();
     const RowSplit split = split_rows(disclosure_log_, counts.usable, options_.holdout);
-    require_people(disclosure_log_, split, People({}, least_), least_);
-    for (const Tensor& keys : people_)
-      require_people(disclosure_log_, split, People(keys, least_), least_);
+    require_people(disclosure_log_, split, people(), least_);
 
     std::vector<std::optional<Columns>> columns = inputs_.numbers(disclosure_log_);
     std::optional<Tensor> bits;
@@ -117,18 +115,9 @@ class TableReading {
   // unless there are enough rows.
   RowCounts keep_usable_rows() {
     std::vector<Tensor> rows = inputs_.rows();
-    std::vector<const Node*> seen;
-    for (const mpc::Column& column : table_.all()) {
-      std::optional<std::size_t>& first = people_of_.emplace_back();
-      for (const Tensor& people : column.cells()->people()) {
-        const auto at =
-            static_cast<std::size_t>(std::ranges::find(seen, people.node().get()) - seen.begin());
-        first = first.value_or(at);
-        if (at < seen.size()) continue;
-        seen.push_back(people.node().get());
-        rows.push_back(remainder(people, std::int64_t{1} << text_key_bits));
-      }
-    }
+    const std::vector<Tensor>& joins = table_.rows()->relation->people;
+    for (const Tensor& people : joins)
+      rows.push_back(remainder(people, std::int64_t{1} << text_key_bits));
     const bool has_labels = rule_.most > 0 && !as_text_.back();
     if (has_labels)
       rows.push_back(tables::or_else(inputs_.usable(), tables::numbers_of(table_.all().back()), 0));
@@ -150,15 +139,12 @@ class TableReading {
     keep_first(disclosure_log_, rows, usable, kept);
     if (has_labels) labels_ = rows.back();
     const auto people = rows.begin() + std::ssize(names_);
-    people_.assign(people, people + std::ssize(seen));
+    people_.assign(people, people + std::ssize(joins));
     inputs_.rows().assign(rows.begin(), people);
     return {.usable = kept, .dropped = total - kept};
   }
 
-  People people_in(std::size_t column) const {
-    const std::optional<std::size_t>& own = people_of_[column];
-    return {own ? std::optional(people_[*own]) : std::nullopt, std::max(least_people, least_)};
-  }
+  People people() const { return {people_, std::max(least_people, least_)}; }
 
   Tensor categories_of(std::size_t i, Column& column) const {
     if (const Categories* given = dictionary_of(column.name)) {
@@ -167,7 +153,7 @@ class TableReading {
                                   category_bits(inputs_.hashes(i), column.name, column.categories));
     }
     return TextColumn(table_[column.name], inputs_.hashes(i))
-        .open(disclosure_log_, inputs_.hashes(i), people_in(i), /*may_hide=*/i + 1 < names_.size(),
+        .open(disclosure_log_, inputs_.hashes(i), people(), /*may_hide=*/i + 1 < names_.size(),
               column);
   }
 
@@ -175,7 +161,7 @@ class TableReading {
     if (dictionary_of(label.name) == nullptr)
       return classes_of(disclosure_log_, label, rule_, bits);
     return find_classes(disclosure_log_, label.name, rule_, positions_of(disclosure_log_, bits),
-                        people_in(names_.size() - 1))
+                        people())
         .value();
   }
 
@@ -188,8 +174,7 @@ class TableReading {
       refuse_fraction(names_.back(), rule_);
     }
     return find_classes(disclosure_log_, names_.back(), rule_,
-                        disclosure_log_.keep("labels", reshape(whole, {-1, 1})),
-                        people_in(names_.size() - 1));
+                        disclosure_log_.keep("labels", reshape(whole, {-1, 1})), people());
   }
 
   DisclosureLog& disclosure_log_;
@@ -201,10 +186,8 @@ class TableReading {
   TableInputs inputs_;
   std::int64_t least_;
 
-  // In the usable rows: the people of each join, which of those each column goes by, and a label of
-  // numbers that may be classes.
+  // In the usable rows: the people of each join, and a label of numbers that may be classes.
   std::vector<Tensor> people_;
-  std::vector<std::optional<std::size_t>> people_of_;
   std::optional<Tensor> labels_;
 };
 

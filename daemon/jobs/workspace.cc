@@ -16,6 +16,7 @@
 #include "mpc/engine/old_entries.h"
 #include "mpc/graph/intervals.h"
 #include "mpc/graph/source.h"
+#include "mpc/io/columns/exact_sums.h"
 #include "mpc/io/columns/text_columns.h"
 #include "mpc/session/remote/party_wire.h"
 #include "tercet/sources.h"
@@ -32,6 +33,16 @@ std::int64_t elements_of(const v1::Source& source) {
 // Bytes for that many elements, short of overflow.
 std::int64_t bytes_for(std::int64_t elements, std::int64_t each) {
   return std::min(elements, std::int64_t{1} << 50) * each;
+}
+
+// They are held before their shape is compared with the input's. A column may be named many times.
+std::int64_t words_to_read(const v1::Source& dataset, const ColumnSource& file) {
+  const std::int64_t cells =
+      dataset.columns().empty() ? 0 : dataset.shape(0) * std::ssize(file.columns);
+  const bool sums = file.form == ColumnForm::sums;
+  if (!file.total_by && (sums || file.form == ColumnForm::extremes))
+    return cells * (sums ? sums_words : 2);
+  return is_streamed(file.form) ? 0 : std::max(elements_of(dataset), cells);
 }
 
 std::string step_of(Party owner, const Feed& feed) {
@@ -128,8 +139,7 @@ void Workspace::feed(Party owner, const Feed& feed, const v1::Source& dataset) {
     if (owner != links_->self()) return;
     Feed local = feed;
     auto& file = std::get<ColumnSource>(local.source);
-    const bool streamed = is_streamed(file.form);
-    reserve(bytes_for(std::max(streamed ? 0 : elements_of(dataset), feed.type.shape.size()), 24));
+    reserve(bytes_for(std::max(words_to_read(dataset, file), feed.type.shape.size()), 24));
     read_own_files({dataset}, [&](const std::vector<File>& own) {
       file.path = own[0].path;
       file.format = own[0].format;

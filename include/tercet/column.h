@@ -122,6 +122,7 @@ Column floor_divide(const Column&, std::floating_point auto) = delete;
 Column remainder(const Column&, std::floating_point auto) = delete;
 Column minimum(const Column& x, const ColumnOperand& y);
 Column maximum(const Column& x, const ColumnOperand& y);
+/// A bound that is missing is no bound.
 Column clip(const Column& x, const ColumnOperand& low, const ColumnOperand& high);
 /// The number x where `condition` holds, and y elsewhere. A missing condition gives a missing cell.
 Column where(const Column& condition, const ColumnOperand& x, const ColumnOperand& y);

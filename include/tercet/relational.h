@@ -40,6 +40,8 @@ class Groups {
   /// Of a vector. Each costs another sort.
   Tensor min(const Tensor& x) const;
   Tensor max(const Tensor& x) const;
+  /// The way back: for each row, its group's row of x, which is laid out as the results above are.
+  Tensor spread(const Tensor& x) const;
 
  private:
   Tensor leading(const Tensor& x, const SortKey& within) const;

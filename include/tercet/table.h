@@ -18,8 +18,8 @@ namespace mpc {
 class GroupBy;
 
 struct GroupOptions {
-  /// A group of fewer people is left out, and a result that has values of fewer is missing. In a
-  /// column that a join copied from another table, the rows that have one key are one person.
+  /// A group of fewer people is left out, and a result that has values of fewer is missing. After a
+  /// join, the rows that have one key are one person.
   std::int64_t min_group = 5;
 };
 

@@ -12,8 +12,6 @@
 #include "mpc/graph/walk.h"
 #include "mpc/ops/relational/dropped_rows.h"
 #include "tercet/error.h"
-#include "tercet/relational.h"
-#include "tercet/statistics.h"
 
 namespace mpc {
 namespace {
@@ -36,8 +34,6 @@ Profile profile_of(const Program& program, const std::vector<Cost>& measured, co
   for (const Cost& cost : measured) profile.overhead.seconds -= cost.seconds;
   return profile;
 }
-
-std::string row_count_of(const std::string& output) { return "the number of rows of " + output; }
 
 Array first_rows(const Array& all, const Array& count) {
   const Shape shape = with_extent(all.shape(), 0, count.integers()[0]);
@@ -140,19 +136,9 @@ Results Session::Impl::run(const Program& program, const RunOptions& options) {
   return run(graph, &optimized);
 }
 
-// The rows that a table has dropped go last, as zeros, and their number says where to cut.
 Results Session::Impl::reveal(const Program& program) {
   require_recipients(program);
-  Program whole(program.name());
-  for (const auto& [name, value, to] : program.outputs()) {
-    if (!kept_rows(value)) {
-      whole.reveal(name, value, {to});
-      continue;
-    }
-    const auto [rows, present] = filter(all_places(value), row_bits(value));
-    whole.reveal(name, rows, {to}).reveal(row_count_of(name), count(present), {to});
-  }
-  const Results results = reveal_and_keep(whole);
+  const Results results = reveal_and_keep(with_rows_first(program));
   std::map<std::string, Array> values;
   for (const auto& [name, value, to] : program.outputs()) {
     if (!results.has(name)) continue;

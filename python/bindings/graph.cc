@@ -3,6 +3,7 @@
 
 #include "bindings/bindings.h"
 #include "mpc/io/printable.h"
+#include "mpc/ops/relational/dropped_rows.h"
 
 namespace mpc::python {
 namespace {
@@ -74,6 +75,9 @@ void bind_sources(nb::module_& module) {
              [](const std::string& name, const Tensor& initial, const Bounds& bounds) {
                return public_state(name, initial, bounds);
              });
+  module.def("in_rows_of", [](const Tensor& x, const Tensor& like) {
+    return with_dropped_rows(x, kept_rows(like));
+  });
   module.def("gradients", gradients);
 }
 
@@ -127,7 +131,9 @@ void bind_graph(nb::module_& module) {
            })
       .def("disable_pass",
            [](Program& program, const std::string& name) { program.disable_pass(name); })
-      .def("explain", &Program::explain);
+      .def("explain", &Program::explain)
+      .def("explain_as_reveal",
+           [](const Program& program) { return with_rows_first(program).explain(); });
 }
 
 }  // namespace mpc::python

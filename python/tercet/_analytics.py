@@ -30,10 +30,13 @@ def _frame(frame: _core.DataFrame) -> Any:
     return from_frame(frame) if frame.columns() else None
 
 
+def _learned(learned: _core.Disclosures) -> dict[str, Any]:
+    return {"everyone": learned.everyone, "parties": learned.parties, "caller": learned.caller}
+
+
 def _with_account(frame: Any, result: _core.Description | _core.Prediction) -> Any:
     if hasattr(frame, "attrs"):
-        learned = result.learned
-        frame.attrs["learned"] = {x: getattr(learned, x) for x in ("everyone", "parties", "caller")}
+        frame.attrs["learned"] = _learned(result.learned)
     return frame
 
 
@@ -54,7 +57,13 @@ def describe(
     missing. `attrs["learned"]` says who learned what. A caller that is no recipient gets None.
     """
     result = _core.describe(
-        session._native, table._native, as_names(columns), by, as_names(stats), min_group, to_parties(to)
+        session._native,
+        table._native,
+        as_names(columns),
+        by,
+        as_names(stats),
+        min_group,
+        to_parties(to),
     )
     _warn(result.warnings)
     return _with_account(_frame(result.figures), result)
@@ -105,10 +114,11 @@ class Training:
     coefficients: Any
     """With `reveal_model`, a DataFrame with a row for each input, and the intercept last."""
     layers: list[tuple[NDArray[Any], NDArray[Any]]] = field(repr=False)
-    """With `reveal_model`, the weights and biases in the data's units, with a ReLU between each two."""
+    """With `reveal_model`, weights and biases in the data's units, with ReLUs between them."""
     loss_history: list[float] = field(repr=False)
     cost: _core.Cost = field(repr=False)
-    learned: _core.Disclosures = field(repr=False)
+    learned: dict[str, Any] = field(repr=False)
+    """What was opened to "everyone", to each of the "parties", and to the "caller" alone."""
 
 
 def _score(score: _core.Score) -> Score:
@@ -151,14 +161,14 @@ def train(
     return Training(
         TrainedModel(result.model),
         _score(result.training),
-        result.holdout and _score(result.holdout),
+        _score(result.holdout) if result.holdout else None,
         result.dropped_rows,
         result.r_squared,
         _frame(result.coefficients),
         [(np.array(layer.weights), np.array(layer.biases)) for layer in result.layers],
         result.loss_history,
         result.cost,
-        result.learned,
+        _learned(result.learned),
     )
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, NoReturn
+from typing import Any, NoReturn, TypeAlias, Union
 
 import numpy as np
 
@@ -11,10 +11,11 @@ from . import _core
 from ._convert import as_names
 from ._elementwise import astype, clip
 from ._errors import InputError
-from ._frames import Time, time_text
+from ._frames import Time, is_there, time_text
 from ._reductions import quantile
 from ._tensor import FUNCTIONS, Cells, Tensor, call_as_numpy, node
 
+Bound: TypeAlias = Union[float, Tensor, "Column", None]
 ORDERS = ("less", "less_equal", "greater", "greater_equal")
 
 
@@ -33,6 +34,10 @@ def _equal(x: Any, y: Any) -> Column:
     if isinstance(other, Time):
         return Column(_core.equals_time(column._native, time_text(other)))
     return Column(_core.equal_cells(column._native, operand(other)))
+
+
+def _inverted(x: Column) -> Column:
+    return Column(x._native.inverted())
 
 
 def _logic(name: str) -> Callable[[Any, Any], Column]:
@@ -54,8 +59,8 @@ def _where(condition: Any, x: Any, y: Any) -> Column:
 # The functions for which a missing cell does not simply give a missing result.
 SPECIAL: dict[str, Callable[..., Column]] = {
     "equal": _equal,
-    "not_equal": lambda x, y: ~_equal(x, y),
-    "invert": lambda x: Column(x._native.inverted()),
+    "not_equal": lambda x, y: _inverted(_equal(x, y)),
+    "invert": _inverted,
     "where": _where,
     **{f"bitwise_{name}": _logic(name) for name in ("and", "or", "xor")},
     **{f"logical_{name}": _truths(name) for name in ("and", "or", "xor")},
@@ -64,7 +69,9 @@ SPECIAL: dict[str, Callable[..., Column]] = {
 
 def _operator(name: str, reflected: bool = False) -> Callable[..., Column]:
     def apply(self: Column, *others: Any) -> Column:
-        result: Column = FUNCTIONS[name](*others, self) if reflected else FUNCTIONS[name](self, *others)
+        result: Column = (
+            FUNCTIONS[name](*others, self) if reflected else FUNCTIONS[name](self, *others)
+        )
         return result
 
     return apply
@@ -117,7 +124,9 @@ class Column(Cells):
 
         def on_tensors(cells: Sequence[_core.Node]) -> _core.Node:
             each = map(Tensor, cells)
-            return function(*(next(each) if isinstance(x, Column) else x for x in arguments), **keywords)._node
+            return function(
+                *(next(each) if isinstance(x, Column) else x for x in arguments), **keywords
+            )._node
 
         apply = _core.test_cells if function.__name__ in ORDERS else _core.map_cells
         return Column(apply([x._native for x in arguments if isinstance(x, Column)], on_tensors))
@@ -128,20 +137,30 @@ class Column(Cells):
 
     def isna(self) -> Column:
         """Whether each cell is missing."""
-        return ~self.notna()
+        return _inverted(self.notna())
 
     def isin(self, values: Iterable[Any]) -> Column:
         """Whether each cell is one of those public values."""
-        tests = [_equal(self, value)._native for value in as_names(values)]
+        tests = [
+            (_equal(self, x) if is_there(x) else self.isna())._native for x in as_names(values)
+        ]
         return Column(_core.any_of(tests) if tests else self._native.isin_nothing())
 
     def fillna(self, value: float | Tensor | Column) -> Column:
         """With that in each missing cell. It may be a secret, such as a mean, or another column."""
         return Column(self._native.fillna(operand(value)))
 
-    def clip(self, lower: float | None = None, upper: float | None = None) -> Column:
-        """With each cell moved into that range."""
-        return self._each(clip, self, lower, upper)
+    def clip(self, lower: Bound = None, upper: Bound = None) -> Column:
+        """With each cell moved into that range. A bound that is missing is no bound."""
+        clipped = self
+        if np.isscalar(lower) and np.isscalar(upper) and upper < lower:  # type: ignore[operator]
+            lower, upper = upper, lower
+        for ends in ((lower, None), (None, upper)):
+            bounded: Column = clip(clipped, *ends)
+            clipped = (
+                bounded.fillna(clipped) if any(isinstance(x, Column) for x in ends) else bounded
+            )
+        return clipped
 
     def __getitem__(self, condition: Column) -> Column:
         """The cells of the rows where `condition` holds."""
@@ -225,7 +244,11 @@ class Column(Cells):
         return call_as_numpy(function, arguments, keywords)
 
     def __array_ufunc__(self, ufunc: Any, method: str, *arguments: Any, **keywords: Any) -> Any:
-        return NotImplemented if method != "__call__" or keywords else call_as_numpy(ufunc, arguments, {})
+        return (
+            NotImplemented
+            if method != "__call__" or keywords
+            else call_as_numpy(ufunc, arguments, {})
+        )
 
     def __bool__(self) -> NoReturn:
         raise InputError("'if', 'and' and 'or' cannot look at a column; use & | ~, or tercet.where")

@@ -159,7 +159,7 @@ def logical_not(x: Operand, /) -> Tensor:
 @_on_columns
 def invert(x: Operand, /) -> Tensor:
     """~x, of booleans."""
-    return logical_not(_require_bool(x))
+    return Tensor(_core.unary("logical_not", _require_bool(x)._node))
 
 
 def log2(x: Operand, /) -> Tensor:

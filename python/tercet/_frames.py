@@ -42,7 +42,7 @@ def time_text(cell: Any) -> str:
     return str(cell)
 
 
-def _is_there(cell: Any) -> bool:
+def is_there(cell: Any) -> bool:
     if isinstance(cell, str):
         return bool(cell.strip(" \t\r\n\N{NO-BREAK SPACE}"))
     return cell is not None and type(cell).__name__ != "NAType" and bool(cell == cell)
@@ -89,7 +89,7 @@ def _series(name: str, given: Any) -> _core.Series:
     if cells.dtype.kind in "biufmM":
         present = np.asarray(cells == cells)
     else:
-        present = np.fromiter(map(_is_there, cells), bool, len(cells))
+        present = np.fromiter(map(is_there, cells), bool, len(cells))
     kind = _type_of(cells[present])
     if kind in (Type.text, Type.time):
         texts = [_text(cell) if there else "" for cell, there in zip(cells, present, strict=True)]
@@ -129,7 +129,7 @@ def _cells(series: _core.Series) -> NDArray[Any]:
         cells = cells.astype(bool) if series.type == Type.boolean else cells
     if present.all():
         return cells
-    if cells.dtype.kind in "if" and np.abs(cells).max() <= 2**53:
+    if cells.dtype.kind == "f" or (cells.dtype.kind == "i" and np.abs(cells).max() <= 2**53):
         return np.where(present, cells, np.nan)
     cells = cells.astype(object)
     cells[~present] = None

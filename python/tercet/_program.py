@@ -84,8 +84,9 @@ def explain(what: Program | Tensor | Table | Column) -> _core.Explanation:
     """What running a program, or revealing anything else, reads, reveals and costs."""
     if isinstance(what, Table | Column):
         return native_table(what).explain()
-    program = what if isinstance(what, Program) else Program("reveal").reveal("value", what)
-    return program.explain()
+    if isinstance(what, Program):
+        return what.explain()
+    return Program("reveal").reveal("value", what)._native.explain_as_reveal()
 
 
 class Results(Mapping[str, NDArray[Any]]):

@@ -63,14 +63,19 @@ def mean(a: Operand, axis: Axis = None, *, keepdims: bool = False, where: Mask =
     return _reduce("mean", a, axis, keepdims, where)
 
 
+def _extreme(name: str, a: Operand, axis: Axis, keepdims: bool, where: Mask) -> Tensor:
+    found: Tensor = astype(_reduce(name, a, axis, keepdims, where), as_tensor(a).dtype)
+    return found
+
+
 def min(a: Operand, axis: Axis = None, *, keepdims: bool = False, where: Mask = None) -> Tensor:
     """The least element."""
-    return astype(_reduce("min", a, axis, keepdims, where), as_tensor(a).dtype)
+    return _extreme("min", a, axis, keepdims, where)
 
 
 def max(a: Operand, axis: Axis = None, *, keepdims: bool = False, where: Mask = None) -> Tensor:
     """The greatest element."""
-    return astype(_reduce("max", a, axis, keepdims, where), as_tensor(a).dtype)
+    return _extreme("max", a, axis, keepdims, where)
 
 
 amin = min

@@ -229,9 +229,9 @@ class Session:
     def reveal(self, value: Any, *, to: Parties = None) -> Any:
         """Computes and opens a tensor or a table; or a list, tuple or dict of them, in one run.
 
-        A tensor gives an array. A table gives a DataFrame and a column a Series, or without pandas a
-        dict and an array. It goes to the parties `to`, which `join` requires, or else to the caller
-        and to no party. A caller that is no recipient gets None.
+        A tensor gives an array. A table gives a DataFrame and a column a Series, or without pandas
+        a dict and an array. It goes to the parties `to`, which `join` requires, or else to the
+        caller and to no party. A caller that is no recipient gets None.
         """
         if not isinstance(value, Mapping | list | tuple):
             opened = self.reveal([value], to=to)
@@ -317,7 +317,9 @@ class Session:
         is_frame = file is None and source is not None
         party = self._owner(owner, is_frame)
         frames = []
-        self._at_owner("Session.table", party, lambda: frames.append(to_frame(source)) if is_frame else None)
+        self._at_owner(
+            "Session.table", party, lambda: frames.append(to_frame(source)) if is_frame else None
+        )
         ends = {str(name): to_bounds(pair) for name, pair in (bounds or {}).items()}
         options = _core.TableOptions(party, ends, as_names(integers), fraction_bits, max_categories)
         frame, row_labels = frames[0] if frames else (None, "")

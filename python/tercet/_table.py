@@ -79,7 +79,7 @@ class Table(Tabular):
     def groupby(self, by: str | Sequence[str], *, min_group: int = 5) -> GroupBy:
         """The rows that have the same values there. Groups of under `min_group` are left out.
 
-        Where a join copies a value to the rows of one key, it counts once towards that size.
+        After a join, the rows that have one key count once towards that size.
         """
         return GroupBy(self._native.groupby(_names(by), min_group))
 
@@ -107,7 +107,8 @@ def native_table(what: Table | Column) -> _core.Table:
 
 
 STATISTICS = {
-    "std" if name == "stddev" else name: value for name, value in _core.Statistic.__members__.items()
+    "std" if name == "stddev" else name: value
+    for name, value in _core.Statistic.__members__.items()
 }
 
 
@@ -133,7 +134,9 @@ class GroupBy:
         """Named results, as in `agg(pay=("salary", "mean"), staff=("salary", "count"))`."""
         for _, statistic in results.values():
             if statistic not in STATISTICS:
-                raise InputError(f"there is no statistic {statistic!r}; choose one of {[*STATISTICS]}")
+                raise InputError(
+                    f"there is no statistic {statistic!r}; choose one of {[*STATISTICS]}"
+                )
         return Table(
             self._native.agg([(name, x, STATISTICS[how]) for name, (x, how) in results.items()])
         )
@@ -159,7 +162,7 @@ class GroupBy:
         return self._each("var", ddof)
 
     def std(self, ddof: int = 1) -> Table:
-        """The standard deviations, to a few ulps plus 3e-4 of that within all the groups."""
+        """The standard deviations, to a few ulps plus 1e-5 of each."""
         return self._each("std", ddof)
 
     def min(self) -> Table:

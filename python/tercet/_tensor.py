@@ -51,7 +51,9 @@ class Cells(Tabular):
 def call_as_numpy(function: Any, arguments: Any, keywords: dict[str, Any]) -> Any:
     """Calls the package's function of that name, if it is one of NumPy's own."""
     name = function.__name__
-    if name not in FUNCTIONS or not (isinstance(function, np.ufunc) or getattr(np, name, None) is function):
+    if name not in FUNCTIONS or not (
+        isinstance(function, np.ufunc) or getattr(np, name, None) is function
+    ):
         return NotImplemented
     return FUNCTIONS[name](*arguments, **keywords)
 
@@ -335,14 +337,16 @@ def ones(shape: Sequence[SupportsIndex] | SupportsIndex, dtype: DTypeLike = floa
     return Tensor(_core.broadcast_to(node(np.ones((), dtype)), to_extents(shape)))
 
 
-def zeros_like(a: Tensor) -> Tensor:
+def zeros_like(a: Operand) -> Tensor:
     """Public zeros of a's shape and dtype."""
-    return zeros(a.shape, a.dtype)
+    like = as_tensor(a)
+    return Tensor(_core.in_rows_of(zeros(like.shape, like.dtype)._node, like._node))
 
 
-def ones_like(a: Tensor) -> Tensor:
+def ones_like(a: Operand) -> Tensor:
     """Public ones of a's shape and dtype."""
-    return ones(a.shape, a.dtype)
+    like = as_tensor(a)
+    return Tensor(_core.in_rows_of(ones(like.shape, like.dtype)._node, like._node))
 
 
 def gradients(loss: Tensor, variables: Sequence[Tensor]) -> list[Tensor]:

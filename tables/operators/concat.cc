@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "mpc/io/printable.h"
-#include "tables/plan/plan.h"
+#include "tables/plan/cells.h"
 #include "tercet/compare.h"
 #include "tercet/error.h"
 #include "tercet/table.h"
@@ -39,29 +39,15 @@ Mask stacked_masks(const std::vector<Mask>& masks, const std::vector<std::int64_
 class Stacked final : public Expression {
  public:
   Stacked(std::vector<Column> parts, std::vector<std::int64_t> places)
-      : Expression(stacked_type(parts)), parts_(std::move(parts)), places_(std::move(places)) {}
+      : Expression(stacked_type(parts),
+                   std::ranges::max(cells_of(parts), {}, &Expression::depth)->depth() + 1),
+        parts_(std::move(parts)),
+        places_(std::move(places)) {}
 
   std::vector<Tensor> labels() const override {
     std::vector<Tensor> all;
     for (const Column& part : parts_)
       std::ranges::copy(part.cells()->labels(), std::back_inserter(all));
-    return all;
-  }
-
-  // In a table that lacks a join, each row is another person, with a number that no key has.
-  std::vector<Tensor> people() const override {
-    std::vector<std::vector<Tensor>> own;
-    own.reserve(parts_.size());
-    for (const Column& part : parts_) own.push_back(part.cells()->people());
-    std::vector<Tensor> all;
-    while (all.size() < std::ranges::max(own, {}, std::ranges::size).size()) {
-      std::vector<Tensor> level;
-      std::int64_t start = 1;
-      for (std::size_t i = 0; i < own.size(); start += places_[i++])
-        level.push_back(all.size() < own[i].size() ? own[i][all.size()]
-                                                   : -numbered_from(start, places_[i]));
-      all.push_back(concat(level));
-    }
     return all;
   }
 
@@ -83,9 +69,26 @@ class Stacked final : public Expression {
   std::vector<std::int64_t> places_;
 };
 
+// In a table that lacks a join, each row is another person, with a number that no key has.
+std::vector<Tensor> stacked_people(const std::vector<Table>& tables) {
+  const auto joins_of = [](const Table& table) { return table.rows()->relation->people.size(); };
+  std::vector<Tensor> all;
+  while (all.size() < joins_of(std::ranges::max(tables, {}, joins_of))) {
+    std::vector<Tensor> parts;
+    std::int64_t start = 1;
+    for (const Table& table : tables) {
+      parts.push_back(all.size() < joins_of(table) ? table.rows()->relation->people[all.size()]
+                                                   : -numbered_from(start, table.places()));
+      start += table.places();
+    }
+    all.push_back(concat(parts));
+  }
+  return all;
+}
+
 Table stack(const std::vector<Table>& tables) {
   const std::vector<std::string> names = tables[0].columns();
-  Relation relation;
+  Relation relation{.people = stacked_people(tables)};
   std::vector<std::int64_t> places;
   std::vector<Mask> kept;
   for (const Table& table : tables) {
@@ -95,11 +98,12 @@ Table stack(const std::vector<Table>& tables) {
           printable(fmt::format("the columns '{}' and '{}' are not the same",
                                 fmt::join(names, "', '"), fmt::join(table.columns(), "', '"))));
     }
+    require_open_order(*table.rows(), cells_of(table.all()));
     relation.places += places.emplace_back(table.places());
     kept.push_back(table.rows()->kept);
   }
   RowsPtr rows = rows_of(relation);
-  if (const Mask bits = stacked_masks(kept, places)) rows = rows_where(rows, computed(*bits, {}));
+  if (const Mask bits = stacked_masks(kept, places)) rows = rows_where(rows, computed(*bits));
 
   std::vector<Column> columns;
   for (const std::string& name : names) {
@@ -113,9 +117,11 @@ Table stack(const std::vector<Table>& tables) {
 
 Table side_by_side(const std::vector<Table>& tables) {
   const Relation& first = *tables[0].rows()->relation;
+  Relation relation{first.places, first.labelled_by};
   std::vector<Column> columns;
   for (const Table& table : tables) {
     const Relation& own = *table.rows()->relation;
+    relation.people.insert(relation.people.end(), own.people.begin(), own.people.end());
     if (own.places != first.places || table.rows()->kept)
       throw InputError("tables side by side need equally many rows, and no filter; or use join");
     if (&own != &first && (!own.labelled_by || own.labelled_by != first.labelled_by)) {
@@ -130,7 +136,7 @@ Table side_by_side(const std::vector<Table>& tables) {
       columns.push_back(column);
     }
   }
-  return {rows_of(first), columns};
+  return {rows_of(relation), columns};
 }
 
 }  // namespace

@@ -3,12 +3,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include "mpc/graph/node.h"
 #include "mpc/io/printable.h"
 #include "mpc/ops/random/sample.h"
-#include "tables/operators/join.h"
 #include "tables/plan/cells.h"
 #include "tables/plan/exact_cells.h"
 #include "tercet/compare.h"
@@ -29,7 +29,7 @@ std::vector<Tensor> key_words(const Column& column) {
     return {reshape(slice(hashes, {.axis = 1, .stop = 1}), {-1}),
             reshape(slice(hashes, {.axis = 1, .start = 1}), {-1})};
   }
-  return {in_ulps(numbers_of(column))};
+  return {group_codes_of(column).codes};
 }
 
 // What rows are sorted by: whether they are left out, and then their words.
@@ -88,7 +88,7 @@ class GroupBy::Impl : public std::enable_shared_from_this<Impl> {
     tables::Mask present;
     if (statistic != Statistic::count && statistic != Statistic::sum)
       present = count > (spread ? wanted.ddof : 0);
-    if (least_ > 1) present = tables::both(present, is_large(counted, {column}));
+    if (least_ > 1) present = tables::both(present, is_large(counted));
     const Tensor result = statistic == Statistic::count ? count : figure(column, count, wanted);
     return tables::computed(worth_keeping(result),
                             present ? tables::Mask(worth_keeping(*present)) : present);
@@ -104,13 +104,12 @@ class GroupBy::Impl : public std::enable_shared_from_this<Impl> {
     return mask ? total(to_integer(*mask)) : leading(groups_.count());
   }
 
-  // Bits: the group has `least_` rows that are `counted`, less the copies in those columns.
-  Tensor is_large(const tables::Mask& counted, const std::vector<Column>& columns) const {
+  // Bits: `least_` people of the group have a row that is `counted`.
+  Tensor is_large(const tables::Mask& counted) const {
     Tensor large = count_where(counted) >= std::max<std::int64_t>(least_, 1);
-    for (const Column& column : least_ > 1 ? columns : std::vector<Column>()) {
-      for (const Tensor& people : column.cells()->people())
-        large = large & (count_people(counted, people) >= least_);
-    }
+    if (least_ <= 1) return large;
+    for (const Tensor& people : table_.rows()->relation->people)
+      large = large & (count_people(counted, people) >= least_);
     return large;
   }
 
@@ -150,26 +149,33 @@ class GroupBy::Impl : public std::enable_shared_from_this<Impl> {
     }
   }
 
-  // From the gaps to each group's own mean, at a scale where their squares keep their digits.
-  Tensor deviation(const Tensor& values, const tables::Mask& counted, const Tensor& count,
+  // The gaps to each group's mean are measured by their own mean size. So their squares neither
+  // vanish nor overflow, whatever the other groups hold. A divisor that is `finer` gives more
+  // digits.
+  Tensor deviation(const Tensor& given, const tables::Mask& counted, const Tensor& count,
                    std::int64_t ddof) const {
+    const int bits = std::max(given.type().fraction_bits, default_fraction_bits);
+    const Tensor values = to_real(given, {.fraction_bits = bits});
     const Tensor divisor = maximum(count, 1);
-    const Tensor means = spread(total(values) / divisor);
-    const Tensor gaps = to_real(tables::or_else(counted, values - means, 0), {.fraction_bits = 28});
-    const Tensor scores = tables::or_else(counted, standardize(gaps), 0);
+    const Tensor gaps =
+        tables::or_else(counted, values - spread(mean_of(total(values), divisor)), 0);
+    constexpr int finer = 512;
+    const Tensor units = maximum(total(abs(gaps)) / (finer * divisor), std::ldexp(1.0, -bits));
+    // No gap is larger than all together, and saying so spares the range guard.
+    const auto most = static_cast<double>(2 * finer * table_.places());
+    const Tensor quotients = clip(gaps / tables::or_else(counted, spread(units), 1), -most, most);
+    const Tensor scores = to_real(quotients, {.fraction_bits = 25}) / finer;
     const Tensor drift = total(scores);
-    const Tensor squares = total(scores * scores) - drift * (drift / divisor);
-    return to_real(sqrt(relu(squares) / maximum(count - ddof, 1)) * mpc::stddev(gaps),
-                   {.fraction_bits = means.type().fraction_bits});
+    const Tensor squares = total(square(scores)) - drift * (drift / divisor);
+    const Tensor root = sqrt(relu(squares) / maximum(count - ddof, 1));
+    // The result may have no room for the root's fraction bits.
+    const Tensor size = to_real(finer * root, {.fraction_bits = default_fraction_bits}) * units;
+    return to_real(size, {.fraction_bits =
+                              given.type().kind == Kind::real ? given.type().fraction_bits : bits});
   }
 
-  // For each row, its group's element of x. The first word of a row that counts is 0.
   Tensor spread(const Tensor& x) const {
-    std::vector<Tensor> words;
-    if (!table_.rows()->kept) words.push_back(broadcast_to(constant(0), {table_.places(), 1}));
-    for (const Tensor& word : words_) words.push_back(reshape(word, {-1, 1}));
-    const Tensor keys = concat(words, {.axis = 1});
-    return tables::Partners(keys, first(keys), sizes_ > 0, 2).fetch(x);
+    return groups_.spread(concat({x, broadcast_to(constant(0), {table_.places() - places_})}));
   }
 
   Table table_;
@@ -187,7 +193,9 @@ namespace {
 class GroupKey final : public Expression {
  public:
   GroupKey(std::shared_ptr<const GroupBy::Impl> groups, ExpressionPtr cells)
-      : Expression(cells->type()), groups_(std::move(groups)), cells_(std::move(cells)) {}
+      : Expression(cells->type(), cells->depth() + 1),
+        groups_(std::move(groups)),
+        cells_(std::move(cells)) {}
 
   std::vector<Tensor> labels() const override { return cells_->labels(); }
 
@@ -208,8 +216,8 @@ class GroupKey final : public Expression {
 Table GroupBy::Impl::result(
     const std::vector<std::pair<std::string, tables::ExpressionPtr>>& figures) const {
   const Table keys = table_.select(by_);
-  const Tensor shown = worth_keeping(is_large(table_.rows()->kept, keys.all()));
-  tables::Rows rows = *tables::rows_where(tables::rows_of({places_}), tables::computed(shown, {}));
+  const Tensor shown = worth_keeping(is_large(table_.rows()->kept));
+  tables::Rows rows = *tables::rows_where(tables::rows_of({places_}), tables::computed(shown));
   std::vector<Column> columns;
   for (const Column& key : keys.all()) {
     rows.order.push_back(std::make_shared<tables::GroupKey>(shared_from_this(), key.cells()));
@@ -246,7 +254,7 @@ Table GroupBy::agg(const std::vector<Aggregation>& results) const {
 }
 
 Table GroupBy::size() const {
-  return impl_->result({{"size", tables::computed(worth_keeping(impl_->sizes()), {})}});
+  return impl_->result({{"size", tables::computed(worth_keeping(impl_->sizes()))}});
 }
 
 Table GroupBy::each(Statistic statistic, std::int64_t ddof) const {

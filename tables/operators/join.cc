@@ -1,8 +1,6 @@
-#include "tables/operators/join.h"
-
+// Joins. The first table keeps its places, and each other is sorted together with it.
 #include <fmt/format.h>
 
-#include <numeric>
 #include <utility>
 
 #include "mpc/core/text_key.h"
@@ -19,13 +17,32 @@ namespace tables {
 namespace {
 
 // Each place that does not count gets a key of its own, which no other place has.
-Tensor set_apart(const Tensor& keys, const Mask& counted, std::int64_t limit) {
-  if (!counted) return keys;
-  const Tensor own = reshape(numbered_from(limit, keys.shape()[0]), {-1, 1});
-  const Tensor first = where(reshape(*counted, {-1, 1}), slice(keys, {.axis = 1, .stop = 1}), own);
-  return keys.shape()[1] == 1 ? first
-                              : concat({first, slice(keys, {.axis = 1, .start = 1})}, {.axis = 1});
+Tensor set_apart(const Keys& keys) {
+  if (!keys.present) return keys.words;
+  const Tensor own =
+      reshape(numbered_from(std::int64_t{1} << text_key_bits, keys.words.shape()[0]), {-1, 1});
+  const Tensor first =
+      where(reshape(*keys.present, {-1, 1}), slice(keys.words, {.axis = 1, .stop = 1}), own);
+  return concat({first, slice(keys.words, {.axis = 1, .start = 1})}, {.axis = 1});
 }
+
+// Finds for each left place the right place that has its key.
+class Partners {
+ public:
+  Partners(const Keys& left, const Keys& right)
+      : left_(left.words),
+        right_(set_apart(right)),
+        found_(worth_keeping(join_rows(left_, right_, right_).present)) {}
+
+  const Tensor& found() const { return found_; }
+  /// For each left place, its partner's row of x, or zeros.
+  Tensor fetch(const Tensor& x) const { return worth_keeping(join_rows(left_, right_, x).rows); }
+
+ private:
+  Tensor left_;
+  Tensor right_;
+  Tensor found_;
+};
 
 // The words of all the key's columns, and the places that hold a row with a whole key.
 Keys whole_key(const Table& table, const std::vector<std::string>& names,
@@ -45,23 +62,16 @@ struct Joined {
   Partners partners;
   /// Bits: the left place has a whole key, and a partner.
   Tensor matched;
-  /// Integers that are equal in the places of one key.
-  Tensor people;
 };
 
 class Fetched final : public Expression {
  public:
   Fetched(std::shared_ptr<const Joined> join, ExpressionPtr cells)
-      : Expression(cells->type()),
+      : Expression(cells->type(), cells->depth() + 1),
         join_(std::move(join)),
-        cells_(std::move(cells)),
-        people_{join_->people} {
-    for (const Tensor& earlier : cells_->people())
-      people_.push_back(join_->partners.fetch(earlier));
-  }
+        cells_(std::move(cells)) {}
 
   std::vector<Tensor> labels() const override { return cells_->labels(); }
-  std::vector<Tensor> people() const override { return people_; }
 
  private:
   std::optional<Tensor> lower(Form form) const override {
@@ -74,32 +84,48 @@ class Fetched final : public Expression {
 
   std::shared_ptr<const Joined> join_;
   ExpressionPtr cells_;
-  std::vector<Tensor> people_;
 };
 
-// One word of each column will do, since a rare collision only makes a count too low. Each has its
-// own weight, so that (a, b) and (b, a) are two people.
+// One word of each column will do, since a collision only makes a count too low. The weights are
+// far apart, so that small numbers such as (8, 0) and (6, 1) do not collide.
 Tensor people_of(const Tensor& words) {
   std::vector<std::int64_t> weights(words.shape()[1] / 2);
-  std::iota(weights.begin(), weights.end(), 1);
+  for (std::int64_t i = 0; i < std::ssize(weights); ++i) weights[i] = 1 + i * (32'749 + 1021 * i);
   return matmul(slice(words, {.axis = 1, .step = 2}), constant(weights));
 }
 
-Table join_two(const Table& left, const Table& right, const JoinOptions& options) {
+// A row without a key is another person, and so is one without a partner in the right table's
+// joins.
+Relation joined_relation(const Table& left, const Table& right, const JoinOptions& options,
+                         const Keys& keys, const Joined& joined, bool is_first) {
+  const Tensor apart = -numbered_from(1, left.places());
+  const auto or_apart = [&](const Mask& mask, const Tensor& people) {
+    return mask && options.how == JoinKind::left ? where(*mask, people, apart) : people;
+  };
+  Relation relation{.places = left.places(), .people = left.rows()->relation->people};
+  if (is_first) relation.people.push_back(or_apart(keys.present, people_of(keys.words)));
+  for (const Tensor& earlier : right.rows()->relation->people)
+    relation.people.push_back(or_apart(joined.matched, joined.partners.fetch(earlier)));
+  return relation;
+}
+
+// Only the first of several tables on one key adds that key's people.
+Table join_two(const Table& left, const Table& right, const JoinOptions& options, bool is_first) {
   std::vector<Spelling> spellings;
   spellings.reserve(options.on.size());
   for (const std::string& name : options.on)
     spellings.push_back(spelling_for({left[name], right[name]}));
   const Keys own = whole_key(left, options.on, spellings);
   const Keys other = whole_key(right, options.on, spellings);
-  const Partners partners(own.words, other.words, other.present, std::int64_t{1} << text_key_bits);
-  const auto joined = std::make_shared<const Joined>(
-      Joined{partners, both(own.present, partners.found()).value(), people_of(own.words)});
+  const Partners partners(own, other);
+  const auto joined =
+      std::make_shared<const Joined>(Joined{partners, both(own.present, partners.found()).value()});
 
   Rows same_places = *left.rows();
-  same_places.relation = std::make_shared<Relation>(Relation{left.places()});
+  same_places.relation =
+      std::make_shared<Relation>(joined_relation(left, right, options, own, *joined, is_first));
   RowsPtr rows = std::make_shared<Rows>(std::move(same_places));
-  if (options.how == JoinKind::inner) rows = rows_where(rows, computed(joined->matched, {}));
+  if (options.how == JoinKind::inner) rows = rows_where(rows, computed(joined->matched));
 
   std::vector<Column> columns = left.all();
   const Table others = right.drop(options.on);
@@ -115,22 +141,14 @@ Table join_two(const Table& left, const Table& right, const JoinOptions& options
 
 }  // namespace
 
-Partners::Partners(const Tensor& left, const Tensor& right, const Mask& counted, std::int64_t limit)
-    : left_(left),
-      right_(set_apart(right, counted, limit)),
-      found_(worth_keeping(join_rows(left_, right_, right_).present)) {}
-
-Tensor Partners::fetch(const Tensor& x) const {
-  return worth_keeping(join_rows(left_, right_, x).rows);
-}
-
 }  // namespace tables
 
 Table join(const std::vector<Table>& tables, const JoinOptions& options) {
   if (tables.size() < 2 || options.on.empty())
     throw InputError("join takes two tables or more, and the columns to join them on");
   Table all = tables[0];
-  for (std::size_t i = 1; i < tables.size(); ++i) all = tables::join_two(all, tables[i], options);
+  for (std::size_t i = 1; i < tables.size(); ++i)
+    all = tables::join_two(all, tables[i], options, i == 1);
   return all;
 }
 

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "mpc/io/columns/canonical_text.h"
@@ -50,8 +51,7 @@ class Call {
     const auto whole = [&](const Tensor& x) {
       return x.shape() == shape ? x : broadcast_to(x, shape);
     };
-    return {name_, rows_,
-            computed(whole(values), present ? Mask(whole(*present)) : Mask(), cells_)};
+    return {name_, rows_, computed(whole(values), present ? Mask(whole(*present)) : Mask())};
   }
 
  private:
@@ -59,21 +59,23 @@ class Call {
     if (const auto* column = std::get_if<Column>(&operand.value)) {
       if (!rows_) name_ = column->name();
       rows_ = rows_ ? common_rows(rows_, column->rows()) : column->rows();
-      cells_.push_back(column->cells());
       values_.push_back(numbers_of(*column));
       present_.push_back(column->cells()->present());
       return;
     }
     const auto* scalar = std::get_if<Tensor>(&operand.value);
-    if (scalar == nullptr || scalar->shape().rank() > 0 || kept_rows(*scalar))
-      throw InputError("text takes only == and !=; numbers go with a column, or with one number");
+    if (scalar == nullptr)
+      throw InputError("a text can only be tested for equality with a column of text");
+    if (scalar->shape().rank() > 0 || kept_rows(*scalar))
+      throw InputError(
+          "a column goes with another of its table, or with one number; to add data of your own, "
+          "make it a table, and use concat or join");
     values_.push_back(*scalar);
     present_.emplace_back();
   }
 
   std::string name_;
   RowsPtr rows_;
-  std::vector<ExpressionPtr> cells_;
   std::vector<Tensor> values_;
   std::vector<Mask> present_;
 };
@@ -86,7 +88,7 @@ Tensor same_hashes(const Tensor& a, const Tensor& b) {
 Column has_key(const Column& column, const std::string& text, bool canonical) {
   const Keys keys = keys_of(column, canonical ? Spelling::canonical : Spelling::as_written);
   const Tensor same = same_hashes(keys.words, constant(text_keys({text})));
-  return {column.name(), column.rows(), computed(*both(keys.present, same), {}, {column.cells()})};
+  return {column.name(), column.rows(), computed(*both(keys.present, same))};
 }
 
 Column equals_text(const Column& column, const std::string& given) {
@@ -106,7 +108,7 @@ Column equals_column(const Column& x, const Column& y) {
   const Keys left = keys_of(x, spelling);
   const Keys right = keys_of(y, spelling);
   const Mask same = both(both(left.present, right.present), same_hashes(left.words, right.words));
-  return {x.name(), rows, computed(same.value(), {}, {x.cells(), y.cells()})};
+  return {x.name(), rows, computed(same.value())};
 }
 
 // Kleene's logic: one cell that is `deciding` makes the result so, whatever the other is.
@@ -170,11 +172,19 @@ Column equals_time(const Column& column, const std::string& time) {
   return has_key(column, canonical_text(time), true);
 }
 
+std::vector<ExpressionPtr> cells_of(const std::vector<Column>& columns) {
+  std::vector<ExpressionPtr> cells(columns.size());
+  std::ranges::transform(columns, cells.begin(), &Column::cells);
+  return cells;
+}
+
 const Tensor& numbers_of(const Column& column) {
   const std::optional<Tensor>& values = column.cells()->form(Form::values);
   if (values) return *values;
-  throw InputError(fmt::format("the column '{}' holds text; compare it, or group by it",
-                               printable(column.name())));
+  throw InputError(
+      fmt::format("the column '{}' holds text or times, which can only be tested for equality with "
+                  "text, joined on or grouped by",
+                  printable(column.name())));
 }
 
 Tensor counted_numbers(const Column& column) {
@@ -286,7 +296,8 @@ Column maximum(const Column& x, const ColumnOperand& y) {
   return map_numbers(x, y, [](const Tensor& a, const Tensor& b) { return maximum(a, b); });
 }
 Column clip(const Column& x, const ColumnOperand& low, const ColumnOperand& high) {
-  return minimum(maximum(x, low), high);
+  const Column raised = maximum(x, low).fillna(x);
+  return minimum(raised, high).fillna(raised);
 }
 Column where(const Column& condition, const ColumnOperand& x, const ColumnOperand& y) {
   return tables::choose_cells(condition, x, y);

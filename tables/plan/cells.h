@@ -25,6 +25,8 @@ Column choose_cells(const ColumnOperand& condition, const ColumnOperand& x, cons
 /// Whether each cell of text is that time, however it is spelled.
 Column equals_time(const Column& column, const std::string& time);
 
+/// The expression of each.
+std::vector<ExpressionPtr> cells_of(const std::vector<Column>& columns);
 /// A column's `Form::values`. Throws InputError if it holds text.
 const Tensor& numbers_of(const Column& column);
 /// The same with booleans as 0 and 1, in which the missing cells count as dropped rows.

@@ -18,6 +18,11 @@ constexpr std::int64_t two_to(int exponent) { return std::int64_t{1} << exponent
 
 Tensor as_matrix(const Tensor& vector) { return reshape(vector, {-1, 1}); }
 
+// A share holds an integer exactly, and a double may not.
+std::optional<Tensor> owners_form(const Column& column, Form form) {
+  return column.type() == ColumnType::real ? column.cells()->form(form) : std::nullopt;
+}
+
 // Leaves every digit but the last from 0 to below 2^half_limb_bits.
 void carry(std::vector<Tensor>& digits) {
   for (std::size_t i = 0; i + 1 < digits.size(); ++i) {
@@ -61,8 +66,7 @@ Tensor sums_of_ulps(const Tensor& ulps, int fraction_bits, const Tensor& counted
   return concat(words, {.axis = 1});
 }
 
-}  // namespace
-
+// A vector of numbers times 2 to the power of their fraction bits, which makes them integers.
 Tensor in_ulps(const Tensor& values) {
   if (values.type().kind != Kind::real) return to_integer(values);
   const int bits = values.type().fraction_bits;
@@ -75,8 +79,10 @@ Tensor in_ulps(const Tensor& values) {
          to_integer(lower);
 }
 
+}  // namespace
+
 Digits digits_of(const Column& column, const Mask& counted) {
-  if (const std::optional<Tensor>& own = column.cells()->form(Form::digits))
+  if (const std::optional<Tensor> own = owners_form(column, Form::digits))
     return {or_else(counted, *own, 0), -exact_bits};
   const Tensor& values = numbers_of(column);
   const Tensor ulps = as_matrix(in_ulps(or_else(counted, values, 0)));
@@ -91,11 +97,17 @@ Digits digits_of(const Column& column, const Mask& counted) {
 
 Tensor exact_sums_of(const Column& column) {
   const Mask counted = counted_places(column);
-  if (const std::optional<Tensor>& own = column.cells()->form(Form::sums))
+  if (const std::optional<Tensor> own = owners_form(column, Form::sums))
     return or_else(counted, *own, 0);
   const Tensor& values = numbers_of(column);
   return sums_of_ulps(in_ulps(or_else(counted, values, 0)), values.type().fraction_bits,
                       column.mask());
+}
+
+OrderCodes group_codes_of(const Column& column) {
+  if (const std::optional<Tensor> own = owners_form(column, Form::extremes))
+    return {reshape(slice(*own, {.axis = 1, .stop = 1}), {-1})};
+  return {in_ulps(numbers_of(column)), numbers_of(column).type().fraction_bits};
 }
 
 OrderCodes order_codes_of(const Column& column) {
@@ -104,8 +116,7 @@ OrderCodes order_codes_of(const Column& column) {
     const Tensor ends = constant(std::vector{order_code(exact_limit), order_code(-exact_limit)});
     return where(as_matrix(column.mask()), codes, ends);
   };
-  if (const std::optional<Tensor>& own = column.cells()->form(Form::extremes))
-    return {or_ends(*own)};
+  if (const std::optional<Tensor> own = owners_form(column, Form::extremes)) return {or_ends(*own)};
   const Tensor& values = numbers_of(column);
   const Tensor codes =
       apply(ops::check_range(), {in_ulps(or_else(counted, values, 0))},

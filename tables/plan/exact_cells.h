@@ -8,9 +8,6 @@
 // holds.
 namespace mpc::tables {
 
-/// A vector of numbers times 2 to the power of their fraction bits, which makes them integers.
-Tensor in_ulps(const Tensor& values);
-
 /// Each cell as three signed digits, from the lowest, each of which is worth 2^digit_bits of the
 /// one before. No digit is larger than its cell needs.
 struct Digits {
@@ -28,12 +25,14 @@ Tensor exact_sums_of(const Column& column);
 
 /// Integers that sort as the cells do.
 struct OrderCodes {
-  /// [places, 2]: twice the code, or where the cell does not count, one above all and one below
-  /// all.
-  Tensor extremes;
+  Tensor codes;
   /// None for `order_code`. Otherwise a code is its cell `in_ulps`, with these fraction bits.
   std::optional<int> fraction_bits{};
 };
+/// As a vector. They are equal just where the cells are.
+OrderCodes group_codes_of(const Column& column);
+/// As [places, 2]: twice the code, or where the cell does not count, one above all and one below
+/// all.
 OrderCodes order_codes_of(const Column& column);
 
 }  // namespace mpc::tables

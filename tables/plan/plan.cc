@@ -1,5 +1,7 @@
 #include "tables/plan/plan.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <utility>
 
@@ -23,19 +25,10 @@ ColumnType type_for(Kind kind) {
 
 class Computed final : public Expression {
  public:
-  Computed(const Tensor& values, Mask present, const std::vector<ExpressionPtr>& operands)
+  Computed(const Tensor& values, Mask present)
       : Expression(type_for(values.type().kind)),
         values_(as_secret(values)),
-        present_(std::move(present)) {
-    for (const ExpressionPtr& operand : operands) {
-      for (const Tensor& people : operand->people()) {
-        if (std::ranges::count(people_, people.node(), &Tensor::node) == 0)
-          people_.push_back(people);
-      }
-    }
-  }
-
-  std::vector<Tensor> people() const override { return people_; }
+        present_(std::move(present)) {}
 
  private:
   std::optional<Tensor> lower(Form form) const override {
@@ -45,16 +38,14 @@ class Computed final : public Expression {
 
   Tensor values_;
   Mask present_;
-  std::vector<Tensor> people_;
 };
 
 class Restricted final : public Expression {
  public:
   Restricted(const Tensor& mask, ExpressionPtr cells)
-      : Expression(cells->type()), mask_(mask), cells_(std::move(cells)) {}
+      : Expression(cells->type(), cells->depth() + 1), mask_(mask), cells_(std::move(cells)) {}
 
   std::vector<Tensor> labels() const override { return cells_->labels(); }
-  std::vector<Tensor> people() const override { return cells_->people(); }
 
  private:
   std::optional<Tensor> lower(Form form) const override {
@@ -90,15 +81,33 @@ Tensor numbered_from(std::int64_t first, std::int64_t places) {
   return cumsum(broadcast_to(constant(1), {places})) + (first - 1);
 }
 
+// Lowering recurses, and so does freeing.
+Expression::Expression(ColumnType type, int depth) : type_(type), depth_(depth) {
+  constexpr int most = 1000;
+  if (depth <= most) return;
+  throw LimitError(
+      fmt::format("a column goes through more than {} stacks, joins and groupings, the limit; give "
+                  "all the tables to one concat or join",
+                  most));
+}
+
+void require_open_order(const Rows& rows, const std::vector<ExpressionPtr>& columns) {
+  for (const ExpressionPtr& key : rows.order) {
+    if (std::ranges::count(columns, key) > 0) continue;
+    throw InputError(
+        "groups of text have an order only once they are revealed beside their keys; keep those, "
+        "or join the groups to a table");
+  }
+}
+
 const std::optional<Tensor>& Expression::form(Form form) const {
   Lowered& lowered = lowered_.at(static_cast<std::size_t>(form));
   std::call_once(lowered.once, [&] { lowered.tensor = lower(form); });
   return lowered.tensor;
 }
 
-ExpressionPtr computed(const Tensor& values, const Mask& present,
-                       const std::vector<ExpressionPtr>& operands) {
-  return std::make_shared<Computed>(values, present, operands);
+ExpressionPtr computed(const Tensor& values, const Mask& present) {
+  return std::make_shared<Computed>(values, present);
 }
 
 ExpressionPtr only_where(const Mask& mask, const ExpressionPtr& cells) {

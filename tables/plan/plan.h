@@ -32,6 +32,9 @@ struct Relation {
   /// What the rows of a pandas frame are labelled by. It is empty for their numbers, and none if
   /// this process cannot tell.
   std::optional<std::string> labelled_by = "";
+  /// For each join that made it, integers that are equal in the places of one key. The rows that
+  /// have one key are one person.
+  std::vector<Tensor> people{};
 };
 
 /// What can be asked of a column's cells. Each has a row for each place, and what it holds for a
@@ -48,7 +51,7 @@ enum class Form : std::uint8_t {
   /// Bits: the cell has that hash. A file's column of numbers may have keys that are no numbers.
   has_text,
   has_canonical,
-  /// Of an owner's reals, and otherwise none: the `ColumnForm` of that name.
+  /// Of an owner's numbers, as doubles, and otherwise none: the `ColumnForm` of that name.
   digits,
   sums,
   extremes,
@@ -56,12 +59,14 @@ enum class Form : std::uint8_t {
 
 class Expression {
  public:
-  explicit Expression(ColumnType type) : type_(type) {}
+  /// `depth` is how many expressions lowering it goes through. Throws LimitError for too many.
+  explicit Expression(ColumnType type, int depth = 0);
   Expression(const Expression&) = delete;
   Expression& operator=(const Expression&) = delete;
   virtual ~Expression() = default;
 
   ColumnType type() const { return type_; }
+  int depth() const { return depth_; }
   /// Always the same node, so that a session can tell what it has computed.
   const std::optional<Tensor>& form(Form form) const;
   const Mask& present() const { return form(Form::present); }
@@ -69,8 +74,6 @@ class Expression {
   /// If it has a `text_hash`: for each source that it may come from, a tensor in the `categories`
   /// form.
   virtual std::vector<Tensor> labels() const { return {}; }
-  /// For each join that may have copied one cell to several places, integers that are equal there.
-  virtual std::vector<Tensor> people() const { return {}; }
 
  private:
   virtual std::optional<Tensor> lower(Form form) const = 0;
@@ -81,13 +84,13 @@ class Expression {
   };
 
   ColumnType type_;
+  int depth_;
   mutable std::array<Lowered, static_cast<std::size_t>(Form::extremes) + 1> lowered_;
 };
 using ExpressionPtr = std::shared_ptr<const Expression>;
 
-/// The column of `values`, which were computed from the cells of `operands` in the same places.
-ExpressionPtr computed(const Tensor& values, const Mask& present,
-                       const std::vector<ExpressionPtr>& operands = {});
+/// The column of `values`, which were computed from cells in the same places.
+ExpressionPtr computed(const Tensor& values, const Mask& present = {});
 /// The same cells, but missing where the mask is not set.
 ExpressionPtr only_where(const Mask& mask, const ExpressionPtr& cells);
 
@@ -102,6 +105,9 @@ struct Rows {
   std::int64_t places() const { return relation->places; }
 };
 using RowsPtr = std::shared_ptr<const Rows>;
+
+/// Throws InputError if the rows are groups of text, and one of their keys is not among `columns`.
+void require_open_order(const Rows& rows, const std::vector<ExpressionPtr>& columns = {});
 
 /// All the places of a new relation.
 RowsPtr rows_of(const Relation& relation);

@@ -121,10 +121,7 @@ void reveal_table(Program& program, const std::string& name, const Table& table,
                   const RevealOptions& options) {
   const Rows& rows = *table.rows();
   if (table.all().empty()) throw InputError("a table without columns has nothing to reveal");
-  for (const ExpressionPtr& key : rows.order) {
-    if (std::ranges::count(table.all(), key, &Column::cells) == 0)
-      throw InputError("groups of text have an order only beside their keys; reveal those too");
-  }
+  require_open_order(rows, cells_of(table.all()));
   const auto open = [&](const std::string& output, const Tensor& x) {
     program.reveal(output, rows.kept ? filter(x, *rows.kept).rows : x, options);
   };

@@ -58,6 +58,7 @@ TableInfo look_at_file(Parties& parties, const File& file, Origin& origin) {
   std::erase_if(sources, [](const auto& entry) { return entry.second.columns().empty(); });
   if (!sources.contains(file.path)) {
     std::vector<std::string> names;
+    names.reserve(sources.size());
     for (const auto& [name, source] : sources) names.push_back(name);
     throw InputError(fmt::format("there is no table '{}'; the daemons have '{}'{}", file.path,
                                  fmt::join(names, "', '"), losses));
@@ -186,8 +187,8 @@ class Read final : public Expression {
       values_ = scan.values(column, declared);
       if (scan.uploaded()) return;
       present_ = scan.present(column);
+      exact_ = scan.exact_forms(column);
     }
-    if (type == ColumnType::real) exact_ = scan.exact_forms(column);
     labels_.push_back(scan.categories(column));
     keys_ = {scan.keys(column, false), scan.keys(column, true)};
   }

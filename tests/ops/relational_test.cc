@@ -27,6 +27,13 @@ Ids zero_padded(Ids values, std::int64_t size) {
   return values;
 }
 
+TEST(Groups, SpreadGivesEachRowItsGroupsResult) {
+  Session session = Session::simulate();
+  const Groups groups({session.share(Ids{7, -1, 7, 3, -1, 7})});
+  const Tensor x = session.share(Ids{1, 20, 2, 300, 40, 3});
+  EXPECT_EQ(session.reveal(groups.spread(groups.sum(x) + 1)), Array(Ids{7, 61, 7, 301, 61, 7}));
+}
+
 TEST(Filter, KeepsRowsInOrderAtACostThatIgnoresTheMask) {
   std::mt19937_64 random(1);
   for (const std::int64_t rows : {0, 1, 2, 50}) {

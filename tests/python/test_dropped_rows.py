@@ -58,12 +58,19 @@ def test_a_missing_cell_is_an_error_unless_its_row_was_dropped(s):
         lambda x: np.mean(np.concatenate([x[:, 0], np.ones(5)])),
         lambda x: np.mean(np.argmax(x * np.array([1, -4]), axis=1)),
         lambda x: np.mean(np.ravel(x) + 1),
+        lambda x: np.mean(np.concatenate([x, np.zeros_like(x)])),
+        lambda x: np.ones_like(x),
+        lambda x: np.mean(np.exp(40 - 1000 * x[:, 0])),
         lambda x: x - np.mean(x, axis=0),
     ],
 )
 def test_statistics_count_only_the_rows_that_remain(s, table, work):
     found = s.reveal(work(table[["a", "b"]].to_tensor()))
     np.testing.assert_allclose(found, work(KEPT[["a", "b"]].to_numpy()), rtol=1e-4, atol=1e-3)
+
+
+def test_explain_lists_the_number_of_rows(table):
+    assert ("the number of rows of value", []) in tc.explain(table["a"].values).openings
 
 
 def test_standardising_and_storing_keep_the_rows_apart(s, table):
@@ -102,7 +109,9 @@ def test_training_in_batches_ignores_the_dropped_rows(s):
     optimizer = tc.optim.SGD(model.parameters(), lr=0.3)
     for _ in range(25):
         # In their order, so that some batches hold no row at all.
-        for x, y in s.batches([table[["x"]].to_tensor(), table[["y"]].to_tensor()], 8, shuffle=False):
+        for x, y in s.batches(
+            [table[["x"]].to_tensor(), table[["y"]].to_tensor()], 8, shuffle=False
+        ):
             s.run(tc.Program("step").update(optimizer.minimize(tc.nn.MSELoss()(model(x), y))))
     kept = frame[frame["y"] > 0]
     np.testing.assert_allclose(s.reveal(model(table[["x"]].to_tensor()))[:, 0], kept["y"], atol=0.1)

@@ -1,4 +1,4 @@
-"""Badly scaled regressions through the command line, with its defaults, against statsmodels."""
+"""Badly scaled regressions through the command line and `tc.train`, against statsmodels."""
 
 import contextlib
 import json
@@ -12,6 +12,8 @@ import statsmodels.api as sm
 from conftest import TERCET, command
 from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
+
+import tercet as tc
 
 CASES = 1000 if os.environ.get("TERCET_FULL") else 28
 FLAWS = ["outlier", "tail", "offset", "near", "duplicate", "separation", "rare"]
@@ -167,28 +169,53 @@ def condition(x):
     return np.linalg.cond(standardized(x))
 
 
+def by_command(files, model):
+    """The coefficients with the intercept's last, or the message of a refusal."""
+    done = train(files, model, "--reveal-model")
+    if done.returncode != 0:
+        assert done.returncode in (1, 2) and done.stdout == ""
+        return done.stderr
+    fit = json.loads(done.stdout)
+    slopes = [fit["coefficients"][f"x{j}"] for j in range(len(fit["coefficients"]))]
+    return np.array([*slopes, fit["intercept"]], dtype=float)
+
+
+def on_a_table(files, model):
+    with tc.Session.simulate(seed=1) as s, warnings.catch_warnings(action="ignore"):
+        parts = [s.table(path, owner=i) for i, path in enumerate(files[:2])]
+        axis = int("--by-position" in files)
+        table = (
+            tc.join(*parts, on="id").drop(columns="id")
+            if "--key" in files
+            else tc.concat(parts, axis)
+        )
+        try:
+            fit = tc.train(s, table, label="y", model=model, reveal_model=True)
+        except (tc.InputError, tc.LimitError, tc.RangeError) as error:
+            return str(error)
+    return fit.coefficients["coefficient"].to_numpy()
+
+
+@pytest.mark.parametrize("front", [by_command, on_a_table])
 @pytest.mark.parametrize("seed", range(CASES))
-def test_a_fit_agrees_with_statsmodels_or_is_refused_for_good_reason(seed, tmp_path):
+def test_a_fit_agrees_with_statsmodels_or_is_refused_for_good_reason(seed, front, tmp_path):
     model, x, y = draw(seed)
-    done = train(write_files(tmp_path, x, y, seed), model, "--reveal-model")
+    fit = front(write_files(tmp_path, x, y, seed), model)
     varies = np.ptp(x, axis=0) > 0
     x = x[:, varies]
     expected = reference(model, x, y)
-    if done.returncode != 0:
-        assert done.returncode in (1, 2) and done.stdout == ""
+    if isinstance(fit, str):
         if expected is not None and condition(x) < 1e8:
             # Out of reach are an outlier with log odds of 1e15, and one that decides a coefficient
             # with a weight of 1e-14.
             odds, doubt = (np.abs(part[:-1]) * np.ptp(x, axis=0) for part in expected)
             extreme = (odds > 1e14) | ((odds < 100) & (doubt > 1e7))
-            assert model == "logistic" and extreme.any(), done.stderr
+            assert model == "logistic" and extreme.any(), fit
             assert not reaches(expected, y, sm.add_constant(x, prepend=False))
         return
 
-    fit = json.loads(done.stdout)
-    slopes = np.array([fit["coefficients"][f"x{j}"] for j in range(len(varies))], dtype=float)
-    assert np.all(slopes[~varies] == 0)
-    got = np.append(slopes[varies], np.array(fit["intercept"], dtype=float))
+    assert np.all(fit[:-1][~varies] == 0)
+    got = fit[np.append(varies, True)]
     known = np.ones(len(got), bool)
     if np.isnan(got).any():
         # Least squares gives no coefficient for the columns of a collinear combination, nor then an

@@ -87,7 +87,10 @@ class Maker:
     def condition(self, numbers, texts, depth=2):
         op = self.random.choice(["<", ">=", "==", "!=", "text", "isin", "isna", "&", "|", "not"])
         if op in ("&", "|", "not") and depth > 0:
-            return [op, *(self.condition(numbers, texts, depth - 1) for _ in range(1 + (op != "not")))]
+            return [
+                op,
+                *(self.condition(numbers, texts, depth - 1) for _ in range(1 + (op != "not"))),
+            ]
         text = ["column", self.random.choice(texts)]
         if op == "text":
             other = self.random.choice([*WORDS, "nowhere", ["column", self.random.choice(texts)]])

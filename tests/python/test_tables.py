@@ -211,8 +211,9 @@ def test_groups_of_text_keep_their_order_or_are_refused(s):
     sizes = s.table(STAFF).groupby("role", min_group=1).size()
     more = sizes.assign(twice=2 * sizes["size"]).rename(columns={"role": "job"})
     assert s.reveal(more[["twice", "job"]])["twice"].tolist() == [2, 4, 8]
-    with pytest.raises(tc.InputError, match="keys"):
-        s.reveal(sizes["size"])
+    for unordered in (s.reveal, lambda t: t.to_tensor(), lambda t: tc.concat([t, t])):
+        with pytest.raises(tc.InputError, match="keys"):
+            unordered(sizes[["size"]])
 
 
 def test_numpys_functions_work_on_columns(s):
@@ -320,17 +321,61 @@ def test_the_rows_that_a_join_gives_one_person_count_once(stacked):
         parts = [visits[::2], visits[1::2]] if stacked else [visits]
         joined = tc.concat([tc.join(s.table(part), right, on="id") for part in parts])
         found = s.reveal(joined.groupby("ward", min_group=5)["income"].mean())
-    wards = ["alone", "five", "four incomes"]
-    same(found, pd.DataFrame({"ward": wards, "income": [None, 40, None]}))
+    same(found, pd.DataFrame({"ward": ["five", "four incomes"], "income": [40, None]}))
 
 
-def test_a_join_to_a_list_of_wards_hides_no_column_of_the_patients():
-    patients = pd.DataFrame({"ward": ["a"] * 5 + ["b"] * 6, "age": range(11)})
-    wards = pd.DataFrame({"ward": ["a", "b"], "beds": [20, 30]})
-    with tc.Session.simulate() as s:
-        joined = tc.join(s.table(patients), s.table(wards, owner=1), on="ward")
-        found = s.reveal(joined.groupby("ward").mean())
-    same(found, pd.DataFrame({"ward": ["a", "b"], "age": [2, 7.5], "beds": [None, None]}))
+def test_a_filter_on_one_persons_copies_shows_none_of_her_own_rows(s):
+    visits = s.table(
+        {"id": [0] * 5 + [1, 2, 3, 4, 5], "ward": list("aaaaabbbbb"), "days": range(10)}
+    )
+    joined = tc.join(visits, s.table({"id": range(6), "ill": [True] * 6}, owner=1), on="id")
+    found = s.reveal(joined[joined["ill"]].groupby("ward")["days"].mean())
+    same(found, pd.DataFrame({"ward": ["b"], "days": [7.0]}))
+
+
+def test_people_with_several_whole_keys_are_told_apart(s):
+    frame = pd.DataFrame({"a": [8, 6, 4, 2, 0], "b": range(5), "g": 1})
+    left = s.table(frame)
+    right = s.table(frame[["a", "b"]].assign(x=[1, 2, 3, 4, 5]), owner=1)
+    joined = tc.join(left.assign(a=left["a"] + 0, b=left["b"] + 0), right, on=["a", "b"])
+    assert s.reveal(joined.groupby("g")["x"].sum())["x"].tolist() == [15]
+
+
+def test_too_many_nested_stacks_are_refused(s):
+    table = s.table({"x": [1]})
+    with pytest.raises(tc.LimitError, match="one concat"):
+        for _ in range(1001):
+            table = tc.concat([table])
+    assert s.reveal(table["x"].sum()) == 1
+
+
+def test_a_list_of_wards_is_joined_after_the_grouping(s):
+    patients = s.table({"ward": ["a"] * 5 + ["b"] * 6, "age": range(11)})
+    wards = s.table({"ward": ["a", "b"], "beds": [20, 30]}, owner=1)
+    found = s.reveal(tc.join(patients.groupby("ward").mean(), wards, on="ward"))
+    same(found, pd.DataFrame({"ward": ["a", "b"], "age": [2, 7.5], "beds": [20, 30]}))
+
+
+@pytest.mark.parametrize("bits", [8, 16, 28])
+@pytest.mark.parametrize("wide", [1e5 * np.arange(6), 1e9 + np.arange(6), np.arange(6) * 10**8])
+def test_a_groups_spread_does_not_depend_on_the_others(s, wide, bits):
+    narrow = np.arange(6) if wide.dtype == int else np.arange(6) / 8
+    frame = pd.DataFrame({"g": [0] * 6 + [1] * 6 + [2] * 2, "v": [*wide, *narrow, 3, 3]})
+    found = s.reveal(s.table(frame, fraction_bits=bits).groupby("g", min_group=1).std())
+    np.testing.assert_allclose(
+        found["v"], frame.groupby("g")["v"].std(), 1e-5, 3 * 2.0**-bits + 5e-5
+    )
+
+
+def test_a_missing_bound_is_no_bound_and_a_missing_value_is_in_a_list_with_one(s):
+    frame = pd.DataFrame({"v": [1.0, 5, 9, None], "high": [0.5, None, None, 2]})
+
+    def work(t):
+        return t.assign(
+            a=t["v"].clip(upper=t["high"]), b=t["v"].clip(6, 2), c=t["v"].isin([np.nan, 5])
+        )
+
+    same(s.reveal(work(s.table(frame))), work(frame))
 
 
 def test_a_refused_column_ends_the_run_at_all_three_and_the_session_goes_on():
@@ -392,7 +437,10 @@ def test_frames_lie_side_by_side_only_if_their_indexes_agree(s):
 @pytest.mark.parametrize("keys", [[Decimal("1.0"), Decimal("0.00")], [True, False], [1.0, -0.0]])
 def test_numbers_match_whatever_their_type(s, keys):
     right = s.table({"id": [0, 1], "word": ["zero", "one"]}, owner=1)
-    assert s.reveal(tc.join(s.table({"id": keys}), right, on="id")["word"]).tolist() == ["one", "zero"]
+    assert s.reveal(tc.join(s.table({"id": keys}), right, on="id")["word"]).tolist() == [
+        "one",
+        "zero",
+    ]
 
 
 @pytest.mark.parametrize(
@@ -506,7 +554,9 @@ def test_a_table_that_is_revealed_to_a_party_reaches_its_operator_as_one(tmp_pat
         with pytest.raises(tc.PolicyError, match="tercet approve") as refusal:
             send()
         for config in daemons.parties:
-            command("approve", str(refusal.value).split("tercet approve ")[1][:16], "--config", config)
+            command(
+                "approve", str(refusal.value).split("tercet approve ")[1][:16], "--config", config
+            )
         assert send() is None
         lab = ["--config", daemons.parties[1]]
         jobs = json.loads(command("jobs", "list", "--json", *lab))["jobs"]
@@ -514,7 +564,11 @@ def test_a_table_that_is_revealed_to_a_party_reaches_its_operator_as_one(tmp_pat
         found = json.loads(command("jobs", "fetch", job, "--json", *lab))
         command("jobs", "fetch", job, "--output", tmp_path / "old.csv", *lab)
     assert found["columns"] == ["id", "role", "age", "height"]
-    assert found["rows"] == [["c3", "=1+1", 52, 1.5], ["f6", None, 61, 1.75], ["g7", "doctor", 47, 2]]
+    assert found["rows"] == [
+        ["c3", "=1+1", 52, 1.5],
+        ["f6", None, 61, 1.75],
+        ["g7", "doctor", 47, 2],
+    ]
     assert (tmp_path / "old.csv").read_text() == (
         'id,role,age,height\nc3,"\'=1+1",52,1.5\nf6,,61,1.75\ng7,doctor,47,2\n'
     )

@@ -1,4 +1,4 @@
-tercet_test(table SOURCES table_test.cc LINKS tercet_tables)
+tercet_test(table SOURCES table_test.cc LINKS tercet_analytics fmt::fmt)
 
 # tests/python/test_table_programs.py gives it the programs that it also runs in Python and pandas.
 add_executable(table_programs table_programs.cc)

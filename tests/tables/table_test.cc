@@ -1,3 +1,4 @@
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include <cmath>
@@ -11,6 +12,7 @@
 namespace mpc::testing {
 namespace {
 
+using ::testing::DoubleNear;
 using ::testing::Each;
 using ::testing::ElementsAre;
 
@@ -116,6 +118,24 @@ TEST(Table, AFrameIsPrintedInColumns) {
   EXPECT_EQ(
       (std::ostringstream() << DataFrame{{"ok", {true, false}}, {"word", {"\x1b", ""}}}).str(),
       "   ok  word\n True  \\x1b\nFalse      \n");
+}
+
+TEST(Table, IsDescribedFittedAndScored) {
+  Session session = Session::simulate();
+  const Table all = joined_numbers(session, 12);
+  const Table some = all[all["id"] >= 2]
+                         .assign("y", all["twice"] * 1.5 + 7)
+                         .assign("odd", remainder(all["id"], 2));
+  EXPECT_EQ(
+      to_csv(describe(session, some, {.columns = {"twice"}, .by = "odd"}).figures),
+      fmt::format("odd,column,count,mean,std\n,twice,10,13,{}\n0,twice,5,12,{}\n1,twice,5,14,{}\n",
+                  std::sqrt(110.0 / 3), std::sqrt(40.0), std::sqrt(40.0)));
+  const Training fit =
+      train(session, some, {.label = "y", .columns = {"id"}, .reveal_model = true});
+  EXPECT_THAT(fit.coefficients["coefficient"].values(),
+              ElementsAre(DoubleNear(3, 1e-9), DoubleNear(7, 1e-9)));
+  EXPECT_THAT(predict(session, fit.model, all[all["id"] < 2]).predictions["prediction"].values(),
+              ElementsAre(DoubleNear(7, 1e-6), DoubleNear(10, 1e-6)));
 }
 
 TEST(KeptValues, ARevealFromAJoinDoesNotJoinAgain) {

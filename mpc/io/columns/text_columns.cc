@@ -178,11 +178,22 @@ Array CategoryCounter::table() const {
   return {{slots_, width}, std::move(words)};
 }
 
+std::optional<std::string> other_spelling(const std::string& text) {
+  const bool has_point = text.ends_with(".0");
+  const std::string whole = text.substr(0, text.size() - (has_point ? 2 : 0));
+  const std::size_t start = whole.starts_with('-') ? 1 : 0;
+  if (whole.size() == start || whole.find_first_not_of("0123456789", start) != std::string::npos)
+    return std::nullopt;
+  return has_point ? whole : whole + ".0";
+}
+
 std::int64_t category_of(const Cells& cells, std::size_t column,
                          const std::vector<std::string>& categories) {
   const std::string text = cells.text(column);
   if (text.empty()) return -1;
-  for (const std::string_view wanted : {std::string_view(text), std::string_view()}) {
+  if (const auto found = std::ranges::find(categories, text); found != categories.end())
+    return found - categories.begin();
+  for (const std::string& wanted : {other_spelling(text).value_or(""), std::string()}) {
     const auto found = std::ranges::find(categories, wanted);
     if (found != categories.end()) return found - categories.begin();
   }

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -45,8 +46,12 @@ class CategoryCounter {
   std::map<std::string, Seen, std::less<>> seen_;
 };
 
-/// The position of a cell's text among `categories`, or -1 if it is missing. An empty category
-/// takes every other text; without one, that is an InputError.
+/// The other way to write a whole number: "2.0" for "2", and "2" for "2.0". A program writes it so
+/// once a column has a gap. None for any other text.
+std::optional<std::string> other_spelling(const std::string& text);
+
+/// The position of a cell's text among `categories`, or else of its `other_spelling`, or -1 if it
+/// is missing. An empty category takes every other text; without one, that is an InputError.
 std::int64_t category_of(const Cells& cells, std::size_t column,
                          const std::vector<std::string>& categories);
 

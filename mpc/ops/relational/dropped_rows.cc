@@ -9,6 +9,7 @@
 #include "mpc/ops/op_classes.h"
 #include "tercet/compare.h"
 #include "tercet/error.h"
+#include "tercet/relational.h"
 #include "tercet/statistics.h"
 
 namespace mpc {
@@ -132,10 +133,10 @@ class MarkedOp {
     return all;
   }
 
-  // A dropped row must not be what lies outside a domain.
+  // A dropped row must not be what lies outside a domain, or overflows.
   Tensor elementwise() const {
     const Bits kept = kept_in_all(rank());
-    if (!is(" log reciprocal sqrt rsqrt pow divide ")) return marked(kept);
+    if (!is(" log reciprocal sqrt rsqrt pow divide exp ")) return marked(kept);
     std::vector<Tensor> safe = node().inputs;
     if (safe.back().type().secret) safe.back() = where(kept.value(), safe.back(), 1);
     return with_dropped_rows(again(safe), kept);
@@ -256,6 +257,21 @@ bool reduces_dropped_rows(const Tensor& x, const Ints& axes) {
   if (reduced_shape(kept->shape(), axes, true).size() > 1)
     refuse_dropped_rows("a total over tensors of different rows");
   return true;
+}
+
+std::string row_count_of(const std::string& output) { return "the number of rows of " + output; }
+
+Program with_rows_first(const Program& reveal) {
+  Program whole(reveal.name());
+  for (const auto& [name, value, to] : reveal.outputs()) {
+    if (!kept_rows(value)) {
+      whole.reveal(name, value, {to});
+      continue;
+    }
+    const auto [rows, present] = filter(all_places(value), row_bits(value));
+    whole.reveal(name, rows, {to}).reveal(row_count_of(name), count(present), {to});
+  }
+  return whole;
 }
 
 void require_no_dropped_rows(const Tensor& x, const std::string& program) {

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "mpc/core/axes.h"
-#include "tercet/tensor.h"
+#include "tercet/program.h"
 
 // A tensor of a filtered or joined table has a place for every row, and secret bits that say which
 // places count. The bits follow it through every op that treats each row by itself, and an op that
@@ -30,6 +30,11 @@ Tensor zero_if_dropped(const Tensor& x);
 /// Whether a reduction of x over `axes` puts dropped rows together with others. Throws InputError
 /// if it does so for only some of its results.
 bool reduces_dropped_rows(const Tensor& x, const Ints& axes);
+
+/// A program that only reveals, with each output's dropped rows last, as zeros. One more output,
+/// the `row_count_of` it, says where to cut.
+Program with_rows_first(const Program& reveal);
+std::string row_count_of(const std::string& output);
 
 /// Throws InputError if x, which that program stores or reveals, has dropped rows.
 void require_no_dropped_rows(const Tensor& x, const std::string& program);

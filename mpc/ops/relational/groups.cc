@@ -23,6 +23,14 @@ Tensor beside_rows(const Tensor& vector, const Tensor& x) {
 
 Tensor one_set_bit() { return to_bit(constant(std::vector<std::int64_t>{1})); }
 
+// The reverse of `sort_by`.
+Tensor unsorted(const Tensor& x, const std::vector<SortKey>& keys) {
+  const Tensor sorted = sort_by(x, keys);
+  Attributes attributes = sorted.node()->attributes;
+  attributes["undo"] = true;
+  return apply(*sorted.node()->op, sorted.node()->inputs, attributes);
+}
+
 // Among sorted rows, a row starts a group just if one of its keys comes after the last row's.
 Tensor group_starts(const std::vector<SortKey>& keys) {
   std::optional<Tensor> changes;
@@ -80,6 +88,14 @@ Tensor Groups::mean(const Tensor& x) const {
 Tensor Groups::min(const Tensor& x) const { return leading(x, x); }
 
 Tensor Groups::max(const Tensor& x) const { return leading(x, descending(x)); }
+
+// Each group's first row gets the step from the group before, so a running total carries x along.
+Tensor Groups::spread(const Tensor& x) const {
+  const Tensor zeros = broadcast_to(constant(0), with_extent(x.shape(), 0, 1));
+  const Tensor steps =
+      where(beside_rows(present(), x), x - slice(concat({zeros, x}), {.stop = -1}), 0);
+  return unsorted(cumsum(unsorted(steps, {descending(starts_)})), keys_);
+}
 
 // A further key moves rows only within their groups.
 Tensor Groups::leading(const Tensor& x, const SortKey& within) const {
