@@ -1,6 +1,7 @@
 #include "mpc/graph/limit_check.h"
 
 #include <fmt/format.h>
+#include <google/protobuf/io/coded_stream.h>
 
 #include <algorithm>
 #include <cstdint>
@@ -25,14 +26,13 @@ enum class Encoding : std::uint8_t { varint = 0, eight_bytes = 1, delimited = 2,
 [[noreturn]] void refuse_malformed() { throw InputError("these bytes are not a Tercet program"); }
 
 std::uint64_t take_varint(std::string_view& bytes) {
+  constexpr std::size_t longest = 10;
+  google::protobuf::io::CodedInputStream stream(reinterpret_cast<const std::uint8_t*>(bytes.data()),
+                                                static_cast<int>(std::min(bytes.size(), longest)));
   std::uint64_t value = 0;
-  for (int shift = 0; shift < 64 && !bytes.empty(); shift += 7) {
-    const auto byte = static_cast<unsigned char>(bytes.front());
-    bytes.remove_prefix(1);
-    value |= std::uint64_t{byte & 0x7fU} << shift;
-    if (byte < 0x80) return value;
-  }
-  refuse_malformed();
+  if (!stream.ReadVarint64(&value)) refuse_malformed();
+  bytes.remove_prefix(stream.CurrentPosition());
+  return value;
 }
 
 std::string_view take(std::string_view& bytes, std::uint64_t size) {
