@@ -41,6 +41,7 @@ def blocks(page, language):
 def test_python_runs(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     shutil.copy(ROOT / "tests/python/models/mlp_torchscript.onnx", "model.onnx")
+    os.symlink(ROOT / "examples", "examples")
     names = {}
     for line, code in blocks(page, "python"):
         exec(compile("\n" * (line - 1) + code, page, "exec"), names)
@@ -72,6 +73,14 @@ def test_the_readmes_program_and_commands_run(tmp_path):
 
     lines = blocks(PAGES[0], "sh")[1][1].replace("$PWD/build/bin", str(TERCET.parent))
     assert b"progression" in subprocess.check_output(["bash", "-ec", lines], cwd=ROOT)
+
+
+def test_the_tutorials_commands_run(tmp_path):
+    page = ROOT / "docs/tutorial.md"
+    os.symlink(ROOT / "examples", tmp_path / "examples")
+    lines = f"PATH={TERCET.parent}\n" + "".join(code for _, code in blocks(page, "sh"))
+    printed = subprocess.check_output(["bash", "-ec", lines], cwd=tmp_path, text=True)
+    assert blocks(page, "text")[0][1] in printed and "prediction" in printed
 
 
 def shown_commands():
