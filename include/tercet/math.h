@@ -29,6 +29,10 @@ Tensor rsqrt(const Tensor& x, const NameOptions& options = {});
 /// x^exponent as a real, for an exponent from -32 to 32. x may be negative if the exponent is
 /// whole, and 0 unless it is negative. The exponents 0, 1 and 2 give exactly 1, x and x * x.
 Tensor pow(const Tensor& x, double exponent, const NameOptions& options = {});
+/// The exact power of integers, for an exponent from 0 to 64.
+Tensor integer_power(const Tensor& x, std::int64_t exponent);
+/// The product of the elements. Of reals, each partial product is rounded.
+Tensor prod(const Tensor& x, const ReduceOptions& options = {});
 
 /// x / y as a real, for y other than 0. Either may be secret, public or a plain number. A public
 /// divisor that is a constant, or whose bounds exclude 0, costs no more than `scale`.

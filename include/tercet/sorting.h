@@ -30,9 +30,12 @@ Tensor sort_by(const Tensor& x, const std::vector<SortKey>& keys, const NameOpti
 struct SortOptions {
   bool descending = false;
   std::string name{};
+  std::int64_t axis = -1;
 };
-/// A vector's elements in order.
+/// The elements in order along an axis. One sort serves all the lanes of that axis.
 Tensor sort(const Tensor& x, const SortOptions& options = {});
+/// The position along that axis that each of those comes from.
+Tensor sort_indices(const Tensor& x, const SortOptions& options = {});
 
 struct TopK {
   Tensor values;
@@ -42,7 +45,8 @@ struct TopKOptions {
   /// Otherwise the smallest.
   bool largest = true;
 };
-/// The k largest elements of a vector, from the largest, and where they are. It costs a whole sort.
+/// The k largest elements along the last axis, from the largest, and where they are. It costs a
+/// whole sort.
 TopK top_k(const Tensor& x, std::int64_t k, const TopKOptions& options = {});
 
 /// The rows of x, as a secret, in a uniformly random order that no party knows. Each call has its

@@ -56,9 +56,9 @@ void bind_families(nb::module_& module) {
       "reduce",
       [](const std::string& name, const Tensor& x, const Ints& axes, bool keepdims,
          const std::optional<Tensor>& mask) {
-        static const Functions<Tensor, ReduceOptions> plain{{"argmax", argmax}, {"argmin", argmin},
-                                                            {"max", max},       {"mean", mean},
-                                                            {"min", min},       {"sum", sum}};
+        static const Functions<Tensor, ReduceOptions> plain{
+            {"argmax", argmax}, {"argmin", argmin}, {"max", max}, {"mean", mean},
+            {"min", min},       {"prod", prod},     {"sum", sum}};
         static const Functions<Tensor, MaskedReduceOptions> masked{
             {"max", max}, {"mean", mean}, {"min", min}};
         return mask ? masked.at(name)(x, {axes, keepdims, *mask})
@@ -70,6 +70,7 @@ void bind_families(nb::module_& module) {
 void bind_elementwise(nb::module_& module) {
   module.def("negative", [](const Tensor& x) { return -x; });
   module.def("pow", [](const Tensor& x, double exponent) { return pow(x, exponent); });
+  module.def("integer_power", integer_power);
   module.def("floor_divide", [](const Tensor& x, std::int64_t by) { return floor_divide(x, by); });
   module.def("remainder", [](const Tensor& x, std::int64_t by) { return remainder(x, by); });
   module.def("where", [](const Tensor& condition, const Tensor& x, const Tensor& y) {
@@ -143,6 +144,16 @@ void bind_relations(nb::module_& module) {
         new (key) SortKey(largest_first ? descending(values) : values);
       });
   module.def("argsort", [](const std::vector<SortKey>& keys) { return argsort(keys); });
+  module.def("sort", [](const Tensor& x, std::int64_t axis, bool largest_first) {
+    return sort(x, {.descending = largest_first, .axis = axis});
+  });
+  module.def("sort_indices", [](const Tensor& x, std::int64_t axis, bool largest_first) {
+    return sort_indices(x, {.descending = largest_first, .axis = axis});
+  });
+  module.def("top_k", [](const Tensor& x, std::int64_t k, bool largest) {
+    const auto [values, indices] = top_k(x, k, {largest});
+    return std::pair(values, indices);
+  });
   module.def("sort_by",
              [](const Tensor& x, const std::vector<SortKey>& keys) { return sort_by(x, keys); });
   module.def("shuffle", [](const Tensors& tensors) { return shuffle(tensors); });

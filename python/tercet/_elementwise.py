@@ -14,7 +14,7 @@ from numpy.typing import DTypeLike
 from . import _core
 from ._convert import to_kind, to_numpy
 from ._errors import InputError
-from ._tensor import Cells, Operand, Tensor, as_tensor, node, number, ones_like
+from ._tensor import Cells, Operand, Tensor, as_tensor, node, number
 
 P = ParamSpec("P")
 C = TypeVar("C", bound=Cells)
@@ -214,10 +214,7 @@ def power(x1: Operand, x2: Operand, /) -> Tensor:
     base = Tensor(number(x1))
     if base.dtype == float or not isinstance(x2, numbers.Integral) or not 0 <= int(x2) <= 64:
         return Tensor(_core.pow(base._node, float(x2)))
-    product = ones_like(base)
-    for digit in np.binary_repr(int(x2)):
-        product = product * product * base if digit == "1" else product * product
-    return product
+    return Tensor(_core.integer_power(base._node, int(x2)))
 
 
 @_on_columns

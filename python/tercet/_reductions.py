@@ -16,8 +16,8 @@ from . import _core, _elementwise
 from ._convert import to_axis, to_extents
 from ._elementwise import astype
 from ._errors import InputError, ShapeError
-from ._layout import concatenate, expand_dims, moveaxis, ravel, reshape, squeeze, stack, vstack
-from ._tensor import Cells, Operand, Tensor, as_tensor, maybe_node, node, number, ones
+from ._layout import expand_dims, moveaxis, ravel, reshape, squeeze, stack, vstack
+from ._tensor import Cells, Operand, Tensor, as_tensor, maybe_node, node, number
 
 Axis = int | Sequence[int] | None
 Mask = Operand | None
@@ -119,11 +119,7 @@ def _as_rows(a: Operand, axis: Axis, keepdims: bool) -> tuple[Tensor, list[int]]
 
 def prod(a: Operand, axis: Axis = None, *, keepdims: bool = False) -> Tensor:
     """The product of the elements. Of reals, each partial product is rounded."""
-    rows, shape = _as_rows(Tensor(number(a)), axis, keepdims)
-    while len(rows) > 1:
-        half = len(rows) // 2
-        rows = concatenate([rows[:half] * rows[half : 2 * half], rows[2 * half :]])
-    return reshape(rows, shape) if len(rows) else ones(shape, rows.dtype)
+    return _reduce("prod", a, axis, keepdims)
 
 
 def cumsum(a: Operand, axis: int | None = None) -> Tensor:

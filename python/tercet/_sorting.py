@@ -5,46 +5,23 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any, overload
 
-import numpy as np
 from numpy.typing import NDArray
 
 from . import _core
-from ._convert import as_names, from_array, to_axis
+from ._convert import as_names, from_array
 from ._elementwise import astype
-from ._errors import ShapeError
-from ._layout import moveaxis, ravel, reshape
-from ._tensor import Operand, Tensor, as_tensor, node, number
-
-
-def _sorted_lanes(a: Operand, axis: int | None, descending: bool, positions: bool) -> Tensor:
-    """One sort serves every lane, with the lane's number as its first key."""
-    tensor = ravel(a) if axis is None else as_tensor(a)
-    axis = to_axis(axis or 0, tensor.ndim)
-    lanes = moveaxis(tensor, axis, -1)
-    if lanes.size == 0:
-        return astype(tensor, int) if positions else tensor
-    flat = ravel(lanes)
-    keys = [_core.SortKey(number(flat), descending)]
-    starts: Operand = 0
-    if lanes.size > lanes.shape[-1]:
-        numbers = np.arange(lanes.size) // lanes.shape[-1]
-        keys.insert(0, _core.SortKey(node(numbers), False))
-        starts = numbers * lanes.shape[-1]
-    if positions:
-        result = Tensor(_core.argsort(keys)) - starts
-    else:
-        result = Tensor(_core.sort_by(flat._node, keys))
-    return moveaxis(reshape(result, lanes.shape), -1, axis)
+from ._layout import ravel
+from ._tensor import Operand, Tensor, node, number
 
 
 def sort(a: Operand, axis: int | None = -1, *, descending: bool = False) -> Tensor:
     """The elements in order along an axis, or flattened."""
-    return _sorted_lanes(a, axis, descending, positions=False)
+    return Tensor(_core.sort(node(ravel(a) if axis is None else a), axis or 0, descending))
 
 
 def argsort(a: Operand, axis: int | None = -1, *, descending: bool = False) -> Tensor:
     """The indices that sort along an axis. Ties keep their order."""
-    return _sorted_lanes(a, axis, descending, positions=True)
+    return Tensor(_core.sort_indices(node(ravel(a) if axis is None else a), axis or 0, descending))
 
 
 def lexsort(keys: Sequence[Operand]) -> Tensor:
@@ -59,10 +36,8 @@ def sort_by(x: Operand, *keys: Operand, descending: bool = False) -> Tensor:
 
 def top_k(x: Operand, k: int, *, largest: bool = True) -> tuple[Tensor, Tensor]:
     """The k largest elements along the last axis, from the largest, and their indices."""
-    shape = as_tensor(x).shape
-    if not shape or not 0 <= k <= shape[-1]:
-        raise ShapeError(f"top_k cannot take {k} from the last axis of shape {shape}")
-    return sort(x, descending=largest)[..., :k], argsort(x, descending=largest)[..., :k]
+    values, indices = _core.top_k(node(x), k, largest)
+    return Tensor(values), Tensor(indices)
 
 
 @overload

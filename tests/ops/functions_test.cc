@@ -34,6 +34,19 @@ TEST_F(Functions, IntegersStayExactUpToTheEndsOfTheirRange) {
   EXPECT_EQ(open(x * 0.5), Array({2}, {1518500249.5, -1}));
 }
 
+TEST_F(Functions, ProductsAndPowersOfIntegersAreExact) {
+  EXPECT_EQ(open(prod(m_)).item(), 720);
+  EXPECT_EQ(open(prod(m_, {.axes = {-1}, .keepdims = true})), Array({2, 1}, {6, 120}));
+  EXPECT_EQ(open(prod(secret({0, 2}, {}), {.axes = {0}})), Array({2}, {1, 1}));
+  const Tensor x = session_.share(std::vector<std::int64_t>{3, -2});
+  EXPECT_THAT(open(integer_power(x, 39)).integers(),
+              ElementsAre(4052555153018976267, -549755813888));
+  EXPECT_THAT(open(integer_power(x, 0)).integers(), ElementsAre(1, 1));
+  EXPECT_THROW(open(integer_power(x, 40)), RangeError);
+  EXPECT_THROW(integer_power(x, -1), InputError);
+  EXPECT_THROW(integer_power(m_, 2), InputError);
+}
+
 TEST_F(Functions, ALargeSecretMayMeetASmallFactorBesideALargeOne) {
   const Tensor x = session_.share(std::vector<double>{0x1p45, 3}, {.bounds = {0, 0x1p45}});
   EXPECT_EQ(open(x * constant(Array({2}, {0.25, 1e9}))), Array({2}, {0x1p43, 3e9}));

@@ -57,10 +57,20 @@ TEST(Sorting, MovesWholeRowsAndPicksTheLargest) {
             (Whole{8, 9, 4, 5, 2, 3, 0, 1, 6, 7}));
 }
 
+TEST(Sorting, OrdersEachLaneOfAnAxisByItself) {
+  Session session = Session::simulate();
+  const Tensor x = session.share(Array({2, 3}, Whole{5, 1, 5, 2, 9, 0}));
+  EXPECT_EQ(session.reveal(sort(x)), Array({2, 3}, Whole{1, 5, 5, 0, 2, 9}));
+  EXPECT_EQ(session.reveal(sort(x, {.axis = 0})), Array({2, 3}, Whole{2, 1, 0, 5, 9, 5}));
+  EXPECT_EQ(session.reveal(sort_indices(x)), Array({2, 3}, Whole{1, 0, 2, 2, 0, 1}));
+  EXPECT_EQ(session.reveal(top_k(x, 2).indices), Array({2, 2}, Whole{0, 2, 1, 0}));
+}
+
 TEST(Sorting, RefusesKeysThatDoNotFit) {
   const Tensor x = input("x", {3}, {.owner = 0});
   const Tensor table = input("table", {4, 2}, {.owner = 0});
-  EXPECT_THAT([&] { sort(table); }, fails_with<ShapeError>("vectors", "[4, 2]"));
+  EXPECT_THAT([&] { argsort({table}); }, fails_with<ShapeError>("vectors", "[4, 2]"));
+  EXPECT_THAT([&] { sort(table, {.axis = 2}); }, fails_with<ShapeError>("[4, 2]"));
   EXPECT_THAT([&] { sort_by(table, {x}); }, fails_with<ShapeError>("[4, 2]", "3 elements"));
   EXPECT_THAT([&] { top_k(x, 4); }, fails_with<ShapeError>("k is 4"));
   EXPECT_THAT([&] { argsort({}); }, fails_with<InputError>("no key"));

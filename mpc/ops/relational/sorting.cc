@@ -4,10 +4,13 @@
 
 #include <algorithm>
 #include <numeric>
+#include <optional>
 
+#include "mpc/core/axes.h"
 #include "mpc/ops/builtin.h"
 #include "mpc/ops/random/draws.h"
 #include "mpc/ops/typing.h"
+#include "tercet/compare.h"
 #include "tercet/draws.h"
 #include "tercet/error.h"
 #include "tercet/sources.h"
@@ -105,6 +108,54 @@ Tensor apply_to_keys(const OpDef& op, std::vector<Tensor> operands,
   }
   return apply(op, operands, {{"descending", directions}}, name);
 }
+
+// A tensor's lanes along one axis, end to end. A lane's number is the first key of its elements.
+class SortedLanes {
+ public:
+  SortedLanes(const Tensor& x, const SortOptions& options)
+      : swap_(swap_with_last(x.shape(), options.axis)),
+        lanes_(swapped(x)),
+        flat_(reshape(lanes_, {lanes_.shape().size()})),
+        name_(options.name) {
+    const Tensor key = flat_.type().kind == Kind::bit ? to_integer(flat_) : flat_;
+    keys_.push_back(options.descending ? descending(key) : SortKey(key));
+    const std::int64_t length = lanes_.shape().extents().back();
+    if (flat_.shape().size() <= length) return;
+    Ints numbers(flat_.shape().size());
+    for (std::int64_t i = 0; i < std::ssize(numbers); ++i) numbers[i] = i / length;
+    keys_.insert(keys_.begin(), constant(numbers));
+    starts_ = keys_.front().values * length;
+  }
+
+  Tensor values() const { return restored(sort_by(flat_, keys_, {name_})); }
+  Tensor indices() const {
+    const Tensor positions = argsort(keys_, {name_});
+    return restored(starts_ ? positions - *starts_ : positions);
+  }
+
+ private:
+  static Ints swap_with_last(const Shape& shape, std::int64_t axis) {
+    Ints order(shape.rank());
+    std::iota(order.begin(), order.end(), 0);
+    const std::size_t index = axis_index(shape, axis);
+    std::swap(order[index], order.back());
+    return order;
+  }
+
+  Tensor swapped(const Tensor& x) const {
+    return std::ranges::is_sorted(swap_) ? x : transpose(x, {swap_});
+  }
+  Tensor restored(const Tensor& flat) const {
+    return swapped(reshape(flat, lanes_.shape().extents()));
+  }
+
+  Ints swap_;
+  Tensor lanes_;
+  Tensor flat_;
+  std::string name_;
+  std::vector<SortKey> keys_;
+  std::optional<Tensor> starts_;
+};
 
 Tensor ranks_for_shuffle(const std::vector<Tensor>& tensors) {
   if (tensors.empty()) throw InputError("shuffle: the list of tensors is empty");
@@ -218,15 +269,20 @@ Tensor sort_by(const Tensor& x, const std::vector<SortKey>& keys, const NameOpti
 }
 
 Tensor sort(const Tensor& x, const SortOptions& options) {
-  return sort_by(x, {options.descending ? descending(x) : SortKey(x)}, {options.name});
+  return SortedLanes(x, options).values();
+}
+
+Tensor sort_indices(const Tensor& x, const SortOptions& options) {
+  return SortedLanes(x, options).indices();
 }
 
 TopK top_k(const Tensor& x, std::int64_t k, const TopKOptions& options) {
-  if (k < 0 || k > x.shape().size()) {
+  if (x.shape().rank() == 0 || k < 0 || k > x.shape().extents().back()) {
     throw ShapeError(fmt::format("top_k: k is {}, but x is {}", k, to_string(x.shape())));
   }
-  const std::vector keys{options.largest ? descending(x) : SortKey(x)};
-  return {slice(sort_by(x, keys), {.stop = k}), slice(argsort(keys), {.stop = k})};
+  const SortedLanes lanes(x, {.descending = options.largest});
+  const SliceOptions first{.axis = -1, .stop = k};
+  return {slice(lanes.values(), first), slice(lanes.indices(), first)};
 }
 
 Tensor shuffle(const Tensor& x, const NameOptions& options) {
