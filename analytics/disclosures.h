@@ -4,8 +4,8 @@
 #include <string>
 
 // What the account calls each thing that a recipe opens or tells. A stored result names its outputs
-// to the caller by these words, so those never change. An approval binds the recipe's text and
-// not these words, so a release that opens more for the same text must say so in its changelog.
+// to the caller by these words, so those never change. An approval binds the recipe and
+// not these words, so a release that opens more for the same recipe must say so in its changelog.
 namespace mpc::analytics {
 
 // To everyone.
@@ -13,7 +13,8 @@ inline constexpr const char* layout_fact =
     "each file's row count and column names, and which columns hold text";
 inline constexpr const char* table_layout_fact =
     "each source's row count, and its columns' names and types";
-inline constexpr const char* enough_rows_output = "whether enough rows miss no value";
+inline constexpr const char* enough_people_output =
+    "whether enough people have rows that miss no value";
 inline constexpr const char* table_rows_output = "how many rows the table has";
 inline constexpr const char* label_fact = "which column is the label";
 inline constexpr const char* model_fact = "the model's columns, classes and layer sizes";

@@ -35,7 +35,7 @@ class TableReading {
     Schema schema{.kind = options_.model, .hidden = estimator_of(options_.model).hidden(options_)};
     const RowCounts counts = keep_usable_rows();
     const RowSplit split = split_rows(disclosure_log_, counts.usable, options_.holdout);
-    require_people(disclosure_log_, split, people(), least_);
+    if (!split.held_out.empty()) require_people(disclosure_log_, split, people(), least_);
 
     std::vector<std::optional<Columns>> columns = inputs_.numbers(disclosure_log_);
     std::optional<Tensor> bits;
@@ -112,7 +112,7 @@ class TableReading {
   }
 
   // All that has a value in each row goes through the table's joins in one run. No count is opened
-  // unless there are enough rows.
+  // unless there are enough people.
   RowCounts keep_usable_rows() {
     std::vector<Tensor> rows = inputs_.rows();
     const std::vector<Tensor>& joins = table_.rows()->relation->people;
@@ -127,20 +127,23 @@ class TableReading {
     const Tensor usable = rows.end()[-2];
     rows.erase(rows.end() - 2, rows.end());
 
-    if (opened(enough_rows_output, count(usable) >= least_) == 0) {
-      throw InputError(
-          fmt::format("a model or a loss of a few people gives their values away, so training "
-                      "needs {} rows that "
-                      "miss no value, and the table has fewer; use more rows, or lower --min-group",
-                      least_));
+    const auto keys = [&] {
+      const auto first = rows.begin() + std::ssize(names_);
+      return std::vector(first, first + std::ssize(joins));
+    };
+    if (opened(enough_people_output, People(keys(), least_).count(usable) >= least_) == 0) {
+      throw InputError(fmt::format(
+          "a model or a loss of a few people gives their values away, so training needs {} people "
+          "with rows that miss no value, and the table has fewer rows or fewer different keys; use "
+          "more rows, or lower --min-group",
+          least_));
     }
     const std::int64_t total = opened(table_rows_output, all);
     const std::int64_t kept = opened(usable_output, count(usable));
     keep_first(disclosure_log_, rows, usable, kept);
     if (has_labels) labels_ = rows.back();
-    const auto people = rows.begin() + std::ssize(names_);
-    people_.assign(people, people + std::ssize(joins));
-    inputs_.rows().assign(rows.begin(), people);
+    people_ = keys();
+    inputs_.rows().assign(rows.begin(), rows.begin() + std::ssize(names_));
     return {.usable = kept, .dropped = total - kept};
   }
 
