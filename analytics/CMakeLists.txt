@@ -1,4 +1,4 @@
 tercet_library(analytics
   HEADERS analytics.h
-  USES onnx tables
+  USES onnx recipe_proto tables
   LINKS nlohmann_json::nlohmann_json)

@@ -77,11 +77,10 @@ void add_categories(CLI::App& command, analytics::TrainOptions& options) {
 
 void add_tuning(CLI::App& command, analytics::TrainOptions& options) {
   const auto set_task = [&](const std::string& task) {
-    options.task =
-        task == "classify" ? analytics::Objective::classify : analytics::Objective::regress;
+    options.task = analytics::objective_named(task);
   };
   const auto set_solver = [&](const std::string& solver) {
-    options.solver = solver == "sgd" ? analytics::Solver::sgd : analytics::Solver::direct;
+    options.solver = analytics::solver_named(solver);
   };
   command
       .add_option_function<std::string>("--solver", set_solver,

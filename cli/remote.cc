@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <sstream>
 
 #include "analytics/destinations.h"
@@ -19,11 +18,6 @@ namespace mpc::cli {
 namespace {
 
 using Views = std::vector<std::pair<std::optional<Party>, JobResults>>;
-
-bool has_report(const JobResults& results) {
-  return std::ranges::any_of(results.party_results,
-                             [](const std::string& text) { return !text.empty(); });
-}
 
 // A caller that is also an operator has two views, and predictions are in only one.
 void print_report(const Views& views, const ResultOptions& options) {
@@ -145,7 +139,7 @@ void print_results(daemon::ClusterClient& daemons, const std::string& job,
   if (options.output)
     analytics::require_output_destination(*options.output, analytics::OutputKind::either);
   const Views views = daemons.fetch(job);
-  has_report(views.at(0).second) ? print_report(views, options) : print_outputs(views, options);
+  (views.at(0).second.party_results.empty() ? print_outputs : print_report)(views, options);
 }
 
 void print_submitted(const std::string& job, bool json) {

@@ -180,7 +180,9 @@ JobResults open_results(const std::vector<v1::Result>& results) {
       {},
       {},
       {first.cost().seconds(), first.cost().bytes(), first.cost().rounds(), first.reruns()}};
-  for (const v1::Result& result : results) opened.party_results.push_back(result.report());
+  for (const v1::Result& result : results) {
+    if (result.has_report()) opened.party_results.push_back(result.report());
+  }
   std::map<std::string, std::vector<Array>> parts;
   std::set<std::string> not_bits;
   for (int i = 0; i < first.outputs_size(); ++i) {

@@ -47,8 +47,8 @@ void follow_job(
 
 /// A finished job, as one reader sees it.
 struct JobResults {
-  /// A recipe's JSON from each party that gave some.
-  std::vector<std::string> party_results;
+  /// Of a recipe: the part of each party that gave one.
+  std::vector<tercet::v1::RecipeResult> party_results;
   std::map<std::string, Array> outputs;
   Cost cost;
   /// The outputs that are bits, which an Array holds as integers.

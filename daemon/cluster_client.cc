@@ -234,7 +234,7 @@ std::string ClusterClient::submit(const analytics::Recipe& recipe, bool attached
   if (const auto* predict = std::get_if<analytics::PredictOptions>(&recipe))
     names.push_back(predict->model);
   v1::Work work;
-  work.set_recipe(analytics::encode_recipe(recipe));
+  *work.mutable_recipe() = analytics::encode_recipe(recipe);
   bind_sources(client("run jobs"), names, work);
   return hand_in(work, attached);
 }

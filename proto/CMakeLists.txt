@@ -30,5 +30,7 @@ tercet_proto(party)
 target_link_libraries(tercet_party_proto PUBLIC tercet_graph_proto)
 tercet_proto(federated)
 target_link_libraries(tercet_federated_proto PUBLIC tercet_graph_proto)
+tercet_proto(recipe)
 tercet_proto(daemon)
-target_link_libraries(tercet_daemon_proto PUBLIC tercet_federated_proto tercet_party_proto)
+target_link_libraries(tercet_daemon_proto PUBLIC tercet_federated_proto tercet_party_proto
+                      tercet_recipe_proto)

@@ -7,7 +7,7 @@
 
 #include "analytics/describe/description_plan.h"
 #include "analytics/disclosures.h"
-#include "analytics/recipes/outcome_json.h"
+#include "analytics/recipes/outcome_wire.h"
 #include "analytics/train/training_plan.h"
 #include "tercet/error.h"
 
@@ -22,8 +22,9 @@ constexpr const char* mixed_parts = "has parts that do not belong together";
 PartyResult party_result_of(const TrainOutcome& outcome, Party self) {
   const Schema& schema = outcome.report.schema;
   if (std::ranges::count(schema.label.owners, self) == 0) return {};
-  const std::string text = encode_outcome(outcome);
-  return {.for_caller = self == first_label_owner(schema) ? text : "", .for_party = text};
+  PartyResult party_result{.for_party = encode_outcome(outcome)};
+  if (self == first_label_owner(schema)) party_result.for_caller = party_result.for_party;
+  return party_result;
 }
 
 PartyResult party_result_of(const PredictOutcome& outcome, Party self) {
@@ -38,8 +39,8 @@ PartyResult party_result_of(const PredictOutcome& outcome, Party self) {
 }
 
 PartyResult party_result_of(const DescribeOutcome& outcome, Party self) {
-  return {.for_caller = self == all_parties.front() ? encode_outcome(outcome) : "",
-          .for_party = ""};
+  if (self != all_parties.front()) return {};
+  return {.for_caller = encode_outcome(outcome)};
 }
 
 // Each party has a rule of its own, or none, and one check must satisfy them all.
@@ -63,12 +64,11 @@ Array output_named(const Outputs& outputs, const std::string& name) {
 }
 
 // It comes from the party that has the losses, but in format 1 each file's owner adds warnings.
-TrainReport assemble_training(std::vector<TrainOutcome> parts, const Outputs& outputs,
-                              bool for_caller) {
+TrainReport assemble_training(std::vector<TrainOutcome> parts, const Outputs& outputs) {
   const auto lacks_fit = [](const TrainOutcome& part) { return part.report.loss_history.empty(); };
   std::ranges::stable_sort(parts, {}, lacks_fit);
   TrainOutcome& whole = parts.front();
-  if (for_caller && lacks_fit(whole)) refuse_result("lacks the losses");
+  if (!outputs.empty() && lacks_fit(whole)) refuse_result("lacks the losses");
   for (auto part = parts.begin() + 1; part != parts.end(); ++part) {
     if (!lacks_fit(*part) || part->column_warnings.size() != whole.column_warnings.size()) {
       refuse_result(mixed_parts);
@@ -132,32 +132,20 @@ PartyResult run_recipe(Session& session, const Recipe& recipe, Party self,
   return party_result_of(run_prediction(disclosure_log, options), self);
 }
 
-Report assemble(const std::vector<std::string>& party_results, const Outputs& outputs) {
-  std::vector<TrainOutcome> trainings;
-  std::vector<Outcome> others;
-  for (const std::string& party_result : party_results) {
-    if (party_result.empty()) continue;
-    Outcome outcome = decode_outcome(party_result);
-    if (auto* training = std::get_if<TrainOutcome>(&outcome)) {
-      trainings.push_back(std::move(*training));
-    } else {
-      others.push_back(std::move(outcome));
-    }
-  }
-  if (trainings.empty() && others.empty()) {
+Report assemble(const std::vector<v1::RecipeResult>& party_results, const Outputs& outputs) {
+  if (party_results.empty()) {
     throw InputError(
         "the job's result holds nothing for this reader; its account says who got what");
   }
-  if (others.empty()) {
-    return assemble_training(std::move(trainings), outputs, party_results.size() > 1);
+  if (std::ranges::all_of(party_results, &v1::RecipeResult::has_train)) {
+    std::vector<TrainOutcome> parts;
+    std::ranges::transform(party_results, std::back_inserter(parts), train_outcome);
+    return assemble_training(std::move(parts), outputs);
   }
-  if (trainings.size() + others.size() > 1) {
-    refuse_result(mixed_parts);
-  }
-  if (auto* description = std::get_if<DescribeOutcome>(&others.front())) {
-    return assemble_description(std::move(*description), outputs);
-  }
-  return assemble_prediction(std::get<PredictOutcome>(std::move(others.front())), outputs);
+  if (party_results.size() > 1) refuse_result(mixed_parts);
+  const v1::RecipeResult& only = party_results.front();
+  if (only.has_describe()) return assemble_description(describe_outcome(only), outputs);
+  return assemble_prediction(predict_outcome(only), outputs);
 }
 
 }  // namespace mpc::analytics

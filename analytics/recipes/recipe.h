@@ -4,7 +4,6 @@
 #include <map>
 #include <optional>
 #include <string>
-#include <string_view>
 #include <variant>
 #include <vector>
 
@@ -14,18 +13,21 @@
 #include "analytics/train/training.h"
 #include "mpc/io/columns/columns.h"
 #include "tercet/session.h"
+#include "tercet/v1/recipe.pb.h"
 
 // `train`, `predict` and `describe` as jobs. Each of three daemons runs the same recipe, in step,
 // and sees only what is opened to its own party.
 namespace mpc::analytics {
 
+namespace v1 = tercet::v1;
+
 using Recipe = std::variant<TrainOptions, PredictOptions, DescribeOptions>;
 
-/// Versioned, canonical JSON. It leaves out what a daemon sets, such as `owners`, and what stays
-/// with the client, such as `output`.
-std::string encode_recipe(const Recipe& recipe);
-/// Throws InputError for any text that `encode_recipe` does not give.
-Recipe decode_recipe(std::string_view text);
+/// It leaves out what a daemon sets, such as `owners`, and what stays with the client, such as
+/// `output`.
+v1::Recipe encode_recipe(const Recipe& recipe);
+/// Throws InputError for a choice that there is not, and for names that are too long or not UTF-8.
+Recipe decode_recipe(const v1::Recipe& message);
 
 /// What an operator is asked to approve.
 struct Proposal {
@@ -47,10 +49,10 @@ struct Proposal {
 Proposal propose(const Recipe& recipe, const std::vector<TableInfo>& tables,
                  const std::optional<Metadata>& model);
 
-/// One party's part of the result, as versioned JSON. Either may be empty.
+/// One party's part of the result.
 struct PartyResult {
-  std::string for_caller;
-  std::string for_party;
+  std::optional<v1::RecipeResult> for_caller{};
+  std::optional<v1::RecipeResult> for_party{};
 };
 
 /// Runs a recipe as party `self`. Its calls of `session` follow from the recipe and the replies
@@ -60,10 +62,10 @@ PartyResult run_recipe(Session& session, const Recipe& recipe, Party self,
 
 using Report = std::variant<TrainReport, PredictReport, DescribeReport>;
 
-/// The client's report, from the three `for_caller` and the outputs to the caller; or an
+/// The client's report, from every `for_caller` and the outputs to the caller; or an
 /// operator's, from its one `for_party` and no outputs. Throws InputError if they do not make a
 /// report.
-Report assemble(const std::vector<std::string>& party_results,
+Report assemble(const std::vector<v1::RecipeResult>& party_results,
                 const std::map<std::string, Array>& outputs);
 
 }  // namespace mpc::analytics

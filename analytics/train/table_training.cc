@@ -1,6 +1,4 @@
 // `train` on a `Table`, and the model that it gives.
-#include <fmt/format.h>
-
 #include <algorithm>
 
 #include "analytics/library_call.h"
@@ -11,14 +9,6 @@
 namespace mpc {
 namespace analytics {
 namespace {
-
-std::optional<Objective> objective_named(const std::optional<std::string>& name) {
-  if (!name) return std::nullopt;
-  for (const Objective objective : {Objective::classify, Objective::regress}) {
-    if (*name == name_of(objective)) return objective;
-  }
-  throw InputError(fmt::format("task is '{}', but must be classify or regress", *name));
-}
 
 TrainOptions recipe_options(const TrainingOptions& options) {
   return {.label = options.label,
@@ -31,7 +21,7 @@ TrainOptions recipe_options(const TrainingOptions& options) {
           .reveal_model = options.reveal_model,
           .keeps_model = true,
           .l2 = options.l2,
-          .task = objective_named(options.task),
+          .task = options.task ? std::optional(objective_named(*options.task)) : std::nullopt,
           .hidden = options.hidden,
           .epochs = options.epochs,
           .batch_size = options.batch_size,

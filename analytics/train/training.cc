@@ -9,6 +9,25 @@
 #include "tercet/error.h"
 
 namespace mpc::analytics {
+namespace {
+
+template <class Choice>
+Choice choice_named(std::string_view what, std::string_view name, Choice one, Choice other) {
+  if (name == name_of(one)) return one;
+  if (name == name_of(other)) return other;
+  throw InputError(
+      fmt::format("{} is '{}', but must be {} or {}", what, name, name_of(one), name_of(other)));
+}
+
+}  // namespace
+
+Objective objective_named(std::string_view name) {
+  return choice_named("task", name, Objective::classify, Objective::regress);
+}
+
+Solver solver_named(std::string_view name) {
+  return choice_named("solver", name, Solver::direct, Solver::sgd);
+}
 
 TrainOutcome run_training(DisclosureLog& disclosure_log, const TrainOptions& options) {
   check_options(options);

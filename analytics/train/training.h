@@ -21,12 +21,16 @@ enum class Objective : std::uint8_t { classify, regress };
 inline std::string_view name_of(Objective objective) {
   return objective == Objective::classify ? "classify" : "regress";
 }
+/// Throws InputError if there is none of that name.
+Objective objective_named(std::string_view name);
 
 /// How a linear model is fitted: from the normal equations, or by gradient descent through layers.
 enum class Solver : std::uint8_t { direct, sgd };
 inline std::string_view name_of(Solver solver) {
   return solver == Solver::direct ? "direct" : "sgd";
 }
+/// Likewise.
+Solver solver_named(std::string_view name);
 
 /// Messages call the options by the names of the command's flags.
 struct TrainOptions {

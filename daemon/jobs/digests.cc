@@ -8,10 +8,10 @@
 #include <fstream>
 #include <vector>
 
+#include "daemon/datasets/ownership.h"
 #include "mpc/core/digest.h"
 #include "mpc/core/hex.h"
 #include "tercet/error.h"
-#include "tercet/v1/daemon.pb.h"
 
 namespace mpc::daemon {
 namespace {
@@ -79,6 +79,15 @@ std::string digest_of(std::string_view purpose, const Message& message) {
   Hasher hasher(purpose);
   hash_message(hasher, message);
   return to_hex(hasher.finish());
+}
+
+std::string job_digest(const std::string& client, v1::Work work) {
+  for (v1::Source& source : *work.mutable_sources()) source = as_digested_for(client, source);
+  return digest_of("tercet.v1 job of " + client, work);
+}
+
+std::string rule_digest(const std::string& client, const v1::Work& rule) {
+  return digest_of("tercet.v1 rule for " + client, rule);
 }
 
 std::string derived_id(char kind, const std::string& from) {

@@ -5,12 +5,18 @@
 #include <string>
 #include <string_view>
 
+#include "tercet/v1/daemon.pb.h"
+
 namespace mpc::daemon {
 
 /// SHA-256, in hexadecimal, of a message's fields in the order of their numbers: serialised
 /// protobuf is not canonical. Throws InputError for a field that this release does not know, since
 /// an operator could not be shown it.
 std::string digest_of(std::string_view purpose, const google::protobuf::Message& message);
+
+/// What an approval binds, and what a standing rule does. Each names its grant.
+std::string job_digest(const std::string& client, tercet::v1::Work work);
+std::string rule_digest(const std::string& client, const tercet::v1::Work& rule);
 
 /// The id of a job that the daemons make up. It starts with `kind`, a letter that a client's
 /// cannot.

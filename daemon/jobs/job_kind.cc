@@ -41,6 +41,8 @@ const JobKind& kind_of(const v1::Work& work) {
       return storing_job();
     case v1::Work::kRemove:
       return removal_job();
+    case v1::Work::kJsonRecipe:
+      throw InputError("the job's recipe is in an earlier release's format; submit it again");
     case v1::Work::KIND_NOT_SET:
       break;
   }

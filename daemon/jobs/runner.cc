@@ -116,7 +116,7 @@ class Attempt {
   void prepare(const JobOutcome& outcome) {
     store_.jobs.prepare(job_.id(), [&] {
       store_.vault.put(job_.id(), caller_items, outcome.for_caller);
-      if (!outcome.for_party.report().empty() || !outcome.for_party.outputs().empty())
+      if (outcome.for_party.has_report() || !outcome.for_party.outputs().empty())
         store_.vault.put(job_.id(), party_items, outcome.for_party);
       for (const SavedModel& model : outcome.models) {
         require_own_names({model.source.name()}, job_.client(), store_);

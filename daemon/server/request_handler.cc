@@ -26,13 +26,11 @@ v1::Job new_job(const std::string& id, const std::string& client, const v1::Work
   v1::Job job;
   job.set_id(id);
   job.set_client(client);
-  v1::Work digested = work;
-  for (v1::Source& source : *digested.mutable_sources()) source = as_digested_for(client, source);
-  job.set_digest(digest_of("tercet.v1 job of " + client, digested));
+  job.set_digest(job_digest(client, work));
   job.set_title(review.title);
   job.set_submitted(now());
   job.set_memory(review.memory);
-  if (review.rule) job.set_rule(digest_of("tercet.v1 rule for " + client, *review.rule));
+  if (review.rule) job.set_rule(rule_digest(client, *review.rule));
   job.set_rows(review.rows);
   job.set_task(review.task);
   return job;

@@ -7,6 +7,7 @@
 #include <cerrno>
 #include <system_error>
 
+#include "daemon/store/upgrade.h"
 #include "mpc/io/atomic_file.h"
 
 namespace mpc::daemon {
@@ -43,32 +44,6 @@ constexpr std::array schema{
     "CREATE INDEX uploads_by_contributor ON uploads (job, contributor)",
     "CREATE TABLE privacy (population TEXT, job TEXT, rho INTEGER, PRIMARY KEY (population, job))",
 };
-
-constexpr std::array second_format{
-    "CREATE TABLE marks (number INTEGER PRIMARY KEY AUTOINCREMENT, kind INTEGER, party INTEGER, "
-    "name BLOB, part BLOB, value INTEGER, UNIQUE (kind, party, name, part))",
-    "ALTER TABLE roster ADD COLUMN edition INTEGER DEFAULT 0",
-    "CREATE TABLE client_keys (name TEXT, fingerprint TEXT, holder TEXT, roles TEXT, PRIMARY KEY "
-    "(name, fingerprint))",
-    // The first format knew clients by name alone. Whoever is admitted at the upgrade is that
-    // client.
-    "INSERT INTO client_keys SELECT DISTINCT client, '', client, '' FROM jobs",
-};
-
-void upgrade_to_second_format(Store& store) {
-  Database& database = store.database;
-  for (const char* statement : second_format) database.run(statement);
-  for (const v1::Grant& grant : parsed<v1::Grant>(database.run("SELECT record FROM grants")))
-    store.marks.record(grant);
-  for (const Database::Row& row : database.run("SELECT population, job, rho FROM privacy"))
-    store.marks.raise(Marks::joint(v1::Mark::PRIVACY_SPENT, row[0], row[1]), std::stoll(row[2]));
-  database.run("DROP TABLE privacy");
-  // The first release took other steps through a recipe, so one that was under way starts again.
-  for (const v1::Job& job : store.jobs.open()) {
-    if (!job.rule().empty()) store.vault.erase_all(job.id(), snapshot_items);
-  }
-  database.run("PRAGMA user_version = 2");
-}
 
 [[noreturn]] void refuse(const PartyConfig& config, const std::string& problem) {
   throw InputError(
@@ -122,7 +97,7 @@ Store::Store(const PartyConfig& config)
   }
   if (version() == format_version) return;
   database.transaction([&] {
-    if (version() == 1) upgrade_to_second_format(*this);
+    if (version() == 1) upgrade_to_second_format(*this, config.cluster);
   });
 }
 

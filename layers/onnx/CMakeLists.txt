@@ -18,4 +18,4 @@ tercet_library(onnx
           publishing.cc reader.cc reductions.cc rewriting.cc secrecy.cc shapes.cc spatial.cc
   HEADERS onnx.h
   USES layers
-  LINKS nlohmann_json::nlohmann_json PkgConfig::utf8proc tercet_onnx_proto)
+  LINKS nlohmann_json::nlohmann_json tercet_onnx_proto)

@@ -1,7 +1,6 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 #include <tercet_onnx.pb.h>
-#include <utf8proc.h>
 
 #include <algorithm>
 #include <charconv>
@@ -11,6 +10,7 @@
 
 #include "layers/onnx/operators.h"
 #include "mpc/io/arrays/elements.h"
+#include "mpc/io/names.h"
 #include "tercet/error.h"
 
 namespace mpc::onnx {
@@ -62,11 +62,6 @@ std::string listed_bytes(const TensorProto& tensor, std::size_t size) {
   append(tensor.int64_data());
   append(tensor.uint64_data());
   return bytes;
-}
-
-bool is_utf8(const std::string& text) {
-  const auto* bytes = reinterpret_cast<const utf8proc_uint8_t*>(text.data());
-  return utf8proc_decompose(bytes, std::ssize(text), nullptr, 0, UTF8PROC_STABLE) >= 0;
 }
 
 class Reader {

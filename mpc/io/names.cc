@@ -31,6 +31,11 @@ bool is_ascii(std::string_view text) {
   return all < 0x80;
 }
 
+bool is_utf8(std::string_view text) {
+  const auto* bytes = reinterpret_cast<const utf8proc_uint8_t*>(text.data());
+  return utf8proc_decompose(bytes, std::ssize(text), nullptr, 0, UTF8PROC_STABLE) >= 0;
+}
+
 std::string_view trimmed(std::string_view text) {
   while (!text.empty() && (is_space(text.front()) || text.starts_with(no_break_space))) {
     text.remove_prefix(is_space(text.front()) ? 1 : no_break_space.size());

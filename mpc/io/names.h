@@ -6,6 +6,7 @@
 namespace mpc {
 
 bool is_ascii(std::string_view text);
+bool is_utf8(std::string_view text);
 
 /// `text` without the spaces, tabs, line ends and no-break spaces at either end.
 std::string_view trimmed(std::string_view text);

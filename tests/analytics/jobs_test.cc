@@ -80,9 +80,9 @@ class Jobs : public testing::Test {
 
   void expect_replays(const Recipe& recipe, const Job& job, Party party) const {
     const Side& side = job.sides.at(party.number());
-    const auto timeless = [](std::string text) {
-      const std::size_t start = text.find("\"seconds\"");
-      return start == std::string::npos ? text : text.erase(start, text.find('}', start) - start);
+    const auto timeless = [](std::optional<v1::RecipeResult> result) {
+      if (result) result->clear_cost();
+      return result.value_or(v1::RecipeResult()).DebugString();
     };
     const PartyResult again = daemons_.replay(recipe, party, side.calls);
     EXPECT_EQ(timeless(again.for_caller), timeless(side.party_result.for_caller));
@@ -193,10 +193,10 @@ TEST_P(EachModel, GivesWhatOneCallerGetsAndEachReaderOnlyItsOwn) {
   expect_alike(report, expected, task.tolerance);
   EXPECT_THAT(report.learned.caller, Contains(ContainsRegex("losses.*passed on by party 1")));
   expect_alike(std::get<TrainReport>(training.operator_report(1)), expected, task.tolerance);
-  EXPECT_EQ(training.sides[0].party_result.for_caller + training.sides[0].party_result.for_party,
-            "");
-  EXPECT_EQ(training.sides[2].party_result.for_caller, "");
-  EXPECT_EQ(training.sides[2].party_result.for_party.empty(), !stacked);
+  EXPECT_FALSE(training.sides[0].party_result.for_caller);
+  EXPECT_FALSE(training.sides[0].party_result.for_party);
+  EXPECT_FALSE(training.sides[2].party_result.for_caller);
+  EXPECT_EQ(training.sides[2].party_result.for_party.has_value(), stacked);
   EXPECT_FALSE(std::filesystem::exists("model"));
   for (const Party party : {0, 1}) expect_replays(options, training, party);
 
@@ -205,8 +205,8 @@ TEST_P(EachModel, GivesWhatOneCallerGetsAndEachReaderOnlyItsOwn) {
   expect_alike(std::get<PredictReport>(for_client.client_report()), alone(scoring), task.tolerance);
   for (const Side& side : for_client.sides) {
     EXPECT_THAT(side.opened, Each("whether the files all have empty rows, in different places"));
-    EXPECT_THAT(side.party_result.for_caller, Not(HasSubstr("scores")));
-    EXPECT_EQ(side.party_result.for_party, "");
+    EXPECT_EQ(side.party_result.for_caller.value_or(v1::RecipeResult()).predict().scores_size(), 0);
+    EXPECT_FALSE(side.party_result.for_party);
   }
 
   scoring.to = "clinic";
@@ -218,8 +218,8 @@ TEST_P(EachModel, GivesWhatOneCallerGetsAndEachReaderOnlyItsOwn) {
   EXPECT_EQ(receipt.rows, stacked ? 3 : 9);
   EXPECT_THAT(receipt.predictions, IsEmpty());
   EXPECT_THAT(for_party.outputs(), IsEmpty());
-  EXPECT_EQ(for_party.sides[1].party_result.for_party + for_party.sides[2].party_result.for_party,
-            "");
+  EXPECT_FALSE(for_party.sides[1].party_result.for_party);
+  EXPECT_FALSE(for_party.sides[2].party_result.for_party);
   expect_replays(scoring, for_party, 0);
 }
 
@@ -253,7 +253,7 @@ TEST_F(Jobs, AJoinOpensOnlyWhatIsListedAndCanBeReplayed) {
   const Figures pay =
       std::get<DescribeReport>(jobs[2].client_report()).groups.at(1).figures.at(1).value();
   EXPECT_EQ(std::tuple(pay.count, pay.mean, pay.max, pay.median), std::tuple(3, 5, 8, 6));
-  for (const Side& side : jobs[2].sides) EXPECT_EQ(side.party_result.for_party, "");
+  for (const Side& side : jobs[2].sides) EXPECT_FALSE(side.party_result.for_party);
 }
 
 TEST_F(Jobs, MergingRareValuesUnderAFloorOpensOnlyWhatIsListedAndCanBeReplayed) {
@@ -299,7 +299,7 @@ TEST_F(Jobs, PredictionsOfSeveralBlocksReachTheClientInOrder) {
   EXPECT_THAT(report.predictions,
               Pointwise(DoubleNear(1e-4), std::vector<double>(line.begin(), line.end())));
 
-  const std::vector<std::string> party_results{job.sides[0].party_result.for_caller, "", ""};
+  const std::vector party_results{job.sides[0].party_result.for_caller.value()};
   std::map<std::string, Array> outputs = job.outputs();
   outputs.at("the predictions") = std::vector<double>{1, 2};
   EXPECT_THAT([&] { assemble(party_results, outputs); },
@@ -337,33 +337,6 @@ TEST_F(Jobs, AllThreeRefuseSeparatedClassesAlikeAndSaveNothing) {
                                             .save = "model"});
   EXPECT_THAT(refusal<InputError>(job), HasSubstr("separated by 'x'"));
   EXPECT_FALSE(std::filesystem::exists(daemons_.path_of("model")));
-}
-
-// The values are those of a line through (0, 1), (2, 5) and (4, 9), with figures for its warnings.
-TEST(StoredResults, OfFormatOneKeepTheirModelAndTheirWarnings) {
-  const std::string common =
-      R"({"version":1,"recipe":"train","rows":3,"cost":{"seconds":0.5,"bytes":9,"rounds":3},)"
-      R"("learned":{"everyone":[],"parties":[[],[],[]],"caller":[]},"held_out_rows":[],)"
-      R"("schema":{"kind":"linear","parties":["a","b",""],"classes":[],"hidden":[],)"
-      R"("features":[{"name":"x","owners":[0]}],"label":{"name":"y","owners":[1]}},"warnings":[],)";
-  const std::string of_owner = common + R"("column_warnings":[["faint"],[]]})";
-  const std::string of_label =
-      common + R"("column_warnings":[[],[]],"loss_history":[10.7,1e-20],"training":{"loss":1e-20},)"
-               R"("rounding":{"rows":3,"columns":2,"loss":1e-21,"label_gain":2,"label_unit":8}})";
-  using Values = std::vector<double>;
-  const auto report = std::get<TrainReport>(assemble(
-      {of_owner, of_label, ""},
-      {{"the overall size of the scaled coefficients", Values{0}},
-       {"which columns hardly vary, and which categories do not occur, in the rows that are used",
-        Values{1, 0}},
-       {"the model: its weights, and the mean and scale of each column",
-        Values{3, 0.25, 1, 2, 4, 0.3125, 0.5}},
-       {"the coefficients' standard errors, and which columns are collinear", Values{8, 0, 1}}}));
-  EXPECT_THAT(report.warnings, ElementsAre("faint", HasSubstr("rounding"), HasSubstr("'x'")));
-  const OpenModel& model = report.model.value();
-  EXPECT_EQ(coefficient_of(model, 0), 2);
-  EXPECT_EQ(coefficient_of(model, 1), 1);
-  EXPECT_DOUBLE_EQ(model.standard_errors.at(0).value(), std::sqrt(3e-20));
 }
 
 TEST_F(Jobs, WhenAllThreeHoldTheLabelOneStillPassesTheReportOn) {

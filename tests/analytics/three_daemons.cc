@@ -184,10 +184,10 @@ std::map<std::string, Array> Job::outputs() const {
 }
 
 Report Job::client_report() const {
-  std::vector<std::string> party_results;
+  std::vector<v1::RecipeResult> party_results;
   for (const Side& side : sides) {
     if (side.error) std::rethrow_exception(side.error);
-    party_results.push_back(side.party_result.for_caller);
+    if (side.party_result.for_caller) party_results.push_back(*side.party_result.for_caller);
   }
   return assemble(party_results, outputs());
 }
@@ -195,7 +195,8 @@ Report Job::client_report() const {
 Report Job::operator_report(Party party) const {
   const Side& side = sides.at(party.number());
   if (side.error) std::rethrow_exception(side.error);
-  return assemble({side.party_result.for_party}, {});
+  if (!side.party_result.for_party) return assemble({}, {});
+  return assemble({*side.party_result.for_party}, {});
 }
 
 std::string ThreeDaemons::add(const std::string& contents) {

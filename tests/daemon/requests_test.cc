@@ -108,8 +108,10 @@ TEST_F(Requests, WithAMalformedCyclicOrOversizedProgramAreRefused) {
   large.mutable_script()->add_actions()->mutable_run()->set_graph(std::string(64 << 20, 'x'));
   EXPECT_THAT(submitting(large), fails_with<LimitError>("64 MiB"));
   v1::Work recipe;
-  recipe.set_recipe(std::string(100'000, '['));
-  EXPECT_THAT(submitting(recipe), ::testing::Throws<InputError>());
+  recipe.set_json_recipe(std::string(100'000, '['));
+  EXPECT_THAT(submitting(recipe), fails_with<InputError>("earlier release"));
+  recipe.mutable_recipe();
+  EXPECT_THAT(submitting(recipe), fails_with<InputError>("no known kind"));
   EXPECT_THAT(submitting({}), fails_with<InputError>("nothing to do"));
 }
 

@@ -198,10 +198,6 @@ std::string MessageMutator::other_text(const Place& place, const std::vector<Pla
       change_something(*inner);
       return inner->SerializeAsString();
     }
-    if (options_.special.contains(name)) {
-      options_.special.at(name)(*this, text);
-      return text;
-    }
   }
   if (below(2) == 0) return any_of(samples(name));
   // One part of a message often names another.

@@ -23,8 +23,6 @@ class MessageMutator {
   struct Options {
     /// Fields of bytes that hold another message, by their full names.
     std::map<std::string, const Message*> nested{};
-    /// Fields of bytes that have a mutator of their own.
-    std::map<std::string, std::function<void(MessageMutator&, std::string&)>> special{};
     /// An integer is below 8, or near this power of two or a later one. A target that has no
     /// limits to lower skips the sizes that are allowed, and so only slow.
     int least_power = 0;
@@ -47,8 +45,6 @@ class MessageMutator {
   int below(std::size_t count) { return static_cast<int>(random_() % count); }
   std::int64_t integer();
   double real();
-  /// What the seeds have in a field of bytes.
-  const std::vector<std::string>& samples(const std::string& field) { return samples_[field]; }
 
  private:
   using Field = google::protobuf::FieldDescriptor;
@@ -63,6 +59,8 @@ class MessageMutator {
   /// The message in `bytes`, or null unless the field is a nested one and they hold one.
   std::unique_ptr<Message> unpacked(const Field* field, const std::string& bytes) const;
   void take_samples(Message& message);
+  /// What the seeds have in a field of bytes.
+  const std::vector<std::string>& samples(const std::string& field) { return samples_[field]; }
 
   void change(const Place& place, const std::vector<Place>& all);
   template <class T, class Setter>

@@ -162,7 +162,7 @@ std::vector<v1::Question::Submit> submissions(const daemon::Store& store,
   };
   for (const analytics::Recipe& recipe : recipes()) {
     v1::Work work;
-    work.set_recipe(analytics::encode_recipe(recipe));
+    *work.mutable_recipe() = analytics::encode_recipe(recipe);
     auto names = std::visit([](const auto& options) { return options.files; }, recipe);
     if (std::holds_alternative<analytics::PredictOptions>(recipe)) names.emplace_back("risk");
     add(work, names);

@@ -1,7 +1,6 @@
 // An input is a Question for a party that holds some of Alice's data and jobs. Its `version`, which
 // a daemon checks before the question comes this far, says who asks.
 #include <array>
-#include <nlohmann/json.hpp>
 
 #include "daemon/server/request_handler.h"
 #include "fuzz/message_mutator.h"
@@ -11,14 +10,12 @@ namespace mpc::testing {
 namespace {
 
 namespace v1 = tercet::v1;
-using nlohmann::json;
 
 enum Asker : std::uint8_t { alice, bob, party_operator, other_party, askers };
 
 constexpr const char* waiting_job = "000000000000000a";
 constexpr const char* done_job = "000000000000000b";
 constexpr const char* new_job = "000000000000000c";
-constexpr const char* recipe_field = "tercet.v1.Work.recipe";
 // What only Alice, and what only the operator, may read.
 constexpr const char* alices_result = "the result for the caller";
 constexpr const char* operators_result = "the result for the party";
@@ -63,9 +60,9 @@ struct World {
       answer(store, approving(waiting_job, false));
       store.jobs.prepare(done_job, [&] {
         v1::Result result;
-        result.set_report(alices_result);
+        result.mutable_report()->mutable_predict()->set_key(alices_result);
         store.vault.put(done_job, std::string(daemon::caller_items) + "0", result);
-        result.set_report(operators_result);
+        result.mutable_report()->mutable_predict()->set_key(operators_result);
         store.vault.put(done_job, std::string(daemon::party_items) + "0", result);
       });
       store.jobs.commit(done_job, 1);
@@ -182,33 +179,9 @@ std::vector<std::string> examples() {
   return all;
 }
 
-// A recipe is taken only in its canonical form, which is how this library writes JSON.
-void change_recipe(MessageMutator& mutator, std::string& text) {
-  const std::vector<std::string>& known = mutator.samples(recipe_field);
-  const json other = json::parse(known[mutator.below(known.size())]);
-  json recipe = json::parse(text, nullptr, false);
-  if (!recipe.is_object() || recipe.empty()) recipe = other;
-  const auto theirs = std::next(other.begin(), mutator.below(other.size()));
-  const auto own = std::next(recipe.begin(), mutator.below(recipe.size()));
-  json& value = own->is_array() && !own->empty() ? own->at(mutator.below(own->size())) : *own;
-  if (mutator.below(3) == 0) {
-    recipe[theirs.key()] = *theirs;
-  } else if (mutator.below(4) == 0) {
-    recipe.erase(own);
-  } else if (own->is_array() && mutator.below(3) == 0) {
-    own->push_back(json(value));
-  } else if (value.is_number()) {
-    value = value.is_number_float() ? json(mutator.real()) : json(mutator.integer());
-  } else {
-    value = theirs->is_array() ? theirs->at(0) : *theirs;
-  }
-  text = recipe.dump(-1, ' ', /*ensure_ascii=*/true);
-}
-
 MessageMutator::Options mutations() {
   MessageMutator::Options options{
       .nested = {{"tercet.v1.Round.computation", &v1::Computation::default_instance()}},
-      .special = {{recipe_field, change_recipe}},
       .least_power = 32};
   for (const std::string field : {"Script.Action.Run.graph", "Computation.initialize",
                                   "Computation.prepare", "Computation.work", "Computation.update"})

@@ -52,7 +52,7 @@ Review review_recipe(const v1::Work& work, const std::string& client,
                 .memory = proposal.memory,
                 .rows = std::numeric_limits<std::int64_t>::max()};
   v1::Work& rule = review.rule.emplace();
-  rule.set_recipe(work.recipe());
+  *rule.mutable_recipe() = work.recipe();
   const auto& files =
       std::visit([](const auto& options) -> auto& { return options.files; }, recipe);
   const auto& key = std::visit([](const auto& options) -> auto& { return options.key; }, recipe);
@@ -150,8 +150,8 @@ class RecipeJob final : public JobKind {
         session, bound.recipe, context.workspace.links().self(), bound.proposal.learns);
 
     JobOutcome outcome = outcome_of(party.record(), party.models());
-    outcome.for_caller.set_report(result.for_caller);
-    outcome.for_party.set_report(result.for_party);
+    if (result.for_caller) *outcome.for_caller.mutable_report() = *result.for_caller;
+    if (result.for_party) *outcome.for_party.mutable_report() = *result.for_party;
     // What a recipe opens on its way stays within it.
     outcome.for_party.clear_outputs();
     return outcome;
