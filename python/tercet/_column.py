@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import numbers
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NoReturn, TypeAlias, Union
 
@@ -153,7 +154,7 @@ class Column(Cells):
     def clip(self, lower: Bound = None, upper: Bound = None) -> Column:
         """With each cell moved into that range. A bound that is missing is no bound."""
         clipped = self
-        if np.isscalar(lower) and np.isscalar(upper) and upper < lower:  # type: ignore[operator]
+        if isinstance(lower, numbers.Real) and isinstance(upper, numbers.Real) and upper < lower:
             lower, upper = upper, lower
         for ends in ((lower, None), (None, upper)):
             bounded: Column = clip(clipped, *ends)

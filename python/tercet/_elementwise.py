@@ -8,7 +8,6 @@ import numbers
 from collections.abc import Callable
 from typing import Any, ParamSpec, Protocol, TypeVar, overload
 
-import numpy as np
 from numpy.typing import DTypeLike
 
 from . import _core
