@@ -70,12 +70,17 @@ void Consent::continue_from_earlier(v1::Grant& grant) const {
 
 std::optional<v1::Grant> Consent::catch_up(const std::string& id) {
   std::optional<v1::Grant> grant = find(id);
-  if (!grant) return std::nullopt;
+  if (!grant) {
+    const std::vector<v1::Grant> all = list();
+    const auto renamed = std::ranges::find(all, id, &v1::Grant::former_id);
+    if (id.empty() || renamed == all.end()) return std::nullopt;
+    grant = *renamed;
+  }
   const Marks& marks = store_.marks;
   const bool ends =
       !grant->revoked() && grant->edition() < marks.value(marks.own(v1::Mark::APPROVALS_ENDED, id));
   if (ends) grant->set_revoked(true);
-  grant->set_spent(marks.value(marks.own(v1::Mark::RUNS_SPENT, id)));
+  grant->set_spent(std::max(grant->spent(), marks.value(marks.own(v1::Mark::RUNS_SPENT, id))));
   put(*grant);
   return ends ? grant : std::nullopt;
 }

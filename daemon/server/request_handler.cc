@@ -8,6 +8,7 @@
 #include "daemon/jobs/digests.h"
 #include "daemon/jobs/job_kind.h"
 #include "daemon/server/health.h"
+#include "daemon/store/json_recipes.h"
 #include "mpc/graph/serialize.h"
 #include "mpc/session/remote/party_wire.h"
 
@@ -239,7 +240,9 @@ void RequestHandler::fetch(const v1::Job& job, v1::Answer& answer) {
       bytes += store_.vault.get(job.id(), item).value_or("");
     }
     store_.audit.add(caller_.name, "fetched", job.id(), what);
-    return parsed<v1::Result>(bytes);
+    auto result = parsed<v1::Result>(bytes);
+    convert_report(result);
+    return result;
   };
   *answer.add_jobs() = job;
   if (job.client() == caller_.name) {

@@ -84,8 +84,11 @@ tercet::v1::Recipe recipe_from_json(const std::string& text) {
   return from_json<tercet::v1::Recipe>(text);
 }
 
-tercet::v1::RecipeResult result_from_json(const std::string& text) {
-  return from_json<tercet::v1::RecipeResult>(text);
+bool convert_report(tercet::v1::Result& result) {
+  if (result.json_report().empty()) return false;
+  *result.mutable_report() = from_json<tercet::v1::RecipeResult>(result.json_report());
+  result.clear_json_report();
+  return true;
 }
 
 }  // namespace mpc::daemon

@@ -99,6 +99,7 @@ Store::Store(const PartyConfig& config)
   database.transaction([&] {
     if (version() == 1) upgrade_to_second_format(*this, config.cluster);
   });
+  convert_results(*this);
 }
 
 void Store::sweep() {

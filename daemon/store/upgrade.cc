@@ -48,8 +48,6 @@ class RecipeUpgrade {
       // again.
       store_.vault.erase_all(job.id(), snapshot_items);
       unless_refused([&] { convert_work(job); });
-      for (const std::string& item : store_.vault.items(job.id(), result_items))
-        unless_refused([&] { convert_result(job.id(), item); });
     }
     for (const v1::Job& job : jobs) {
       store_.jobs.edit(job.id(), [&](v1::Job& record) {
@@ -72,34 +70,32 @@ class RecipeUpgrade {
     store_.database.run("UPDATE works SET work = ? WHERE job = ?",
                         {Database::Blob{bytes}, job.id()});
     digests_[job.digest()] = job_digest(job.client(), work);
-    if (!digests_.emplace(job.rule(), job.rule()).second) return;
+    if (digests_.contains(job.rule())) return;
     // A rule must not come to admit other columns than its operator saw.
-    const v1::Work rule = review(work, job.client(), names_).rule.value();
+    const Review found = review(work, job.client(), names_);
+    if (!found.unfit_for_rule.empty()) objections_[job.rule()] = found.unfit_for_rule;
+    const v1::Work& rule = found.rule.value();
     v1::Work as_approved = rule;
     as_approved.set_json_recipe(text);
     if (rule_digest(job.client(), as_approved) == job.rule())
       digests_[job.rule()] = rule_digest(job.client(), rule);
   }
 
-  void convert_result(const std::string& job, const std::string& item) {
-    auto result = parsed<v1::Result>(store_.vault.get(job, item).value());
-    if (result.json_report().empty()) return;
-    *result.mutable_report() = result_from_json(result.json_report());
-    result.clear_json_report();
-    store_.vault.put(job, item, result);
-  }
-
-  // A store forgets the work of a client's older jobs that never started.
+  // One that cannot be renamed would never admit a job again, so it ends and says so.
   void convert_grant(v1::Grant grant) {
     if (store_.jobs.find(grant.job()).value_or(v1::Job()).rule().empty()) return;
     const std::string id = grant.id();
-    if (!digests_.contains(id) && !grant.revoked()) {
+    if (digests_.contains(id)) {
+      grant.set_id(digests_.at(id));
+      grant.set_former_id(id);
+    } else if (!grant.revoked()) {
       grant.set_revoked(true);
-      grant.set_note(
-          "it was never used, and the store had forgotten its job before the upgrade; "
-          "submit the job and approve it again");
+      grant.set_note(objections_.contains(id)
+                         ? objections_.at(id)
+                         : "the upgrade could not carry it over, since the store had forgotten its "
+                           "job or this release does not run that as it was approved; submit the "
+                           "job and approve it again");
     }
-    grant.set_id(renamed(id));
     const std::string record = grant.SerializeAsString();
     store_.database.run("UPDATE grants SET id = ?, record = ? WHERE id = ?",
                         {grant.id(), Database::Blob{record}, id});
@@ -112,7 +108,9 @@ class RecipeUpgrade {
 
   Store& store_;
   analytics::PartyNames names_;
+  /// Both by the digests of the first format.
   std::map<std::string, std::string> digests_;
+  std::map<std::string, std::string> objections_;
 };
 
 }  // namespace
@@ -127,6 +125,21 @@ void upgrade_to_second_format(Store& store, const Cluster& cluster) {
     store.marks.raise(Marks::joint(v1::Mark::PRIVACY_SPENT, row[0], row[1]), std::stoll(row[2]));
   database.run("DROP TABLE privacy");
   database.run("PRAGMA user_version = 2");
+}
+
+void convert_results(Store& store) {
+  for (const Database::Row& row :
+       store.database.run("SELECT job, item FROM vault WHERE piece = 0 AND item IN (?, ?)",
+                          {caller_items, party_items})) {
+    try {
+      store.database.transaction([&] {
+        auto result = parsed<v1::Result>(store.vault.get(row[0], row[1]).value_or(""));
+        if (convert_report(result)) store.vault.put(row[0], row[1], result);
+      });
+    } catch (const Error&) {
+      continue;
+    }
+  }
 }
 
 }  // namespace mpc::daemon

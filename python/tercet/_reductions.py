@@ -119,7 +119,7 @@ def _as_rows(a: Operand, axis: Axis, keepdims: bool) -> tuple[Tensor, list[int]]
 
 def prod(a: Operand, axis: Axis = None, *, keepdims: bool = False) -> Tensor:
     """The product of the elements. Of reals, each partial product is rounded."""
-    return _reduce("prod", a, axis, keepdims)
+    return _reduce("prod", as_tensor(a), axis, keepdims)
 
 
 def cumsum(a: Operand, axis: int | None = None) -> Tensor:

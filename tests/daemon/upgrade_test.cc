@@ -2,6 +2,7 @@
 #include <gmock/gmock.h>
 
 #include <cmath>
+#include <nlohmann/json.hpp>
 
 #include "analytics/recipes/recipe.h"
 #include "daemon/consent/consent.h"
@@ -15,10 +16,22 @@ using daemon::parsed;
 using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 
+v1::Result result_with(const std::string& json) {
+  v1::Result result;
+  result.set_json_report(json);
+  return result;
+}
+
+v1::RecipeResult converted(const std::string& json) {
+  v1::Result result = result_with(json);
+  EXPECT_TRUE(daemon::convert_report(result));
+  return result.report();
+}
+
 Report assembled(const std::vector<std::string>& texts,
                  const std::map<std::string, Array>& outputs) {
   std::vector<v1::RecipeResult> results;
-  std::ranges::transform(texts, std::back_inserter(results), daemon::result_from_json);
+  std::ranges::transform(texts, std::back_inserter(results), converted);
   return assemble(results, outputs);
 }
 
@@ -81,8 +94,8 @@ TEST(JsonResults, AreRead) {
            {}, {fit, scores}, {fit, fit}, {R"({"recipe":"train"})"}}) {
     EXPECT_THROW(assembled(party_results, {}), InputError);
   }
-  for (const char* damaged : {"", "{", "[]", R"({"version":1})"})
-    EXPECT_THROW(daemon::result_from_json(damaged), Error) << damaged;
+  for (const char* damaged : {"{", "[]", R"({"version":1})"})
+    EXPECT_THROW(converted(damaged), Error) << damaged;
 }
 
 // The values are those of a line through (0, 1), (2, 5) and (4, 9), with figures for its warnings.
@@ -152,6 +165,30 @@ TEST_F(RecipeUpgrades, EndARuleWhoseWorkIsForgottenAndSayWhatToDo) {
   daemon::Store store(lab);
   EXPECT_TRUE(rule_in(store).revoked());
   EXPECT_THAT(rule_in(store).note(), HasSubstr("approve it again"));
+}
+
+// The store that was in use could not rename the rule, and its backup can.
+TEST_F(RecipeUpgrades, LeaveARenamedRuleSubjectToTheMarksOfItsFormerId) {
+  const v1::Grant first = [&] {
+    daemon::Database database(lab.store / "tercet.db", "lab");
+    const auto grants = parsed<v1::Grant>(database.run("SELECT record FROM grants"));
+    return *std::ranges::find_if(grants, &v1::Grant::standing);
+  }();
+  daemon::Store store(lab);
+  ASSERT_NE(rule_in(store).id(), first.id());
+  store.marks.raise(store.marks.own(v1::Mark::APPROVALS_ENDED, first.id()), 1);
+  EXPECT_TRUE(daemon::Consent(store).catch_up(first.id()));
+  EXPECT_TRUE(rule_in(store).revoked());
+  EXPECT_EQ(rule_in(store).spent(), 1);
+}
+
+TEST_F(RecipeUpgrades, LeaveAResultThatTheyHadNoRoomForToBeFetched) {
+  daemon::Store(lab).vault.put(
+      prediction, daemon::party_items,
+      result_with(R"({"version":1,"recipe":"predict","rows":2,"scores":[0.25,0.5],"recipient":1,)"
+                  R"("parties":["a","b","c"],"learned":{"parties":[[],[],[]]},)"
+                  R"("schema":{"kind":"linear","parties":["a","b","c"],"label":{"name":"y"}}})"));
+  EXPECT_EQ(daemons.json("lab", {"jobs", "fetch", prediction})["predictions"][1], 0.5);
 }
 
 TEST_F(RecipeUpgrades, GoOnPastADamagedResult) {

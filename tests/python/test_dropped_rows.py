@@ -143,3 +143,7 @@ def test_a_program_that_weighs_by_the_mask_keeps_its_meaning(s, table):
 def test_what_would_count_a_dropped_row_is_refused(table, work):
     with pytest.raises(tc.InputError, match="has dropped"):
         work(table["a"].values)
+
+
+def test_a_whole_column_has_a_product(s):
+    assert s.reveal(tc.prod(s.table({"a": [2, 3, 4, 5]})["a"])) == 120
