@@ -13,12 +13,6 @@ inline constexpr int fine_bits = 40;
 /// The most at which products, if below 16, stay in the 64-bit ring.
 inline constexpr int working_bits = 28;
 
-/// Of the words of `ExactSums`.
-inline Bounds limb_bounds() {
-  constexpr auto base = static_cast<double>(std::int64_t{1} << limb_bits);
-  return {-base, base};
-}
-
 /// Turns off the range checks for x and all that is computed from it. Intervals cannot see that a
 /// column has unit norm, so checking would put every step in the 128-bit ring.
 inline Tensor bounded_by_construction(const Tensor& x) { return apply(ops::wrapping(), {x}); }

@@ -203,18 +203,6 @@ class Describer {
 
 }  // namespace
 
-Tensor last_of_each(const std::vector<Tensor>& words) {
-  const Tensor all = concat(words, {.axis = 1});
-  const Tensor numbers = cumsum(broadcast_to(constant(1), {all.shape()[0], 1}));
-  return to_integer(apply(ops::join_rows(), {all, all, numbers}) == numbers);
-}
-
-// A join or a sort holds several copies of the records' shares.
-std::int64_t columns_at_once(std::int64_t records, std::int64_t columns) {
-  constexpr std::int64_t words_at_once = 4'000'000;
-  return std::clamp<std::int64_t>(words_at_once / (records * sums_words), 1, columns);
-}
-
 DescribeOutcome describe_records(DisclosureLog& disclosure_log, const Records& records,
                                  const DescribeReport& report, std::int64_t at_once,
                                  const ProgressListener& on_progress) {
@@ -237,6 +225,7 @@ DescribeOutcome describe_records(DisclosureLog& disclosure_log, const Records& r
     if (!results.has(figures)) continue;
     std::ranges::copy(results.at(figures).integers(), std::back_inserter(outcome.words));
   }
+  outcome.fixed_point = records.fixed_point();
   outcome.report.cost = disclosure_log.cost();
   outcome.report.learned = disclosure_log.disclosures();
   return outcome;

@@ -6,7 +6,6 @@
 #include <algorithm>
 
 #include "analytics/describe/records.h"
-#include "analytics/joint/categories.h"
 #include "mpc/io/columns/exact_sums.h"
 #include "tercet/error.h"
 
@@ -96,7 +95,7 @@ DescriptionPlan plan_description(const DescribeOptions& options, const Layout& l
       throw LimitError(fmt::format("{} has {} rows, and the limit is {}; split the file", part.path,
                                    part.table.rows, max_summed_rows));
     }
-    plan.records += options.by ? slots_of(part, max_groups) : 1;
+    plan.records += options.by ? std::min(part.table.rows, max_groups) + 1 : 1;
   }
   if (!plan.totalled) plan.records = layout.rows;
   plan.columns_at_once = columns_at_once(plan.records, std::ssize(plan.report.columns));

@@ -8,6 +8,7 @@
 
 #include "analytics/recipes/outcomes.h"
 #include "mpc/io/columns/columns.h"
+#include "tercet/table.h"
 
 namespace mpc::analytics {
 
@@ -31,24 +32,35 @@ struct Firsts {
   std::optional<Tensor> in_groups{};
 };
 
-/// What is described: a record for each row, or for each group of one owner's rows.
+/// What is described of a table: a record for each row. Where no other file bears on an owner's
+/// rows, it totals them itself, and there is a record for each of its groups.
 class Records {
  public:
-  Records() = default;
-  Records(const Records&) = delete;
-  Records& operator=(const Records&) = delete;
-  virtual ~Records() = default;
+  Records(Session& session, const Table& table, const DescribeReport& report);
 
-  /// Those columns in the form `sums` or `extremes`.
-  virtual Tensor of(const std::vector<std::string>& columns, ColumnForm form) const = 0;
-  virtual const std::optional<Grouping>& grouping() const = 0;
+  /// How many there are.
+  std::int64_t size() const;
+  /// Those columns in the form `sums` or `extremes`. A place without a row has no cells.
+  Tensor of(const std::vector<std::string>& columns, ColumnForm form) const;
+  /// Of each column's `OrderCodes`. None if all are doubles.
+  std::vector<std::optional<int>> fixed_point() const;
+  const std::optional<Grouping>& grouping() const { return grouping_; }
   /// None if each record is of other people. `sums` are those of the columns.
-  virtual std::optional<Firsts> firsts(const std::vector<std::string>& columns,
-                                       const Tensor& sums) const = 0;
-};
+  std::optional<Firsts> firsts(const std::vector<std::string>& columns, const Tensor& sums) const;
 
-/// [records, 1]: 1 in the last record of those that are equal in all these matrices.
-Tensor last_of_each(const std::vector<Tensor>& words);
+ private:
+  std::optional<Tensor> firsts_by_owner(const std::vector<std::string>& columns,
+                                        bool in_groups) const;
+  Tensor firsts_on_shares(const Tensor& sums, std::vector<Tensor> group) const;
+
+  Session* session_;
+  Table table_;
+  std::vector<std::string> columns_;
+  std::optional<std::string> by_;
+  bool by_owners_;
+  bool totalled_;
+  std::optional<Grouping> grouping_;
+};
 
 /// The most columns that one run takes, of that many records.
 std::int64_t columns_at_once(std::int64_t records, std::int64_t columns);

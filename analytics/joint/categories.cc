@@ -8,6 +8,7 @@
 #include <iterator>
 
 #include "analytics/disclosures.h"
+#include "analytics/joint/table_inputs.h"
 #include "mpc/core/text_key.h"
 #include "mpc/io/columns/text_columns.h"
 #include "mpc/io/names.h"
@@ -20,6 +21,26 @@
 namespace mpc::analytics {
 namespace {
 
+// Only the rows count that miss no value in their file.
+std::vector<Tensor> share_categories(const std::vector<tables::OwnersColumns>& all,
+                                     const Dictionaries& dictionaries, const std::string& name,
+                                     bool asked) {
+  const tables::OwnersColumns& columns = *std::ranges::find_if(
+      all, [&](const auto& each) { return std::ranges::count(each.names, name) > 0; });
+  const auto position = std::ranges::find(columns.names, name) - columns.names.begin();
+  return columns.blocks([&](const tables::OwnersTable& file, const std::vector<std::string>& own) {
+    ColumnSource cells{.columns = own,
+                       .form = asked ? ColumnForm::categories : ColumnForm::guessed_categories,
+                       .dictionaries = dictionaries_of(columns, dictionaries)};
+    cells.columns.insert(cells.columns.begin(), own[position]);
+    cells.dictionaries.emplace(cells.dictionaries.begin());
+    return file.share("categories of " + name, file.category_slots(),
+                      tables::categories_declaration(), cells);
+  });
+}
+
+}  // namespace
+
 CategorySlots slots_in(const std::vector<Tensor>& tables) {
   const Tensor all = concat(tables);
   return {.hashes = slice(all, {.axis = 1, .stop = 2}),
@@ -27,47 +48,19 @@ CategorySlots slots_in(const std::vector<Tensor>& tables) {
           .texts = slice(all, {.axis = 1, .start = 3})};
 }
 
-}  // namespace
-
-std::int64_t slots_of(const Part& part, std::int64_t most) {
-  return std::min(part.table.rows, most) + 1;
-}
-
-CategorySlots feed_categories(Session& session, const Layout& layout, const std::string& column,
-                              std::int64_t most, ColumnForm form, bool complete) {
-  std::vector<Tensor> tables;
-  for (const Part& part : layout.parts) {
-    if (!has_column(part, column)) continue;
-    ColumnSource source = complete ? columns_in(layout, part, form) : ColumnSource{.form = form};
-    source.columns.insert(source.columns.begin(), column);
-    if (complete) source.dictionaries.emplace(source.dictionaries.begin());
-    tables.push_back(feed_part(session, part, "categories of " + column,
-                               {slots_of(part, most), 3 + text_words},
-                               {.bounds = {0, 0x1p56}, .kind = Kind::integer}, source));
-  }
-  return slots_in(tables);
-}
-
-TextColumn::TextColumn(Session& session, const Matching& matching, const std::string& name,
-                       bool asked)
-    : slots_(feed_categories(session, matching.layout(), name, max_categories,
-                             asked ? ColumnForm::categories : ColumnForm::guessed_categories,
-                             /*complete=*/true)),
-      hashes_(matching.combine([&](const Part& part) -> std::optional<Tensor> {
-        if (!has_column(part, name)) return std::nullopt;
-        return slice(feed_keys(session, part, name).hashes, {.axis = 1, .stop = 1});
-      })),
-      layout_(&matching.layout()) {}
-
-TextColumn::TextColumn(const mpc::Column& column, const Tensor& hashes)
-    : slots_(slots_in(column.cells()->labels())), hashes_(hashes) {}
+TextColumn::TextColumn(Session& session, const Table& table, const Dictionaries& dictionaries,
+                       const std::string& name, bool asked)
+    : hashes_(hash_words(table[name])),
+      owners_(tables::owners_columns(session, table)),
+      whole_files_(!owners_.empty() && !table.rows()->kept),
+      slots_(slots_in(owners_.empty() ? table[name].cells()->labels()
+                                      : share_categories(owners_, dictionaries, name, asked))) {}
 
 // In ascending order, and then zeros. If each complete row of a file is usable, and is another
 // person, the owners' totals spare the sort.
 Tensor TextColumn::common_hashes(const Tensor& used, const People& people) const {
   const bool all_usable =
-      layout_ != nullptr && (layout_->stacked || layout_->parts.size() == 1 ||
-                             (!layout_->joined && used.shape()[0] == hashes_.shape()[0]));
+      whole_files_ && (owners_.size() == 1 || used.shape()[0] == hashes_.shape()[0]);
   if (!people.one_row_each() || !all_usable) {
     return people.occurrence(reshape(used, {-1}), slots_.hashes.shape()[0]).common;
   }
@@ -120,10 +113,14 @@ Tensor TextColumn::open(DisclosureLog& disclosure_log, const Tensor& used, const
 }
 
 // The first category has no input, so it needs no name to be read.
-Categories reading_of(const Column& column) {
-  Categories categories = column.categories;
-  if (column.merged && std::ranges::count(categories, "") == 0) categories.at(0).clear();
-  return categories;
+Dictionaries dictionaries_in(const Schema& schema) {
+  Dictionaries all;
+  for (const Column& feature : schema.features) {
+    if (feature.categories.empty()) continue;
+    Categories& categories = all[name_key(feature.name)] = feature.categories;
+    if (feature.merged && std::ranges::count(categories, "") == 0) categories.front().clear();
+  }
+  return all;
 }
 
 std::vector<std::string> category_warnings(const Schema& schema) {

@@ -7,16 +7,13 @@
 
 #include "analytics/disclosure_log.h"
 #include "analytics/joint/layout.h"
-#include "analytics/joint/matching.h"
 #include "analytics/joint/people.h"
 #include "analytics/models/model.h"
+#include "tables/sources/owners_columns.h"
 #include "tercet/dictionary.h"
 
 // Columns of text, as features and as groups.
 namespace mpc::analytics {
-
-/// The most categories that a feature may have in one file.
-inline constexpr std::int64_t max_categories = 100;
 
 /// The texts of a column, with a slot for each in each file that has it. See
 /// `ColumnForm::categories`.
@@ -26,23 +23,18 @@ struct CategorySlots {
   Tensor rows;
   Tensor texts;
 };
-/// How many slots a file has, whatever it holds, if it may have `most` categories.
-std::int64_t slots_of(const Part& part, std::int64_t most);
-/// If `complete`, only the rows count that miss no value in their file.
-CategorySlots feed_categories(Session& session, const Layout& layout, const std::string& column,
-                              std::int64_t most, ColumnForm form = ColumnForm::categories,
-                              bool complete = false);
+/// From tensors in that form.
+CategorySlots slots_in(const std::vector<Tensor>& tables);
 
 /// A column whose categories only the data can tell.
 class TextColumn {
  public:
-  /// Has the owners share its texts. Unless they were `asked` for as categories, an owner refuses
-  /// what looks like other data.
-  TextColumn(Session& session, const Matching& matching, const std::string& name, bool asked);
-  /// Of a `Table`, whose usable rows have these `hashes`.
-  TextColumn(const mpc::Column& column, const Tensor& hashes);
+  /// A column of a table that a model reads whole, with those dictionaries. Unless it was `asked`
+  /// for as categories, the owner of a file refuses what looks like other data.
+  TextColumn(Session& session, const Table& table, const Dictionaries& dictionaries,
+             const std::string& name, bool asked);
 
-  /// [rows, 1]: a word of the hash of each text in the joint table.
+  /// [rows, 1]: its `hash_words`.
   const Tensor& hashes() const { return hashes_; }
 
   /// Opens the categories that are common in the usable rows, whose hashes are `used`, and
@@ -55,14 +47,15 @@ class TextColumn {
  private:
   Tensor common_hashes(const Tensor& used, const People& people) const;
 
-  CategorySlots slots_;
   Tensor hashes_;
-  /// Of files.
-  const Layout* layout_ = nullptr;
+  std::vector<tables::OwnersColumns> owners_;
+  /// Whether the table has all the rows of its owners' files.
+  bool whole_files_;
+  CategorySlots slots_;
 };
 
-/// The dictionary with which an owner reads new rows of a model's column.
-Categories reading_of(const Column& column);
+/// Those with which new rows of a model's features are read.
+Dictionaries dictionaries_in(const Schema& schema);
 
 /// Which columns had categories merged, and which have two that are spelled almost alike.
 std::vector<std::string> category_warnings(const Schema& schema);

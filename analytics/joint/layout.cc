@@ -191,7 +191,7 @@ Layout lay_out(const std::vector<TableInfo>& tables, const std::vector<std::stri
 }
 
 void require_rows_fit(const Layout& layout) {
-  require_cells_fit(layout.rows, std::ssize(inputs_for(layout, layout.columns)));
+  require_cells_fit(layout.rows, std::ssize(inputs_for(layout.dictionaries, layout.columns)));
 }
 
 void require_cells_fit(std::int64_t rows, std::int64_t columns) {
@@ -221,10 +221,10 @@ bool holds_text(const Layout& layout, const std::string& name) {
   });
 }
 
-const Categories& categories_in(const Layout& layout, const std::string& name) {
+const Categories& categories_in(const Dictionaries& dictionaries, const std::string& name) {
   static const Categories none;
-  const auto found = layout.dictionaries.find(name_key(name));
-  return found == layout.dictionaries.end() ? none : found->second;
+  const auto found = dictionaries.find(name_key(name));
+  return found == dictionaries.end() ? none : found->second;
 }
 
 std::vector<std::string> inputs_for(const std::string& name, const Categories& categories) {
@@ -236,21 +236,14 @@ std::vector<std::string> inputs_for(const std::string& name, const Categories& c
   return inputs;
 }
 
-std::vector<std::string> inputs_for(const Layout& layout, const std::vector<std::string>& names) {
+std::vector<std::string> inputs_for(const Dictionaries& dictionaries,
+                                    const std::vector<std::string>& names) {
   std::vector<std::string> inputs;
   for (const std::string& name : names) {
-    std::ranges::copy(inputs_for(name, categories_in(layout, name)), std::back_inserter(inputs));
+    std::ranges::copy(inputs_for(name, categories_in(dictionaries, name)),
+                      std::back_inserter(inputs));
   }
   return inputs;
-}
-
-ColumnSource columns_in(const Layout& layout, const Part& part, ColumnForm form) {
-  ColumnSource source{.columns = layout.stacked ? layout.columns : part.table.columns,
-                      .form = form};
-  for (const std::string& name : source.columns) {
-    source.dictionaries.push_back(categories_in(layout, name));
-  }
-  return source;
 }
 
 std::int64_t column_position(const Layout& layout, const std::string& name) {

@@ -40,6 +40,8 @@ struct Part {
 
 /// The texts that a column may hold. "" stands for any other.
 using Categories = std::vector<std::string>;
+/// By `name_key`, for the columns that are read as categories.
+using Dictionaries = std::map<std::string, Categories>;
 
 /// How several files make one table. All of it is public.
 struct Layout {
@@ -54,8 +56,7 @@ struct Layout {
   std::vector<std::string> columns;
   /// Of a join, at most.
   std::int64_t rows = 0;
-  /// By `name_key`, for the columns that are read as categories.
-  std::map<std::string, Categories> dictionaries{};
+  Dictionaries dictionaries{};
 };
 
 /// What a command takes from the files.
@@ -104,13 +105,11 @@ void require_not_the_key(const std::optional<std::string>& key, std::string_view
 /// Whether a column holds text in every file that has it.
 bool holds_text(const Layout& layout, const std::string& name);
 /// A column's dictionary; none if it holds numbers.
-const Categories& categories_in(const Layout& layout, const std::string& name);
+const Categories& categories_in(const Dictionaries& dictionaries, const std::string& name);
 /// What a model reads for a column: its name, or "name=category" for each but the first.
 std::vector<std::string> inputs_for(const std::string& name, const Categories& categories);
-std::vector<std::string> inputs_for(const Layout& layout, const std::vector<std::string>& names);
-
-/// All of a part's columns, in the joint table's order and with their dictionaries.
-ColumnSource columns_in(const Layout& layout, const Part& part, ColumnForm form);
+std::vector<std::string> inputs_for(const Dictionaries& dictionaries,
+                                    const std::vector<std::string>& names);
 
 /// Whether a file has a column of that name.
 bool has_column(const Part& part, const std::string& name);

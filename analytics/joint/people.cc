@@ -2,9 +2,12 @@
 
 #include <algorithm>
 #include <functional>
+#include <optional>
 #include <span>
 
+#include "mpc/core/text_key.h"
 #include "mpc/ops/builtin.h"
+#include "tables/plan/plan.h"
 #include "tercet/compare.h"
 #include "tercet/relational.h"
 
@@ -57,8 +60,15 @@ Tensor as_key_words(const Tensor& kept) {
   return clip(kept, 0, static_cast<std::int64_t>(text_key_bounds().high()));
 }
 
-People::People(const std::optional<Tensor>& keys, std::int64_t least)
-    : People(keys ? std::vector{*keys} : std::vector<Tensor>(), least) {}
+std::vector<Tensor> keys_of_people(const Table& table) {
+  std::vector<Tensor> keys = table.rows()->relation->people;
+  for (Tensor& words : keys) {
+    const Bounds& bounds = words.type().bounds;
+    if (bounds.low() < 0 || bounds.high() > text_key_bounds().high())
+      words = remainder(words, std::int64_t{1} << text_key_bits);
+  }
+  return keys;
+}
 
 People::People(const std::vector<Tensor>& keys, std::int64_t least) : least_(least) {
   std::ranges::transform(keys, std::back_inserter(keys_), as_key_words);

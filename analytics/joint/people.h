@@ -1,10 +1,9 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
 #include <vector>
 
-#include "tercet/tensor.h"
+#include "tercet/table.h"
 
 // Counting people on shares. The rows that have one key are one person.
 namespace mpc::analytics {
@@ -25,10 +24,8 @@ struct Occurrence {
 
 class People {
  public:
-  /// The `keys` are from `Matching::people`; without them, each row is another person. What `least`
-  /// people have is common.
-  People(const std::optional<Tensor>& keys, std::int64_t least);
-  /// With the keys of each of several joins. The people are as few as any of those makes them.
+  /// With the `keys_of_people`; without any, each row is another person. After several joins, the
+  /// people are as few as any of those makes them. What `least` people have is common.
   People(const std::vector<Tensor>& keys, std::int64_t least);
 
   std::int64_t least() const { return least_; }
@@ -47,6 +44,9 @@ class People {
   std::vector<Tensor> keys_;
   std::int64_t least_;
 };
+
+/// For each of a table's joins, a word within `text_key_bounds` for each place.
+std::vector<Tensor> keys_of_people(const Table& table);
 
 /// Words of `text_key` that have been kept in a state, with their bounds again. Those make
 /// comparing them cheaper.

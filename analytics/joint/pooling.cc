@@ -47,86 +47,78 @@ Tensor largest(const std::vector<Tensor>& one_hots) {
                 }));
 }
 
-std::int64_t width_of(const Layout& layout, const Part& part) {
-  return std::ssize(inputs_for(layout, columns_in(layout, part, ColumnForm::exponents).columns));
+using tables::OwnersTable;
+using Names = std::vector<std::string>;
+
+int shared_bits(const OwnersTable& file) {
+  return fine_bits + (file.info().first_format ? 0 : high_word_shift + low_word_shift);
 }
 
-Tensor feed_exponents(Session& session, const Layout& layout, const Part& part) {
-  return bounded_by_construction(
-      feed_part(session, part, "exponents", {width_of(layout, part), exponent_count},
-                {.kind = Kind::integer}, columns_in(layout, part, ColumnForm::exponents)));
-}
-
-// None if the file's columns give a model nothing to read.
-std::optional<Tensor> feed_mantissas(Session& session, const Layout& layout, const Part& part) {
-  const std::int64_t width = width_of(layout, part);
-  if (width == 0) return std::nullopt;
-  const bool one_word = part.table.first_format;
-  const Tensor words = bounded_by_construction(feed_part(
-      session, part, "mantissas", {part.table.rows, one_word ? width : 2 * width},
-      {.fraction_bits = fine_bits},
-      columns_in(layout, part, one_word ? ColumnForm::mantissas : ColumnForm::long_mantissas)));
-  return one_word ? interleaved({shifted(words, high_word_shift), scale(words, 0)}) : words;
-}
-
-int shared_bits(const Part& part) {
-  return fine_bits + (part.table.first_format ? 0 : high_word_shift + low_word_shift);
-}
-
-// A column's scale depends on every owner's rows, so it is found on shares.
-PooledTable stack(DisclosureLog& disclosure_log, const Layout& layout) {
-  std::vector<Tensor> sizes;
-  int bits = shared_bits(layout.parts.front());
-  for (const Part& part : layout.parts) {
-    sizes.push_back(feed_exponents(disclosure_log.session(), layout, part));
-    bits = std::min(bits, shared_bits(part));
+Columns pool_by_route(DisclosureLog& disclosure_log, const tables::OwnersColumns& columns,
+                      const std::vector<Categories>& dictionaries, std::int64_t width) {
+  const std::vector<Tensor> sizes = columns.blocks([&](const OwnersTable& file, const Names& own) {
+    return bounded_by_construction(
+        file.share("exponents", {width, exponent_count}, {.kind = Kind::integer},
+                   {.columns = own, .form = ColumnForm::exponents, .dictionaries = dictionaries}));
+  });
+  const auto mantissas = [&](const OwnersTable& file, const Names& own) {
+    const bool one_word = file.info().first_format;
+    const Tensor words = bounded_by_construction(file.share(
+        "mantissas", {file.rows(), one_word ? width : 2 * width}, {.fraction_bits = fine_bits},
+        {.columns = own,
+         .form = one_word ? ColumnForm::mantissas : ColumnForm::long_mantissas,
+         .dictionaries = dictionaries}));
+    return one_word ? interleaved({shifted(words, high_word_shift), scale(words, 0)}) : words;
+  };
+  int bits = shared_bits(*columns.route->files.front());
+  for (const auto& file : columns.route->files) bits = std::min(bits, shared_bits(*file));
+  if (sizes.size() == 1) {
+    const Tensor exponents = decode(sizes.front());
+    return {columns.gather(mantissas), exponents - high_word_shift, exponents - bits};
   }
+
+  // A column's scale depends on every owner's rows, so it is found on shares.
   const Tensor common = store_all(disclosure_log, "exponents", {decode(largest(sizes))}).front();
-  std::vector<Tensor> blocks;
-  for (const Part& part : layout.parts) {
-    const Long own = long_rows(feed_mantissas(disclosure_log.session(), layout, part).value());
-    blocks.push_back(interleaved(ColumnShifts(decode(sizes[blocks.size()]) - common)(own)));
-  }
-  return {.mantissas = disclosure_log.store("aligned columns", concat(blocks), fine_bits),
-          .exponents = common - high_word_shift,
-          .ulps = common - bits};
+  auto size = sizes.begin();
+  const Tensor aligned = columns.gather([&](const OwnersTable& file, const Names& own) {
+    return interleaved(ColumnShifts(decode(*size++) - common)(long_rows(mantissas(file, own))));
+  });
+  // A join is left to the one run that takes all the table's rows through it.
+  return {
+      columns.route->joins ? aligned : disclosure_log.store("aligned columns", aligned, fine_bits),
+      common - high_word_shift, common - bits};
 }
 
 }  // namespace
 
-PooledTable pool(DisclosureLog& disclosure_log, const Matching& matching) {
-  const Layout& layout = matching.layout();
-  if (layout.stacked) return stack(disclosure_log, layout);
-  std::vector<Tensor> exponents;
-  std::vector<Tensor> ulps;
-  for (const Part& part : layout.parts) {
-    if (width_of(layout, part) == 0) continue;
-    exponents.push_back(decode(feed_exponents(disclosure_log.session(), layout, part)));
-    ulps.push_back(exponents.back() - shared_bits(part));
-  }
-  return {.mantissas = matching.combine([&](const Part& part) {
-            return feed_mantissas(disclosure_log.session(), layout, part);
-          }),
-          .exponents = concat(exponents) - high_word_shift,
-          .ulps = concat(ulps)};
+std::vector<Categories> dictionaries_of(const tables::OwnersColumns& columns,
+                                        const Dictionaries& dictionaries) {
+  std::vector<Categories> each;
+  each.reserve(columns.names.size());
+  for (const std::string& name : columns.names) each.push_back(categories_in(dictionaries, name));
+  return each;
 }
 
-Columns select_columns(const PooledTable& table, const Layout& layout,
-                       const std::vector<std::string>& names) {
-  std::vector<std::int64_t> starts{0};
-  for (const std::string& name : layout.columns) {
-    starts.push_back(starts.back() + std::ssize(inputs_for(layout, {name})));
+std::optional<Columns> pool(DisclosureLog& disclosure_log,
+                            const std::vector<tables::OwnersColumns>& all,
+                            const Dictionaries& dictionaries) {
+  std::vector<Columns> blocks;
+  for (const tables::OwnersColumns& columns : all) {
+    const std::int64_t width = std::ssize(inputs_for(dictionaries, columns.names));
+    if (width == 0) continue;
+    blocks.push_back(
+        pool_by_route(disclosure_log, columns, dictionaries_of(columns, dictionaries), width));
   }
-  std::vector<std::int64_t> positions;
-  for (const std::string& name : names) {
-    const std::int64_t column = column_position(layout, name);
-    for (std::int64_t i = starts[column]; i < starts[column + 1]; ++i) positions.push_back(i);
-  }
+  return blocks.empty() ? std::nullopt : std::optional(side_by_side(blocks));
+}
+
+Columns take_columns(const Columns& columns, const std::vector<std::int64_t>& positions) {
   const Tensor chosen = constant(positions);
-  const std::int64_t rows = table.mantissas.shape()[0];
-  const Tensor by_column = transpose(reshape(table.mantissas, {rows, -1, 2}), {.axes = {1, 0, 2}});
+  const std::int64_t rows = columns.mantissas.shape()[0];
+  const Tensor by_column =
+      transpose(reshape(columns.mantissas, {rows, -1, 2}), {.axes = {1, 0, 2}});
   return {reshape(transpose(take(by_column, chosen), {.axes = {1, 0, 2}}), {rows, -1}),
-          take(table.exponents, chosen), take(table.ulps, chosen)};
+          take(columns.exponents, chosen), take(columns.ulps, chosen)};
 }
 
 Columns indicator_columns(const Tensor& bits) {
@@ -137,6 +129,7 @@ Columns indicator_columns(const Tensor& bits) {
 }
 
 Columns side_by_side(const std::vector<Columns>& blocks) {
+  if (blocks.size() == 1) return blocks.front();
   const auto joined = [&](Tensor Columns::* member) {
     std::vector<Tensor> parts;
     parts.reserve(blocks.size());

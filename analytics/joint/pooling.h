@@ -1,11 +1,13 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "analytics/disclosure_log.h"
-#include "analytics/joint/matching.h"
+#include "analytics/joint/layout.h"
+#include "tables/sources/owners_columns.h"
 #include "tercet/tensor.h"
 
 namespace mpc::analytics {
@@ -19,15 +21,18 @@ struct Columns {
   /// Likewise: the exponent of the place to which each column was rounded.
   Tensor ulps;
 };
-using PooledTable = Columns;
 
-/// Has each owner read and share its files. It opens nothing. A row that misses a value has no
-/// meaning.
-PooledTable pool(DisclosureLog& disclosure_log, const Matching& matching);
+/// The dictionary of each of the columns, as a `ColumnSource` has them.
+std::vector<Categories> dictionaries_of(const tables::OwnersColumns& columns,
+                                        const Dictionaries& dictionaries);
 
-/// Some columns of a pooled table, each as its `inputs_for`.
-Columns select_columns(const PooledTable& table, const Layout& layout,
-                       const std::vector<std::string>& names);
+/// Has each owner scale and share the `inputs_for` its columns, if there are any. It opens nothing.
+/// A row that misses a value has no meaning.
+std::optional<Columns> pool(DisclosureLog& disclosure_log,
+                            const std::vector<tables::OwnersColumns>& all,
+                            const Dictionaries& dictionaries);
+
+Columns take_columns(const Columns& columns, const std::vector<std::int64_t>& positions);
 /// The columns of 0 and 1 for a matrix of secret bits.
 Columns indicator_columns(const Tensor& bits);
 Columns side_by_side(const std::vector<Columns>& blocks);

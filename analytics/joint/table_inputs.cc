@@ -3,15 +3,18 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <utility>
 
+#include "analytics/joint/people.h"
+#include "analytics/joint/usable_rows.h"
 #include "analytics/models/long_numbers.h"
 #include "analytics/models/scaled_columns.h"
 #include "analytics/precision.h"
 #include "mpc/core/text_key.h"
 #include "mpc/io/columns/text_columns.h"
+#include "mpc/io/names.h"
 #include "mpc/io/printable.h"
 #include "tables/plan/keys.h"
-#include "tables/plan/pairwise.h"
 #include "tercet/compare.h"
 #include "tercet/statistics.h"
 
@@ -24,15 +27,12 @@ static_assert(digit_bits == low_word_shift);
 // its very worst. With these on top, a computed column passes if its spread is 2^10 ulps or more.
 constexpr int rounding_allowance = 18;
 
-Tensor usable_places(const Table& table, const std::vector<std::string>& names,
-                     const std::vector<bool>& as_text) {
-  std::vector<tables::Mask> masks{table.rows()->kept};
-  for (std::size_t i = 0; i < names.size(); ++i) {
-    const mpc::Column column = table[names[i]];
-    masks.push_back(as_text[i] ? keys_of(column, tables::Spelling::as_written).present
-                               : column.cells()->present());
-  }
-  return tables::bits_of(tables::pairwise(masks, tables::both), table.places());
+Tensor usable_within_limits(Session& session, const Table& table,
+                            const Dictionaries& dictionaries) {
+  require_cells_fit(
+      table.places(),
+      std::max(std::ssize(table.all()), std::ssize(inputs_for(dictionaries, table.columns()))));
+  return usable_rows(session, table, dictionaries);
 }
 
 // Block floating point, as an owner would give it for these rows alone: each column is shifted
@@ -63,51 +63,92 @@ Columns floating_columns(DisclosureLog& disclosure_log, const Tensor& words,
 
 }  // namespace
 
-TableInputs::TableInputs(const Table& table, const std::vector<std::string>& names,
-                         const std::vector<bool>& as_text)
-    : usable_(usable_places(table, names, as_text)), digits_(names.size()) {
-  require_cells_fit(table.places(), std::ssize(names));
-  for (std::size_t i = 0; i < names.size(); ++i) {
-    if (as_text[i]) {
-      const Tensor hashes = keys_of(table[names[i]], tables::Spelling::as_written).words;
-      rows_.push_back(tables::or_else(usable_, slice(hashes, {.axis = 1, .stop = 1}), 0));
-    } else {
-      rows_.push_back(digits_[i].emplace(tables::digits_of(table[names[i]], usable_)).words);
-    }
+TableInputs::TableInputs(DisclosureLog& disclosure_log, const Table& table,
+                         Dictionaries dictionaries)
+    : dictionaries_(std::move(dictionaries)),
+      usable_(usable_within_limits(disclosure_log.session(), table, dictionaries_)) {
+  if (const auto owners = tables::owners_columns(disclosure_log.session(), table);
+      !owners.empty()) {
+    by_owners_ = true;
+    all_ = pool(disclosure_log, owners, dictionaries_);
+    if (all_) rows_.push_back(all_->mantissas);
+    note_positions(table.columns());
+    return;
   }
-}
-
-std::vector<std::optional<Columns>> TableInputs::numbers(DisclosureLog& disclosure_log) const {
-  std::vector<Tensor> words;
-  std::vector<std::int64_t> units;
-  std::vector<std::int64_t> ulps;
-  for (std::size_t i = 0; i < digits_.size(); ++i) {
-    const std::optional<tables::Digits>& digits = digits_[i];
-    if (!digits) continue;
-    words.push_back(rows_[i]);
-    units.push_back(digits->exponent);
-    ulps.push_back(digits->rounded ? digits->exponent - rounding_allowance : -exact_bits);
+  const Tensor usable = reshape(usable_, {-1});
+  for (const mpc::Column& column : table.all()) {
+    const Categories& categories = categories_in(dictionaries_, column.name());
+    if (categories == Categories{""}) continue;
+    Shared& shared = shared_.emplace_back(Shared{column.name(), {}});
+    rows_.push_back(categories.empty()
+                        ? shared.digits.emplace(tables::digits_of(column, usable)).words
+                        : tables::or_else(usable, hash_words(column), text_key(categories[0])[0]));
   }
-  std::vector<std::optional<Columns>> columns(digits_.size());
-  if (words.empty()) return columns;
-  const Columns all = floating_columns(disclosure_log, concat(words, {.axis = 1}), units, ulps);
-  std::int64_t next = 0;
-  for (std::size_t i = 0; i < digits_.size(); ++i) {
-    if (!digits_[i]) continue;
-    const SliceOptions own{.start = next, .stop = next + 1};
-    columns[i] = {slice(all.mantissas, {.axis = 1, .start = 2 * next, .stop = 2 * next + 2}),
-                  slice(all.exponents, own), slice(all.ulps, own)};
-    ++next;
-  }
-  return columns;
 }
 
 bool TableInputs::has_rounded() const {
-  return std::ranges::any_of(digits_, [](const auto& digits) { return digits && digits->rounded; });
+  return std::ranges::any_of(
+      shared_, [](const Shared& column) { return column.digits && column.digits->rounded; });
 }
 
-Tensor category_bits(const Tensor& hashes, const std::string& column, const Categories& categories,
-                     const std::optional<Tensor>& usable) {
+void TableInputs::settle(DisclosureLog& disclosure_log, const std::vector<Tensor>& rows) {
+  if (by_owners_) {
+    if (all_) all_->mantissas = rows.at(0);
+    return;
+  }
+  std::vector<Columns> blocks;
+  std::vector<std::string> names;
+  std::vector<std::string> numbers;
+  std::vector<Tensor> words;
+  std::vector<std::int64_t> units;
+  std::vector<std::int64_t> ulps;
+  auto own = rows.begin();
+  for (const auto& [name, digits] : shared_) {
+    if (digits) {
+      numbers.push_back(name);
+      words.push_back(*own++);
+      units.push_back(digits->exponent);
+      ulps.push_back(digits->rounded ? digits->exponent - rounding_allowance : -exact_bits);
+      continue;
+    }
+    const Tensor bits = disclosure_log.keep(
+        "categories",
+        category_bits(as_key_words(*own++), name, categories_in(dictionaries_, name)));
+    if (bits.shape()[1] == 1) continue;
+    names.push_back(name);
+    blocks.push_back(indicator_columns(slice(bits, {.axis = 1, .start = 1})));
+  }
+  if (!words.empty())
+    blocks.push_back(floating_columns(disclosure_log, concat(words, {.axis = 1}), units, ulps));
+  names.insert(names.end(), numbers.begin(), numbers.end());
+  note_positions(names);
+  if (!blocks.empty()) all_ = side_by_side(blocks);
+}
+
+void TableInputs::note_positions(const std::vector<std::string>& names) {
+  std::int64_t next = 0;
+  for (const std::string& name : names) {
+    std::vector<std::int64_t>& own = positions_[name_key(name)];
+    own.resize(inputs_for(name, categories_in(dictionaries_, name)).size());
+    for (std::int64_t& position : own) position = next++;
+  }
+}
+
+Columns TableInputs::select(const std::vector<std::string>& names) const {
+  std::vector<std::int64_t> chosen;
+  for (const std::string& name : names) {
+    if (const auto own = positions_.find(name_key(name)); own != positions_.end())
+      chosen.insert(chosen.end(), own->second.begin(), own->second.end());
+  }
+  return take_columns(all_.value(), chosen);
+}
+
+Tensor hash_words(const mpc::Column& column) {
+  return slice(keys_of(column, tables::Spelling::as_written).words, {.axis = 1, .stop = 1});
+}
+
+Tensor category_bits(const Tensor& hashes, const std::string& column,
+                     const Categories& categories) {
   std::vector<std::int64_t> known;
   std::vector<std::int64_t> respelled;
   std::vector<std::int64_t> takes_others;
@@ -125,8 +166,8 @@ Tensor category_bits(const Tensor& hashes, const std::string& column, const Cate
     return bits | (unknown & to_bit(constant(takes_others)));
   const std::string check = fmt::format(
       "how many cells of {} are not in its dictionary, where case matters", printable(column));
-  const Tensor zero = apply(ops::check_range(), {count(usable ? *usable & unknown : unknown)},
-                            {{"low", 0.0}, {"high", 0.0}}, check);
+  const Tensor zero =
+      apply(ops::check_range(), {count(unknown)}, {{"low", 0.0}, {"high", 0.0}}, check);
   return bits ^ to_bit(zero);
 }
 

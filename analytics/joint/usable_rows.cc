@@ -7,33 +7,61 @@
 
 #include "analytics/disclosures.h"
 #include "analytics/joint/people.h"
+#include "analytics/joint/pooling.h"
+#include "tables/plan/keys.h"
+#include "tables/plan/pairwise.h"
 #include "tercet/compare.h"
 #include "tercet/error.h"
 #include "tercet/sorting.h"
 
 namespace mpc::analytics {
 
-Tensor usable_rows(Session& session, const Matching& matching) {
-  const Layout& layout = matching.layout();
-  const Tensor flags = matching.combine([&](const Part& part) {
-    const Shape shape{part.table.rows, 1};
-    if (part.table.uploaded || part.table.columns.empty()) return broadcast_to(constant(1), shape);
-    return feed_part(session, part, "complete", shape, {.bounds = {0, 1}, .kind = Kind::integer},
-                     columns_in(layout, part, ColumnForm::complete));
-  });
-  const Tensor complete = flags.type().secret
-                              ? sum(flags, {.axes = {1}, .keepdims = true}) == flags.shape()[1]
-                              : to_bit(slice(flags, {.axis = 1, .stop = 1}));
-  const std::optional<Tensor> matched = matching.matched();
-  return matched ? complete & *matched : complete;
+namespace {
+
+// Each owner gives one flag for all of its columns.
+Tensor complete_by_owners(const std::vector<tables::OwnersColumns>& all,
+                          const Dictionaries& dictionaries) {
+  std::vector<Tensor> blocks;
+  blocks.reserve(all.size());
+  for (const tables::OwnersColumns& columns : all) {
+    blocks.push_back(columns.gather([&](const tables::OwnersTable& file, const auto& own) {
+      const Shape shape{file.rows(), 1};
+      if (file.info().uploaded) return broadcast_to(constant(1), shape);
+      return file.share("complete", shape, {.bounds = {0, 1}, .kind = Kind::integer},
+                        {.columns = own,
+                         .form = ColumnForm::complete,
+                         .dictionaries = dictionaries_of(columns, dictionaries)});
+    }));
+  }
+  const Tensor flags = concat(blocks, {.axis = 1});
+  return flags.type().secret ? sum(flags, {.axes = {1}}) == flags.shape()[1]
+                             : to_bit(column_of(flags, 0));
+}
+
+}  // namespace
+
+Tensor usable_rows(Session& session, const Table& table, const Dictionaries& dictionaries) {
+  std::vector<tables::Mask> masks{table.rows()->kept};
+  if (const auto owners = tables::owners_columns(session, table); !owners.empty()) {
+    masks.emplace_back(complete_by_owners(owners, dictionaries));
+  } else {
+    for (const mpc::Column& column : table.all()) {
+      masks.push_back(categories_in(dictionaries, column.name()).empty()
+                          ? column.cells()->present()
+                          : keys_of(column, tables::Spelling::as_written).present);
+    }
+  }
+  return reshape(tables::bits_of(tables::pairwise(masks, tables::both), table.places()), {-1, 1});
 }
 
 void require_floor(DisclosureLog& disclosure_log, const Floor& floor, const Tensor& usable,
-                   const std::optional<Tensor>& keys) {
+                   const std::vector<Tensor>& keys) {
   if (floor.people == 0) return;
   const std::int64_t least = std::min(floor.people, usable.shape()[0] + 1);
   const People people(keys, least);
-  const Tensor bits = reshape(usable, {-1});
+  // Counting takes shares.
+  const Tensor bits =
+      reshape(usable.type().secret ? usable : disclosure_log.keep("usable", usable), {-1});
   Tensor enough = people.count(bits) >= least;
   const bool splits = floor.holdout > 0 && least > 1;
   if (splits) {
@@ -41,7 +69,7 @@ void require_floor(DisclosureLog& disclosure_log, const Floor& floor, const Tens
     // against each part in turn, so neither is larger here than `held_out_count` makes it.
     constexpr std::int64_t unit = std::int64_t{1} << 40;
     const double fraction = floor.holdout * static_cast<double>(unit);
-    const Tensor rows = sum(to_integer(usable));
+    const Tensor rows = sum(to_integer(bits));
     const auto held = [&](double units) {
       return floor_divide(rows * static_cast<std::int64_t>(units) + unit / 2, unit);
     };
@@ -54,46 +82,6 @@ void require_floor(DisclosureLog& disclosure_log, const Floor& floor, const Tens
       "a standing rule asks for {} people whose rows match and miss no value{}, and the data has "
       "too few; use more rows, or ask the operators for a lower one",
       floor.people, splits ? ", on each side of --holdout" : ""));
-}
-
-RowCounts keep_usable(DisclosureLog& disclosure_log, const Matching& matching,
-                      std::vector<Tensor>& tables, const Floor& floor) {
-  Tensor usable = usable_rows(disclosure_log.session(), matching);
-  std::optional<Tensor> matched = matching.matched();
-  if (matched) {
-    tables.insert(tables.end(), {usable, *matched});
-    tables = disclosure_log.keep_all("join", tables);
-    matched = tables.back();
-    usable = tables[tables.size() - 2];
-    tables.erase(tables.end() - 2, tables.end());
-  }
-  if (floor.people > 0) {
-    // Of uploads the bits are public, and counting takes shares.
-    require_floor(disclosure_log, floor,
-                  usable.type().secret ? usable : disclosure_log.keep("usable", usable),
-                  matching.people(disclosure_log.session()));
-  }
-  RowCounts counts{.usable = matching.rows()};
-  if (!usable.type().secret) return counts;
-
-  const auto open_count = [&](const std::string& output, const Tensor& bits) {
-    const Program count = Program("count").reveal(output, sum(to_integer(bits)), to_everyone());
-    return disclosure_log.run(count).at(output).integers().at(0);
-  };
-  if (matched) counts.matched = open_count(matches_output, *matched);
-  if (counts.matched == 0) {
-    throw InputError(fmt::format(
-        "no key in '{}' is in every file; keys are compared as text, so case and leading zeros "
-        "matter",
-        matching.layout().key.value()));
-  }
-  counts.usable = open_count(usable_output, usable);
-  counts.dropped = counts.matched.value_or(matching.rows()) - counts.usable;
-  if (counts.usable == 0) {
-    throw InputError("every row misses a value; leave the emptiest columns out of --columns");
-  }
-  keep_first(disclosure_log, tables, usable, counts.usable);
-  return counts;
 }
 
 void keep_first(DisclosureLog& disclosure_log, std::vector<Tensor>& tables, const Tensor& bits,

@@ -8,10 +8,13 @@
 #include <numeric>
 
 #include "analytics/disclosures.h"
+#include "analytics/joint/joint_table.h"
+#include "analytics/joint/pairing.h"
 #include "analytics/joint/usable_rows.h"
 #include "analytics/predict/scoring.h"
 #include "analytics/with_context.h"
 #include "mpc/io/names.h"
+#include "tables/sources/owners_columns.h"
 #include "tercet/error.h"
 #include "tercet/math.h"
 #include "tercet/nn.h"
@@ -83,21 +86,18 @@ std::string output_for(const OnnxModel& model, const std::string& path,
       path, fmt::join(model.predictions(), ", ")));
 }
 
-// Those columns of the joint table, in that order.
-Tensor joint_values(Session& session, const Matching& matching, const Names& names, Kind kind) {
-  Names fed;
-  const Tensor table = matching.combine([&](const Part& part) -> std::optional<Tensor> {
-    Names own;
-    for (const std::string& name : names) {
-      if (has_column(part, name) && std::ranges::count(own, name_key(name), name_key) == 0)
-        own.push_back(name);
-    }
-    if (own.empty()) return std::nullopt;
-    fed.insert(fed.end(), own.begin(), own.end());
-    return feed_part(session, part, kind == Kind::real ? "reals" : "integers",
-                     {part.table.rows, std::ssize(own)}, {.kind = kind, .fraction_bits = onnx_bits},
-                     {.columns = own});
+// Those columns of the table, in that order. Each owner shares all of its own at once.
+Tensor joint_values(Session& session, const Table& joint, const Names& names, Kind kind) {
+  Names fed = joint.columns();
+  std::erase_if(fed, [&](const std::string& name) {
+    return std::ranges::count(names, name_key(name), name_key) == 0;
   });
+  const Tensor table = tables::gather(
+      tables::owners_columns(session, joint.select(fed)),
+      [&](const tables::OwnersTable& file, const Names& own) {
+        return file.share("values", {file.rows(), std::ssize(own)},
+                          {.kind = kind, .fraction_bits = onnx_bits}, {.columns = own});
+      });
   std::vector<std::int64_t> order;
   for (const std::string& name : names)
     order.push_back(std::ranges::find(fed, name_key(name), name_key) - fed.begin());
@@ -105,7 +105,7 @@ Tensor joint_values(Session& session, const Matching& matching, const Names& nam
 }
 
 // A matrix for each input.
-std::vector<Tensor> feed_inputs(Session& session, const Matching& matching, const OnnxModel& model,
+std::vector<Tensor> feed_inputs(Session& session, const Table& joint, const OnnxModel& model,
                                 const Names& columns) {
   std::map<Kind, Names> names;
   std::vector<SliceOptions> places;
@@ -119,7 +119,7 @@ std::vector<Tensor> feed_inputs(Session& session, const Matching& matching, cons
   }
   std::map<Kind, Tensor> tables;
   for (const auto& [kind, list] : names)
-    tables.emplace(kind, joint_values(session, matching, list, kind));
+    tables.emplace(kind, joint_values(session, joint, list, kind));
   std::vector<Tensor> inputs;
   for (const OnnxInput& input : model.inputs())
     inputs.push_back(slice(tables.at(input.kind), places[inputs.size()]));
@@ -210,11 +210,10 @@ PredictOutcome run_onnx(DisclosureLog& disclosure_log, const PredictOptions& opt
   disclosure_log.note_public(layout_fact);
   disclosure_log.note_public(onnx.owner ? architecture_fact : public_model_fact);
   require_rows_line_up(disclosure_log, plan.layout);
-  const Matching matching(disclosure_log, plan.layout, plan.parts.front());
-  std::vector<Tensor> data = feed_inputs(session, matching, model, columns);
-  data.push_back(usable_rows(session, matching));
-  for (Tensor& table : data) table = take(table, constant(plan.rows));
-  data = disclosure_log.keep_all("rows", data);
+  const Table table = joint_table(disclosure_log, plan.layout, {.base = plan.parts.front()});
+  std::vector<Tensor> data = feed_inputs(session, table, model, columns);
+  data.push_back(usable_rows(session, table, {}));
+  data = disclosure_log.keep_all("rows", predicted_rows(plan, data));
 
   const bool one_by_one = std::ranges::any_of(
       model.inputs(), [](const OnnxInput& input) { return input.extents[0] == 1; });

@@ -7,8 +7,10 @@
 #include <limits>
 
 #include "analytics/disclosures.h"
-#include "analytics/joint/layout.h"
-#include "analytics/joint/pooling.h"
+#include "analytics/joint/joint_table.h"
+#include "analytics/joint/pairing.h"
+#include "analytics/joint/people.h"
+#include "analytics/joint/table_inputs.h"
 #include "analytics/joint/usable_rows.h"
 #include "analytics/predict/prediction_plan.h"
 #include "analytics/predict/scoring.h"
@@ -88,24 +90,20 @@ PredictOutcome run_prediction(DisclosureLog& disclosure_log, const PredictOption
   disclosure_log.note_public(layout_fact);
   disclosure_log.note_public(model_fact);
   require_rows_line_up(disclosure_log, layout);
-  const Matching matching(disclosure_log, layout, plan.parts.front());
-  Columns columns =
-      select_columns(pool(disclosure_log, matching), layout, feature_names(model.schema));
-  const Tensor rows = constant(plan.rows);
-  const std::vector<Tensor> kept = disclosure_log.keep_all(
-      "rows",
-      {take(columns.mantissas, rows), take(usable_rows(disclosure_log.session(), matching), rows)});
-  columns.mantissas = kept[0];
-  const Tensor& usable = kept[1];
-  if (options.least_rows > 0) {
-    const std::optional<Tensor> people = matching.people(disclosure_log.session());
-    require_floor(disclosure_log, {.people = options.least_rows}, usable,
-                  people ? std::optional(take(*people, rows)) : std::nullopt);
-  }
+  const Table table = joint_table(disclosure_log, layout, {.base = plan.parts.front()});
+  TableInputs inputs(disclosure_log, table, layout.dictionaries);
+  std::vector<Tensor> rows = inputs.rows();
+  rows.push_back(inputs.usable());
+  rows = disclosure_log.keep_all("rows", predicted_rows(plan, rows));
+  const Tensor usable = rows.back();
+  inputs.settle(disclosure_log, rows);
+  require_floor(disclosure_log, {.people = options.least_rows}, usable,
+                predicted_rows(plan, keys_of_people(table)));
 
   PredictOutcome outcome{{.schema = model.schema, .parties = names, .recipient = party}};
-  outcome.scores = open_predictions(disclosure_log, model, columns, usable, to_recipient(party),
-                                    options.on_progress);
+  outcome.scores =
+      open_predictions(disclosure_log, model, inputs.select(feature_names(model.schema)), usable,
+                       to_recipient(party), options.on_progress);
   return conclude_prediction(disclosure_log, options, plan, usable, std::move(outcome));
 }
 

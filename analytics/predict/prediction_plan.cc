@@ -4,7 +4,6 @@
 #include <fmt/ranges.h>
 
 #include "analytics/joint/categories.h"
-#include "mpc/io/names.h"
 #include "tercet/error.h"
 
 namespace mpc::analytics {
@@ -70,9 +69,9 @@ Selection selection_of(const PredictOptions& options, const Schema& schema) {
 PredictionPlan plan_prediction(Layout layout, const Schema& schema, std::optional<Party> recipient,
                                const PartyNames& names) {
   require_features(layout, schema);
+  layout.dictionaries = dictionaries_in(schema);
   for (const Column& feature : schema.features) {
     if (feature.categories.empty()) continue;
-    layout.dictionaries[name_key(feature.name)] = reading_of(feature);
     for (const Part& part : layout.parts) {
       if (has_column(part, feature.name)) require_file(part, "categories need");
     }

@@ -7,8 +7,15 @@
 #include "analytics/predict/prediction_table.h"
 #include "mpc/io/columns/text_columns.h"
 #include "tercet/compare.h"
+#include "tercet/nn.h"
 
 namespace mpc::analytics {
+
+std::vector<Tensor> predicted_rows(const PredictionPlan& plan, std::vector<Tensor> tensors) {
+  const Tensor rows = constant(plan.rows);
+  for (Tensor& tensor : tensors) tensor = take(tensor, rows);
+  return tensors;
+}
 
 std::vector<double> open_scores(DisclosureLog& disclosure_log, Batches blocks,
                                 const std::function<Tensor(const Batch&)>& score,

@@ -10,6 +10,9 @@
 // What `predict` does alike for every kind of model.
 namespace mpc::analytics {
 
+/// Of each tensor, the rows that the plan is for.
+std::vector<Tensor> predicted_rows(const PredictionPlan& plan, std::vector<Tensor> tensors);
+
 /// Opens `score` of each of the `blocks`, whose last tensor holds the bits of the usable rows.
 std::vector<double> open_scores(DisclosureLog& disclosure_log, Batches blocks,
                                 const std::function<Tensor(const Batch&)>& score,

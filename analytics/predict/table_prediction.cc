@@ -1,4 +1,4 @@
-// `predict` on a `Table`.
+// The library's `predict`: its rows, and its result as a frame.
 #include <algorithm>
 #include <cmath>
 
@@ -16,21 +16,6 @@
 namespace mpc {
 namespace analytics {
 namespace {
-
-Columns model_inputs(DisclosureLog& disclosure_log, const Schema& schema, const TableInputs& inputs,
-                     const Tensor& usable) {
-  const std::vector<std::optional<Columns>> numbers = inputs.numbers(disclosure_log);
-  std::vector<Columns> blocks;
-  for (std::size_t i = 0; i < numbers.size(); ++i) {
-    const Column& feature = schema.features[i];
-    if (const std::optional<Columns>& own = numbers[i]) blocks.push_back(*own);
-    if (feature.categories.size() < 2) continue;
-    const Tensor bits = category_bits(inputs.hashes(i), feature.name, reading_of(feature), usable);
-    blocks.push_back(
-        indicator_columns(disclosure_log.keep("categories", slice(bits, {.axis = 1, .start = 1}))));
-  }
-  return side_by_side(blocks);
-}
 
 // The likeliest class of each row, as the data writes it.
 Series class_series(const PredictReport& report, const std::string& name) {
@@ -66,26 +51,21 @@ DataFrame predict_table(DisclosureLog& disclosure_log, const Model& model, const
   disclosure_log.note_public(table_layout_fact);
   disclosure_log.note_public(model_fact);
   const Schema& schema = model.schema;
-  std::vector<bool> as_text;
-  as_text.reserve(schema.features.size());
-  for (const Column& feature : schema.features) as_text.push_back(!feature.categories.empty());
-  TableInputs inputs(table, feature_names(schema), as_text);
-
+  TableInputs inputs(disclosure_log, table.select(feature_names(schema)), dictionaries_in(schema));
   std::vector<Tensor> rows = inputs.rows();
-  rows.push_back(reshape(inputs.usable(), {-1, 1}));
+  rows.push_back(inputs.usable());
   if (const tables::Mask& kept = table.rows()->kept) {
     for (Tensor& each : rows) each = sort_by(each, {descending(*kept)});
   }
   rows.push_back(count(table.mask()));
   rows = disclosure_log.keep_all("table", rows);
   const Tensor usable = rows.end()[-2];
-  inputs.rows().assign(rows.begin(), rows.end() - 2);
+  inputs.settle(disclosure_log, rows);
 
   const RevealOptions& to = disclosure_log.to_caller();
   PredictOutcome outcome{{.schema = schema, .parties = {}, .rows = table.places()}};
-  outcome.scores =
-      open_predictions(disclosure_log, model, model_inputs(disclosure_log, schema, inputs, usable),
-                       usable, to, [](const Progress&) {});
+  outcome.scores = open_predictions(disclosure_log, model, inputs.select(feature_names(schema)),
+                                    usable, to, [](const Progress&) {});
   const Results gaps = disclosure_log.run(Program("predict/gaps")
                                               .reveal(gaps_output, !usable, to)
                                               .reveal(table_rows_output, rows.back(), to));

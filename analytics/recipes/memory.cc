@@ -54,7 +54,7 @@ std::int64_t network_memory(const Schema& schema, std::int64_t rows, std::int64_
 
 std::int64_t training_memory(const TrainingPlan& plan) {
   const Layout& layout = plan.layout;
-  const std::int64_t columns = std::ssize(inputs_for(layout, layout.columns)) +
+  const std::int64_t columns = std::ssize(inputs_for(layout.dictionaries, layout.columns)) +
                                usual_categories * std::ssize(plan.undefined);
   const ModelTraits& traits = estimator_of(plan.schema.kind).traits;
   const std::int64_t table = table_memory(layout, columns, traits.row_bytes);

@@ -32,7 +32,8 @@ struct TrainOutcome {
 };
 
 TrainOutcome run_training(DisclosureLog& disclosure_log, const TrainOptions& options);
-/// What follows the reading.
+/// Its two halves.
+TrainingData read_training_data(DisclosureLog& disclosure_log, const TrainOptions& options);
 TrainOutcome fit_model(DisclosureLog& disclosure_log, const TrainingData& data,
                        const TrainOptions& options);
 /// The report with all its warnings.

@@ -2,6 +2,7 @@
 #include <fmt/ranges.h>
 
 #include "analytics/disclosures.h"
+#include "analytics/joint/pairing.h"
 #include "analytics/models/estimator.h"
 #include "analytics/predict/prediction_plan.h"
 #include "analytics/recipes/memory.h"

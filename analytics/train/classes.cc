@@ -7,8 +7,11 @@
 #include <string_view>
 
 #include "analytics/disclosures.h"
+#include "analytics/joint/table_inputs.h"
+#include "tables/plan/cells.h"
 #include "tercet/compare.h"
 #include "tercet/error.h"
+#include "tercet/statistics.h"
 
 namespace mpc::analytics {
 namespace {
@@ -16,16 +19,21 @@ namespace {
 static_assert(other_class > largest_class);
 
 // Each owner reads its part of the label, and refuses a value that is not whole or not in `bounds`.
-Tensor feed_label(DisclosureLog& disclosure_log, const Matching& matching, const std::string& label,
-                  const Bounds& bounds) {
-  disclosure_log.note_public(whole_label_fact);
-  return matching.combine([&](const Part& part) -> std::optional<Tensor> {
-    if (!has_column(part, label)) return std::nullopt;
-    return feed_part(
-        disclosure_log.session(), part, "label", {part.table.rows, 1},
-        {.bounds = bounds, .kind = Kind::integer},
-        {.columns = {label}, .dictionaries = {categories_in(matching.layout(), label)}});
+// A category is its position.
+Tensor whole_labels(const tables::OwnersColumns& column, const Categories& dictionary,
+                    const Bounds& bounds) {
+  return column.gather([&](const tables::OwnersTable& file, const std::vector<std::string>& own) {
+    return file.share("label", {file.rows(), 1}, {.bounds = bounds, .kind = Kind::integer},
+                      {.columns = own, .dictionaries = {dictionary}});
   });
+}
+
+// [rows, 1]: the position of the bit that is set in each row.
+Tensor positions_of(DisclosureLog& disclosure_log, const Tensor& bits) {
+  std::vector<std::int64_t> positions(bits.shape()[1]);
+  std::iota(positions.begin(), positions.end(), 0);
+  return disclosure_log.keep("classes",
+                             matmul(to_integer(bits), reshape(constant(positions), {-1, 1})));
 }
 
 std::string advice_for(const ClassRule& rule) {
@@ -39,14 +47,15 @@ std::string advice_for(const ClassRule& rule) {
       rule.most);
 }
 
+InputError no_class(const std::string& label, std::string_view rule) {
+  return InputError(fmt::format("the label '{}' has a value that is no class; {}", label, rule));
+}
+
 // The reader's advice is about declaring inputs, so `rule` takes its place. The text of a job's
 // error goes to others, so there the owner's own error, which names the row, is only nested in it.
 [[noreturn]] void refuse_cell(const DisclosureLog& disclosure_log, const InputError& error,
                               const std::string& label, std::string_view rule) {
-  if (disclosure_log.in_job()) {
-    std::throw_with_nested(
-        InputError(fmt::format("the label '{}' has a value that is no class; {}", label, rule)));
-  }
+  if (disclosure_log.in_job()) std::throw_with_nested(no_class(label, rule));
   std::string message = error.what();
   message = message.substr(0, message.rfind("; correct it, or"));
   constexpr std::string_view not_binary = "is outside its bounds [0, 1]";
@@ -121,56 +130,65 @@ std::optional<Classes> open_classes(DisclosureLog& disclosure_log, const std::st
   return classes;
 }
 
+// What `whole_labels` gives, or none if a label is not whole.
+std::optional<Tensor> whole_on_shares(DisclosureLog& disclosure_log, const Label& label,
+                                      const Tensor& labels) {
+  if (!label.dictionary.empty()) {
+    const std::string& name = label.table.all().front().name();
+    return positions_of(disclosure_log,
+                        category_bits(as_key_words(labels), name, label.dictionary));
+  }
+  const Tensor values = labels.type().kind == Kind::bit ? to_integer(labels) : labels;
+  const Tensor whole = to_integer(clip(values, -largest_class, largest_class));
+  const Program check =
+      Program("labels").reveal(whole_label_fact, count(whole != values) == 0, to_everyone());
+  if (disclosure_log.run(check).at(whole_label_fact).item() == 0) return std::nullopt;
+  return disclosure_log.keep("labels", whole);
+}
+
 }  // namespace
 
-std::optional<Tensor> feed_labels(DisclosureLog& disclosure_log, const Matching& matching,
-                                  const std::string& label, const ClassRule& rule) {
-  if (rule.most == 0) return std::nullopt;
+std::optional<Tensor> share_labels(DisclosureLog& disclosure_log, const Label& label) {
+  if (label.rule.most == 0) return std::nullopt;
+  const mpc::Column& column = label.table.all().front();
+  const auto owners = tables::owners_columns(disclosure_log.session(), label.table);
+  if (owners.empty()) {
+    return label.dictionary.empty() ? reshape(tables::numbers_of(column), {-1, 1})
+                                    : hash_words(column);
+  }
+  disclosure_log.note_public(whole_label_fact);
   try {
-    return feed_label(disclosure_log, matching, label, {-largest_class, largest_class});
+    return whole_labels(owners.front(), label.dictionary, {-largest_class, largest_class});
   } catch (const InputError& error) {
     // A cell that is no number at all is refused when the label is read as a quantity.
-    if (rule.may_be_quantity) return std::nullopt;
-    refuse_cell(disclosure_log, error, label, advice_for(rule));
+    if (label.rule.may_be_quantity) return std::nullopt;
+    refuse_cell(disclosure_log, error, column.name(), advice_for(label.rule));
   }
 }
 
-std::optional<Classes> find_classes(DisclosureLog& disclosure_log, const Matching& matching,
-                                    const std::string& label, const ClassRule& rule,
+std::optional<Classes> find_classes(DisclosureLog& disclosure_log, const Label& label,
                                     const Tensor& labels, const People& people) {
-  if (auto classes = open_classes(disclosure_log, label, labels, people, rule.most)) return classes;
-  if (rule.may_be_quantity) return std::nullopt;
-  // Some number is then neither 0 nor 1, and its owner can say where. In a job that would tell the
-  // others whose it is.
-  if (rule.most == 2 && !disclosure_log.in_job() &&
-      categories_in(matching.layout(), label).empty()) {
+  const auto& [table, dictionary, rule] = label;
+  const std::string& name = table.all().front().name();
+  Session& session = disclosure_log.session();
+  const auto owners = tables::owners_columns(session, table);
+  const std::optional<Tensor> whole =
+      owners.empty() ? whole_on_shares(disclosure_log, label, labels) : labels;
+  if (!whole && !rule.may_be_quantity) throw no_class(name, advice_for(rule));
+  std::optional<Classes> classes =
+      whole ? open_classes(disclosure_log, name, *whole, people, rule.most) : std::nullopt;
+  if (classes || rule.may_be_quantity) return classes;
+  // Some number is then neither 0 nor 1, and its owner can say where. Unless the caller acts for
+  // all three, that would tell the others whose it is.
+  if (rule.most == 2 && !owners.empty() && dictionary.empty() && !disclosure_log.in_job() &&
+      !session.party()) {
     try {
-      feed_label(disclosure_log, matching, label, {0, 1});
+      whole_labels(owners.front(), {}, {0, 1});
     } catch (const InputError& error) {
-      refuse_cell(disclosure_log, error, label, advice_for(rule));
+      refuse_cell(disclosure_log, error, name, advice_for(rule));
     }
   }
-  refuse_many(label, rule);
-}
-
-std::optional<Classes> find_classes(DisclosureLog& disclosure_log, const std::string& label,
-                                    const ClassRule& rule, const Tensor& labels,
-                                    const People& people) {
-  std::optional<Classes> classes = open_classes(disclosure_log, label, labels, people, rule.most);
-  if (!classes && !rule.may_be_quantity) refuse_many(label, rule);
-  return classes;
-}
-
-void refuse_fraction(const std::string& label, const ClassRule& rule) {
-  throw InputError(
-      fmt::format("the label '{}' has a value that is no class; {}", label, advice_for(rule)));
-}
-
-Tensor positions_of(DisclosureLog& disclosure_log, const Tensor& bits) {
-  std::vector<std::int64_t> positions(bits.shape()[1]);
-  std::iota(positions.begin(), positions.end(), 0);
-  return disclosure_log.keep("classes",
-                             matmul(to_integer(bits), reshape(constant(positions), {-1, 1})));
+  refuse_many(name, rule);
 }
 
 Classes classes_of(DisclosureLog& disclosure_log, const Column& label, const ClassRule& rule,

@@ -6,7 +6,6 @@
 #include <vector>
 
 #include "analytics/disclosure_log.h"
-#include "analytics/joint/matching.h"
 #include "analytics/joint/people.h"
 #include "analytics/models/model.h"
 
@@ -34,28 +33,25 @@ struct ClassRule {
   bool may_be_quantity = false;
 };
 
-/// The label of each row of the joint table, as [rows, 1] integers; a category is its position. Of
-/// a label that is not whole it returns none if the rule allows. Otherwise it throws InputError,
-/// which names the file and row, except in a job.
-std::optional<Tensor> feed_labels(DisclosureLog& disclosure_log, const Matching& matching,
-                                  const std::string& label, const ClassRule& rule);
+/// A label of numbers, or of the categories in a given dictionary.
+struct Label {
+  /// Its one column.
+  Table table;
+  Categories dictionary;
+  ClassRule rule;
+};
 
-/// The classes among some of those `labels`. Unless they are just 0 and 1, those that are not
-/// common are merged into `other_class`. If there are too many, it opens only that, and returns
-/// none or throws likewise.
-std::optional<Classes> find_classes(DisclosureLog& disclosure_log, const Matching& matching,
-                                    const std::string& label, const ClassRule& rule,
+/// [places, 1], for `find_classes`; none for a quantity. The owner of a file checks that its labels
+/// are whole. If one is not and the rule needs classes, it throws InputError, which names the file
+/// and row, except in a job.
+std::optional<Tensor> share_labels(DisclosureLog& disclosure_log, const Label& label);
+
+/// The classes among some rows of those `labels`. Unless they are just 0 and 1, those that are not
+/// common are merged into `other_class`. If there are too many, or one is not whole, it opens only
+/// that, and returns none or throws likewise.
+std::optional<Classes> find_classes(DisclosureLog& disclosure_log, const Label& label,
                                     const Tensor& labels, const People& people);
 
-/// The same, for labels that are of no owner's file.
-std::optional<Classes> find_classes(DisclosureLog& disclosure_log, const std::string& label,
-                                    const ClassRule& rule, const Tensor& labels,
-                                    const People& people);
-/// Throws the InputError for a label that has a value which is no class.
-[[noreturn]] void refuse_fraction(const std::string& label, const ClassRule& rule);
-
-/// [rows, 1]: the position of the bit that is set in each row.
-Tensor positions_of(DisclosureLog& disclosure_log, const Tensor& bits);
 /// The classes of a label of text, given what `TextColumn::open` found.
 Classes classes_of(DisclosureLog& disclosure_log, const Column& label, const ClassRule& rule,
                    const Tensor& bits);

@@ -1,9 +1,13 @@
-// `train` on a `Table`, and the model that it gives.
+// The library's `train`: its options, its result, and the model that it gives.
+#include <fmt/format.h>
+
 #include <algorithm>
 
+#include "analytics/disclosures.h"
 #include "analytics/library_call.h"
 #include "analytics/models/estimator.h"
 #include "analytics/recipes/outcomes.h"
+#include "mpc/io/names.h"
 #include "tercet/analytics.h"
 
 namespace mpc {
@@ -26,6 +30,56 @@ TrainOptions recipe_options(const TrainingOptions& options) {
           .epochs = options.epochs,
           .batch_size = options.batch_size,
           .rate = options.rate};
+}
+
+// The features and the label, in their order.
+Table used_columns(const Table& table, const TrainOptions& options) {
+  const std::string label = table[options.label].name();
+  std::vector<std::string> names =
+      (options.columns.empty() ? table : table.select(options.columns)).columns();
+  if (std::ranges::count(names, label) == 0) names.push_back(label);
+  if (names.size() == 1)
+    throw InputError(fmt::format("the label '{}' is the only column; add a feature", label));
+  held_out_count(table.places(), options.holdout);
+  return table.select(names);
+}
+
+ModelColumns model_columns(const Table& table, const TrainOptions& options) {
+  ModelColumns columns{
+      .schema = {.kind = options.model, .hidden = estimator_of(options.model).hidden(options)}};
+  for (const auto& [name, categories] : options.dictionaries) {
+    if (categories.empty()) throw InputError(fmt::format("the dictionary of '{}' is empty", name));
+    std::ranges::transform(categories,
+                           std::back_inserter(columns.dictionaries[name_key(table[name].name())]),
+                           composed);
+  }
+  std::vector<std::string> asked;
+  asked.reserve(options.categorical.size());
+  for (const std::string& name : options.categorical) asked.push_back(table[name].name());
+  for (const mpc::Column& column : table.all()) {
+    const std::string& name = column.name();
+    const bool given = columns.dictionaries.contains(name_key(name));
+    const bool text = !holds_numbers(column.type()) || std::ranges::count(asked, name) > 0;
+    if (text && !given) columns.undefined.push_back(name);
+    const bool is_label = same_name(name, options.label);
+    (is_label ? columns.schema.label : columns.schema.features.emplace_back()).name = name;
+    if (is_label) columns.classes = class_rule(options, name, text || given);
+  }
+  return columns;
+}
+
+TrainingData read_table(DisclosureLog& disclosure_log, const Table& table,
+                        const TrainOptions& options) {
+  const Table used = used_columns(table, options);
+  ModelColumns columns = model_columns(used, options);
+  // Whoever is told the losses judges them, as a label's owner does.
+  const std::vector<Party>& to = disclosure_log.to_caller().to;
+  columns.schema.label.owners = to.empty() ? std::vector<Party>{0} : to;
+  disclosure_log.note_public(table_layout_fact);
+  disclosure_log.note_public(label_fact);
+  TrainingRows rows(disclosure_log, used, std::move(columns), options);
+  rows.require_min_group();
+  return rows.read(table_rows_output, {to});
 }
 
 DataFrame coefficients_of(const Schema& schema, const OpenModel& model) {
@@ -83,7 +137,7 @@ Training train(Session& session, const Table& table, const TrainingOptions& opti
     check_options(recipe);
     analytics::DisclosureLog disclosure_log(session, RevealOptions{options.to});
     const analytics::TrainOutcome outcome =
-        fit_model(disclosure_log, read_training_data(disclosure_log, table, recipe), recipe);
+        fit_model(disclosure_log, analytics::read_table(disclosure_log, table, recipe), recipe);
     return analytics::training_of(report_of(outcome), outcome.shares.value());
   });
 }

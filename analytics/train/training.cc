@@ -3,7 +3,9 @@
 #include <fmt/format.h>
 
 #include "analytics/destinations.h"
-#include "analytics/joint/categories.h"
+#include "analytics/disclosures.h"
+#include "analytics/joint/joint_table.h"
+#include "analytics/joint/pairing.h"
 #include "analytics/models/estimator.h"
 #include "analytics/recipes/outcomes.h"
 #include "tercet/error.h"
@@ -27,6 +29,21 @@ Objective objective_named(std::string_view name) {
 
 Solver solver_named(std::string_view name) {
   return choice_named("solver", name, Solver::direct, Solver::sgd);
+}
+
+TrainingData read_training_data(DisclosureLog& disclosure_log, const TrainOptions& options) {
+  const TrainingPlan plan =
+      plan_training(options, lay_out(disclosure_log.session(), options.files, options.owners,
+                                     selection_of(options), options.formats));
+  disclosure_log.note_public(layout_fact);
+  disclosure_log.note_public(label_fact);
+  for (const std::string& fact : passed_on(plan)) disclosure_log.note_passed_on(fact);
+  const Table table = joint_table(disclosure_log, plan.layout);
+  require_rows_line_up(disclosure_log, plan.layout);
+  return TrainingRows(disclosure_log, table,
+                      {plan.schema, plan.layout.dictionaries, plan.undefined, plan.classes},
+                      options)
+      .read(matches_output, {.to = plan.schema.label.owners});
 }
 
 TrainOutcome run_training(DisclosureLog& disclosure_log, const TrainOptions& options) {

@@ -1,110 +1,158 @@
 #include "analytics/train/training_data.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
-#include <map>
-#include <span>
+#include <utility>
 
 #include "analytics/disclosures.h"
-#include "analytics/joint/categories.h"
+#include "analytics/joint/usable_rows.h"
 #include "mpc/io/names.h"
+#include "tercet/compare.h"
 #include "tercet/error.h"
+#include "tercet/statistics.h"
 
 namespace mpc::analytics {
 namespace {
 
-// Their columns of 0 and 1 are made on shares, once the usable rows are known. Until then each has
-// one category, for which an owner shares no input.
-std::vector<TextColumn> share_texts(Session& session, const TrainOptions& options,
-                                    const Matching& matching, TrainingPlan& plan) {
-  for (const std::string& name : plan.undefined) plan.layout.dictionaries[name_key(name)] = {""};
-  std::vector<TextColumn> texts;
-  texts.reserve(plan.undefined.size());
-  for (const std::string& name : plan.undefined) {
-    texts.emplace_back(session, matching, name,
-                       std::ranges::count(options.categorical, name_key(name), name_key) > 0);
-  }
-  return texts;
-}
-
-// Gives every column of the schema its categories, and returns the bits of those that were opened,
-// by name. `used` has the hashes of each of `texts` in the usable rows.
-std::map<std::string, Tensor> open_categories(DisclosureLog& disclosure_log, TrainingPlan& plan,
-                                              const std::vector<TextColumn>& texts,
-                                              std::span<const Tensor> used, const People& people) {
-  std::map<std::string, Tensor> bits;
-  Layout opened = plan.layout;
-  const auto complete = [&](Column& column, bool is_feature) {
-    column.categories = categories_in(plan.layout, column.name);
-    const auto k = static_cast<std::size_t>(std::ranges::find(plan.undefined, column.name) -
-                                            plan.undefined.begin());
-    if (k == texts.size()) return;
-    bits.emplace(column.name, texts[k].open(disclosure_log, used[k], people, is_feature, column));
-    opened.dictionaries[name_key(column.name)] = column.categories;
-    require_rows_fit(opened);
-  };
-  complete(plan.schema.label, false);
-  for (Column& feature : plan.schema.features) complete(feature, true);
-  require_inputs(plan.schema);
-  return bits;
+std::int64_t open_number(DisclosureLog& disclosure_log, const std::string& output,
+                         const Tensor& value) {
+  const Program program = Program("count").reveal(output, value, to_everyone());
+  return disclosure_log.run(program).at(output).integers().at(0);
 }
 
 }  // namespace
 
-void require_inputs(const Schema& schema) {
-  if (!input_names(schema).empty()) return;
+std::vector<Tensor> TrainingRows::Carried::all() const {
+  std::vector<Tensor> tensors;
+  for (const auto* list : {&hashes, &labels, &people, &inputs})
+    tensors.insert(tensors.end(), list->begin(), list->end());
+  return tensors;
+}
+
+void TrainingRows::Carried::replace(const std::vector<Tensor>& moved) {
+  auto next = moved.begin();
+  for (auto* list : {&hashes, &labels, &people, &inputs}) {
+    for (Tensor& tensor : *list) tensor = *next++;
+  }
+}
+
+// The columns of 0 and 1 for a text are made on shares, once the usable rows are known. Until then
+// it has one category, and so no input.
+TrainingRows::TrainingRows(DisclosureLog& disclosure_log, const Table& table, ModelColumns columns,
+                           const TrainOptions& options)
+    : disclosure_log_(&disclosure_log),
+      options_(&options),
+      table_(table),
+      columns_(std::move(columns)) {
+  for (const std::string& name : columns_.undefined) columns_.dictionaries[name_key(name)] = {""};
+  for (const std::string& name : columns_.undefined) {
+    const bool asked = std::ranges::count(options.categorical, name_key(name), name_key) > 0;
+    texts_.emplace_back(disclosure_log.session(), table, columns_.dictionaries, name, asked);
+    carried_.hashes.push_back(texts_.back().hashes());
+  }
+  if (std::ranges::count(columns_.undefined, columns_.schema.label.name) == 0) {
+    if (const auto labels = share_labels(disclosure_log, label())) carried_.labels = {*labels};
+  }
+  if (!carried_.all().empty() || min_group() > 1) carried_.people = keys_of_people(table);
+  const TableInputs& inputs = inputs_.emplace(disclosure_log, table, columns_.dictionaries);
+  carried_.inputs = inputs.rows();
+  tallies_ = {inputs.usable()};
+  if (table.rows()->kept) tallies_.push_back(count(table.mask()));
+  if (!table.rows()->kept && inputs.scaled_by_owners()) return;
+
+  // One run takes everything through the table's joins and filters.
+  std::vector<Tensor> kept = carried_.all();
+  kept.insert(kept.end(), tallies_.begin(), tallies_.end());
+  kept = disclosure_log.keep_all("table", kept);
+  carried_.replace(kept);
+  tallies_.assign(kept.end() - std::ssize(tallies_), kept.end());
+}
+
+Label TrainingRows::label() const {
+  const std::string& name = columns_.schema.label.name;
+  return {table_.select({name}), categories_in(columns_.dictionaries, name), columns_.classes};
+}
+
+std::vector<Tensor> TrainingRows::people() const {
+  return carried_.people.empty() ? keys_of_people(table_) : carried_.people;
+}
+
+void TrainingRows::require_min_group() {
+  const Tensor found = People(people(), min_group()).count(reshape(tallies_.front(), {-1}));
+  has_min_group_ = open_number(*disclosure_log_, enough_people_output, found >= min_group()) != 0;
+  if (has_min_group_) return;
+  throw InputError(fmt::format(
+      "a model or a loss of a few people gives their values away, so training needs {} people "
+      "with rows that miss no value, and the table has fewer rows or fewer different keys; use "
+      "more rows, or lower --min-group",
+      min_group()));
+}
+
+RowCounts TrainingRows::keep_usable(const std::string& rows_output) {
+  DisclosureLog& disclosure_log = *disclosure_log_;
+  const Tensor& usable = tallies_.front();
+  require_floor(disclosure_log, {options_->least_rows, options_->holdout}, usable, people());
+  RowCounts counts{.usable = table_.places()};
+  if (!usable.type().secret) return counts;
+
+  if (tallies_.size() > 1) counts.matched = open_number(disclosure_log, rows_output, tallies_[1]);
+  if (counts.matched == 0) {
+    throw InputError(fmt::format(
+        "no key in '{}' is in every file; keys are compared as text, so case and leading zeros "
+        "matter",
+        options_->key.value()));
+  }
+  counts.usable = open_number(disclosure_log, usable_output, count(usable));
+  counts.dropped = counts.matched.value_or(table_.places()) - counts.usable;
+  if (counts.usable == 0)
+    throw InputError("every row misses a value; leave the emptiest columns out of --columns");
+  std::vector<Tensor> rows = carried_.all();
+  keep_first(disclosure_log, rows, usable, counts.usable);
+  carried_.replace(rows);
+  return counts;
+}
+
+std::map<std::string, Tensor> TrainingRows::open_categories(const People& people,
+                                                            std::int64_t rows) {
+  std::map<std::string, Tensor> bits;
+  Dictionaries known = columns_.dictionaries;
+  const std::vector<std::string>& undefined = columns_.undefined;
+  const auto complete = [&](Column& column, bool is_feature) {
+    column.categories = categories_in(known, column.name);
+    const auto k = std::ranges::find(undefined, column.name) - undefined.begin();
+    if (k == std::ssize(undefined)) return;
+    bits.emplace(column.name,
+                 texts_[k].open(*disclosure_log_, carried_.hashes[k], people, is_feature, column));
+    known[name_key(column.name)] = column.categories;
+    require_cells_fit(rows, std::ssize(inputs_for(known, table_.columns())));
+  };
+  complete(columns_.schema.label, false);
+  for (Column& feature : columns_.schema.features) complete(feature, true);
+  if (!input_names(columns_.schema).empty()) return bits;
   throw InputError(
       "every feature is one category in all rows, once those that too few people share are merged; "
       "add a column that varies");
 }
 
-TrainingData read_training_data(DisclosureLog& disclosure_log, const TrainOptions& options) {
-  TrainingPlan plan =
-      plan_training(options, lay_out(disclosure_log.session(), options.files, options.owners,
-                                     selection_of(options), options.formats));
-  disclosure_log.note_public(layout_fact);
-  disclosure_log.note_public(label_fact);
-  for (const std::string& fact : passed_on(plan)) disclosure_log.note_passed_on(fact);
-  const Layout& layout = plan.layout;
-  const std::string& label = plan.schema.label.name;
-  const Matching matching(disclosure_log, layout);
-  require_rows_line_up(disclosure_log, layout);
-  const std::vector<TextColumn> texts =
-      share_texts(disclosure_log.session(), options, matching, plan);
+TrainingData TrainingRows::read(const std::string& rows_output, const RevealOptions& label_owners) {
+  DisclosureLog& disclosure_log = *disclosure_log_;
+  const RowCounts counts = keep_usable(rows_output);
+  const RowSplit split = split_rows(disclosure_log, counts.usable, options_->holdout);
+  const People people(carried_.people, std::max({least_people, min_group(), options_->least_rows}));
+  if (!has_min_group_ || !split.held_out.empty())
+    require_people(disclosure_log, split, people, min_group());
 
-  // All that has a value in each row goes through the join together.
-  std::vector<Tensor> rows;
-  rows.reserve(texts.size());
-  for (const TextColumn& text : texts) rows.push_back(text.hashes());
-  const auto carry = [&](const std::optional<Tensor>& values) {
-    if (!values) return std::optional<std::size_t>();
-    rows.push_back(*values);
-    return std::optional(rows.size() - 1);
-  };
-  const bool text_label = std::ranges::count(plan.undefined, label) > 0;
-  const auto labels =
-      carry(text_label ? std::nullopt : feed_labels(disclosure_log, matching, label, plan.classes));
-  const std::int64_t min_group = options.min_group.value_or(1);
-  const auto keys = carry(
-      rows.empty() && min_group == 1 ? std::nullopt : matching.people(disclosure_log.session()));
-  std::optional<PooledTable> table;
-  if (!inputs_for(layout, layout.columns).empty()) table = pool(disclosure_log, matching);
-  carry(table ? std::optional(table->mantissas) : std::nullopt);
-  const RowCounts counts =
-      keep_usable(disclosure_log, matching, rows, {options.least_rows, options.holdout});
-  if (table) table->mantissas = rows.back();
-
-  const RowSplit split = split_rows(disclosure_log, counts.usable, options.holdout);
-  const People people(keys ? std::optional(rows[*keys]) : std::nullopt,
-                      std::max({least_people, min_group, options.least_rows}));
-  require_people(disclosure_log, split, people, min_group);
-  const std::map<std::string, Tensor> bits =
-      open_categories(disclosure_log, plan, texts, rows, people);
+  TableInputs& inputs = inputs_.value();
+  inputs.settle(disclosure_log, carried_.inputs);
+  const std::map<std::string, Tensor> bits = open_categories(people, counts.usable);
+  Schema& schema = columns_.schema;
   std::optional<Classes> classes;
-  if (text_label)
-    classes = classes_of(disclosure_log, plan.schema.label, plan.classes, bits.at(label));
-  if (labels)
-    classes = find_classes(disclosure_log, matching, label, plan.classes, rows[*labels], people);
-  if (classes) plan.schema.classes = classes->values;
+  if (const auto text = bits.find(schema.label.name); text != bits.end())
+    classes = classes_of(disclosure_log, schema.label, columns_.classes, text->second);
+  if (!carried_.labels.empty())
+    classes = find_classes(disclosure_log, label(), carried_.labels.front(), people);
+  if (classes) schema.classes = classes->values;
 
   const auto inputs_of = [&](const std::vector<Column>& columns) {
     std::vector<Columns> blocks;
@@ -112,18 +160,19 @@ TrainingData read_training_data(DisclosureLog& disclosure_log, const TrainOption
       if (column.categories.size() == 1) continue;
       blocks.push_back(bits.contains(column.name)
                            ? indicator_columns(slice(bits.at(column.name), {.axis = 1, .start = 1}))
-                           : select_columns(*table, layout, {column.name}));
+                           : inputs.select({column.name}));
     }
     return side_by_side(blocks);
   };
-  return {.schema = plan.schema,
+  return {.schema = schema,
           .counts = counts,
           .split = split,
-          .features = texts.empty() ? select_columns(*table, layout, feature_names(plan.schema))
-                                    : inputs_of(plan.schema.features),
-          .label = inputs_of({plan.schema.label}),
+          .features =
+              texts_.empty() ? inputs.select(feature_names(schema)) : inputs_of(schema.features),
+          .label = inputs_of({schema.label}),
           .classes = classes,
-          .label_owners = {.to = plan.schema.label.owners}};
+          .label_owners = label_owners,
+          .has_rounded = inputs.has_rounded()};
 }
 
 }  // namespace mpc::analytics

@@ -55,7 +55,7 @@ std::vector<std::string> define_categories(const TrainOptions& options, Layout& 
   for (const std::string& name : options.categorical) column_position(layout, name);
   std::vector<std::string> undefined;
   for (const std::string& name : layout.columns) {
-    const bool given = !categories_in(layout, name).empty();
+    const bool given = !categories_in(layout.dictionaries, name).empty();
     if (!given && !holds_text(layout, name) &&
         std::ranges::count(options.categorical, name_key(name), name_key) == 0) {
       continue;
@@ -120,9 +120,9 @@ TrainingPlan plan_training(const TrainOptions& options, const Layout& layout) {
   held_out_count(layout.rows, options.holdout);
   TrainingPlan plan{.layout = layout, .schema = schema_for(layout, label, options)};
   plan.undefined = define_categories(options, plan.layout);
-  plan.classes = class_rule(
-      options, label,
-      std::ranges::count(plan.undefined, label) > 0 || !categories_in(plan.layout, label).empty());
+  plan.classes = class_rule(options, label,
+                            std::ranges::count(plan.undefined, label) > 0 ||
+                                !categories_in(plan.layout.dictionaries, label).empty());
   return plan;
 }
 

@@ -23,7 +23,9 @@
 #include "mpc/io/shares/paddle_shares.h"
 #include "mpc/session/remote/party_wire.h"
 
-// An upload holds each column in each form that its rows alone can be asked for.
+// An upload holds each column in each form that its rows alone can be asked for.#include
+// "tables/sources/owners_table.h"
+
 namespace mpc::daemon {
 namespace {
 
@@ -80,7 +82,7 @@ void add_table(Upload& upload, const Array& table, const UploadOptions& options)
     add_part(upload, part_name(i, ColumnForm::exponents, false), name, {.kind = Kind::integer},
              parts.exponents.reshaped({exponent_count}));
     add_part(upload, part_name(i, ColumnForm::sums, false), name,
-             {.kind = Kind::integer, .bounds = analytics::limb_bounds()},
+             {.kind = Kind::integer, .bounds = tables::sums_declaration().bounds},
              summary_of(values.values(), ColumnForm::sums));
     add_part(upload, part_name(i, ColumnForm::extremes, false), name, {.kind = Kind::integer},
              summary_of(values.values(), ColumnForm::extremes));

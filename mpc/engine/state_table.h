@@ -61,7 +61,7 @@ class StateTable {
               const std::function<void(const std::vector<std::string>&)>& set);
 
   BatchRows& batch_rows() { return batch_rows_; }
-  const SuppliedInputs& supplied_inputs() const { return supplied_; }
+  SuppliedInputs& supplied_inputs() { return supplied_; }
 
   /// The names that nothing refers to any more. Each is returned once.
   std::vector<std::string> take_unused();

@@ -67,6 +67,10 @@ std::vector<std::string> SuppliedInputs::take_unused() {
     if (entry.second.input.use_count() == 1) names.push_back(*entry.second.input);
     return true;
   });
+  std::erase_if(passing_, [&](const auto& entry) {
+    if (entry.first.expired()) names.push_back(entry.second);
+    return entry.first.expired();
+  });
   return names;
 }
 

@@ -29,6 +29,8 @@ class SuppliedInputs {
   /// Feeds what `program` lacks, and returns it in terms of the inputs that the parties know.
   /// Throws InputError if one of the `written` nodes, from which it was made, is another session's.
   Program feed(const Program& program, const std::vector<Tensor>& written);
+  /// For an input that the caller has fed, under a name that no other will have.
+  void release_when_unused(const Tensor& input) { passing_.emplace(input.node(), input.name()); }
   /// The names of the inputs that nothing refers to any more. Each is returned once.
   std::vector<std::string> take_unused();
 
@@ -43,6 +45,7 @@ class SuppliedInputs {
 
   std::shared_ptr<const void> session_ = std::make_shared<char>();
   WeakMap<Node, Fed> fed_;
+  WeakMap<Node, std::string> passing_;
 };
 
 }  // namespace mpc

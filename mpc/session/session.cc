@@ -116,9 +116,10 @@ std::int64_t Session::publish(Party owner, std::int64_t number) {
 void Session::feed(const Tensor& input, const Array& values) { feed_from(*this, input, values); }
 
 void Session::feed(const Tensor& input, const File& file) {
-  feed_columns(
+  feed_from(
       *this, input,
-      {.path = file.path, .columns = file.columns, .scale = file.scale, .format = file.format});
+      ColumnSource{
+          .path = file.path, .columns = file.columns, .scale = file.scale, .format = file.format});
 }
 
 Results Session::run(const Program& program, const RunOptions& options) {
@@ -137,10 +138,6 @@ TableInfo inspect_table(Session& session, Party owner, const std::string& path,
                         const CsvFormat& format) {
   require_owner(session, owner, path);
   return session.impl().parties().inspect(owner, path, format);
-}
-
-void feed_columns(Session& session, const Tensor& input, const ColumnSource& source) {
-  feed_from(session, input, source);
 }
 
 }  // namespace mpc

@@ -12,7 +12,4 @@ namespace mpc {
 TableInfo inspect_table(Session& session, Party owner, const std::string& path,
                         const CsvFormat& format = {});
 
-/// Session::feed for any form of columns.
-void feed_columns(Session& session, const Tensor& input, const ColumnSource& source);
-
 }  // namespace mpc

@@ -6,7 +6,7 @@
 #include "tables/plan/cells.h"
 #include "tables/plan/pairwise.h"
 #include "tables/results/opening.h"
-#include "tables/sources/scan.h"
+#include "tables/sources/open_table.h"
 
 namespace mpc::python {
 namespace {
@@ -170,7 +170,7 @@ void bind_table_calls(nb::module_& module) {
         if (file) source = *file;
         if (frame) source = *std::move(frame);
         return open.use([&](Session& session) {
-          return tables::scan(session, std::move(source), options, row_labels);
+          return tables::open_table(session, std::move(source), options, row_labels);
         });
       },
       "session"_a, "options"_a, "file"_a.none(), "frame"_a.none(), "row_labels"_a);

@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <map>
 #include <utility>
 
 #include "mpc/io/printable.h"
@@ -36,11 +37,45 @@ Mask stacked_masks(const std::vector<Mask>& masks, const std::vector<std::int64_
   return concat(parts);
 }
 
+RoutePtr stacked_route(const std::vector<RoutePtr>& routes) {
+  Route all;
+  for (const RoutePtr& route : routes) {
+    all.files.insert(all.files.end(), route->files.begin(), route->files.end());
+    all.joins = all.joins || route->joins;
+  }
+  all.move = [routes](std::span<const Tensor> blocks) {
+    std::vector<Tensor> moved;
+    for (const RoutePtr& route : routes) {
+      moved.push_back(route->move(blocks.first(route->files.size())));
+      blocks = blocks.subspan(route->files.size());
+    }
+    return concat(moved);
+  };
+  return std::make_shared<Route>(std::move(all));
+}
+
+// Columns whose parts came the same ways share one of the `known` routes.
+std::optional<Origin> stacked_origin(const std::vector<Column>& parts,
+                                     std::map<std::vector<RoutePtr>, RoutePtr>& known) {
+  std::vector<RoutePtr> routes;
+  std::vector<std::string> names;
+  for (const Column& part : parts) {
+    const std::optional<Origin> origin = origin_among(*part.rows(), *part.cells());
+    if (!origin) return std::nullopt;
+    routes.push_back(origin->route);
+    names.insert(names.end(), origin->names.begin(), origin->names.end());
+  }
+  RoutePtr& route = known[routes];
+  if (!route) route = stacked_route(routes);
+  return Origin{route, names};
+}
+
 class Stacked final : public Expression {
  public:
-  Stacked(std::vector<Column> parts, std::vector<std::int64_t> places)
+  Stacked(std::vector<Column> parts, std::vector<std::int64_t> places, std::optional<Origin> origin)
       : Expression(stacked_type(parts),
-                   std::ranges::max(cells_of(parts), {}, &Expression::depth)->depth() + 1),
+                   std::ranges::max(cells_of(parts), {}, &Expression::depth)->depth() + 1,
+                   std::move(origin)),
         parts_(std::move(parts)),
         places_(std::move(places)) {}
 
@@ -103,14 +138,16 @@ Table stack(const std::vector<Table>& tables) {
     kept.push_back(table.rows()->kept);
   }
   RowsPtr rows = rows_of(relation);
-  if (const Mask bits = stacked_masks(kept, places)) rows = rows_where(rows, computed(*bits));
+  if (const Mask bits = stacked_masks(kept, places)) rows = rows_left(*rows, *bits);
 
   std::vector<Column> columns;
+  std::map<std::vector<RoutePtr>, RoutePtr> routes;
   for (const std::string& name : names) {
     std::vector<Column> parts;
     parts.reserve(tables.size());
     for (const Table& table : tables) parts.push_back(table[name]);
-    columns.emplace_back(name, rows, std::make_shared<Stacked>(parts, places));
+    columns.emplace_back(name, rows,
+                         std::make_shared<Stacked>(parts, places, stacked_origin(parts, routes)));
   }
   return {rows, columns};
 }

@@ -1,6 +1,8 @@
 // Joins. The first table keeps its places, and each other is sorted together with it.
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <map>
 #include <utility>
 
 #include "mpc/core/text_key.h"
@@ -29,9 +31,9 @@ Tensor set_apart(const Keys& keys) {
 // Finds for each left place the right place that has its key.
 class Partners {
  public:
-  Partners(const Keys& left, const Keys& right)
-      : left_(left.words),
-        right_(set_apart(right)),
+  Partners(Tensor left, Tensor right)
+      : left_(std::move(left)),
+        right_(std::move(right)),
         found_(worth_keeping(join_rows(left_, right_, right_).present)) {}
 
   const Tensor& found() const { return found_; }
@@ -57,6 +59,16 @@ Keys whole_key(const Table& table, const std::vector<std::string>& names,
   return {concat(words, {.axis = 1}), whole};
 }
 
+// Whether the places that do not count have keys of their own as they are.
+bool lie_apart(const Table& table, const std::vector<std::string>& names,
+               const std::vector<Spelling>& spellings) {
+  const auto is_scanned = [&](const std::string& name) {
+    return table[name].cells()->is_scanned();
+  };
+  return !table.rows()->kept && std::ranges::all_of(names, is_scanned) &&
+         std::ranges::count(spellings, Spelling::whole_numbers) == 0;
+}
+
 // One table beside the first.
 struct Joined {
   Partners partners;
@@ -64,10 +76,17 @@ struct Joined {
   Tensor matched;
 };
 
+RoutePtr joined_route(const Partners& partners, const RoutePtr& route) {
+  const auto move = [partners, route](std::span<const Tensor> blocks) {
+    return partners.fetch(route->move(blocks));
+  };
+  return std::make_shared<Route>(Route{route->files, move, true});
+}
+
 class Fetched final : public Expression {
  public:
-  Fetched(std::shared_ptr<const Joined> join, ExpressionPtr cells)
-      : Expression(cells->type(), cells->depth() + 1),
+  Fetched(std::shared_ptr<const Joined> join, ExpressionPtr cells, std::optional<Origin> origin)
+      : Expression(cells->type(), cells->depth() + 1, std::move(origin)),
         join_(std::move(join)),
         cells_(std::move(cells)) {}
 
@@ -109,32 +128,55 @@ Relation joined_relation(const Table& left, const Table& right, const JoinOption
   return relation;
 }
 
+std::optional<Origin> key_in_one_file(const Table& left, const JoinOptions& options,
+                                      const std::vector<Spelling>& spellings) {
+  if (options.how != JoinKind::inner || spellings != std::vector{Spelling::as_written}) return {};
+  const Expression& cells = *left[options.on[0]].cells();
+  return cells.is_scanned() ? origin_among(*left.rows(), cells) : std::nullopt;
+}
+
 // Only the first of several tables on one key adds that key's people.
 Table join_two(const Table& left, const Table& right, const JoinOptions& options, bool is_first) {
   std::vector<Spelling> spellings;
   spellings.reserve(options.on.size());
   for (const std::string& name : options.on)
     spellings.push_back(spelling_for({left[name], right[name]}));
-  const Keys own = whole_key(left, options.on, spellings);
+  const bool inner = options.how == JoinKind::inner;
+  Keys own = whole_key(left, options.on, spellings);
+  // Every row that has matched has a whole key.
+  if (inner && !is_first) own.present = left.rows()->kept;
   const Keys other = whole_key(right, options.on, spellings);
-  const Partners partners(own, other);
+  const Partners partners(own.words,
+                          lie_apart(right, options.on, spellings) ? other.words : set_apart(other));
   const auto joined =
       std::make_shared<const Joined>(Joined{partners, both(own.present, partners.found()).value()});
 
+  Relation relation = joined_relation(left, right, options, own, *joined, is_first);
+  if (relation.people.size() == 1)
+    relation.key =
+        is_first ? key_in_one_file(left, options, spellings) : left.rows()->relation->key;
   Rows same_places = *left.rows();
-  same_places.relation =
-      std::make_shared<Relation>(joined_relation(left, right, options, own, *joined, is_first));
-  RowsPtr rows = std::make_shared<Rows>(std::move(same_places));
-  if (options.how == JoinKind::inner) rows = rows_where(rows, computed(joined->matched));
+  same_places.relation = std::make_shared<Relation>(std::move(relation));
+  const RowsPtr rows =
+      inner ? rows_left(same_places, joined->matched) : std::make_shared<Rows>(same_places);
 
   std::vector<Column> columns = left.all();
   const Table others = right.drop(options.on);
+  std::map<RoutePtr, RoutePtr> routes;
   for (const Column& column : others.all()) {
     if (left.contains(column.name())) {
       throw InputError(fmt::format("two of the tables have a column '{}'; rename or drop one",
                                    printable(column.name())));
     }
-    columns.emplace_back(column.name(), rows, std::make_shared<Fetched>(joined, column.cells()));
+    std::optional<Origin> origin =
+        inner ? origin_among(*right.rows(), *column.cells()) : std::nullopt;
+    if (origin) {
+      RoutePtr& route = routes[origin->route];
+      if (!route) route = joined_route(partners, origin->route);
+      origin->route = route;
+    }
+    columns.emplace_back(column.name(), rows,
+                         std::make_shared<Fetched>(joined, column.cells(), origin));
   }
   return {rows, columns};
 }

@@ -82,7 +82,8 @@ Tensor numbered_from(std::int64_t first, std::int64_t places) {
 }
 
 // Lowering recurses, and so does freeing.
-Expression::Expression(ColumnType type, int depth) : type_(type), depth_(depth) {
+Expression::Expression(ColumnType type, int depth, std::optional<Origin> origin)
+    : type_(type), depth_(depth), origin_(std::move(origin)) {
   constexpr int most = 1000;
   if (depth <= most) return;
   throw LimitError(
@@ -123,7 +124,14 @@ RowsPtr rows_where(const RowsPtr& rows, const ExpressionPtr& condition) {
   Rows fewer = *rows;
   fewer.conditions.push_back(condition);
   fewer.kept = both(rows->kept, both(condition->present(), condition->form(Form::values)));
+  fewer.filtered = true;
   return std::make_shared<Rows>(std::move(fewer));
+}
+
+RowsPtr rows_left(Rows rows, const Tensor& bits) {
+  rows.conditions.push_back(computed(bits));
+  rows.kept = rows.conditions.back()->form(Form::values);
+  return std::make_shared<Rows>(std::move(rows));
 }
 
 RowsPtr common_rows(const RowsPtr& a, const RowsPtr& b) {
@@ -132,6 +140,10 @@ RowsPtr common_rows(const RowsPtr& a, const RowsPtr& b) {
   RowsPtr common = a;
   for (const ExpressionPtr& condition : b->conditions) common = rows_where(common, condition);
   return common;
+}
+
+std::optional<Origin> origin_among(const Rows& rows, const Expression& cells) {
+  return rows.filtered ? std::nullopt : cells.origin();
 }
 
 }  // namespace mpc::tables

@@ -2,9 +2,11 @@
 
 #include <array>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -26,6 +28,26 @@ Tensor or_else(const Mask& mask, const Tensor& x, std::int64_t filler);
 /// The integers from `first` on, one for each place.
 Tensor numbered_from(std::int64_t first, std::int64_t places);
 
+class OwnersTable;
+
+/// How the rows of owners' files reach their places, through stacks and inner joins.
+struct Route {
+  std::vector<std::shared_ptr<const OwnersTable>> files;
+  /// Takes a matrix for each file that way. Only a join needs it to have a row for each of the
+  /// file's.
+  std::function<Tensor(std::span<const Tensor>)> move;
+  /// Otherwise the files just follow each other.
+  bool joins = false;
+};
+using RoutePtr = std::shared_ptr<const Route>;
+
+/// Where cells come from that have only been moved. Their owners can then do some of the work.
+struct Origin {
+  RoutePtr route;
+  /// What each of its files calls the column.
+  std::vector<std::string> names;
+};
+
 /// Only the columns of one relation line up.
 struct Relation {
   std::int64_t places = 0;
@@ -35,6 +57,8 @@ struct Relation {
   /// For each join that made it, integers that are equal in the places of one key. The rows that
   /// have one key are one person.
   std::vector<Tensor> people{};
+  /// If there was just one join, an inner one on the texts of one file's column: that column.
+  std::optional<Origin> key{};
 };
 
 /// What can be asked of a column's cells. Each has a row for each place, and what it holds for a
@@ -60,13 +84,16 @@ enum class Form : std::uint8_t {
 class Expression {
  public:
   /// `depth` is how many expressions lowering it goes through. Throws LimitError for too many.
-  explicit Expression(ColumnType type, int depth = 0);
+  explicit Expression(ColumnType type, int depth = 0, std::optional<Origin> origin = {});
   Expression(const Expression&) = delete;
   Expression& operator=(const Expression&) = delete;
   virtual ~Expression() = default;
 
   ColumnType type() const { return type_; }
   int depth() const { return depth_; }
+  const std::optional<Origin>& origin() const { return origin_; }
+  /// Whether it is a column of a scan, where the hashes of all missing cells differ.
+  virtual bool is_scanned() const { return false; }
   /// Always the same node, so that a session can tell what it has computed.
   const std::optional<Tensor>& form(Form form) const;
   const Mask& present() const { return form(Form::present); }
@@ -85,6 +112,7 @@ class Expression {
 
   ColumnType type_;
   int depth_;
+  std::optional<Origin> origin_;
   mutable std::array<Lowered, static_cast<std::size_t>(Form::extremes) + 1> lowered_;
 };
 using ExpressionPtr = std::shared_ptr<const Expression>;
@@ -101,6 +129,8 @@ struct Rows {
   Mask kept{};
   /// Groups of text lie in the order of their hashes. These are the keys to sort them by once open.
   std::vector<ExpressionPtr> order{};
+  /// Whether one of the conditions is a filter, and not that of a stack or a join.
+  bool filtered = false;
 
   std::int64_t places() const { return relation->places; }
 };
@@ -113,8 +143,13 @@ void require_open_order(const Rows& rows, const std::vector<ExpressionPtr>& colu
 RowsPtr rows_of(const Relation& relation);
 /// Those of the rows where a condition is true.
 RowsPtr rows_where(const RowsPtr& rows, const ExpressionPtr& condition);
+/// Those that a stack or a join leaves. The `bits` are not set where there is no row already.
+RowsPtr rows_left(Rows rows, const Tensor& bits);
 /// The rows that both have. It is `a` itself if `b` has all of its rows. Throws InputError if they
 /// are of different relations.
 RowsPtr common_rows(const RowsPtr& a, const RowsPtr& b);
+
+/// None if a filter has dropped rows. Those are often the cells that would spoil an owner's work.
+std::optional<Origin> origin_among(const Rows& rows, const Expression& cells);
 
 }  // namespace mpc::tables

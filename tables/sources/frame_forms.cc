@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
 #include <map>
 
@@ -100,12 +101,13 @@ Array beside_each_other(const std::vector<Array>& blocks,
 
 }  // namespace
 
-Array form_of_frame(const DataFrame& frame, const std::vector<std::size_t>& columns,
-                    ColumnForm form, const Type& type) {
+Array form_of_frame(const DataFrame& frame, const ColumnSource& cells, const Type& type) {
   std::vector<Array> blocks;
-  blocks.reserve(columns.size());
-  for (const std::size_t column : columns)
-    blocks.push_back(form_of_column(frame.columns()[column], form, type));
+  blocks.reserve(cells.columns.size());
+  for (const std::string& name : cells.columns) {
+    const Series& column = *std::ranges::find(frame.columns(), name, &Series::name);
+    blocks.push_back(form_of_column(column, cells.form, type));
+  }
   return type.kind == Kind::real ? beside_each_other(blocks, &Array::reals, type.shape)
                                  : beside_each_other(blocks, &Array::integers, type.shape);
 }

@@ -1,17 +1,30 @@
 #pragma once
 
+#include <cstddef>
+#include <memory>
 #include <string>
-#include <variant>
+#include <vector>
 
+#include "tables/plan/plan.h"
+#include "tables/sources/owners_table.h"
 #include "tercet/table.h"
 
 namespace mpc::tables {
 
-/// What a caller gives for an owner's table. A party that is not the owner gives an empty frame.
-using TableSource = std::variant<DataFrame, File>;
+struct ScannedColumn {
+  std::string name;
+  /// Among the owner's columns.
+  std::size_t position = 0;
+  ColumnType type = ColumnType::real;
+  /// How its numbers are shared. A missing cell is shared as 0.
+  InputOptions declared{};
+  /// Whether it is a key whose owner refuses a repeat, and can say where.
+  bool distinct = false;
+};
 
-/// `Session::table`. `row_labels` stands for a frame's labels, unless those are the rows' numbers.
-Table scan(Session& session, TableSource source, const TableOptions& options,
-           const std::string& row_labels = "");
+/// Some columns of a table that every party knows of. Only if its owner can present it in
+/// `any_form` do they have an `Origin`.
+Table scan(const std::shared_ptr<const OwnersTable>& table, const Relation& relation,
+           const std::vector<ScannedColumn>& columns, bool any_form);
 
 }  // namespace mpc::tables

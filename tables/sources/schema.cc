@@ -11,7 +11,8 @@ namespace {
 using Words = std::vector<std::int64_t>;
 
 Words words_of(const Schema& schema) {
-  Words words{schema.rows, schema.labelled ? 1 : 0, std::ssize(schema.names)};
+  Words words{schema.rows, schema.labelled ? 1 : 0, schema.is_file ? 1 : 0,
+              std::ssize(schema.names)};
   for (std::size_t i = 0; i < schema.names.size(); ++i) {
     words.insert(words.end(),
                  {static_cast<std::int64_t>(schema.types[i]), std::ssize(schema.names[i])});
@@ -23,7 +24,9 @@ Words words_of(const Schema& schema) {
 
 Schema schema_in(const Words& words) {
   std::size_t next = 0;
-  Schema schema{.rows = words.at(next++), .labelled = words.at(next++) != 0};
+  Schema schema{.rows = words.at(next++),
+                .labelled = words.at(next++) != 0,
+                .is_file = words.at(next++) != 0};
   for (std::int64_t left = words.at(next++); left > 0; --left) {
     schema.types.push_back(static_cast<ColumnType>(words.at(next++) % std::ssize(type_names)));
     std::string& name = schema.names.emplace_back();

@@ -15,6 +15,7 @@ struct Schema {
   std::int64_t rows = 0;
   /// Whether its rows have labels other than their numbers, as a pandas frame's may.
   bool labelled = false;
+  bool is_file = false;
   std::vector<std::string> names{};
   std::vector<ColumnType> types{};
   /// The positions of the columns that were asked for.

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "analytics/data_folder.h"
+#include "analytics/joint/joint_table.h"
 
 namespace mpc::analytics {
 namespace {
@@ -19,8 +20,9 @@ std::pair<std::vector<double>, double> rebuilt(const std::vector<std::string>& c
   DisclosureLog disclosure_log(session);
   Layout layout = lay_out(session, folder.write_all(contents));
   layout.parts[0].table.first_format = first_is_old_upload;
+  const auto columns = tables::owners_columns(session, joint_table(disclosure_log, layout));
   const ScaledColumns scaled =
-      scale_columns(disclosure_log, pool(disclosure_log, Matching(disclosure_log, layout)), rows);
+      scale_columns(disclosure_log, pool(disclosure_log, columns, {}).value(), rows);
   const auto open = [&](const Tensor& x) { return session.reveal(x).values(); };
   const double origin = open(scaled.origins)[0] * std::exp2(open(scaled.origin_exponents)[0]);
   const double unit = std::exp2(open(scaled.exponents)[0] - word_shift);

@@ -7,6 +7,7 @@
 
 #include "analytics/data_folder.h"
 #include "analytics/joint/categories.h"
+#include "analytics/joint/joint_table.h"
 #include "analytics/predict/prediction_table.h"
 #include "analytics/tables.h"
 #include "analytics/train/training.h"
