@@ -20,7 +20,7 @@ namespace fs = std::filesystem;
 
 class Destination {
  public:
-  Destination(std::string_view flag, const std::string& path) : flag_(flag), given_(path) {
+  Destination(std::string_view option, const std::string& path) : option_(option), given_(path) {
     if (path.empty()) refuse("the path is empty");
     std::error_code error;
     path_ = fs::weakly_canonical(fs::absolute(path), error);
@@ -31,7 +31,7 @@ class Destination {
   const fs::path& path() const { return path_; }
 
   [[noreturn]] void refuse(std::string_view cause) const {
-    throw InputError(fmt::format("{} '{}': {}; choose another path", flag_, given_, cause));
+    throw InputError(fmt::format("{} '{}': {}; choose another path", option_, given_, cause));
   }
 
   // Permissions do not tell the whole story, so it makes a file and removes it.
@@ -47,7 +47,7 @@ class Destination {
   }
 
  private:
-  std::string_view flag_;
+  std::string_view option_;
   std::string given_;
   fs::path path_;
 };
@@ -87,7 +87,7 @@ bool holds_only_output(const fs::path& path, OutputKind kind) {
 }  // namespace
 
 void require_model_destination(const std::string& path) {
-  const Destination model("--save", path);
+  const Destination model("`save`", path);
   const bool exists = fs::exists(model.path());
   if (exists && !fs::is_directory(model.path()))
     model.refuse("it is a file, and a model is a folder");
@@ -96,7 +96,7 @@ void require_model_destination(const std::string& path) {
 
 void require_output_destination(const std::string& path, OutputKind kind,
                                 const std::vector<std::string>& inputs) {
-  const Destination output("--output", path);
+  const Destination output("`output`", path);
   for (const std::string& input : inputs) {
     std::error_code missing;
     if (fs::equivalent(output.path(), input, missing) ||

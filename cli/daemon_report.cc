@@ -65,11 +65,11 @@ Json job_json(const v1::Job& job) {
             {"submitted", time_text(job.submitted())},
             {"state", job.running() ? "running" : states.at(job.state())},
             {"title", job.title()},
-            {"note", job.has_failure() ? job.failure().message() : job.note()},
+            {"note", with_flags(job.has_failure() ? job.failure().message() : job.note())},
             {"progress", job.state() == v1::Job::DONE ? 1 : job.fraction()},
             {"memory", job.memory()},
             {"digest", job.digest()}};
-  if (!job.detail().empty()) json["detail"] = job.detail();
+  if (!job.detail().empty()) json["detail"] = with_flags(job.detail());
   return json;
 }
 

@@ -92,7 +92,7 @@ void parse_and_run(std::span<char*> words) {
 }
 
 int report(std::string_view message, int status) {
-  write_note(fmt::format("tercet: {}\n", printable(message)));
+  write_note(fmt::format("tercet: {}\n", printable(with_flags(std::string(message)))));
   return status;
 }
 

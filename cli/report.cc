@@ -44,7 +44,7 @@ std::string aligned(std::vector<std::vector<std::string>> table) {
 }
 
 void warn(const std::string& warning) {
-  write_note(fmt::format("tercet: warning: {}\n", printable(warning)));
+  write_note(fmt::format("tercet: warning: {}\n", printable(with_flags(warning))));
 }
 
 std::string account(const Terminal& terminal, const Cost& cost, const analytics::PartyNames& names,

@@ -3,6 +3,9 @@
 #include <fmt/chrono.h>
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <string_view>
+
 namespace mpc::cli {
 std::string format_count(std::int64_t count) {
   std::string digits = std::to_string(count);
@@ -18,6 +21,21 @@ std::string format_bytes(std::int64_t bytes) {
     if (amount < 999.95) return fmt::format("{:.1f} {}", amount, unit);
   }
   return fmt::format("{:.1f} GB", amount / 1000);
+}
+
+std::string with_flags(std::string message) {
+  for (const std::string_view name :
+       {"batch_size", "by",     "by_position",  "categorical", "columns", "decimal", "dictionary",
+        "epochs",     "hidden", "holdout",      "key",         "l2",      "label",   "logits",
+        "min_group",  "model",  "model_output", "model_owner", "output",  "rate",    "save",
+        "separator",  "solver", "stats",        "task",        "to"}) {
+    const std::string option = fmt::format("`{}`", name);
+    std::string flag = fmt::format("--{}", name);
+    std::ranges::replace(flag, '_', '-');
+    for (std::size_t at = 0; (at = message.find(option, at)) != std::string::npos;)
+      message.replace(at, option.size(), flag);
+  }
+  return message;
 }
 
 std::string time_text(std::int64_t seconds) {

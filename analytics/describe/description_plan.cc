@@ -39,7 +39,7 @@ OrderStatistics order_statistics(const std::vector<std::string>& names) {
       statistics.median = true;
     } else if (name != "count" && name != "mean" && name != "std") {
       throw InputError(fmt::format(
-          "--stats has '{}', but takes only count, mean, std, min, max and median", name));
+          "`stats` has '{}', but takes only count, mean, std, min, max and median", name));
     }
   }
   return statistics;
@@ -55,12 +55,12 @@ std::vector<std::string> names_of(const OrderStatistics& statistics) {
 
 void require_min_group(std::int64_t min_group) {
   if (min_group < 1)
-    throw InputError(fmt::format("--min-group is {}, but must be at least 1", min_group));
+    throw InputError(fmt::format("`min_group` is {}, but must be at least 1", min_group));
 }
 
 Selection selection_of(const DescribeOptions& options) {
   require_min_group(options.min_group);
-  require_not_the_key(options.key, "--by", options.by.value_or(""));
+  require_not_the_key(options.key, "`by`", options.by.value_or(""));
   Selection selection = pairing_of(options);
   selection.streamed = true;
   selection.values = options.columns;
@@ -81,7 +81,7 @@ DescriptionPlan plan_description(const DescribeOptions& options, const Layout& l
   plan.repeats = repeats;
   if (plan.counts_keys && layout.rows > max_rows) {
     throw LimitError(
-        fmt::format("people are counted by --key in at most {} rows; leave it out if each row is "
+        fmt::format("people are counted by `key` in at most {} rows; leave it out if each row is "
                     "another person",
                     max_rows));
   }
@@ -89,7 +89,7 @@ DescriptionPlan plan_description(const DescribeOptions& options, const Layout& l
       !repeats && !options.statistics.median && !layout.joined && (!options.by || one_table);
   if (!plan.totalled) require_rows_fit(layout);
   for (const Part& part : layout.parts) {
-    if (options.by || options.statistics.median) require_file(part, "--by and a median need");
+    if (options.by || options.statistics.median) require_file(part, "`by` and a median need");
     if (repeats) require_file(part, "counting repeated keys needs");
     if (part.table.rows > max_summed_rows) {
       throw LimitError(fmt::format("{} has {} rows, and the limit is {}; split the file", part.path,

@@ -114,8 +114,7 @@ Description description_of(Session& session, const Table& table,
 
 Description describe(Session& session, const Table& table, const DescriptionOptions& options) {
   analytics::require_recipient(session, options.to);
-  return analytics::naming_options(
-      [&] { return analytics::description_of(session, table, options); });
+  return analytics::description_of(session, table, options);
 }
 
 }  // namespace mpc

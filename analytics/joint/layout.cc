@@ -48,19 +48,19 @@ void remove_key(TableInfo& table, const std::string& path, const std::string& ke
   if (std::erase_if(table.columns, [&](const auto& name) { return same_name(name, key); }) > 0)
     return;
   throw InputError(
-      fmt::format("{} has no column '{}', the --key; its columns are {}. Where the key has other "
-                  "names, give --key once for each file",
+      fmt::format("{} has no column '{}', the `key`; its columns are {}. Where the key has other "
+                  "names, give `key` once for each file",
                   path, key, fmt::join(table.columns, ", ")));
 }
 
 void check_pairing(const Selection& selection, std::size_t files) {
   if (selection.key && selection.by_position) {
-    throw InputError("--key and --by-position are two ways to pair rows; give one of them");
+    throw InputError("`key` and `by_position` are two ways to pair rows; give one of them");
   }
   const std::vector<std::string>& names = selection.file_keys;
   if (names.empty() || (names.size() == files && names.front() == selection.key)) return;
   throw InputError(
-      fmt::format("--key is given {} times for {} file(s); give it once, or once for each file",
+      fmt::format("`key` is given {} times for {} file(s); give it once, or once for each file",
                   names.size(), files));
 }
 
@@ -103,14 +103,14 @@ void require_side_by_side(const Layout& layout, bool by_position) {
           "{} and {} both have a column '{}', so the files cannot lie side by side, and {}, so "
           "they cannot be stacked; give all files the same columns, or {}",
           holder->second->path, part.path, name, difference(parts),
-          layout.key ? "rename the common one" : "join them on a common one with --key"));
+          layout.key ? "rename the common one" : "join them on a common one with `key`"));
     }
   }
   for (const Part& part : parts) {
     if (layout.joined || part.table.rows == parts.front().table.rows) continue;
     throw InputError(fmt::format(
         "{} has {} rows but {} has {}; files with different columns lie side by side, so they "
-        "need the same rows in the same order, or a --key",
+        "need the same rows in the same order, or a `key`",
         parts.front().path, parts.front().table.rows, part.path, part.table.rows));
   }
 }
@@ -178,7 +178,7 @@ Layout lay_out(const std::vector<TableInfo>& tables, const std::vector<std::stri
   } else {
     layout.joined = selection.key && layout.parts.size() > 1;
     for (Part& part : layout.parts) {
-      if (layout.joined) require_file(part, "--key needs");
+      if (layout.joined) require_file(part, "`key` needs");
       if (!selection.key) part.possible_keys = possible_keys(part, selection);
       layout.rows = std::max(layout.rows, part.table.rows);
       std::ranges::copy(part.table.columns, std::back_inserter(layout.columns));
@@ -207,11 +207,11 @@ void require_file(const Part& part, std::string_view what) {
       part.path, what));
 }
 
-void require_not_the_key(const std::optional<std::string>& key, std::string_view flag,
+void require_not_the_key(const std::optional<std::string>& key, std::string_view option,
                          const std::string& column) {
   if (!key || !same_name(*key, column)) return;
-  throw InputError(fmt::format("{} '{}' is the --key, which is never opened; choose another column",
-                               flag, column));
+  throw InputError(fmt::format("{} '{}' is the `key`, which is never opened; choose another column",
+                               option, column));
 }
 
 bool holds_text(const Layout& layout, const std::string& name) {

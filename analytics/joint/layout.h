@@ -98,8 +98,8 @@ void require_rows_fit(const Layout& layout);
 void require_cells_fit(std::int64_t rows, std::int64_t columns);
 /// Throws InputError if a part is an upload. `what` ends in a verb, such as "--key needs".
 void require_file(const Part& part, std::string_view what);
-/// Throws InputError if the `column` of a `flag` is the key.
-void require_not_the_key(const std::optional<std::string>& key, std::string_view flag,
+/// Throws InputError if the `column` of an `option` is the key.
+void require_not_the_key(const std::optional<std::string>& key, std::string_view option,
                          const std::string& column);
 
 /// Whether a column holds text in every file that has it.

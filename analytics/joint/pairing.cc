@@ -44,8 +44,8 @@ void require_no_forgotten_key(DisclosureLog& disclosure_log, const Layout& layou
   }
   throw InputError(
       "each file has a column that could be a key, with another name or whole number in every row, "
-      "so their rows may be in different orders; join them with --key, once for each file if its "
-      "names differ, or add --by-position if row n of every file is the same record");
+      "so their rows may be in different orders; join them with `key`, once for each file if its "
+      "names differ, or add `by_position` if row n of every file is the same record");
 }
 
 void require_rows_line_up(DisclosureLog& disclosure_log, const Layout& layout) {
@@ -65,7 +65,7 @@ void require_rows_line_up(DisclosureLog& disclosure_log, const Layout& layout) {
   if (disclosure_log.run(check).at(line_up_output).item() == 0) return;
   throw InputError(
       "the files lie side by side, and have lines of only separators in different places; those "
-      "may be spacing or records, so delete them, write NA in them, or join the files with --key");
+      "may be spacing or records, so delete them, write NA in them, or join the files with `key`");
 }
 
 }  // namespace mpc::analytics

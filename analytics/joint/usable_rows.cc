@@ -81,7 +81,7 @@ void require_floor(DisclosureLog& disclosure_log, const Floor& floor, const Tens
   throw PolicyError(fmt::format(
       "a standing rule asks for {} people whose rows match and miss no value{}, and the data has "
       "too few; use more rows, or ask the operators for a lower one",
-      floor.people, splits ? ", on each side of --holdout" : ""));
+      floor.people, splits ? ", on each side of `holdout`" : ""));
 }
 
 void keep_first(DisclosureLog& disclosure_log, std::vector<Tensor>& tables, const Tensor& bits,

@@ -15,8 +15,8 @@ namespace mpc::analytics {
 struct ModelTraits {
   /// "a" or "an", before its name.
   std::string_view article = "a";
-  /// Of the flags that only some models take, its own.
-  std::vector<std::string_view> flags{};
+  /// Of the options that only some models take, its own.
+  std::vector<std::string_view> options{};
   /// Whether it is one coefficient for each input, which is found by whitening them.
   bool has_coefficients = false;
   /// Whether its loss is the squared error at the optimum, which gives R squared and standard

@@ -113,7 +113,7 @@ ModelKind model_kind(std::string_view name) {
   for (std::size_t i = 0; i < model_kind_names.size(); ++i) {
     if (model_kind_names.at(i) == name) return static_cast<ModelKind>(i);
   }
-  throw InputError(fmt::format("--model is '{}', but must be one of: {}", name,
+  throw InputError(fmt::format("`model` is '{}', but must be one of: {}", name,
                                fmt::join(model_kind_names, ", ")));
 }
 
@@ -226,7 +226,7 @@ void require_no_other_checkpoint(Session& session, const std::string& path) {
   }
   if (!metadata || metadata->contains(version_key)) return;
   throw InputError(fmt::format(
-      "--save '{}': it holds a checkpoint that is not a model; choose another path", path));
+      "`save` '{}': it holds a checkpoint that is not a model; choose another path", path));
 }
 
 void save_model(Session& session, const std::string& path, const Model& model) {

@@ -60,15 +60,15 @@ Names columns_for(const OnnxModel& model, Session& session, const PredictOptions
             .columns;
     if (!one_each || std::ranges::count(all, name_key(names[0]), name_key) == 0) columns = all;
   }
-  for (const std::string& name : columns) require_not_the_key(options.key, "--columns", name);
+  for (const std::string& name : columns) require_not_the_key(options.key, "`columns`", name);
   if (wanted == 0 || wanted != std::ssize(columns)) {
     throw InputError(fmt::format(
-        "{} takes {} column(s), and there are {}: {}; name its own, in its order, with --columns",
+        "{} takes {} column(s), and there are {}: {}; name its own, in its order, with `columns`",
         options.model, wanted, columns.size(), fmt::join(columns, ", ")));
   }
   if (one_each || !given.empty()) return columns;
   throw InputError(
-      fmt::format("{} takes {} columns without naming them; list them with --columns, in the order "
+      fmt::format("{} takes {} columns without naming them; list them with `columns`, in the order "
                   "that it was trained on. The files have {}",
                   options.model, wanted, fmt::join(columns, ",")));
 }
@@ -77,12 +77,12 @@ std::string output_for(const OnnxModel& model, const std::string& path,
                        const std::optional<std::string>& given) {
   if (given && std::ranges::count(model.outputs(), *given) > 0) return *given;
   if (given) {
-    throw InputError(fmt::format("{} has no output '{}'; give --model-output one of: {}", path,
+    throw InputError(fmt::format("{} has no output '{}'; give `model_output` one of: {}", path,
                                  *given, fmt::join(model.outputs(), ", ")));
   }
   if (model.predictions().size() == 1) return model.predictions().front();
   throw InputError(fmt::format(
-      "{} has several outputs that could be its prediction: {}; choose one with --model-output",
+      "{} has several outputs that could be its prediction: {}; choose one with `model_output`",
       path, fmt::join(model.predictions(), ", ")));
 }
 
@@ -129,7 +129,7 @@ std::vector<Tensor> feed_inputs(Session& session, const Table& joint, const Onnx
 Tensor probabilities_from(const Tensor& logits, const OnnxModel& model, const std::string& output) {
   if (logits.type().bounds.low() > -1e-3 && logits.type().bounds.high() < 1 + 1e-3) {
     throw InputError(fmt::format(
-        "the model's output '{}' lies from 0 to 1, and so is no logit; leave out --logits",
+        "the model's output '{}' lies from 0 to 1, and so is no logit; leave out `logits`",
         output));
   }
   if (logits.shape()[1] == 1) return sigmoid(logits);
@@ -183,7 +183,7 @@ void take_as_probabilities(PredictOutcome& outcome, std::int64_t width, const st
       continue;
     throw InputError(fmt::format(
         "{} gives {} numbers for each row, and they are not probabilities; if they are logits, add "
-        "--logits",
+        "`logits`",
         path, width));
   }
   if (width == 2) outcome.scores = seconds;
@@ -196,7 +196,7 @@ PredictOutcome run_onnx(DisclosureLog& disclosure_log, const PredictOptions& opt
   const std::optional<Party> recipient = find_recipient(options, options.parties);
   const OnnxModel model =
       onnx.owner ? OnnxModel(session, options.model,
-                             {.owner = find_party("--model-owner", *onnx.owner, options.parties),
+                             {.owner = find_party("`model_owner`", *onnx.owner, options.parties),
                               .fraction_bits = onnx_bits})
                  : OnnxModel(options.model);
   const Names columns = columns_for(model, session, options, onnx.columns);

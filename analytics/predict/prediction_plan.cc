@@ -37,7 +37,7 @@ PartyNames party_names(const PredictOptions& options, const Schema& schema) {
 }
 
 // A number comes first, since a file may be called 2.csv.
-Party find_party(std::string_view flag, const std::string& wanted, const PartyNames& names) {
+Party find_party(std::string_view option, const std::string& wanted, const PartyNames& names) {
   std::vector<Party> named;
   std::vector<std::string> choices;
   for (const Party party : all_parties) {
@@ -49,13 +49,13 @@ Party find_party(std::string_view flag, const std::string& wanted, const PartyNa
   }
   if (named.size() == 1) return named.front();
   throw InputError(fmt::format("{} '{}' names {} party; give the number or name of one of: {}",
-                               flag, wanted, named.empty() ? "no" : "more than one",
+                               option, wanted, named.empty() ? "no" : "more than one",
                                fmt::join(choices, ", ")));
 }
 
 std::optional<Party> find_recipient(const PredictOptions& options, const PartyNames& names) {
   if (!options.to) return std::nullopt;
-  return find_party("--to", *options.to, names);
+  return find_party("`to`", *options.to, names);
 }
 
 Selection selection_of(const PredictOptions& options, const Schema& schema) {
@@ -94,7 +94,7 @@ PredictionPlan plan_prediction(Layout layout, const Schema& schema, std::optiona
   if (!plan.rows.empty()) return plan;
   throw InputError(fmt::format(
       "the files are {}, so a party gets the predictions for its own rows, and {} has none; "
-      "change or leave out --to",
+      "change or leave out `to`",
       layout.stacked ? "stacked" : "joined", describe(recipient.value(), names)));
 }
 

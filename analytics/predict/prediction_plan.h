@@ -14,8 +14,8 @@ namespace mpc::analytics {
 /// The parties' names now, or else in training.
 PartyNames party_names(const PredictOptions& options, const Schema& schema);
 
-/// The party whose number or name was given to `flag`.
-Party find_party(std::string_view flag, const std::string& wanted, const PartyNames& names);
+/// The party whose number or name was given to `option`.
+Party find_party(std::string_view option, const std::string& wanted, const PartyNames& names);
 /// The party that `options.to` names, if it is given.
 std::optional<Party> find_recipient(const PredictOptions& options, const PartyNames& names);
 

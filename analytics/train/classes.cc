@@ -38,11 +38,11 @@ Tensor positions_of(DisclosureLog& disclosure_log, const Tensor& bits) {
 
 std::string advice_for(const ClassRule& rule) {
   if (rule.most == 2) {
-    return "--model logistic needs a label of two whole numbers, such as 0 and 1, or of two words, "
-           "and --model mlp takes more classes or a quantity";
+    return "`model` logistic needs a label of two whole numbers, such as 0 and 1, or of two words, "
+           "and `model` mlp takes more classes or a quantity";
   }
   return fmt::format(
-      "classes are at most {} different whole numbers or words, and --task regress takes a "
+      "classes are at most {} different whole numbers or words, and `task` regress takes a "
       "quantity",
       rule.most);
 }
@@ -76,7 +76,7 @@ InputError no_class(const std::string& label, std::string_view rule) {
 [[noreturn]] void refuse_rare(const std::string& label) {
   throw InputError(fmt::format(
       "too few people share any one class of the label '{}' for it to be opened; add rows, write "
-      "two classes as 0 and 1, or fit a quantity with --model linear or --task regress",
+      "two classes as 0 and 1, or fit a quantity with `model` linear or `task` regress",
       label));
 }
 

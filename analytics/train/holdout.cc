@@ -16,7 +16,7 @@ namespace mpc::analytics {
 std::int64_t held_out_count(std::int64_t rows, double fraction) {
   const std::int64_t count = std::llround(fraction * static_cast<double>(rows));
   if (fraction == 0 || (count > 0 && count < rows)) return count;
-  throw InputError(fmt::format("--holdout {} of {} rows leaves none to {}; choose a {} fraction",
+  throw InputError(fmt::format("`holdout` {} of {} rows leaves none to {}; choose a {} fraction",
                                fraction, rows, count == 0 ? "hold out" : "train on",
                                count == 0 ? "larger" : "smaller"));
 }
@@ -46,8 +46,8 @@ void require_people(DisclosureLog& disclosure_log, const RowSplit& split, const 
   const auto refuse = [&](const std::string& found) {
     throw InputError(fmt::format(
         "a model or a loss of a few people gives their values away, so training needs {} people "
-        "with usable rows{}, and {}; use more rows{}, or lower --min-group",
-        least, splits ? " on each side of --holdout" : "", found,
+        "with usable rows{}, and {}; use more rows{}, or lower `min_group`",
+        least, splits ? " on each side of `holdout`" : "", found,
         splits ? " or another fraction" : ""));
   };
   const std::int64_t fewest = splits

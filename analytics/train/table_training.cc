@@ -120,7 +120,7 @@ TrainedModel TrainedModel::load(Session& session, const std::string& path) {
 }
 
 void TrainedModel::save(Session& session, const std::string& path) const {
-  analytics::naming_options([&] { analytics::require_no_other_checkpoint(session, path); });
+  analytics::require_no_other_checkpoint(session, path);
   analytics::save_model(session, path, *model_);
 }
 
@@ -132,14 +132,12 @@ std::vector<std::string> TrainedModel::features() const { return feature_names(m
 
 Training train(Session& session, const Table& table, const TrainingOptions& options) {
   analytics::require_recipient(session, options.to);
-  return analytics::naming_options([&] {
-    const analytics::TrainOptions recipe = analytics::recipe_options(options);
-    check_options(recipe);
-    analytics::DisclosureLog disclosure_log(session, RevealOptions{options.to});
-    const analytics::TrainOutcome outcome =
-        fit_model(disclosure_log, analytics::read_table(disclosure_log, table, recipe), recipe);
-    return analytics::training_of(report_of(outcome), outcome.shares.value());
-  });
+  const analytics::TrainOptions recipe = analytics::recipe_options(options);
+  check_options(recipe);
+  analytics::DisclosureLog disclosure_log(session, RevealOptions{options.to});
+  const analytics::TrainOutcome outcome =
+      fit_model(disclosure_log, analytics::read_table(disclosure_log, table, recipe), recipe);
+  return analytics::training_of(report_of(outcome), outcome.shares.value());
 }
 
 }  // namespace mpc

@@ -32,7 +32,6 @@ inline std::string_view name_of(Solver solver) {
 /// Likewise.
 Solver solver_named(std::string_view name);
 
-/// Messages call the options by the names of the command's flags.
 struct TrainOptions {
   /// CSV files, or a daemon's datasets. Only its owner opens each.
   std::vector<std::string> files{};

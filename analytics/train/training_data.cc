@@ -85,7 +85,7 @@ void TrainingRows::require_min_group() {
   throw InputError(fmt::format(
       "a model or a loss of a few people gives their values away, so training needs {} people "
       "with rows that miss no value, and the table has fewer rows or fewer different keys; use "
-      "more rows, or lower --min-group",
+      "more rows, or lower `min_group`",
       min_group()));
 }
 
@@ -106,7 +106,7 @@ RowCounts TrainingRows::keep_usable(const std::string& rows_output) {
   counts.usable = open_number(disclosure_log, usable_output, count(usable));
   counts.dropped = counts.matched.value_or(table_.places()) - counts.usable;
   if (counts.usable == 0)
-    throw InputError("every row misses a value; leave the emptiest columns out of --columns");
+    throw InputError("every row misses a value; leave the emptiest columns out of `columns`");
   std::vector<Tensor> rows = carried_.all();
   keep_first(disclosure_log, rows, usable, counts.usable);
   carried_.replace(rows);

@@ -18,9 +18,10 @@ constexpr std::int64_t max_width = 1024;
 constexpr std::size_t max_hidden_layers = 8;
 
 template <class Number>
-void require_within(std::string_view flag, std::optional<Number> value, Number least, Number most) {
+void require_within(std::string_view option, std::optional<Number> value, Number least,
+                    Number most) {
   if (!value || (*value >= least && *value <= most)) return;
-  throw InputError(fmt::format("{} is {}, but must be from {} to {}", flag, *value, least, most));
+  throw InputError(fmt::format("{} is {}, but must be from {} to {}", option, *value, least, most));
 }
 
 Schema schema_for(const Layout& layout, const std::string& label, const TrainOptions& options) {
@@ -34,22 +35,22 @@ Schema schema_for(const Layout& layout, const std::string& label, const TrainOpt
   return schema;
 }
 
-void require_taken(ModelKind model, std::string_view flag, bool given) {
+void require_taken(ModelKind model, std::string_view option, bool given) {
   const auto takes_it = [&](std::string_view name) {
-    return std::ranges::count(estimator_of(model_kind(name)).traits.flags, flag) > 0;
+    return std::ranges::count(estimator_of(model_kind(name)).traits.options, option) > 0;
   };
   if (!given || takes_it(name_of(model))) return;
   std::vector<std::string_view> models;
   std::ranges::copy_if(model_kind_names, std::back_inserter(models), takes_it);
-  throw InputError(fmt::format("{} is for --model {}; leave it out, since --model {} needs none",
-                               flag, fmt::join(models, " or "), name_of(model)));
+  throw InputError(fmt::format("{} is for `model` {}; leave it out, since `model` {} needs none",
+                               option, fmt::join(models, " or "), name_of(model)));
 }
 
 // Adds the given dictionaries, and returns the other columns that are categories.
 std::vector<std::string> define_categories(const TrainOptions& options, Layout& layout) {
   for (const auto& [name, categories] : options.dictionaries) {
     column_position(layout, name);
-    require_within<std::size_t>("the size of a --dictionary", categories.size(), 1, max_columns);
+    require_within<std::size_t>("the size of a `dictionary`", categories.size(), 1, max_columns);
     layout.dictionaries[name_key(name)] = categories;
   }
   for (const std::string& name : options.categorical) column_position(layout, name);
@@ -72,24 +73,24 @@ std::vector<std::string> define_categories(const TrainOptions& options, Layout& 
 }  // namespace
 
 void check_options(const TrainOptions& options) {
-  require_taken(options.model, "--l2", options.l2.has_value());
-  require_taken(options.model, "--solver", options.solver.has_value());
-  require_taken(options.model, "--task", options.task.has_value());
-  require_taken(options.model, "--hidden", !options.hidden.empty());
-  require_taken(options.model, "--epochs", options.epochs.has_value());
-  require_taken(options.model, "--batch-size", options.batch_size.has_value());
-  require_taken(options.model, "--rate", options.rate.has_value());
-  require_not_the_key(options.key, "--label", options.label);
-  require_within<double>("--holdout", options.holdout, 0, 0.99);
-  require_within<std::int64_t>("--min-group", options.min_group, 1, max_rows);
-  require_within<double>("--l2", options.l2, 0, 1e6);
-  require_within<double>("--rate", options.rate, 1e-6, 1e4);
-  require_within<std::int64_t>("--epochs", options.epochs, 1, 10'000);
-  require_within<std::int64_t>("--batch-size", options.batch_size, 1, block_rows);
-  require_within<std::size_t>("the number of --hidden layers", options.hidden.size(), 0,
+  require_taken(options.model, "`l2`", options.l2.has_value());
+  require_taken(options.model, "`solver`", options.solver.has_value());
+  require_taken(options.model, "`task`", options.task.has_value());
+  require_taken(options.model, "`hidden`", !options.hidden.empty());
+  require_taken(options.model, "`epochs`", options.epochs.has_value());
+  require_taken(options.model, "`batch_size`", options.batch_size.has_value());
+  require_taken(options.model, "`rate`", options.rate.has_value());
+  require_not_the_key(options.key, "`label`", options.label);
+  require_within<double>("`holdout`", options.holdout, 0, 0.99);
+  require_within<std::int64_t>("`min_group`", options.min_group, 1, max_rows);
+  require_within<double>("`l2`", options.l2, 0, 1e6);
+  require_within<double>("`rate`", options.rate, 1e-6, 1e4);
+  require_within<std::int64_t>("`epochs`", options.epochs, 1, 10'000);
+  require_within<std::int64_t>("`batch_size`", options.batch_size, 1, block_rows);
+  require_within<std::size_t>("the number of `hidden` layers", options.hidden.size(), 0,
                               max_hidden_layers);
   for (const std::int64_t width : options.hidden) {
-    require_within<std::int64_t>("a --hidden width", width, 1, max_width);
+    require_within<std::int64_t>("a `hidden` width", width, 1, max_width);
   }
 }
 
@@ -98,7 +99,7 @@ ClassRule class_rule(const TrainOptions& options, const std::string& label, bool
   if (rule.most > 0 || !categorical) return rule;
   throw InputError(fmt::format(
       "the label '{}' holds categories, and not a quantity; write it in digits, or classify it "
-      "with --model logistic or mlp",
+      "with `model` logistic or mlp",
       label));
 }
 

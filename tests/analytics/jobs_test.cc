@@ -412,7 +412,7 @@ TEST_F(Jobs, AProposalIsRefusedAsItsRecipeWouldBe) {
   run(TrainOptions{.files = files, .label = "y", .min_group = 1, .save = "model"});
   const std::vector<std::string> stacked = add({"a,b\n1,2\n", "b,a\n1,2\n"});
   const std::vector<std::pair<Recipe, std::string>> cases{
-      {TrainOptions{.files = files, .label = "y", .epochs = 3}, "--epochs is for"},
+      {TrainOptions{.files = files, .label = "y", .epochs = 3}, "`epochs` is for"},
       {TrainOptions{.files = files, .label = "z"}, "no file has a column 'z'"},
       {TrainOptions{.files = {files[0]}, .label = "a"}, "only column"},
       {TrainOptions{.files = files, .label = "y", .holdout = 0.1}, "leaves none"},

@@ -86,7 +86,7 @@ TEST(RecipeMessages, ThatCannotBeRunAreRefusedByName) {
   }
   const TrainOptions options{.files = {"a:b"}, .label = "y", .holdout = std::nan("")};
   EXPECT_THAT([&] { propose(decode_recipe(encode_recipe(options)), {{{"x", "y"}, 50}}, {}); },
-              ThrowsMessage<InputError>(HasSubstr("--holdout")));
+              ThrowsMessage<InputError>(HasSubstr("`holdout`")));
 }
 
 TEST(Proposals, NameEveryOptionAndEveryColumn) {

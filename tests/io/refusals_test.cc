@@ -43,10 +43,10 @@ TEST(Refusals, AStatedFormatMustSuitTheFile) {
     return refusal_of({.path = file.path(), .format = format});
   };
   EXPECT_THAT(stating("a;b\n1,5;2\n0.5;3\n", {.decimal = ','}),
-              says("(line 3), column 'a'", "--decimal says ','"));
-  EXPECT_THAT(stating("sep=;\na;b\n1;2\n", {.separator = ','}), says("line 1", "--separator"));
-  EXPECT_THAT(stating("a\n1\n", {.separator = '"'}), says("--separator", "quote"));
-  EXPECT_THAT(stating("a\n1\n", {.decimal = ';'}), says("--decimal", "point or a comma"));
+              says("(line 3), column 'a'", "`decimal` says ','"));
+  EXPECT_THAT(stating("sep=;\na;b\n1;2\n", {.separator = ','}), says("line 1", "`separator`"));
+  EXPECT_THAT(stating("a\n1\n", {.separator = '"'}), says("`separator`", "quote"));
+  EXPECT_THAT(stating("a\n1\n", {.decimal = ';'}), says("`decimal`", "point or a comma"));
 }
 
 TEST(Refusals, APathMustNameAFile) {
@@ -64,7 +64,7 @@ TEST(Refusals, AGzipFileThatIsCutOrDamagedGivesNoRows) {
 }
 
 TEST(Refusals, SpacesThatMayGroupThousandsOrHideAGap) {
-  EXPECT_THAT(refusal("body mass\n3 750\n4 200\n"), says("one column", "--separator"));
+  EXPECT_THAT(refusal("body mass\n3 750\n4 200\n"), says("one column", "`separator`"));
   EXPECT_THAT(refusal("a b c\n1 2 3\n4   6 \n7 8 9\n"), says("row 2 (line 3)", "has 2 cells"));
   EXPECT_THAT(refusal("a\tb\tc\n1\t2\t3\n4\t\t5\t6\n"), says("row 2 (line 3)", "has 4 cells"));
   EXPECT_THAT(refusal("# id height\n1 172.5\n2 168.0\n"), says("line 1", "remove the #"));
@@ -154,7 +154,7 @@ TEST(Refusals, AFileWithTwoReadingsIsNotGuessedAt) {
     EXPECT_THAT(refusal(bytes), says("(line 2), column 'a'", "thousands separator")) << bytes;
   }
   EXPECT_THAT(refusal("a;b\n1.5;1\n2,5;2\n"), says("(line 3), column 'a'", "line 2 has '.'"));
-  EXPECT_THAT(refusal("a,b;c\nx,y;z\n"), says("equally well", "--separator"));
+  EXPECT_THAT(refusal("a,b;c\nx,y;z\n"), says("equally well", "`separator`"));
 }
 
 TEST(Refusals, InputPastALimitIsALimitError) {

@@ -244,12 +244,12 @@ def test_mistakes_name_the_option_and_no_flag(s, joined):
     visits = s.table({"id": ["p1", "p2"] * 10, "x": np.arange(20.0), "z": np.arange(20) % 3})
     copies = tc.join(visits, s.table(RESULTS, owner=1), on="id")
     for table, options, words in [
-        (joined[joined["age"] > 999], {}, "5 people.*lower min_group"),
+        (joined[joined["age"] > 999], {}, "5 people.*lower `min_group`"),
         (copies, {"label": "x", "columns": "z"}, "miss no value.*fewer different keys"),
-        (copies, {"columns": "x"}, "fewer different keys.*lower min_group"),
-        (joined, {"model": "logistic"}, "'y' has a value that is no class"),
-        (joined, {"model": "forest"}, "^model is 'forest'"),
-        (joined, {"l2": 1}, "^l2 is for model logistic"),
+        (copies, {"columns": "x"}, "fewer different keys.*lower `min_group`"),
+        (joined, {"model": "logistic"}, "'y'.*(is no class|not a whole number).*`model` logistic"),
+        (joined, {"model": "forest"}, "^`model` is 'forest'"),
+        (joined, {"l2": 1}, "^`l2` is for `model` logistic"),
         (
             joined.assign(age=joined["age"] * 1e-6),
             {},

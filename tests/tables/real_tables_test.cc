@@ -188,7 +188,7 @@ TEST_F(RealTables, ACategoryThatOnlyDroppedRowsHavePlaysNoPart) {
 TEST_F(RealTables, RowsArePairedByPositionOnlyWhereNothingSpeaksAgainstIt) {
   const TrainOptions only_x{.label = "y", .columns = {"x"}};
   const Texts keyed{"id,x\n1,1\n2,2\n3,4\n", "id,y\n3,4\n2,2\n1,1\n"};
-  EXPECT_THAT([&] { fit(keyed, only_x); }, fails_with<InputError>("column 'id'", "--key"));
+  EXPECT_THAT([&] { fit(keyed, only_x); }, fails_with<InputError>("column 'id'", "`key`"));
   fit(keyed, {.key = "id", .label = "y", .columns = {"id", "x"}});
   EXPECT_THAT([&] { fit(keyed, {.key = "id", .label = "y", .columns = {"z"}}); },
               fails_with<InputError>("one of: x, y"));
@@ -201,7 +201,7 @@ TEST_F(RealTables, RowsArePairedByPositionOnlyWhereNothingSpeaksAgainstIt) {
   }
   fit({"a,b,y\n1,0,1\n0,1,10\n1,1,11\n"}, {.label = "y"});
   EXPECT_THAT([&] { score({"id,a\n1,1\n2,2\n", "id,b\n2,1\n1,2\n"}); },
-              fails_with<InputError>("--key"));
+              fails_with<InputError>("`key`"));
 }
 
 TEST_F(RealTables, AmountsAndNamesAreNotTakenForCategoriesUnasked) {
@@ -210,7 +210,7 @@ TEST_F(RealTables, AmountsAndNamesAreNotTakenForCategoriesUnasked) {
     text += fmt::format("${},{},{}\n", i % 13, std::string(1 + i, 'n'), i);
   for (const std::string column : {"pay", "name"}) {
     EXPECT_THAT([&] { fit({text}, {.label = "y", .columns = {column}}); },
-                fails_with<InputError>("'" + column + "'", "--categorical"));
+                fails_with<InputError>("'" + column + "'", "`categorical`"));
   }
   EXPECT_EQ(
       input_names(fit({text}, {.label = "y", .columns = {"pay"}, .categorical = {"pay"}}).schema)
@@ -233,7 +233,7 @@ TEST_F(RealTables, WhatCannotBeJoinedIsRefusedWithItsCause) {
   EXPECT_THAT(joining({"id,x\n7,1\n", "id,x,y\n7,1,1\n"}),
               fails_with<InputError>("both have a column 'x'"));
   EXPECT_THAT([&] { fit({"id,x\n7,1\n", "id,y\n7,1\n"}, {.label = "y"}); },
-              fails_with<InputError>("--key"));
+              fails_with<InputError>("`key`"));
 }
 
 // y is x, plus 10 for red and 20 for white, and a little more or less.
@@ -274,7 +274,7 @@ TEST_F(RealTables, NumbersAreCategoriesOnlyWhenAskedAndNamesNever) {
               ElementsAre("zone=2", "zone=3"));
   std::string named = "name,x,y\n";
   for (int i = 0; i <= max_categories; ++i) named += fmt::format("n{0},{0},{0}\n", i);
-  EXPECT_THAT([&] { fit({named}, {.label = "y"}); }, fails_with<LimitError>("'name'", "--key"));
+  EXPECT_THAT([&] { fit({named}, {.label = "y"}); }, fails_with<LimitError>("'name'", "`key`"));
   EXPECT_EQ(fit({named}, {.label = "y", .columns = {"x"}}).rows, max_categories + 1);
   EXPECT_THAT([&] { fit(zones, {.label = "site"}); }, fails_with<InputError>("holds categories"));
 }

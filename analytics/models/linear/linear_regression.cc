@@ -194,7 +194,7 @@ Fit fit_linear(DisclosureLog& disclosure_log, const TrainingData& data, const Sc
 class LinearRegression final : public Estimator {
  public:
   LinearRegression()
-      : Estimator({.flags = {"--solver"},
+      : Estimator({.options = {"`solver`"},
                    .has_coefficients = true,
                    .least_squares = true,
                    .input_bits = fine_bits}) {}

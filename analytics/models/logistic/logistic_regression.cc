@@ -142,7 +142,7 @@ Judgement judge(DisclosureLog& disclosure_log, const Point& before, const Point&
       "the classes are separated by {}, in all rows or in some, so the coefficients grow without "
       "end, and nothing was saved; {}",
       columns.empty() ? "the features" : columns,
-      l2 > 0 ? "raise --l2" : "leave that out, or give a penalty such as --l2 1"));
+      l2 > 0 ? "raise `l2`" : "leave that out, or give a penalty such as `l2` 1"));
 }
 
 // The features in a direction along which no row has any weight left.
@@ -166,9 +166,9 @@ std::pair<Tensor, std::vector<Tensor>> independent_columns(DisclosureLog& disclo
       open_faulty_features(disclosure_log, schema, slice(bits, {.stop = -1}));
   throw InputError(fmt::format(
       "{} are collinear, so no one set of coefficients fits best, and nothing was saved; leave one "
-      "out with --columns, or {}",
+      "out with `columns`, or {}",
       columns.empty() ? "some columns" : "the columns " + columns,
-      l2 > 0 ? "raise --l2" : "give a penalty such as --l2 1"));
+      l2 > 0 ? "raise `l2`" : "give a penalty such as `l2` 1"));
 }
 
 double open_accuracy(DisclosureLog& disclosure_log, const std::string& output,
@@ -230,7 +230,7 @@ Fit fit_logistic(DisclosureLog& disclosure_log, const TrainingData& data, const 
     if (std::ssize(fit.loss_history) > most_trials) {
       throw LimitError(fmt::format(
           "the fit had not settled after {} steps, and nothing was saved; look for outliers, or "
-          "give a larger penalty with --l2",
+          "give a larger penalty with `l2`",
           most_trials));
     }
     const Judgement judgement = judge(disclosure_log, point, next, l2 > 0, data.label_owners);
@@ -284,7 +284,7 @@ Fit fit_logistic(DisclosureLog& disclosure_log, const TrainingData& data, const 
 class LogisticRegression final : public Estimator {
  public:
   LogisticRegression()
-      : Estimator({.flags = {"--l2"},
+      : Estimator({.options = {"`l2`"},
                    .has_coefficients = true,
                    .input_bits = logistic_bits,
                    .row_bytes = 1000}) {}

@@ -127,10 +127,10 @@ Fit fit_perceptron(DisclosureLog& disclosure_log, const TrainingData& data,
   require_digits(disclosure_log, data.schema, scaled, 1);
   const Learner learner(disclosure_log, data, scaled);
   const double rate = options.rate.value_or(default_rate);
-  const std::string advice = fmt::format("try a --rate below {}{}", std::min(rate, default_rate),
-                                         options.l2 ? ", or a smaller --l2" : "");
+  const std::string advice = fmt::format("try a `rate` below {}{}", std::min(rate, default_rate),
+                                         options.l2 ? ", or a smaller `l2`" : "");
   const std::vector<double> losses = with_context(
-      fmt::format("training blew up at --rate {}, and nothing was saved; {}", rate, advice),
+      fmt::format("training blew up at `rate` {}, and nothing was saved; {}", rate, advice),
       [&] { return descend_in_batches(disclosure_log, learner, rate, options); });
   return learner.finish(losses);
 }
@@ -139,7 +139,7 @@ class Perceptron final : public Estimator {
  public:
   Perceptron()
       : Estimator({.article = "an",
-                   .flags = {"--l2", "--task", "--hidden", "--epochs", "--batch-size", "--rate"},
+                   .options = {"`l2`", "`task`", "`hidden`", "`epochs`", "`batch_size`", "`rate`"},
                    .in_epochs = true}) {}
 
   ClassRule class_rule(const TrainOptions& options, bool categorical) const override {

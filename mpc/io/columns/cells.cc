@@ -14,7 +14,7 @@ namespace mpc {
 
 Layout layout_of(const std::string& path, const CsvFormat& format) {
   if (format.decimal && format.decimal != '.' && format.decimal != ',') {
-    throw InputError(fmt::format("{}: --decimal must be a point or a comma", path));
+    throw InputError(fmt::format("{}: `decimal` must be a point or a comma", path));
   }
   return detect_layout(path, format.separator);
 }

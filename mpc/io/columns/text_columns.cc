@@ -148,7 +148,7 @@ std::size_t CategoryCounter::add(const Cells& cells, std::size_t column) {
     if (std::ssize(seen_) + 1 >= slots_) {
       throw LimitError(fmt::format(
           "{}, column '{}' has more than {} different values, the limit for categories; if it "
-          "names the rows give it as --key, and otherwise merge some or leave it out of --columns",
+          "names the rows give it as `key`, and otherwise merge some or leave it out of `columns`",
           cells.table().path(), cells.name(column), slots_ - 1));
     }
     found = seen_.emplace(text, Seen{.number = seen_.size() + 1}).first;
@@ -199,7 +199,7 @@ std::int64_t category_of(const Cells& cells, std::size_t column,
   }
   throw InputError(
       fmt::format("{}: the category is not in the column's dictionary, where case matters; correct "
-                  "it, empty the cell, or train with a --dictionary that has it",
+                  "it, empty the cell, or train with a `dictionary` that has it",
                   cells.place(column)));
 }
 
@@ -230,7 +230,7 @@ Array read_text_form(const ColumnSource& source, const Type& type) {
   if (source.form == ColumnForm::guessed_categories && counter.looks_like_values()) {
     throw InputError(fmt::format(
         "{}, column '{}' looks like names, dates or amounts with a unit, and not like categories; "
-        "write it in plain digits, leave it out of --columns, or name it in --categorical",
+        "write it in plain digits, leave it out of `columns`, or name it in `categorical`",
         source.path, cells.name(0)));
   }
   return counter.table();

@@ -105,10 +105,10 @@ void DecimalMarks::refuse(const TableReader& table, std::size_t column) const {
   if (!mark && is_number(cell)) {
     problem = fmt::format(
         "has a '{}' that may be a decimal mark or a thousands separator; say which is the "
-        "decimal mark with --decimal point or --decimal comma",
+        "decimal mark with `decimal` point or `decimal` comma",
         punctuation(cell).value_or('.'));
   } else if (given_ && is_number(cell)) {
-    problem = fmt::format("has '{}' as its decimal mark, but --decimal says '{}'; correct either",
+    problem = fmt::format("has '{}' as its decimal mark, but `decimal` says '{}'; correct either",
                           other(*given_), *given_);
   } else if (mark && number.read(cell, other(*mark))) {
     problem = fmt::format("has '{}' as its decimal mark, but line {} has '{}'; use one of them",

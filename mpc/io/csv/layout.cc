@@ -176,19 +176,19 @@ bool spaces_separate(const std::string& path, const Sample& spaced, const Sample
   if (fitting < 1) return false;
   throw InputError(
       fmt::format("{} may have one column, with spaces between its thousands, or several; say "
-                  "which with --separator none or --separator space",
+                  "which with `separator` none or `separator` space",
                   path));
 }
 
 Sample choose_sample(const std::string& path, std::optional<char> given) {
   if (given && !can_separate(*given)) {
     throw InputError(fmt::format(
-        "{}: --separator must be an ASCII character other than a quote or a line end", path));
+        "{}: `separator` must be an ASCII character other than a quote or a line end", path));
   }
   if (const std::optional<char> stated = stated_separator(path)) {
     if (!given || given == stated) return take_sample(path, *stated, 2);
     throw InputError(fmt::format(
-        "{}, line 1: the file says that {:?} is between its cells; leave out --separator", path,
+        "{}, line 1: the file says that {:?} is between its cells; leave out `separator`", path,
         *stated));
   }
   if (given) return take_sample(path, *given, 1);
@@ -203,7 +203,7 @@ Sample choose_sample(const std::string& path, std::optional<char> given) {
     }
     throw InputError(
         fmt::format("{} reads equally well with {:?} and with {:?} between its cells; say which "
-                    "with --separator",
+                    "with `separator`",
                     path, samples[0].separator, samples[1].separator));
   }
   for (const Sample& sample : samples) {
