@@ -27,16 +27,30 @@ Table used_in(const Table& table, const DescribeReport& report) {
   return table.select(names);
 }
 
+// An owner's flags go through a join for less than bits do.
+tables::Keys texts_of(Session& session, const Table& column) {
+  const std::vector<OwnersColumns> owners = tables::owners_columns(session, column);
+  if (owners.empty()) return keys_of(column.all().front(), tables::Spelling::as_written);
+  const Tensor words = tables::gather(owners, [](const OwnersTable& file, const auto& own) {
+    return file.share("keys", {file.rows(), 3},
+                      {.bounds = text_key_bounds(), .kind = Kind::integer},
+                      {.columns = own, .form = ColumnForm::keys});
+  });
+  return {slice(words, {.axis = 1, .stop = 2}), column_of(words, 2) > 0};
+}
+
 // A text may be in the slots of several sources, so the keys are not distinct.
-Grouping grouping_by_text(const mpc::Column& by, bool totalled) {
+Grouping grouping_by_text(Session& session, const Table& column, bool totalled) {
+  const mpc::Column& by = column.all().front();
   const CategorySlots slots = slots_in(by.cells()->labels());
   const auto labels = [slots](const Tensor& groups) {
     return apply(ops::join_rows(), {groups, slots.hashes, slots.texts});
   };
   if (totalled) return {slots.hashes, slots.hashes.shape()[0], slots.rows, labels};
-  const Tensor grouped = by.mask();
-  return {tables::or_else(grouped, by.cells()->form(tables::Form::text_hash).value(), 0),
-          slots.hashes.shape()[0], as_one_column(to_integer(grouped)), labels};
+  const auto [hashes, present] = texts_of(session, column);
+  const Tensor grouped = tables::both(column.rows()->kept, present).value();
+  return {tables::or_else(grouped, hashes, 0), slots.hashes.shape()[0],
+          as_one_column(to_integer(grouped)), labels};
 }
 
 // The two words of a number serve as its hash and as its label. The second is never 0.
@@ -84,7 +98,9 @@ Records::Records(Session& session, const Table& table, const DescribeReport& rep
       totalled_(owners_can_total(session, table, report)) {
   if (!by_) return;
   const mpc::Column by = table_[*by_];
-  grouping_ = holds_numbers(by.type()) ? grouping_by_number(by) : grouping_by_text(by, totalled_);
+  grouping_ = holds_numbers(by.type())
+                  ? grouping_by_number(by)
+                  : grouping_by_text(session, table_.select({*by_}), totalled_);
 }
 
 std::int64_t Records::size() const {
