@@ -31,9 +31,9 @@ Tensor set_apart(const Keys& keys) {
 // Finds for each left place the right place that has its key.
 class Partners {
  public:
-  Partners(Tensor left, Tensor right)
-      : left_(std::move(left)),
-        right_(std::move(right)),
+  Partners(const Tensor& left, const Tensor& right)
+      : left_(left),
+        right_(right),
         found_(worth_keeping(join_rows(left_, right_, right_).present)) {}
 
   const Tensor& found() const { return found_; }

@@ -63,6 +63,7 @@ Schema schema_of(const DataFrame& frame, bool labelled) {
 std::vector<ScannedColumn> declared_columns(const Schema& schema, const TableOptions& options,
                                             bool uploaded) {
   std::vector<ScannedColumn> all;
+  all.reserve(schema.names.size());
   for (const std::string& name : schema.names)
     all.push_back({name, all.size(), schema.types[all.size()]});
   for (const std::string& name : options.integers) {
