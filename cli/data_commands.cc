@@ -1,5 +1,8 @@
 #include "cli/data_commands.h"
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <filesystem>
 #include <memory>
@@ -118,7 +121,7 @@ void add_train(CLI::App& app, bool detached) {
       .add_option_function<std::string>(
           "--model", [&](const std::string& name) { options.model = analytics::model_kind(name); },
           "Least squares, logistic regression on two classes, or a neural network")
-      ->option_text("linear|logistic|mlp REQUIRED")
+      ->option_text(fmt::format("{} REQUIRED", fmt::join(analytics::model_kind_names, "|")))
       ->required();
   add_value(command, "--save", "MODEL", options.save, "Keep the model, as shares, in this folder");
   command.add_flag("--reveal-model", options.reveal_model, "Open the model to you, and print it");

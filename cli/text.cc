@@ -25,12 +25,12 @@ std::string format_bytes(std::int64_t bytes) {
 
 std::string with_flags(std::string message) {
   for (const std::string_view name :
-       {"batch_size", "by",     "by_position",  "categorical", "columns", "decimal", "dictionary",
+       {"batch_size", "by",     "by_position",  "categorical", "columns", "decimal", "dictionaries",
         "epochs",     "hidden", "holdout",      "key",         "l2",      "label",   "logits",
         "min_group",  "model",  "model_output", "model_owner", "output",  "rate",    "save",
         "separator",  "solver", "stats",        "task",        "to"}) {
     const std::string option = fmt::format("`{}`", name);
-    std::string flag = fmt::format("--{}", name);
+    std::string flag = fmt::format("--{}", name == "dictionaries" ? "dictionary" : name);
     std::ranges::replace(flag, '_', '-');
     for (std::size_t at = 0; (at = message.find(option, at)) != std::string::npos;)
       message.replace(at, option.size(), flag);

@@ -44,7 +44,8 @@ class Division {
   Division(const Tensor& hashes, std::int64_t slots)
       : keys_{column_of(hashes, 0), column_of(hashes, 1)},
         groups_(keys_),
-        slots_(std::min(slots, hashes.shape()[0])) {}
+        records_(hashes.shape()[0]),
+        slots_(std::min(slots, records_)) {}
 
   Tensor total(const Tensor& x) const {
     return wrapping(fitted(groups_ ? groups_->sum(x) : sum(x, {.axes = {0}})));
@@ -52,11 +53,10 @@ class Division {
   Tensor least(const Tensor& x) const { return fitted(groups_ ? groups_->min(x) : min(x)); }
   Tensor greatest(const Tensor& x) const { return fitted(groups_ ? groups_->max(x) : max(x)); }
   Tensor first(const Tensor& x) const { return fitted(groups_.value().first(x)); }
-  /// For each record with these `hashes`, its group's row of x.
-  Tensor spread(const Tensor& hashes, const Tensor& x) const {
-    // Both the first group and the unused slots may have the hash 0, and a join takes the last.
-    const Tensor backwards = slots_ - cumsum(broadcast_to(constant(1), {slots_}));
-    return apply(ops::join_rows(), {hashes, take(first(hashes), backwards), take(x, backwards)});
+  /// For each record, its group's row of x.
+  Tensor spread(const Tensor& x) const {
+    const Tensor rest = broadcast_to(constant(0), {records_ - slots_, x.shape()[1]});
+    return wrapping(groups_.value().spread(concat({x, rest})));
   }
 
   /// The sum of the two middle rows of x, among the `counts` that come first by `order`.
@@ -82,6 +82,7 @@ class Division {
 
   std::vector<SortKey> keys_;
   std::optional<Groups> groups_;
+  std::int64_t records_ = 0;
   std::int64_t slots_ = 1;
 };
 
@@ -109,12 +110,10 @@ class Describer {
     const Tensor group_totals = by_ ? by_->division.total(sums) : totals;
     const std::int64_t least = report_->min_group;
     // Where keys repeat, only each person's first record counts towards `least`.
-    const std::optional<Firsts> flags = records_->firsts(columns, sums);
-    const std::optional<Tensor> firsts = flags ? std::optional(flags->whole) : std::nullopt;
-    const std::optional<Tensor> group_firsts = flags ? flags->in_groups : std::nullopt;
+    const std::optional<Tensor> firsts = records_->firsts(columns, sums);
     std::optional<Tensor> listed;
     if (by_) {
-      const Tensor people = firsts ? by_->rows * columns_from(*group_firsts, 0, 1) : by_->rows;
+      const Tensor people = firsts ? by_->rows * columns_from(*firsts, 0, 1) : by_->rows;
       listed = reshape(by_->division.total(wrapping(people)) >= least, {-1});
     }
 
@@ -125,26 +124,23 @@ class Describer {
       const auto words_of = [&](const Division& division, const Tensor& all_totals) {
         return words(division, columns_from(all_totals, j * sums_words, sums_words), values, ends);
       };
-      const auto people_in = [&](const Division& division, const Tensor& all_totals,
-                                 const std::optional<Tensor>& counted) {
-        if (!counted) return columns_from(all_totals, j * sums_words, 1);
-        return division.total(wrapping(columns_from(sums, j * sums_words, 1)) *
-                              columns_from(*counted, 1 + j, 1));
-      };
+      const Tensor counted = wrapping(columns_from(sums, j * sums_words, 1));
+      const Tensor counts = columns_from(group_totals, j * sums_words, 1);
+      const Division division = by_ ? by_->division : Division();
+      const Tensor common =
+          (firsts ? division.total(counted * columns_from(*firsts, 1 + j, 1)) : counts) >= least;
       const Tensor whole = words_of(Division(), totals);
-      const Tensor large = people_in(Division(), totals, firsts) >= least;
       if (!by_) {
-        rows.push_back(where(large, whole, 0));
+        rows.push_back(where(common, whole, 0));
         continue;
       }
-      const Tensor all = words_of(by_->division, group_totals);
-      const Tensor common = people_in(by_->division, group_totals, group_firsts) >= least;
+      const Tensor all = words_of(division, group_totals);
       const Tensor shown = reshape(*listed, {-1, 1}) & common;
-      // The whole less the groups that are shown must not be a small group either.
-      const auto hidden = [&](const std::optional<Tensor>& counted) {
-        return sum(wrapping(where(shown, 0, people_in(by_->division, group_totals, counted))));
-      };
-      const Tensor safe = large & ((hidden({}) == 0) | (hidden(firsts) >= least));
+      // The whole less the groups that are shown must not be of a few people either. If no group
+      // is shown, that is the whole.
+      const Tensor hidden = firsts ? people_in(counted * division.spread(to_integer(!shown)))
+                                   : sum(wrapping(where(shown, 0, counts)));
+      const Tensor safe = (hidden >= least) | ((hidden == 0) & (sum(to_integer(shown)) > 0));
       std::vector<Tensor> parts{columns_from(whole, 0, sums_words)};
       if (min || max || median) parts.push_back(order_words_among(common, all, values, ends));
       rows.push_back(where(safe, concat(parts, {.axis = 1}), 0));
@@ -159,6 +155,16 @@ class Describer {
   struct Divided : Grouping {
     Division division;
   };
+
+  // How many people have a record whose row of x is not 0. One person may be in several groups.
+  Tensor people_in(const Tensor& x) const {
+    std::optional<Tensor> fewest;
+    for (const Tensor& keys : records_->people()) {
+      const Tensor found = sum(to_integer(Groups({keys}).sum(x) > 0));
+      fewest = fewest ? minimum(*fewest, found) : found;
+    }
+    return fewest.value();
+  }
 
   // What `read_figures` reads.
   Tensor words(const Division& division, const Tensor& totals, const Tensor& values,
@@ -189,7 +195,7 @@ class Describer {
           Division().greatest(among(sums_words + (min ? 1 : 0), order_code(-exact_limit))));
     }
     if (median) {
-      const Tensor counted = reshape(by_->division.spread(by_->hashes, common), {-1});
+      const Tensor counted = reshape(by_->division.spread(to_integer(common)), {-1}) > 0;
       const Tensor order = where(counted, column_of(extremes, 0), order_code(exact_limit));
       words.push_back(carried(Division().middles(values, order, count)));
     }

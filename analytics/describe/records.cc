@@ -152,20 +152,18 @@ std::vector<std::optional<int>> Records::fixed_point() const {
   return bits;
 }
 
-std::optional<Firsts> Records::firsts(const std::vector<std::string>& columns,
+const std::vector<Tensor>& Records::people() const { return table_.rows()->relation->people; }
+
+std::optional<Tensor> Records::firsts(const std::vector<std::string>& columns,
                                       const Tensor& sums) const {
-  if (table_.rows()->relation->people.empty()) return std::nullopt;
-  const auto within = [&](const std::vector<Tensor>& group) {
-    const std::optional<Tensor> own = firsts_by_owner(columns, !group.empty());
-    return own ? *own : firsts_on_shares(sums, group);
-  };
-  return Firsts{within({}), grouping_ ? std::optional(within({grouping_->hashes})) : std::nullopt};
+  if (people().empty()) return std::nullopt;
+  const std::optional<Tensor> own = firsts_by_owner(columns);
+  return own ? *own : firsts_on_shares(sums);
 }
 
 // The owner of a join's key knows its first rows. A cell that the join has copied is the same in
 // all the rows of one key.
-std::optional<Tensor> Records::firsts_by_owner(const std::vector<std::string>& columns,
-                                               bool in_groups) const {
+std::optional<Tensor> Records::firsts_by_owner(const std::vector<std::string>& columns) const {
   const std::optional<tables::Origin>& key = table_.rows()->relation->key;
   if (!key || !by_owners_ || (by_ && holds_numbers(table_[*by_].type()))) return std::nullopt;
   const auto is_known = [&](const mpc::Column& column) {
@@ -179,7 +177,7 @@ std::optional<Tensor> Records::firsts_by_owner(const std::vector<std::string>& c
   };
 
   ColumnSource cells{.columns = key->names, .form = ColumnForm::firsts};
-  if (in_groups) cells.total_by = own_name(by_.value());
+  if (by_) cells.total_by = own_name(*by_);
   std::vector<std::int64_t> positions{0};
   for (const std::string& column : columns) {
     const std::optional<std::string> name = own_name(column);
@@ -193,11 +191,13 @@ std::optional<Tensor> Records::firsts_by_owner(const std::vector<std::string>& c
 }
 
 // After several joins, a record counts only if it does so for the people of each.
-Tensor Records::firsts_on_shares(const Tensor& sums, std::vector<Tensor> group) const {
+Tensor Records::firsts_on_shares(const Tensor& sums) const {
+  std::vector<Tensor> group;
+  if (grouping_) group.push_back(grouping_->hashes);
   const auto one_for_each_person = [&] {
     std::optional<Tensor> flags;
-    for (const Tensor& people : table_.rows()->relation->people) {
-      group.push_back(as_one_column(people));
+    for (const Tensor& keys : people()) {
+      group.push_back(as_one_column(keys));
       flags = flags ? *flags * last_of_each(group) : last_of_each(group);
       group.pop_back();
     }

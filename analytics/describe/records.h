@@ -24,14 +24,6 @@ struct Grouping {
   std::function<Tensor(const Tensor&)> labels;
 };
 
-/// Where one person may have several records: [records, 1 + columns] integers, which are 1 in one
-/// of them. For each column, that is one which has a value there.
-struct Firsts {
-  Tensor whole;
-  /// With groups, the same within each.
-  std::optional<Tensor> in_groups{};
-};
-
 /// What is described of a table: a record for each row. Where no other file bears on an owner's
 /// rows, it totals them itself, and there is a record for each of its groups.
 class Records {
@@ -45,13 +37,15 @@ class Records {
   /// Of each column's `OrderCodes`. None if all are doubles.
   std::vector<std::optional<int>> fixed_point() const;
   const std::optional<Grouping>& grouping() const { return grouping_; }
-  /// None if each record is of other people. `sums` are those of the columns.
-  std::optional<Firsts> firsts(const std::vector<std::string>& columns, const Tensor& sums) const;
+  /// As `Relation::people`.
+  const std::vector<Tensor>& people() const;
+  /// Where one person may have several records: [records, 1 + columns] integers, which are 1 in one
+  /// of them in each group. For each column, that is one which has a value in its `sums`.
+  std::optional<Tensor> firsts(const std::vector<std::string>& columns, const Tensor& sums) const;
 
  private:
-  std::optional<Tensor> firsts_by_owner(const std::vector<std::string>& columns,
-                                        bool in_groups) const;
-  Tensor firsts_on_shares(const Tensor& sums, std::vector<Tensor> group) const;
+  std::optional<Tensor> firsts_by_owner(const std::vector<std::string>& columns) const;
+  Tensor firsts_on_shares(const Tensor& sums) const;
 
   Session* session_;
   Table table_;

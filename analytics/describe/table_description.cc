@@ -5,7 +5,6 @@
 #include <cmath>
 
 #include "analytics/describe/records.h"
-#include "analytics/disclosures.h"
 #include "analytics/joint/categories.h"
 #include "analytics/library_call.h"
 #include "mpc/io/columns/exact_sums.h"
@@ -26,7 +25,8 @@ DescribeReport blank_report(const Table& table, const DescriptionOptions& option
   if (options.by) report.by = table[*options.by].name();
   const Table chosen = options.columns.empty() ? table : table.select(options.columns);
   for (const mpc::Column& column : chosen.all()) {
-    if (column.name() != report.by && (holds_numbers(column.type()) || !options.columns.empty()))
+    const bool usual = holds_numbers(column.type()) && !tables::is_key(column);
+    if (column.name() != report.by && (usual || !options.columns.empty()))
       report.columns.push_back(column.name());
   }
   if (report.columns.empty()) throw InputError("the table has no column of numbers to describe");
@@ -99,7 +99,7 @@ Description description_of(Session& session, const Table& table,
   const Records records(session, table, blank);
   require_cells_fit(records.size(), std::ssize(blank.columns));
   DisclosureLog disclosure_log(session, RevealOptions{options.to});
-  disclosure_log.note_public(table_layout_fact);
+  note_table(disclosure_log);
   DescribeOutcome outcome = describe_records(
       disclosure_log, records, blank, columns_at_once(records.size(), std::ssize(blank.columns)),
       [](const Progress&) {});
@@ -114,7 +114,7 @@ Description description_of(Session& session, const Table& table,
 
 Description describe(Session& session, const Table& table, const DescriptionOptions& options) {
   analytics::require_recipient(session, options.to);
-  return analytics::description_of(session, table, options);
+  return analytics::description_of(session, analytics::with_key(table, options.key), options);
 }
 
 }  // namespace mpc

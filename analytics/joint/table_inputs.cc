@@ -10,6 +10,7 @@
 #include "analytics/models/long_numbers.h"
 #include "analytics/models/scaled_columns.h"
 #include "analytics/precision.h"
+#include "analytics/with_context.h"
 #include "mpc/core/text_key.h"
 #include "mpc/io/columns/text_columns.h"
 #include "mpc/io/names.h"
@@ -111,9 +112,11 @@ void TableInputs::settle(DisclosureLog& disclosure_log, const std::vector<Tensor
       ulps.push_back(digits->rounded ? digits->exponent - rounding_allowance : -exact_bits);
       continue;
     }
-    const Tensor bits = disclosure_log.keep(
-        "categories",
-        category_bits(as_key_words(*own++), name, categories_in(dictionaries_, name)));
+    const Tensor found =
+        category_bits(as_key_words(*own++), name, categories_in(dictionaries_, name));
+    const Tensor bits = with_context(
+        "a category is unknown; correct it, drop its rows, or train with it in `dictionaries`",
+        [&] { return disclosure_log.keep("categories", found); });
     if (bits.shape()[1] == 1) continue;
     names.push_back(name);
     blocks.push_back(indicator_columns(slice(bits, {.axis = 1, .start = 1})));

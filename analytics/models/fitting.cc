@@ -62,7 +62,7 @@ void require_digits(DisclosureLog& disclosure_log, const Schema& schema, const S
   if (data.has_rounded) {
     throw InputError(fmt::format(
         "too few digits are left of {} to fit it; if it is computed, give its table more "
-        "fraction_bits, or compute it in a smaller unit",
+        "fraction_bits",
         faulty));
   }
   throw InputError(fmt::format(

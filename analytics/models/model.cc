@@ -57,8 +57,7 @@ Schema to_schema(const Metadata& metadata, const std::string& path) {
   const auto text = [&](const std::string& key) {
     if (metadata.contains(key)) return metadata.at(key);
     throw InputError(fmt::format(
-        "{} is a checkpoint, but not a model: it has no '{}'; make one with 'tercet train --save'",
-        path, key));
+        "{} is a checkpoint, but not a model: it has no '{}'; train one with `save`", path, key));
   };
   const bool first_format = text(version_key) == "1";
   if (!first_format && text(version_key) != std::to_string(model_format)) {
@@ -213,8 +212,8 @@ Model blank_model(const Schema& schema) {
 
 Schema saved_schema(const std::optional<Metadata>& metadata, const std::string& path) {
   if (metadata) return to_schema(*metadata, path);
-  throw InputError(fmt::format(
-      "there is no model in {}; check the path, or make one with 'tercet train --save'", path));
+  throw InputError(
+      fmt::format("there is no model in {}; check the path, or train one with `save`", path));
 }
 
 void require_no_other_checkpoint(Session& session, const std::string& path) {

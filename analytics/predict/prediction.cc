@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <exception>
 #include <limits>
 
 #include "analytics/disclosures.h"
@@ -12,6 +13,7 @@
 #include "analytics/joint/people.h"
 #include "analytics/joint/table_inputs.h"
 #include "analytics/joint/usable_rows.h"
+#include "analytics/library_call.h"
 #include "analytics/predict/prediction_plan.h"
 #include "analytics/predict/scoring.h"
 #include "analytics/recipes/outcomes.h"
@@ -44,6 +46,39 @@ std::vector<double> open_outputs(DisclosureLog& disclosure_log, const Model& mod
                              .reveal(trained_magnitude_output, model.output->exponent, recipients));
   if (!results.has(trained_magnitude_output)) return {};
   return in_label_units(std::move(scores), results.at(trained_magnitude_output));
+}
+
+struct ModelRows {
+  Columns columns;
+  Tensor usable;
+};
+
+ModelRows rows_of(DisclosureLog& disclosure_log, const PredictionPlan& plan, const Table& table,
+                  const Schema& schema) {
+  TableInputs inputs(disclosure_log, table, plan.layout.dictionaries);
+  std::vector<Tensor> rows = inputs.rows();
+  rows.push_back(inputs.usable());
+  rows = disclosure_log.keep_all("rows", predicted_rows(plan, rows));
+  inputs.settle(disclosure_log, rows);
+  return {inputs.select(feature_names(schema)), rows.back()};
+}
+
+// An owner refuses a category that the model lacks, although its row may have no partner. Only the
+// parties together can tell, which costs more, and in a job would tell the owner whether it
+// matched.
+ModelRows read_rows(DisclosureLog& disclosure_log, const PredictionPlan& plan, const Table& table,
+                    const Schema& schema) {
+  try {
+    return rows_of(disclosure_log, plan, table, schema);
+  } catch (const InputError&) {
+    if (!plan.layout.joined || plan.layout.dictionaries.empty() || disclosure_log.in_job()) throw;
+    const std::exception_ptr refusal = std::current_exception();
+    try {
+      return rows_of(disclosure_log, plan, own_rows_only(table), schema);
+    } catch (const RangeError&) {
+      std::rethrow_exception(refusal);
+    }
+  }
 }
 
 void choose_classes(PredictReport& report, const std::vector<double>& scores) {
@@ -91,19 +126,13 @@ PredictOutcome run_prediction(DisclosureLog& disclosure_log, const PredictOption
   disclosure_log.note_public(model_fact);
   require_rows_line_up(disclosure_log, layout);
   const Table table = joint_table(disclosure_log, layout, {.base = plan.parts.front()});
-  TableInputs inputs(disclosure_log, table, layout.dictionaries);
-  std::vector<Tensor> rows = inputs.rows();
-  rows.push_back(inputs.usable());
-  rows = disclosure_log.keep_all("rows", predicted_rows(plan, rows));
-  const Tensor usable = rows.back();
-  inputs.settle(disclosure_log, rows);
+  const auto [columns, usable] = read_rows(disclosure_log, plan, table, model.schema);
   require_floor(disclosure_log, {.people = options.least_rows}, usable,
                 predicted_rows(plan, keys_of_people(table)));
 
   PredictOutcome outcome{{.schema = model.schema, .parties = names, .recipient = party}};
-  outcome.scores =
-      open_predictions(disclosure_log, model, inputs.select(feature_names(model.schema)), usable,
-                       to_recipient(party), options.on_progress);
+  outcome.scores = open_predictions(disclosure_log, model, columns, usable, to_recipient(party),
+                                    options.on_progress);
   return conclude_prediction(disclosure_log, options, plan, usable, std::move(outcome));
 }
 

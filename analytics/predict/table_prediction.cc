@@ -48,10 +48,11 @@ DataFrame frame_of(const PredictReport& report) {
 // The table's rows go first, so that the recipient does not see where they lay.
 DataFrame predict_table(DisclosureLog& disclosure_log, const Model& model, const Table& table) {
   require_open_order(*table.rows());
-  disclosure_log.note_public(table_layout_fact);
+  note_table(disclosure_log);
   disclosure_log.note_public(model_fact);
   const Schema& schema = model.schema;
-  TableInputs inputs(disclosure_log, table.select(feature_names(schema)), dictionaries_in(schema));
+  TableInputs inputs(disclosure_log, own_rows_only(table).select(feature_names(schema)),
+                     dictionaries_in(schema));
   std::vector<Tensor> rows = inputs.rows();
   rows.push_back(inputs.usable());
   if (const tables::Mask& kept = table.rows()->kept) {

@@ -21,11 +21,17 @@ static_assert(other_class > largest_class);
 // Each owner reads its part of the label, and refuses a value that is not whole or not in `bounds`.
 // A category is its position.
 Tensor whole_labels(const tables::OwnersColumns& column, const Categories& dictionary,
-                    const Bounds& bounds) {
+                    const Bounds& bounds, ColumnForm form = ColumnForm::values) {
   return column.gather([&](const tables::OwnersTable& file, const std::vector<std::string>& own) {
     return file.share("label", {file.rows(), 1}, {.bounds = bounds, .kind = Kind::integer},
-                      {.columns = own, .dictionaries = {dictionary}});
+                      {.columns = own, .form = form, .dictionaries = {dictionary}});
   });
+}
+
+// A row that a join drops must not make a quantity of a label, so there the owner only marks the
+// labels that are no class.
+bool is_marked(const Label& label) {
+  return label.rule.may_be_quantity && label.dictionary.empty() && label.table.rows()->kept;
 }
 
 // [rows, 1]: the position of the bit that is set in each row.
@@ -157,6 +163,10 @@ std::optional<Tensor> share_labels(DisclosureLog& disclosure_log, const Label& l
                                     : hash_words(column);
   }
   disclosure_log.note_public(whole_label_fact);
+  if (is_marked(label)) {
+    return whole_labels(owners.front(), {}, {-largest_class, other_class},
+                        ColumnForm::whole_numbers);
+  }
   try {
     return whole_labels(owners.front(), label.dictionary, {-largest_class, largest_class});
   } catch (const InputError& error) {
@@ -173,7 +183,7 @@ std::optional<Classes> find_classes(DisclosureLog& disclosure_log, const Label& 
   Session& session = disclosure_log.session();
   const auto owners = tables::owners_columns(session, table);
   const std::optional<Tensor> whole =
-      owners.empty() ? whole_on_shares(disclosure_log, label, labels) : labels;
+      owners.empty() || is_marked(label) ? whole_on_shares(disclosure_log, label, labels) : labels;
   if (!whole && !rule.may_be_quantity) throw no_class(name, advice_for(rule));
   std::optional<Classes> classes =
       whole ? open_classes(disclosure_log, name, *whole, people, rule.most) : std::nullopt;

@@ -41,9 +41,9 @@ struct Label {
   ClassRule rule;
 };
 
-/// [places, 1], for `find_classes`; none for a quantity. The owner of a file checks that its labels
-/// are whole. If one is not and the rule needs classes, it throws InputError, which names the file
-/// and row, except in a job.
+/// [places, 1], for `find_classes`; none for a quantity. The owner of a file may check that its
+/// labels are whole. If one is not and the rule needs classes, it throws InputError, which names
+/// the file and row, except in a job.
 std::optional<Tensor> share_labels(DisclosureLog& disclosure_log, const Label& label);
 
 /// The classes among some rows of those `labels`. Unless they are just 0 and 1, those that are not

@@ -8,6 +8,7 @@
 #include "analytics/models/estimator.h"
 #include "analytics/recipes/outcomes.h"
 #include "mpc/io/names.h"
+#include "tables/plan/keys.h"
 #include "tercet/analytics.h"
 
 namespace mpc {
@@ -37,6 +38,8 @@ Table used_columns(const Table& table, const TrainOptions& options) {
   const std::string label = table[options.label].name();
   std::vector<std::string> names =
       (options.columns.empty() ? table : table.select(options.columns)).columns();
+  if (options.columns.empty())
+    std::erase_if(names, [&](const std::string& name) { return tables::is_key(table[name]); });
   if (std::ranges::count(names, label) == 0) names.push_back(label);
   if (names.size() == 1)
     throw InputError(fmt::format("the label '{}' is the only column; add a feature", label));
@@ -70,12 +73,12 @@ ModelColumns model_columns(const Table& table, const TrainOptions& options) {
 
 TrainingData read_table(DisclosureLog& disclosure_log, const Table& table,
                         const TrainOptions& options) {
-  const Table used = used_columns(table, options);
+  const Table used = used_columns(own_rows_only(table), options);
   ModelColumns columns = model_columns(used, options);
   // Whoever is told the losses judges them, as a label's owner does.
   const std::vector<Party>& to = disclosure_log.to_caller().to;
   columns.schema.label.owners = to.empty() ? std::vector<Party>{0} : to;
-  disclosure_log.note_public(table_layout_fact);
+  note_table(disclosure_log);
   disclosure_log.note_public(label_fact);
   TrainingRows rows(disclosure_log, used, std::move(columns), options);
   rows.require_min_group();
@@ -135,8 +138,10 @@ Training train(Session& session, const Table& table, const TrainingOptions& opti
   const analytics::TrainOptions recipe = analytics::recipe_options(options);
   check_options(recipe);
   analytics::DisclosureLog disclosure_log(session, RevealOptions{options.to});
-  const analytics::TrainOutcome outcome =
-      fit_model(disclosure_log, analytics::read_table(disclosure_log, table, recipe), recipe);
+  const analytics::TrainOutcome outcome = fit_model(
+      disclosure_log,
+      analytics::read_table(disclosure_log, analytics::with_key(table, options.key), recipe),
+      recipe);
   return analytics::training_of(report_of(outcome), outcome.shares.value());
 }
 

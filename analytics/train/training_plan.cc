@@ -50,7 +50,7 @@ void require_taken(ModelKind model, std::string_view option, bool given) {
 std::vector<std::string> define_categories(const TrainOptions& options, Layout& layout) {
   for (const auto& [name, categories] : options.dictionaries) {
     column_position(layout, name);
-    require_within<std::size_t>("the size of a `dictionary`", categories.size(), 1, max_columns);
+    require_within<std::size_t>("the size of a dictionary", categories.size(), 1, max_columns);
     layout.dictionaries[name_key(name)] = categories;
   }
   for (const std::string& name : options.categorical) column_position(layout, name);

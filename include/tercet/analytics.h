@@ -32,7 +32,7 @@ struct Disclosures {
 };
 
 struct DescriptionOptions {
-  /// If empty, every column of numbers.
+  /// If empty, every column of numbers but the keys.
   std::vector<std::string> columns{};
   /// Also describes the rows of each of this column's values, of which there may be 1,000.
   std::optional<std::string> by{};
@@ -40,6 +40,8 @@ struct DescriptionOptions {
   std::vector<std::string> stats{};
   /// Nothing is opened of fewer people.
   std::int64_t min_group = 5;
+  /// A column that names people, as the key of a join does. The rows of one are one person.
+  std::optional<std::string> key{};
   std::vector<Party> to{};
 };
 
@@ -86,7 +88,7 @@ struct TrainingOptions {
   std::string label{};
   /// "linear", "logistic" or "mlp".
   std::string model = "linear";
-  /// The features. If empty, every other column.
+  /// The features. If empty, every other column but the keys.
   std::vector<std::string> columns{};
   /// Columns that are categories although they hold numbers. Those of text always are.
   std::vector<std::string> categorical{};
@@ -97,6 +99,8 @@ struct TrainingOptions {
   double holdout = 0;
   /// The fewest people that a model is fitted to, and that it is scored on.
   std::int64_t min_group = 5;
+  /// A column that names people, as the key of a join does. The rows of one are one person.
+  std::optional<std::string> key{};
   bool reveal_model = false;
   std::optional<double> l2{};
   /// Only for "mlp". The task is "classify" or "regress".

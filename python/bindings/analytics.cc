@@ -62,6 +62,7 @@ void bind_analytics(nb::module_& module) {
       .def_rw("dictionaries", &TrainingOptions::dictionaries)
       .def_rw("holdout", &TrainingOptions::holdout)
       .def_rw("min_group", &TrainingOptions::min_group)
+      .def_rw("key", &TrainingOptions::key)
       .def_rw("reveal_model", &TrainingOptions::reveal_model)
       .def_rw("l2", &TrainingOptions::l2)
       .def_rw("task", &TrainingOptions::task)
@@ -72,12 +73,14 @@ void bind_analytics(nb::module_& module) {
   module.def(
       "describe",
       [](Open& open, const Table& table, const Texts& columns, const std::optional<std::string>& by,
-         const Texts& stats, std::int64_t least, const Numbers& to) {
+         const Texts& stats, std::int64_t least, const std::optional<std::string>& key,
+         const Numbers& to) {
         return open.use([&](Session& session) {
-          return describe(session, table, {columns, by, stats, least, {to.begin(), to.end()}});
+          return describe(session, table, {columns, by, stats, least, key, {to.begin(), to.end()}});
         });
       },
-      "session"_a, "table"_a, "columns"_a, "by"_a.none(), "stats"_a, "min_group"_a, "to"_a);
+      "session"_a, "table"_a, "columns"_a, "by"_a.none(), "stats"_a, "min_group"_a, "key"_a.none(),
+      "to"_a);
   module.def("train",
              [](Open& open, const Table& table, TrainingOptions options, const Numbers& to) {
                options.to = {to.begin(), to.end()};

@@ -48,13 +48,15 @@ def describe(
     columns: str | Sequence[str] = (),
     stats: str | Sequence[str] = (),
     min_group: int = 5,
+    key: str | None = None,
     to: Parties = None,
 ) -> Any:
     """The exact count, mean and standard deviation of each column of numbers, as a DataFrame.
 
     `stats` adds any of "min", "max" and "median". With `by`, the rows for the whole table are
     followed by those for each of that column's values. A figure of fewer than `min_group` people is
-    missing. `attrs["learned"]` says who learned what. A caller that is no recipient gets None.
+    missing, and the rows of one `key` are one person. `attrs["learned"]` says who learned what. A
+    caller that is no recipient gets None.
     """
     result = _core.describe(
         session._native,
@@ -63,6 +65,7 @@ def describe(
         by,
         as_names(stats),
         min_group,
+        key,
         to_parties(to),
     )
     _warn(result.warnings)
@@ -136,6 +139,7 @@ def train(
     dictionaries: Mapping[str, Sequence[str]] | None = None,
     holdout: float = 0,
     min_group: int = 5,
+    key: str | None = None,
     reveal_model: bool = False,
     l2: float | None = None,
     task: str | None = None,
@@ -153,6 +157,7 @@ def train(
     options.label, options.model, options.task = label, model, task
     options.columns, options.categorical = as_names(columns), as_names(categorical)
     options.dictionaries = {name: as_names(words) for name, words in (dictionaries or {}).items()}
+    options.key = key
     options.holdout, options.min_group, options.reveal_model = holdout, min_group, reveal_model
     options.l2, options.hidden, options.rate = l2, list(hidden), rate
     options.epochs, options.batch_size = epochs, batch_size

@@ -8,6 +8,7 @@
 
 #include "mpc/io/printable.h"
 #include "tables/plan/cells.h"
+#include "tables/plan/keys.h"
 #include "tercet/compare.h"
 #include "tercet/error.h"
 #include "tercet/table.h"
@@ -137,18 +138,21 @@ Table stack(const std::vector<Table>& tables) {
     relation.places += places.emplace_back(table.places());
     kept.push_back(table.rows()->kept);
   }
-  RowsPtr rows = rows_of(relation);
-  if (const Mask bits = stacked_masks(kept, places)) rows = rows_left(*rows, *bits);
-
-  std::vector<Column> columns;
+  std::vector<ExpressionPtr> stacked;
   std::map<std::vector<RoutePtr>, RoutePtr> routes;
   for (const std::string& name : names) {
     std::vector<Column> parts;
     parts.reserve(tables.size());
     for (const Table& table : tables) parts.push_back(table[name]);
-    columns.emplace_back(name, rows,
-                         std::make_shared<Stacked>(parts, places, stacked_origin(parts, routes)));
+    stacked.push_back(std::make_shared<Stacked>(parts, places, stacked_origin(parts, routes)));
+    if (std::ranges::all_of(parts, is_key)) relation.key_columns.push_back(stacked.back());
   }
+  RowsPtr rows = rows_of(relation);
+  if (const Mask bits = stacked_masks(kept, places)) rows = rows_left(*rows, *bits);
+
+  std::vector<Column> columns;
+  columns.reserve(names.size());
+  for (const std::string& name : names) columns.emplace_back(name, rows, stacked[columns.size()]);
   return {rows, columns};
 }
 

@@ -122,6 +122,8 @@ Relation joined_relation(const Table& left, const Table& right, const JoinOption
     return mask && options.how == JoinKind::left ? where(*mask, people, apart) : people;
   };
   Relation relation{.places = left.places(), .people = left.rows()->relation->people};
+  relation.key_columns = left.rows()->relation->key_columns;
+  for (const std::string& name : options.on) relation.key_columns.push_back(left[name].cells());
   if (is_first) relation.people.push_back(or_apart(keys.present, people_of(keys.words)));
   for (const Tensor& earlier : right.rows()->relation->people)
     relation.people.push_back(or_apart(joined.matched, joined.partners.fetch(earlier)));

@@ -37,6 +37,10 @@ Spelling spelling_for(const std::vector<Column>& columns) {
                                                           : Spelling::canonical;
 }
 
+bool is_key(const Column& column) {
+  return std::ranges::count(column.rows()->relation->key_columns, column.cells()) > 0;
+}
+
 Keys keys_of(const Column& column, Spelling spelling) {
   const Expression& cells = *column.cells();
   if (spelling == Spelling::whole_numbers)

@@ -26,6 +26,9 @@ Spelling spelling_for(const std::vector<Column>& columns);
 Tensor words_of_integers(const Tensor& integers);
 std::int64_t integer_in_words(std::int64_t first, std::int64_t second);
 
+/// Whether it is among its table's `key_columns`.
+bool is_key(const Column& column);
+
 struct Keys {
   /// [places, 2], within `text_key_bounds`.
   Tensor words;

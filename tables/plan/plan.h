@@ -28,6 +28,7 @@ Tensor or_else(const Mask& mask, const Tensor& x, std::int64_t filler);
 /// The integers from `first` on, one for each place.
 Tensor numbered_from(std::int64_t first, std::int64_t places);
 
+class Expression;
 class OwnersTable;
 
 /// How the rows of owners' files reach their places, through stacks and inner joins.
@@ -57,6 +58,8 @@ struct Relation {
   /// For each join that made it, integers that are equal in the places of one key. The rows that
   /// have one key are one person.
   std::vector<Tensor> people{};
+  /// The columns that name those people. A model reads them only if it is asked to.
+  std::vector<std::shared_ptr<const Expression>> key_columns{};
   /// If there was just one join, an inner one on the texts of one file's column: that column.
   std::optional<Origin> key{};
 };

@@ -1,9 +1,12 @@
 """Tables of whole files, whose owners do some of the work, against pandas and statsmodels."""
 
+import json
+
 import numpy as np
 import pandas as pd
 import pytest
 import statsmodels.formula.api as smf
+from conftest import command
 
 import tercet as tc
 
@@ -110,6 +113,34 @@ def test_the_rows_of_one_key_are_one_person(s, paths):
         assert found["mean"].notna().tolist() == [shown]
 
 
+@pytest.mark.parametrize("step", [1, -1])
+@pytest.mark.parametrize(("others", "count"), [(4, None), (5, 25), (0, 20)])
+def test_the_whole_is_shown_if_enough_people_are_outside_the_groups(
+    s, tmp_path, step, others, count
+):
+    wards = ["D"] * 20 + [None, "A", "B", None, "C"][:others]
+    rows = pd.DataFrame({"id": [*range(20), *range(others)], "ward": wards, "cost": 1.5})[::step]
+    files = tmp_path / "rows.csv", tmp_path / "people.csv"
+    rows.to_csv(files[0], index=False)
+    pd.DataFrame({"id": range(20), "age": 1}).to_csv(files[1], index=False)
+    joined = tc.join(s.table(files[0]), s.table(files[1], owner=1), on="id")
+    for table, key in [(joined, None), (s.table(rows), "id")]:
+        found = tc.describe(s, table, by="ward", columns="cost", key=key)["count"]
+        assert [None if pd.isna(x) else x for x in found] == [count, 20]
+
+
+def test_a_key_counts_the_people_of_stacked_tables(s, paths):
+    table, most = built(s, paths, "stack"), expected("stack").dropna()["id"].nunique()
+    assert tc.train(s, table, label="a", key="id", min_group=5).model.features == [
+        "b",
+        "site",
+        "ward",
+    ]
+    tc.train(s, table, label="a", columns="b", key="id", min_group=most)
+    with pytest.raises(tc.InputError, match="fewer different keys"):
+        tc.train(s, table, label="a", columns="b", key="id", min_group=most + 1)
+
+
 def test_totals_cost_the_same_however_many_rows_there_are(s, paths):
     def sent(path):
         table = s.table(path)
@@ -120,11 +151,46 @@ def test_totals_cost_the_same_however_many_rows_there_are(s, paths):
     assert sent(paths[2]) == sent(paths[4])
 
 
+def test_a_row_without_a_partner_changes_no_fit(s, tmp_path):
+    x = RANDOM.normal(size=60)
+    left = pd.DataFrame({"id": range(60), "x": x, "kind": ["a", "b"] * 30})
+    right = pd.DataFrame({"id": range(60), "y": (x > 0) * 1.0})
+    left.loc[60], right.loc[60] = (70, 1e16, "c"), (80, 0.5)
+    files = tmp_path / "left.csv", tmp_path / "right.csv"
+    left.to_csv(files[0], index=False)
+    right.to_csv(files[1], index=False)
+    table = tc.join(s.table(files[0]), s.table(files[1], owner=1), on="id")
+
+    fit = tc.train(s, table, label="y", model="mlp", epochs=40)
+    predictions = tc.predict(s, fit.model, table)["prediction"]
+    assert np.mean((predictions > 0.5) == (x > 0)) == fit.training.accuracy > 0.8
+    assert "which file has a cell that cannot be used, if any" in fit.learned["everyone"]
+
+    assert fit.model.features == ["x", "kind"]
+    assert tc.describe(s, table)["column"].tolist() == ["x", "y"]
+
+    fit.model.save(s, tmp_path / "model")
+    words = "predict", *files, "--key", "id", "--model", tmp_path / "model", "--json"
+    *found, unmatched = json.loads(command(*words))["predictions"]
+    assert unmatched is None and found == pytest.approx(predictions.tolist(), abs=1e-3)
+    left.loc[3, "kind"] = "d"
+    left.to_csv(files[0], index=False)
+    assert "row 4" in command(*words, status=2)
+
+    def report():
+        flags = "--key", "id", "--label", "y", "--columns", "kind", "--model", "mlp", "--json"
+        return json.loads(command("train", *files, *flags))
+
+    assert report()["classes"] == [0, 1]
+    right.loc[0, "y"] = 0.5
+    right.to_csv(files[1], index=False)
+    assert not report().get("classes")
+
+
 def test_under_join(paths):
     def body(s):
-        table = built(s, paths, "join of stacks")
         with pytest.raises(tc.InputError, match="not a whole number|was refused"):
-            tc.train(s, table, label="b", columns="c", model="logistic", to=1)
-        return tc.describe(s, table, by="site", stats=["max"], to=1)
+            tc.train(s, built(s, paths, "stack"), label="b", columns="a", model="logistic", to=1)
+        return tc.describe(s, built(s, paths, "join of stacks"), by="site", stats=["max"], to=1)
 
     assert_describes(tc.simulate_parties(body)[1], expected("join of stacks"))

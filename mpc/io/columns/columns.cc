@@ -108,6 +108,20 @@ Array read_presence(const ColumnSource& source) {
   return {{cells.table().rows(), std::ssize(cells)}, std::move(flags)};
 }
 
+Array read_whole_numbers(const ColumnSource& source, const Type& type) {
+  const auto other = static_cast<std::int64_t>(std::clamp(type.bounds.high(), -0x1p62, 0x1p62));
+  Cells cells(source);
+  std::vector<std::int64_t> values;
+  while (cells.next()) {
+    for (std::size_t column = 0; column < cells.size(); ++column) {
+      const Decimal* number = cells.number(column);
+      const std::int64_t value = number == nullptr ? other : number->integer().value_or(other);
+      values.push_back(objection(value, type) ? other : value);
+    }
+  }
+  return {{cells.table().rows(), std::ssize(cells)}, std::move(values)};
+}
+
 std::int64_t empty_rows_hash(const ColumnSource& source) {
   Cells cells(source);
   std::string places;
@@ -238,6 +252,8 @@ Array read_columns(const ColumnSource& source, const Type& type) {
     }
     case ColumnForm::empty_rows:
       return {{1, 1}, std::vector{empty_rows_hash(source)}};
+    case ColumnForm::whole_numbers:
+      return read_whole_numbers(source, type);
     case ColumnForm::digits:
       return read_digits(source);
     case ColumnForm::sums:

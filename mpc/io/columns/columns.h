@@ -78,6 +78,9 @@ enum class ColumnForm : std::uint8_t {
   canonical_keys,
   /// [rows, 3 * columns], reals: the `exact_digits` of each cell.
   digits,
+  /// [rows, columns]: each cell that is a whole number within the input's bounds, and their upper
+  /// end for any other.
+  whole_numbers,
 };
 
 /// Whether reading a form holds no more than its result.

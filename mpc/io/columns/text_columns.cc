@@ -199,7 +199,7 @@ std::int64_t category_of(const Cells& cells, std::size_t column,
   }
   throw InputError(
       fmt::format("{}: the category is not in the column's dictionary, where case matters; correct "
-                  "it, empty the cell, or train with a `dictionary` that has it",
+                  "it, empty the cell, or train with it in `dictionaries`",
                   cells.place(column)));
 }
 

@@ -36,7 +36,8 @@ static_assert(numbered(ColumnForm::values, Columns::VALUES) &&
               numbered(ColumnForm::key_like, Columns::KEY_LIKE) &&
               numbered(ColumnForm::present, Columns::PRESENT) &&
               numbered(ColumnForm::canonical_keys, Columns::CANONICAL_KEYS) &&
-              numbered(ColumnForm::digits, Columns::DIGITS));
+              numbered(ColumnForm::digits, Columns::DIGITS) &&
+              numbered(ColumnForm::whole_numbers, Columns::WHOLE_NUMBERS));
 
 Shape shape_of(const auto& message) {
   return std::vector<std::int64_t>(message.shape().begin(), message.shape().end());
