@@ -14,7 +14,7 @@ void note_table(DisclosureLog& disclosure_log) {
 
 // A row without a key is another person.
 Table with_key(const Table& table, const std::optional<std::string>& key) {
-  if (!key || tables::is_key(table[*key])) return table;
+  if (!key) return table;
   const mpc::Column column = table[*key];
   const auto [words, present] = keys_of(column, tables::spelling_for({column}));
   const Tensor people = column_of(words, 0);

@@ -194,3 +194,10 @@ def test_under_join(paths):
         return tc.describe(s, built(s, paths, "join of stacks"), by="site", stats=["max"], to=1)
 
     assert_describes(tc.simulate_parties(body)[1], expected("join of stacks"))
+
+
+def test_a_key_counts_people_although_it_is_part_of_a_joins_key(s):
+    days = pd.DataFrame({"id": ["p1", "p2"] * 5, "day": np.repeat(range(5), 2)})
+    table = tc.join(s.table(days.assign(x=1.5)), s.table(days, owner=1), on=["id", "day"])
+    assert tc.describe(s, table)["count"].tolist() == [10]
+    assert tc.describe(s, table, key="id")["count"].isna().tolist() == [True]
