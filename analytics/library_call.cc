@@ -23,9 +23,7 @@ Table with_key(const Table& table, const std::optional<std::string>& key) {
       present ? where(*present, people, -tables::numbered_from(1, table.places())) : people);
   relation.key_columns.push_back(column.cells());
   relation.key.reset();
-  tables::Rows rows = *table.rows();
-  rows.relation = std::make_shared<tables::Relation>(relation);
-  return {std::make_shared<tables::Rows>(rows), table.all()};
+  return {tables::rows_in(relation, *table.rows()), table.all()};
 }
 
 Table own_rows_only(const Table& table) {

@@ -5,6 +5,7 @@
 
 #include "analytics/describe/description_plan.h"
 #include "analytics/describe/records.h"
+#include "analytics/joint/people.h"
 #include "analytics/recipes/outcomes.h"
 #include "mpc/io/columns/exact_sums.h"
 #include "mpc/ops/builtin.h"
@@ -36,16 +37,16 @@ Tensor carried(const Tensor& limbs) {
   return concat(digits, {.axis = 1});
 }
 
-// Divides the records into groups by their hashes, or takes them all for one. Each result is a
+// Divides the records into groups by their codes, or takes them all for one. Each result is a
 // matrix with a row for each of the `slots`.
 class Division {
  public:
   Division() = default;
-  Division(const Tensor& hashes, std::int64_t slots)
-      : keys_{column_of(hashes, 0), column_of(hashes, 1)},
+  explicit Division(const Grouping& by)
+      : keys_(by.keys()),
         groups_(keys_),
-        records_(hashes.shape()[0]),
-        slots_(std::min(slots, records_)) {}
+        records_(by.codes.shape()[0]),
+        slots_(std::min(by.slots, records_)) {}
 
   Tensor total(const Tensor& x) const {
     return wrapping(fitted(groups_ ? groups_->sum(x) : sum(x, {.axes = {0}})));
@@ -56,7 +57,7 @@ class Division {
   /// For each record, its group's row of x.
   Tensor spread(const Tensor& x) const {
     const Tensor rest = broadcast_to(constant(0), {records_ - slots_, x.shape()[1]});
-    return wrapping(groups_.value().spread(concat({x, rest})));
+    return groups_.value().spread(concat({x, rest}));
   }
 
   /// The sum of the two middle rows of x, among the `counts` that come first by `order`.
@@ -86,12 +87,59 @@ class Division {
   std::int64_t slots_ = 1;
 };
 
+Tensor counts_in(const Tensor& sums) { return slice(sums, {.axis = 1, .step = sums_words}); }
+
+// Bits that say what has enough people to be opened.
+struct Suppression {
+  /// [slots]: the groups that are named.
+  Tensor listed;
+  /// [slots, columns]: those with enough values in the column, and those that are named too.
+  Tensor common;
+  Tensor shown;
+  /// [1, columns]: the figures of the whole, beside those groups.
+  Tensor safe;
+};
+
+// Without groups, the whole is the one slot.
+Suppression suppression_in(const Records& records, std::int64_t least, const Division& division,
+                           const std::vector<std::string>& columns, const Tensor& sums,
+                           const Tensor& group_totals) {
+  const Tensor counted = to_integer(counts_in(sums) > 0);
+  const std::vector<Persons> persons = records.persons(columns, counted);
+  const Tensor rows = records.grouping() ? records.grouping()->rows : columns_from(counted, 0, 1);
+  Tensor members = division.total(wrapping(rows));
+  Tensor valued = counts_in(group_totals);
+  if (!persons.empty()) {
+    const Tensor people = fewest(persons, [&](const Persons& own) {
+      return division.total(concat({rows * own.first, own.valued}, {.axis = 1}));
+    });
+    members = columns_from(people, 0, 1);
+    valued = slice(people, {.axis = 1, .start = 1});
+  }
+  const Tensor listed = members >= least;
+  const Tensor common = valued >= least;
+  if (!records.grouping()) return {listed, common, common, common};
+
+  // The whole less the groups that are shown must not be of a few people either. If no group is
+  // shown, that is the whole. One person may be in several groups.
+  const Tensor shown = listed & common;
+  const ReduceOptions down{.axes = {0}, .keepdims = true};
+  const auto not_shown = [&](const Persons& own) {
+    const Tensor unseen = counted * division.spread(to_integer(!shown));
+    return sum(to_integer(Groups({own.numbers}).sum(unseen) > 0), down);
+  };
+  const Tensor hidden = std::ranges::all_of(persons, &Persons::in_one_group)
+                            ? sum(wrapping(where(shown, 0, valued)), down)
+                            : fewest(persons, not_shown);
+  return {reshape(listed, {-1}), common, shown,
+          (hidden >= least) | ((hidden == 0) & (sum(to_integer(shown), down) > 0))};
+}
+
 class Describer {
  public:
   Describer(const Records& records, const DescribeReport& report)
       : records_(&records), report_(&report) {
-    if (const std::optional<Grouping>& by = records.grouping())
-      by_ = {*by, Division(by->hashes, by->slots)};
+    if (const std::optional<Grouping>& by = records.grouping()) by_ = {*by, Division(*by)};
   }
 
   struct Words {
@@ -108,63 +156,38 @@ class Describer {
         min || max || median ? records_->of(columns, ColumnForm::extremes) : sums;
     const Tensor totals = Division().total(sums);
     const Tensor group_totals = by_ ? by_->division.total(sums) : totals;
-    const std::int64_t least = report_->min_group;
-    // Where keys repeat, only each person's first record counts towards `least`.
-    const std::optional<Tensor> firsts = records_->firsts(columns, sums);
-    std::optional<Tensor> listed;
-    if (by_) {
-      const Tensor people = firsts ? by_->rows * columns_from(*firsts, 0, 1) : by_->rows;
-      listed = reshape(by_->division.total(wrapping(people)) >= least, {-1});
-    }
+    const Division division = by_ ? by_->division : Division();
+    const auto [listed, common, shown, safe] =
+        suppression_in(*records_, report_->min_group, division, columns, sums, group_totals);
 
     std::vector<Tensor> rows;
     for (std::int64_t j = 0; j < std::ssize(columns); ++j) {
       const Tensor values = columns_from(sums, j * sums_words + 1, sum_limbs);
       const Tensor ends = columns_from(extremes, 2 * j, 2);
-      const auto words_of = [&](const Division& division, const Tensor& all_totals) {
-        return words(division, columns_from(all_totals, j * sums_words, sums_words), values, ends);
+      const auto words_of = [&](const Division& parts, const Tensor& all_totals) {
+        return words(parts, columns_from(all_totals, j * sums_words, sums_words), values, ends);
       };
-      const Tensor counted = wrapping(columns_from(sums, j * sums_words, 1));
-      const Tensor counts = columns_from(group_totals, j * sums_words, 1);
-      const Division division = by_ ? by_->division : Division();
-      const Tensor common =
-          (firsts ? division.total(counted * columns_from(*firsts, 1 + j, 1)) : counts) >= least;
       const Tensor whole = words_of(Division(), totals);
       if (!by_) {
-        rows.push_back(where(common, whole, 0));
+        rows.push_back(where(columns_from(common, j, 1), whole, 0));
         continue;
       }
       const Tensor all = words_of(division, group_totals);
-      const Tensor shown = reshape(*listed, {-1, 1}) & common;
-      // The whole less the groups that are shown must not be of a few people either. If no group
-      // is shown, that is the whole.
-      const Tensor hidden = firsts ? people_in(counted * division.spread(to_integer(!shown)))
-                                   : sum(wrapping(where(shown, 0, counts)));
-      const Tensor safe = (hidden >= least) | ((hidden == 0) & (sum(to_integer(shown)) > 0));
-      std::vector<Tensor> parts{columns_from(whole, 0, sums_words)};
-      if (min || max || median) parts.push_back(order_words_among(common, all, values, ends));
-      rows.push_back(where(safe, concat(parts, {.axis = 1}), 0));
-      rows.push_back(filter(where(shown, all, 0), *listed).rows);
+      std::vector<Tensor> pieces{columns_from(whole, 0, sums_words)};
+      if (min || max || median)
+        pieces.push_back(order_words_among(columns_from(common, j, 1), all, values, ends));
+      rows.push_back(where(columns_from(safe, j, 1), concat(pieces, {.axis = 1}), 0));
+      rows.push_back(filter(where(columns_from(shown, j, 1), all, 0), listed).rows);
     }
     if (!by_) return {concat(rows)};
-    const Tensor texts = by_->labels(by_->division.first(by_->hashes));
-    return {concat(rows), filter(texts, *listed).rows};
+    const Tensor texts = by_->labels(by_->division.first(by_->codes));
+    return {concat(rows), filter(texts, listed).rows};
   }
 
  private:
   struct Divided : Grouping {
     Division division;
   };
-
-  // How many people have a record whose row of x is not 0. One person may be in several groups.
-  Tensor people_in(const Tensor& x) const {
-    std::optional<Tensor> fewest;
-    for (const Tensor& keys : records_->people()) {
-      const Tensor found = sum(to_integer(Groups({keys}).sum(x) > 0));
-      fewest = fewest ? minimum(*fewest, found) : found;
-    }
-    return fewest.value();
-  }
 
   // What `read_figures` reads.
   Tensor words(const Division& division, const Tensor& totals, const Tensor& values,

@@ -27,16 +27,20 @@ Table used_in(const Table& table, const DescribeReport& report) {
   return table.select(names);
 }
 
-// An owner's flags go through a join for less than bits do.
-tables::Keys texts_of(Session& session, const Table& column) {
-  const std::vector<OwnersColumns> owners = tables::owners_columns(session, column);
-  if (owners.empty()) return keys_of(column.all().front(), tables::Spelling::as_written);
-  const Tensor words = tables::gather(owners, [](const OwnersTable& file, const auto& own) {
-    return file.share("keys", {file.rows(), 3},
-                      {.bounds = text_key_bounds(), .kind = Kind::integer},
-                      {.columns = own, .form = ColumnForm::keys});
+// The slots of one file tell its texts apart, and are far shorter to sort by than their hashes.
+Grouping grouping_by_slot(const Table& column, const OwnersColumns& owner,
+                          const CategorySlots& slots) {
+  const std::int64_t count = slots.hashes.shape()[0];
+  const Tensor own = owner.gather([&](const OwnersTable& file, const auto& names) {
+    return file.share("slots", {file.rows(), 1},
+                      {.bounds = {0, static_cast<double>(count - 1)}, .kind = Kind::integer},
+                      {.columns = names, .form = ColumnForm::category_slots});
   });
-  return {slice(words, {.axis = 1, .stop = 2}), column_of(words, 2) > 0};
+  const Tensor codes = tables::or_else(column.rows()->kept, own, 0);
+  return {codes, count, to_integer(codes > 0), [slots, count](const Tensor& groups) {
+            return apply(ops::join_rows(),
+                         {groups, as_one_column(tables::numbered_from(0, count)), slots.texts});
+          }};
 }
 
 // A text may be in the slots of several sources, so the keys are not distinct.
@@ -47,7 +51,10 @@ Grouping grouping_by_text(Session& session, const Table& column, bool totalled) 
     return apply(ops::join_rows(), {groups, slots.hashes, slots.texts});
   };
   if (totalled) return {slots.hashes, slots.hashes.shape()[0], slots.rows, labels};
-  const auto [hashes, present] = texts_of(session, column);
+  const std::vector<OwnersColumns> owners = tables::owners_columns(session, column);
+  if (!owners.empty() && owners[0].route->files.size() == 1)
+    return grouping_by_slot(column, owners[0], slots);
+  const auto [hashes, present] = keys_of(by, tables::Spelling::as_written);
   const Tensor grouped = tables::both(column.rows()->kept, present).value();
   return {tables::or_else(grouped, hashes, 0), slots.hashes.shape()[0],
           as_one_column(to_integer(grouped)), labels};
@@ -68,13 +75,6 @@ Grouping grouping_by_number(const mpc::Column& by) {
           }};
 }
 
-// [records, 1]: 1 in the last record of those that are equal in all these matrices.
-Tensor last_of_each(const std::vector<Tensor>& words) {
-  const Tensor all = concat(words, {.axis = 1});
-  const Tensor numbers = cumsum(broadcast_to(constant(1), {all.shape()[0], 1}));
-  return to_integer(apply(ops::join_rows(), {all, all, numbers}) == numbers);
-}
-
 bool owners_can_total(Session& session, const Table& table, const DescribeReport& report) {
   const std::vector<OwnersColumns> all = tables::owners_columns(session, used_in(table, report));
   if (all.empty() || report.statistics.median || table.rows()->kept ||
@@ -88,6 +88,13 @@ bool owners_can_total(Session& session, const Table& table, const DescribeReport
 }
 
 }  // namespace
+
+std::vector<SortKey> Grouping::keys() const {
+  std::vector<SortKey> columns;
+  while (std::ssize(columns) < codes.shape()[1])
+    columns.emplace_back(column_of(codes, std::ssize(columns)));
+  return columns;
+}
 
 Records::Records(Session& session, const Table& table, const DescribeReport& report)
     : session_(&session),
@@ -122,21 +129,23 @@ Tensor Records::of(const std::vector<std::string>& columns, ColumnForm form) con
 
   // If groups are totalled, all the columns come from the same files, which are asked in turn.
   std::size_t turn = 0;
-  const Tensor all = tables::gather(
-      tables::owners_columns(*session_, table_.select(columns)),
-      [&](const OwnersTable& file, const std::vector<std::string>& own) {
-        ColumnSource cells{.columns = own, .form = form};
-        std::int64_t records = file.rows();
-        if (totalled_) {
-          cells.total_by = by_ ? table_[*by_].cells()->origin().value().names.at(turn++) : "";
-          records = by_ ? file.category_slots()[0] : 1;
-        }
-        return file.share(
-            sums ? "sums" : "extremes", {records, std::ssize(own) * (sums ? sums_words : 2)},
-            sums ? tables::sums_declaration() : InputOptions{.kind = Kind::integer}, cells);
-      });
+  const auto share = [&](const OwnersTable& file, const std::vector<std::string>& own) {
+    ColumnSource cells{.columns = own, .form = form};
+    std::int64_t records = file.rows();
+    if (totalled_) {
+      cells.total_by = by_ ? table_[*by_].cells()->origin().value().names.at(turn++) : "";
+      records = by_ ? file.category_slots()[0] : 1;
+    }
+    return file.share(
+        sums ? "sums" : "extremes", {records, std::ssize(own) * (sums ? sums_words : 2)},
+        sums ? tables::sums_declaration() : InputOptions{.kind = Kind::integer}, cells);
+  };
   const tables::Mask& kept = table_.rows()->kept;
-  if (sums || !kept) return tables::or_else(kept, all, 0);
+  std::vector<Tensor> blocks;
+  for (const OwnersColumns& own : tables::owners_columns(*session_, table_.select(columns)))
+    blocks.push_back(tables::or_else(sums ? kept : tables::Mask(), own.gather(share), 0));
+  const Tensor all = concat(blocks, {.axis = 1});
+  if (sums || !kept) return all;
   std::vector<std::int64_t> none;
   while (std::ssize(none) < all.shape()[1])
     none.insert(none.end(), {order_code(exact_limit), order_code(-exact_limit)});
@@ -152,64 +161,56 @@ std::vector<std::optional<int>> Records::fixed_point() const {
   return bits;
 }
 
-const std::vector<Tensor>& Records::people() const { return table_.rows()->relation->people; }
-
-std::optional<Tensor> Records::firsts(const std::vector<std::string>& columns,
-                                      const Tensor& sums) const {
-  if (people().empty()) return std::nullopt;
-  const std::optional<Tensor> own = firsts_by_owner(columns);
-  return own ? *own : firsts_on_shares(sums);
+std::vector<Persons> Records::persons(const std::vector<std::string>& columns,
+                                      const Tensor& counted) const {
+  if (const std::optional<Persons> own = persons_by_owner(columns, counted)) return {*own};
+  std::vector<Persons> all;
+  for (const Tensor& keys : table_.rows()->relation->people)
+    all.push_back(persons_on_shares(keys, counted));
+  return all;
 }
 
 // The owner of a join's key knows its first rows. A cell that the join has copied is the same in
 // all the rows of one key.
-std::optional<Tensor> Records::firsts_by_owner(const std::vector<std::string>& columns) const {
-  const std::optional<tables::Origin>& key = table_.rows()->relation->key;
+std::optional<Persons> Records::persons_by_owner(const std::vector<std::string>& columns,
+                                                 const Tensor& counted) const {
+  const std::optional<tables::Relation::Key>& key = table_.rows()->relation->key;
   if (!key || !by_owners_ || (by_ && holds_numbers(table_[*by_].type()))) return std::nullopt;
   const auto is_known = [&](const mpc::Column& column) {
     const tables::RoutePtr& route = column.cells()->origin().value().route;
-    return route == key->route || route->joins;
+    return route == key->origin.route || route->joins;
   };
   if (!std::ranges::all_of(table_.all(), is_known)) return std::nullopt;
   const auto own_name = [&](const std::string& name) -> std::optional<std::string> {
     const tables::Origin origin = table_[name].cells()->origin().value();
-    return origin.route == key->route ? std::optional(origin.names.at(0)) : std::nullopt;
+    return origin.route == key->origin.route ? std::optional(origin.names.at(0)) : std::nullopt;
   };
 
-  ColumnSource cells{.columns = key->names, .form = ColumnForm::firsts};
+  ColumnSource cells{.columns = key->origin.names,
+                     .form = key->canonical ? ColumnForm::canonical_firsts : ColumnForm::firsts};
   if (by_) cells.total_by = own_name(*by_);
-  std::vector<std::int64_t> positions{0};
+  std::vector<std::int64_t> positions;
   for (const std::string& column : columns) {
     const std::optional<std::string> name = own_name(column);
-    positions.push_back(name ? std::ssize(cells.columns) : 0);
+    positions.push_back(1 + (name ? std::ssize(cells.columns) : 0));
     if (name) cells.columns.push_back(*name);
   }
-  const OwnersTable& file = *key->route->files.at(0);
-  const Tensor flags = file.share("firsts", {file.rows(), std::ssize(cells.columns)},
-                                  {.bounds = {0, 1}, .kind = Kind::integer}, cells);
-  return transpose(take(transpose(flags), constant(positions)));
+  const OwnersTable& file = *key->origin.route->files.at(0);
+  const Tensor words =
+      file.share("firsts", {file.rows(), 1 + std::ssize(cells.columns)},
+                 {.bounds = {0, static_cast<double>(file.rows())}, .kind = Kind::integer}, cells);
+  const Tensor flags = transpose(take(transpose(words), constant(positions)));
+  return Persons{column_of(words, 0), as_one_column(column_of(words, 1)), flags * counted,
+                 !cells.total_by};
 }
 
-// After several joins, a record counts only if it does so for the people of each.
-Tensor Records::firsts_on_shares(const Tensor& sums) const {
-  std::vector<Tensor> group;
-  if (grouping_) group.push_back(grouping_->hashes);
-  const auto one_for_each_person = [&] {
-    std::optional<Tensor> flags;
-    for (const Tensor& keys : people()) {
-      group.push_back(as_one_column(keys));
-      flags = flags ? *flags * last_of_each(group) : last_of_each(group);
-      group.pop_back();
-    }
-    return flags.value();
-  };
-  std::vector<Tensor> flags{one_for_each_person()};
-  for (std::int64_t word = 0; word < sums.shape()[1]; word += sums_words) {
-    group.push_back(to_integer(slice(sums, {.axis = 1, .start = word, .stop = word + 1}) > 0));
-    flags.push_back(one_for_each_person());
-    group.pop_back();
-  }
-  return concat(flags, {.axis = 1});
+Persons Records::persons_on_shares(const Tensor& keys, const Tensor& counted) const {
+  std::vector<SortKey> words = grouping_ ? grouping_->keys() : std::vector<SortKey>();
+  words.emplace_back(keys);
+  const Groups pairs(words);
+  const Tensor numbers = as_one_column(tables::numbered_from(1, keys.shape()[0]));
+  const Tensor first = to_integer(pairs.spread(pairs.first(numbers)) == numbers);
+  return {keys, first, first * pairs.spread(to_integer(pairs.sum(counted) > 0))};
 }
 
 // A join or a sort holds several copies of the records' shares.

@@ -31,10 +31,8 @@ Table scan_part(Session& session, const Part& part, const JointOptions& options,
 }
 
 Table with_people(const Table& table, std::vector<Tensor> people) {
-  tables::Rows rows = *table.rows();
-  rows.relation = std::make_shared<tables::Relation>(
-      tables::Relation{.places = table.places(), .people = std::move(people)});
-  return {std::make_shared<tables::Rows>(rows), table.all()};
+  return {tables::rows_in({.places = table.places(), .people = std::move(people)}, *table.rows()),
+          table.all()};
 }
 
 // One word of the hash will do: the rare collision only makes a count too low. An upload has no

@@ -1,7 +1,6 @@
 #include "analytics/joint/people.h"
 
 #include <algorithm>
-#include <functional>
 #include <optional>
 #include <span>
 
@@ -44,14 +43,6 @@ Occurrence occurrence_of(const Tensor& values, const std::optional<Tensor>& keys
   return {.common = slice(common.rows, first),
           .present = slice(common.present, first),
           .different = sum(to_integer(starts))};
-}
-
-// What `count` gives for the keys that make it least.
-Tensor fewest(const std::vector<Tensor>& all_keys,
-              const std::function<Tensor(const Tensor&)>& count) {
-  Tensor found = count(all_keys[0]);
-  for (const Tensor& keys : std::span(all_keys).subspan(1)) found = minimum(found, count(keys));
-  return found;
 }
 
 }  // namespace

@@ -1,8 +1,10 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <vector>
 
+#include "tercet/compare.h"
 #include "tercet/table.h"
 
 // Counting people on shares. The rows that have one key are one person.
@@ -22,10 +24,19 @@ struct Occurrence {
   Tensor different;
 };
 
+/// After several joins, the people are as few as any of those makes them. This is the least that
+/// `count` gives for one of the `joins`.
+template <class Join, class Count>
+Tensor fewest(const std::vector<Join>& joins, Count count) {
+  Tensor found = count(joins[0]);
+  for (const Join& join : std::span(joins).subspan(1)) found = minimum(found, count(join));
+  return found;
+}
+
 class People {
  public:
-  /// With the `keys_of_people`; without any, each row is another person. After several joins, the
-  /// people are as few as any of those makes them. What `least` people have is common.
+  /// With the `keys_of_people`; without any, each row is another person. What `least` people
+  /// have is common.
   People(const std::vector<Tensor>& keys, std::int64_t least);
 
   std::int64_t least() const { return least_; }

@@ -130,11 +130,15 @@ Relation joined_relation(const Table& left, const Table& right, const JoinOption
   return relation;
 }
 
-std::optional<Origin> key_in_one_file(const Table& left, const JoinOptions& options,
-                                      const std::vector<Spelling>& spellings) {
-  if (options.how != JoinKind::inner || spellings != std::vector{Spelling::as_written}) return {};
+std::optional<Relation::Key> key_in_one_file(const Table& left, const JoinOptions& options,
+                                             const std::vector<Spelling>& spellings) {
   const Expression& cells = *left[options.on[0]].cells();
-  return cells.is_scanned() ? origin_among(*left.rows(), cells) : std::nullopt;
+  const std::optional<Origin> origin = origin_among(*left.rows(), cells);
+  if (options.how != JoinKind::inner || spellings.size() > 1 ||
+      spellings[0] == Spelling::whole_numbers || !cells.is_scanned() || !origin) {
+    return {};
+  }
+  return Relation::Key{*origin, spellings[0] == Spelling::canonical};
 }
 
 // Only the first of several tables on one key adds that key's people.
@@ -157,10 +161,8 @@ Table join_two(const Table& left, const Table& right, const JoinOptions& options
   if (relation.people.size() == 1)
     relation.key =
         is_first ? key_in_one_file(left, options, spellings) : left.rows()->relation->key;
-  Rows same_places = *left.rows();
-  same_places.relation = std::make_shared<Relation>(std::move(relation));
-  const RowsPtr rows =
-      inner ? rows_left(same_places, joined->matched) : std::make_shared<Rows>(same_places);
+  RowsPtr rows = rows_in(relation, *left.rows());
+  if (inner) rows = rows_left(*rows, joined->matched);
 
   std::vector<Column> columns = left.all();
   const Table others = right.drop(options.on);

@@ -115,8 +115,11 @@ ExpressionPtr only_where(const Mask& mask, const ExpressionPtr& cells) {
   return mask ? std::make_shared<Restricted>(*mask, cells) : cells;
 }
 
-RowsPtr rows_of(const Relation& relation) {
-  return std::make_shared<Rows>(Rows{std::make_shared<Relation>(relation)});
+RowsPtr rows_of(const Relation& relation) { return rows_in(relation, {}); }
+
+RowsPtr rows_in(const Relation& relation, Rows rows) {
+  rows.relation = std::make_shared<Relation>(relation);
+  return std::make_shared<Rows>(std::move(rows));
 }
 
 RowsPtr rows_where(const RowsPtr& rows, const ExpressionPtr& condition) {

@@ -60,8 +60,13 @@ struct Relation {
   std::vector<Tensor> people{};
   /// The columns that name those people. A model reads them only if it is asked to.
   std::vector<std::shared_ptr<const Expression>> key_columns{};
-  /// If there was just one join, an inner one on the texts of one file's column: that column.
-  std::optional<Origin> key{};
+  /// If there was just one join, an inner one on one file's column: that column.
+  struct Key {
+    Origin origin;
+    /// Whether it was compared by its `canonical_text`, and not as it is written.
+    bool canonical = false;
+  };
+  std::optional<Key> key{};
 };
 
 /// What can be asked of a column's cells. Each has a row for each place, and what it holds for a
@@ -144,6 +149,8 @@ void require_open_order(const Rows& rows, const std::vector<ExpressionPtr>& colu
 
 /// All the places of a new relation.
 RowsPtr rows_of(const Relation& relation);
+/// The same rows, in a relation that has as many places.
+RowsPtr rows_in(const Relation& relation, Rows rows);
 /// Those of the rows where a condition is true.
 RowsPtr rows_where(const RowsPtr& rows, const ExpressionPtr& condition);
 /// Those that a stack or a join leaves. The `bits` are not set where there is no row already.

@@ -19,6 +19,7 @@ import tercet as tc
 
 PROGRAMS = 10_000 if os.environ.get("TERCET_FULL") else 150
 WORDS = ["north", "south", "Süd, west", "east"]
+STATISTICS = ["count", "mean", "std", "min", "max", "median"]
 OPERATORS = {
     "+": operator.add,
     "-": operator.sub,
@@ -218,20 +219,62 @@ def test_programs_give_pandas_answer_from_python_and_cpp(from_cpp, tmp_path):
     assert rows > 2 * PROGRAMS
 
 
-@pytest.mark.parametrize("seed", range(PROGRAMS // 100 + 9))
-def test_groups_of_a_join_are_those_of_describe(seed, tmp_path):
+def described(frame, columns, people, least):
+    """What pandas gives for each column, where enough people have a value."""
+    figures = {}
+    for name in columns:
+        rows = frame.dropna(subset=name)
+        found = rows[name].agg(STATISTICS)
+        enough = len(people.loc[rows.index].drop_duplicates()) >= least
+        figures[name] = {x: y if enough and pd.notna(y) else None for x, y in found.items()}
+    return figures
+
+
+def assert_same_figures(found, expected, note):
+    assert found.keys() == expected.keys(), note
+    for name, figures in expected.items():
+        assert found[name] == pytest.approx(figures, abs=1e-12), (name, note)
+
+
+@pytest.mark.parametrize("seed", range(PROGRAMS // 25 + 18))
+def test_what_describe_can_say_gives_pandas_answer_from_the_command_and_python(seed, tmp_path):
+    """That is one file, a stack or inner joins, with or without groups and a least size."""
     maker = Maker(seed, tmp_path)
-    maker.keys, maker.key_of = ["id"], "k{}".format
-    files = [maker.file("", False), maker.file("0", True)]
-    by, column = maker.random.choice(["w", "w0"]), maker.random.choice(["x", "x0"])
-    results = [[name, column, name] for name in ("count", "mean", "std", "min", "max")]
-    steps = [files[0], ["join", files[1:], ["id"], "inner"], ["groupby", [by], results, 1]]
+    maker.keys, choice = ["id"], maker.random.choice
+    joins = [[], [], ["0"], ["0", "1"]][seed % 4]
+    steps = [maker.file("", False)]
+    steps += [["join", [maker.file(suffix, True)], ["id"], "inner"] for suffix in joins]
+    steps += [["stack", [maker.file("", False)]] for _ in range(2 if seed % 4 == 1 else 0)]
+    columns = maker.random.sample([x + suffix for x in "xn" for suffix in ["", *joins]], 2)
+    by, least = choice([None, "w" + choice(["", *joins])]), choice([1, 2, 3])
+
+    frame = run(steps, lambda path, _: pd.read_csv(path))
+    people = frame["id"] if joins else frame.index.to_series()
+    expected = described(frame, columns, people, least)
+    if by:
+        expected = {
+            label: described(rows, columns, people, least)
+            for label, rows in frame.groupby(by)
+            if people.loc[rows.index].nunique() >= least
+        }
+
+    flags = ["--columns", ",".join(columns), "--stats", "min,max,median", "--min-group", least]
+    flags += ["--key", "id"] * bool(joins) + ["--by", by] * bool(by)
+    report = json.loads(command("describe", *maker.frames, *flags, "--json"))
     with tc.Session.simulate(seed=1) as s:
-        found = s.reveal(run(steps, lambda path, owner: s.table(path, owner=owner)))
-    flags = ["--key", "id", "--by", by, "--stats", "min,max", "--min-group", 1, "--json"]
-    groups = json.loads(command("describe", *maker.frames, *flags))["groups"]
-    assert sorted(groups) == found[by].tolist()
-    for row in found.to_dict("records"):
-        figures = {name: None if pd.isna(x) else x for name, x in row.items() if name != by}
-        figures["count"] = figures["count"] or None
-        assert groups[row[by]][column] == pytest.approx(figures, abs=5e-3)
+        table = run(steps, lambda x, owner: s.table(choice([x, x, maker.frames[x]]), owner=owner))
+        found = tc.describe(s, table, columns=columns, by=by, stats=STATISTICS, min_group=least)
+
+    def figures_in(rows):
+        rows = rows.set_index("column")[STATISTICS].astype(object)
+        return rows.where(rows.notna(), None).to_dict("index")
+
+    if not by:
+        assert_same_figures(report["columns"], expected, steps)
+        assert_same_figures(figures_in(found), expected, steps)
+        return
+    groups = dict(list(found.groupby(by)))
+    assert report["groups"].keys() == groups.keys() == expected.keys()
+    for label, figures in expected.items():
+        assert_same_figures(report["groups"][label], figures, (label, steps))
+        assert_same_figures(figures_in(groups[label]), figures, (label, steps))

@@ -52,14 +52,15 @@ enum class ColumnForm : std::uint8_t {
   distinct_keys,
   /// [1, 1]: 1 if a key is repeated.
   repeats,
-  /// [rows, columns], of a key and then columns of numbers: 1 for the first row with each key, and
-  /// for the first of those that does not miss the number. With `total_by`, the first with each key
-  /// and each text of that column.
+  /// [rows, 1 + columns], of a key and then columns of numbers. First comes a number below `rows`
+  /// for the key. Then 1 for the first row with each key, and for the first of those that does not
+  /// miss the number. With `total_by`, the first with each key and each text of that column.
   firsts,
   /// [1, 1]: a hash of where the file has lines of only separators between its rows, or 0.
   empty_rows,
   /// [slots, 3 + text_words], of the first column where no other is missing: each text's key, its
-  /// number of rows, and the text. The first slot and those that are left over are zeros.
+  /// number of rows, and the text, in the order of their bytes. The first slot and those that are
+  /// left over are zeros.
   categories,
   /// The same, but a column that looks like names, amounts or dates is refused.
   guessed_categories,
@@ -81,6 +82,11 @@ enum class ColumnForm : std::uint8_t {
   /// [rows, columns]: each cell that is a whole number within the input's bounds, and their upper
   /// end for any other.
   whole_numbers,
+  /// As `firsts`, but by each key's `canonical_text`.
+  canonical_firsts,
+  /// [rows, 1]: the slot of each cell in its column's `categories`, whose last is the upper end of
+  /// the input's bounds.
+  category_slots,
 };
 
 /// Whether reading a form holds no more than its result.

@@ -53,6 +53,14 @@ void add_row(Cells& cells, std::span<Summary> record, std::span<double> largest)
   }
 }
 
+std::vector<Summary> in_slots(const std::vector<Summary>& records, std::size_t width,
+                              const std::vector<std::int64_t>& slots) {
+  std::vector<Summary> moved(records.size());
+  for (std::size_t i = 0; i < slots.size() * width; ++i)
+    moved[slots[i / width] * width + i % width] = records[i];
+  return moved;
+}
+
 void require_exact(double value) {
   if (std::abs(value) >= exact_limit)
     throw InputError(fmt::format("a value is beyond {:.2g}; use a larger unit", exact_limit));
@@ -91,6 +99,7 @@ Array read_summaries(const ColumnSource& source, const Type& type) {
     if (!source.total_by) flush();
   }
   require_not_rounded_away(cells, largest);
+  if (grouped) summaries = in_slots(summaries, width, groups.slots());
   if (source.total_by) flush();
   const std::int64_t rows = source.total_by ? records : cells.table().rows();
   const Shape shape{rows, std::ssize(words) / rows};

@@ -41,10 +41,14 @@ Array read_firsts(ColumnSource source) {
   const std::size_t width = source.columns.size();
   if (source.total_by) source.columns.push_back(*source.total_by);
   Cells cells(source);
+  const bool canonical = source.form == ColumnForm::canonical_firsts;
+  std::unordered_map<std::string, std::int64_t> numbers;
   std::unordered_map<std::string, std::vector<bool>> seen;
   std::vector<std::int64_t> firsts;
   while (cells.next()) {
-    const std::string texts = cells.text(0) + '\0' + (source.total_by ? cells.text(width) : "");
+    const std::string key = canonical ? canonical_cell(cells, 0) : cells.text(0);
+    firsts.push_back(numbers.try_emplace(key, std::ssize(numbers)).first->second);
+    const std::string texts = key + '\0' + (source.total_by ? cells.text(width) : "");
     std::vector<bool>& had = seen.try_emplace(texts, width).first->second;
     for (std::size_t column = 0; column < width; ++column) {
       const bool first = !had[column] && (column == 0 || !is_missing(cells.token(column)));
@@ -52,7 +56,16 @@ Array read_firsts(ColumnSource source) {
       firsts.push_back(first ? 1 : 0);
     }
   }
-  return {{cells.table().rows(), static_cast<std::int64_t>(width)}, std::move(firsts)};
+  return {{cells.table().rows(), 1 + static_cast<std::int64_t>(width)}, std::move(firsts)};
+}
+
+Array read_category_slots(Cells& cells, const Type& type) {
+  CategoryCounter counter(1 + static_cast<std::int64_t>(type.bounds.high()));
+  std::vector<std::int64_t> numbers;
+  while (cells.next()) numbers.push_back(static_cast<std::int64_t>(counter.add(cells, 0)));
+  const std::vector<std::int64_t> slots = counter.slots();
+  for (std::int64_t& number : numbers) number = slots[number];
+  return {{cells.table().rows(), 1}, std::move(numbers)};
 }
 
 // Watches the first cells of a column for what rules it out as a key.
@@ -169,12 +182,19 @@ bool CategoryCounter::looks_like_values() const {
   return count > few && (2 * count > rows || 2 * with_digits > count);
 }
 
+std::vector<std::int64_t> CategoryCounter::slots() const {
+  std::vector<std::int64_t> slots(1 + seen_.size());
+  std::int64_t slot = 0;
+  for (const auto& [text, seen] : seen_) slots[seen.number] = ++slot;
+  return slots;
+}
+
 Array CategoryCounter::table() const {
   constexpr std::int64_t width = 3 + text_words;
   std::vector<std::int64_t> words(static_cast<std::size_t>(slots_ * width));
-  for (const auto& [text, seen] : seen_) {
-    pack_category(std::span(words).subspan(seen.number * width, width), text, seen.rows);
-  }
+  std::int64_t slot = 0;
+  for (const auto& [text, seen] : seen_)
+    pack_category(std::span(words).subspan(++slot * width, width), text, seen.rows);
   return {{slots_, width}, std::move(words)};
 }
 
@@ -215,8 +235,10 @@ Array read_text_form(const ColumnSource& source, const Type& type) {
           *repeat));
     }
   }
-  if (source.form == ColumnForm::firsts) return read_firsts(source);
+  if (source.form == ColumnForm::firsts || source.form == ColumnForm::canonical_firsts)
+    return read_firsts(source);
   Cells cells(source);
+  if (source.form == ColumnForm::category_slots) return read_category_slots(cells, type);
   if (source.form == ColumnForm::key_like) return read_key_like(cells);
   if (source.form == ColumnForm::keys || source.form == ColumnForm::distinct_keys ||
       source.form == ColumnForm::canonical_keys)

@@ -33,6 +33,8 @@ class CategoryCounter {
   std::size_t add(const Cells& cells, std::size_t column);
   /// Whether they are many, and either mostly in one row each or mostly with digits.
   bool looks_like_values() const;
+  /// For each number, its slot in the `categories` form. Those tell nothing of the rows' order.
+  std::vector<std::int64_t> slots() const;
   /// The `categories` form.
   Array table() const;
 
@@ -55,8 +57,8 @@ std::optional<std::string> other_spelling(const std::string& text);
 std::int64_t category_of(const Cells& cells, std::size_t column,
                          const std::vector<std::string>& categories);
 
-/// The forms of keys and categories, from `keys` to `firsts`, both `categories`, `key_like` and
-/// `canonical_keys`.
+/// The forms of keys and categories, from `keys` to `firsts`, both `categories`, `key_like`,
+/// `category_slots` and the canonical ones.
 Array read_text_form(const ColumnSource& source, const Type& type);
 
 /// The `key_like` form of one column of numbers.

@@ -37,7 +37,9 @@ static_assert(numbered(ColumnForm::values, Columns::VALUES) &&
               numbered(ColumnForm::present, Columns::PRESENT) &&
               numbered(ColumnForm::canonical_keys, Columns::CANONICAL_KEYS) &&
               numbered(ColumnForm::digits, Columns::DIGITS) &&
-              numbered(ColumnForm::whole_numbers, Columns::WHOLE_NUMBERS));
+              numbered(ColumnForm::whole_numbers, Columns::WHOLE_NUMBERS) &&
+              numbered(ColumnForm::canonical_firsts, Columns::CANONICAL_FIRSTS) &&
+              numbered(ColumnForm::category_slots, Columns::CATEGORY_SLOTS));
 
 Shape shape_of(const auto& message) {
   return std::vector<std::int64_t>(message.shape().begin(), message.shape().end());
