@@ -161,6 +161,9 @@ Table join_two(const Table& left, const Table& right, const JoinOptions& options
   if (relation.people.size() == 1)
     relation.key =
         is_first ? key_in_one_file(left, options, spellings) : left.rows()->relation->key;
+  // One person's rows, with 7 and 7.0, may find different partners among texts.
+  if (relation.key && relation.key->canonical && spellings[0] == Spelling::as_written)
+    relation.key.reset();
   RowsPtr rows = rows_in(relation, *left.rows());
   if (inner) rows = rows_left(*rows, joined->matched);
 

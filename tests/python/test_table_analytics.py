@@ -297,3 +297,22 @@ def test_on_daemons(daemons, files):
         assert_fits(found, smf.ols("y ~ age + site", JOINED).fit())
         found.model.save(s, "risk")
     assert "risk" in command("datasets", "list", "--config", daemons.client)
+
+
+@pytest.mark.parametrize("first", [["7,10", "7.0,20"], ["7.0,20", "7,10"]])
+def test_one_person_whose_keys_meet_different_texts_is_not_left_over_from_the_whole(
+    first, tmp_path
+):
+    files = {
+        "p.csv": ["id,x", *first, "1,1", "2,2"],
+        "q.csv": ["id,y", *(f"{i},0" for i in range(1, 9))],
+        "r.csv": ["id,g", "1,a", "2,a", "7,a", "7.0,b", *(f"{x},a" for x in "pqrstuvwxyz")],
+    }
+    for name, lines in files.items():
+        (tmp_path / name).write_text("\n".join(lines) + "\n")
+    with tc.Session.simulate() as s:
+        table = tc.join(*(s.table(tmp_path / name) for name in files), on="id")
+        found = tc.describe(s, table, columns="x", by="g", min_group=3)
+    assert found["g"].tolist()[1:] == ["a"]
+    assert pd.isna(found["mean"][0])
+    assert found["mean"][1] == pytest.approx(13 / 3)

@@ -240,7 +240,8 @@ def assert_same_figures(found, expected, note):
 def test_what_describe_can_say_gives_pandas_answer_from_the_command_and_python(seed, tmp_path):
     """That is one file, a stack or inner joins, with or without groups and a least size."""
     maker = Maker(seed, tmp_path)
-    maker.keys, choice = ["id"], maker.random.choice
+    # The command compares keys as text, and pandas writes 7.0 for 7 beside a missing key.
+    maker.keys, maker.key_of, choice = ["id"], "k{}".format, maker.random.choice
     joins = [[], [], ["0"], ["0", "1"]][seed % 4]
     steps = [maker.file("", False)]
     steps += [["join", [maker.file(suffix, True)], ["id"], "inner"] for suffix in joins]
