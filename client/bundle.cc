@@ -4,6 +4,7 @@
 #include <span>
 #include <vector>
 
+#include "mpc/core/precise.h"
 #include "mpc/graph/serialize.h"
 #include "tercet/error.h"
 
@@ -49,7 +50,7 @@ tercet::v1::Bundle::Entry pack(const std::string& name, const Array& values) {
 Held unpack(const tercet::v1::Bundle::Entry& entry) {
   const Type type = read_type(entry.type());
   const std::string& data = entry.data();
-  const auto size = static_cast<std::size_t>(type.shape.size());
+  const std::size_t size = stored_words(type);
   const std::size_t element = type.secret ? 16 : 8;
   if (data.size() % element != 0 || data.size() / element != size) {
     throw InputError("a " + to_string(type) + " came with data of the wrong length");

@@ -9,6 +9,7 @@
 #include "client/bundle.h"
 #include "daemon/datasets/datasets.h"
 #include "daemon/server/caller.h"
+#include "mpc/core/precise.h"
 #include "mpc/engine/inputs.h"
 #include "mpc/graph/op_def.h"
 #include "mpc/graph/serialize.h"
@@ -94,7 +95,7 @@ class ScriptReviewer {
   // A state is copied for a snapshot, and an input is held in the clear and encoded while it is
   // shared.
   void keep(const std::string& name, const Type& type) {
-    kept_[name] = (type.secret ? 48 : 24) * static_cast<double>(type.shape.size());
+    kept_[name] = (type.secret ? 48 : 24) * static_cast<double>(stored_words(type));
   }
 
   void feed(const v1::Request::Feed& message) {

@@ -11,6 +11,7 @@
 #include "client/daemon_client.h"
 #include "daemon/jobs/digests.h"
 #include "mpc/core/encoding.h"
+#include "mpc/core/precise.h"
 #include "mpc/engine/inputs.h"
 #include "mpc/engine/outsider.h"
 #include "mpc/graph/serialize.h"
@@ -39,6 +40,8 @@ void add_part(Upload& upload, const std::string& name, const std::string& what, 
               const Array& values) {
   type.shape = values.shape();
   if (type.kind != Kind::real) type.fraction_bits = 0;
+  if (is_precise(type.fraction_bits))
+    throw InputError("an upload is fixed point, with 1 to 40 fraction bits");
   const std::array shares = split_values(checked_values({what, type, values}), type.fraction_bits);
   for (std::size_t i = 0; i < shares.size(); ++i) {
     *upload.shares.at(i).add_entries() = pack(name, Held{type, shares.at(i)});
@@ -102,7 +105,7 @@ Replicated<u64> converted(const Held& part, const Feed& feed, const std::string&
   const int shift = want.fraction_bits - part.type.fraction_bits;
   const bool fits = promised(part.type).low() >= promised(want).low() &&
                     promised(part.type).high() <= promised(want).high();
-  if (shift < 0 || shift > 62 || !fits || want.kind == Kind::bit) {
+  if (shift < 0 || is_precise(want.fraction_bits) || !fits || want.kind == Kind::bit) {
     throw InputError(fmt::format(
         "input '{}' is a {} with {} fraction bits, but {} was uploaded as a {} with {}; declare "
         "the "

@@ -17,7 +17,7 @@ struct Explanation {
   /// How an op is kept from wrapping around.
   enum class Mode : std::uint8_t {
     proven,   ///< Its bounds show that 64 bits are enough.
-    wide,     ///< It works in the 128-bit ring.
+    wide,     ///< It works in the 128-bit ring, or on precise reals.
     guarded,  ///< It works in 64 bits, and the range guard screens its operands.
   };
 
@@ -60,6 +60,13 @@ struct Explanation {
     std::vector<Party> to;
   };
 
+  /// How an output that is a precise real is held to its promise.
+  struct Accuracy {
+    std::string output;
+    /// The most that it is off, beyond what doubles would lose. None if each run checks that.
+    std::optional<double> error;
+  };
+
   /// A change that a pass made to the program, or one that it matched and had to skip.
   struct Rewrite {
     std::string pass;
@@ -85,6 +92,7 @@ struct Explanation {
   std::vector<Input> inputs{};
   /// Those of the runs that give its states their initial values are among them.
   std::vector<Opening> openings{};
+  std::vector<Accuracy> accuracies{};
   /// In the order in which the passes came to them.
   std::vector<Rewrite> rewrites{};
 

@@ -18,6 +18,10 @@ enum class Kind : std::uint8_t {
 /// The fraction bits of a secret real unless stated: one unit in the last place (ulp) is 2^-16.
 inline constexpr int default_fraction_bits = 16;
 
+/// As the `fraction_bits` of a secret real, makes it precise: what is computed from it agrees with
+/// arithmetic in doubles, or the run ends with RangeError.
+inline constexpr int precise = 72;
+
 /// A public promise that every element lies in [low, high].
 class Bounds {
  public:

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "mpc/core/axes.h"
+#include "mpc/core/precise.h"
 
 namespace mpc {
 namespace {
@@ -19,9 +20,9 @@ std::optional<std::string> range_objection(long double value, const Type& type) 
     return fmt::format("is outside its bounds [{}, {}]", type.bounds.low(), type.bounds.high());
   }
   if (type.secret && type.kind == Kind::real &&
-      std::abs(value) * static_cast<double>(u64{1} << type.fraction_bits) > largest_encoded) {
-    return fmt::format("is beyond the {:.3g} that a real with {} fraction bits can hold",
-                       std::ldexp(largest_encoded, -type.fraction_bits), type.fraction_bits);
+      std::abs(value) > representable(type.fraction_bits).high()) {
+    return fmt::format("is beyond the {:.3g} that {} can hold",
+                       representable(type.fraction_bits).high(), real_with(type.fraction_bits));
   }
   return std::nullopt;
 }
@@ -38,9 +39,20 @@ W encode_large(double value, int shift) {
 
 }  // namespace
 
+std::string real_with(int fraction_bits) {
+  return is_precise(fraction_bits) ? "a precise real"
+                                   : fmt::format("a real with {} fraction bits", fraction_bits);
+}
+
 Bounds representable(int fraction_bits) {
+  if (is_precise(fraction_bits)) return {-largest_stored_precise, largest_stored_precise};
   const double size = fraction_bits == 0 ? 0x1p63 : std::ldexp(largest_encoded, -fraction_bits);
   return {-size, size};
+}
+
+Bounds computable(int fraction_bits) {
+  return is_precise(fraction_bits) ? Bounds(-largest_precise, largest_precise)
+                                   : representable(fraction_bits);
 }
 
 std::optional<std::string> objection(double value, const Type& type) {
@@ -83,6 +95,10 @@ Buffer<W> encode(const Array& values, int fraction_bits) {
                                            : encode_large<W>(value, fraction_bits);
   });
   return words;
+}
+template <>
+Buffer<u248> encode(const Array& values, int fraction_bits) {
+  return encode_long(values, fraction_bits);
 }
 template Buffer<u64> encode(const Array&, int);
 template Buffer<u128> encode(const Array&, int);

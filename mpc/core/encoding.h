@@ -15,8 +15,12 @@ namespace mpc {
 inline constexpr double largest_encoded = 0x1p62 - 0x1p42;
 
 /// What a secret can hold: 64-bit integers if it has no fraction bits, and otherwise reals up to
-/// `largest_encoded` ulps.
+/// `largest_encoded` ulps. Of a precise real, this is what can be stored.
 Bounds representable(int fraction_bits);
+/// What a secret that is computed within a run can hold. For a precise real that is more.
+Bounds computable(int fraction_bits);
+/// "a precise real", or "a real with 16 fraction bits".
+std::string real_with(int fraction_bits);
 
 /// Why an input of `type` cannot take `value`, as the end of a sentence about it ("is outside its
 /// bounds [-5, 5]"), or nothing if it can. The text never holds the value.
@@ -28,6 +32,8 @@ std::optional<std::string> first_objection(const Array& values, const Type& type
 /// round(x * 2^fraction_bits) for each element, in the ring. The values must be finite.
 template <Word W>
 Buffer<W> encode(const Array& values, int fraction_bits);
+template <>
+Buffer<u248> encode(const Array& values, int fraction_bits);
 
 /// The values that `words` encode under `type`.
 Array decode(const Buffer<u64>& words, const Type& type);

@@ -24,10 +24,12 @@ double Bounds::magnitude() const { return std::max(std::abs(low_), std::abs(high
 
 std::string to_string(const Type& type) {
   constexpr std::array<std::string_view, 3> kinds{"real", "integer", "bit"};
+  const bool is_precise = type.fraction_bits == precise;
   std::string text =
-      fmt::format("{} {}{}{}", type.secret ? "secret" : "public", type.wraps ? "wrapping " : "",
-                  kinds.at(static_cast<std::size_t>(type.kind)), to_string(type.shape));
-  if (type.fraction_bits != 0 && type.fraction_bits != default_fraction_bits) {
+      fmt::format("{} {}{}{}{}", type.secret ? "secret" : "public", type.wraps ? "wrapping " : "",
+                  is_precise ? "precise " : "", kinds.at(static_cast<std::size_t>(type.kind)),
+                  to_string(type.shape));
+  if (type.fraction_bits != 0 && type.fraction_bits != default_fraction_bits && !is_precise) {
     text += fmt::format(" with {} fraction bits", type.fraction_bits);
   }
   if (type.bounds != Bounds() && type.kind != Kind::bit) {

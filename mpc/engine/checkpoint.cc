@@ -14,6 +14,7 @@
 
 #include "mpc/core/encoding.h"
 #include "mpc/core/plain_text.h"
+#include "mpc/core/precise.h"
 #include "mpc/engine/handshake.h"
 #include "mpc/engine/old_entries.h"
 #include "mpc/engine/summary.h"
@@ -179,14 +180,18 @@ Digest from_nonces(std::string_view purpose, const Notices& notices) {
 // The two summands of one party can add up to a value that it knows, such as its own input. Adding
 // r_0 + r_1 + r_2 = 0, from a key that all three have and none stores, makes each file uniform to
 // whoever finds it.
-std::vector<StoredValue> masked(std::span<const StoredValue> values, Party self,
+std::vector<StoredValue> masked(const CheckpointRequest& request,
+                                std::span<const StoredValue> values, Party self,
                                 const Notices& notices) {
   const std::unique_ptr<RandomStream> stream =
       aes_stream(key_from(from_nonces("tercet.v1 save mask", notices)));
   std::vector<StoredValue> result(values.begin(), values.end());
-  for (StoredValue& value : result) {
-    auto* shares = std::get_if<Replicated<u64>>(&value);
-    if (shares != nullptr) *shares = for_outsider(self, *shares, *stream);
+  for (std::size_t i = 0; i < result.size(); ++i) {
+    auto* shares = std::get_if<Replicated<u64>>(&result[i]);
+    if (shares == nullptr) continue;
+    *shares = is_precise(request.entries[i].type.fraction_bits)
+                  ? as_stored(for_outsider(self, componentwise(as_long, *shares), *stream))
+                  : for_outsider(self, *shares, *stream);
   }
   return result;
 }
@@ -281,7 +286,7 @@ void save_checkpoint(Transport& transport, const CheckpointRequest& request,
       if (holders(held, held[self.number()].pending) == 3) {
         rename_durably(paths.pending, paths.confirmed);
       }
-      write_share_file(paths.pending, header, masked(values, self, held), key);
+      write_share_file(paths.pending, header, masked(request, values, self, held), key);
       written = true;
     });
   } catch (const InputError&) {

@@ -261,7 +261,9 @@ class Engine::Impl {
     if (node.op->source == Source::hidden_ranks) return lasting.value().order_key(node);
     if (node.op->source == Source::coin) return coins.at(position);
     if (node.op->source == Source::input) return inputs_.load(node);
-    return std::visit([](const auto& value) { return Value(value); }, state_value(node.name));
+    const StoredValue& value = state_value(node.name);
+    if (!node.type.secret) return std::get<Array>(value);
+    return for_a_run(std::get<Replicated<u64>>(value), node.type);
   }
 
   const StoredValue& state_value(const std::string& name) const {
@@ -281,7 +283,9 @@ class Engine::Impl {
       if (const auto* clear = std::get_if<Array>(&value)) {
         report.opened.emplace(output.name, *clear);
       } else if (to_caller) {
-        report.shares.emplace(output.name, std::get<Replicated<u64>>(value));
+        report.shares.emplace(output.name, at_rest(value));
+      } else if (const auto* words = std::get_if<Buffer<u248>>(&value)) {
+        report.opened.emplace(output.name, decode_long(*words, output.value.shape()));
       } else {
         report.opened.emplace(output.name,
                               decode(std::get<Buffer<u64>>(value), output.value.type()));
@@ -291,7 +295,7 @@ class Engine::Impl {
       const Tensor& state = program.updates()[i].state;
       const Value& value = executor.result(plan.updates[i]);
       states_[state.name()] = {
-          state.type(), state.type().secret ? StoredValue(std::get<Replicated<u64>>(value))
+          state.type(), state.type().secret ? StoredValue(at_rest(value))
                                             : as_kind(std::get<Array>(value), state.type().kind)};
     }
   }

@@ -79,20 +79,34 @@ Array read_file(const Feed& feed, const ColumnSource& source) {
 
 // Only their number counts where there are no values. A pool would keep their pages for the whole
 // session.
-Buffer<u64> words_to_share(const std::optional<Array>& values, const Type& type) {
+template <Word W>
+Value words_to_share(const std::optional<Array>& values, const Type& type) {
   const BufferPool::Scope heap(nullptr);
-  return values ? encode<u64>(*values, type.fraction_bits) : Buffer<u64>(type.shape.size());
+  return values ? encode<W>(*values, type.fraction_bits) : Buffer<W>(type.shape.size());
 }
 
-Task<void> share_into(Channel channel, const ProtocolSuite* suite, Party owner, Buffer<u64> words,
+Task<void> share_into(Channel channel, Step step, std::vector<Value> words,
                       Replicated<u64>* shares) {
-  const Step step = suite->input(0, owner, words.size());
-  const std::vector<Value> inputs{words};
-  const Value result = co_await run_in_chunks(channel, step, inputs);
-  *shares = std::get<Replicated<u64>>(result);
+  const Value result = co_await run_in_chunks(channel, step, words);
+  *shares = at_rest(result);
 }
 
 }  // namespace
+
+Storage storage_of(const Type& type) {
+  return {.size = static_cast<std::size_t>(type.shape.size()),
+          .precise = is_precise(type.fraction_bits)};
+}
+
+Value for_a_run(const Replicated<u64>& shares, const Type& type) {
+  if (!is_precise(type.fraction_bits)) return shares;
+  return componentwise(as_long, shares);
+}
+
+Replicated<u64> at_rest(const Value& shares) {
+  const auto* precise_shares = std::get_if<Replicated<u248>>(&shares);
+  return precise_shares != nullptr ? as_stored(*precise_shares) : std::get<Replicated<u64>>(shares);
+}
 
 Array as_kind(const Array& values, Kind kind) {
   if ((values.kind() == Kind::real) == (kind == Kind::real)) return values;
@@ -177,16 +191,19 @@ void Inputs::share_new(const Graph& graph, const Notices& notices, const Protoco
     if (status != fresh) return;
     std::optional<Array> values;
     if (owner == self_) values = std::exchange(fed_.at({input.name, true}).values, std::nullopt);
-    const Buffer<u64> words = words_to_share(values, input.type);
+    const Storage storage = storage_of(input.type);
+    const Value words = storage.precise ? words_to_share<u248>(values, input.type)
+                                        : words_to_share<u64>(values, input.type);
     scheduler.spawn([&](Channel channel) {
-      return share_into(channel, &suite, owner, words, &shares_[{input.name, owner}]);
+      return share_into(channel, suite.input(0, owner, storage), {words},
+                        &shares_[{input.name, owner}]);
     });
   });
   scheduler.run();
 }
 
 Value Inputs::load(const Node& input) const {
-  if (input.type.secret) return shares_.at({input.name, owner_of(input)});
+  if (input.type.secret) return for_a_run(shares_.at({input.name, owner_of(input)}), input.type);
   return fed_.at({input.name, false}).values.value_or(Array());
 }
 

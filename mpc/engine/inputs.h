@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "mpc/core/digest.h"
+#include "mpc/core/precise.h"
 #include "mpc/engine/parties.h"
 #include "mpc/graph/graph.h"
 #include "mpc/planner/plan.h"
@@ -24,9 +25,13 @@ Array checked_values(const Feed& feed);
 Array as_kind(const Array& values, Kind kind);
 /// Throws the InputError for an input that `party` has not fed.
 [[noreturn]] void refuse_unfed(const Graph& graph, const Node& input, const std::string& party);
+/// How a run holds a secret of that type, and the way between that and how it is kept.
+Storage storage_of(const Type& type);
+Value for_a_run(const Replicated<u64>& shares, const Type& type);
+Replicated<u64> at_rest(const Value& shares);
 /// The bytes of one party's shares of a tensor, or of its values if it is public.
 inline std::int64_t memory_of(const Type& type) {
-  return type.shape.size() * (type.secret ? 16 : 8);
+  return static_cast<std::int64_t>(stored_words(type)) * (type.secret ? 16 : 8);
 }
 
 /// One party's inputs: what it was fed, and its shares of every secret input. An owner shares an

@@ -59,8 +59,10 @@ KeptValues::Reveal KeptValues::plan(const Program& program, bool keeps_outputs) 
     now.emplace(&node, value);
 
     const bool wanted = node.worth_keeping || (keeps_outputs && outputs.contains(&node));
-    if (!wanted || !node.type.secret || varying.contains(&node) ||
-        bytes + memory_of(node.type) > most_kept_bytes)
+    // A precise real is not kept, since what a later op may make of its errors depends on how it
+    // was computed.
+    if (!wanted || !node.type.secret || is_precise(node.type.fraction_bits) ||
+        varying.contains(&node) || bytes + memory_of(node.type) > most_kept_bytes)
       continue;
     bytes += memory_of(node.type);
     reveal.written.push_back(tensor);

@@ -15,7 +15,6 @@ Bounds between(double a, double b) {
 
 // An interval around rounded + error, where only the sign of the error counts.
 Bounds around(double rounded, double error) {
-  constexpr double infinity = std::numeric_limits<double>::infinity();
   if (error == 0 || !std::isfinite(rounded)) return between(rounded, rounded);
   return between(rounded, std::nextafter(rounded, error > 0 ? infinity : -infinity));
 }

@@ -1,11 +1,15 @@
 #pragma once
 
+#include <limits>
+
 #include "tercet/type.h"
 
 // Interval arithmetic. An end that overflows becomes infinite, which promises nothing. Results
 // round outwards, except that single numbers below 2^53 give a single number: that is how public
 // constants fold.
 namespace mpc {
+
+inline constexpr double infinity = std::numeric_limits<double>::infinity();
 
 Bounds operator+(const Bounds& x, const Bounds& y);
 Bounds operator-(const Bounds& x);

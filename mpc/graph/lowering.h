@@ -25,7 +25,8 @@ enum class Wire : std::uint32_t {};
 /// result is right, or the run fails. Integers and bits are values with no fraction bits.
 ///
 /// Operands are secret unless stated. Of two, one may be public; they have one size, and the result
-/// has the most fraction bits of the two.
+/// has the most fraction bits of the two. With `precise` or more of them it is a precise real,
+/// which `places_by_sign` and `series` do not take.
 class Lowering {
  public:
   Lowering() = default;
@@ -94,7 +95,8 @@ class Lowering {
   /// x with narrower bounds, unchecked. Whatever is computed from an element outside them is
   /// garbage, which the op must select away and must not `require` anything of.
   virtual Wire assume(Wire x, const Bounds& bounds) = 0;
-  /// The encoded words of x, as integers on which arithmetic wraps and is never checked.
+  /// The encoded words of x, as integers on which arithmetic wraps and is never checked. A precise
+  /// real stays what it is, but that its next product is not checked.
   virtual Wire words(Wire x) = 0;
   /// The reverse, with bounds that the op vouches for.
   virtual Wire from_words(Wire words, int fraction_bits, const Bounds& bounds) = 0;
@@ -108,9 +110,13 @@ class Lowering {
   virtual Wire rectified_product(Wire x, Wire y, const MatmulStack& stack, Wire bias,
                                  const View& spread) = 0;
   /// log2(x), with 55 fraction bits and good to about 1e-8. The bounds of x must be positive.
+  /// That of a precise real is precise.
   virtual Wire log2(Wire x) = 0;
+  /// 1 / x to about 1e-8, of such a precise real. It is free beside `log2`.
+  virtual Wire rough_inverse(Wire x) = 0;
   /// 2^t, rounded up or down to `fraction_bits`, which may be up to 62. The bounds of t must show
-  /// that the result is from 0.501 ulp up to `largest_encoded` ulps.
+  /// that the result is from 0.501 ulp up to `largest_encoded` ulps. A precise result has a precise
+  /// t, and is from 2^-9 to 2^246 ulps.
   virtual Wire exp2(Wire t, int fraction_bits) = 0;
   /// A fitted function of x, whose bounds must lie in the table's interval. `range` is where its
   /// values lie.

@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "mpc/core/encoding.h"
+#include "mpc/core/precise.h"
 #include "mpc/graph/intervals.h"
 #include "mpc/ops/broadcasting.h"
 #include "mpc/ops/cleartext.h"
@@ -71,15 +72,18 @@ Bounds padded(const Bounds& bounds, int fraction_bits) {
 
 Expr comparable(Expr x) {
   x = x.settle();
+  if (is_precise(x.fraction_bits())) return x;
   return x.words().from_words(x.fraction_bits(), sure_bounds(x));
 }
 
 Expr in_ulps(Expr x) {
   x = x.settle();
+  if (is_precise(x.fraction_bits())) return x;
   return x.words().from_words(0, sure_bounds(x) * exactly(std::ldexp(1.0, x.fraction_bits())));
 }
 
 Expr from_ulps(Expr ulps, int fraction_bits, const Bounds& bounds) {
+  if (is_precise(fraction_bits)) return ulps.assume(bounds);
   return ulps.words().from_words(fraction_bits, bounds / std::ldexp(1.0, fraction_bits));
 }
 

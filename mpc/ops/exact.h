@@ -27,7 +27,7 @@ Array exact_map(const Node& node, std::span<const Array> operands,
 Bounds padded(const Bounds& bounds, int fraction_bits);
 /// The secret x, settled, with bounds that hold to the last bit, and no longer wrapping.
 Expr comparable(Expr x);
-/// The same as a whole number of ulps.
+/// The same as a whole number of ulps. A precise real, which no integer could hold, stays as it is.
 Expr in_ulps(Expr x);
 /// The reverse, given bounds in ulps that the caller vouches for.
 Expr from_ulps(Expr ulps, int fraction_bits, const Bounds& bounds);

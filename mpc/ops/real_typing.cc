@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "mpc/core/precise.h"
 #include "mpc/graph/intervals.h"
 #include "mpc/ops/exact.h"
 #include "mpc/ops/typing.h"
@@ -32,7 +33,8 @@ Type real_type(const Node& node, const Bounds& values, double slack) {
 
 Type fitted_type(const Node& node, const Bounds& values, double slack, const Bounds& limits) {
   Type type = real_type(node, values, slack);
-  type.fraction_bits = std::min(type.fraction_bits, most_fitted_bits);
+  if (!is_precise(type.fraction_bits))
+    type.fraction_bits = std::min(type.fraction_bits, most_fitted_bits);
   type.bounds = clamped(type.bounds, limits);
   return type;
 }

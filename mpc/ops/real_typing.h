@@ -1,16 +1,15 @@
 #pragma once
 
-#include <limits>
 #include <span>
 #include <string_view>
 
+#include "mpc/graph/intervals.h"
 #include "mpc/graph/op_def.h"
 #include "mpc/ops/cleartext.h"
 
 // The types and references of the real functions.
 namespace mpc {
 
-inline constexpr double infinity = std::numeric_limits<double>::infinity();
 /// The error that every real function promises.
 inline constexpr double real_error_ulps = 3;
 inline constexpr double real_error_relative = 1e-6;

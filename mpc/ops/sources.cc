@@ -17,11 +17,10 @@ namespace {
 
 const Type& declared_type(const Node& node) {
   const auto& type = node.attribute<Type>("type");
-  const bool fixed_point = type.secret && type.kind == Kind::real;
-  if (fixed_point ? type.fraction_bits < 1 || type.fraction_bits > most_fraction_bits
-                  : type.fraction_bits != 0) {
-    throw InputError(fmt::format("it cannot have {} fraction bits: a secret real has 1 to {}",
-                                 type.fraction_bits, most_fraction_bits));
+  if (type.secret && type.kind == Kind::real) {
+    require_fraction_bits(type.fraction_bits);
+  } else if (type.fraction_bits != 0) {
+    throw InputError("only a secret real has fraction bits");
   }
   if (type.kind == Kind::bit && type.bounds != Bounds(0, 1)) throw InputError("bits lie in [0, 1]");
   return type;

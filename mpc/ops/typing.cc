@@ -30,6 +30,13 @@ Type result_type(const Node& node, Shape shape, Bounds bounds, Kind least) {
   return type;
 }
 
+void require_fraction_bits(std::int64_t bits) {
+  if (bits == precise || (bits >= 1 && bits <= most_fraction_bits)) return;
+  throw InputError(
+      fmt::format("it cannot have {} fraction bits: a secret real has 1 to {}, or is precise", bits,
+                  most_fraction_bits));
+}
+
 void require_secret(const Tensor& x, std::string_view layer, std::string_view argument) {
   if (!x.type().secret) {
     throw InputError(fmt::format("{}: argument '{}' is a {}, but must be secret: share it first",

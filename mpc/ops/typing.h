@@ -11,6 +11,8 @@ namespace mpc {
 
 /// A secret real has from 1 to this many.
 inline constexpr int most_fraction_bits = 40;
+/// Throws InputError unless a secret real may have that many.
+void require_fraction_bits(std::int64_t bits);
 
 /// Secret if any operand is; of the widest kind among them and `least`; with the most fraction bits
 /// of the secret real operands.

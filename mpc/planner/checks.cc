@@ -116,10 +116,15 @@ void Checks::check(WireInfo& x, const Bounds& bounds, std::string_view complaint
   std::vector<Slot> margins;
   if (test.test_low) margins.push_back(wires_.emit(steps::offset(x.slot, -test.low, false), each));
   if (test.test_high) margins.push_back(wires_.emit(steps::offset(x.slot, test.high, true), each));
-  failures_.push_back(
-      count_negatives(margins, {.size = margins.size() * x.size, .wide = x.wide}, test.width));
-  complaints_.push_back(fmt::format("{}: {}", wires_.node().describe(), complaint));
-  wires_.safety().checked = true;
+  fail_if(count_negatives(margins, {.size = margins.size() * x.size, .wide = x.wide}, test.width),
+          complaint);
+}
+
+void Checks::fail_if(Slot count, std::optional<std::string_view> complaint) {
+  failures_.push_back(count);
+  complaints_.push_back(fmt::format("{}: {}", wires_.node().describe(), complaint.value_or("")));
+  (complaint ? wires_.safety().checked : wires_.safety().guarded) = true;
+  can_trip_ = can_trip_ || !complaint;
 }
 
 Slot Checks::count_negatives(std::vector<Slot> margins, Storage all, int width) {
@@ -170,8 +175,8 @@ Slot Checks::open_verdict(std::vector<Slot> counts, bool one_bit) {
 
 Plan Checks::finish() {
   std::erase_if(guards_, [](const auto& entry) { return entry.second.size == 0; });
-  const bool guarded = !guards_.empty();
-  if (guarded) failures_.push_back(count_guard_failures());
+  const bool guarded = can_trip_ || !guards_.empty();
+  if (!guards_.empty()) failures_.push_back(count_guard_failures());
   std::optional<Slot> verdict;
   if (!failures_.empty()) verdict = open_verdict(failures_, guarded);
   Plan plan = wires_.finish();

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -33,6 +34,12 @@ class Checks {
   void check(WireInfo& x, const Bounds& bounds, std::string_view complaint);
   bool can_check(const WireInfo& x, const Bounds& bounds) const;
 
+  /// An additive count of the elements of the `margins` that are negative. Together they are `all`.
+  Slot count_negatives(std::vector<Slot> margins, Storage all, int width);
+  /// Fails if such a count is not 0. Without a complaint, that only trips the guard.
+  void fail_if(Slot count, std::optional<std::string_view> complaint);
+  bool is_fast() const { return strategy_ == Strategy::fast; }
+
   /// Emits the steps of the verdict, and returns the plan.
   Plan finish();
 
@@ -45,7 +52,6 @@ class Checks {
   };
 
   void tighten(WireInfo& x, double threshold);
-  Slot count_negatives(std::vector<Slot> margins, Storage all, int width);
   Slot count_guard_failures();
   Slot open_verdict(std::vector<Slot> counts, bool one_bit);
 
@@ -57,6 +63,7 @@ class Checks {
   std::vector<Slot> failures_;
   std::vector<std::string> complaints_;
   double most_failures_ = 0;
+  bool can_trip_ = false;
 };
 
 }  // namespace mpc

@@ -39,6 +39,9 @@ class NoPeers final : public Transport {
 template <Word W>
 Value zero_shares(Form form, std::size_t size) {
   const Buffer<W> words = filled<W>(size, 0);
+  if constexpr (!std::same_as<W, u128>) {
+    if (form == Form::opened) return words;
+  }
   if (form == Form::additive) return Additive<W>{words};
   return Replicated<W>{words, words};
 }
@@ -46,7 +49,7 @@ Value zero_shares(Form form, std::size_t size) {
 Value zeros(const Storage& storage, std::size_t size) {
   if (storage.form == Form::clear) return Array(std::vector<double>(size));
   if (storage.form == Form::factors) return filled(size, 0.0);
-  if (storage.form == Form::opened) return filled<u64>(size, 0);
+  if (storage.precise) return zero_shares<u248>(storage.form, size);
   return storage.wide ? zero_shares<u128>(storage.form, size)
                       : zero_shares<u64>(storage.form, size);
 }
@@ -108,8 +111,8 @@ StepCost CostEstimator::chunk(const Step& step, std::size_t count, Party self) {
 
   std::string key = fmt::format("{}: {} at {}", step.name, count, self.number());
   for (const Storage& storage : operand_storage(*plan_, step)) {
-    key += fmt::format(", {} {} {}", std::min(storage.size, count), static_cast<int>(storage.form),
-                       storage.wide);
+    key += fmt::format(", {} {} {} {}", std::min(storage.size, count),
+                       static_cast<int>(storage.form), storage.wide, storage.precise);
   }
   if (const auto found = known_.find(key); found != known_.end()) return found->second;
 

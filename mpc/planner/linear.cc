@@ -30,6 +30,11 @@ double longest_block(const WireInfo& x) {
 
 }  // namespace
 
+View repeated_run(std::size_t copies, std::size_t length, double run) {
+  const Shape shape{static_cast<std::int64_t>(copies), static_cast<std::int64_t>(length)};
+  return {shape, {0, 1}, static_cast<std::int64_t>(run) * shape[1]};
+}
+
 // The result of a linear step on the operands as they are now.
 WireInfo Lowerer::common_form(const std::vector<Wire>& operands, const BoundsRule& rule) {
   WireInfo result = result_of(operands);
@@ -122,10 +127,8 @@ Wire Lowerer::gather(Wire x, const View& view) {
 
 Wire Lowerer::take(Wire x, Wire rows, std::size_t length) {
   const WireInfo& positions = wires_[rows];
-  if (const std::optional<double> row = positions.uniform_value()) {
-    const Shape shape{static_cast<std::int64_t>(positions.size), static_cast<std::int64_t>(length)};
-    return gather(x, {shape, {0, 1}, static_cast<std::int64_t>(*row) * shape[1]});
-  }
+  if (const std::optional<double> row = positions.uniform_value())
+    return gather(x, repeated_run(positions.size, length, *row));
   WireInfo info = wires_[forms_.settle(x)];
   info.size = positions.size * length;
   return wires_.define(info, steps::take(info.slot, positions.slot, length));

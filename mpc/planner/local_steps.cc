@@ -7,6 +7,7 @@
 
 #include "mpc/core/encoding.h"
 #include "mpc/core/kernels/ring_matmul.h"
+#include "mpc/core/precise.h"
 #include "mpc/graph/op_def.h"
 #include "mpc/ops/cleartext.h"
 #include "mpc/protocols/common/local_shares.h"
@@ -250,6 +251,55 @@ Step narrow(Slot x) {
   return reaching(Reach::same_element, linear("narrow", x, low_words));
 }
 
+Step lift_precise(Slot x, int scale) {
+  return {.name = fmt::format("lift precise {}", scale),
+          .inputs = {x},
+          .local = [scale](LocalContext context, std::span<const Value> in) {
+            return from_public(context.self, encode_long(std::get<Array>(in[0]), scale));
+          }};
+}
+
+Step fill_precise(u248 word, std::size_t size) {
+  const auto part = [word](Party self, std::span<const Value>, std::size_t,
+                           std::size_t count) -> Value {
+    return from_public(self, filled(count, word));
+  };
+  return {.name = fmt::format("fill {:x} {:x}", word.high(), word.low()),
+          .local = [=](LocalContext context,
+                       std::span<const Value> in) { return part(context.self, in, 0, size); },
+          .part = part};
+}
+
+Step times_word(Slot x, u128 factor, bool negate) {
+  const u248 multiplier = negate ? -u248(factor) : u248(factor);
+  const auto times = [multiplier]<Word W>(const Buffer<W>& words) {
+    return map([multiplier](W word) { return word * multiplier; }, words);
+  };
+  return reaching(Reach::same_element,
+                  linear(fmt::format("times {}{:x}", negate ? '-' : '+', factor), x, times));
+}
+
+Step shift_down(Slot x, int bits) {
+  const auto shift = [bits]<Word W>(const Buffer<W>& words) {
+    return map([bits](W word) { return word >> bits; }, words);
+  };
+  return reaching(Reach::same_element, linear(fmt::format("shift down {}", bits), x, shift));
+}
+
+Step times_random(Slot x, int bits) {
+  return {.name = fmt::format("times random {}", bits),
+          .inputs = {x},
+          .local = [bits](LocalContext context, std::span<const Value> in) {
+            const auto& shares = std::get<Replicated<u248>>(in[0]);
+            const Buffer<u64> draws = context.coin->words<u64>(shares.size());
+            const auto times = [bits](u248 word, u64 draw) {
+              return word * ((draw | u64{1} << 63) >> (63 - bits));
+            };
+            return componentwise(
+                [&](const Buffer<u248>& words) { return map(times, words, draws); }, shares);
+          }};
+}
+
 Step gather(Slot x, const View& view) {
   Step step = linear("gather", x, [view](const auto& words) { return mpc::gather(words, view); });
   step.part = [view](Party, std::span<const Value> in, std::size_t start, std::size_t count) {
@@ -323,11 +373,14 @@ Step sketch(Slot x) {
 }
 
 Step reveal_to_caller(Slot x) {
-  return {.name = "reveal to caller",
-          .inputs = {x},
-          .local = [](LocalContext context, std::span<const Value> in) {
-            return for_outsider(context.self, std::get<Replicated<u64>>(in[0]), *context.coin);
-          }};
+  return {
+      .name = "reveal to caller",
+      .inputs = {x},
+      .local = [](LocalContext context, std::span<const Value> in) {
+        if (const auto* shares = std::get_if<Replicated<u248>>(in.data()))
+          return Value(for_outsider(context.self, *shares, *context.coin));
+        return Value(for_outsider(context.self, std::get<Replicated<u64>>(in[0]), *context.coin));
+      }};
 }
 
 Step interleave(std::vector<Slot> parts, std::size_t blocks) {

@@ -44,8 +44,20 @@ Step times_public(Slot x, Slot numbers, int scale);
 Step public_matmul(Slot x, Slot y, const MatmulStack& stack, int scale);
 
 Step to_additive(Slot x);
-/// From the 128-bit ring to the 64-bit one.
+/// To the 64-bit ring.
 Step narrow(Slot x);
+
+/// `lift` and `fill` in the 248-bit ring.
+Step lift_precise(Slot x, int scale);
+Step fill_precise(u248 word, std::size_t size);
+/// x of that ring times a factor, or times its negative.
+Step times_word(Slot x, u128 factor, bool negate);
+/// Each component over 2^bits. The result is x / 2^bits less up to 3, in a ring that is so many
+/// bits narrower.
+Step shift_down(Slot x, int bits);
+/// Each element of a replicated x of the 248-bit ring, times a number from 2^bits to twice that,
+/// which comes from the coin.
+Step times_random(Slot x, int bits);
 
 Step gather(Slot x, const View& view);
 Step gather_public(Slot x, View view);

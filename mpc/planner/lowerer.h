@@ -12,62 +12,61 @@
 
 namespace mpc {
 
-/// Lowers ops to steps. It truncates and reshares as late as bounds allow: a product stays
-/// additive, with its excess fraction bits, through every linear step that provably fits. Where
-/// bounds do not prove that a result fits 64 bits, it guards the operands if it may, and otherwise
-/// goes wide.
-class Lowerer final : public Lowering {
+/// The `Lowering` of integers and fixed point. It truncates and reshares as late as bounds allow: a
+/// product stays additive, with its excess fraction bits, through every linear step that provably
+/// fits. Where bounds do not prove that a result fits 64 bits, it guards the operands if it may,
+/// and otherwise goes wide.
+class Lowerer {
  public:
   Lowerer(const ProtocolSuite& suite, Wires& wires, Checks& checks, Forms& forms)
       : suite_(suite), wires_(wires), checks_(checks), forms_(forms) {}
 
   // linear.cc
-  Wire add(Wire x, Wire y) override;
-  Wire subtract(Wire x, Wire y) override;
-  Wire sum(Wire x, const Shape& shape, const Ints& axes) override;
-  Wire prefix_sums(Wire x, const Shape& shape, std::int64_t axis, bool reverse) override;
-  Wire gather(Wire x, const View& view) override;
-  Wire pad(Wire x, const View& view, std::size_t size) override;
-  Wire interleave(std::span<const Wire> parts, std::size_t blocks) override;
-  Wire take(Wire x, Wire rows, std::size_t length) override;
+  Wire add(Wire x, Wire y);
+  Wire subtract(Wire x, Wire y);
+  Wire sum(Wire x, const Shape& shape, const Ints& axes);
+  Wire prefix_sums(Wire x, const Shape& shape, std::int64_t axis, bool reverse);
+  Wire gather(Wire x, const View& view);
+  Wire pad(Wire x, const View& view, std::size_t size);
+  Wire interleave(std::span<const Wire> parts, std::size_t blocks);
+  Wire take(Wire x, Wire rows, std::size_t length);
 
   // products.cc
-  Wire multiply(Wire x, Wire y) override;
-  Wire matmul(Wire x, Wire y, const MatmulStack& stack) override;
-  Wire rectified_product(Wire x, Wire y, const MatmulStack& stack, Wire bias,
-                         const View& spread) override;
+  Wire multiply(Wire x, Wire y);
+  Wire matmul(Wire x, Wire y, const MatmulStack& stack);
+  Wire rectified_product(Wire x, Wire y, const MatmulStack& stack, Wire bias, const View& spread);
 
   // scaling.cc
-  Wire scale(Wire x, double factor, double divisor, int fraction_bits) override;
-  Wire scale_by(Wire x, Wire factor) override;
+  Wire scale(Wire x, double factor, double divisor, int fraction_bits);
+  Wire scale_by(Wire x, Wire factor);
 
   // nonlinear.cc
-  Wire negative(Wire x) override;
-  Wire relu(Wire x) override;
-  Wire log2(Wire x) override;
-  Wire exp2(Wire t, int fraction_bits) override;
-  Wire series(Wire x, const FourierSeries& table, const Bounds& range, int fraction_bits) override;
+  Wire negative(Wire x);
+  Wire relu(Wire x);
+  Wire log2(Wire x);
+  Wire exp2(Wire t, int fraction_bits);
+  Wire series(Wire x, const FourierSeries& table, const Bounds& range, int fraction_bits);
 
   // sorting.cc
-  Wire sorted_order(std::span<const Wire> keys, const Ints& descending) override;
-  Wire places_by_sign(Wire x) override;
-  Wire permute(Wire order, Wire x, bool reverse) override;
+  Wire sorted_order(std::span<const Wire> keys, const Ints& descending);
+  Wire places_by_sign(Wire x);
+  Wire permute(Wire order, Wire x, bool reverse);
   /// The numbers below `rows`, in a uniformly random order that no party knows. If it is `kept`
   /// from run to run, the node loads its key.
   Wire random_ranks(std::size_t rows, bool kept);
 
   // lowerer.cc
-  Facts facts(Wire x) override;
-  Wire number(double value, std::size_t size) override;
-  Wire count_to(std::int64_t last) override;
-  Wire map_public(Wire x, std::function<double(double)> fn, const Bounds& range) override;
+  Lowering::Facts facts(Wire x);
+  Wire number(double value, std::size_t size);
+  Wire count_to(std::int64_t last);
+  Wire map_public(Wire x, std::function<double(double)> fn, const Bounds& range);
   std::vector<Wire> once(Wire x, const std::string& name,
-                         const std::function<std::vector<Wire>()>& compute) override;
-  Wire settle(Wire x, int fraction_bits) override;
-  Wire require(Wire x, const Bounds& bounds, std::string_view complaint) override;
-  Wire assume(Wire x, const Bounds& bounds) override;
-  Wire words(Wire x) override;
-  Wire from_words(Wire words, int fraction_bits, const Bounds& bounds) override;
+                         const std::function<std::vector<Wire>()>& compute);
+  Wire settle(Wire x, int fraction_bits);
+  Wire require(Wire x, const Bounds& bounds, std::string_view complaint);
+  Wire assume(Wire x, const Bounds& bounds);
+  Wire words(Wire x);
+  Wire from_words(Wire words, int fraction_bits, const Bounds& bounds);
 
  private:
   using BoundsRule = std::function<Bounds(const std::vector<Bounds>&)>;
@@ -101,5 +100,13 @@ class Lowerer final : public Lowering {
   Forms& forms_;
   std::map<std::pair<Wire, std::string>, std::vector<Wire>> computed_;
 };
+
+/// Copies of one of the runs of `length` elements, which are numbered from 0.
+View repeated_run(std::size_t copies, std::size_t length, double run);
+/// Where an element of a product lies, elementwise or of matrices.
+Bounds product_bounds(const WireInfo& x, const WireInfo& y,
+                      const std::optional<MatmulStack>& stack);
+/// Limits for two sizes whose product is `room`: even, unless one size is below its share already.
+std::pair<double, double> share_out(double room, double x, double y);
 
 }  // namespace mpc

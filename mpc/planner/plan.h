@@ -36,6 +36,8 @@ struct Plan {
   /// The result for each update and each output of the program, in its order.
   std::vector<Slot> updates{};
   std::vector<Slot> outputs{};
+  /// For each output that is precise, the most that it is off. None if that takes a check.
+  std::vector<std::optional<double>> errors{};
   /// For each node of the graph. With no flag set, its bounds prove that it fits.
   std::vector<Safety> safety;
 

@@ -11,7 +11,7 @@
 #include "mpc/planner/cost_estimator.h"
 #include "mpc/planner/fusion.h"
 #include "mpc/planner/local_steps.h"
-#include "mpc/planner/lowerer.h"
+#include "mpc/planner/precise/accuracy.h"
 
 namespace mpc {
 namespace {
@@ -35,15 +35,21 @@ class Planner {
     const std::vector<int> uses = count_uses(graph_);
     for (const Tensor& tensor : graph_.nodes()) {
       const Wires::Serving serving(wires_, lowered_.size());
-      const Wire wire = lower(tensor);
-      if (uses[lowered_.size()] > 1) wires_[wire].fans_out = true;
-      lowered_.push_back(wire);
+      const Lowered node = lower(tensor, operands_of(*tensor.node()));
+      if (uses[lowered_.size()] > 1) wires_[node.value].fans_out = true;
+      lowered_.push_back(node.value);
+      accuracy_.add(node.value, node.gains);
     }
     std::vector<Slot> updates;
     std::vector<Slot> outputs;
     for (const Update& update : graph_.program().updates()) updates.push_back(store(update));
     for (const Output& output : graph_.program().outputs()) outputs.push_back(open(output));
+    accuracy_.finish([&](std::size_t node, std::span<const Wire> operands) {
+      return lower(graph_.nodes()[node], operands).value;
+    });
     Plan plan = checks_.finish();
+    for (const Output& output : graph_.program().outputs())
+      plan.errors.push_back(accuracy_.proven_error(output.value));
     plan.updates = std::move(updates);
     plan.outputs = std::move(outputs);
     return plan;
@@ -52,8 +58,7 @@ class Planner {
  private:
   Wire wire_of(const Tensor& tensor) const { return lowered_[graph_.index(tensor)]; }
 
-  Wire lower(const Tensor& tensor) {
-    const Node& node = *tensor.node();
+  std::vector<Wire> operands_of(const Node& node) {
     const Type& type = node.type;
     std::vector<Wire> operands;
     for (const Tensor& input : node.inputs) {
@@ -63,16 +68,28 @@ class Planner {
       operands.push_back(stops_wrapping ? lowerer_.settle(wire_of(input), given.fraction_bits)
                                         : wire_of(input));
     }
-    if (node.op->source == Source::hidden_ranks) {
-      return lowerer_.random_ranks(type.shape.size(), draw_of(node) != 0);
-    }
-    if (type.secret && node.op->source == Source::none)
-      return with_type(node.op->lower(lowerer_, node, operands), type);
+    return operands;
+  }
 
+  Lowered lower(const Tensor& tensor, std::span<const Wire> operands) {
+    const Node& node = *tensor.node();
+    if (!node.type.secret || node.op->source != Source::none)
+      return {load_or_evaluate(tensor, operands)};
+    Lowered lowered = lower_secret(lowerer_, node, operands);
+    lowered.value = with_type(lowered.value, node.type);
+    return lowered;
+  }
+
+  Wire load_or_evaluate(const Tensor& tensor, std::span<const Wire> operands) {
+    const Node& node = *tensor.node();
+    const Type& type = node.type;
+    if (node.op->source == Source::hidden_ranks)
+      return fixed_.random_ranks(type.shape.size(), draw_of(node) != 0);
     const Bounds held = held_bounds(type);
     const WireInfo info{
         .size = static_cast<std::size_t>(type.shape.size()),
         .form = type.secret ? Form::replicated : Form::clear,
+        .precise = is_precise(type.fraction_bits),
         .scale = type.fraction_bits,
         .fraction_bits = type.fraction_bits,
         .bounds = type.secret ? clamped(held, representable(type.fraction_bits)) : held,
@@ -94,7 +111,8 @@ class Planner {
     if (!wires_[wire].secret()) wire = lowerer_.settle(wire, type.fraction_bits);
     if (wires_[wire].fraction_bits != type.fraction_bits)
       wire = lowerer_.scale(wire, 1, 1, type.fraction_bits);
-    if (wires_[wire].wraps != type.wraps) {
+    if (wires_[wire].precise && wires_[wire].wraps) wire = lowerer_.assume(wire, {});
+    if (wires_[wire].wraps != type.wraps && !wires_[wire].precise) {
       WireInfo info = wires_[forms_.settle(wire)];
       info.wraps = type.wraps;
       wire = wires_.define(info);
@@ -107,19 +125,25 @@ class Planner {
   Slot store(const Update& update) {
     if (!update.state.type().secret) return wires_[wire_of(update.value)].slot;
     const Wires::Serving serving(wires_, graph_.index(update.state));
-    return wires_[lowerer_.settle(wire_of(update.value), update.state.type().fraction_bits)].slot;
+    accuracy_.promise(update.value);
+    const int bits = update.state.type().fraction_bits;
+    const Wire value = lowerer_.settle(wire_of(update.value), bits);
+    if (!is_precise(bits)) return wires_[value].slot;
+    return lowerer_.finished(lowerer_.confine(value, largest_stored_precise));
   }
 
   Slot open(const Output& output) {
     const Wires::Serving serving(wires_, graph_.index(output.value));
-    const WireInfo& value = wires_[forms_.settle(wire_of(output.value))];
-    if (!value.secret()) return value.slot;
-    Step step = output.to.empty() ? steps::reveal_to_caller(value.slot)
-                                  : suite_.open(value.slot, output.to);
+    accuracy_.promise(output.value);
+    const Wire wire = wire_of(output.value);
+    const WireInfo& value = wires_[wire];
+    const Slot slot = value.precise ? lowerer_.finished(wire) : wires_[forms_.settle(wire)].slot;
+    if (!value.secret()) return slot;
+    Step step = output.to.empty() ? steps::reveal_to_caller(slot) : suite_.open(slot, output.to);
     step.phase = Phase::opening;
-    return wires_.emit(
-        std::move(step),
-        {.size = value.size, .form = output.to.empty() ? Form::replicated : Form::opened});
+    const Form form = output.to.empty() ? Form::replicated : Form::opened;
+    return wires_.emit(std::move(step),
+                       {.size = value.size, .form = form, .precise = value.precise});
   }
 
   const Graph& graph_;
@@ -127,7 +151,9 @@ class Planner {
   Wires wires_;
   Checks checks_;
   Forms forms_{suite_, wires_, checks_};
-  Lowerer lowerer_{suite_, wires_, checks_, forms_};
+  Lowerer fixed_{suite_, wires_, checks_, forms_};
+  PreciseLowerer lowerer_{suite_, wires_, checks_, fixed_};
+  Accuracy accuracy_{graph_, wires_, checks_, lowerer_};
   std::vector<Wire> lowered_;
 };
 

@@ -24,6 +24,14 @@ std::size_t size_of(const std::optional<MatmulStack>& stack, const WireInfo& ope
   return stack ? stack->result_size() : operand.size;
 }
 
+// The largest result that still holds, less a margin for the rounding of doubles.
+double room_in(const WireInfo& result) {
+  const int bits = (result.wide ? 64 : 0) + (result.excess() > 0 ? 0 : 1) - result.scale;
+  return std::ldexp(largest_encoded * (1 - 0x1p-20), bits);
+}
+
+}  // namespace
+
 Bounds product_bounds(const WireInfo& x, const WireInfo& y,
                       const std::optional<MatmulStack>& stack) {
   Bounds term = &x == &y && !stack ? squared(x.bounds) : x.bounds * y.bounds;
@@ -31,20 +39,11 @@ Bounds product_bounds(const WireInfo& x, const WireInfo& y,
   return term * exactly(static_cast<double>(terms_of(stack)));
 }
 
-// The largest result that still holds, less a margin for the rounding of doubles.
-double room_in(const WireInfo& result) {
-  const int bits = (result.wide ? 64 : 0) + (result.excess() > 0 ? 0 : 1) - result.scale;
-  return std::ldexp(largest_encoded * (1 - 0x1p-20), bits);
-}
-
-// Limits for two sizes whose product is `room`: even, unless one size is below its share already.
 std::pair<double, double> share_out(double room, double x, double y) {
   const double even = std::sqrt(room);
   if (x <= even) return {x, room / x};
   return y <= even ? std::pair{room / y, y} : std::pair{even, even};
 }
-
-}  // namespace
 
 Wire Lowerer::multiply(Wire x, Wire y) {
   if (wires_[x].secret() && wires_[y].secret()) return product(x, y, std::nullopt);

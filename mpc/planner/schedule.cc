@@ -54,7 +54,9 @@ Schedule schedule_of(const Plan& plan, const GraphLimits& limits, std::size_t in
 }
 
 std::int64_t memory_for(const Storage& storage) {
-  const std::size_t component = BufferPool::block_size(storage.size * (storage.wide ? 16 : 8));
+  const std::size_t word_bytes =
+      storage.precise ? sizeof(u248) : sizeof(u64) * (storage.wide ? 2 : 1);
+  const std::size_t component = BufferPool::block_size(storage.size * word_bytes);
   return static_cast<std::int64_t>(component) * (storage.form == Form::replicated ? 2 : 1);
 }
 

@@ -69,7 +69,7 @@ Wire Lowerer::sorted_order(std::span<const Wire> keys, const Ints& descending) {
 
 Wire Lowerer::order_by(std::span<const Wire> keys, const Ints& descending, Wire row_numbers) {
   const WireInfo rows = wires_[row_numbers];
-  if (const Facts key = facts(keys[0]);
+  if (const Lowering::Facts key = facts(keys[0]);
       keys.size() == 1 && key.secret && key.fraction_bits == 0 && key.bounds == Bounds(0, 1)) {
     const Wire bit = settle(keys[0], 0);
     const Wire negative_first = descending[0] != 0 ? subtract(number(0, rows.size), bit)
@@ -108,7 +108,7 @@ Wire Lowerer::order_by(std::span<const Wire> keys, const Ints& descending, Wire 
       packed = forms_.align(numbers, {.form = Form::additive, .wide = true}).slot;
     } else {
       const Slot ranks =
-          wires_.emit(suite_.permute(order, rows.slot, rows.size, rows.size, true), narrow);
+          wires_.emit(suite_.permute(order, rows.slot, rows.size, narrow, true), narrow);
       packed = place({ranks, bits, 0, false}, 0);
     }
     for (; !fields.empty() && bits + fields.back().width < 128; fields.pop_back()) {
@@ -138,7 +138,7 @@ Wire Lowerer::permute(Wire order, Wire x, bool reverse) {
   const WireInfo& rows = wires_[order];
   if (rows.size < 2) return x;
   const WireInfo& info = wires_[forms_.settle(x)];
-  return wires_.define(info, suite_.permute(rows.slot, info.slot, rows.size, info.size, reverse));
+  return wires_.define(info, suite_.permute(rows.slot, info.slot, rows.size, {info.size}, reverse));
 }
 
 }  // namespace mpc

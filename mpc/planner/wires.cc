@@ -54,8 +54,10 @@ Slot Wires::emit(Step step, Storage result) {
 }
 
 void Wires::emit(WireInfo& info, Step step) {
-  info.slot = emit(std::move(step), {.size = info.size, .form = info.form, .wide = info.wide});
-  if (info.wide) safety().wide = true;
+  info.slot =
+      emit(std::move(step),
+           {.size = info.size, .form = info.form, .wide = info.wide, .precise = info.precise});
+  if (info.wide || info.precise) safety().wide = true;
 }
 
 Wire Wires::define(WireInfo info) {

@@ -22,6 +22,10 @@ struct WireInfo {
   std::size_t size = 0;
   Form form = Form::replicated;
   bool wide = false;
+  /// In the 248-bit ring, where it may have fewer fraction bits now than its type.
+  bool precise = false;
+  /// A copy that is disturbed wherever it is rounded; see accuracy.h.
+  bool twin = false;
   /// The fraction bits that it has now, and those of its type. The excess is yet to be truncated.
   int scale = 0;
   int fraction_bits = 0;

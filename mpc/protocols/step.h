@@ -18,13 +18,14 @@
 namespace mpc {
 
 /// What one party holds of a value: nothing, or one of the forms below.
-using Value = std::variant<std::monostate, Array, Buffer<double>, Buffer<u64>, Additive<u64>,
-                           Replicated<u64>, Additive<u128>, Replicated<u128>>;
+using Value =
+    std::variant<std::monostate, Array, Buffer<double>, Buffer<u64>, Additive<u64>, Replicated<u64>,
+                 Additive<u128>, Replicated<u128>, Buffer<u248>, Additive<u248>, Replicated<u248>>;
 
 enum class Form : std::uint8_t {
   clear,    ///< Array
   factors,  ///< Buffer<double>
-  opened,   ///< Buffer<u64>
+  opened,   ///< A buffer of words
   additive,
   replicated,
 };
@@ -35,6 +36,8 @@ struct Storage {
   Form form = Form::replicated;
   /// Shares in the 128-bit ring.
   bool wide = false;
+  /// Or in the 248-bit one.
+  bool precise = false;
 };
 
 /// The position of a step in its plan, and so the name of the one value that it makes.

@@ -21,8 +21,8 @@ class ProtocolSuite {
   ProtocolSuite& operator=(const ProtocolSuite&) = delete;
   virtual ~ProtocolSuite() = default;
 
-  /// Shares an owner's `size` encoded words.
-  virtual Step input(Slot words, Party owner, std::size_t size) const = 0;
+  /// Shares an owner's encoded words.
+  virtual Step input(Slot words, Party owner, const Storage& shares) const = 0;
   /// The encoded values at each recipient.
   virtual Step open(Slot x, std::vector<Party> recipients) const = 0;
   /// Throws unless every message of the run so far followed its protocol. A run calls it before it
@@ -37,6 +37,10 @@ class ProtocolSuite {
   virtual Step truncate(Slot x, int bits) const = 0;
   /// From the 64-bit ring to the 128-bit one.
   virtual Step extend(Slot x) const = 0;
+  /// From the 64-bit ring to the 248-bit one.
+  virtual Step lengthen(Slot x) const = 0;
+  /// An integer that is 0 or 1, times x of the 248-bit ring.
+  virtual Step times_bit(Slot bit, Slot x) const = 0;
   /// x * factors / divisor * 2^shift, from shares of any form to additive ones.
   virtual Step scale(Slot x, Slot factors, double divisor, int shift) const = 0;
 
@@ -47,6 +51,11 @@ class ProtocolSuite {
   virtual Step truncate_relu(Slot x, int bits, int width) const = 0;
   virtual Step log2(Slot x, int width) const = 0;
   virtual Step exp2(Slot t) const = 0;
+  /// Of the 248-bit ring: the position of the highest bit that is set, in 64 bits, or 0.
+  virtual Step highest_bit(Slot x, int width) const = 0;
+  /// 2^(t / 2^scale + shift) in the 248-bit ring, from t in that or the 64-bit one. The exponent
+  /// lies in [-9, 247), and is read modulo 512.
+  virtual Step long_exp2(Slot t, int scale, int shift) const = 0;
   virtual Step series(Slot x, int fraction_bits, const FourierSeries& table) const = 0;
 
   virtual Step low_bits(Slot x, int width) const = 0;
@@ -54,8 +63,7 @@ class ProtocolSuite {
   virtual Step sort(Slot keys, Slot values, std::size_t rows, int bits) const = 0;
   /// The elements of x in a random order that no party knows, which follows from `key` if given.
   virtual Step shuffle(Slot x, std::size_t rows, std::optional<Slot> key) const = 0;
-  /// x has `size` elements in all.
-  virtual Step permute(Slot order, Slot x, std::size_t rows, std::size_t size,
+  virtual Step permute(Slot order, Slot x, std::size_t rows, const Storage& all,
                        bool reverse) const = 0;
 };
 

@@ -108,6 +108,7 @@ void bind_reports(nb::module_& module) {
           },
           "All that a run can reveal, each with its parties; with none, to the caller alone.")
       .def("__repr__", printed<Explanation>);
+  module.attr("PRECISE") = precise;
   nb::class_<Profile>(module, "Profile", "The measured cost of each op. Print it for a table.")
       .def("__repr__", printed<Profile>);
 }

@@ -10,7 +10,7 @@
 from . import _core, _indexing, _tensor, federated, metrics, nn, onnx, optim
 from ._analytics import Score, TrainedModel, Training, describe, predict, train
 from ._column import Column
-from ._core import Cost, Explanation, Profile
+from ._core import PRECISE, Cost, Explanation, Profile
 from ._elementwise import (
     abs,
     absolute,
@@ -154,6 +154,7 @@ from ._tensor import (
 __version__: str = _core.version()
 
 __all__ = [
+    "PRECISE",
     "Batches",
     "Column",
     "Cost",

@@ -94,8 +94,9 @@ class Conformance : public ::testing::TestWithParam<std::string>, protected Samp
     Bounds range = operand_range(declared);
     const Kind kind = required_kind(example, operands.tensors.size()).value_or(any_kind(range));
     if (kind == Kind::bit) range = {0, 1};
-    const int bits = declared ? one_of({16, 16, 8, 24}) : 16;
+    int bits = declared ? one_of({16, 16, 8, 24}) : 16;
     const double step = kind == Kind::real ? std::ldexp(1, secret ? -bits : -30) : 1;
+    if (precise_ && below(4) != 0) bits = precise;
     ASSERT_TRUE(meets(range, step)) << "the sample domain is too narrow";
     const Array& array =
         operands.arrays.emplace_back(array_of(kind, shape, edgy(shape, range, step)));
@@ -141,7 +142,8 @@ class Conformance : public ::testing::TestWithParam<std::string>, protected Samp
     // The reference of a sum rounds terms that may be far larger than its result.
     const bool by_bounds = declared && bounds.known() && op().error_relative == 0;
     const double rounding_of_doubles = by_bounds ? bounds.magnitude() * 0x1p-50 : 1e-9;
-    const double slack = result.type().secret ? 0 : rounding_of_doubles;
+    const bool is_precise = result.type().fraction_bits == precise;
+    const double slack = result.type().secret && !is_precise ? 0 : rounding_of_doubles;
     for (const double value : got.values()) {
       ASSERT_TRUE(bounds.low() - slack <= value && value <= bounds.high() + slack) << value;
     }
@@ -153,8 +155,8 @@ class Conformance : public ::testing::TestWithParam<std::string>, protected Samp
         std::ldexp(op().error_ulps, -result.type().fraction_bits) + rounding_of_doubles;
     for (std::int64_t i = 0; i < got.size(); ++i) {
       const double right = expected.reals()[i];
-      ASSERT_NEAR(got.reals()[i], right, absolute + op().error_relative * std::abs(right))
-          << "element " << i;
+      const double relative = is_precise ? 1e-13 : op().error_relative;
+      ASSERT_NEAR(got.reals()[i], right, absolute + relative * std::abs(right)) << "element " << i;
     }
   }
 
@@ -170,7 +172,8 @@ class Conformance : public ::testing::TestWithParam<std::string>, protected Samp
               ? edgy(shape, {0, 1}, 1)
               : (with_ties ? edgy(shape, range, 0x1p-8) : even(shape, range, 0x1p-8));
       operands.arrays.push_back(array_of(kind, shape, values));
-      operands.tensors.push_back(session.share(operands.arrays.back(), {.kind = kind}));
+      operands.tensors.push_back(session.share(
+          operands.arrays.back(), {.kind = kind, .fraction_bits = precise_ ? precise : 16}));
     }
     return operands;
   }
@@ -220,6 +223,9 @@ class Conformance : public ::testing::TestWithParam<std::string>, protected Samp
     return true;
   }
 
+  /// Most secret reals are then precise.
+  bool precise_ = false;
+
  private:
   int public_inputs_ = 0;
 };
@@ -233,6 +239,22 @@ TEST_P(Conformance, MatchesItsReference) {
     for (const OpExample& example : op().examples(extents[0], extents[1], extents[2])) {
       ASSERT_NO_FATAL_FAILURE(check(session, example));
     }
+  }
+}
+
+TEST_P(Conformance, MatchesItsReferenceAndItsSlopesOnPreciseReals) {
+  precise_ = true;
+  for (int trial = 0; trial < 12; ++trial) {
+    Session session = simulation(trial, trial % 2 == 1);
+    const auto extent = [&] { return one_of<std::int64_t>({0, 1, 1, 2, 3, 5, 7}); };
+    const std::array<std::int64_t, 3> extents{extent(), extent(), extent()};
+    for (const OpExample& example : op().examples(extents[0], extents[1], extents[2]))
+      ASSERT_NO_FATAL_FAILURE(check(session, example));
+  }
+  Session session = simulation(0, false);
+  for (const OpExample& example : op().examples(2, 3, 2)) {
+    for (int attempt = 0; !check_gradient(session, example, false); ++attempt)
+      ASSERT_LT(attempt, 20) << "every draw lay on a kink";
   }
 }
 

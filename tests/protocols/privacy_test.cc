@@ -2,6 +2,7 @@
 #include "mpc/protocols/common/local_shares.h"
 #include "mpc/protocols/semi_honest/exp2.h"
 #include "mpc/protocols/semi_honest/log2.h"
+#include "mpc/protocols/semi_honest/long_exp2.h"
 #include "mpc/protocols/semi_honest/multiply.h"
 #include "mpc/protocols/semi_honest/rectify.h"
 #include "mpc/protocols/semi_honest/scale.h"
@@ -108,6 +109,25 @@ TEST(FrozenView, EveryBitOfAFullWidthReluIsHidden) {
 
 TEST(FrozenView, Exp2IsHiddenAndEveryPadIsNeeded) {
   expect_private(3, [](Channel c, RandomStream& in) { return exp2(c, secret<u64>(c, in)); });
+}
+
+TEST(FrozenView, TheProtocolsOfPreciseRealsAreHiddenAndEveryPadIsNeeded) {
+  expect_private(7,
+                 [](Channel c, RandomStream& in) { return truncate(c, product<u248>(c, in), 72); });
+  expect_private(4,
+                 [](Channel c, RandomStream& in) { return extend<u248>(c, secret<u64>(c, in)); });
+  expect_private(
+      3, [](Channel c, RandomStream& in) { return long_exp2(c, secret<u64>(c, in), 55, 0); }, 1200);
+  expect_private(
+      6,
+      [](Channel c, RandomStream& in) {
+        const Replicated<u64> bit = secret<u64>(c, in);
+        return times_bit(c, bit, secret<u248>(c, in));
+      },
+      1200);
+  const FrozenView view(
+      [](Channel c, RandomStream& in) { return discard(highest_bit(c, secret<u248>(c, in), 9)); });
+  EXPECT_TRUE(view.hides_everything());
 }
 
 TEST(FrozenView, ASeriesIsHiddenAndEveryPadIsNeeded) {

@@ -30,7 +30,7 @@ TEST_F(Checkpoints, ABadFileIsRefusedByNameAtAllThree) {
                                      {changed(30, 1), "header fails the checksum"},
                                      {changed(good.size() - 40, 1), "data fails the checksum"},
                                      {changed(8, 1), "format version 2"},
-                                     {changed(8, 2), "format version 3"},
+                                     {changed(8, 3), "format version 4"},
                                      {"a,b\n1,2\n", "not a share file"},
                                      {read_file(path_ + "/party2.shares"), "shares of party 2"},
                                      {read_file(at("other/party1.shares")), "another run"}}) {

@@ -102,7 +102,7 @@ void unpack_lanes(const std::byte* packed, std::size_t count, int bits, u64* wor
 
 template <Word W>
 void pack_difference(std::span<const W> words, std::span<const W> pads, int bits, std::byte* out) {
-  if (bits == word_bits<W>) {
+  if (fills_word<W>(bits)) {
     write_words(words.data(), pads.data(), words.size(), std::minus(), out);
     return;
   }
@@ -116,10 +116,8 @@ void pack_difference(std::span<const W> words, std::span<const W> pads, int bits
   BitWriter writer(out);
   for (std::size_t i = 0; i < words.size(); ++i) {
     const W difference = words[i] - pads[i];
-    writer.put(static_cast<u64>(difference), std::min(bits, 64));
-    if constexpr (word_bits<W> > 64) {
-      if (bits > 64) writer.put(static_cast<u64>(difference >> 64), bits - 64);
-    }
+    for (int done = 0; done < std::min(bits, word_bits<W>); done += 64)
+      writer.put(static_cast<u64>(difference >> done), std::min(bits - done, 64));
   }
   writer.finish();
 }
@@ -139,9 +137,8 @@ void unpack(const std::byte* packed, int bits, std::span<W> words) {
   }
   for (std::size_t i = 0; i < words.size(); ++i) {
     words[i] = read_bits<u128>(packed, i * bits, std::min(bits, 64));
-    if constexpr (word_bits<W> > 64) {
-      if (bits > 64) words[i] |= W{read_bits<u128>(packed, i * bits + 64, bits - 64)} << 64;
-    }
+    for (int done = 64; done < std::min(bits, word_bits<W>); done += 64)
+      words[i] |= W{read_bits<u128>(packed, i * bits + done, std::min(bits - done, 64))} << done;
   }
 }
 
@@ -171,7 +168,9 @@ void unpack_rows(const std::byte* packed, std::size_t count, std::span<u64> word
 
 template void pack_difference(std::span<const u64>, std::span<const u64>, int, std::byte*);
 template void pack_difference(std::span<const u128>, std::span<const u128>, int, std::byte*);
+template void pack_difference(std::span<const u248>, std::span<const u248>, int, std::byte*);
 template void unpack(const std::byte*, int, std::span<u64>);
 template void unpack(const std::byte*, int, std::span<u128>);
+template void unpack(const std::byte*, int, std::span<u248>);
 
 }  // namespace mpc

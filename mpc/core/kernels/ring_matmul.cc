@@ -302,6 +302,20 @@ void ring_matmul(const u128* a, const u128* b, u128* c, MatmulExtents extents) {
   multiply_in_bands<u128>(kernel, a, b, c, extents);
 }
 
+// Ten multiplications for each pair of words take far longer than fetching them.
+void ring_matmul(const u248* a, const u248* b, u248* c, MatmulExtents extents) {
+  const auto kernel = [](const u248* x, const u248* y, u248* z, MatmulExtents sizes) {
+    std::fill_n(z, sizes.rows * sizes.columns, u248(0));
+    for (std::size_t i = 0; i < sizes.rows; ++i, z += sizes.columns) {
+      for (std::size_t k = 0; k < sizes.inner; ++k) {
+        const u248 factor = *x++;
+        for (std::size_t j = 0; j < sizes.columns; ++j) z[j] += factor * y[k * sizes.columns + j];
+      }
+    }
+  };
+  multiply_in_bands<u248>(kernel, a, b, c, extents);
+}
+
 const char* ring_matmul_target() { return HWY_DYNAMIC_DISPATCH(target_name)(); }
 
 }  // namespace mpc

@@ -21,6 +21,7 @@ inline constexpr std::size_t least_parallel_products = std::size_t{1} << 20;
 /// this processor, and every target gives the same bits.
 void ring_matmul(const u64* a, const u64* b, u64* c, MatmulExtents extents);
 void ring_matmul(const u128* a, const u128* b, u128* c, MatmulExtents extents);
+void ring_matmul(const u248* a, const u248* b, u248* c, MatmulExtents extents);
 
 /// The SIMD target that `ring_matmul` runs on, such as "AVX2".
 const char* ring_matmul_target();

@@ -149,6 +149,8 @@ template Buffer<u64> stacked_product(const Buffer<u64>&, const Buffer<u64>&, con
                                      MatmulKernel<u64>);
 template Buffer<u128> stacked_product(const Buffer<u128>&, const Buffer<u128>&, const MatmulStack&,
                                       MatmulKernel<u128>);
+template Buffer<u248> stacked_product(const Buffer<u248>&, const Buffer<u248>&, const MatmulStack&,
+                                      MatmulKernel<u248>);
 template Buffer<double> stacked_product(const Buffer<double>&, const Buffer<double>&,
                                         const MatmulStack&, MatmulKernel<double>);
 

@@ -38,7 +38,7 @@ struct MatmulStack {
 template <class T>
 using MatmulKernel = void (*)(const T*, const T*, T*, MatmulExtents);
 
-/// The products of a stack, for u64, u128 and double. It lays out one pair of matrices at a time.
+/// The products of a stack, for words and for doubles. It lays out one pair of matrices at a time.
 template <class T>
 Buffer<T> stacked_product(const Buffer<T>& x, const Buffer<T>& y, const MatmulStack& stack,
                           MatmulKernel<T> kernel);

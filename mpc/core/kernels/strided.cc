@@ -188,14 +188,17 @@ Buffer<T> interleave(std::span<const Buffer<T>> parts, std::size_t blocks) {
 
 template Buffer<u64> gather(const Buffer<u64>&, const View&, std::size_t, std::size_t);
 template Buffer<u128> gather(const Buffer<u128>&, const View&, std::size_t, std::size_t);
+template Buffer<u248> gather(const Buffer<u248>&, const View&, std::size_t, std::size_t);
 template Buffer<std::int64_t> gather(const Buffer<std::int64_t>&, const View&, std::size_t,
                                      std::size_t);
 template Buffer<double> gather(const Buffer<double>&, const View&, std::size_t, std::size_t);
 template Buffer<u64> scatter(const Buffer<u64>&, const View&, std::size_t);
 template Buffer<u128> scatter(const Buffer<u128>&, const View&, std::size_t);
+template Buffer<u248> scatter(const Buffer<u248>&, const View&, std::size_t);
 template Buffer<double> scatter(const Buffer<double>&, const View&, std::size_t);
 template Buffer<u64> interleave(std::span<const Buffer<u64>>, std::size_t);
 template Buffer<u128> interleave(std::span<const Buffer<u128>>, std::size_t);
+template Buffer<u248> interleave(std::span<const Buffer<u248>>, std::size_t);
 template Buffer<double> interleave(std::span<const Buffer<double>>, std::size_t);
 
 }  // namespace mpc

@@ -11,7 +11,7 @@
 #include "tercet/shape.h"
 
 // A ring tensor is a flat buffer with a run-time shape of any rank. Every change of layout is one
-// of the kernels below. The strided ones work on u64, u128 and double.
+// of the kernels below. The strided ones work on words and on doubles.
 namespace mpc {
 
 /// A tensor inside a flat buffer: element (i, j, ...) is at offset + i * strides[0] + ...

@@ -1,4 +1,5 @@
 #include "mpc/io/shares/share_file.h"
+#include "mpc/core/precise.h"
 
 #include <fmt/format.h>
 #include <openssl/evp.h>
@@ -49,14 +50,16 @@ using Message = tercet::v1::ShareFileHeader;
 constexpr std::string_view magic = "TERCETSH";
 // A sealed file has its party's number in place of the header's size, and then a whole plain one.
 constexpr std::uint32_t plain_version = 1;
-constexpr std::uint32_t format_version = 2;
+constexpr std::uint32_t sealed_version = 2;
+// A plain file that has a precise real, with four words for each component of an element.
+constexpr std::uint32_t format_version = 3;
 constexpr std::size_t most_header_bytes = 1 << 26;
 
 static_assert(static_cast<int>(Kind::real) == Message::Entry::REAL &&
               static_cast<int>(Kind::integer) == Message::Entry::INTEGER &&
               static_cast<int>(Kind::bit) == Message::Entry::BIT);
 
-std::uint64_t data_bytes(const Type& type) { return type.shape.size() * (type.secret ? 16 : 8); }
+std::uint64_t data_bytes(const Type& type) { return stored_words(type) * (type.secret ? 16 : 8); }
 
 std::string sealing_purpose(Party party) {
   return fmt::format("tercet.v1 share file {}", party.number());
@@ -123,7 +126,7 @@ void write_share_file(const std::string& path, const ShareHeader& header,
   AtomicFile file(path);
   std::optional<SealedWriter> sealed;
   if (key) {
-    const std::array start{format_version, static_cast<std::uint32_t>(header.party.number())};
+    const std::array start{sealed_version, static_cast<std::uint32_t>(header.party.number())};
     file.write(std::as_bytes(std::span(magic)));
     file.write(std::as_bytes(std::span(start)));
     sealed.emplace(file, key(), sealing_purpose(header.party));
@@ -135,7 +138,10 @@ void write_share_file(const std::string& path, const ShareHeader& header,
     sealed ? sealed->write(bytes) : file.write(bytes);
   };
   write(magic);
-  write(std::array{plain_version, static_cast<std::uint32_t>(encoded.size())});
+  const bool has_precise = std::ranges::any_of(
+      header.entries, [](const auto& entry) { return is_precise(entry.type.fraction_bits); });
+  write(std::array{has_precise ? format_version : plain_version,
+                   static_cast<std::uint32_t>(encoded.size())});
   write(encoded);
   write(digest.value());
   for (const StoredValue& value : values) {
@@ -168,7 +174,7 @@ ShareFile::ShareFile(const std::string& path, Party party, const KeyReader& key)
         "Tercet",
         path, version, format_version));
   }
-  if (version == format_version) {
+  if (version == sealed_version) {
     if (!key) {
       throw InputError(
           fmt::format("{} has format version {}, which is sealed with its party's store key; load "
@@ -244,7 +250,7 @@ StoredValue ShareFile::read_value(const Type& type) {
     read_summed(std::as_writable_bytes(std::span(elements.data(), elements.size())));
     return elements;
   };
-  const auto size = static_cast<std::size_t>(type.shape.size());
+  const std::size_t size = stored_words(type);
   if (type.secret) return Replicated<u64>{fill(Buffer<u64>(size)), fill(Buffer<u64>(size))};
   if (type.kind == Kind::real) return Array(type.shape, fill(std::vector<double>(size)));
   return Array(type.shape, fill(std::vector<std::int64_t>(size)));

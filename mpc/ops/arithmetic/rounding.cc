@@ -92,10 +92,7 @@ OpDef rounding(std::string_view name, std::string_view summary) {
 
 Type real_type(const Node& node) {
   const auto bits = node.attribute<std::int64_t>("fraction_bits");
-  if (bits < 1 || bits > most_fraction_bits) {
-    throw InputError(fmt::format("it cannot have {} fraction bits: a secret real has 1 to {}", bits,
-                                 most_fraction_bits));
-  }
+  require_fraction_bits(bits);
   Type type = result_type(node, node.operand(0).shape, operand_bounds(node, 0), Kind::real);
   if (type.secret) type.fraction_bits = static_cast<int>(bits);
   return type;

@@ -17,7 +17,7 @@ constexpr std::string_view must_fit = "operands that fit the result's type";
 Expr contender(Extreme which, Lowering& plan, const Node& node, std::span<const Wire> operands,
                std::size_t index) {
   const int bits = node.type.fraction_bits;
-  const Bounds range = representable(bits);
+  const Bounds range = computable(bits);
   Expr x = Expr::broadcast(plan, node, operands, index);
   if (!x.secret() && bits > 0) {
     if (which == Extreme::least && x.bounds().low() > range.high()) x = x.number(range.high());

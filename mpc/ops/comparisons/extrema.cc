@@ -179,7 +179,7 @@ Expr extreme_of(Extreme which, Expr x, Expr y) {
 
   const Expr gap = a - b;
   const Bounds bounds = extreme_bounds(which, a.bounds(), b.bounds());
-  if (gap.bounds().magnitude() > 2 * largest_encoded) {
+  if (gap.fraction_bits() == 0 && gap.bounds().magnitude() > 2 * largest_encoded) {
     return from_ulps(select(gap.negative(), least ? a : b, least ? b : a, 0), x.fraction_bits(),
                      bounds);
   }

@@ -18,7 +18,7 @@ Wire lower_abs(Lowering& plan, const Node&, std::span<const Wire> operands) {
   if (x.bounds().low() >= 0) return x;
   if (x.bounds().high() <= 0) return -x;
   const Expr ulps = in_ulps(x);
-  if (ulps.bounds().low() <= -0x1p63) {
+  if (ulps.fraction_bits() == 0 && ulps.bounds().low() <= -0x1p63) {
     // The one result that does not fit is possible, so the planner must watch the sum.
     const Expr positive = x.relu();
     return positive + (positive - x);

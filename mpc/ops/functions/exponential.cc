@@ -58,8 +58,8 @@ const OpDef& ops::log() {
           [](const Node& node) {
             require_secret_operand(node);
             const int bits = node.operand(0).fraction_bits;
-            const Bounds x = clamped(operand_bounds(node, 0),
-                                     {std::ldexp(1.0, -bits), representable(bits).high()});
+            const Bounds x =
+                clamped(operand_bounds(node, 0), {std::ldexp(1.0, -bits), computable(bits).high()});
             return fitted_type(node, {std::log(x.low()), std::log(x.high())}, 1e-7);
           },
       .reference =

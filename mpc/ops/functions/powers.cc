@@ -1,3 +1,5 @@
+#include "mpc/ops/functions/powers.h"
+
 #include <fmt/format.h>
 
 #include <cmath>
@@ -21,17 +23,9 @@ constexpr double largest_exponent = 32;
 constexpr std::string_view zero_argument =
     "an argument is zero, so the result is infinite: keep it at least one ulp (1.5e-5 by default) "
     "away";
-constexpr std::string_view negative_argument =
-    "an argument is negative, and has no real root: raise it to zero, as with relu";
 constexpr std::string_view no_inverse_root =
     "an argument is zero or negative, and has no inverse root: keep it at least one ulp "
     "(1.5e-5 by default), as with maximum";
-
-double exponent_of(const Node& node) {
-  if (node.op == &ops::pow()) return node.attribute<double>("exponent");
-  if (node.op == &ops::reciprocal()) return -1;
-  return node.op == &ops::sqrt() ? 0.5 : -0.5;
-}
 
 // The first three cases are exact in IEEE arithmetic, and so the same on every host.
 double power(double x, double p) {
@@ -41,7 +35,7 @@ double power(double x, double p) {
 }
 
 Array power_reference(const Node& node, std::span<const Array> operands) {
-  const double p = exponent_of(node);
+  const double p = power_exponent(node);
   const bool whole = p == std::trunc(p);
   return real_map(node, operands, [&](double x) {
     require_in_domain(whole || x >= 0, node, p < 0 ? no_inverse_root : negative_argument);
@@ -60,7 +54,7 @@ Bounds constant_reciprocals(const Node& constant) {
 }
 
 Type infer_power(const Node& node) {
-  const double p = exponent_of(node);
+  const double p = power_exponent(node);
   if (node.op->needs_secret) require_secret_operand(node);
   if (!(std::abs(p) <= largest_exponent)) {
     throw InputError(fmt::format(
@@ -73,7 +67,7 @@ Type infer_power(const Node& node) {
 }
 
 Wire lower_power(Lowering& plan, const Node& node, std::span<const Wire> operands) {
-  const double p = exponent_of(node);
+  const double p = power_exponent(node);
   Expr x = comparable({plan, operands[0]});
   if (p == 0) return x.number(1);
   if (p == 1) return x;
@@ -93,7 +87,7 @@ Wire lower_power(Lowering& plan, const Node& node, std::span<const Wire> operand
 }
 
 Tensor power_gradient(const Tensor& result, const Tensor& upstream, std::size_t /*operand*/) {
-  const double p = exponent_of(*result.node());
+  const double p = power_exponent(*result.node());
   const Tensor& x = result.node()->inputs[0];
   if (p == 0) return broadcast_to(constant(0.0), x.shape());
   const bool has_power = x.type().secret && p - 1 >= -largest_exponent;
@@ -117,6 +111,12 @@ OpDef power_op(std::string_view name, std::string_view summary, std::string_view
 }
 
 }  // namespace
+
+double power_exponent(const Node& node) {
+  if (node.op == &ops::pow()) return node.attribute<double>("exponent");
+  if (node.op == &ops::reciprocal()) return -1;
+  return node.op == &ops::sqrt() ? 0.5 : -0.5;
+}
 
 const OpDef& ops::reciprocal() {
   static const OpDef op = [] {

@@ -17,10 +17,6 @@ namespace {
 // Logarithms keep this many fraction bits until they have been weighted and summed.
 constexpr int log_bits = 28;
 
-constexpr std::string_view bad_label = "a label is outside [0, 1]: soft labels are probabilities";
-constexpr std::string_view impossible =
-    "a labelled class has a probability of zero or less: use softmax_cross_entropy on the logits";
-
 // `least` and `most` bound the logarithm of a probability.
 Type loss_type(const Node& node, double least, double most) {
   require_secret_operand(node);
@@ -40,7 +36,7 @@ Array weighted(const Node& node, const Array& labels, const std::vector<Exact>& 
   for (std::size_t i = 0; i < terms.size(); ++i) {
     require_in_domain(terms[i] >= 0 && terms[i] <= 1, node, bad_label);
     if (terms[i] == 0) continue;
-    require_in_domain(std::isfinite(logs[i]), node, impossible);
+    require_in_domain(std::isfinite(logs[i]), node, impossible_class);
     terms[i] *= -static_cast<double>(logs[i]);
   }
   return to_array(node, scatter(terms, SoftmaxRows(node).spread, node.type.shape.size()));
@@ -70,7 +66,7 @@ Wire lower_cross_entropy(Lowering& plan, const Node& node, std::span<const Wire>
   const Expr labels = labels_of(plan, operands[1]);
   const Expr given = comparable({plan, operands[0]});
   const Expr used = select(above(labels, 0), given, given.number(1), given.fraction_bits());
-  const Expr positive = comparable(used).require({ulp_of(given), infinity}, impossible);
+  const Expr positive = comparable(used).require({ulp_of(given), infinity}, impossible_class);
   return row_products(rows, labels,
                       Logarithm::of(positive).log.scale(-std::numbers::ln2, 1, log_bits));
 }

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <functional>
 
+#include "mpc/core/precise.h"
 #include "mpc/ops/builtin.h"
 #include "mpc/ops/exact.h"
 #include "mpc/ops/real_typing.h"
@@ -30,7 +31,7 @@ struct NormGroups {
         kept(reduced_shape(shape, axes, true)),
         spread(broadcast_view(kept, shape)),
         bits(mean_square_bits(node.operand(0).fraction_bits)),
-        most_total(std::ldexp(1.0, 60 - bits)) {
+        most_total(std::ldexp(1.0, is_precise(bits) ? 70 : 60 - bits)) {
     for (const std::int64_t axis : axes) count *= static_cast<double>(shape[axis]);
     if (count == 0) {
       throw ShapeError(fmt::format("shape {} has no elements along those axes", to_string(shape)));
@@ -89,6 +90,10 @@ Wire lower_normalized(Lowering& plan, const Node& node, std::span<const Wire> op
   if (groups.shape.size() == 0) return plan.number(0, 0);
   const Expr x = comparable({plan, operands[0]});
   const Expr total = groups.total_of_squares(x) + groups.count * node.attribute<double>("eps");
+  if (is_precise(groups.bits)) {
+    const Expr gain = (-0.5 * total.scale(1, groups.count, precise).settle().log2()).exp2(precise);
+    return (x * gain.gather(groups.spread)).assume(groups.normalized_range());
+  }
   const Expr log_count = total.number(groups.count).settle(0).log2();
   const Expr exponent = (log_count - total.log2()).scale(1, 2, exponent_fraction_bits);
 
@@ -125,6 +130,7 @@ std::vector<OpExample> group_examples(std::int64_t a, std::int64_t b, std::int64
 }  // namespace
 
 int mean_square_bits(int fraction_bits) {
+  if (is_precise(fraction_bits)) return fraction_bits;
   return std::clamp(fraction_bits + 8, default_fraction_bits + 8, most_fraction_bits);
 }
 

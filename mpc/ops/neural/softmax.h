@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string_view>
 #include <vector>
 
 #include "mpc/ops/exact.h"
@@ -8,6 +9,11 @@
 
 // What softmax shares with the cross-entropy of a softmax.
 namespace mpc {
+
+inline constexpr std::string_view bad_label =
+    "a label is outside [0, 1]: soft labels are probabilities";
+inline constexpr std::string_view impossible_class =
+    "a labelled class has a probability of zero or less: use softmax_cross_entropy on the logits";
 
 /// The rows of a node's first operand, along its attribute `axis`.
 struct SoftmaxRows {

@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "mpc/core/encoding.h"
+#include "mpc/core/precise.h"
 #include "mpc/ops/exact.h"
 #include "mpc/ops/relational/dropped_rows.h"
 #include "mpc/ops/typing.h"
@@ -26,7 +27,7 @@ bool broadcasts_to(const Shape& from, const Shape& to) {
 // A constant that no secret of this type lies above, or below.
 Tensor end_of(const Type& type, bool highest) {
   const Bounds bounds =
-      clamped(padded(held_bounds(type), type.fraction_bits), representable(type.fraction_bits));
+      clamped(padded(held_bounds(type), type.fraction_bits), computable(type.fraction_bits));
   const double end = highest ? bounds.high() : bounds.low();
   if (type.kind == Kind::real) return constant(end);
   return constant(end < 0x1p63 ? static_cast<std::int64_t>(end)
@@ -41,8 +42,10 @@ void require_mask(const Tensor& mask, std::string_view function, std::string_vie
                                function, argument, to_string(mask.type())));
 }
 
-// A division is good to a millionth, so the whole part is taken out and the rest divided again.
+// A fixed-point division is good to a millionth, so the whole part is taken out and the rest
+// divided again.
 Tensor mean_of(const Tensor& total, const Tensor& count) {
+  if (is_precise(total.type().fraction_bits)) return total / count;
   const Tensor whole = to_integer(total / count);
   return whole + (total - whole * count) / count;
 }

@@ -7,6 +7,7 @@
 #include <bit>
 #include <cmath>
 
+#include "mpc/core/precise.h"
 #include "mpc/ops/arithmetic/binary_scale.h"
 #include "mpc/ops/random/sample.h"
 #include "mpc/ops/relational/dropped_rows.h"
@@ -24,25 +25,51 @@ int moment_bits(const Tensor& x) {
   return x.type().kind == Kind::real ? x.type().fraction_bits : default_fraction_bits;
 }
 
-// A division is good to a millionth, and that of its remainder makes up the rest.
+bool is_precise(const Tensor& x) { return mpc::is_precise(x.type().fraction_bits); }
+
+// The deviations of a constant group are zeros, so any divisor serves it.
+Tensor one_if_zero(const Tensor& size) { return where(size > 0, size, 1); }
+
+// A fixed-point division is good to a millionth, and that of its remainder makes up the rest.
 Tensor fine_mean(const Sample& sample, const Tensor& terms) {
   const Tensor total = sample.total(terms);
   const Tensor n = sample.count();
   const Tensor rough = total / n;
-  return sample.masked() ? rough + (total - rough * n) / n : rough;
+  return sample.masked() && !is_precise(terms) ? rough + (total - rough * n) / n : rough;
 }
 
-// Each group in units of 2^exponent, in which its range is from 1/2 to 2 unless it is constant. The
-// squares of its deviations then add up to at least 1/8.
+// Each group in a unit in which its range is from 1/2 to 2 unless it is constant. The squares of
+// its deviations then add up to at least 1/8.
 struct Centred {
   /// x - mean, and zeros where it is skipped.
   Tensor deviations;
   Tensor range;
-  Tensor exponent;
+  /// A precise real, or else the exponent of a power of two.
+  Tensor unit;
 };
+
+// `value` times the units, over 2^lift. Precise ones go in turn, since their product may be huge.
+Tensor out_of_units(Tensor value, const std::vector<Tensor>& units, int lift, int fraction_bits,
+                    const std::string& name) {
+  if (!is_precise(units[0]))
+    return times_power_of_two(value, (units.size() == 1 ? units[0] : units[0] + units[1]) - lift,
+                              fraction_bits, name);
+  for (const Tensor& unit : units) value = mul(value, unit, {name});
+  return value;
+}
+
+Centred precisely_centred(const Sample& sample) {
+  const Tensor low = sample.least();
+  const Tensor range = sample.greatest() - low;
+  const Tensor unit = one_if_zero(range);
+  const Tensor scaled = (sample.skipped_as(sample.values(), low) - low) / unit;
+  return {sample.skipped_as(scaled - fine_mean(sample, scaled), 0), to_real(range > 0, {precise}),
+          unit};
+}
 
 Centred centred(const Sample& sample) {
   const Tensor& x = sample.values();
+  if (is_precise(x)) return precisely_centred(sample);
   const int own_bits = x.type().fraction_bits;
   // The gain must hold 2^own_bits. The range must fit a type that the least gain brings down to 2.
   const int gain_bits = std::min(most_fraction_bits, 61 - own_bits);
@@ -61,7 +88,9 @@ Centred centred(const Sample& sample) {
 }
 
 // A variance in those units can be as small as 1 / 8n, so it is held times 4^lift: at most 2^20.
-int lift_of(const Sample& sample) { return 10 - (bits_to_count(sample.ddof()) + 1) / 2; }
+int lift_of(const Sample& sample) {
+  return is_precise(sample.values()) ? 0 : 10 - (bits_to_count(sample.ddof()) + 1) / 2;
+}
 
 Tensor lifted_average(const Sample& sample, const Tensor& total, const Tensor& n) {
   const Tensor divisor = to_real(n - sample.ddof(), {.fraction_bits = total.type().fraction_bits});
@@ -75,8 +104,8 @@ struct PairSums {
   Tensor products;
   Tensor left_squares;
   Tensor right_squares;
-  /// The products are in units of 2^exponent.
-  Tensor exponent;
+  /// Of the two factors of the products.
+  std::vector<Tensor> units;
   int fraction_bits;
 };
 
@@ -87,6 +116,8 @@ PairSums pair_of_vectors(std::string_view function, const Tensor& x, const Tenso
     throw ShapeError(fmt::format("{}: x is {} and y is {}, but they must be vectors of one length",
                                  function, to_string(x.shape()), to_string(y.shape())));
   }
+  if (is_precise(x) != is_precise(y))
+    return pair_of_vectors(function, to_real(x, {precise}), to_real(y, {precise}), options);
   const Sample sample(function, with_dropped_rows(x, kept_rows(y)), options);
   const Centred left = centred(sample);
   const Centred right = centred(Sample(function, with_dropped_rows(y, kept_rows(x)), options));
@@ -96,7 +127,7 @@ PairSums pair_of_vectors(std::string_view function, const Tensor& x, const Tenso
           .products = dot(left.deviations, right.deviations),
           .left_squares = dot(left.deviations, left.deviations),
           .right_squares = dot(right.deviations, right.deviations),
-          .exponent = reshape(left.exponent + right.exponent, {}),
+          .units = {reshape(left.unit, {}), reshape(right.unit, {})},
           .fraction_bits = bits > 0 ? bits : default_fraction_bits};
 }
 
@@ -130,21 +161,21 @@ PairSums pairs_of_columns(std::string_view function, const Tensor& x, std::int64
     return reshape(each, {columns, pairwise ? columns : 1});
   };
   const Tensor squares = as_matrix(sample.total(square(v)));
-  const Tensor exponent = as_matrix(groups.exponent);
+  const Tensor unit = as_matrix(groups.unit);
   return {.sample = sample,
           .n = mask ? as_matrix(sample.count()) : sample.count(),
           .products = pairwise ? as_matrix(sample.total(v * transpose(v, {.axes = {0, 2, 1}})))
                                : matmul(transpose(v), v),
           .left_squares = squares,
           .right_squares = transpose(squares),
-          .exponent = exponent + transpose(exponent),
+          .units = {unit, transpose(unit)},
           .fraction_bits = moment_bits(x)};
 }
 
 Tensor covariance_of(const PairSums& sums, const std::string& name) {
-  return times_power_of_two(lifted_average(sums.sample, sums.products, sums.n),
-                            sums.exponent - 2 * lift_of(sums.sample), sums.fraction_bits,
-                            name.empty() ? "covariance" : name);
+  return out_of_units(lifted_average(sums.sample, sums.products, sums.n), sums.units,
+                      2 * lift_of(sums.sample), sums.fraction_bits,
+                      name.empty() ? "covariance" : name);
 }
 
 Tensor correlation_of(const PairSums& sums, const std::string& name) {
@@ -160,15 +191,12 @@ Tensor dispersion(const Tensor& x, const VarOptions& options, bool root) {
   const Centred groups = centred(sample);
   const Tensor variance =
       lifted_average(sample, sample.total(square(groups.deviations)), sample.count());
-  const Tensor exponent = groups.exponent - lift_of(sample);
   const Tensor value =
-      times_power_of_two(root ? sqrt(variance) : variance, root ? exponent : 2 * exponent,
-                         moment_bits(x), options.name.empty() ? sample.function() : options.name);
+      out_of_units(root ? sqrt(variance) : variance, std::vector(root ? 1 : 2, groups.unit),
+                   (root ? 1 : 2) * lift_of(sample), moment_bits(x),
+                   options.name.empty() ? sample.function() : options.name);
   return sample.result(value, options.keepdims, options.name);
 }
-
-// The deviations of a constant group are zeros, so any divisor serves it.
-Tensor one_if_zero(const Tensor& size) { return where(size > 0, size, 1); }
 
 }  // namespace
 

@@ -15,6 +15,7 @@ Replicated<W> from_public(Party self, const Buffer<W>& values);
 /// r_0 + r_1 + r_2 = 0 comes from a stream that all three have and the outsider lacks. So the
 /// shares tell x and nothing else, and each still has a copy to be checked against. No
 /// communication.
-Replicated<u64> for_outsider(Party self, const Replicated<u64>& x, RandomStream& common);
+template <Word W>
+Replicated<W> for_outsider(Party self, const Replicated<W>& x, RandomStream& common);
 
 }  // namespace mpc

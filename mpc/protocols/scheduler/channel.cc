@@ -23,7 +23,7 @@ Buffer<u64> uniform_permutation(RandomStream& stream, std::size_t count) {
 template <Word W>
 Buffer<W> expect_words(Mailbox& mailbox, Party from, std::size_t count, int bits) {
   const Buffer<W> words(count);
-  if (bits == word_bits<W>) {
+  if (fills_word<W>(bits)) {
     mailbox.expect(from, words.bytes(), nullptr);
     return words;
   }
@@ -31,6 +31,22 @@ Buffer<W> expect_words(Mailbox& mailbox, Party from, std::size_t count, int bits
   const Buffer<std::byte> packed(bytes + unpack_slack);
   mailbox.expect(from, packed.slice(0, bytes), [=] { unpack(packed.data(), bits, words.span()); });
   return words;
+}
+
+// Each limb of `values`, less what subtracting `pads` borrows from it. A borrow from beyond the
+// last limb is one more than the modulus, and so is repaid in the first.
+Buffer<u128> less_borrows(const Buffer<u128>& values, const Buffer<u128>& pads, std::size_t limbs) {
+  const Buffer<u128> repaid(values.size());
+  for (std::size_t first = 0; first < values.size(); first += limbs) {
+    bool borrow = false;
+    for (int pass = 0; pass < 2; ++pass) {
+      for (std::size_t i = first; i < first + limbs; ++i) {
+        repaid[i] = values[i] - (borrow ? 1 : 0);
+        borrow = values[i] < pads[i] || (borrow && values[i] == pads[i]);
+      }
+    }
+  }
+  return repaid;
 }
 
 // Words of `bits` random bits, each cut from a `Drawn`.
@@ -51,7 +67,7 @@ Buffer<W> draw_from(RandomStream& stream, std::size_t count, int bits) {
 
 template <Word W>
 Buffer<W> draw_pad(RandomStream& stream, std::size_t count, int bits) {
-  if (bits == word_bits<W>) return stream.words<W>(count);
+  if (fills_word<W>(bits)) return stream.words<W>(count);
   // For a few words, a second buffer would cost more than the AES that it saves.
   if (count < lane_block) return draw_from<W, W>(stream, count, bits);
   if (bits <= 16) return draw_from<W, std::uint16_t>(stream, count, bits);
@@ -93,7 +109,8 @@ Buffer<W> Channel::transfer(Role from, Role to, const Buffer<W>& values, int bit
   return pad;
 }
 
-Buffer<u128> Channel::transfer_cyclic(Role from, Role to, const Buffer<u128>& values) const {
+Buffer<u128> Channel::transfer_cyclic(Role from, Role to, const Buffer<u128>& values,
+                                      std::size_t limbs) const {
   Scheduler& scheduler = *strand_->scheduler;
   const Party receiver = party_of(to);
   const std::size_t bytes = values.size() * sizeof(u128);
@@ -104,9 +121,7 @@ Buffer<u128> Channel::transfer_cyclic(Role from, Role to, const Buffer<u128>& va
 
   const Buffer<u128> pad = unknown_to(receiver).words<u128>(values.size());
   if (role() == from && bytes > 0) {
-    // A borrow takes 2^128, which is one more than the modulus.
-    const Buffer<u128> repaid =
-        map([](u128 v, u128 r) { return v - (v < r ? 1 : 0); }, values, pad);
+    const Buffer<u128> repaid = less_borrows(values, pad, limbs);
     pack_difference<u128>(repaid.span(), pad.span(), 128,
                           scheduler.mailbox_.write(receiver, bytes));
   }
@@ -151,11 +166,15 @@ BitPlanes Channel::transfer(Role from, Role to, const BitPlanes& values) const {
 template <Word W>
 Buffer<W> Channel::open(const Replicated<W>& x, Party to) const {
   Scheduler& scheduler = *strand_->scheduler;
-  const Buffer<std::byte> component = x.second.bytes();
-  scheduler.bytes_ += static_cast<std::int64_t>(component.size());
+  const std::size_t bytes = packed_bytes(x.size(), word_bits<W>);
+  scheduler.bytes_ += static_cast<std::int64_t>(bytes);
   if (self() == to) return expect_words<W>(scheduler.mailbox_, to.next(), x.size(), word_bits<W>);
-  if (self() == to.next()) {
-    std::ranges::copy(component, scheduler.mailbox_.write(to, component.size()));
+  if (self() != to.next()) return {};
+  std::byte* out = scheduler.mailbox_.write(to, bytes);
+  if constexpr (fills_word<W>(word_bits<W>)) {
+    std::ranges::copy(x.second.bytes(), out);
+  } else {
+    pack_difference<W>(x.second.span(), filled<W>(x.size(), 0).span(), word_bits<W>, out);
   }
   return {};
 }
@@ -217,8 +236,10 @@ Channel::Pause Channel::children(
 
 template Buffer<u64> Channel::transfer(Role, Role, const Buffer<u64>&, int) const;
 template Buffer<u128> Channel::transfer(Role, Role, const Buffer<u128>&, int) const;
+template Buffer<u248> Channel::transfer(Role, Role, const Buffer<u248>&, int) const;
 template Buffer<u64> Channel::open(const Replicated<u64>&, Party) const;
 template Buffer<u128> Channel::open(const Replicated<u128>&, Party) const;
+template Buffer<u248> Channel::open(const Replicated<u248>&, Party) const;
 template Buffer<u64> Channel::coin(std::size_t) const;
 template Buffer<u128> Channel::coin(std::size_t) const;
 

@@ -39,8 +39,10 @@ class Channel {
   template <Word W>
   Buffer<W> transfer(Role from, Role to, const Buffer<W>& values, int bits = word_bits<W>) const;
 
-  /// The same modulo 2^128 - 1, where a word of all ones is another zero.
-  Buffer<u128> transfer_cyclic(Role from, Role to, const Buffer<u128>& values) const;
+  /// The same modulo 2^(128 limbs) - 1, for numbers of so many words, the lowest first. All ones
+  /// are another zero.
+  Buffer<u128> transfer_cyclic(Role from, Role to, const Buffer<u128>& values,
+                               std::size_t limbs = 1) const;
 
   /// The same for bits: `from` sends values XOR pad, one bit for each element of each plane.
   BitPlanes transfer(Role from, Role to, const BitPlanes& values) const;

@@ -50,9 +50,12 @@ void spread_words(const u64* __restrict words, u64* __restrict elements) {
   }
 }
 
-// The planes of bits `lowest` and up, which is 0 or 64.
+// The planes of bits `lowest` and up, which is a multiple of 64.
 template <int lowest, Word W>
-void write_all_planes(std::span<const W> elements, int bits, u64* target, std::size_t stride) {
+void write_all_planes(std::span<const W> elements, int width, const BitPlanes& planes) {
+  const int bits = std::min(width - lowest, 64);
+  u64* target = planes[lowest];
+  const std::size_t stride = planes.stride();
   vectorized([=] {
     std::size_t i = 0;
     for (; i + lane_block <= elements.size(); i += lane_block) {
@@ -64,6 +67,9 @@ void write_all_planes(std::span<const W> elements, int bits, u64* target, std::s
                       bits, target + i / 64, stride);
     }
   });
+  if constexpr (lowest + 64 < word_bits<W>) {
+    if (width > lowest + 64) write_all_planes<lowest + 64>(elements, width, planes);
+  }
 }
 
 }  // namespace
@@ -99,14 +105,12 @@ Buffer<u64> BitPlanes::spread(std::size_t plane) const {
 template <Word W>
 BitPlanes to_planes(const Buffer<W>& words, int width) {
   BitPlanes planes(width, words.size());
-  write_all_planes<0, W>(words.span(), std::min(width, 64), planes[0], planes.stride());
-  if constexpr (word_bits<W> > 64) {
-    if (width > 64) write_all_planes<64, W>(words.span(), width - 64, planes[64], planes.stride());
-  }
+  write_all_planes<0, W>(words.span(), width, planes);
   return planes;
 }
 
 template BitPlanes to_planes(const Buffer<u64>&, int);
 template BitPlanes to_planes(const Buffer<u128>&, int);
+template BitPlanes to_planes(const Buffer<u248>&, int);
 
 }  // namespace mpc

@@ -75,27 +75,31 @@ void add_weighted(std::span<const Halves<u64>> integers, std::span<const u64> we
 
 // With x = m + lambda, the product is e x + (1 - 2e)(sigma m + sigma lambda). D deals sigma and
 // sigma lambda.
-Task<Halves<u64>> select(Channel channel, AdditiveBits bit, Replicated<u64> x) {
+template <Word W>
+Task<Halves<W>> select(Channel channel, AdditiveBits bit, Replicated<W> x) {
   const Role role = channel.role();
   const BitSwap swap(channel, bit);
-  Buffer<u64> sigma = x.first;  // Only D's values are read.
-  Buffer<u64> product = x.first;
+  Buffer<W> sigma = x.first;  // Only D's values are read.
+  Buffer<W> product = x.first;
   if (role == Role::dealer) {
-    sigma = swap.result().part.spread(0);
-    product = map([](u64 s, u64 beta, u64 alpha) { return -s & (alpha + beta); }, sigma, x.first,
-                  x.second);
+    sigma = spread_as<W>(swap.result().part, 0);
+    product =
+        map([](W s, W beta, W alpha) { return -s & (alpha + beta); }, sigma, x.first, x.second);
   }
   sigma = deal(channel, sigma);
   product = deal(channel, product);
   co_await channel.round();
 
-  if (role == Role::dealer) co_return {filled<u64>(x.size(), 0)};
-  const u64 at_a = role == Role::a ? ~u64{0} : 0;
-  const auto share = [at_a](u64 e, u64 m, u64 mask, u64 s, u64 s_lambda) {
+  if (role == Role::dealer) co_return {filled<W>(x.size(), 0)};
+  const W at_a = role == Role::a ? ~W{0} : W{0};
+  const auto share = [at_a](W e, W m, W mask, W s, W s_lambda) {
     return (-e & ((m & at_a) + mask)) + negated_if(e, s * m + s_lambda);
   };
-  co_return {map(share, swap.result().part.spread(0), as_split(role, x).part,
+  co_return {map(share, spread_as<W>(swap.result().part, 0), as_split(role, x).part,
                  role == Role::a ? x.first : x.second, sigma, product)};
 }
+
+template Task<Halves<u64>> select(Channel, AdditiveBits, Replicated<u64>);
+template Task<Halves<u248>> select(Channel, AdditiveBits, Replicated<u248>);
 
 }  // namespace mpc

@@ -50,7 +50,8 @@ Task<std::vector<Halves<W>>> to_integers(Channel channel, AdditiveBits bits);
 void add_weighted(std::span<const Halves<u64>> integers, std::span<const u64> weights,
                   const Halves<u64>& sum);
 
-/// x where the bit, of one plane, is set, and 0 elsewhere. 130 bits, one round.
-Task<Halves<u64>> select(Channel channel, AdditiveBits bit, Replicated<u64> x);
+/// x where the bit, of one plane, is set, and 0 elsewhere. Two elements and two bits, one round.
+template <Word W>
+Task<Halves<W>> select(Channel channel, AdditiveBits bit, Replicated<W> x);
 
 }  // namespace mpc

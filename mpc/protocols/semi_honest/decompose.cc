@@ -51,7 +51,8 @@ Layer product_step(std::size_t size, std::size_t block) {
 }  // namespace
 
 // Bit i of m + lambda is m_i + lambda_i + the carry out of the bits below.
-Task<AdditiveBits> to_bits(Channel channel, Split<u64> x, int width) {
+template <Word W>
+Task<AdditiveBits> to_bits(Channel channel, Split<W> x, int width) {
   const Role role = channel.role();
   const BitPlanes summand = to_planes(x.part, width);
   const BitPlanes lambda = deal(channel, summand);
@@ -75,6 +76,9 @@ Task<AdditiveBits> to_bits(Channel channel, Split<u64> x, int width) {
   for (std::size_t i = 0; i < size; ++i) bits.add(i + 1, runs.part[i]);
   co_return {bits};
 }
+
+template Task<AdditiveBits> to_bits(Channel, Split<u64>, int);
+template Task<AdditiveBits> to_bits(Channel, Split<u248>, int);
 
 Task<AdditiveBits> leading_zeros(Channel channel, AdditiveBits bits) {
   const bool at_a = channel.role() == Role::a;

@@ -1,6 +1,7 @@
 #include "mpc/protocols/semi_honest/log2.h"
 
 #include <algorithm>
+#include <bit>
 #include <vector>
 
 #include "mpc/protocols/common/tables.h"
@@ -88,6 +89,26 @@ Task<Normalized> normalize(Channel channel, Replicated<u64> x, int width) {
       kept < top ? truncate(channel, rest, top - kept) : reshare(channel, rest);
   const Replicated<u64> fraction = co_await rounding;
   co_return {exponent, fraction, kept};
+}
+
+// One plane of `zeros` is set at most, so each bit of its position is a sum of planes.
+Task<Replicated<u64>> highest_bit(Channel channel, Replicated<u248> x, int width) {
+  const Split<u248> split = as_split(channel.role(), x);
+  const AdditiveBits bits = co_await to_bits(channel, split, width);
+  const AdditiveBits zeros = co_await leading_zeros(channel, bits);
+
+  std::vector<u64> weights(std::bit_width(static_cast<u64>(width - 1)));
+  const AdditiveBits position{BitPlanes::zeros(weights.size(), x.size())};
+  for (std::size_t digit = 0; digit < weights.size(); ++digit) {
+    weights[digit] = u64{1} << digit;
+    for (int place = 0; place < width; ++place) {
+      if ((place >> digit) % 2 == 1) position.part.add(digit, zeros.part[width - 1 - place]);
+    }
+  }
+  const std::vector<Halves<u64>> digits = co_await to_integers(channel, position);
+  const Halves<u64> sum{filled<u64>(x.size(), 0)};
+  add_weighted(digits, weights, sum);
+  co_return co_await reshare(channel, sum);
 }
 
 Task<Additive<u64>> log2(Channel channel, Replicated<u64> x, int width) {

@@ -42,15 +42,21 @@ Additive<W> doubled_matrix_multiply(Party self, const Replicated<W>& x, const Re
 
 template Additive<u64> multiply(const Replicated<u64>&, const Replicated<u64>&);
 template Additive<u128> multiply(const Replicated<u128>&, const Replicated<u128>&);
+template Additive<u248> multiply(const Replicated<u248>&, const Replicated<u248>&);
 template Buffer<u64> matrix_product(const Buffer<u64>&, const Buffer<u64>&, const MatmulStack&);
 template Buffer<u128> matrix_product(const Buffer<u128>&, const Buffer<u128>&, const MatmulStack&);
+template Buffer<u248> matrix_product(const Buffer<u248>&, const Buffer<u248>&, const MatmulStack&);
 template Additive<u64> matrix_multiply(const Replicated<u64>&, const Replicated<u64>&,
                                        const MatmulStack&);
 template Additive<u128> matrix_multiply(const Replicated<u128>&, const Replicated<u128>&,
+                                        const MatmulStack&);
+template Additive<u248> matrix_multiply(const Replicated<u248>&, const Replicated<u248>&,
                                         const MatmulStack&);
 template Additive<u64> doubled_matrix_multiply(Party, const Replicated<u64>&,
                                                const Replicated<u64>&, const MatmulStack&);
 template Additive<u128> doubled_matrix_multiply(Party, const Replicated<u128>&,
                                                 const Replicated<u128>&, const MatmulStack&);
+template Additive<u248> doubled_matrix_multiply(Party, const Replicated<u248>&,
+                                                const Replicated<u248>&, const MatmulStack&);
 
 }  // namespace mpc

@@ -6,6 +6,7 @@
 
 #include "mpc/protocols/semi_honest/exp2.h"
 #include "mpc/protocols/semi_honest/log2.h"
+#include "mpc/protocols/semi_honest/long_exp2.h"
 #include "mpc/protocols/semi_honest/multiply.h"
 #include "mpc/protocols/semi_honest/rectify.h"
 #include "mpc/protocols/semi_honest/scale.h"
@@ -19,6 +20,10 @@
 
 namespace mpc {
 namespace {
+
+// The rings in which values rest between ops.
+template <class W>
+concept OuterWord = std::same_as<W, u64> || std::same_as<W, u248>;
 
 template <class T>
 Task<Value> as_value(Task<T> task) {
@@ -52,14 +57,16 @@ Task<Additive<u64>> scale_shares(Channel channel, const Replicated<W>& x, Buffer
 
 class SemiHonestSuite final : public ProtocolSuite {
  public:
-  Step input(Slot words, Party owner, std::size_t size) const override {
+  Step input(Slot words, Party owner, const Storage& shares) const override {
     return {.name = "share",
             .inputs = {words},
             .protocol =
                 [owner](Channel channel, const std::vector<Value>& in) {
+                  if (const auto* precise = std::get_if<Buffer<u248>>(in.data()))
+                    return as_value(share_input(channel, owner, *precise));
                   return as_value(share_input(channel, owner, std::get<Buffer<u64>>(in[0])));
                 },
-            .result = {.size = size}};
+            .result = shares};
   }
 
   Step multiply(Slot x, Slot y) const override {
@@ -97,7 +104,18 @@ class SemiHonestSuite final : public ProtocolSuite {
     });
   }
 
-  Step extend(Slot x) const override { return unary("extend", x, mpc::extend); }
+  Step extend(Slot x) const override { return unary("extend", x, mpc::extend<u128>); }
+
+  Step lengthen(Slot x) const override { return unary("lengthen", x, mpc::extend<u248>); }
+
+  Step times_bit(Slot bit, Slot x) const override {
+    return {.name = "times bit",
+            .inputs = {bit, x},
+            .protocol = [](Channel channel, const std::vector<Value>& in) {
+              return as_value(mpc::times_bit(channel, std::get<Replicated<u64>>(in[0]),
+                                             std::get<Replicated<u248>>(in[1])));
+            }};
+  }
 
   Step scale(Slot x, Slot factors, double divisor, int shift) const override {
     return {.name = fmt::format("scale / {} * 2^{}", divisor, shift),
@@ -106,9 +124,11 @@ class SemiHonestSuite final : public ProtocolSuite {
               const Buffer<Ratio> ratios =
                   map([=](double factor) { return Ratio::of(factor, divisor, shift); },
                       std::get<Buffer<double>>(in[1]));
-              return visit_shares<Task<Value>>(in[0], [&](const auto& shares) {
-                return as_value(scale_shares(channel, shares, ratios));
-              });
+              return visit_shares<Task<Value>>(
+                  in[0],
+                  [&]<class S>(const S& shares) -> Task<Value>
+                    requires(word_bits<typename S::Element> <= 128)
+                  { return as_value(scale_shares(channel, shares, ratios)); });
             }};
   }
 
@@ -126,8 +146,9 @@ class SemiHonestSuite final : public ProtocolSuite {
   }
 
   Step relu(Slot x, int width) const override {
-    return unary(fmt::format("relu {}", width), x,
-                 [width](Channel c, const Replicated<u64>& v) { return mpc::relu(c, v, width); });
+    return unary(
+        fmt::format("relu {}", width), x,
+        [width]<OuterWord W>(Channel c, const Replicated<W>& v) { return mpc::relu(c, v, width); });
   }
 
   Step truncate_relu(Slot x, int bits, int width) const override {
@@ -143,6 +164,19 @@ class SemiHonestSuite final : public ProtocolSuite {
 
   Step exp2(Slot t) const override {
     return unary("exp2", t, [](Channel c, const Replicated<u64>& v) { return mpc::exp2(c, v); });
+  }
+
+  Step highest_bit(Slot x, int width) const override {
+    return unary(
+        fmt::format("highest bit {}", width), x,
+        [width](Channel c, const Replicated<u248>& v) { return mpc::highest_bit(c, v, width); });
+  }
+
+  Step long_exp2(Slot t, int scale, int shift) const override {
+    return unary(fmt::format("long exp2 {} {}", scale, shift), t,
+                 [=]<OuterWord W>(Channel c, const Replicated<W>& v) {
+                   return mpc::long_exp2(c, v, scale, shift);
+                 });
   }
 
   Step series(Slot x, int fraction_bits, const FourierSeries& table) const override {
@@ -190,25 +224,26 @@ class SemiHonestSuite final : public ProtocolSuite {
             .run = run, .bytes = static_cast<std::int64_t>(4 * rows * sizeof(u64)), .rounds = 2}};
   }
 
-  Step permute(Slot order, Slot x, std::size_t rows, std::size_t size,
+  Step permute(Slot order, Slot x, std::size_t rows, const Storage& all,
                bool reverse) const override {
+    const auto run = [reverse](Channel channel, const std::vector<Value>& in) {
+      return visit_shares<Task<Value>>(in[1], [&]<OuterWord W>(const Replicated<W>& moved) {
+        return as_value(mpc::permute(channel, std::get<Replicated<u64>>(in[0]), moved, reverse));
+      });
+    };
+    const std::size_t word_bytes = all.precise ? u248::bits / 8 : sizeof(u64);
     return {.name = reverse ? "permute back" : "permute",
             .inputs = {order, x},
-            .movement = Movement{
-                .run =
-                    [reverse](Channel channel, const std::vector<Value>& in) {
-                      return as_value(mpc::permute(channel, std::get<Replicated<u64>>(in[0]),
-                                                   std::get<Replicated<u64>>(in[1]), reverse));
-                    },
-                .bytes = static_cast<std::int64_t>((7 * rows + 4 * size) * sizeof(u64)),
-                .rounds = 5}};
+            .movement = Movement{.run = run,
+                                 .bytes = static_cast<std::int64_t>(7 * rows * sizeof(u64) +
+                                                                    4 * all.size * word_bytes),
+                                 .rounds = 5}};
   }
 
   Step open(Slot x, std::vector<Party> recipients) const override {
     return unary("reveal", x,
-                 [recipients = std::move(recipients)](Channel c, const Replicated<u64>& v) {
-                   return mpc::reveal(c, v, recipients);
-                 });
+                 [recipients = std::move(recipients)]<OuterWord W>(
+                     Channel c, const Replicated<W>& v) { return mpc::reveal(c, v, recipients); });
   }
 
   // It trusts the parties to follow the protocols.

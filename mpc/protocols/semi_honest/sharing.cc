@@ -58,11 +58,14 @@ Task<Buffer<W>> reveal(Channel channel, Replicated<W> x, std::vector<Party> reci
 
 template Task<Replicated<u64>> share_input(Channel, Party, Buffer<u64>);
 template Task<Replicated<u128>> share_input(Channel, Party, Buffer<u128>);
+template Task<Replicated<u248>> share_input(Channel, Party, Buffer<u248>);
 template Task<Replicated<u64>> reshare(Channel, Additive<u64>);
 template Task<Replicated<u128>> reshare(Channel, Additive<u128>);
+template Task<Replicated<u248>> reshare(Channel, Additive<u248>);
 template Task<Split<u64>> to_split(Channel, Additive<u64>);
 template Task<Split<u128>> to_split(Channel, Additive<u128>);
 template Task<Buffer<u64>> reveal(Channel, Replicated<u64>, std::vector<Party>);
 template Task<Buffer<u128>> reveal(Channel, Replicated<u128>, std::vector<Party>);
+template Task<Buffer<u248>> reveal(Channel, Replicated<u248>, std::vector<Party>);
 
 }  // namespace mpc

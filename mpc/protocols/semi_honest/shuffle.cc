@@ -78,8 +78,8 @@ Task<Replicated<W>> shuffle(Channel channel, HiddenPermutation p, Replicated<W> 
 }
 
 // The shuffled order is j -> order[p(j)], which is uniform whatever `order` is.
-Task<Replicated<u64>> permute(Channel channel, Replicated<u64> order, Replicated<u64> x,
-                              bool reverse) {
+template <Word W>
+Task<Replicated<W>> permute(Channel channel, Replicated<u64> order, Replicated<W> x, bool reverse) {
   const HiddenPermutation p(channel, order.size());
   const Replicated<u64> shuffled = co_await shuffle(channel, p, order, false);
   const std::vector<Party> everyone(all_parties.begin(), all_parties.end());
@@ -95,5 +95,8 @@ Task<Replicated<u64>> permute(Channel channel, Replicated<u64> order, Replicated
 
 template Task<Replicated<u64>> shuffle(Channel, HiddenPermutation, Replicated<u64>, bool);
 template Task<Replicated<u128>> shuffle(Channel, HiddenPermutation, Replicated<u128>, bool);
+template Task<Replicated<u248>> shuffle(Channel, HiddenPermutation, Replicated<u248>, bool);
+template Task<Replicated<u64>> permute(Channel, Replicated<u64>, Replicated<u64>, bool);
+template Task<Replicated<u248>> permute(Channel, Replicated<u64>, Replicated<u248>, bool);
 
 }  // namespace mpc

@@ -29,8 +29,8 @@ Task<Replicated<W>> shuffle(Channel channel, HiddenPermutation p, Replicated<W> 
 
 /// Row i of the result is row order[i] of x, or the reverse. `order` must be a permutation, which
 /// is shuffled and then opened. Four elements, and seven more for each row, in five rounds.
-Task<Replicated<u64>> permute(Channel channel, Replicated<u64> order, Replicated<u64> x,
-                              bool reverse);
+template <Word W>
+Task<Replicated<W>> permute(Channel channel, Replicated<u64> order, Replicated<W> x, bool reverse);
 
 /// The same for a public order, which needs no communication.
 template <Word W>

@@ -32,19 +32,32 @@ Task<Replicated<u64>> negative(Channel channel, Replicated<W> x, int width) {
   co_return co_await reshare(channel, value[0]);
 }
 
-Task<Replicated<u64>> relu(Channel channel, Replicated<u64> x, int width) {
+template <Word W>
+Task<Replicated<W>> relu(Channel channel, Replicated<W> x, int width) {
   Task<AdditiveBits> comparing = sign_bit(channel, as_split(channel.role(), x), width);
   const AdditiveBits keep = co_await comparing;
   if (channel.role() == Role::a) keep.part.flip(0);
-  const Halves<u64> kept = co_await select(channel, keep, x);
+  const Halves<W> kept = co_await select(channel, keep, x);
   co_return co_await reshare(channel, kept);
 }
 
+// The lowest bits of an integer's components add up to its own.
+Task<Replicated<u248>> times_bit(Channel channel, Replicated<u64> bit, Replicated<u248> x) {
+  const AdditiveBits lowest{to_planes(bit.first, 1)};
+  const Halves<u248> kept = co_await select(channel, lowest, x);
+  co_return co_await reshare(channel, kept);
+}
+
+template Task<Replicated<u64>> relu(Channel, Replicated<u64>, int);
+template Task<Replicated<u248>> relu(Channel, Replicated<u248>, int);
 template Task<AdditiveBits> sign_bit(Channel, Split<u64>, int);
 template Task<AdditiveBits> sign_bit(Channel, Split<u128>, int);
+template Task<AdditiveBits> sign_bit(Channel, Split<u248>, int);
 template Task<Additive<u64>> negative_additive(Channel, Replicated<u64>, int);
 template Task<Additive<u64>> negative_additive(Channel, Replicated<u128>, int);
+template Task<Additive<u64>> negative_additive(Channel, Replicated<u248>, int);
 template Task<Replicated<u64>> negative(Channel, Replicated<u64>, int);
 template Task<Replicated<u64>> negative(Channel, Replicated<u128>, int);
+template Task<Replicated<u64>> negative(Channel, Replicated<u248>, int);
 
 }  // namespace mpc

@@ -23,6 +23,10 @@ template <Word W>
 Task<Additive<u64>> negative_additive(Channel channel, Replicated<W> x, int width);
 
 /// max(x, 0). 556 bits, six rounds.
-Task<Replicated<u64>> relu(Channel channel, Replicated<u64> x, int width);
+template <Word W>
+Task<Replicated<W>> relu(Channel channel, Replicated<W> x, int width);
+
+/// x times an integer that is 0 or 1. 994 bits, two rounds.
+Task<Replicated<u248>> times_bit(Channel channel, Replicated<u64> bit, Replicated<u248> x);
 
 }  // namespace mpc

@@ -85,16 +85,22 @@ Task<Replicated<W>> truncate(Channel channel, Additive<W> z, int f) {
 
 template Task<Replicated<u64>> truncate(Channel, Additive<u64>, int);
 template Task<Replicated<u128>> truncate(Channel, Additive<u128>, int);
+template Task<Replicated<u248>> truncate(Channel, Additive<u248>, int);
 
-// Here k = f = 64: M is m + 2^62, and L is lambda.
-Task<Replicated<u128>> extend(Channel channel, Replicated<u64> x) {
+// Here k = 64: M is m + 2^62, and L is lambda.
+template <Word W>
+Task<Replicated<W>> extend(Channel channel, Replicated<u64> x) {
+  constexpr int f = word_bits<W> - 64;
   const u64 offset = channel.role() == Role::dealer ? 0 : u64{1} << 62;
-  const Buffer<u128> part =
-      map([offset](u64 word) { return u128{word + offset}; }, as_split(channel.role(), x).part);
-  const Buffer<u128> top = bit(part, 63);
-  const Buffer<u128> dealt = deal(channel, top, 64);
+  const Buffer<W> part =
+      map([offset](u64 word) { return W{word + offset}; }, as_split(channel.role(), x).part);
+  const Buffer<W> top = bit(part, 63);
+  const Buffer<W> dealt = deal(channel, top, f);
   co_await channel.round();
-  co_return co_await undo_wrap(channel, part, top, dealt, 64);
+  co_return co_await undo_wrap(channel, part, top, dealt, f);
 }
+
+template Task<Replicated<u128>> extend(Channel, Replicated<u64>);
+template Task<Replicated<u248>> extend(Channel, Replicated<u64>);
 
 }  // namespace mpc

@@ -11,7 +11,8 @@ namespace mpc {
 template <Word W>
 Task<Replicated<W>> truncate(Channel channel, Additive<W> z, int f);
 
-/// The same signed value in the 128-bit ring, for |x| < 2^62. 320 bits, two rounds.
-Task<Replicated<u128>> extend(Channel channel, Replicated<u64> x);
+/// The same signed value in a ring of w bits, for |x| < 2^62. 4w - 192 bits, two rounds.
+template <Word W = u128>
+Task<Replicated<W>> extend(Channel channel, Replicated<u64> x);
 
 }  // namespace mpc

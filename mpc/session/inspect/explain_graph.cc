@@ -98,9 +98,11 @@ void explain_inputs(const Graph& graph, const Forecast& base, Explanation& expla
     const std::optional<Party> owner = owner_of(*input.node());
     explanation.inputs.push_back({.name = input.name(), .type = input.type(), .owner = owner});
     if (!owner) continue;
-    const auto size = static_cast<std::size_t>(input.shape().size());
-    plan.steps.push_back({.name = "encode", .result = {.size = size, .form = Form::opened}});
-    plan.steps.push_back(semi_honest_suite().input(plan.steps.size() - 1, *owner, size));
+    const Storage shares = storage_of(input.type());
+    plan.steps.push_back(
+        {.name = "encode",
+         .result = {.size = shares.size, .form = Form::opened, .precise = shares.precise}});
+    plan.steps.push_back(semi_honest_suite().input(plan.steps.size() - 1, *owner, shares));
     plan.steps.back().name += fmt::format(" from {}", owner->number());
   }
   // An owner waits for nobody, so all that it sends may be in flight.
@@ -147,6 +149,11 @@ Explanation explain(const Graph& graph, std::size_t in_flight) {
                           .fast = forecast_of(base, fast, schedule),
                           .sorts = fast.sorts()};
   explain_inputs(graph, base, explanation);
+  for (std::size_t i = 0; i < fast.errors.size(); ++i) {
+    const Output& output = graph.program().outputs()[i];
+    if (is_precise(output.value.type().fraction_bits))
+      explanation.accuracies.push_back({output.name, fast.errors[i]});
+  }
   if (fast.guarded) {
     const Plan plan = make_plan(graph, semi_honest_suite(), Strategy::exact);
     const Forecast exact = forecast_of(base, plan, schedule_of(plan, graph.limits(), in_flight));

@@ -175,6 +175,17 @@ std::string openings_text(const Explanation& explanation) {
   return lines.empty() ? "  nothing\n" : table("<<", lines);
 }
 
+std::string accuracies_text(const Explanation& explanation) {
+  std::vector<TableRow> lines;
+  lines.reserve(explanation.accuracies.size());
+  for (const auto& [output, error] : explanation.accuracies) {
+    lines.push_back({"'" + output + "'",
+                     error ? fmt::format("within {:.1e}, by its bounds", *error)
+                           : "checked in each run, to 1e-6 of its largest element plus 1e-9"});
+  }
+  return lines.empty() ? "" : "\nAccuracy\n" + table("<<", lines);
+}
+
 // Alike rewrites share a line. A program that no pass touched has no such section.
 std::string rewrites_text(const Explanation& explanation) {
   std::vector<TableRow> lines;
@@ -213,9 +224,10 @@ TableRow cost_cells(const Cost& cost) {
 }  // namespace
 
 std::string to_string(const Explanation& explanation) {
-  return fmt::format("Program '{}'\n\nInputs\n{}\nReveals\n{}{}\nOps\n{}\nCost\n{}",
+  return fmt::format("Program '{}'\n\nInputs\n{}\nReveals\n{}{}{}\nOps\n{}\nCost\n{}",
                      printable(explanation.program), inputs_text(explanation),
-                     openings_text(explanation), rewrites_text(explanation), ops_text(explanation),
+                     openings_text(explanation), accuracies_text(explanation),
+                     rewrites_text(explanation), ops_text(explanation),
                      forecasts_text(explanation));
 }
 

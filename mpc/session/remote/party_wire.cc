@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include "mpc/core/precise.h"
 #include "mpc/graph/serialize.h"
 #include "tercet/error.h"
 
@@ -92,8 +93,7 @@ void write_shares(MessageStream& stream, const Replicated<u64>& shares) {
   stream.write(std::as_bytes(shares.second.span()));
 }
 
-Replicated<u64> read_shares(MessageStream& stream, const Shape& shape) {
-  const auto size = static_cast<std::size_t>(shape.size());
+Replicated<u64> read_shares(MessageStream& stream, std::size_t size) {
   stream.expect(size, 2 * sizeof(u64));
   const Replicated<u64> shares{Buffer<u64>(size), Buffer<u64>(size)};
   stream.read(std::as_writable_bytes(shares.first.span()));
@@ -183,7 +183,7 @@ Feed read_feed(MessageStream& stream, const v1::Request::Feed& message) {
   if (message.has_values()) {
     feed.source = read_array(stream, message.values());
   } else if (message.has_shares()) {
-    feed.source = read_shares(stream, feed.type.shape);
+    feed.source = read_shares(stream, stored_words(feed.type));
   } else {
     feed.source = decode_columns(message.columns());
   }
@@ -246,7 +246,7 @@ RunReport read_report(MessageStream& stream, const v1::Reply::Report& message) {
     report.opened.emplace(output.name(), read_array(stream, output.elements()));
   }
   for (const v1::Reply::Report::Output& output : message.shares()) {
-    report.shares.emplace(output.name(), read_shares(stream, shape_of(output.elements())));
+    report.shares.emplace(output.name(), read_shares(stream, shape_of(output.elements()).size()));
   }
   return report;
 }

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "mpc/ops/precise/rules.h"
+
+// The ops that turn on which side of a number a precise real lies. It has more digits than a
+// double, in which 0.3 * 10 is below 3. So these first round it to a double, or nearly.
+namespace mpc {
+
+Lowered precise_comparison(Lowering& plan, const Node& node, std::span<const Wire> operands);
+/// `floor`, `ceil`, `round` and `to_integer`.
+Lowered precise_rounding(Lowering& plan, const Node& node, std::span<const Wire> operands);
+
+}  // namespace mpc

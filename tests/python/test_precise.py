@@ -1,0 +1,235 @@
+"""Precise reals against NumPy, on the numbers as they were given."""
+
+import math
+
+import numpy as np
+import pytest
+from scipy import special
+
+import tercet as tc
+
+RANDOM = np.random.default_rng(18)
+
+
+@pytest.fixture
+def s():
+    with tc.Session.simulate(seed=1) as session:
+        yield session
+
+
+def share(s, values, **options):
+    return s.share(np.asarray(values, float), fraction_bits=tc.PRECISE, **options)
+
+
+def assert_agrees(found, expected, digits=1e-13):
+    np.testing.assert_allclose(found, expected, rtol=digits, atol=1e-19)
+
+
+def test_small_factors_and_small_products_keep_their_digits(s):
+    assert s.reveal(share(s, 1e6) * share(s, 0.06)) == 60000
+    a = share(s, 1e-4)
+    assert_agrees(s.reveal((a * a) * 1e8), 1)
+    assert_agrees(s.reveal(share(s, 30) / 1e7 * 1e5), 0.3)
+    assert_agrees(s.reveal(share(s, 30) / share(s, 1e7) * 1e5), 0.3)
+
+
+def test_long_sums_and_means_of_small_values_are_right(s):
+    assert_agrees(s.reveal(share(s, np.full(1_000_000, 0.01)).sum()), 10000)
+    assert_agrees(s.reveal(share(s, np.full(100_000, 5e-6)).sum()), 0.5)
+    assert_agrees(s.reveal(share(s, [2e-6, 3e-6, 4e-6, 5e-6, 6e-6]).mean()), 4e-6)
+
+
+def test_comparisons_are_those_of_doubles(s):
+    assert s.reveal((share(s, [1e-9, 1e-6, 0.5]) < 5e-8).sum()) == 1
+    rates = np.arange(1, 100) / 100
+    x = share(s, rates)
+    for operation in (np.less, np.less_equal, np.equal, np.greater_equal, np.greater):
+        for threshold in (np.arange(1.0, 100), 20):
+            found = s.reveal(operation(x * 100, threshold))
+            np.testing.assert_array_equal(found, operation(rates * 100, threshold))
+    near = [np.nextafter(0.3, 0), 0.3, np.nextafter(0.3, 1)]
+    assert s.reveal(share(s, near) == 0.3).tolist() == [False, True, False]
+    assert s.reveal(share(s, [-1e-300, 0, 1e-300]) > 0).tolist() == [False, False, True]
+
+
+def test_rounding_to_whole_numbers_follows_numpy(s):
+    halves = np.arange(-7, 8) / 2
+    values = np.concatenate(
+        [halves, np.nextafter(halves, 9), np.nextafter(halves, -9), [1e12 + 0.5]]
+    )
+    for name in ("floor", "ceil", "round"):
+        found = s.reveal(getattr(tc, name)(share(s, values)))
+        np.testing.assert_array_equal(found, getattr(np, name)(values), name)
+    np.testing.assert_array_equal(s.reveal(share(s, values).astype(int)), values.astype(int))
+    whole = np.arange(1.0, 50)
+    np.testing.assert_array_equal(s.reveal(tc.floor(share(s, 3 * whole) / share(s, 3))), whole)
+
+
+@pytest.mark.parametrize(("centre", "deviation"), [(5, 0.002), (1e8, 2e7), (1e-6, 1e-9)])
+def test_second_moments_are_right_at_any_scale(s, centre, deviation):
+    x, y = RANDOM.normal(centre, deviation, (2, 200))
+    a, b = share(s, x), share(s, y)
+    assert_agrees(s.reveal(a.var()), x.var(), 1e-10)
+    assert_agrees(s.reveal(a.std(ddof=1)), x.std(ddof=1), 1e-10)
+    assert_agrees(s.reveal(tc.corrcoef(a, b)), np.corrcoef(x, y), 1e-9)
+    assert_agrees(s.reveal(tc.median(a)), np.median(x))
+
+
+def test_a_long_softmax_adds_up_to_one(s):
+    assert_agrees(s.reveal(tc.softmax(share(s, np.zeros(50_257))).sum()), 1)
+
+
+def test_gradients_pass_through_small_slopes(s):
+    x, y = share(s, 12), share(s, 1000)
+    assert_agrees(s.reveal(tc.gradients(tc.log(1 + tc.exp(x)), [x])[0]), special.expit(12))
+    assert_agrees(s.reveal(tc.gradients(tc.log(y * y), [y])[0]), 0.002)
+
+
+SIZES = 10.0 ** RANDOM.uniform(-6, 12, 300)
+SIGNED = SIZES * RANDOM.choice([-1, 1], 300)
+MODEST = np.concatenate([RANDOM.uniform(-12, 12, 300), [0, 1e-6, -1e-6]])
+FUNCTIONS = {
+    "exp": (tc.exp, np.exp, MODEST),
+    "log": (tc.log, np.log, SIZES),
+    "sqrt": (tc.sqrt, np.sqrt, np.append(SIZES, 0)),
+    "reciprocal": (tc.reciprocal, np.reciprocal, SIGNED),
+    "cube": (lambda x: x**3.0, lambda x: x**3, MODEST),
+    "power": (lambda x: x**-0.3, lambda x: x**-0.3, SIZES),
+    "sigmoid": (tc.sigmoid, special.expit, np.append(MODEST, SIGNED)),
+    "tanh": (tc.tanh, np.tanh, np.append(MODEST, SIGNED)),
+    "erf": (tc.erf, special.erf, np.append(MODEST, SIGNED)),
+    "softmax": (tc.softmax, special.softmax, MODEST),
+    "log_softmax": (tc.log_softmax, special.log_softmax, MODEST),
+    "sort": (tc.sort, np.sort, np.append(SIGNED, np.nextafter(SIGNED, 0))),
+}
+
+
+@pytest.mark.parametrize("name", FUNCTIONS)
+@pytest.mark.parametrize("declared", [False, True])
+def test_functions_have_the_digits_of_a_double(s, name, declared):
+    ours, theirs, values = FUNCTIONS[name]
+    bounds = (values.min(), values.max()) if declared else None
+    found = s.reveal(ours(share(s, values, bounds=bounds)))
+    np.testing.assert_allclose(found, theirs(values), rtol=4e-15, atol=1e-20)
+
+
+def test_products_far_beyond_the_inputs_range_are_right(s):
+    x = share(s, SIGNED)
+    assert_agrees(s.reveal(x * x), SIGNED * SIGNED, 1e-9)
+    assert_agrees(s.reveal((x * x).mean()), (SIGNED * SIGNED).mean())
+    with pytest.raises(tc.RangeError, match="mpc_elementwise_mul"):
+        s.reveal(x * x * x)
+
+
+def test_magnified_underflow_is_refused_by_name(s):
+    tiny, large = share(s, 1e-15), share(s, 1e15)
+    with pytest.raises(tc.RangeError, match="mpc_elementwise_mul: it magnifies"):
+        s.reveal(tiny * tiny * large * large)
+    with pytest.raises(tc.RangeError, match="magnifies"):
+        s.reveal(tiny * tiny * large * large > 0.5)
+    with pytest.raises(tc.RangeError, match="mpc_divide: it magnifies"):
+        s.reveal(share(s, 1e-20) / share(s, 3e-20))
+    with pytest.raises(tc.RangeError, match="mpc_log"):
+        s.reveal(tc.log(tc.exp(share(s, [-1, -45]))))
+    with pytest.raises(tc.RangeError, match="magnifies"):
+        s.reveal(tc.exp(share(s, -60)) * large * large)
+
+
+def test_an_earlier_reveal_does_not_hide_an_underflow(s):
+    tiny, large = share(s, 1e-15), share(s, 1e15)
+    lost = tiny * tiny
+    assert s.reveal(lost) == pytest.approx(0, abs=1e-21)
+    with pytest.raises(tc.RangeError, match="magnifies"):
+        s.reveal(lost * large * large)
+
+
+def test_a_table_says_that_it_is_fixed_point(s):
+    with pytest.raises(tc.InputError, match="fixed point"):
+        s.table({"x": [1.5]}, fraction_bits=tc.PRECISE)
+
+
+def test_underflow_that_does_no_harm_is_not_refused(s):
+    x = np.linspace(-30, 30, 101)
+    weights = tc.exp(-tc.square(share(s, x)))
+    assert_agrees(s.reveal(weights.sum() * 1e12), np.exp(-x * x).sum() * 1e12)
+    large = share(s, 1e12)
+    assert s.reveal(tc.relu(share(s, -1)) * large * large) == 0
+
+
+def test_newtons_method_is_not_refused_however_long_it_runs(s):
+    x = root = share(s, [2, 1e-4, 9e4])
+    for _ in range(40):
+        root = root - (root * root - x) / (2 * root)
+    assert_agrees(s.reveal(root), np.sqrt([2, 1e-4, 9e4]))
+
+
+def test_it_mixes_with_fixed_point_and_integers(s):
+    x, coarse, whole = share(s, [1e-7, 0.1]), s.share([0.5, 2.0]), s.share([3, 10**15])
+    assert_agrees(s.reveal(x * coarse + whole), [3 + 5e-8, 1e15 + 0.2])
+    assert_agrees(s.reveal(tc.where(coarse > 1, x, coarse)), [0.5, 0.1])
+    fixed = tc.astype(x, float, fraction_bits=16)
+    assert fixed.fraction_bits == 16
+    np.testing.assert_allclose(s.reveal(fixed), [0, 0.1], atol=2**-16)
+
+
+def test_a_state_keeps_every_digit_in_other_processes_and_in_a_checkpoint(tmp_path):
+    def total_of(s):
+        total = tc.state("total", [0.0, 0.0], fraction_bits=tc.PRECISE)
+        return total, tc.Program("formula").update(total, total + share(s, [1e-9, math.pi]))
+
+    with tc.Session.local() as s:
+        total, step = total_of(s)
+        s.run(step)
+        s.save(tmp_path / "kept", {"total": total})
+    with tc.Session.simulate() as s:
+        total, step = total_of(s)
+        s.load(tmp_path / "kept", {"total": total})
+        s.run(step)
+        assert_agrees(s.reveal(total, to=1), [2e-9, 2 * math.pi], 1e-12)
+
+
+def test_daemons_compute_on_precise_reals(daemons):
+    with tc.Session.connect(daemons.client) as s:
+        assert_agrees(s.reveal(share(s, [1e6, 3e-4]) * share(s, 0.06)), [60000, 1.8e-5])
+
+
+def traffic(formula, fraction_bits, bounds, size=20_000):
+    x, y = (
+        tc.input(name, (size,), owner=0, bounds=bounds, fraction_bits=fraction_bits)
+        for name in "xy"
+    )
+    return tc.Program("formula").reveal("result", formula(x, y)).explain().bytes
+
+
+COSTLY = {
+    "product": lambda x, y: x * y,
+    "comparison": lambda x, y: x < y,
+    "threshold": lambda x, _: x < 0.3,
+    "quotient": lambda x, y: x / y,
+    "exp": lambda x, _: tc.exp(x),
+    "log": lambda x, _: tc.log(x),
+    "sqrt": lambda x, _: tc.sqrt(x),
+    "reciprocal": lambda x, _: tc.reciprocal(x),
+    "sigmoid": lambda x, _: tc.sigmoid(x),
+    "tanh": lambda x, _: tc.tanh(x),
+    "relu": lambda x, y: tc.relu(x - y),
+    "softmax": lambda x, _: tc.softmax(x),
+}
+
+
+@pytest.mark.parametrize("name", COSTLY)
+@pytest.mark.parametrize("bounds", [None, (0.25, 8)])
+def test_an_op_sends_at_most_four_times_what_fixed_point_does(name, bounds):
+    assert traffic(COSTLY[name], tc.PRECISE, bounds) <= 4 * traffic(COSTLY[name], 16, bounds)
+
+
+def test_a_mean_squared_error_sends_nothing_for_each_element():
+    error = traffic(lambda x, y: tc.mean(tc.square(x - y)), tc.PRECISE, None, 1_000_000)
+    assert error <= 100_000
+
+
+def test_explain_says_how_each_output_is_held_to_the_promise():
+    x = tc.input("x", (3,), owner=0, fraction_bits=tc.PRECISE)
+    text = str(tc.Program("formula").reveal("double", x + x).reveal("cube", x * x * x).explain())
+    assert "'double'  within 1.0e-20, by its bounds" in text
+    assert "'cube'    checked in each run" in text
