@@ -89,7 +89,10 @@ std::vector<std::optional<Tensor>> sweep_backward(const Tensor& loss,
   for (const Tensor& tensor : std::views::reverse(order)) {
     const Node& node = *tensor.node();
     if (node.op->gradient == nullptr || !totals.contains(&node)) continue;
-    const Gradient upstream = totals.at(&node);
+    Gradient upstream = totals.at(&node);
+    // Otherwise the first integer or fixed-point secret that it met would round it.
+    if (node.type.fraction_bits == precise && upstream.value.type().fraction_bits != precise)
+      upstream.value = upstream.value + scale(tensor, 0);
     for (std::size_t i = 0; i < node.inputs.size(); ++i) {
       const Node* operand = node.inputs[i].node().get();
       if (!needed.contains(operand)) continue;

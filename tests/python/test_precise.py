@@ -85,6 +85,31 @@ def test_gradients_pass_through_small_slopes(s):
     assert_agrees(s.reveal(tc.gradients(tc.log(y * y), [y])[0]), 0.002)
 
 
+def test_gradients_stay_precise_past_integers_and_masks(s):
+    x, counts = share(s, [1, 2, 3]), np.array([3, 7, 1_000_000])
+    for loss, slopes in [
+        ((x / s.share(counts)).sum(), 1 / counts),
+        (tc.mean(x, where=x > 0) * 1e-6, np.full(3, 1e-6 / 3)),
+        (tc.median(x) * 1e-6, [0, 1e-6, 0]),
+    ]:
+        assert_agrees(s.reveal(tc.gradients(loss, [x])[0]), slopes)
+
+
+def test_a_product_of_alternating_sizes_stays_in_range(s):
+    assert_agrees(s.reveal(tc.prod(share(s, [1e-4, 1e4] * 4 + [3]))), 3)
+
+
+def test_a_spread_that_underflows_is_not_taken_for_a_constant(s):
+    with pytest.raises(tc.RangeError, match="magnifies"):
+        s.reveal(tc.standardize(tc.exp(share(s, [-60, -61, -62]))))
+    with pytest.raises(tc.RangeError, match="magnifies"):
+        s.reveal(tc.mean_normalize(share(s, [1e-25, 2e-25, 4e-25])))
+    constant = share(s, [0.3] * 3)
+    assert s.reveal(tc.standardize(constant)).tolist() == [0, 0, 0]
+    assert s.reveal(tc.mean_normalize(constant)).tolist() == [0, 0, 0]
+    assert s.reveal(constant.std()) == 0
+
+
 SIZES = 10.0 ** RANDOM.uniform(-6, 12, 300)
 SIGNED = SIZES * RANDOM.choice([-1, 1], 300)
 MODEST = np.concatenate([RANDOM.uniform(-12, 12, 300), [0, 1e-6, -1e-6]])

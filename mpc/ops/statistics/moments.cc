@@ -61,10 +61,10 @@ Tensor out_of_units(Tensor value, const std::vector<Tensor>& units, int lift, in
 Centred precisely_centred(const Sample& sample) {
   const Tensor low = sample.least();
   const Tensor range = sample.greatest() - low;
-  const Tensor unit = one_if_zero(range);
+  // To ask whether the range is 0 would hide that it has been rounded to that.
+  const Tensor unit = range + 0x1p-60;
   const Tensor scaled = (sample.skipped_as(sample.values(), low) - low) / unit;
-  return {sample.skipped_as(scaled - fine_mean(sample, scaled), 0), to_real(range > 0, {precise}),
-          unit};
+  return {sample.skipped_as(scaled - fine_mean(sample, scaled), 0), range / unit, unit};
 }
 
 Centred centred(const Sample& sample) {

@@ -38,9 +38,10 @@ Tensor prod(const Tensor& x, const ReduceOptions& options) {
   axes.insert(axes.end(), others.begin(), others.end());
   Tensor rows = reshape(transpose(as_factor(x), {axes}), {count, result.size()});
   for (; count > 1; count -= count / 2) {
-    const std::int64_t half = count / 2;
-    rows = concat({slice(rows, {.stop = half}) * slice(rows, {.start = half, .stop = 2 * half}),
-                   slice(rows, {.start = 2 * half})});
+    // Neighbours meet, so that each product is a quotient of two running ones.
+    const std::int64_t even = count - count % 2;
+    rows = concat({slice(rows, {.stop = even, .step = 2}) * slice(rows, {.start = 1, .step = 2}),
+                   slice(rows, {.start = even})});
   }
   return reshape(rows, result.extents(), {options.name});
 }

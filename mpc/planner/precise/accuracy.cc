@@ -38,9 +38,9 @@ void Accuracy::add(Wire value, std::vector<Gain> gains) {
   double error = rounded ? own_error : 0;
   for (const Gain& gain : gains) {
     double passed = operand(position, gain.operand).error;
-    if (passed == 0) continue;
     for (const Wire size : gain.sizes) passed *= wires_[size].bounds.magnitude();
-    if (passed != 0) error += passed * gain.factor;
+    // An infinite error or gain times 0 is NaN, and passes nothing on.
+    if (passed * gain.factor > 0) error += passed * gain.factor;
   }
   entries_.push_back({value, std::move(gains), error});
   for (std::size_t i = 0; i < node(position).inputs.size(); ++i) {
