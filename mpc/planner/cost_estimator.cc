@@ -38,7 +38,7 @@ class NoPeers final : public Transport {
 
 template <Word W>
 Value zero_shares(Form form, std::size_t size) {
-  const Buffer<W> words = filled<W>(size, 0);
+  Buffer<W> words = filled<W>(size, 0);
   if constexpr (!std::same_as<W, u128>) {
     if (form == Form::opened) return words;
   }

@@ -43,7 +43,8 @@ Wire PreciseLowerer::sorted_order(std::span<const Wire> keys, const Ints& descen
     WireInfo rest = wires_[replicate(key)];
     const Storage each{.size = rest.size};
     double most = rest.encoded_size() * (1 + 0x1p-30) + 0x1p32;
-    for (; most >= 0x1p62; most = std::ldexp(most, -digit_bits) + 1) {
+    while (most >= 0x1p62) {
+      most = std::ldexp(most, -digit_bits) + 1;
       const Slot rough = emit(suite_.truncate(rest.slot, digit_bits), rest.size);
       const Slot taken = emit(steps::times_constant(rough, 1, digit_bits), rest.size);
       const Slot gap =
