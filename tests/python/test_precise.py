@@ -160,6 +160,14 @@ def test_magnified_underflow_is_refused_by_name(s):
         s.reveal(tc.exp(share(s, -60)) * large * large)
 
 
+def test_a_root_of_an_underflow_is_refused_where_it_matters(s):
+    lost = tc.exp(share(s, [-55, 0]))
+    for result in (tc.sqrt(tc.sqrt(lost)), lost**0.25, tc.sqrt(lost[:1]) * 1e4):
+        with pytest.raises(tc.RangeError, match="magnifies"):
+            s.reveal(result)
+    assert s.reveal(tc.sqrt(lost[:1])) == pytest.approx(0, abs=1e-9)
+
+
 def test_an_earlier_reveal_does_not_hide_an_underflow(s):
     tiny, large = share(s, 1e-15), share(s, 1e15)
     lost = tiny * tiny

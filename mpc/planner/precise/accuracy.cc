@@ -6,7 +6,9 @@
 
 #include "mpc/graph/intervals.h"
 #include "mpc/graph/op_def.h"
+#include "mpc/ops/builtin.h"
 #include "mpc/ops/comparisons/extrema.h"
+#include "mpc/ops/functions/powers.h"
 #include "mpc/planner/local_steps.h"
 
 namespace mpc {
@@ -130,7 +132,17 @@ Wire Accuracy::twin_of(std::size_t position, const Lower& lower) {
     const bool passed_on = std::ranges::count(entry.gains, i, &Gain::operand) > 0;
     operands.push_back(passed_on ? from.shadow.value_or(from.value) : from.value);
   }
-  const Wire twin = lower(position, operands);
+  Expr twin(lowerer_, lower(position, operands));
+  // The root of a disturbance is less than in proportion to it, so a quarter of the rest is made
+  // up. All of it would refuse the square root of any underflow, which is right to 2e-11.
+  const OpDef* op = node(position).op;
+  const double p = op == &ops::sqrt() || op == &ops::pow() ? power_exponent(node(position)) : 1;
+  if (p > 0 && p < 1) {
+    const Expr x = Expr(lowerer_, operand(position, 0).value).settle();
+    const Expr tiny = (x - std::ldexp(1.0, -tiny_bits)).negative();
+    const double rest = std::ldexp(1.0, static_cast<int>(std::ceil(jitter_bits * (1 - p))) - 2);
+    twin = twin + rest * (tiny * (twin - Expr(lowerer_, entry.value)));
+  }
   if (wires_[entry.value].fans_out) wires_[twin].fans_out = true;
   return twin;
 }
