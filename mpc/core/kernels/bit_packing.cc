@@ -24,7 +24,9 @@ class BitWriter {
     pending_ = used_ == 0 ? 0 : value >> (bits - used_);
   }
 
-  void finish() { std::memcpy(out_, &pending_, (used_ + 7) / 8); }
+  void finish() {
+    if (used_ > 0) std::memcpy(out_, &pending_, (used_ + 7) / 8);
+  }
 
  private:
   std::byte* out_;
