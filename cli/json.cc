@@ -40,6 +40,12 @@ Json open_model_json(const analytics::Schema& schema, const analytics::OpenModel
     json["standard_errors"][names[j]] = or_null(model.standard_errors[j]);
   }
   json["intercept_standard_error"] = or_null(model.standard_errors.back());
+  const auto digits = [&](std::size_t input) {
+    const std::optional<std::int64_t> count = right_digits_of(model, input);
+    return count ? Json(*count) : Json();
+  };
+  for (std::size_t j = 0; j < names.size(); ++j) json["digits"][names[j]] = digits(j);
+  json["intercept_digits"] = digits(names.size());
   return json;
 }
 

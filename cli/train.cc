@@ -58,6 +58,18 @@ std::string summary(const Terminal& terminal, const analytics::TrainReport& repo
   return text;
 }
 
+std::string coefficient_text(const analytics::OpenModel& model, std::size_t input) {
+  constexpr std::int64_t most = 6;
+  const std::optional<double> value = coefficient_of(model, input);
+  if (!value) return "not determined";
+  const std::int64_t digits = right_digits_of(model, input).value_or(most);
+  if (digits >= most) return fmt::format("{:.6g}", *value);
+  if (digits == 0)
+    return fmt::format("0, to within {:.0e}",
+                       2 * (std::abs(*value) + model.rounding_errors[input]));
+  return fmt::format("{:.{}e}, to {} digit{}", *value, digits - 1, digits, digits == 1 ? "" : "s");
+}
+
 std::string coefficient_table(const analytics::Schema& schema, const analytics::OpenModel& model) {
   if (model.layers.size() > 1) return "The network's weights are printed only with --json.\n\n";
   std::vector<std::string> names = input_names(schema);
@@ -68,8 +80,7 @@ std::string coefficient_table(const analytics::Schema& schema, const analytics::
   }
   if (!model.standard_errors.empty()) table[0].emplace_back("standard error");
   for (std::size_t j = 0; j < names.size(); ++j) {
-    const std::optional<double> value = coefficient_of(model, j);
-    table.push_back({names[j], value ? fmt::format("{:.6g}", *value) : "not determined"});
+    table.push_back({names[j], coefficient_text(model, j)});
     if (model.standard_errors.empty()) continue;
     const std::optional<double> error = model.standard_errors[j];
     table.back().push_back(error ? fmt::format("{:.4g}", *error) : "not determined");

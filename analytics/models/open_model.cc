@@ -1,5 +1,6 @@
 #include "analytics/models/open_model.h"
 
+#include <algorithm>
 #include <cmath>
 #include <span>
 
@@ -75,6 +76,32 @@ void add_standard_errors(OpenModel& model, const std::vector<double>& errors,
   }
 }
 
+// The usual bound for least squares whose columns are each off by 2^-60 of their norm, with a
+// margin of 8. The intercept is also a difference of doubles. The norms are about 2^exponents.
+std::vector<double> rounding_errors_of(const OpenLayer& layer, const std::vector<double>& errors,
+                                       std::span<const double> exponents,
+                                       const std::vector<double>& means, double residual) {
+  const std::size_t inputs = exponents.size();
+  const auto root = [&](std::size_t j) {
+    return std::sqrt(std::max(errors[j], 0.0) * std::exp2(errors[inputs + 1 + j]));
+  };
+  double terms = 0;
+  double offsets = std::abs(layer.biases[0]);
+  double condition = 1;
+  for (std::size_t j = 0; j < inputs; ++j) {
+    const double term = std::abs(layer.weights[0][j]) * std::exp2(exponents[j]);
+    terms += term;
+    offsets += term * std::abs(means[j]);
+    condition = std::max(condition, root(j));
+  }
+  std::vector<double> bounds;
+  for (std::size_t j = 0; j <= inputs; ++j) {
+    const double bound = 0x1p-57 * root(j) * (terms + condition * residual);
+    bounds.push_back(j < inputs ? bound / std::exp2(exponents[j]) : bound + 0x1p-50 * offsets);
+  }
+  return bounds;
+}
+
 // In format 1, `errors` has a root for each input and for the intercept, or -1, and then the rank.
 std::vector<std::optional<double>> standard_errors_of(const std::vector<double>& errors,
                                                       std::span<const double> exponents,
@@ -97,6 +124,17 @@ std::optional<double> coefficient_of(const OpenModel& model, std::size_t input) 
   if (!model.arbitrary.empty() && model.arbitrary.at(input)) return std::nullopt;
   const OpenLayer& layer = model.layers.at(0);
   return input < layer.weights.at(0).size() ? layer.weights[0][input] : layer.biases.at(0);
+}
+
+std::optional<std::int64_t> right_digits_of(const OpenModel& model, std::size_t input) {
+  constexpr double most = 15;
+  const std::optional<double> value = coefficient_of(model, input);
+  if (!value || model.rounding_errors.empty()) return std::nullopt;
+  const double error = model.rounding_errors.at(input);
+  if (error == 0) return static_cast<std::int64_t>(most);
+  const double digits =
+      std::floor(std::log10(std::abs(*value))) + 1 - std::ceil(std::log10(2 * error));
+  return static_cast<std::int64_t>(std::clamp(digits, 0.0, most));
 }
 
 // The states differ in their fraction bits, so no one tensor could hold them.
@@ -154,6 +192,8 @@ OpenModel read_model(const Schema& schema, const std::vector<double>& values,
     model.standard_errors = standard_errors_of(errors, exponents, loss, static_cast<double>(rows));
   } else {
     add_standard_errors(model, errors, exponents, loss, static_cast<double>(rows));
+    model.rounding_errors = rounding_errors_of(first, errors, exponents, means,
+                                               std::sqrt(loss * static_cast<double>(rows)));
   }
   return model;
 }

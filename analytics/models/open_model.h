@@ -17,11 +17,16 @@ struct OpenModel {
   std::vector<std::optional<double>> standard_errors{};
   /// Likewise, or empty: whether collinear columns make the coefficient one choice among many.
   std::vector<bool> arbitrary{};
+  /// Likewise, or empty: how far the fit's own rounding may have moved the coefficient.
+  std::vector<double> rounding_errors{};
 };
 
 /// Of a model with one output and no hidden layer: the coefficient of an input, or after those the
 /// intercept, unless it is arbitrary.
 std::optional<double> coefficient_of(const OpenModel& model, std::size_t input);
+
+/// How many of that coefficient's significant digits are right, from 0 to 15, if that is known.
+std::optional<std::int64_t> right_digits_of(const OpenModel& model, std::size_t input);
 
 /// Opens the `model_output` to the caller. It returns the values, if this is the caller.
 std::vector<double> reveal_model(DisclosureLog& disclosure_log, const Model& model);

@@ -93,7 +93,12 @@ DataFrame coefficients_of(const Schema& schema, const OpenModel& model) {
   coefficients.reserve(inputs.size());
   for (std::size_t j = 0; j < inputs.size(); ++j) coefficients.push_back(coefficient_of(model, j));
   std::vector<Series> columns{{"input", inputs}, {"coefficient", coefficients}};
-  if (!model.standard_errors.empty()) columns.emplace_back("standard_error", model.standard_errors);
+  if (model.standard_errors.empty()) return DataFrame(columns);
+  std::vector<std::optional<std::int64_t>> digits;
+  digits.reserve(inputs.size());
+  for (std::size_t j = 0; j < inputs.size(); ++j) digits.push_back(right_digits_of(model, j));
+  columns.emplace_back("standard_error", model.standard_errors);
+  columns.emplace_back("digits", digits);
   return DataFrame(columns);
 }
 

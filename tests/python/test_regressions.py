@@ -3,8 +3,10 @@
 import contextlib
 import json
 import os
+import re
 import subprocess
 import warnings
+from fractions import Fraction
 
 import numpy as np
 import pytest
@@ -324,6 +326,36 @@ def test_a_saved_linear_model_keeps_the_difference_of_two_times(tmp_path):
     fit = json.loads(train([file], "linear", "--save", tmp_path / "model").stdout)
     assert fit["r_squared"] == pytest.approx(1, abs=1e-12) and fit["warnings"] == []
     assert predictions(file, tmp_path / "model") == pytest.approx(y, abs=1e-4)
+
+
+def exact_least_squares(x, y):
+    design = np.vectorize(Fraction)(np.column_stack([x, np.ones(len(x))]))
+    rows = np.column_stack([design.T @ design, design.T @ np.vectorize(Fraction)(y)])
+    for i in range(len(rows)):
+        rows[i] /= rows[i, i]
+        for j in set(range(len(rows))) - {i}:
+            rows[j] -= rows[j, i] * rows[i]
+    return rows[:, -1].astype(float)
+
+
+@pytest.mark.parametrize(("degree", "rows", "noise", "least"), [(5, 24, 1e6, 6), (10, 40, 1e3, 0)])
+def test_every_printed_digit_of_a_polynomial_is_right(degree, rows, noise, least, tmp_path):
+    x = np.vander(np.arange(float(rows)), degree + 1, increasing=True)
+    errors, basis = np.random.default_rng(1).normal(size=rows), np.linalg.qr(x)[0]
+    y = x.sum(1) + np.round(noise * (errors - basis @ (basis.T @ errors)))
+    file = table_file(tmp_path / "a.csv", **{f"x{i}": x[:, i] for i in range(1, degree + 1)}, y=y)
+    report = command("train", file, "--label", "y", "--model", "linear", "--reveal-model")
+    printed = [
+        line for line in report.splitlines() if line.split()[:1] and line.split()[0][0] in "x("
+    ]
+    for line, right in zip(printed, exact_least_squares(x[:, 1:], y), strict=True):
+        if within := re.search(r"0, to within (\S+)", line):
+            assert least == 0 and abs(right) <= float(within[1])
+            continue
+        stated = re.search(r"to (\d) digit", line)
+        digits, value = int(stated[1]) if stated else 6, float(line.split()[1].rstrip(","))
+        assert digits >= least
+        assert abs(value - right) <= 10 ** (np.floor(np.log10(abs(value))) + 1 - digits)
 
 
 def files_with_a_stranger(folder, x, y, value, matched=False):
