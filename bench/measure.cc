@@ -78,7 +78,8 @@ Measurement measure(Session& session, const Case& chosen, const RunHooks& hooks)
   const Type& type = trial.result.type();
   const Tensor zero = type.kind == Kind::integer ? constant(0) : constant(0.0);
   // Storing the result makes the parties finish it, as replicated shares, without opening it.
-  const Tensor stored = state("bench/result", broadcast_to(zero, type.shape), {.anonymous = true});
+  const Tensor stored = state("bench/result", broadcast_to(zero, type.shape),
+                              {.fraction_bits = type.fraction_bits, .anonymous = true});
   Program program(fmt::format("bench/{}", chosen.workload.name));
   program.update(trial.updates.empty() ? std::vector<Update>{{stored, trial.result}}
                                        : trial.updates);

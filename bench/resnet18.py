@@ -38,9 +38,10 @@ def main() -> int:
         path = Path(folder) / "resnet18.onnx"
         images = export(path)
         runtime = onnxruntime.InferenceSession(path)
-        image = tc.input("image", (1, 3, 224, 224), owner=0, bounds=(-3, 3))
+        image = tc.input("image", (1, 3, 224, 224), owner=0, bounds=(-3, 3), fraction_bits=16)
         start = time.perf_counter()
-        classify = tc.Program("classify").reveal("scores", tc.onnx.share(s, path, owner=1)(image))
+        model = tc.onnx.share(s, path, owner=1, fraction_bits=16)
+        classify = tc.Program("classify").reveal("scores", model(image))
         s.feed(image, images["china.jpg"])
         s.run(classify)
         print(f"Importing, sharing and a first run: {time.perf_counter() - start:.1f} s, {s.cost}")

@@ -30,7 +30,8 @@ Trial training_step(Session& session, const Sequential& model, std::int64_t batc
     id = generator() % 2 == 0 ? 0 : static_cast<std::int64_t>(generator() % classes);
 
   const Shape shape{batch_size, 1, side, side};
-  const Tensor x = input("bench/images", shape, {.owner = 0, .bounds = {0, 1}});
+  const Tensor x =
+      input("bench/images", shape, {.owner = 0, .bounds = {0, 1}, .fraction_bits = 16});
   const Tensor y = input("bench/labels", {batch_size},
                          {.owner = 1, .bounds = {0, classes - 1}, .kind = Kind::integer});
   const Sgd sgd(model.parameters(), {.rate = 0.01, .momentum = 0.9});

@@ -20,7 +20,9 @@
 namespace mpc::bench {
 namespace {
 
-constexpr double ulp = 1.0 / (1 << default_fraction_bits);
+// As the peers have.
+constexpr int bits = 16;
+constexpr double ulp = 1.0 / (1 << bits);
 constexpr std::int64_t bound = 8;
 
 std::vector<std::int64_t> draw_integers(std::int64_t count, std::int64_t low, std::int64_t high) {
@@ -42,7 +44,7 @@ std::vector<double> draw_reals(std::int64_t count, const Bounds& range = {-bound
 }
 
 Tensor share(Session& session, Party owner, const Array& values) {
-  return session.share(values, {.owner = owner, .bounds = {-bound, bound}});
+  return session.share(values, {.owner = owner, .bounds = {-bound, bound}, .fraction_bits = bits});
 }
 
 template <class T>
@@ -94,7 +96,7 @@ Trial product_chain(Session& session, std::int64_t size) {
     sign = 2 * sign - 1;
     expected *= static_cast<double>(sign);
   }
-  const Tensor factors = session.share(signs, {.bounds = {-1, 1}});
+  const Tensor factors = session.share(signs, {.bounds = {-1, 1}, .fraction_bits = bits});
   Tensor product = slice(factors, {.stop = 1});
   for (std::int64_t i = 1; i <= size; ++i) {
     product = product * slice(factors, {.start = i, .stop = i + 1});
@@ -108,7 +110,7 @@ Trial rectified(Session& session, std::int64_t size) {
   std::vector<double> expected(x.size());
   std::ranges::transform(x, expected.begin(),
                          [](std::int64_t value) { return value < 0 ? 0 : value; });
-  return {relu(session.share(x, {.owner = 0})), std::move(expected), 0};
+  return {relu(session.share(x, {.owner = 0, .fraction_bits = bits})), std::move(expected), 0};
 }
 
 Trial real_function(Session& session, std::int64_t size, const Bounds& range,
@@ -116,8 +118,8 @@ Trial real_function(Session& session, std::int64_t size, const Bounds& range,
   const std::vector<double> x = draw_reals(size, range);
   std::vector<double> expected(x.size());
   std::ranges::transform(x, expected.begin(), exact);
-  return {secure(session.share(x, {.owner = 0, .bounds = range}), {}), std::move(expected),
-          3 * ulp};
+  return {secure(session.share(x, {.owner = 0, .bounds = range, .fraction_bits = bits}), {}),
+          std::move(expected), 3 * ulp};
 }
 
 Trial exponentials(Session& session, std::int64_t size) {
@@ -138,7 +140,7 @@ Trial sorted_keys(Session& session, std::int64_t size) {
   const std::vector<std::int64_t> keys = draw_integers(size, Limits::min(), Limits::max());
   std::vector<double> expected(keys.begin(), keys.end());
   std::ranges::sort(expected);
-  return {sort(session.share(keys, {.owner = 0})), std::move(expected), 0};
+  return {sort(session.share(keys, {.owner = 0, .fraction_bits = bits})), std::move(expected), 0};
 }
 
 // Customers 0 to N - 1 are on the left and the next N from N / 2 on the right, each in random

@@ -159,7 +159,7 @@ void add_data(Commands& commands, CLI::App& app) {
   add_list(upload, "--bounds", "LOW,HIGH", arguments.bounds, "Public bounds on every value")
       ->expected(2);
   add_value(upload, "--fraction-bits", "N", arguments.upload.fraction_bits,
-            "Of the reals; by default 16")
+            "Store the reals as fixed point only, which takes less room")
       ->check(CLI::Range(1, 40).description(""));
   add_list(upload, "--paddle", "N,...", arguments.record,
            "FILE is PaddleFL's FILE.part0 to 2, with records of this shape");

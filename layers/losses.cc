@@ -10,6 +10,7 @@
 #include "layers/building.h"
 #include "mpc/core/axes.h"
 #include "mpc/ops/builtin.h"
+#include "mpc/ops/precise/mixed_precision.h"
 #include "mpc/ops/relational/dropped_rows.h"
 #include "mpc/ops/typing.h"
 #include "tercet/error.h"
@@ -37,14 +38,27 @@ Tensor reduced(const OpDef& op, const std::vector<Tensor>& operands, const Attri
   const std::optional<Tensor> kept = kept_rows(losses);
   if (!kept) return mean(losses, all);
   // A batch may hold nothing but dropped rows, and then changes no weight.
-  const Tensor weight = divide(kept->shape().size(), maximum(count(*kept), 1));
+  const int bits = losses.type().fraction_bits == precise ? precise : usual_fraction_bits;
+  const Tensor weight = divide(kept->shape().size(), to_real(maximum(count(*kept), 1), {bits}));
   return mean(zero_if_dropped(losses) * weight, all);
 }
 
 // A computed probability, such as a quotient, may pass either end by a few ulps.
 Tensor as_probabilities(const Tensor& x, const std::string& name) {
-  const double slack = x.type().kind == Kind::real ? std::ldexp(4, -default_fraction_bits) : 0;
+  const double slack = x.type().kind == Kind::real ? std::ldexp(4, -usual_fraction_bits) : 0;
   return in_range(x, {0 - slack, 1 + slack}, name);
+}
+
+// A module's scores have no more digits than it gave them, so their loss stays in its fixed point.
+Tensor as_scores(const Tensor& x) {
+  const std::optional<int> bits = earlier_bits(x);
+  return bits ? to_fixed(x, *bits) : x;
+}
+
+Tensor beside(const Tensor& labels, const Tensor& scores) {
+  const int bits = bits_as_real(scores);
+  return labels.type().fraction_bits == precise && bits != precise ? to_fixed(labels, bits)
+                                                                   : labels;
 }
 
 // Class ids as bits in the shape of the scores.
@@ -83,7 +97,8 @@ Tensor class_loss(std::string_view loss, const OpDef& op, const Tensor& scores,
     attributes.emplace("axis", options.axis);
     const Tensor weights = soft ? in_range(labels, {0, 1}, fmt::format("the labels of {}", loss))
                                 : class_bits(labels, scores.shape(), axis);
-    return reduced(op, {scores, weights}, attributes, options.reduction, options.name);
+    return reduced(op, {scores, beside(weights, scores)}, attributes, options.reduction,
+                   options.name);
   });
 }
 
@@ -110,25 +125,28 @@ Tensor sigmoid_cross_entropy(const Tensor& logits, const Tensor& labels,
   require_secret_number(logits, "sigmoid_cross_entropy", "logits");
   require_same_shape("sigmoid_cross_entropy", "logits", logits, "labels", labels);
   return within_layer("sigmoid_cross_entropy", [&] {
-    const Tensor shares = as_probabilities(labels, "the labels of sigmoid_cross_entropy");
-    return reduced(ops::sub(), {apply(ops::softplus(), {logits}), logits * shares}, {},
-                   options.reduction, options.name);
+    const Tensor x = as_scores(logits);
+    const Tensor shares =
+        beside(as_probabilities(labels, "the labels of sigmoid_cross_entropy"), x);
+    return reduced(ops::sub(), {apply(ops::softplus(), {x}), x * shares}, {}, options.reduction,
+                   options.name);
   });
 }
 
 Tensor softmax_cross_entropy(const Tensor& logits, const Tensor& labels,
                              const CrossEntropyOptions& options) {
   require_secret_number(logits, "softmax_cross_entropy", "logits");
-  return class_loss("softmax_cross_entropy", ops::softmax_cross_entropy(), logits, labels, options,
-                    {{"normalized", true}});
+  return class_loss("softmax_cross_entropy", ops::softmax_cross_entropy(), as_scores(logits),
+                    labels, options, {{"normalized", true}});
 }
 
 Tensor cross_entropy(const Tensor& probabilities, const Tensor& labels,
                      const CrossEntropyOptions& options) {
   require_secret_number(probabilities, "cross_entropy", "probabilities");
-  return class_loss("cross_entropy", ops::cross_entropy(),
-                    as_probabilities(probabilities, "the probabilities of cross_entropy"), labels,
-                    options, {});
+  return class_loss(
+      "cross_entropy", ops::cross_entropy(),
+      as_probabilities(as_scores(probabilities), "the probabilities of cross_entropy"), labels,
+      options, {});
 }
 
 }  // namespace mpc::layers

@@ -6,6 +6,7 @@
 #include <deque>
 
 #include "layers/building.h"
+#include "layers/precision.h"
 #include "mpc/graph/op_def.h"
 #include "mpc/graph/source.h"
 #include "tercet/error.h"
@@ -17,7 +18,9 @@ namespace {
 Tensor as_state(const std::string& key, const Tensor& value) {
   const Node& node = *value.node();
   const bool is_variable = node.op->source == Source::state && !node.inputs.empty();
-  return is_variable ? value : state(key, value, {.anonymous = true});
+  return is_variable
+             ? value
+             : state(key, value, {.fraction_bits = parameter_bits(value), .anonymous = true});
 }
 
 void require_layer(std::size_t index, std::size_t size) {
@@ -65,6 +68,12 @@ struct Module::Contents {
 };
 
 Module::Module() : contents_(std::make_shared<Contents>()) {}
+
+Tensor Module::operator()(const Tensor& x) const {
+  if (x.type().fraction_bits != precise) return forward(x);
+  const Tensor inner = into_module(x, parameters());
+  return inner.node() == x.node() ? forward(x) : out_of_module(forward(inner));
+}
 
 std::vector<Tensor> Module::parameters() const {
   std::vector<Tensor> all;

@@ -11,7 +11,10 @@
 #include "layers/building.h"
 #include "mpc/graph/op_def.h"
 #include "mpc/graph/source.h"
+#include "mpc/ops/builtin.h"
+#include "mpc/ops/precise/mixed_precision.h"
 #include "mpc/passes/autograd.h"
+#include "tercet/compare.h"
 #include "tercet/error.h"
 #include "tercet/math.h"
 #include "tercet/nn.h"
@@ -23,16 +26,26 @@ namespace {
 constexpr double least_rate = 1e-30;
 constexpr double most_rate = 1e4;
 constexpr double most_velocity_gain = 64;
-// Adam's step does not change when its gradients are magnified, but their squares keep more bits.
-constexpr double adam_gain = 256;
+// Adam's step does not change when its gradients are scaled. This centres their squares in the
+// range of a precise real. Checkpoints depend on it.
+constexpr double adam_gain = 0x1p-5;
 
-std::vector<Tensor> slopes_of(std::string_view optimizer, const Tensor& loss,
-                              const std::vector<Tensor>& parameters, double gain) {
-  std::vector<Tensor> slopes = scaled_gradients(loss, parameters, gain);
+std::vector<Tensor> some_reached(std::string_view optimizer, std::vector<Tensor> slopes) {
   if (std::ranges::any_of(slopes, is_reached)) return slopes;
   throw InputError(fmt::format(
       "{}: the loss depends on none of its parameters: give it those of the model that is trained",
       optimizer));
+}
+
+// 1 / (sqrt(x) + eps) to about 1e-5, by way of logarithms in fixed point.
+Tensor inverse_of_root_plus(const Tensor& x, double eps) {
+  Tensor log = scale(rough_log(x), 0.5);
+  if (eps > 0) {
+    // Every host must build the same program, whatever the last bit of its logarithm is.
+    const double log_of_eps = std::round(std::log(eps) * 0x1p16) * 0x1p-16;
+    log = log + apply(ops::softplus(), {log_of_eps - log});
+  }
+  return exp(to_real(-log, {.fraction_bits = precise}));
 }
 
 }  // namespace
@@ -66,13 +79,14 @@ const Tensor& Optimizer::state(const std::string& key) const {
   return found->second;
 }
 
-void Optimizer::register_slots(const std::string& key) {
+void Optimizer::register_slots(const std::string& key, std::optional<int> fraction_bits) {
   for (std::size_t i = 0; i < parameters_.size(); ++i) {
     const Type& type = parameters_[i].type();
-    register_state(
-        fmt::format("{}.{}", i, key),
-        mpc::state(parameters_[i].name() + "/" + key, broadcast_to(constant(0.0), type.shape),
-                   {.fraction_bits = type.fraction_bits, .anonymous = true}));
+    register_state(fmt::format("{}.{}", i, key),
+                   mpc::state(fmt::format("{}/{}/{}", name_, parameters_[i].name(), key),
+                              broadcast_to(constant(0.0), type.shape),
+                              {.fraction_bits = fraction_bits.value_or(type.fraction_bits),
+                               .anonymous = true}));
   }
 }
 
@@ -97,7 +111,7 @@ Sgd::Sgd(const std::vector<Tensor>& parameters, const SgdOptions& options)
 }
 
 std::vector<Update> Sgd::minimize(const Tensor& loss) const {
-  const std::vector<Tensor> slopes = slopes_of("Sgd", loss, parameters(), 1);
+  const std::vector<Tensor> slopes = some_reached("Sgd", gradients(loss, parameters()));
   std::vector<Update> updates;
   for (std::size_t i = 0; i < slopes.size(); ++i) {
     if (!is_reached(slopes[i])) continue;
@@ -132,7 +146,7 @@ Adam::Adam(const std::vector<Tensor>& parameters, const AdamOptions& options)
   require_option("Adam", "eps", options.eps, 0, 1);
   require_option("Adam", "weight_decay", options.weight_decay, 0, most_rate);
   for (const std::string moment : {"first", "second"}) {
-    register_slots(moment + "_moment");
+    register_slots(moment + "_moment", precise);
     const std::string key = moment + "_weight";
     const Tensor zeros = broadcast_to(constant(0.0), {std::ssize(this->parameters())});
     register_state(key, public_state(key, zeros, {0, 0x1p53}, {.anonymous = true}));
@@ -140,7 +154,8 @@ Adam::Adam(const std::vector<Tensor>& parameters, const AdamOptions& options)
 }
 
 std::vector<Update> Adam::minimize(const Tensor& loss) const {
-  const std::vector<Tensor> slopes = slopes_of("Adam", loss, parameters(), adam_gain);
+  const std::vector<Tensor> slopes =
+      some_reached("Adam", precise_gradients(loss, parameters(), adam_gain));
   std::vector<std::int64_t> reached(slopes.size());
   std::ranges::transform(slopes, reached.begin(), is_reached);
 
@@ -150,10 +165,8 @@ std::vector<Update> Adam::minimize(const Tensor& loss) const {
     updates.push_back({state(key), where(to_bit(constant(reached)), next, state(key))});
     return next;
   };
-  const Tensor first_weights = next_weights("first_weight", options_.beta1);
-  const Tensor root_weights = sqrt(next_weights("second_weight", options_.beta2));
-  const Tensor step_sizes = rate() * root_weights / first_weights;
-  const Tensor epsilons = scale(root_weights, adam_gain * options_.eps);
+  const Tensor step_sizes = rate() / next_weights("first_weight", options_.beta1);
+  const Tensor shares = 1.0 / next_weights("second_weight", options_.beta2);
 
   for (std::size_t i = 0; i < slopes.size(); ++i) {
     if (!is_reached(slopes[i])) continue;
@@ -162,19 +175,21 @@ std::vector<Update> Adam::minimize(const Tensor& loss) const {
     // A gradient is public if the loss is linear in its parameter, with public factors.
     Tensor slope = slopes[i];
     if (options_.weight_decay > 0 || !slope.type().secret) {
-      slope = slope + scale(parameter, adam_gain * options_.weight_decay);
+      slope = slope + scale(to_real(parameter, {precise}), adam_gain * options_.weight_decay);
     }
     const Tensor first = scale(slot(i, "first_moment"), options_.beta1) + slope;
     // These overflow first, and a RangeError then quotes the name.
-    const NameOptions squares{"Adam's magnified squared gradient of " + parameter.name()};
+    const NameOptions squares{"Adam's squared gradient of " + parameter.name()};
     const Tensor second =
         add(scale(slot(i, "second_moment"), options_.beta2), square(slope, squares), squares);
-    // A sum of squares that was rounded to zero must not make a step huge.
-    const Tensor root = sqrt(maximum(second, std::ldexp(1.0, -second.type().fraction_bits)));
+    const Tensor inverse =
+        inverse_of_root_plus(second * take(shares, position), adam_gain * options_.eps);
+    const int bits = parameter.type().fraction_bits;
+    const Tensor direction = to_fixed(first * inverse, bits == precise ? 30 : bits);
     updates.push_back({slot(i, "first_moment"), first});
     updates.push_back({slot(i, "second_moment"), second});
-    updates.push_back({parameter, parameter - first / (root + take(epsilons, position)) *
-                                                  take(step_sizes, position)});
+    updates.push_back(
+        {parameter, parameter - to_real(direction, {bits}) * take(step_sizes, position)});
   }
   return updates;
 }

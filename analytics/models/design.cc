@@ -87,7 +87,7 @@ Model Design::model(const Schema& schema, const Long& coefficients) const {
   Model model = blank_model(schema);
   // The coefficients hold the features' scales, so the gains only mark the constant columns.
   model.input = input_scaling(*disclosure_log_, *features_, scale(features_->origins, 0),
-                              to_real(features_->varies));
+                              to_real(features_->varies, {usual_fraction_bits}));
   disclosure_log_->run(Program("design/model")
                            .update(model.coefficients.value().high, coefficients.high)
                            .update(model.coefficients.value().low, coefficients.low));

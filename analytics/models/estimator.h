@@ -25,7 +25,7 @@ struct ModelTraits {
   /// Whether it reports its loss after each epoch, and not after each step.
   bool in_epochs = false;
   /// The fraction bits of its network's inputs.
-  int input_bits = default_fraction_bits;
+  int input_bits = usual_fraction_bits;
   /// The bytes that a party needs for each row of the training table, beside its cells.
   std::int64_t row_bytes = 400;
 };

@@ -61,8 +61,8 @@ void require_digits(DisclosureLog& disclosure_log, const Schema& schema, const S
   if (faulty.empty()) return;
   if (data.has_rounded) {
     throw InputError(fmt::format(
-        "too few digits are left of {} to fit it; if it is computed, give its table more "
-        "fraction_bits",
+        "too few digits are left of {} to fit it; if it is computed, scale it up, or state no "
+        "fraction_bits for its table",
         faulty));
   }
   throw InputError(fmt::format(

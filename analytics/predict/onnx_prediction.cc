@@ -27,9 +27,6 @@ using layers::OnnxInput;
 using layers::OnnxModel;
 using Names = std::vector<std::string>;
 
-// Nobody has scaled the columns, which may be small.
-constexpr int onnx_bits = 24;
-
 std::int64_t row_width(const OnnxInput& input, const std::string& path) {
   const std::vector<std::int64_t>& extents = input.extents;
   if (extents.empty() || (extents[0] >= 0 && extents[0] != 1) ||
@@ -92,12 +89,11 @@ Tensor joint_values(Session& session, const Table& joint, const Names& names, Ki
   std::erase_if(fed, [&](const std::string& name) {
     return std::ranges::count(names, name_key(name), name_key) == 0;
   });
-  const Tensor table = tables::gather(
-      tables::owners_columns(session, joint.select(fed)),
-      [&](const tables::OwnersTable& file, const Names& own) {
-        return file.share("values", {file.rows(), std::ssize(own)},
-                          {.kind = kind, .fraction_bits = onnx_bits}, {.columns = own});
-      });
+  const Tensor table = tables::gather(tables::owners_columns(session, joint.select(fed)),
+                                      [&](const tables::OwnersTable& file, const Names& own) {
+                                        return file.share("values", {file.rows(), std::ssize(own)},
+                                                          {.kind = kind}, {.columns = own});
+                                      });
   std::vector<std::int64_t> order;
   for (const std::string& name : names)
     order.push_back(std::ranges::find(fed, name_key(name), name_key) - fed.begin());
@@ -196,8 +192,7 @@ PredictOutcome run_onnx(DisclosureLog& disclosure_log, const PredictOptions& opt
   const std::optional<Party> recipient = find_recipient(options, options.parties);
   const OnnxModel model =
       onnx.owner ? OnnxModel(session, options.model,
-                             {.owner = find_party("`model_owner`", *onnx.owner, options.parties),
-                              .fraction_bits = onnx_bits})
+                             {.owner = find_party("`model_owner`", *onnx.owner, options.parties)})
                  : OnnxModel(options.model);
   const Names columns = columns_for(model, session, options, onnx.columns);
   const std::string output = output_for(model, options.model, onnx.output);
@@ -218,8 +213,8 @@ PredictOutcome run_onnx(DisclosureLog& disclosure_log, const PredictOptions& opt
   const bool one_by_one = std::ranges::any_of(
       model.inputs(), [](const OnnxInput& input) { return input.extents[0] == 1; });
   PredictOutcome outcome{{.schema = schema, .parties = options.parties, .recipient = recipient}};
-  outcome.scores =
-      with_context("a value left the range of fixed point; check each column's unit", [&] {
+  outcome.scores = with_context(
+      "a value is too large or too small to compute with; check each column's unit", [&] {
         return open_scores(
             disclosure_log, session.batches(data, one_by_one ? 1 : block_rows, {.shuffle = false}),
             [&](const Batch& block) { return scores_for(model, output, block, onnx.logits); },

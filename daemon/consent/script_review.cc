@@ -247,7 +247,7 @@ void list_ops(const Graph& graph, std::vector<std::string>& lines) {
     for (const Tensor& input : node.inputs)
       arguments.push_back(fmt::format("%{}", graph.index(input)));
     for (const auto& [key, value] : node.attributes) {
-      if (value == node.op->defaults.at(key) || std::holds_alternative<Type>(value)) continue;
+      if (value == *node.op->default_of(key) || std::holds_alternative<Type>(value)) continue;
       arguments.push_back(fmt::format("{} = {}", key, std::visit(ShowAttribute(), value)));
     }
     lines.push_back(fmt::format("  %{} = {}({}): {}", graph.index(tensor), node.describe(),

@@ -16,14 +16,10 @@ v1::Script script_that_reveals(const v1::Source& source, std::optional<Party> to
   if (to) recipient.to = {*to};
 
   const auto reveal_input = [&](const std::string& name, const Shape& shape, int column) {
-    const Type held =
-        uploaded_type(source, column).value_or(Type{.fraction_bits = default_fraction_bits});
+    const Type held = uploaded_type(source, column).value_or(Type{.fraction_bits = precise});
     const Party owner(static_cast<int>(source.party()));
     const Tensor values = input(
-        name, shape,
-        {.owner = owner,
-         .kind = held.kind,
-         .fraction_bits = held.kind == Kind::real ? held.fraction_bits : default_fraction_bits});
+        name, shape, {.owner = owner, .kind = held.kind, .fraction_bits = held.fraction_bits});
     ColumnSource from{.path = source.name()};
     if (!source.columns().empty()) from.columns = {name};
     *script.add_actions()->mutable_feed() = encode_feed(owner, {name, values.type(), from});

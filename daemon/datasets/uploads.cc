@@ -24,9 +24,7 @@
 #include "mpc/io/shares/paddle_shares.h"
 #include "mpc/session/remote/party_wire.h"
 
-// An upload holds each column in each form that its rows alone can be asked for.#include
-// "tables/sources/owners_table.h"
-
+// An upload holds each column in each form that its rows alone can be asked for.
 namespace mpc::daemon {
 namespace {
 
@@ -36,12 +34,19 @@ std::string part_name(std::size_t column, ColumnForm form, bool centered) {
   return fmt::format("{}/{}{}", column, static_cast<int>(form), centered ? "c" : "");
 }
 
+std::string precise_part_name(std::size_t column) {
+  return part_name(column, ColumnForm::values, false) + "p";
+}
+
+const v1::Bundle::Entry* find_part(const v1::Bundle& parts, const std::string& name) {
+  const auto found = std::ranges::find(parts.entries(), name, &v1::Bundle::Entry::name);
+  return found == parts.entries().end() ? nullptr : &*found;
+}
+
 void add_part(Upload& upload, const std::string& name, const std::string& what, Type type,
               const Array& values) {
   type.shape = values.shape();
   if (type.kind != Kind::real) type.fraction_bits = 0;
-  if (is_precise(type.fraction_bits))
-    throw InputError("an upload is fixed point, with 1 to 40 fraction bits");
   const std::array shares = split_values(checked_values({what, type, values}), type.fraction_bits);
   for (std::size_t i = 0; i < shares.size(); ++i) {
     *upload.shares.at(i).add_entries() = pack(name, Held{type, shares.at(i)});
@@ -49,6 +54,16 @@ void add_part(Upload& upload, const std::string& name, const std::string& what, 
   v1::Bundle::Entry& part = *upload.source.mutable_layout()->add_entries();
   part.set_name(name);
   write_type(*part.mutable_type(), type);
+}
+
+void add_values(Upload& upload, std::size_t column, const std::string& what, Type type,
+                const Array& values, bool precise_too) {
+  if (precise_too) {
+    add_part(upload, precise_part_name(column), what,
+             {.fraction_bits = precise, .bounds = type.bounds}, values);
+    type.fraction_bits = usual_fraction_bits;
+  }
+  add_part(upload, part_name(column, ColumnForm::values, false), what, type, values);
 }
 
 Array column_of(const Array& table, std::size_t column) {
@@ -78,7 +93,7 @@ void add_table(Upload& upload, const Array& table, const UploadOptions& options)
       type = {.kind = Kind::integer,
               .bounds = options.bounds.known() ? options.bounds : whole_numbers};
     }
-    add_part(upload, part_name(i, ColumnForm::values, false), name, type, values);
+    add_values(upload, i, name, type, values, options.fraction_bits == precise);
     const BlockFloat parts = block_float_of(values.values(), {name}, false, options.path);
     add_part(upload, part_name(i, ColumnForm::long_mantissas, false), name,
              {.fraction_bits = analytics::fine_bits}, split_mantissas(parts.mantissas.reals()));
@@ -100,18 +115,16 @@ Bounds promised(const Type& type) {
 }
 
 // Shares can gain fraction bits without a message, and never lose any.
-Replicated<u64> converted(const Held& part, const Feed& feed, const std::string& what) {
-  const Type& want = feed.type;
+Replicated<u64> converted(const Held& part, const Type& want, const Feed& feed,
+                          const std::string& what) {
   const int shift = want.fraction_bits - part.type.fraction_bits;
   const bool fits = promised(part.type).low() >= promised(want).low() &&
                     promised(part.type).high() <= promised(want).high();
-  if (shift < 0 || is_precise(want.fraction_bits) || !fits || want.kind == Kind::bit) {
-    throw InputError(fmt::format(
-        "input '{}' is a {} with {} fraction bits, but {} was uploaded as a {} with {}; declare "
-        "the "
-        "input to hold that, or upload again with --bounds, --integers or --fraction-bits",
-        feed.name, to_string(want), want.fraction_bits, what, to_string(part.type),
-        part.type.fraction_bits));
+  if (shift < 0 || !fits || want.kind == Kind::bit) {
+    throw InputError(
+        fmt::format("input '{}' is a {}, but {} was uploaded as a {}; declare the input to hold "
+                    "that, or upload again with --bounds, --integers or --fraction-bits",
+                    feed.name, to_string(feed.type), what, to_string(part.type)));
   }
   return componentwise(
       [shift](const Buffer<u64>& words) {
@@ -137,6 +150,22 @@ std::vector<std::size_t> positions_of(const v1::Source& source,
   return positions;
 }
 
+// That of the input, or the finest fixed point of its columns if one has no precise part.
+Type type_to_select(const v1::Bundle& shares, const std::vector<std::size_t>& positions,
+                    const Feed& feed) {
+  const auto has_precise = [&](std::size_t column) {
+    return find_part(shares, precise_part_name(column)) != nullptr;
+  };
+  Type type = feed.type;
+  if (!is_precise(type.fraction_bits) || std::ranges::all_of(positions, has_precise)) return type;
+  type.fraction_bits = usual_fraction_bits;
+  for (const std::size_t column : positions) {
+    if (const auto* part = find_part(shares, part_name(column, ColumnForm::values, false)))
+      type.fraction_bits = std::max(type.fraction_bits, part->type().fraction_bits());
+  }
+  return type;
+}
+
 }  // namespace
 
 Upload split_upload(const UploadOptions& options) {
@@ -156,10 +185,10 @@ Upload split_upload(const UploadOptions& options) {
   upload.source.set_kind(v1::Source::UPLOAD);
   for (const std::int64_t extent : values.shape().extents()) upload.source.add_shape(extent);
   if (names.empty() && options.integers.empty()) {
-    add_part(
-        upload, part_name(0, ColumnForm::values, false), options.path,
+    add_values(
+        upload, 0, options.path,
         {.kind = values.kind(), .fraction_bits = options.fraction_bits, .bounds = options.bounds},
-        values);
+        values, options.fraction_bits == precise && values.kind() == Kind::real);
     return upload;
   }
   if (values.shape().rank() != 2 || values.shape()[1] != std::ssize(names)) {
@@ -192,22 +221,33 @@ void check_upload(const v1::Source& source, const v1::Bundle& shares) {
   std::int64_t elements = 0;
   for (const v1::Bundle::Entry& entry : shares.entries()) {
     const Type type = unpack(entry).type;
-    fits = fits && type.secret && type.fraction_bits >= 0 &&
-           type.fraction_bits <= analytics::fine_bits;
+    // The name of a part says whether it is precise, and so how many words an element has.
+    fits = fits && type.secret &&
+           (entry.name().ends_with('p')
+                ? type.fraction_bits == precise
+                : type.fraction_bits >= 0 && type.fraction_bits <= analytics::fine_bits);
     elements += type.shape.size();
   }
-  if (!fits || (elements - (2 * exponent_count + sums_words + 2) * source.columns_size()) / 3 >
+  if (!fits || (elements - (2 * exponent_count + sums_words + 2) * source.columns_size()) / 4 >
                    shape.size()) {
     throw InputError("the upload is malformed, or its column names pass 1 MiB");
   }
 }
 
 std::optional<Type> uploaded_type(const v1::Source& source, std::size_t column) {
-  for (const v1::Bundle::Entry& entry : source.layout().entries()) {
-    if (entry.name() == part_name(column, ColumnForm::values, false))
-      return read_type(entry.type());
-  }
-  return std::nullopt;
+  const v1::Bundle::Entry* part =
+      find_part(source.layout(), part_name(column, ColumnForm::values, false));
+  if (part == nullptr) return std::nullopt;
+  const Type type = read_type(part->type());
+  const v1::Bundle::Entry* finer = find_part(source.layout(), precise_part_name(column));
+  return finer != nullptr && type.kind == Kind::real ? read_type(finer->type()) : type;
+}
+
+std::int64_t words_of_upload(const v1::Source& source) {
+  std::int64_t words = 0;
+  for (const v1::Bundle::Entry& part : source.layout().entries())
+    words += static_cast<std::int64_t>(stored_words(read_type(part.type())));
+  return words;
 }
 
 bool has_first_format(const v1::Source& source) {
@@ -217,8 +257,7 @@ bool has_first_format(const v1::Source& source) {
                             &v1::Bundle::Entry::name) == 0;
 }
 
-Replicated<u64> select_shares(const v1::Source& source, const v1::Bundle& shares,
-                              const Feed& feed) {
+Held select_shares(const v1::Source& source, const v1::Bundle& shares, const Feed& feed) {
   const auto& asked = std::get<ColumnSource>(feed.source);
   if (asked.scale != 1) {
     throw InputError(fmt::format(
@@ -226,8 +265,11 @@ Replicated<u64> select_shares(const v1::Source& source, const v1::Bundle& shares
         feed.name, source.name()));
   }
   const std::vector<std::size_t> positions = positions_of(source, asked.columns);
-  const auto size = static_cast<std::size_t>(feed.type.shape.size());
-  const std::size_t words = asked.form == ColumnForm::long_mantissas ? 2 : 1;
+  const Type type = type_to_select(shares, positions, feed);
+  const bool precise_parts = is_precise(type.fraction_bits);
+  const std::size_t size = stored_words(type);
+  const std::size_t words = (asked.form == ColumnForm::long_mantissas ? 2 : 1) *
+                            stored_words({.fraction_bits = type.fraction_bits});
   const bool by_rows =
       asked.form == ColumnForm::values || asked.form == ColumnForm::mantissas || words > 1;
   const Shape& shape = feed.type.shape;
@@ -235,10 +277,10 @@ Replicated<u64> select_shares(const v1::Source& source, const v1::Bundle& shares
       !by_rows || shape.rank() == 0 || source.shape().empty() || shape[0] == source.shape(0);
   Replicated<u64> all;
   for (std::size_t k = 0; k < positions.size(); ++k) {
-    const auto entry =
-        std::ranges::find(shares.entries(), part_name(positions[k], asked.form, asked.centered),
-                          &v1::Bundle::Entry::name);
-    if (entry == shares.entries().end()) {
+    const v1::Bundle::Entry* entry =
+        find_part(shares, precise_parts ? precise_part_name(positions[k])
+                                        : part_name(positions[k], asked.form, asked.centered));
+    if (entry == nullptr || (precise_parts && asked.form != ColumnForm::values)) {
       throw InputError(fmt::format("'{}' was not uploaded in the form that input '{}' takes",
                                    source.name(), feed.name));
     }
@@ -247,7 +289,7 @@ Replicated<u64> select_shares(const v1::Source& source, const v1::Bundle& shares
             ? fmt::format("'{}'", source.name())
             : fmt::format("column '{}' of '{}'", source.columns(static_cast<int>(positions[k])),
                           source.name());
-    const Replicated<u64> part = converted(unpack(*entry), feed, what);
+    const Replicated<u64> part = converted(unpack(*entry), type, feed, what);
     if (part.size() * positions.size() != size || !rows_agree) {
       throw ShapeError(fmt::format(
           "input '{}' has shape {}, but takes {} column(s) of '{}', which has shape [{}]",
@@ -262,7 +304,7 @@ Replicated<u64> select_shares(const v1::Source& source, const v1::Bundle& shares
       all.second[to] = part.second[i];
     }
   }
-  return all;
+  return {type, all};
 }
 
 }  // namespace mpc::daemon

@@ -21,7 +21,8 @@ struct UploadOptions {
   /// The columns that hold whole numbers, such as classes.
   std::vector<std::string> integers{};
   Bounds bounds{};
-  int fraction_bits = default_fraction_bits;
+  /// Precise values are also held with 16, for inputs that state those.
+  int fraction_bits = precise;
   CsvFormat format{};
 };
 
@@ -39,11 +40,14 @@ v1::Bundle layout_of(const v1::Bundle& shares);
 void check_upload(const v1::Source& source, const v1::Bundle& shares);
 /// The type of the values of an upload's column, or of an array as column 0. None for a file.
 std::optional<Type> uploaded_type(const v1::Source& source, std::size_t column);
+/// The words in one component of all its parts.
+std::int64_t words_of_upload(const v1::Source& source);
 /// Whether it is an upload of format 1.
 bool has_first_format(const v1::Source& source);
 
 /// This party's shares of the part of an upload that `feed` asks for. Throws InputError or
 /// ShapeError, alike at all three, if the upload does not promise what the input's type does.
-Replicated<u64> select_shares(const v1::Source& source, const v1::Bundle& shares, const Feed& feed);
+/// They have that type, but are fixed point if the input is precise and the upload is not.
+Held select_shares(const v1::Source& source, const v1::Bundle& shares, const Feed& feed);
 
 }  // namespace mpc::daemon

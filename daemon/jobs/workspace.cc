@@ -52,11 +52,7 @@ std::string step_of(Party owner, const Feed& feed) {
 // A type from a client has not been through the checks of an input.
 void require_declarable(Party owner, const Feed& feed) {
   const Type& type = feed.type;
-  const InputOptions options{
-      .owner = owner,
-      .bounds = type.bounds,
-      .kind = type.kind,
-      .fraction_bits = type.kind == Kind::real ? type.fraction_bits : default_fraction_bits};
+  const InputOptions options{owner, type.bounds, type.kind, type.fraction_bits};
   if (input(feed.name, type.shape, options).type() != type) {
     throw InputError(fmt::format("input '{}' cannot be a {}", feed.name, to_string(type)));
   }
@@ -120,13 +116,13 @@ void Workspace::read_own_files(const std::vector<v1::Source>& datasets,
 
 void Workspace::feed(Party owner, const Feed& feed, const v1::Source& dataset) {
   secret_inputs_.erase(feed.name);
-  std::optional<Replicated<u64>> uploaded;
+  std::optional<Held> uploaded;
   in_step(*links_, step_of(owner, feed), [&](v1::StepReport&) {
     require_declarable(owner, feed);
     if (dataset.kind() == v1::Source::UPLOAD) {
-      // Three forms of each column, sealed, opened and parsed.
-      reserve(bytes_for(elements_of(dataset), dataset.columns().empty() ? 48 : 144) +
-              bytes_for(feed.type.shape.size(), 16));
+      // Every part is sealed, opened and parsed.
+      reserve(bytes_for(words_of_upload(dataset), 48) +
+              bytes_for(feed.type.shape.size(), is_precise(feed.type.fraction_bits) ? 192 : 16));
       uploaded = select_shares(dataset, services_.store.catalog.shares_of(dataset), feed);
       return;
     }
@@ -147,8 +143,11 @@ void Workspace::feed(Party owner, const Feed& feed, const v1::Source& dataset) {
     });
   });
   if (uploaded) {
-    require_one_sharing(*links_, "'" + dataset.name() + "'", {*uploaded});
-    engine_.feed_shares(feed.name, feed.type, owner, *uploaded);
+    const auto& shares = std::get<Replicated<u64>>(uploaded->value);
+    require_one_sharing(*links_, "'" + dataset.name() + "'", {shares});
+    const bool as_wanted = uploaded->type.fraction_bits == feed.type.fraction_bits;
+    engine_.feed_shares(feed.name, feed.type, owner,
+                        as_wanted ? shares : lengthened(engine_, *links_, *uploaded, feed.type));
   }
   secret_inputs_.insert({feed.name, {feed.type, owner}});
 }
@@ -183,9 +182,11 @@ void Workspace::feed_public(const Feed& feed) {
 }
 
 void Workspace::load(const CheckpointRequest& request, const v1::Source& model) {
-  std::map<std::string, Held> states;
+  std::vector<Held> states;
   in_step(*links_, "load " + digest_of("", encode_checkpoint(request)), [&](v1::StepReport&) {
-    reserve(bytes_for(elements_of(model), 48));
+    std::int64_t wanted = 0;
+    for (const auto& entry : request.entries) wanted += memory_of(entry.type);
+    reserve(std::max(bytes_for(elements_of(model), 48), bytes_for(wanted, 3)));
     const v1::Bundle shares = services_.store.catalog.shares_of(model);
     for (const auto& [name, state, type] : request.entries) {
       const auto entry = std::ranges::find(shares.entries(), name, &v1::Bundle::Entry::name);
@@ -199,20 +200,22 @@ void Workspace::load(const CheckpointRequest& request, const v1::Source& model) 
       const auto* values = std::get_if<Array>(&held.value);
       const bool fits = values != nullptr ? !first_objection(*values, type)
                                           : contains(type.bounds, held.type.bounds);
-      if (fits) held.type.bounds = type.bounds;
-      if (held.type != type) {
+      if (!fits || !can_load(type, held.type)) {
         throw InputError(fmt::format("entry '{}' of the model '{}' is a {}, but the state is a {}",
                                      name, model.name(), to_string(held.type), to_string(type)));
       }
-      states.insert_or_assign(state, held);
+      states.push_back(held);
     }
   });
   std::vector<Replicated<u64>> secrets;
-  for (const auto& [name, held] : states) {
+  for (const Held& held : states) {
     if (held.type.secret) secrets.push_back(std::get<Replicated<u64>>(held.value));
   }
   require_one_sharing(*links_, "the model '" + model.name() + "'", secrets);
-  for (const auto& [name, held] : states) engine_.set_state(name, held);
+  for (std::size_t i = 0; i < states.size(); ++i)
+    states[i] = as_state(engine_, *links_, request.entries[i], states[i]);
+  for (std::size_t i = 0; i < states.size(); ++i)
+    engine_.set_state(request.entries[i].state, states[i]);
 }
 
 SavedModel Workspace::model_of(const CheckpointRequest& request, const std::string& job,

@@ -37,8 +37,8 @@ Sequential make_network(const std::string& name) {
 // The first `rows` images and labels of a pair of files that hold `total`.
 std::vector<mpc::Tensor> load(mpc::Session& session, const std::string& prefix, std::int64_t total,
                               std::int64_t rows) {
-  const mpc::Tensor images =
-      mpc::input(prefix + "-images", {total, 1, 28, 28}, {.owner = 0, .bounds = {0, 1}});
+  const mpc::Tensor images = mpc::input(prefix + "-images", {total, 1, 28, 28},
+                                        {.owner = 0, .bounds = {0, 1}, .fraction_bits = 16});
   const mpc::Tensor labels = mpc::input(prefix + "-labels", {total},
                                         {.owner = 1, .bounds = {0, 9}, .kind = mpc::Kind::integer});
   session.feed(images, mpc::File{.path = prefix + "-images-idx3-ubyte.gz", .scale = 1.0 / 255});

@@ -16,11 +16,14 @@ namespace {
 
 // Twice as many must fit a word when a total is decoded.
 constexpr int most_aggregate_bits = 30;
+// The fraction of an ulp that a precise real sends. The total of the most contributors has room.
+constexpr int rest_bits = 28;
+constexpr std::int64_t largest_rest = std::int64_t{1} << rest_bits;
 
 std::int64_t whole(double value) { return static_cast<std::int64_t>(value); }
 
 double norm_in_words(const Aggregate& aggregate) {
-  return std::ldexp(aggregate.clip_norm, aggregate.type.fraction_bits);
+  return std::ldexp(aggregate.clip_norm, aggregate.bits());
 }
 
 // A norm of sqrt(3) must admit three ones, although its square is a little less than 3.
@@ -58,8 +61,8 @@ Tensor negatives(const Tensor& words) { return sum(to_integer(words < 0), {.axes
 }  // namespace
 
 Bounds Aggregate::words() const {
-  return {std::floor(std::ldexp(type.bounds.low(), type.fraction_bits)),
-          std::ceil(std::ldexp(type.bounds.high(), type.fraction_bits))};
+  return {std::floor(std::ldexp(type.bounds.low(), bits())),
+          std::ceil(std::ldexp(type.bounds.high(), bits()))};
 }
 
 void Aggregate::require_sound() const {
@@ -69,8 +72,7 @@ void Aggregate::require_sound() const {
         "the parties must know what one contribution may be: give .bounds or .clip_norm, and at "
         "least one element");
   }
-  if (real ? type.fraction_bits < 1 || type.fraction_bits > most_aggregate_bits
-           : type.fraction_bits != 0) {
+  if (real ? bits() < 1 || bits() > most_aggregate_bits : bits() != 0) {
     throw InputError(fmt::format("a total has at most {} fraction bits: drop some with to_real",
                                  most_aggregate_bits));
   }
@@ -83,7 +85,8 @@ void Aggregate::require_sound() const {
   if (!(norm_in_words(*this) >= 1) || type.bounds.low() > 0 || type.bounds.high() < 0)
     throw InputError(".clip_norm must be at least one ulp, and the bounds must include 0");
   const double largest = words().magnitude();
-  if (std::max(static_cast<double>(size()) * largest * largest, most_squares(*this)) > 0x1p62) {
+  if (std::max(static_cast<double>(type.shape.size()) * largest * largest, most_squares(*this)) >
+      0x1p62) {
     throw LimitError(
         "its squared norm could pass 2^62 ulps: narrow .bounds or .clip_norm, or use fewer "
         "fraction bits");
@@ -103,12 +106,16 @@ void Aggregate::encode(const Array& values, std::span<std::int64_t> into) const 
   std::vector<long double> rounded;
   for (long double& value : exact) {
     if (!std::isfinite(value)) refuse("is not finite; check the data and the computation");
-    value = std::ldexp(value, type.fraction_bits);
+    value = std::ldexp(value, bits());
     rounded.push_back(std::round(value));
   }
-  if (clip_norm > 0 && squares_of<long double>(rounded) > most_squares(*this)) {
-    const long double factor =
-        std::min(1.0L, std::sqrt(most_squares(*this) / squares_of<long double>(exact)));
+  // The words of a precise real are rounded towards zero below, so its own norm may be the limit.
+  const long double norm = norm_in_words(*this);
+  const long double most = is_precise() ? norm * norm : most_squares(*this);
+  const long double squares = squares_of<long double>(exact);
+  if (clip_norm > 0 && (squares_of<long double>(rounded) > most_squares(*this) ||
+                        (is_precise() && squares > most))) {
+    const long double factor = std::min(1.0L, std::sqrt(most / squares));
     for (std::size_t i = 0; i < exact.size(); ++i) {
       exact[i] *= factor * (1 - 0x1p-40L * (type.kind == Kind::real));
       rounded[i] = std::trunc(exact[i]);
@@ -120,6 +127,10 @@ void Aggregate::encode(const Array& values, std::span<std::int64_t> into) const 
     const long double word = std::clamp<long double>(rounded[i], range.low(), range.high());
     if (one_hot && word != rounded[i]) refuse("is not one-hot");
     into[i] = static_cast<std::int64_t>(word);
+    if (!is_precise()) continue;
+    const long double value = std::clamp<long double>(
+        exact[i], std::ldexp(type.bounds.low(), bits()), std::ldexp(type.bounds.high(), bits()));
+    into[rounded.size() + i] = std::llround(std::ldexp(value - word, rest_bits));
   }
   for (std::int64_t row = 0; one_hot && row < size(); row += type.shape[-1]) {
     if (std::ranges::count(into.subspan(row, type.shape[-1]), 1) != 1) refuse("is not one-hot");
@@ -129,8 +140,13 @@ void Aggregate::encode(const Array& values, std::span<std::int64_t> into) const 
 // x - low and high - x are both below 2^63 only if x is between the two, whatever word it is. The
 // later checks can wrap only for a row that has failed that one.
 Tensor Aggregate::faults(const Tensor& rows, bool may_be_neutral) const {
-  const Tensor x = wrapping(rows);
+  const std::int64_t elements = type.shape.size();
+  const Tensor x = wrapping(is_precise() ? slice(rows, {.axis = 1, .stop = elements}) : rows);
   Tensor count = negatives(x - whole(words().low())) + negatives(whole(words().high()) - x);
+  if (is_precise()) {
+    const Tensor rests = wrapping(slice(rows, {.axis = 1, .start = elements}));
+    count = count + negatives(rests + largest_rest) + negatives(largest_rest - rests);
+  }
   if (one_hot) {
     const Tensor ones = sum(reshape(x, {rows.shape()[0], -1, type.shape[-1]}), {.axes = {2}});
     if (!may_be_neutral) count = count + negatives(ones - 1);
@@ -145,11 +161,22 @@ Tensor Aggregate::faults(const Tensor& rows, bool may_be_neutral) const {
 
 // The planner knows nothing of words that wrap. A division tells it their size, and `clip`, which
 // changes nothing, their bounds; neither needs a check.
-Tensor Aggregate::decode(const Tensor& total, const Bounds& within) const {
-  const Tensor x = reshape(total, type.shape.extents());
-  if (type.kind != Kind::real) {
-    return clip(floor_divide(x * 8, 8), whole(within.low()), whole(within.high()));
+Tensor Aggregate::decode(const Tensor& total, const Bounds& within,
+                         std::int64_t contributors) const {
+  const auto as_integers = [&](const Tensor& words, std::int64_t low, std::int64_t high) {
+    return clip(floor_divide(reshape(words, type.shape.extents()) * 8, 8), low, high);
+  };
+  if (type.kind != Kind::real) return as_integers(total, whole(within.low()), whole(within.high()));
+  if (is_precise()) {
+    const std::int64_t elements = type.shape.size();
+    const std::int64_t most = contributors * largest_rest;
+    const Tensor ulps =
+        as_integers(slice(total, {.stop = elements}), whole(within.low()), whole(within.high()));
+    const Tensor rests = as_integers(slice(total, {.start = elements}), -most, most);
+    return scale(to_real(ulps, {precise}), std::ldexp(1.0, -bits())) +
+           scale(to_real(rests, {precise}), std::ldexp(1.0, -bits() - rest_bits));
   }
+  const Tensor x = reshape(total, type.shape.extents());
   const int bits = type.fraction_bits;
   const std::int64_t one = std::int64_t{1} << bits;
   const Tensor units =

@@ -70,8 +70,9 @@ std::vector<Update> reporting(const Stages& stages, const StateDict& aggregates,
   std::vector<Update> updates;
   for (const Tensor& total : by_aggregate(stages, totals)) {
     const std::size_t i = updates.size();
-    updates.push_back({aggregates.at(aggregate_prefix + std::to_string(i)),
-                       stages.aggregates[i].decode(total, stages.total_words(i))});
+    updates.push_back(
+        {aggregates.at(aggregate_prefix + std::to_string(i)),
+         stages.aggregates[i].decode(total, stages.total_words(i), stages.max_contributors)});
   }
   return updates;
 }

@@ -103,7 +103,10 @@ namespace mpc {
 
 Tensor contributor_input(const std::string& name, const Shape& shape,
                          const ContributorInputOptions& options) {
-  InputOptions declared{.owner = 0, .bounds = options.bounds, .kind = options.kind};
+  InputOptions declared{.owner = 0,
+                        .bounds = options.bounds,
+                        .kind = options.kind,
+                        .fraction_bits = options.fraction_bits};
   if (const std::optional<Dictionary>& words = options.dictionary) {
     declared.kind = Kind::integer;
     declared.bounds = {words->lookup("") < 0 ? -1.0 : 0.0, static_cast<double>(words->size() - 1)};
@@ -130,7 +133,7 @@ Tensor federated_sum(const Tensor& x, const AggregateOptions& options) {
     bounds = clamped(hull(bounds, exactly(0)), within(real ? *norm : std::ceil(*norm)));
   }
   if (!real) bounds = {std::floor(bounds.low()), std::ceil(bounds.high())};
-  const int bits = x.type().secret ? x.type().fraction_bits : default_fraction_bits;
+  const int bits = bits_as_real(x);
   const Type type{.shape = x.shape(),
                   .kind = real ? Kind::real : Kind::integer,
                   .fraction_bits = real ? bits : 0,

@@ -51,7 +51,7 @@ class Cutter {
       std::vector<Tensor> inputs;
       inputs.reserve(node.inputs.size());
       for (const Tensor& input : node.inputs) inputs.push_back(copies_.at(input.node().get()));
-      copies_.emplace(&node, apply(*node.op, std::move(inputs), node.attributes, node.name));
+      copies_.emplace(&node, with_operands(node, std::move(inputs)));
       stack.pop_back();
     }
     return copies_.at(root.node().get());
@@ -110,7 +110,9 @@ class Splitter {
   void add_aggregate(const Tensor& total) {
     const std::string name = aggregate_prefix + std::to_string(totals_.size());
     totals_.emplace(total.node().get(), totals_.size());
-    stages_.aggregates.push_back(aggregate_of(*total.node()));
+    Aggregate& aggregate = stages_.aggregates.emplace_back(aggregate_of(*total.node()));
+    // The noise is of several ulps, and so drowns what they round away.
+    if (options_.privacy) aggregate.type.fraction_bits = aggregate.bits();
     stages_.work.reveal(name, work_.copy(total.node()->inputs[0], total.node()->describe()));
   }
 
@@ -203,8 +205,7 @@ class Splitter {
     Ints column(node.type.shape.rank(), 1);
     column[0] = ids.type.shape[0];
     const Tensor present = give(presence_prefix + input.name, input.presence_type()) == 1;
-    return apply(*node.op, {give(input.name, ids.type)}, node.attributes, node.name) &
-           reshape(present, column);
+    return with_operands(node, {give(input.name, ids.type)}) & reshape(present, column);
   }
 
   std::optional<Tensor> in_update(const Tensor& tensor, const std::string& user) {
@@ -214,7 +215,10 @@ class Splitter {
       return stand_in(count_name, count_type(stages_.max_contributors));
     if (node.op != &markers::total()) return std::nullopt;
     const std::size_t index = totals_.at(&node);
-    return stand_in(aggregate_prefix + std::to_string(index), stages_.total_type(index));
+    const Tensor total =
+        stand_in(aggregate_prefix + std::to_string(index), stages_.total_type(index));
+    const int bits = node.type.fraction_bits;
+    return total.type().fraction_bits == bits ? total : to_real(total, {bits});
   }
 
   // One node for each name, since gradients are taken with respect to nodes.

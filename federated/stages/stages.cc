@@ -141,8 +141,10 @@ Bounds Stages::total_words(std::size_t aggregate) const {
 // Decoding rounds whole units and fractions apart, and so proves a little less.
 Type Stages::total_type(std::size_t aggregate) const {
   Type type = aggregates[aggregate].type;
-  const Tensor words = wrapping(stand_in("total", {.shape = type.shape, .kind = Kind::integer}));
-  type.bounds = aggregates[aggregate].decode(words, total_words(aggregate)).type().bounds;
+  const Tensor words =
+      wrapping(stand_in("total", {.shape = {aggregates[aggregate].size()}, .kind = Kind::integer}));
+  type.bounds =
+      aggregates[aggregate].decode(words, total_words(aggregate), max_contributors).type().bounds;
   return type;
 }
 
@@ -173,6 +175,7 @@ void Stages::require_sound() const {
   require_formed(rho == 0 || (rho >= 1e-12 && rho <= 1e4 && delta > 0 && delta < 1), "its privacy");
   for (std::size_t i = 0; i < aggregates.size(); ++i) {
     require_formed(is_plain_text(aggregates[i].name), "an aggregate's name");
+    require_formed(rho == 0 || !aggregates[i].is_precise(), "an aggregate with noise is precise");
     aggregates[i].require_sound();
     if (total_words(i).magnitude() < 0x1p59) continue;
     throw LimitError(

@@ -77,7 +77,8 @@ Tensor ceil(const Tensor& x, const NameOptions& options = {});
 Tensor round(const Tensor& x, const NameOptions& options = {});
 
 struct ToRealOptions {
-  /// From 1 to 40, for a secret. By default a real keeps its own, and other kinds get 16.
+  /// For a secret: `precise`, or from 1 to 40. By default a real keeps its own. Other kinds become
+  /// precise, or get 16 if they come from fixed point alone.
   std::optional<int> fraction_bits{};
   std::string name{};
 };

@@ -104,6 +104,10 @@ struct Explanation {
   std::optional<Forecast> exact{};
   /// What a run takes in addition if all its secret inputs are newly fed.
   Forecast sharing{};
+  /// If it is cheaper: a run with 16 fraction bits stated for every precise input and state.
+  std::optional<Forecast> in_fixed_point{};
+  /// If it is cheaper: a run with bounds of 1000 declared for every secret input that has none.
+  std::optional<Forecast> with_bounds{};
   /// A sort's traffic is random. Bytes and rounds are then upper bounds, but for a chance of 2^-40
   /// for each sort.
   bool sorts = false;

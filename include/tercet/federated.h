@@ -37,6 +37,8 @@ struct ContributorInputOptions {
   /// The data is text, and the input holds its ids, which sets the kind and the bounds. A blocked
   /// word has the id of an unknown one.
   std::optional<Dictionary> dictionary{};
+  /// For reals. From 1 to 30 makes their totals fixed point, which halves what is sent.
+  int fraction_bits = precise;
 };
 
 /// One contributor's data. It computes on that by itself, and only totals leave it.

@@ -20,7 +20,9 @@ class Module {
   virtual ~Module() = default;
 
   virtual Tensor forward(const Tensor& x) const = 0;
-  Tensor operator()(const Tensor& x) const { return forward(x); }
+  /// `forward` in the fixed point of its parameters. A precise x is rounded to that, or refused if
+  /// that would destroy it, and the result is then precise again.
+  Tensor operator()(const Tensor& x) const;
 
   /// The states that training changes: its own in the order they were registered, and then those of
   /// each child. One that several layers share is listed once.
@@ -41,7 +43,8 @@ class Module {
   Module& operator=(const Module&) = default;
 
   /// Adds a parameter, and returns it. A tensor from `mpc::state` is that parameter, so modules can
-  /// share it; any other is the initial value of a new one. A key is not empty and has no dot.
+  /// share it; any other is the initial value of a new one, which is fixed point. A key is not
+  /// empty and has no dot.
   Tensor register_parameter(const std::string& key, const Tensor& value);
   /// The same for a state that is saved but not trained, such as a running mean.
   Tensor register_buffer(const std::string& key, const Tensor& value);

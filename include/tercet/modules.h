@@ -22,7 +22,7 @@ namespace mpc::layers {
 struct LinearOptions {
   bool bias = true;
   std::string name{};
-  int fraction_bits = default_fraction_bits;
+  int fraction_bits = usual_fraction_bits;
   std::optional<Initializer> weight_init{};
   std::optional<Initializer> bias_init{};
 };
@@ -49,7 +49,7 @@ struct Conv2dOptions {
   std::int64_t groups = 1;
   bool bias = true;
   std::string name{};
-  int fraction_bits = default_fraction_bits;
+  int fraction_bits = usual_fraction_bits;
   std::optional<Initializer> weight_init{};
   std::optional<Initializer> bias_init{};
 };
@@ -107,7 +107,7 @@ struct BatchNormOptions {
   /// Without running statistics, evaluation too uses those of the batch.
   bool track_running_stats = true;
   std::string name{};
-  int fraction_bits = default_fraction_bits;
+  int fraction_bits = usual_fraction_bits;
   std::optional<Initializer> weight_init{};
   std::optional<Initializer> bias_init{};
 };
@@ -138,7 +138,7 @@ struct LayerNormOptions {
   /// Whether it has a weight and a bias, which start at 1 and 0.
   bool affine = true;
   std::string name{};
-  int fraction_bits = default_fraction_bits;
+  int fraction_bits = usual_fraction_bits;
   std::optional<Initializer> weight_init{};
   std::optional<Initializer> bias_init{};
 };
@@ -189,7 +189,7 @@ class Flatten : public Module {
 
 struct EmbeddingOptions {
   std::string name{};
-  int fraction_bits = default_fraction_bits;
+  int fraction_bits = usual_fraction_bits;
   std::optional<Initializer> weight_init{};
 };
 
@@ -211,7 +211,7 @@ struct GruOptions {
   /// Input and output are [batch, steps, features] instead of [steps, batch, features].
   bool batch_first = false;
   std::string name{};
-  int fraction_bits = default_fraction_bits;
+  int fraction_bits = usual_fraction_bits;
   std::optional<Initializer> weight_init{};
   std::optional<Initializer> bias_init{};
 };

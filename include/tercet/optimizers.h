@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -39,8 +40,9 @@ class Optimizer {
   /// Adds a state to `state_dict()`, and finds it again.
   void register_state(const std::string& key, const Tensor& state);
   const Tensor& state(const std::string& key) const;
-  /// The same for one state like each parameter, which starts at zero.
-  void register_slots(const std::string& key);
+  /// The same for one state like each parameter, which starts at zero. It has the parameter's
+  /// fraction bits unless stated.
+  void register_slots(const std::string& key, std::optional<int> fraction_bits = {});
   const Tensor& slot(std::size_t parameter, const std::string& key) const;
   /// The updates that go with a change of the rate by the public factor `ratio`.
   virtual std::vector<Update> on_rate_change(const Tensor& /*ratio*/) const { return {}; }
@@ -86,8 +88,8 @@ struct AdamOptions {
   double weight_decay = 0;
 };
 
-/// Adam, with bias correction. Beside parameters with f fraction bits, it keeps gradients to f + 8
-/// and their squares to f + 16. At the defaults, gradients that stay above 1000 end in RangeError.
+/// Adam, with bias correction. Its moments are precise, and suit gradients from 1e-8 on. At the
+/// defaults, gradients that stay above 3e7 end in RangeError.
 class Adam : public Optimizer {
  public:
   explicit Adam(const std::vector<Tensor>& parameters, const AdamOptions& options = {});

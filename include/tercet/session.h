@@ -85,7 +85,8 @@ struct TableOptions {
   std::map<std::string, Bounds> bounds{};
   /// The columns of a file that are read exactly, as integers. Its other numbers are reals.
   std::vector<std::string> integers{};
-  int fraction_bits = default_fraction_bits;
+  /// From 1 to 40 makes its reals fixed point.
+  int fraction_bits = precise;
   /// The most different texts that a column may have, if it is revealed or grouped by.
   std::int64_t max_categories = 1000;
 };

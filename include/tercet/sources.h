@@ -18,8 +18,9 @@ struct InputOptions {
   Bounds bounds{};
   /// Real unless stated; `Session::share` takes it from the data.
   std::optional<Kind> kind{};
-  /// For reals, from 1 to 40.
-  int fraction_bits = default_fraction_bits;
+  /// From 1 to 40 makes reals fixed point, which is cheaper and has absolute errors. For integers
+  /// and bits, it gives 16 to the reals that are made of them.
+  int fraction_bits = precise;
 };
 
 /// A secret that its owner supplies through `Session::feed`. The owner is required.
@@ -46,7 +47,7 @@ Tensor uniform(const Shape& shape, const Bounds& bounds);
 
 /// How a state is declared.
 struct StateOptions {
-  /// For reals. By default those of a secret initial value, or else 16.
+  /// For reals. By default those of a secret initial value, or else `precise`.
   std::optional<int> fraction_bits{};
   /// If set, the name is only a label: this state is distinct from every other of that name, and a
   /// session drops its shares once no tensor or program refers to it.

@@ -10,17 +10,18 @@ namespace mpc {
 
 /// What the elements of a tensor are.
 enum class Kind : std::uint8_t {
-  real,     ///< Fixed point when secret, double precision when public.
+  real,     ///< Precise or fixed point when secret, and a double when public.
   integer,  ///< Exact signed 64-bit integers.
   bit,      ///< 0 or 1: the result of a comparison. In the clear, an integer.
 };
 
-/// The fraction bits of a secret real unless stated: one unit in the last place (ulp) is 2^-16.
-inline constexpr int default_fraction_bits = 16;
-
-/// As the `fraction_bits` of a secret real, makes it precise: what is computed from it agrees with
-/// arithmetic in doubles, or the run ends with RangeError.
+/// The `fraction_bits` of a secret real unless stated. It is then precise: what is computed from it
+/// agrees with arithmetic in doubles, or the run ends with RangeError.
 inline constexpr int precise = 72;
+
+/// Those of fixed point where no number is stated, as inside a module. One unit in the last place
+/// (ulp) is then 2^-16.
+inline constexpr int usual_fraction_bits = 16;
 
 /// A public promise that every element lies in [low, high].
 class Bounds {

@@ -8,6 +8,7 @@
 #include <set>
 
 #include "layers/onnx/operators.h"
+#include "mpc/graph/node.h"
 
 namespace mpc::onnx {
 namespace {
@@ -99,7 +100,8 @@ Outputs raised_to(const Call& call) {
   if (!call[1].type().secret || call[1].type().kind != Kind::real)
     return {for_each_value(call, power_of)};
   require(call[0].type().kind == Kind::real, "the exponent of an integer must not be secret");
-  const int own_bits = std::max(call[0].type().fraction_bits, default_fraction_bits);
+  const int own_bits =
+      std::max(bits_as_real(call[0].type().secret ? call[0] : call[1]), usual_fraction_bits);
   const Tensor x = to_real(as_secret(call[0]), {.fraction_bits = std::max(own_bits, 20)});
   const Tensor vanishes = (x == 0) & (call[1] > 0);
   const Tensor logarithm = log(where(vanishes, 1, x), {"the base of Pow"}) * call[1];

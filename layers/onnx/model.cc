@@ -6,6 +6,7 @@
 
 #include "layers/onnx/operators.h"
 #include "mpc/io/binary_file.h"
+#include "mpc/ops/precise/mixed_precision.h"
 #include "mpc/session/session_impl.h"
 #include "tercet/error.h"
 
@@ -24,8 +25,8 @@ Network load_network(const std::string& path) {
   for (const auto& [name, values] : network.constants) {
     const auto finite = [](double value) { return std::isfinite(value); };
     if (values.kind() != Kind::real || std::ranges::all_of(values.reals(), finite)) continue;
-    throw InputError(fmt::format("{}: {} holds an infinity or a NaN, which fixed point cannot",
-                                 path, quoted_name(name)));
+    throw InputError(fmt::format("{}: {} holds an infinity or a NaN, which a share cannot", path,
+                                 quoted_name(name)));
   }
   return network;
 }
@@ -101,18 +102,19 @@ Tensor checked_input(const Network& network, const OnnxInput& input, const Tenso
       fmt::format("{}: the input {} takes integers", network.path, quoted_name(input.name)));
 }
 
-// A factor's many fraction bits would make all that follows it wide.
-Tensor without_factors_bits(const Network& network, const onnx::Step& step, const Tensors& values,
-                            const Tensor& result) {
-  int bits = default_fraction_bits;
-  bool has_factor = false;
+// In fixed point. A factor's many fraction bits would make all that follows it wide, and a real
+// that is made of a mask would make it precise.
+Tensor without_extra_bits(const Network& network, const onnx::Step& step, const Tensors& values,
+                          const Tensor& result) {
+  int bits = usual_fraction_bits;
+  bool has_extra = result.type().fraction_bits == precise;
   for (const std::string& name : step.inputs) {
-    has_factor = has_factor || network.factors.contains(name);
+    has_extra = has_extra || network.factors.contains(name);
     if (!name.empty() && !network.factors.contains(name))
       bits = std::max(bits, values.at(name).type().fraction_bits);
   }
-  return has_factor && result.type().fraction_bits > bits ? to_real(result, {.fraction_bits = bits})
-                                                          : result;
+  return has_extra && result.type().fraction_bits > bits ? to_real(result, {.fraction_bits = bits})
+                                                         : result;
 }
 
 // Of a result that follows from constants and shapes.
@@ -130,6 +132,8 @@ struct OnnxModel::Contents {
   /// Without its constants' values.
   Network network;
   Tensors constants{};
+  /// Those that its secret weights were shared with, or 0.
+  int weight_bits = 0;
 };
 
 OnnxModel::OnnxModel(const std::string& path) {
@@ -142,7 +146,8 @@ OnnxModel::OnnxModel(const std::string& path) {
 OnnxModel::OnnxModel(Session& session, const std::string& path, const InputOptions& weights) {
   if (!weights.owner || weights.kind)
     throw InputError("OnnxModel: say whose weights they are, such as {.owner = 0}, and no .kind");
-  Contents contents{load_at_owner(session, path, weights)};
+  Contents contents{.network = load_at_owner(session, path, weights),
+                    .weight_bits = weights.fraction_bits};
   const Network& network = contents.network;
   for (const auto& [name, values] : std::exchange(contents.network.constants, {})) {
     InputOptions options = weights;
@@ -168,11 +173,19 @@ const std::vector<std::string>& OnnxModel::classes() const { return model_->netw
 Tensors OnnxModel::run(const Tensors& inputs) const {
   const Network& network = model_->network;
   Tensors values = model_->constants;
+  // Public weights take the precision of the data, and data that of secret weights.
+  int bits = model_->weight_bits;
+  for (const auto& [name, x] : inputs) {
+    if (model_->weight_bits == 0) bits = std::max(bits, x.type().fraction_bits);
+  }
+  const bool fixed = bits != 0 && bits != precise;
   onnx::Texts names;
   for (const OnnxInput& input : network.inputs) {
     names.push_back(quoted_name(input.name));
     if (!inputs.contains(input.name)) continue;
-    values.emplace(input.name, checked_input(network, input, inputs.at(input.name)));
+    const Tensor x = checked_input(network, input, inputs.at(input.name));
+    values.emplace(input.name,
+                   fixed && x.type().fraction_bits == precise ? data_to_fixed(x, bits) : x);
   }
   if (inputs.size() != names.size() || values.size() != model_->constants.size() + names.size())
     throw InputError(
@@ -194,9 +207,9 @@ Tensors OnnxModel::run(const Tensors& inputs) const {
         std::ranges::all_of(step.inputs, [&](const auto& name) { return known.contains(name); });
     if (is_known) known.insert(step.outputs.begin(), step.outputs.end());
     for (std::size_t i = 0; i < std::min(results.size(), step.outputs.size()); ++i) {
-      values.emplace(step.outputs[i],
-                     is_known ? in_files_precision(network, step, results[i])
-                              : without_factors_bits(network, step, values, results[i]));
+      Tensor result = is_known ? in_files_precision(network, step, results[i]) : results[i];
+      if (fixed) result = without_extra_bits(network, step, values, result);
+      values.emplace(step.outputs[i], result);
     }
   }
   Tensors results;

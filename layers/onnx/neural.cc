@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "layers/onnx/operators.h"
+#include "mpc/graph/node.h"
 #include "tercet/error.h"
 #include "tercet/modules.h"
 
@@ -44,11 +45,15 @@ Outputs layer_normalized(const Call& call) {
     options.axes.push_back(axis);
     extents.push_back(x.shape()[axis]);
   }
-  const double eps = std::max(call.real("epsilon", 1e-5), 1e-7);
-  const Tensor y = layers::LayerNorm(extents, {.eps = eps, .affine = false})(x) * call[1];
+  const bool is_precise = bits_as_real(x) == precise;
+  const double eps = std::max(call.real("epsilon", 1e-5), is_precise ? 0 : 1e-7);
   const Tensor centre = mean(x, options);
-  const Tensor fine = to_real(x - centre, {.fraction_bits = 30});
-  return {call.has(2) ? y + call[2] : y, centre, rsqrt(mean(square(fine), options) + eps)};
+  const Tensor fine = to_real(x - centre, {.fraction_bits = is_precise ? precise : 30});
+  const Tensor inverse = rsqrt(mean(square(fine), options) + eps);
+  const Tensor y =
+      (is_precise ? fine * inverse : layers::LayerNorm(extents, {.eps = eps, .affine = false})(x)) *
+      call[1];
+  return {call.has(2) ? y + call[2] : y, centre, inverse};
 }
 
 Tensor slice_at(const Tensor& x, std::int64_t index) {

@@ -95,13 +95,15 @@ class Buffer {
     return part;
   }
 
-  /// The same memory as bytes.
-  Buffer<std::byte> bytes() const {
-    Buffer<std::byte> view;
+  /// The same memory as elements of another type, for which it must be aligned.
+  template <class Other>
+  Buffer<Other> as() const {
+    Buffer<Other> view;
     view.owner_ = owner_;
-    view.span_ = std::as_writable_bytes(span_);
+    view.span_ = {reinterpret_cast<Other*>(data()), span_.size_bytes() / sizeof(Other)};
     return view;
   }
+  Buffer<std::byte> bytes() const { return as<std::byte>(); }
 
  private:
   template <class>

@@ -24,11 +24,7 @@ double nearest_double(u248 word) {
 }
 
 Buffer<u64> stored_component(const Buffer<u248>& words) {
-  const Buffer<u64> stored(words.size() * words_in_long);
-  for (std::size_t i = 0; i < stored.size(); ++i)
-    stored[i] =
-        static_cast<u64>(words[i / words_in_long] >> static_cast<int>(64 * (i % words_in_long)));
-  return stored;
+  return map([](u248 word) { return u248(word.low(), word.high()); }, words).as<u64>();
 }
 
 }  // namespace
@@ -70,10 +66,6 @@ Replicated<u64> as_stored(const Replicated<u248>& shares) {
   return {stored_component(shares.first), stored_component(shares.second)};
 }
 
-Buffer<u248> as_long(const Buffer<u64>& stored) {
-  const Buffer<u248> words(stored.size() / words_in_long);
-  std::ranges::copy(stored.bytes(), words.bytes().begin());
-  return words;
-}
+Buffer<u248> as_long(const Buffer<u64>& stored) { return stored.as<u248>(); }
 
 }  // namespace mpc

@@ -28,6 +28,7 @@ Array decode_long(const Buffer<u248>& words, const Shape& shape);
 /// Outside a run, every component of a sharing is 64-bit words. This is how many a secret has.
 std::size_t stored_words(const Type& type);
 Replicated<u64> as_stored(const Replicated<u248>& shares);
+/// The same memory.
 Buffer<u248> as_long(const Buffer<u64>& stored);
 
 }  // namespace mpc

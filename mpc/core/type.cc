@@ -29,7 +29,7 @@ std::string to_string(const Type& type) {
       fmt::format("{} {}{}{}{}", type.secret ? "secret" : "public", type.wraps ? "wrapping " : "",
                   is_precise ? "precise " : "", kinds.at(static_cast<std::size_t>(type.kind)),
                   to_string(type.shape));
-  if (type.fraction_bits != 0 && type.fraction_bits != default_fraction_bits && !is_precise) {
+  if (type.fraction_bits != 0 && type.fraction_bits != usual_fraction_bits && !is_precise) {
     text += fmt::format(" with {} fraction bits", type.fraction_bits);
   }
   if (type.bounds != Bounds() && type.kind != Kind::bit) {

@@ -196,7 +196,8 @@ std::vector<StoredValue> masked(const CheckpointRequest& request,
   return result;
 }
 
-void require_entry(const ShareFile& file, const CheckpointRequest::Entry& wanted) {
+// Returns the type that it was saved with.
+Type require_entry(const ShareFile& file, const CheckpointRequest::Entry& wanted) {
   const std::vector<ShareHeader::Entry>& entries = file.header().entries;
   const auto found = std::ranges::find(entries, wanted.name, &ShareHeader::Entry::name);
   Type type = wanted.type;
@@ -213,7 +214,7 @@ void require_entry(const ShareFile& file, const CheckpointRequest::Entry& wanted
   }
   Type saved = upgraded_type(wanted, found->type);
   saved.bounds = {};
-  if (saved != type) {
+  if (!can_load(type, saved)) {
     throw InputError(fmt::format(
         "entry '{}' of {} is a {}, but the state is a {}. Load the model that was saved",
         wanted.name, file.path(), to_string(saved), to_string(type)));
@@ -225,20 +226,23 @@ void require_entry(const ShareFile& file, const CheckpointRequest::Entry& wanted
                     "{}. Give the state the bounds that it was saved with",
                     wanted.name, file.path(), to_string(found->type), to_string(wanted.type)));
   }
+  return upgraded_type(wanted, found->type);
 }
 
 LoadedCheckpoint read_entries(ShareFile& file, const CheckpointRequest& request) {
   std::set<std::string> names;
+  std::map<std::string, Type> types;
   for (const CheckpointRequest::Entry& entry : request.entries) {
-    require_entry(file, entry);
+    types.emplace(entry.name, require_entry(file, entry));
     names.insert(entry.name);
   }
   const std::map<std::string, StoredValue> values = file.read(names);
   LoadedCheckpoint loaded{file.header().metadata, {}};
   for (const CheckpointRequest::Entry& entry : request.entries) {
+    loaded.values.push_back(
+        {types.at(entry.name), upgraded_value(values.at(entry.name), entry.type)});
     // Plans rely on the bounds of a public state.
-    const auto* clear = std::get_if<Array>(
-        &loaded.values.emplace_back(upgraded_value(values.at(entry.name), entry.type)));
+    const auto* clear = std::get_if<Array>(&loaded.values.back().value);
     if (clear == nullptr) continue;
     if (const std::optional<std::string> fault = first_objection(*clear, entry.type)) {
       throw InputError(fmt::format("entry '{}' of {}: {}; give the state bounds that hold it",
@@ -252,8 +256,9 @@ Digest public_digest(const LoadedCheckpoint& loaded) {
   Hasher hasher("tercet.v1 checkpoint contents");
   hasher.integer(std::ssize(loaded.metadata));
   for (const auto& [key, value] : loaded.metadata) hasher.text(key).text(value);
-  for (const StoredValue& value : loaded.values) {
-    if (const auto* clear = std::get_if<Array>(&value)) hasher.array(*clear);
+  for (const Held& held : loaded.values) {
+    hasher.type(held.type);
+    if (const auto* clear = std::get_if<Array>(&held.value)) hasher.array(*clear);
   }
   return hasher.finish();
 }

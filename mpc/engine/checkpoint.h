@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "mpc/engine/parties.h"
+#include "mpc/engine/engine.h"
 #include "mpc/io/shares/share_file.h"
 #include "mpc/network/transport.h"
 
@@ -18,8 +18,8 @@ void save_checkpoint(Transport& transport, const CheckpointRequest& request,
 
 struct LoadedCheckpoint {
   Metadata metadata;
-  /// One for each entry of the request.
-  std::vector<StoredValue> values;
+  /// One for each entry of the request, in the type that it was saved with.
+  std::vector<Held> values;
 };
 
 /// The newest checkpoint that all three hold, or none if no save was ever completed.

@@ -17,6 +17,7 @@
 #include "mpc/engine/inputs.h"
 #include "mpc/engine/lasting_keys.h"
 #include "mpc/engine/memory_room.h"
+#include "mpc/engine/old_entries.h"
 #include "mpc/engine/state_table.h"
 #include "mpc/engine/summary.h"
 #include "mpc/graph/op_def.h"
@@ -102,7 +103,8 @@ class Engine::Impl {
     return report;
   }
 
-  std::optional<Metadata> checkpoint(Transport& transport, const CheckpointRequest& request) {
+  std::optional<LoadedCheckpoint> checkpoint(Transport& transport,
+                                             const CheckpointRequest& request) {
     const BufferPool::Scope scope(options_.pool);
     for (const auto& [name, state, type] : request.entries) {
       const auto found = states_.find(state);
@@ -115,14 +117,7 @@ class Engine::Impl {
       save_checkpoint(transport, request, values, options_.store_key);
       return std::nullopt;
     }
-    const std::optional<LoadedCheckpoint> loaded =
-        load_checkpoint(transport, request, options_.store_key);
-    if (!loaded) return std::nullopt;
-    for (std::size_t i = 0; i < request.entries.size(); ++i) {
-      const CheckpointRequest::Entry& entry = request.entries[i];
-      states_[entry.state] = {entry.type, loaded->values[i]};
-    }
-    return loaded->metadata;
+    return load_checkpoint(transport, request, options_.store_key);
   }
 
   Ints publish(Transport& transport, const std::string& call, Party owner, const Ints& numbers) {
@@ -326,6 +321,10 @@ std::map<std::string, Held> Engine::states() const { return impl_->states(); }
 
 void Engine::set_state(const std::string& name, const Held& held) { impl_->states()[name] = held; }
 
+Held Engine::take_state(const std::string& name) {
+  return std::move(impl_->states().extract(name).mapped());
+}
+
 std::int64_t Engine::memory() const { return impl_->memory(); }
 
 RunReport Engine::run(Transport& transport, const RunRequest& request) {
@@ -333,7 +332,14 @@ RunReport Engine::run(Transport& transport, const RunRequest& request) {
 }
 
 std::optional<Metadata> Engine::checkpoint(Transport& transport, const CheckpointRequest& request) {
-  return ending_peers_on_failure(transport, [&] { return impl_->checkpoint(transport, request); });
+  std::optional<LoadedCheckpoint> loaded =
+      ending_peers_on_failure(transport, [&] { return impl_->checkpoint(transport, request); });
+  if (!loaded) return std::nullopt;
+  std::vector<Held>& values = loaded->values;
+  for (std::size_t i = 0; i < values.size(); ++i)
+    values[i] = as_state(*this, transport, request.entries[i], values[i]);
+  for (std::size_t i = 0; i < values.size(); ++i) set_state(request.entries[i].state, values[i]);
+  return loaded->metadata;
 }
 
 Ints Engine::publish(Transport& transport, const std::string& call, Party owner,

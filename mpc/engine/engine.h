@@ -57,6 +57,8 @@ class Engine {
   /// Every state that has a value, and the way to give one a value from outside.
   std::map<std::string, Held> states() const;
   void set_state(const std::string& name, const Held& held);
+  /// Removes a state that has a value.
+  Held take_state(const std::string& name);
   /// The bytes of its states and inputs.
   std::int64_t memory() const;
 

@@ -9,6 +9,7 @@
 #include "mpc/graph/op_def.h"
 #include "mpc/graph/source.h"
 #include "mpc/graph/walk.h"
+#include "mpc/ops/op_classes.h"
 #include "mpc/passes/placeholders.h"
 
 namespace mpc {
@@ -20,6 +21,18 @@ constexpr std::int64_t most_kept_bytes = std::int64_t{256} << 20;
 
 bool is_constant_source(const Node& node) {
   return node.supply.supplier || (is_anonymous(node) && node.inputs.empty());
+}
+
+// Its result is then some of its operands' elements, which a precise state can hold.
+bool moves_elements(const Node& node) {
+  if (is_one_of(node, " sort_by ")) return true;
+  if (is_one_of(node, " join_rows ")) return !node.attribute<bool>("adjoint");
+  const auto fits = [](const Tensor& x) {
+    return x.type().fraction_bits >= usual_fraction_bits ||
+           x.type().bounds.magnitude() <= largest_stored_precise;
+  };
+  return is_one_of(node, " reshape broadcast transpose slice pad concat take where to_real ") &&
+         std::ranges::all_of(node.inputs, fits);
 }
 
 }  // namespace
@@ -36,6 +49,9 @@ KeptValues::Reveal KeptValues::plan(const Program& program, bool keeps_outputs) 
   Reveal reveal{Program(program.name())};
   std::unordered_map<const Node*, Tensor> now;
   std::unordered_set<const Node*> varying;
+  // What a later op may make of the errors of these precise reals depends on how they were
+  // computed.
+  std::unordered_set<const Node*> inexact;
   std::int64_t bytes = 0;
   for (const Tensor& tensor : order) {
     const Node& node = *tensor.node();
@@ -53,16 +69,17 @@ KeptValues::Reveal KeptValues::plan(const Program& program, bool keeps_outputs) 
     for (const Tensor& input : node.inputs) {
       operands.push_back(now.at(input.node().get()));
       if (varying.contains(input.node().get())) varying.insert(&node);
+      if (is_precise(node.type.fraction_bits) &&
+          (inexact.contains(input.node().get()) || !moves_elements(node)))
+        inexact.insert(&node);
     }
     const bool same = std::ranges::equal(operands, node.inputs, {}, &Tensor::node, &Tensor::node);
-    const Tensor value = same ? tensor : apply(*node.op, operands, node.attributes, node.name);
+    const Tensor value = same ? tensor : with_operands(node, operands);
     now.emplace(&node, value);
 
     const bool wanted = node.worth_keeping || (keeps_outputs && outputs.contains(&node));
-    // A precise real is not kept, since what a later op may make of its errors depends on how it
-    // was computed.
-    if (!wanted || !node.type.secret || is_precise(node.type.fraction_bits) ||
-        varying.contains(&node) || bytes + memory_of(node.type) > most_kept_bytes)
+    if (!wanted || !node.type.secret || inexact.contains(&node) || varying.contains(&node) ||
+        bytes + memory_of(node.type) > most_kept_bytes)
       continue;
     bytes += memory_of(node.type);
     reveal.written.push_back(tensor);

@@ -1,29 +1,25 @@
 #pragma once
 
-#include <string>
-#include <variant>
-#include <vector>
-
-#include "mpc/engine/parties.h"
-#include "mpc/io/shares/share_file.h"
+#include "mpc/engine/engine.h"
 
 // The entries of checkpoints and stored models that the first release wrote in another form. It
-// kept one of each of Adam's two public weights for all parameters, where each now has its own.
+// kept one of each of Adam's two public weights for all parameters, where each now has its own. And
+// its reals were fixed point, where a state that states no fraction bits is now precise.
 namespace mpc {
 
-/// The type that an entry has once it is loaded, given the one that it was `saved` with.
-inline Type upgraded_type(const CheckpointRequest::Entry& wanted, Type saved) {
-  const bool is_weight =
-      wanted.name == "optimizer.first_weight" || wanted.name == "optimizer.second_weight";
-  if (is_weight && !saved.secret && saved.shape.rank() == 0) saved.shape = wanted.type.shape;
-  return saved;
-}
+/// An entry as it was saved, with a public weight spread over the shape that is `wanted`.
+Type upgraded_type(const CheckpointRequest::Entry& wanted, Type saved);
+StoredValue upgraded_value(StoredValue saved, const Type& upgraded);
 
-/// Its value, given that type.
-inline StoredValue upgraded_value(StoredValue saved, const Type& upgraded) {
-  const auto* clear = std::get_if<Array>(&saved);
-  if (clear == nullptr || clear->shape() == upgraded.shape) return saved;
-  return Array(upgraded.shape, std::vector(upgraded.shape.size(), clear->item()));
-}
+/// Whether a state of the one type can take an entry of the other, bounds aside.
+bool can_load(const Type& state, Type saved);
+/// The entry in the type that is wanted. All three parties call it in step.
+Held as_state(Engine& engine, Transport& transport, const CheckpointRequest::Entry& wanted,
+              const Held& saved);
+
+/// Fixed point or integers, times `factor`, as the shares of a precise real of that type. All three
+/// parties call it in step.
+Replicated<u64> lengthened(Engine& engine, Transport& transport, const Held& held, const Type& type,
+                           double factor = 1);
 
 }  // namespace mpc

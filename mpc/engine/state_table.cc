@@ -115,7 +115,8 @@ void StateTable::initialize_anonymous(const Tensor& state, const Tensor& value) 
 
 Tensor StateTable::store(const std::function<Tensor(const std::string&)>& make_input) {
   const Tensor input = make_input(next_name("shared"));
-  Tensor stored = anonymous_state("shared", input.type());
+  Tensor stored =
+      with_ancestral_bits(anonymous_state("shared", input.type()), input.node()->ancestral_bits);
   initialize_anonymous(stored, input);
   return stored;
 }

@@ -21,7 +21,7 @@ struct HashAttribute {
 
 void hash_attributes(Hasher& hasher, const Node& node) {
   for (const auto& [key, value] : node.attributes) {
-    if (value == node.op->defaults.at(key)) continue;
+    if (value == *node.op->default_of(key)) continue;
     hasher.text(key);
     std::visit(HashAttribute{&hasher}, value);
   }

@@ -89,6 +89,9 @@ class Lowering {
   /// Until then a product or a scaled value may be rounded anew for each use. The result does not
   /// wrap, even if x does.
   virtual Wire settle(Wire x, int fraction_bits) = 0;
+  /// The same for fixed point, but less than 1.5 ulps off, and free where x is precise and needs no
+  /// rounding of its own. It is unbiased, and exact for an owner's value that those bits can hold.
+  virtual Wire settle_roughly(Wire x, int fraction_bits) = 0;
   /// x, if all of it lies in `bounds`; otherwise the run ends with a RangeError that gives the op
   /// and `complaint`. An end that x's bounds already prove costs nothing.
   virtual Wire require(Wire x, const Bounds& bounds, std::string_view complaint) = 0;
@@ -112,6 +115,8 @@ class Lowering {
   /// log2(x), with 55 fraction bits and good to about 1e-8. The bounds of x must be positive.
   /// That of a precise real is precise.
   virtual Wire log2(Wire x) = 0;
+  /// The same, but with 55 fraction bits even for a precise real, which saves a third of the cost.
+  virtual Wire rough_log2(Wire x) = 0;
   /// 1 / x to about 1e-8, of such a precise real. It is free beside `log2`.
   virtual Wire rough_inverse(Wire x) = 0;
   /// 2^t, rounded up or down to `fraction_bits`, which may be up to 62. The bounds of t must show

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <ostream>
 #include <utility>
 
@@ -22,8 +23,9 @@ void check_signature(Node& node) {
     }
   }
   for (const auto& [key, value] : node.attributes) {
-    const auto declared = op.defaults.find(key);
-    if (declared == op.defaults.end() || declared->second.index() != value.index()) {
+    const Attribute* declared = op.default_of(key);
+    if (declared == nullptr || declared->index() != value.index() ||
+        (key == precise_attribute && value == *declared)) {
       throw InputError(fmt::format("it has no attribute '{}' of that type", key));
     }
   }
@@ -33,7 +35,18 @@ void check_signature(Node& node) {
 std::shared_ptr<Node> copy_of(const Node& node) {
   const auto copy = std::make_shared<Node>(*node.op, node.inputs, node.attributes, node.name);
   copy->type = node.type;
+  copy->ancestral_bits = node.ancestral_bits;
   return copy;
+}
+
+int ancestral_bits_among(const std::vector<Tensor>& tensors) {
+  int bits = 0;
+  for (const Tensor& tensor : tensors) bits = std::max(bits, tensor.node()->ancestral_bits);
+  return bits;
+}
+
+int bits_for_ancestors(int bits) {
+  return bits == 0 || bits == precise ? precise : usual_fraction_bits;
 }
 
 }  // namespace
@@ -65,6 +78,33 @@ std::string Node::describe() const {
 }
 
 Tensor apply(const OpDef& op, std::vector<Tensor> inputs, Attributes attributes, std::string name) {
+  const Tensor result =
+      apply_as_written(op, std::move(inputs), std::move(attributes), std::move(name));
+  const Node& node = *result.node();
+  const auto is_secret_real = [](const Tensor& x) { return x.type().fraction_bits > 0; };
+  if (!is_secret_real(result) || node.type.fraction_bits == precise || op.source != Source::none ||
+      std::ranges::any_of(node.inputs, is_secret_real) ||
+      bits_for_ancestors(ancestral_bits_among(node.inputs)) != precise) {
+    return result;
+  }
+  Attributes marked = node.attributes;
+  marked.emplace(precise_attribute, true);
+  const Tensor finer = apply_as_written(op, node.inputs, std::move(marked), node.name);
+  // An op such as `to_real` states its own bits.
+  return finer.type().fraction_bits == precise ? finer : result;
+}
+
+Tensor with_operands(const Node& node, std::vector<Tensor> inputs) {
+  return apply_as_written(*node.op, std::move(inputs), node.attributes, node.name);
+}
+
+int bits_as_real(const Tensor& x) {
+  const int own = x.type().fraction_bits;
+  return own > 0 ? own : bits_for_ancestors(x.node()->ancestral_bits);
+}
+
+Tensor apply_as_written(const OpDef& op, std::vector<Tensor> inputs, Attributes attributes,
+                        std::string name) {
   for (const Tensor& input : inputs) {
     if (const auto apply_within = input.node()->op->apply_within)
       return apply_within(op, inputs, attributes, name);
@@ -79,12 +119,20 @@ Tensor apply(const OpDef& op, std::vector<Tensor> inputs, Attributes attributes,
   } catch (const InputError& error) {
     throw InputError(fmt::format("{}: {}", node->describe(), error.what()));
   }
+  const int bits = node->type.fraction_bits;
+  node->ancestral_bits = bits > 0 ? bits : ancestral_bits_among(node->inputs);
   return Tensor(node);
 }
 
 Tensor supplied(const Tensor& input, Supply supply) {
   const std::shared_ptr<Node> node = copy_of(*input.node());
   node->supply = std::move(supply);
+  return Tensor(node);
+}
+
+Tensor with_ancestral_bits(const Tensor& source, int bits) {
+  const std::shared_ptr<Node> node = copy_of(*source.node());
+  node->ancestral_bits = bits;
   return Tensor(node);
 }
 

@@ -46,19 +46,38 @@ struct Node {
   std::string name;
   Type type;
 
-  // These two are for the caller's session. They reach no party, and no digest.
+  // These are for the caller's session. They reach no party, and no digest.
+  /// Those of a secret real. Of integers and bits, the most of the secret reals that they come
+  /// from.
+  int ancestral_bits = 0;
   Supply supply{};
   /// It is costly, so a session that computes it for a reveal keeps its shares.
   bool worth_keeping = false;
 };
 
+/// An attribute that any node may have. It is true, and makes the result precise although no
+/// operand is a secret real.
+inline constexpr const char* precise_attribute = "precise";
+
 /// Builds a node. Attributes that are left out take their defaults. Throws ShapeError or
 /// InputError, naming the op, if the operands or attributes do not suit it.
 Tensor apply(const OpDef& op, std::vector<Tensor> inputs, Attributes attributes = {},
              std::string name = {});
+/// The same for a node that has been built before. `apply` would choose its `precise_attribute`
+/// anew, and so might give it another type.
+Tensor apply_as_written(const OpDef& op, std::vector<Tensor> inputs, Attributes attributes,
+                        std::string name);
+/// The same op, attributes and name on other operands.
+Tensor with_operands(const Node& node, std::vector<Tensor> inputs);
+
+/// The fraction bits that x has as a secret real. Integers and bits become precise, unless they
+/// come from fixed point alone.
+int bits_as_real(const Tensor& x);
 
 /// A copy of an input that the first run to read it has fed by `supply`.
 Tensor supplied(const Tensor& input, Supply supply);
+/// A copy of a source of integers or bits, as if it came from reals with those fraction bits.
+Tensor with_ancestral_bits(const Tensor& source, int bits);
 /// A copy of a computed tensor that is `worth_keeping`.
 Tensor worth_keeping(const Tensor& value);
 

@@ -6,6 +6,13 @@
 
 namespace mpc {
 
+const Attribute* OpDef::default_of(std::string_view key) const {
+  static const Attribute unset = false;
+  if (key == precise_attribute) return &unset;
+  const auto found = defaults.find(key);
+  return found == defaults.end() ? nullptr : &found->second;
+}
+
 void Registry::add(const OpDef& op) {
   if (!ops_.emplace(op.name, &op).second) {
     throw InputError(fmt::format("the op {} is registered twice", op.name));

@@ -75,6 +75,9 @@ struct OpDef {
   Bounds sample_domain{};
   /// Uses of the op, built around any three extents.
   std::vector<OpExample> (*examples)(std::int64_t a, std::int64_t b, std::int64_t c) = nullptr;
+
+  /// Null for an attribute that its nodes cannot have.
+  const Attribute* default_of(std::string_view key) const;
 };
 
 /// The ops that a program may name.

@@ -14,7 +14,8 @@ namespace {
 
 namespace v1 = tercet::v1;
 
-constexpr std::uint32_t format_version = 1;
+// Version 1 has no precise reals, and is otherwise the same.
+constexpr std::uint32_t format_version = 2;
 constexpr std::size_t most_bytes = std::numeric_limits<int>::max();
 
 template <class Field, class Range>
@@ -153,7 +154,7 @@ std::string serialize(const Graph& graph) {
     out.set_name(node.name);
     for (const Tensor& input : node.inputs) out.add_inputs(graph.index(input));
     for (const auto& [key, value] : node.attributes) {
-      if (value == node.op->defaults.at(key)) continue;
+      if (value == *node.op->default_of(key)) continue;
       v1::Attribute* attribute = out.add_attributes();
       attribute->set_name(key);
       std::visit(WriteAttribute{attribute}, value);
@@ -186,8 +187,8 @@ std::shared_ptr<const Graph> parse_graph(std::string_view bytes, const Registry&
       !message.ParseFromArray(bytes.data(), static_cast<int>(bytes.size()))) {
     throw InputError("these bytes are not a Tercet program");
   }
-  if (message.format_version() != format_version) {
-    throw InputError(fmt::format("the program has format version {}, and this Tercet reads {}",
+  if (message.format_version() < 1 || message.format_version() > format_version) {
+    throw InputError(fmt::format("the program has format version {}, and this Tercet reads 1 to {}",
                                  message.format_version(), format_version));
   }
 
@@ -208,8 +209,8 @@ std::shared_ptr<const Graph> parse_graph(std::string_view bytes, const Registry&
                       "them out beforehand",
                       limits.bytes));
     }
-    nodes.push_back(
-        apply(op, std::move(inputs), read_attributes(node, limits), std::string(node.name())));
+    nodes.push_back(apply_as_written(op, std::move(inputs), read_attributes(node, limits),
+                                     std::string(node.name())));
     require_within(*nodes.back().node(), limits);
   }
 

@@ -58,7 +58,7 @@ Program replace_sources(const Program& program,
     std::vector<Tensor> inputs;
     inputs.reserve(node.inputs.size());
     for (const Tensor& input : node.inputs) inputs.push_back(now(input));
-    replaced.emplace(&node, apply(*node.op, std::move(inputs), node.attributes, node.name));
+    replaced.emplace(&node, with_operands(node, std::move(inputs)));
   }
 
   Program result(program.name());

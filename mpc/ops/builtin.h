@@ -69,6 +69,14 @@ const OpDef& round();
 const OpDef& to_integer();
 const OpDef& to_real();
 
+// mixed_precision.cc
+const OpDef& to_fixed();
+const OpDef& rough_log();
+
+// digits.cc
+const OpDef& digits();
+const OpDef& order_code();
+
 // division.cc
 const OpDef& floor_divide();
 const OpDef& remainder();

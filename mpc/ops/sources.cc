@@ -143,7 +143,8 @@ Tensor input(const std::string& name, const Shape& shape, const InputOptions& op
                   .fraction_bits = kind == Kind::real ? options.fraction_bits : 0,
                   .bounds = bounds_for(kind, options.bounds)};
   const std::int64_t owner = options.owner ? options.owner->number() : -1;
-  return apply(ops::input(), {}, {{"type", type}, {"owner", owner}}, name);
+  const Tensor fed = apply(ops::input(), {}, {{"type", type}, {"owner", owner}}, name);
+  return options.fraction_bits == precise ? fed : with_ancestral_bits(fed, options.fraction_bits);
 }
 
 Tensor public_input(const std::string& name, const Shape& shape,
@@ -170,7 +171,7 @@ Tensor state(const std::string& name, const Tensor& initial, const StateOptions&
   type.bounds = bounds_for(type.kind, options.bounds);
   if (type.kind == Kind::real) {
     type.fraction_bits = options.fraction_bits.value_or(
-        initial.type().secret ? initial.type().fraction_bits : default_fraction_bits);
+        initial.type().secret ? initial.type().fraction_bits : precise);
   }
   if (!can_store(type, initial.type())) {
     throw InputError(fmt::format(

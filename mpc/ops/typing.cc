@@ -10,6 +10,10 @@
 
 namespace mpc {
 
+int bits_without_reals(const Node& node) {
+  return node.attributes.contains(precise_attribute) ? precise : usual_fraction_bits;
+}
+
 Type result_type(const Node& node, Shape shape, Bounds bounds, Kind least) {
   Type type{.shape = std::move(shape), .secret = false, .kind = least, .bounds = bounds};
   for (const Tensor& input : node.inputs) {
@@ -19,7 +23,7 @@ Type result_type(const Node& node, Shape shape, Bounds bounds, Kind least) {
     type.fraction_bits = std::max(type.fraction_bits, input.type().fraction_bits);
   }
   if (type.secret && type.kind == Kind::real && type.fraction_bits == 0) {
-    type.fraction_bits = default_fraction_bits;
+    type.fraction_bits = bits_without_reals(node);
   }
   // A real that comes from wrapping integers is checked like any other.
   const auto wraps_alike = [&](const Tensor& input) {

@@ -14,6 +14,9 @@ inline constexpr int most_fraction_bits = 40;
 /// Throws InputError unless a secret real may have that many.
 void require_fraction_bits(std::int64_t bits);
 
+/// Those of a secret real result if no operand is a secret real.
+int bits_without_reals(const Node& node);
+
 /// Secret if any operand is; of the widest kind among them and `least`; with the most fraction bits
 /// of the secret real operands.
 Type result_type(const Node& node, Shape shape, Bounds bounds, Kind least = Kind::integer);

@@ -39,14 +39,14 @@ Tensor with_promised_type(Tensor slope, const Type& promised, const Tensor& loss
   return to_real(slope, {.fraction_bits = promised.fraction_bits});
 }
 
-}  // namespace
-
-std::vector<Tensor> gradients(const Tensor& loss, const std::vector<Tensor>& variables) {
-  return scaled_gradients(loss, variables, 1);
+// A gain of 0 stands for none.
+std::optional<double> gain_of(const Tensor& sweep) {
+  const auto gain = sweep.node()->attribute<double>("gain");
+  return gain == 0 ? std::nullopt : std::optional(gain);
 }
 
-std::vector<Tensor> scaled_gradients(const Tensor& loss, const std::vector<Tensor>& variables,
-                                     double gain) {
+std::vector<Tensor> gradients_with(const Tensor& loss, const std::vector<Tensor>& variables,
+                                   double gain) {
   if (loss.shape().size() != 1) {
     throw ShapeError(fmt::format(
         "gradients: the loss has shape {}, but must be one number: take its mean or sum",
@@ -66,13 +66,24 @@ std::vector<Tensor> scaled_gradients(const Tensor& loss, const std::vector<Tenso
   const std::span<const Tensor> expanded = trial.roots()[0].node()->inputs;
   std::vector<Tensor> slopes;
   for (const std::optional<Tensor>& slope :
-       sweep_backward(expanded[0], expanded.subspan(1), gain)) {
+       sweep_backward(expanded[0], expanded.subspan(1), gain_of(sweep))) {
     slopes.push_back(apply(placeholders::gradient(), {sweep},
                            {{"index", std::int64_t{std::ssize(slopes)}},
                             {"type", or_zeros(slope, variables[slopes.size()].shape()).type()},
                             {"reached", slope.has_value()}}));
   }
   return slopes;
+}
+
+}  // namespace
+
+std::vector<Tensor> gradients(const Tensor& loss, const std::vector<Tensor>& variables) {
+  return gradients_with(loss, variables, 0);
+}
+
+std::vector<Tensor> precise_gradients(const Tensor& loss, const std::vector<Tensor>& variables,
+                                      double gain) {
+  return gradients_with(loss, variables, gain);
 }
 
 bool is_reached(const Tensor& slope) { return slope.node()->attribute<bool>("reached"); }
@@ -87,7 +98,7 @@ void expand_gradients(Rewriter& graph) {
     const auto [slopes, is_first] = sweeps.try_emplace(&sweep);
     if (is_first) {
       slopes->second =
-          sweep_backward(loss, std::span(sweep.inputs).subspan(1), sweep.attribute<double>("gain"));
+          sweep_backward(loss, std::span(sweep.inputs).subspan(1), gain_of(node.inputs[0]));
     }
     const std::optional<Tensor>& slope = slopes->second.at(node.attribute<std::int64_t>("index"));
     return with_promised_type(or_zeros(slope, node.type.shape), node.type, loss);

@@ -8,10 +8,13 @@
 
 namespace mpc {
 
-/// One backward sweep: the ops that give gain * d(loss)/d(variable) for each of `variables`, or
-/// nothing for one that the sweep does not reach. The graph under `loss` must be free of
-/// placeholders.
+/// One backward sweep: the ops that give d(loss)/d(variable) for each of `variables`, or nothing
+/// for one that the sweep does not reach. The graph under `loss` must be free of placeholders.
+///
+/// With a `gain`, each secret result is a precise real times that. It has the digits of its largest
+/// element, however small the loss is.
 std::vector<std::optional<Tensor>> sweep_backward(const Tensor& loss,
-                                                  std::span<const Tensor> variables, double gain);
+                                                  std::span<const Tensor> variables,
+                                                  std::optional<double> gain);
 
 }  // namespace mpc

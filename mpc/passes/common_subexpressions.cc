@@ -60,7 +60,7 @@ std::vector<std::string_view> merge_common_subexpressions(Rewriter& graph) {
       return entry->second;
     }
     if (name == node.name) return std::nullopt;
-    return entry->second = apply(*node.op, node.inputs, node.attributes, name);
+    return entry->second = apply_as_written(*node.op, node.inputs, node.attributes, name);
   });
   return merged;
 }

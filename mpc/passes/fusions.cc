@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "mpc/ops/builtin.h"
+#include "mpc/ops/precise/mixed_precision.h"
 #include "tercet/compare.h"
 #include "tercet/error.h"
 
@@ -27,6 +28,18 @@ const Tensor& other_operand(const Tensor& tensor, const Tensor& one) {
   return operand(tensor, operand(tensor, 0).node() == one.node() ? 1 : 0);
 }
 
+// The root, and the softmax that is its first operand. Between them may lie the conversions that a
+// module's result goes through.
+Match with_softmax(const Tensor& root) {
+  Match found{root, operand(root, 0)};
+  const auto converts_exactly = [](const Tensor& x) {
+    return (is(x, ops::to_real()) && x.type().fraction_bits == precise) ||
+           (is(x, ops::to_fixed()) && earlier_bits(operand(x, 0)) == x.type().fraction_bits);
+  };
+  while (converts_exactly(found.back())) found.push_back(operand(found.back(), 0));
+  return is(found.back(), ops::softmax()) ? found : Match();
+}
+
 class Fusion : public OpCompatSensiblePass {
  protected:
   using OpCompatSensiblePass::OpCompatSensiblePass;
@@ -39,6 +52,11 @@ class Fusion : public OpCompatSensiblePass {
     for (const char slot : inputs) require(contract.add_input({slot}).is_tensor());
     for (const std::string& attribute : attributes) contract.add_attr(attribute);
     return contract.add_output("out").is_tensor().end();
+  }
+
+  void expect_conversions() {
+    expect(ops::to_real(), "x", secret, {"fraction_bits"});
+    expect(ops::to_fixed(), "x", secret, {"fraction_bits", "data"});
   }
 
   static void secret(InputOrOutputCompat& slot) { slot.is_secret(); }
@@ -111,26 +129,58 @@ class SoftmaxCrossEntropy final : public Fusion {
     expect(ops::cross_entropy(), "xy", secret, {"axis"});
     expect(ops::softmax(), "x", secret, {"axis"});
     expect(ops::softmax_cross_entropy(), "xy", secret, {"axis"});
+    expect_conversions();
   }
 
  private:
   Match match(const Tensor& root) const override {
-    if (!is(root, ops::cross_entropy()) || !is(operand(root, 0), ops::softmax())) return {};
-    return {root, operand(root, 0)};
+    return is(root, ops::cross_entropy()) ? with_softmax(root) : Match();
   }
 
   Tensor replace(const Match& found) const override {
-    const Tensor& logits = operand(found[1], 0);
+    const Tensor& logits = operand(found.back(), 0);
     const auto axis_of = [&](const Tensor& op) {
       const auto axis = op.node()->attribute<std::int64_t>("axis");
       return static_cast<std::int64_t>(axis_index(logits.shape(), axis));
     };
-    if (axis_of(found[0]) != axis_of(found[1])) {
+    if (axis_of(found[0]) != axis_of(found.back())) {
       throw InputError(fmt::format("the softmax is along axis {}, but the loss along axis {}",
-                                   axis_of(found[1]), axis_of(found[0])));
+                                   axis_of(found.back()), axis_of(found[0])));
     }
     return apply(ops::softmax_cross_entropy(), {logits, operand(found[0], 1)},
                  {{"axis", axis_of(found[0])}});
+  }
+};
+
+// log(softmax(x)) and log(1 + exp(x)), whose inner values may be too small or too large to hold.
+class StableLogarithm final : public Fusion {
+ public:
+  StableLogarithm() : Fusion("stable_logarithm") {
+    for (const auto op : {ops::log, ops::exp, ops::softplus}) expect(op(), "x", secret);
+    for (const auto op : {ops::softmax, ops::log_softmax}) expect(op(), "x", secret, {"axis"});
+    expect(ops::add(), "xy", [](InputOrOutputCompat&) {});
+    expect_conversions();
+  }
+
+ private:
+  Match match(const Tensor& root) const override {
+    if (!is(root, ops::log())) return {};
+    const Tensor& inner = operand(root, 0);
+    if (!is(inner, ops::add())) return with_softmax(root);
+    for (const Tensor& term : inner.node()->inputs) {
+      const Type& other = other_operand(inner, term).type();
+      if (is(term, ops::exp()) && !other.secret && other.bounds == Bounds(1, 1))
+        return {root, inner, term};
+    }
+    return {};
+  }
+
+  Tensor replace(const Match& found) const override {
+    const Node& last = *found.back().node();
+    const OpDef& op = last.op == &ops::softmax() ? ops::log_softmax() : ops::softplus();
+    const Tensor stable = apply_as_written(op, last.inputs, last.attributes, "");
+    const int bits = found[0].type().fraction_bits;
+    return stable.type().fraction_bits == bits ? stable : to_real(stable, {bits});
   }
 };
 
@@ -183,7 +233,7 @@ const Passes& forward_fusions() {
       std::make_shared<ProductRelu>("matmul_relu", ops::matmul(), ops::matmul_relu(), Names()),
       std::make_shared<ProductRelu>("conv2d_relu", ops::conv2d(), ops::conv2d_relu(),
                                     Names{"stride", "dilation", "groups"}),
-      std::make_shared<SoftmaxCrossEntropy>()};
+      std::make_shared<SoftmaxCrossEntropy>(), std::make_shared<StableLogarithm>()};
   return passes;
 }
 

@@ -215,7 +215,7 @@ std::optional<std::string> OpCompat::attribute_violation(const Tensor& result) c
     return fmt::format("it has no attribute '{}'", name);
   }
   for (const auto& [name, value] : node.attributes) {
-    const Attribute& registered = node.op->defaults.at(name);
+    const Attribute& registered = *node.op->default_of(name);
     const auto declared = attributes_.find(name);
     if (declared == attributes_.end()) {
       if (value == registered) continue;

@@ -132,7 +132,7 @@ void Pipeline::run_pass(const Pass& pass) {
     const Node& node = *replacement->node();
     const bool is_new = node.op->source == Source::none && graph_.uses(*replacement) == 0;
     if (is_new && node.name.empty() && !root.name().empty()) {
-      replacement = apply(*node.op, node.inputs, node.attributes, root.name());
+      replacement = apply_as_written(*node.op, node.inputs, node.attributes, root.name());
     }
     rewrites_.push_back({pass.name(), root.node()->describe(), false,
                          "replaced by " + replacement->node()->describe()});

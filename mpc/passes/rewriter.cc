@@ -80,7 +80,7 @@ Tensor Rewriter::on_new_operands(const Tensor& tensor, const Changes& changes) {
   for (Tensor& operand : operands) {
     if (has_changed(operand)) operand = changes.at(operand.node().get());
   }
-  Tensor rebuilt = apply(*node.op, std::move(operands), node.attributes, node.name);
+  Tensor rebuilt = with_operands(node, std::move(operands));
   uses_[rebuilt.node().get()] = uses(tensor);
   uses_.erase(&node);
   return rebuilt;

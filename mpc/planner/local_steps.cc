@@ -286,6 +286,14 @@ Step shift_down(Slot x, int bits) {
   return reaching(Reach::same_element, linear(fmt::format("shift down {}", bits), x, shift));
 }
 
+Step round_off(Slot x, int bits) {
+  const auto rounded = [bits]<Word W>(const Buffer<W>& words) {
+    const W half = static_cast<W>(1) << (bits - 1);
+    return map([=](W word) { return static_cast<u64>((word + half) >> bits); }, words);
+  };
+  return reaching(Reach::same_element, linear(fmt::format("round off {}", bits), x, rounded));
+}
+
 Step times_random(Slot x, int bits) {
   return {.name = fmt::format("times random {}", bits),
           .inputs = {x},

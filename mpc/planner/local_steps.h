@@ -55,6 +55,8 @@ Step times_word(Slot x, u128 factor, bool negate);
 /// Each component over 2^bits. The result is x / 2^bits less up to 3, in a ring that is so many
 /// bits narrower.
 Step shift_down(Slot x, int bits);
+/// Each component over 2^bits, rounded to the nearest, in the 64-bit ring.
+Step round_off(Slot x, int bits);
 /// Each element of a replicated x of the 248-bit ring, times a number from 2^bits to twice that,
 /// which comes from the coin.
 Step times_random(Slot x, int bits);

@@ -20,7 +20,7 @@ WireInfo Lowerer::result_of(const std::vector<Wire>& operands) {
     fractional = fractional || (info.fractional && (!uniform || *uniform != std::trunc(*uniform)));
     result.fraction_bits = std::max(result.fraction_bits, info.fraction_bits);
   }
-  if (fractional && result.fraction_bits == 0) result.fraction_bits = default_fraction_bits;
+  if (fractional && result.fraction_bits == 0) result.fraction_bits = usual_fraction_bits;
   result.scale = result.fraction_bits;
   result.wraps = std::ranges::any_of(operands, [&](Wire operand) {
     return wires_[operand].wraps &&

@@ -16,11 +16,13 @@ void bind_markers(nb::module_& module) {
   module.def(
       "contributor_input",
       [](const std::string& name, const Ints& shape, const Bounds& bounds, Kind kind, Rows rows,
-         const Texts& columns, double scale, const std::optional<Dictionary>& dictionary) {
-        return contributor_input(name, shape, {bounds, kind, rows, columns, scale, dictionary});
+         const Texts& columns, double scale, const std::optional<Dictionary>& dictionary,
+         int bits) {
+        return contributor_input(name, shape,
+                                 {bounds, kind, rows, columns, scale, dictionary, bits});
       },
       "name"_a, "shape"_a, "bounds"_a, "kind"_a, "rows"_a, "columns"_a, "scale"_a,
-      "dictionary"_a.none());
+      "dictionary"_a.none(), "fraction_bits"_a);
   module.def("rows_present", rows_present);
   module.def("contributor_count", contributor_count);
   module.def(

@@ -1,6 +1,7 @@
 // Modules, losses, metrics, optimisers and ONNX models.
 #include "bindings/bindings.h"
 #include "bindings/blocking.h"
+#include "layers/precision.h"
 
 namespace mpc::python {
 namespace {
@@ -36,6 +37,9 @@ void bind_modules(nb::module_& module) {
       .def("parameters", &Module::parameters)
       .def("state_dict", &Module::state_dict)
       .def("train", &Module::train);
+  module.def("parameter_bits", parameter_bits);
+  module.def("into_module", into_module);
+  module.def("out_of_module", out_of_module);
   layer<Linear>(module, "Linear")
       .def("__init__", [](Linear* self, Int in, Int out, bool bias, int bits) {
         new (self) Linear(in, out, {.bias = bias, .fraction_bits = bits});

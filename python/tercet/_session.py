@@ -183,7 +183,7 @@ class Session:
         owner: int | None = None,
         bounds: Bounds | None = None,
         dtype: DTypeLike | None = None,
-        fraction_bits: int = 16,
+        fraction_bits: int = _core.PRECISE,
     ) -> Tensor:
         """Splits values into shares now. Integers and booleans stay exact.
 
@@ -302,7 +302,7 @@ class Session:
         owner: int | None = None,
         bounds: Mapping[str, Bounds] | None = None,
         integers: Collection[str] = (),
-        fraction_bits: int = 16,
+        fraction_bits: int = _core.PRECISE,
         max_categories: int = 1000,
     ) -> Table:
         """A lazy secret table. A column is shared by the first run that reads it.

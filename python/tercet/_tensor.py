@@ -288,7 +288,7 @@ def input(
     owner: int,
     bounds: Bounds | None = None,
     dtype: DTypeLike = float,
-    fraction_bits: int = 16,
+    fraction_bits: int = _core.PRECISE,
 ) -> Tensor:
     """A secret that its owner supplies through `Session.feed`. The declaration is public."""
     options = input_options(owner, bounds, dtype, fraction_bits)

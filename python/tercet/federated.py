@@ -71,6 +71,7 @@ def contributor_input(
     columns: Sequence[str] = (),
     scale: float = 1,
     dictionary: Dictionary | None = None,
+    fraction_bits: int = _core.PRECISE,
 ) -> Tensor:
     """One contributor's data. It computes on that by itself, and only totals leave it.
 
@@ -82,7 +83,8 @@ def contributor_input(
         raise InputError(f"rows is 'exactly', 'at_most' or 'first', not {rows!r}")
     declared = to_extents(shape), to_bounds(bounds), to_kind(dtype), _core.Rows[rows]
     words = None if dictionary is None else dictionary._native
-    return Tensor(_core.contributor_input(name, *declared, as_names(columns), scale, words))
+    read = as_names(columns), scale, words
+    return Tensor(_core.contributor_input(name, *declared, *read, fraction_bits))
 
 
 def rows_present(input: Tensor) -> Tensor:

@@ -63,7 +63,7 @@ def share(
     *,
     owner: int,
     bounds: Bounds | None = None,
-    fraction_bits: int = 16,
+    fraction_bits: int = _core.PRECISE,
 ) -> Model:
     """A model whose weights are the owner's secret. The parties learn its architecture.
 

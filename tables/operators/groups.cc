@@ -142,19 +142,41 @@ class GroupBy::Impl : public std::enable_shared_from_this<Impl> {
         return typed(groups_.min(or_extreme(mpc::max(values))));
       case Statistic::max:
         return typed(groups_.max(or_extreme(mpc::min(values))));
-      case Statistic::var:
-        return square(deviation(values, counted, count, wanted.ddof));
       default:
-        return deviation(values, counted, count, wanted.ddof);
+        break;
     }
+    const bool root = wanted.statistic == Statistic::stddev;
+    if (bits_as_real(values) != precise) {
+      const Tensor size = deviation(values, counted, count, wanted.ddof);
+      return root ? size : square(size);
+    }
+    const Tensor variance = precise_variance(values, counted, count, wanted.ddof);
+    if (!root) return variance;
+    // A root takes up to 2^72. Where there is no figure, that of 1 is cheaper to vouch for than
+    // 0's.
+    const Tensor large = variance > 0x1p60;
+    const Tensor small = where(large, variance * 0x1p-40, where(count > wanted.ddof, variance, 1));
+    return sqrt(small) * where(large, 1 << 20, 1);
   }
 
-  // The gaps to each group's mean are measured by their own mean size. So their squares neither
-  // vanish nor overflow, whatever the other groups hold. A divisor that is `finer` gives more
-  // digits.
+  // Sums of precise reals lose nothing to cancellation. A whole number near each mean is taken out
+  // only to keep them in range.
+  Tensor precise_variance(const Tensor& values, const tables::Mask& counted, const Tensor& count,
+                          std::int64_t ddof) const {
+    const Tensor divisor = to_real(maximum(count, 1), {precise});
+    const Tensor centres = spread(to_integer(total(values) / divisor));
+    const Tensor gaps = to_real(tables::or_else(counted, values - centres, 0), {precise});
+    const Tensor drift = total(gaps);
+    return relu(total(square(gaps)) - drift * (drift / divisor)) *
+           reciprocal(to_real(maximum(count - ddof, 1), {precise}));
+  }
+
+  // In fixed point, the gaps to each group's mean are measured by their own mean size. So their
+  // squares neither vanish nor overflow, whatever the other groups hold. A divisor that is `finer`
+  // gives more digits.
   Tensor deviation(const Tensor& given, const tables::Mask& counted, const Tensor& count,
                    std::int64_t ddof) const {
-    const int bits = std::max(given.type().fraction_bits, default_fraction_bits);
+    const int bits = std::max(given.type().fraction_bits, usual_fraction_bits);
     const Tensor values = to_real(given, {.fraction_bits = bits});
     const Tensor divisor = maximum(count, 1);
     const Tensor gaps =
@@ -169,7 +191,7 @@ class GroupBy::Impl : public std::enable_shared_from_this<Impl> {
     const Tensor squares = total(square(scores)) - drift * (drift / divisor);
     const Tensor root = sqrt(relu(squares) / maximum(count - ddof, 1));
     // The result may have no room for the root's fraction bits.
-    const Tensor size = to_real(finer * root, {.fraction_bits = default_fraction_bits}) * units;
+    const Tensor size = to_real(finer * root, {.fraction_bits = usual_fraction_bits}) * units;
     return to_real(size, {.fraction_bits =
                               given.type().kind == Kind::real ? given.type().fraction_bits : bits});
   }

@@ -107,14 +107,7 @@ const std::optional<Tensor>& Expression::form(Form form) const {
   return lowered.tensor;
 }
 
-void require_fixed_point(int fraction_bits) {
-  if (fraction_bits == precise)
-    throw InputError(
-        "a table's reals are fixed point, with 1 to 40 fraction bits, and not precise");
-}
-
 ExpressionPtr computed(const Tensor& values, const Mask& present) {
-  require_fixed_point(values.type().fraction_bits);
   return std::make_shared<Computed>(values, present);
 }
 

@@ -125,8 +125,6 @@ class Expression {
 };
 using ExpressionPtr = std::shared_ptr<const Expression>;
 
-/// Throws InputError for `precise`, whose cells the statistics of a table cannot read.
-void require_fixed_point(int fraction_bits);
 /// The column of `values`, which were computed from cells in the same places.
 ExpressionPtr computed(const Tensor& values, const Mask& present = {});
 /// The same cells, but missing where the mask is not set.

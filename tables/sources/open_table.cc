@@ -93,7 +93,6 @@ Table open_table(Session& session, TableSource source, const TableOptions& optio
   if (session.party() && !options.owner)
     throw InputError("table: under join, say whose data it is, such as {.owner = 0}");
   if (options.max_categories < 1) throw InputError("table: max_categories must be at least 1");
-  require_fixed_point(options.fraction_bits);
   Party owner = options.owner.value_or(0);
   const auto* frame = std::get_if<DataFrame>(&source);
   if (frame != nullptr && !frame->columns().empty() && !session.owns(owner)) {

@@ -124,7 +124,8 @@ TEST_F(Consent, AnotherOwnersColumnIsRevealedOnlyIfAllApprove) {
   const std::string job = refused({"reveal", "lab:numbers"});
   EXPECT_THAT(
       daemons.run("lab", {"explain", job}).out,
-      HasSubstr("Reveals to the client 'alice': 'x', a secret real[3] that is EVERY VALUE"));
+      HasSubstr(
+          "Reveals to the client 'alice': 'x', a secret precise real[3] that is EVERY VALUE"));
   daemons.must("clinic", {"approve", job});
   daemons.must("registry", {"approve", job});
   EXPECT_THAT(daemons.run("alice", {"reveal", "lab:numbers"}),

@@ -48,7 +48,7 @@ class SmallDisk {
 // Each party stores 48 bytes for each row.
 Outcome share_rows(const Daemons& daemons, const std::string& name, std::int64_t bytes) {
   std::string text = "v\n";
-  for (std::int64_t i = 0; i < bytes / 48; ++i) text += std::to_string(i % 1000) + "\n";
+  for (std::int64_t i = 0; i < bytes / 112; ++i) text += std::to_string(i % 1000) + "\n";
   return daemons.run("alice", {"share", daemons.folder().write("v.csv", text), "--name", name});
 }
 

@@ -171,7 +171,7 @@ TEST_F(Probing, AFailedRangeCheckEndsASessionsApproval) {
   const std::string job = job_refused([&] { probe(session, 2); });
   daemons.approve(job, {"--runs", "50"});
   probe(session, 2);
-  EXPECT_THAT([&] { probe(session, 1e12); }, fails_with<RangeError>("ends the approval"));
+  EXPECT_THAT([&] { probe(session, 1e15); }, fails_with<RangeError>("ends the approval"));
   EXPECT_THAT([&] { probe(session, 2); }, fails_with<PolicyError>("range check"));
   Session next = attached();
   EXPECT_THROW(probe(next, 2), PolicyError);

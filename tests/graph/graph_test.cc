@@ -61,7 +61,7 @@ TEST(Graph, DamagedBytesNeverGiveAnythingButAProgramOrAnError) {
   }
   EXPECT_GT(refused, bytes.size() / 2);
   EXPECT_THAT([&] { parse_graph(bytes, Registry()); }, fails_with<InputError>("no op 'mpc_"));
-  EXPECT_THAT([] { parse_graph("\x08\x02", builtin_ops()); }, fails_with<InputError>("version 2"));
+  EXPECT_THAT([] { parse_graph("\x08\x03", builtin_ops()); }, fails_with<InputError>("version 3"));
 }
 
 TEST(Graph, OfAnyDepthIsWalkedAndFreedWithoutRecursion) {
@@ -90,7 +90,7 @@ TEST(Program, RefusesUpdatesThatDoNotSuitTheState) {
 TEST(Tensor, PrintsItsTypeWithInferredBounds) {
   std::ostringstream out;
   out << square(input("x", {4}, {.owner = 0, .bounds = {-2, 3}}) - 1, {.name = "gap"});
-  EXPECT_EQ(out.str(), "mpc_square 'gap': secret real[4] in [0, 9]");
+  EXPECT_EQ(out.str(), "mpc_square 'gap': secret precise real[4] in [0, 9]");
 }
 
 }  // namespace

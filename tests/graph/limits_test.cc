@@ -15,7 +15,7 @@ namespace {
 using Message = tercet::v1::ProgramGraph;
 
 Tensor secret(const Shape& shape = {2}, const Bounds& bounds = {}) {
-  return input("x", shape, {.owner = 0, .bounds = bounds});
+  return input("x", shape, {.owner = 0, .bounds = bounds, .fraction_bits = 16});
 }
 
 Message revealing(const Tensor& value) {

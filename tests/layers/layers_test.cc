@@ -10,7 +10,7 @@ namespace {
 class Layers : public ::testing::Test {
  protected:
   Tensor secret(const Shape& shape, const std::vector<double>& values) {
-    return session_.share(Array(shape, values));
+    return session_.share(Array(shape, values), {.fraction_bits = 16});
   }
   Array open(const Tensor& value) { return session_.reveal(value); }
 
@@ -73,7 +73,7 @@ TEST_F(Layers, LinearLayersShareParametersOnlyByName) {
 }
 
 TEST_F(Layers, SgdFollowsItsRecurrence) {
-  const Tensor w = state("w", constant(1.0));
+  const Tensor w = state("w", constant(1.0), {.fraction_bits = 16});
   Program step("step");
   step.update(Sgd({w}, {.rate = 0.25, .momentum = 0.5}).minimize(square(w)));
   // The velocities are 2, 2 and 1.
@@ -84,7 +84,7 @@ TEST_F(Layers, SgdFollowsItsRecurrence) {
 }
 
 TEST_F(Layers, SgdKeepsATinyRate) {
-  const Tensor w = state("w", constant(0.0));
+  const Tensor w = state("w", constant(0.0), {.fraction_bits = 16});
   session_.run(Program("step").update(Sgd({w}, {.rate = 1e-5}).minimize(w * secret({}, {20000}))));
   EXPECT_NEAR(open(w).item(), -0.2, 0x1p-16);
   EXPECT_THAT([&] { Sgd({w}, {.rate = -1}); }, fails_with<InputError>("'rate'"));

@@ -34,7 +34,7 @@ class Open : public Module {
 };
 
 Tensor declared(const Shape& shape, Kind kind = Kind::real) {
-  return input("x", shape, {.owner = 0, .kind = kind});
+  return input("x", shape, {.owner = 0, .kind = kind, .fraction_bits = 16});
 }
 
 Array noise(const Shape& shape, double size) {
@@ -47,9 +47,11 @@ Array noise(const Shape& shape, double size) {
 class Modules : public ::testing::Test {
  protected:
   Tensor secret(const Shape& shape, const std::vector<double>& values) {
-    return session_.share(Array(shape, values));
+    return session_.share(Array(shape, values), {.fraction_bits = 16});
   }
-  Tensor ids(const std::vector<int>& values) { return session_.share(values); }
+  Tensor ids(const std::vector<int>& values) {
+    return session_.share(values, {.fraction_bits = 16});
+  }
   std::vector<double> open(const Tensor& value) { return session_.reveal(value).values(); }
   void expect_near(const Tensor& value, const std::vector<double>& expected) {
     EXPECT_THAT(open(value), Pointwise(DoubleNear(1e-4), expected));
@@ -208,7 +210,8 @@ TEST_F(Modules, OrdinaryNetworksLearnWithoutTrippingTheGuard) {
   const auto expect_learning = [&](const Module& model, const Array& features) {
     std::vector<int> classes(features.shape()[0]);
     for (std::size_t i = 0; i < classes.size(); ++i) classes[i] = static_cast<int>(i % 3);
-    const Tensor loss = softmax_cross_entropy(model(session_.share(features)), ids(classes));
+    const Tensor loss =
+        softmax_cross_entropy(model(session_.share(features, {.fraction_bits = 16})), ids(classes));
     Program step("step");
     step.update(Adam(model.parameters(), {.rate = 0.01}).minimize(loss)).reveal("loss", loss);
     const double first = session_.run(step).at("loss").item();

@@ -57,7 +57,9 @@ class Replay {
 
   Session& session() { return session_; }
   const Array& operator[](const std::string& key) const { return arrays_.at(key); }
-  Tensor share(const std::string& key) { return session_.share(arrays_.at(key)); }
+  Tensor share(const std::string& key) {
+    return session_.share(arrays_.at(key), {.fraction_bits = 16});
+  }
 
   void expect_near(const std::string& key, const Array& got) const {
     const Array& expected = arrays_.at(key);
@@ -261,13 +263,13 @@ TEST(PyTorch, CrossEntropy) {
 
 template <class Method, class Options>
 void expect_path(const std::string& name, Options options, Tolerance tolerance = {},
-                 int fraction_bits = default_fraction_bits) {
+                 int fraction_bits = usual_fraction_bits) {
   for (const bool secure : {false, true}) {
     Replay replay(name, secure, tolerance);
     const std::vector<double> rates = replay["rates"].values();
     const Shape shape = replay["start"].shape();
     const Tensor w = state("w", constant(replay["start"]), {.fraction_bits = fraction_bits});
-    const Tensor target = input("target", shape, {.owner = 0});
+    const Tensor target = input("target", shape, {.owner = 0, .fraction_bits = 16});
     options.rate = rates[0];
     const Method optimizer({w}, options);
     Program step("step");

@@ -249,13 +249,14 @@ TEST(DiscreteCost, BoundsSaveBytesAndExtremaTakeLogarithmicRounds) {
     return session.run(Program("cost").reveal("x", x)).cost();
   };
   const Ints zeros(1024);
-  const Tensor small = session.share(zeros, {.bounds = {-3, 3}});
-  EXPECT_LT(cost(small < 1).bytes, cost(session.share(zeros, {.bounds = {-1e9, 1e9}}) < 1).bytes);
+  const Tensor small = session.share(zeros, {.bounds = {-3, 3}, .fraction_bits = 16});
+  EXPECT_LT(cost(small < 1).bytes,
+            cost(session.share(zeros, {.bounds = {-1e9, 1e9}, .fraction_bits = 16}) < 1).bytes);
   EXPECT_LE(cost(argmax(small)).rounds, 10 * cost(max(slice(small, {.stop = 2}))).rounds + 20);
 }
 
 TEST(DiscreteArguments, AreRefusedWhereTheNodeIsBuilt) {
-  const Tensor x = input("x", {2, 3}, {.owner = 0});
+  const Tensor x = input("x", {2, 3}, {.owner = 0, .fraction_bits = 16});
   const Tensor n = to_integer(x);
   const Tensor bit = x > 0;
   EXPECT_THAT([&] { return bit & n; }, fails_with<InputError>("logical_and", "'y'", "to_bit"));

@@ -209,7 +209,8 @@ class Conformance : public ::testing::TestWithParam<std::string>, protected Samp
 
     // An op that has no gradient gets zeros from autograd, which is right only if it is flat.
     const Tensor loss =
-        sum(result * (one_of({true, false}) ? constant(weights) : session.share(weights)));
+        sum(result * (one_of({true, false}) ? constant(weights)
+                                            : session.share(weights, {.fraction_bits = 16})));
     const std::vector<Tensor> slopes = gradients(loss, variables);
     for (std::size_t v = 0; v < variables.size(); ++v) {
       const Array got = session.reveal(slopes[v]);

@@ -14,7 +14,7 @@ using ::testing::ElementsAre;
 class Functions : public ::testing::Test {
  protected:
   Tensor secret(const Shape& shape, const std::vector<double>& values) {
-    return session_.share(Array(shape, values));
+    return session_.share(Array(shape, values), {.fraction_bits = 16});
   }
   Array open(const Tensor& value) { return session_.reveal(value); }
 
@@ -48,7 +48,8 @@ TEST_F(Functions, ProductsAndPowersOfIntegersAreExact) {
 }
 
 TEST_F(Functions, ALargeSecretMayMeetASmallFactorBesideALargeOne) {
-  const Tensor x = session_.share(std::vector<double>{0x1p45, 3}, {.bounds = {0, 0x1p45}});
+  const Tensor x =
+      session_.share(std::vector<double>{0x1p45, 3}, {.bounds = {0, 0x1p45}, .fraction_bits = 16});
   EXPECT_EQ(open(x * constant(Array({2}, {0.25, 1e9}))), Array({2}, {0x1p43, 3e9}));
 }
 
@@ -77,11 +78,12 @@ TEST_F(Functions, PublicConstantsAreNeverRoundedToSixteenBits) {
   EXPECT_NEAR(open(scale(large, 1e-7)).values()[0], 1e5, ulp);
   EXPECT_NEAR(open(large * constant(std::vector{1e-5, 1.0 / 3e9})).values()[1], 1, ulp);
   EXPECT_NEAR(open(matmul(large, constant(std::vector{1e-9, 1e-7}))).item(), 1300, ulp);
-  EXPECT_EQ(open(mean(session_.share(std::vector<double>(1000000, 3)))).item(), 3);
+  EXPECT_EQ(
+      open(mean(session_.share(std::vector<double>(1000000, 3), {.fraction_bits = 16}))).item(), 3);
 }
 
 TEST_F(Functions, ProductsTooLargeFor64BitsRunWide) {
-  const InputOptions bounded{.bounds = {0, 2e6}};
+  const InputOptions bounded{.bounds = {0, 2e6}, .fraction_bits = 16};
   EXPECT_EQ(open(session_.share(1231234.0, bounded) * session_.share(1231235.0, bounded)).item(),
             1515938393990);
   EXPECT_EQ(open(square(session_.share(65536.0, bounded))).item(), 4294967296);
@@ -90,7 +92,7 @@ TEST_F(Functions, ProductsTooLargeFor64BitsRunWide) {
 }
 
 TEST_F(Functions, ResultsBeyondTheirTypeAreRefusedByName) {
-  const Tensor x = session_.share(1e9, {.bounds = {0, 1e9}});
+  const Tensor x = session_.share(1e9, {.bounds = {0, 1e9}, .fraction_bits = 16});
   EXPECT_THAT([&] { open(mul(x, x, {.name = "area"})); },
               fails_with<RangeError>("mpc_elementwise_mul 'area'"));
   EXPECT_THAT([&] { open(constant(1LL << 62) * 2); }, fails_with<RangeError>("64-bit integer"));

@@ -103,13 +103,15 @@ class Math : public ::testing::Test {
     const Bounds bounds = declared ? Bounds(outwards(low, -1), outwards(high, 1)) : Bounds();
     if (bits == 0) {
       return session_.share(std::vector<std::int64_t>(values.begin(), values.end()),
-                            {.bounds = bounds});
+                            {.bounds = bounds, .fraction_bits = 16});
     }
     return session_.share(std::vector<double>(values.begin(), values.end()),
                           {.bounds = bounds, .fraction_bits = bits});
   }
 
-  Tensor share(const std::vector<double>& values) { return session_.share(values); }
+  Tensor share(const std::vector<double>& values) {
+    return session_.share(values, {.fraction_bits = 16});
+  }
   std::vector<double> open(const Tensor& x) { return session_.reveal(x).values(); }
 
   // Also holds the result to the interval that its type claims, and underflow to exactly zero.
@@ -309,8 +311,8 @@ TEST_F(Math, SoftmaxTakesTheWidestGaps) {
 
 TEST_F(Math, SoftmaxTakesARowWhoseTotalOutgrowsTheRing) {
   constexpr std::size_t length = 530'000;
-  const Tensor logs =
-      log_softmax(session_.share(std::vector<double>(length, 1), {.bounds = {1, 2}}));
+  const Tensor logs = log_softmax(
+      session_.share(std::vector<double>(length, 1), {.bounds = {1, 2}, .fraction_bits = 16}));
   EXPECT_NEAR(open(slice(logs, {.stop = 1}))[0], -std::log(length), 3 * ulp);
 }
 
@@ -382,8 +384,8 @@ TEST_F(Math, ACorrelationIsRight) {
 TEST_F(Math, BoundsSaveEveryNeedlessComparison) {
   const auto bits_each = [&](const std::function<Tensor(const Tensor&)>& function) {
     const auto bytes = [&](std::size_t count) {
-      return bytes_to_compute(
-          function(session_.share(std::vector<double>(count), {.bounds = {-3, 3}})));
+      return bytes_to_compute(function(
+          session_.share(std::vector<double>(count), {.bounds = {-3, 3}, .fraction_bits = 16})));
     };
     return (bytes(16) - bytes(8)) - 64;  // Less the opening.
   };

@@ -150,9 +150,10 @@ TEST(Moments, MatchKnownAnswers) {
     Session session = Session::simulate({.seed = 1, .check = check});
     std::vector<int> digits(900);
     for (int i = 0; i < 900; ++i) digits[i] = 1 + i % 9;
-    EXPECT_NEAR(session.reveal(var(session.share(digits))).item(), 6.666667, allowed(6.7));
-    const Tensor x = session.share(Column{1, 2, 3, 4, 5});
-    const Tensor y = session.share(std::vector{2, 1, 4, 3, 5});
+    EXPECT_NEAR(session.reveal(var(session.share(digits, {.fraction_bits = 16}))).item(), 6.666667,
+                allowed(6.7));
+    const Tensor x = session.share(Column{1, 2, 3, 4, 5}, {.fraction_bits = 16});
+    const Tensor y = session.share(std::vector{2, 1, 4, 3, 5}, {.fraction_bits = 16});
     EXPECT_NEAR(session.reveal(correlation(x, y)).item(), 0.8, allowed(1));
     EXPECT_NEAR(session.reveal(covariance(x, y, {.ddof = 1})).item(), 2, allowed(2.5));
     EXPECT_NEAR(session.reveal(var(x, {.ddof = 3, .where = y > 1})).item(), 8.75, allowed(8.75));
@@ -162,7 +163,7 @@ TEST(Moments, MatchKnownAnswers) {
 TEST(Moments, OfIntegersNeedNoRealToHoldThem) {
   Session session = Session::simulate({.seed = 1});
   const std::int64_t last = std::numeric_limits<std::int64_t>::max();
-  const Tensor x = session.share(std::vector{last, last - 6, -last - 1});
+  const Tensor x = session.share(std::vector{last, last - 6, -last - 1}, {.fraction_bits = 16});
   const Tensor mask = share_bits(session, {3}, {1, 1, 0});
   EXPECT_NEAR(session.reveal(stddev(x, {.where = mask})).item(), 3, allowed(3));
 }
@@ -172,7 +173,7 @@ TEST(Moments, KeepTheirBoundWithOneOutlier) {
   Column values(2000, 1e8);
   values[5] = 0;
   Session session = Session::simulate({.seed = 1});
-  const Tensor x = session.share(values, {.bounds = {0, 1e8}});
+  const Tensor x = session.share(values, {.bounds = {0, 1e8}, .fraction_bits = 16});
   const Results got = session.run(
       Program("p").reveal("var", var(x)).reveal("z", standardize(x, {.where = x >= 0})));
   EXPECT_NEAR(got.at("var").item(), 1e16 * 1999 / 4e6, allowed(5e12));
@@ -183,7 +184,8 @@ TEST(Moments, KeepTheirBoundWithOneOutlier) {
 TEST(Moments, FollowAxesAndGiveZerosForAConstantColumn) {
   for (const bool secure : {true, false}) {
     Session session = secure ? Session::simulate({.seed = 1}) : Session::cleartext();
-    const Tensor x = session.share(Array({3, 2}, Column{1, 0.1, 3, 0.1, 8, 0.1}));
+    const Tensor x =
+        session.share(Array({3, 2}, Column{1, 0.1, 3, 0.1, 8, 0.1}), {.fraction_bits = 16});
     const auto expect = [&](const Tensor& tensor, const Shape& shape, const Column& values) {
       const Array got = session.reveal(tensor);
       ASSERT_EQ(got.shape(), shape);
@@ -209,7 +211,7 @@ TEST(Moments, OfAMatrixUseTheRowsThatEachPairOfColumnsHas) {
   const std::vector<std::int64_t> by_element{1, 1, 1, 0, 1, 1, 1, 1, 1, 1, 1, 0, 1, 0, 1, 1, 1, 1};
   for (const std::vector<std::int64_t>& bits : {std::vector<std::int64_t>(), by_row, by_element}) {
     Session session = simulation(bits.size(), false);
-    const Tensor x = session.share(Array({6, 3}, table));
+    const Tensor x = session.share(Array({6, 3}, table), {.fraction_bits = 16});
     std::optional<Tensor> mask;
     if (!bits.empty()) mask = share_bits(session, bits == by_row ? Shape{6} : x.shape(), bits);
     const auto has = [&](int row, int column) {
@@ -237,7 +239,7 @@ TEST(Moments, OfAMatrixUseTheRowsThatEachPairOfColumnsHas) {
 TEST(Moments, HaveGradients) {
   Session session = Session::simulate({.seed = 1});
   const Column values{1, 3, 8, 4, 100};
-  const Tensor x = session.share(values);
+  const Tensor x = session.share(values, {.fraction_bits = 16});
   const Tensor mask = x < 50;
   const auto slopes = [&](const Tensor& y) {
     return session.reveal(gradients(y, {x})[0]).values();
@@ -256,7 +258,7 @@ TEST(Moments, HaveGradients) {
 
 TEST(Moments, RefuseWhatHasNoAnswerOrDoesNotFit) {
   Session session = Session::simulate({.seed = 1});
-  const Tensor x = session.share(Column{-1e9, 0, 1e9});
+  const Tensor x = session.share(Column{-1e9, 0, 1e9}, {.fraction_bits = 16});
   const auto run = [&](const Tensor& y) { return [&session, y] { session.reveal(y); }; };
   EXPECT_THAT(run(var(x)), fails_with<RangeError>("'var'", "beyond"));
   EXPECT_THAT(run(stddev(x * 2000)), fails_with<RangeError>("stddev: max - min"));

@@ -113,7 +113,7 @@ std::string measure(const OpDef& op, const OpExample& example, const Bounds& dec
   const auto shared = [&](const Shape& shape, Kind kind, const Bounds& bounds) {
     const double value = clamped(exactly(1), op.sample_domain).low();
     return session.share(Array(shape, std::vector<double>(shape.size(), value)),
-                         {.bounds = bounds, .kind = kind});
+                         {.bounds = bounds, .kind = kind, .fraction_bits = 16});
   };
   const auto cost_of = [&](const Tensor& value) {
     return session.run(Program("cost").reveal("value", value)).cost();

@@ -29,8 +29,8 @@ Ids zero_padded(Ids values, std::int64_t size) {
 
 TEST(Groups, SpreadGivesEachRowItsGroupsResult) {
   Session session = Session::simulate();
-  const Groups groups({session.share(Ids{7, -1, 7, 3, -1, 7})});
-  const Tensor x = session.share(Ids{1, 20, 2, 300, 40, 3});
+  const Groups groups({session.share(Ids{7, -1, 7, 3, -1, 7}, {.fraction_bits = 16})});
+  const Tensor x = session.share(Ids{1, 20, 2, 300, 40, 3}, {.fraction_bits = 16});
   EXPECT_EQ(session.reveal(groups.spread(groups.sum(x) + 1)), Array(Ids{7, 61, 7, 301, 61, 7}));
 }
 
@@ -46,8 +46,8 @@ TEST(Filter, KeepsRowsInOrderAtACostThatIgnoresTheMask) {
       for (std::int64_t i = 0; i < 2 * rows; ++i) {
         if (keep[i / 2] != 0) expected.push_back(x[i]);
       }
-      const MaskedRows kept =
-          filter(session.share(Array({rows, 2}, x)), session.share(keep, {.kind = Kind::bit}));
+      const MaskedRows kept = filter(session.share(Array({rows, 2}, x), {.fraction_bits = 16}),
+                                     session.share(keep, {.kind = Kind::bit}));
       const Results results =
           session.run(Program("filter").reveal("rows", kept.rows).reveal("present", kept.present));
       EXPECT_EQ(results.at("rows").integers(), zero_padded(expected, 2 * rows));
@@ -60,7 +60,7 @@ TEST(Filter, KeepsRowsInOrderAtACostThatIgnoresTheMask) {
 
 TEST(Filter, ListsTheRandomOrderThatItOpens) {
   const Tensor keep = input("keep", {9}, {.owner = 0, .kind = Kind::bit});
-  const Tensor x = input("x", {9}, {.owner = 1, .bounds = {0, 1}});
+  const Tensor x = input("x", {9}, {.owner = 1, .bounds = {0, 1}, .fraction_bits = 16});
   const Explanation explanation = Program("filter").reveal("rows", filter(x, keep).rows).explain();
   EXPECT_EQ(explanation.openings.back().what, Explanation::Opening::What::shuffled_order);
 }
@@ -90,9 +90,9 @@ TEST(Groups, AgreeWithAMapOfTheRows) {
       }
       means.resize(rows);
 
-      const Tensor x = session.share(values);
-      const Tensor key = session.share(minor);
-      const Groups groups({session.share(major), descending(key)});
+      const Tensor x = session.share(values, {.fraction_bits = 16});
+      const Tensor key = session.share(minor, {.fraction_bits = 16});
+      const Groups groups({session.share(major, {.fraction_bits = 16}), descending(key)});
       const std::map<std::string, Tensor> exact{
           {"present", groups.present()}, {"key", groups.first(key)}, {"count", groups.count()},
           {"first", groups.first(x)},    {"sum", groups.sum(x)},     {"min", groups.min(x)},
@@ -114,19 +114,24 @@ TEST(Groups, AgreeWithAMapOfTheRows) {
 
 TEST(Groups, SumWholeRowsExactlyOrSayThatTheyCannot) {
   Session session = Session::simulate();
-  const Groups groups({session.share(std::vector{2.5, -1.0, 2.5})});
-  const Tensor x = session.share(Array({3, 2}, std::vector{0x1p-16, 1.0, 6e13, 2.0, 0.5, 4.0}));
+  const Groups groups({session.share(std::vector{2.5, -1.0, 2.5}, {.fraction_bits = 16})});
+  const Tensor x = session.share(Array({3, 2}, std::vector{0x1p-16, 1.0, 6e13, 2.0, 0.5, 4.0}),
+                                 {.fraction_bits = 16});
   EXPECT_EQ(session.reveal(groups.sum(x)).reals(),
             (std::vector{6e13, 2.0, 0.5 + 0x1p-16, 5.0, 0.0, 0.0}));
-  EXPECT_THROW(session.reveal(groups.sum(session.share(std::vector{6e13, 0.0, 6e13}))), RangeError);
+  EXPECT_THROW(session.reveal(
+                   groups.sum(session.share(std::vector{6e13, 0.0, 6e13}, {.fraction_bits = 16}))),
+               RangeError);
 }
 
 TEST(Groups, RowsThatAreNoGroupCannotOverflow) {
   Session session = Session::simulate();
   const std::int64_t huge = 6'000'000'000'000'000'000;
-  const Groups groups({session.share(Ids{1, 1, 1})});
-  EXPECT_EQ(session.reveal(groups.sum(session.share(Ids{huge, -huge, -huge}))).integers(),
-            (Ids{-huge, 0, 0}));
+  const Groups groups({session.share(Ids{1, 1, 1}, {.fraction_bits = 16})});
+  EXPECT_EQ(
+      session.reveal(groups.sum(session.share(Ids{huge, -huge, -huge}, {.fraction_bits = 16})))
+          .integers(),
+      (Ids{-huge, 0, 0}));
   EXPECT_THAT([&] { groups.sum(constant(std::vector{1e17, 1.0, 1.0})); },
               fails_with<InputError>("secret"));
 }
@@ -153,10 +158,10 @@ TEST(Join, AgreesWithAMapOfTheRightRows) {
           present[i] = 1;
           std::copy_n(x.begin() + 2 * partner, 2, rows.begin() + 2 * i);
         }
-        const Tensor left_keys = session.share(left, {.owner = 0});
-        const Tensor right_keys = session.share(right, {.owner = 1});
-        const MaskedRows joined =
-            join_rows(left_keys, right_keys, session.share(Array({right_rows, 2}, x)));
+        const Tensor left_keys = session.share(left, {.owner = 0, .fraction_bits = 16});
+        const Tensor right_keys = session.share(right, {.owner = 1, .fraction_bits = 16});
+        const MaskedRows joined = join_rows(
+            left_keys, right_keys, session.share(Array({right_rows, 2}, x), {.fraction_bits = 16}));
         const Results results = session.run(
             Program("join").reveal("rows", joined.rows).reveal("present", joined.present));
         EXPECT_EQ(results.at("rows").integers(), rows);
@@ -173,8 +178,8 @@ TEST(Join, MatchesTextsByteForByte) {
   };
   const Tensor left = keys({"7", "007", "ann", "", "Ann", "7"});
   const Tensor right = keys({"ann", "", "7", "7 "});
-  const MaskedRows joined =
-      join_rows(left, right, session.share(std::vector{0.5, 6e13, -2.0, 9.0}));
+  const MaskedRows joined = join_rows(
+      left, right, session.share(std::vector{0.5, 6e13, -2.0, 9.0}, {.fraction_bits = 16}));
   EXPECT_EQ(session.reveal(joined.rows).reals(), (std::vector{-2.0, 0.0, 0.5, 6e13, 0.0, -2.0}));
   EXPECT_EQ(session.reveal(sum(to_integer(joined.present))).item(), 4);
 }
@@ -187,10 +192,10 @@ TEST(Join, TextKeysNeverChange) {
 TEST(Join, RefusesARepeatedRightKeyEvenIfNothingMatchesIt) {
   for (const bool cleartext : {false, true}) {
     Session session = cleartext ? Session::cleartext() : Session::simulate();
-    const Tensor left = session.share(Array({1, 2}, Ids{1, 2}));
-    const Tensor x = session.share(Ids{10, 20, 30});
+    const Tensor left = session.share(Array({1, 2}, Ids{1, 2}), {.fraction_bits = 16});
+    const Tensor x = session.share(Ids{10, 20, 30}, {.fraction_bits = 16});
     const auto joined = [&](const Ids& right) {
-      return join_rows(left, session.share(Array({3, 2}, right)), x);
+      return join_rows(left, session.share(Array({3, 2}, right), {.fraction_bits = 16}), x);
     };
     EXPECT_EQ(session.reveal(joined({1, 3, 1, 2, 2, 2}).rows).item(), 20);
     const MaskedRows repeated = joined({5, 3, 1, 2, 5, 3});
@@ -202,9 +207,10 @@ TEST(Join, RefusesARepeatedRightKeyEvenIfNothingMatchesIt) {
 
 TEST(Join, OpensOnlyRandomOrdersAndItsVerdict) {
   const InputOptions ids{.owner = 0, .bounds = {0, 99}, .kind = Kind::integer};
-  const MaskedRows joined = join_rows(input("left", {9}, ids), input("right", {7}, ids),
-                                      input("x", {7}, {.owner = 1, .bounds = {0, 1}}));
-  const Tensor kept = state("kept", broadcast_to(constant(0.0), {9}));
+  const MaskedRows joined =
+      join_rows(input("left", {9}, ids), input("right", {7}, ids),
+                input("x", {7}, {.owner = 1, .bounds = {0, 1}, .fraction_bits = 16}));
+  const Tensor kept = state("kept", broadcast_to(constant(0.0), {9}), {.fraction_bits = 16});
   using What = Explanation::Opening::What;
   std::vector<What> opened;
   for (const auto& opening : Program("join").update({{kept, joined.rows}}).explain().openings) {
@@ -216,7 +222,7 @@ TEST(Join, OpensOnlyRandomOrdersAndItsVerdict) {
 TEST(Relational, RefusesOperandsThatDoNotFit) {
   const Tensor ids = input("ids", {3}, {.owner = 0, .kind = Kind::integer});
   const Tensor pairs = input("pairs", {3, 2}, {.owner = 0, .kind = Kind::integer});
-  const Tensor x = input("x", {4}, {.owner = 1});
+  const Tensor x = input("x", {4}, {.owner = 1, .fraction_bits = 16});
   EXPECT_THAT([&] { filter(ids, ids); }, fails_with<InputError>("'keep'", "bits"));
   EXPECT_THAT([&] { filter(x, ids > 0); }, fails_with<ShapeError>("[4]", "3 elements"));
   EXPECT_THAT([&] { Groups(std::vector<SortKey>()).count(); }, fails_with<InputError>("no key"));

@@ -32,7 +32,7 @@ std::vector<Session> each_kind_of_session() {
 TEST(Shuffle, MovesWholeRowsOfSeveralTensorsAlike) {
   for (Session& session : each_kind_of_session()) {
     for (const std::int64_t rows : {0, 1, 2, 40}) {
-      const Tensor ids = session.share(row_numbers(rows));
+      const Tensor ids = session.share(row_numbers(rows), {.fraction_bits = 16});
       const std::vector<Tensor> moved =
           shuffle({ids, constant(Array({rows, 2}, row_numbers(2 * rows))), ids > 9});
       const Results results = session.run(
@@ -54,7 +54,7 @@ TEST(Shuffle, MovesWholeRowsOfSeveralTensorsAlike) {
 TEST(Shuffle, IsUniformAndIndependentOfOtherCallsAndRuns) {
   for (const bool secure : {true, false}) {
     Session session = secure ? Session::simulate({.seed = 2}) : Session::cleartext({.seed = 2});
-    const Tensor x = session.share(row_numbers(3));
+    const Tensor x = session.share(row_numbers(3), {.fraction_bits = 16});
     const Tensor redrawn = shuffle_each_run({x})[0];
     std::map<std::vector<double>, int> seen;
     for (int run = 0; run < 360; ++run)
@@ -80,7 +80,7 @@ TEST(Shuffle, DependsOnAKeyThatEachPartyLacks) {
       };
     }
     Session session = simulate_with(std::move(engines));
-    return session.reveal(shuffle(session.share(row_numbers(20)))).values();
+    return session.reveal(shuffle(session.share(row_numbers(20), {.fraction_bits = 16}))).values();
   };
   const std::vector<double> usual = order_with(std::nullopt);
   ASSERT_EQ(order_with(std::nullopt), usual);
@@ -92,7 +92,7 @@ TEST(Shuffle, DependsOnAKeyThatEachPartyLacks) {
 
 TEST(Shuffle, PassesEachRowItsOwnGradient) {
   Session session = simulation(4, true);
-  const Tensor x = session.share(row_numbers(9));
+  const Tensor x = session.share(row_numbers(9), {.fraction_bits = 16});
   const Tensor moved = shuffle(x);
   const Tensor slopes = gradients(sum(moved * constant(row_numbers(9))), {x})[0];
   const Results results = session.run(Program("p").reveal("moved", moved).reveal("slopes", slopes));
@@ -104,7 +104,7 @@ TEST(Shuffle, PassesEachRowItsOwnGradient) {
 
 TEST(Shuffle, KeepsBatchesAligned) {
   Session session = Session::simulate({.seed = 5});
-  const Tensor x = session.share(row_numbers(12));
+  const Tensor x = session.share(row_numbers(12), {.fraction_bits = 16});
   int batches = 0;
   for (const Batch& batch : session.batches(shuffle({x, x + 100}), 6)) {
     EXPECT_THAT(session.reveal(batch[1] - batch[0]).values(), ::testing::Each(100));
@@ -114,7 +114,7 @@ TEST(Shuffle, KeepsBatchesAligned) {
 }
 
 TEST(Shuffle, CostsWhatIsExplainedAndNoSort) {
-  const Tensor x = input("x", {1000, 3}, {.owner = 0});
+  const Tensor x = input("x", {1000, 3}, {.owner = 0, .fraction_bits = 16});
   const Program program = Program("p").reveal("x", shuffle(x), {.to = {0}});
   const Explanation explanation = program.explain();
   Session session = Session::simulate({.seed = 6});
@@ -130,7 +130,7 @@ TEST(Shuffle, CostsWhatIsExplainedAndNoSort) {
 }
 
 TEST(Shuffle, RefusesRowsThatDoNotLineUp) {
-  const Tensor x = input("x", {3, 2}, {.owner = 0});
+  const Tensor x = input("x", {3, 2}, {.owner = 0, .fraction_bits = 16});
   EXPECT_THAT([&] { shuffle({x, transpose(x)}); }, fails_with<ShapeError>("[3, 2]", "[2, 3]"));
   EXPECT_THAT([&] { shuffle(sum(x)); }, fails_with<ShapeError>("shuffle", "scalar"));
   EXPECT_THAT([&] { shuffle(std::vector<Tensor>()); }, fails_with<InputError>("empty"));

@@ -29,7 +29,7 @@ TEST(Sorting, BySeveralKeysIsStableAndExact) {
       std::vector<Tensor> shared;
       for (Whole& key : keys) {
         for (std::int64_t i = 0; i < rows; ++i) key.push_back(pool[random() % pool.size()]);
-        shared.push_back(session.share(key, {.bounds = bounds}));
+        shared.push_back(session.share(key, {.bounds = bounds, .fraction_bits = 16}));
       }
       Whole order(rows);
       std::iota(order.begin(), order.end(), 0);
@@ -44,9 +44,11 @@ TEST(Sorting, BySeveralKeysIsStableAndExact) {
 
 TEST(Sorting, MovesWholeRowsAndPicksTheLargest) {
   Session session = Session::simulate();
-  const Tensor x = session.share(std::vector{0.5, -7e13, 0.5 + 0x1p-16, 7e13, 0.5});
+  const Tensor x =
+      session.share(std::vector{0.5, -7e13, 0.5 + 0x1p-16, 7e13, 0.5}, {.fraction_bits = 16});
   EXPECT_EQ(session.reveal(sort(x)).reals(), (std::vector{-7e13, 0.5, 0.5, 0.5 + 0x1p-16, 7e13}));
-  const Tensor table = session.share(Array({5, 2}, Whole{0, 1, 2, 3, 4, 5, 6, 7, 8, 9}));
+  const Tensor table =
+      session.share(Array({5, 2}, Whole{0, 1, 2, 3, 4, 5, 6, 7, 8, 9}), {.fraction_bits = 16});
   EXPECT_EQ(session.reveal(sort_by(table, {descending(x)})).integers(),
             (Whole{6, 7, 4, 5, 0, 1, 8, 9, 2, 3}));
   EXPECT_EQ(session.reveal(top_k(x, 3).indices).integers(), (Whole{3, 2, 0}));
@@ -59,7 +61,7 @@ TEST(Sorting, MovesWholeRowsAndPicksTheLargest) {
 
 TEST(Sorting, OrdersEachLaneOfAnAxisByItself) {
   Session session = Session::simulate();
-  const Tensor x = session.share(Array({2, 3}, Whole{5, 1, 5, 2, 9, 0}));
+  const Tensor x = session.share(Array({2, 3}, Whole{5, 1, 5, 2, 9, 0}), {.fraction_bits = 16});
   EXPECT_EQ(session.reveal(sort(x)), Array({2, 3}, Whole{1, 5, 5, 0, 2, 9}));
   EXPECT_EQ(session.reveal(sort(x, {.axis = 0})), Array({2, 3}, Whole{2, 1, 0, 5, 9, 5}));
   EXPECT_EQ(session.reveal(sort_indices(x)), Array({2, 3}, Whole{1, 0, 2, 2, 0, 1}));
@@ -67,8 +69,8 @@ TEST(Sorting, OrdersEachLaneOfAnAxisByItself) {
 }
 
 TEST(Sorting, RefusesKeysThatDoNotFit) {
-  const Tensor x = input("x", {3}, {.owner = 0});
-  const Tensor table = input("table", {4, 2}, {.owner = 0});
+  const Tensor x = input("x", {3}, {.owner = 0, .fraction_bits = 16});
+  const Tensor table = input("table", {4, 2}, {.owner = 0, .fraction_bits = 16});
   EXPECT_THAT([&] { argsort({table}); }, fails_with<ShapeError>("vectors", "[4, 2]"));
   EXPECT_THAT([&] { sort(table, {.axis = 2}); }, fails_with<ShapeError>("[4, 2]"));
   EXPECT_THAT([&] { sort_by(table, {x}); }, fails_with<ShapeError>("[4, 2]", "3 elements"));

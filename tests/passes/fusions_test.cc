@@ -49,7 +49,7 @@ class Fusions : public ::testing::Test {
     std::vector<double> values(shape.size());
     for (double& value : values)
       value = low + static_cast<double>(random_() % (16 * (1 - low) + 1)) / 16;
-    return session_.share(Array(shape, values));
+    return session_.share(Array(shape, values), {.fraction_bits = 16});
   }
 
   // The pass rewrites the program, which then costs less and gives the same results.
@@ -231,7 +231,7 @@ TEST_F(Fusions, TheLearningRateLeavesAScaleThatItMustNotTouch) {
 TEST_F(Fusions, AllFireInAStepOfSgdAndMatchTheUnfusedStepInTheClear) {
   const auto train = [](Session session, bool fused) {
     const auto weights = [](const char* name, const Shape& shape) {
-      return state(name, uniform_each_run(shape, {-0.5, 0.5}));
+      return state(name, uniform_each_run(shape, {-0.5, 0.5}), {.fraction_bits = 16});
     };
     const std::vector<Tensor> p{weights("a", {2, 1, 2, 2}), weights("b", {2, 1, 1}),
                                 weights("c", {3, 2, 2, 2}), weights("d", {3, 1, 1}),
@@ -261,13 +261,24 @@ TEST_F(Fusions, AllFireInAStepOfSgdAndMatchTheUnfusedStepInTheClear) {
               Pointwise(DoubleNear(1e-3), expected));
 }
 
-TEST(ScaledGradients, AreRoundedOnce) {
+TEST(ModuleFusions, ACrossEntropyFindsTheSoftmaxThatEndsAModule) {
   Session session = Session::simulate({.seed = 1});
-  const Tensor w = session.share(1.0);
+  const layers::Sequential model(
+      layers::Linear(2, 2, {.bias = false, .weight_init = Array({2, 2}, {1, 0, 0, 1})}),
+      layers::Softmax(-1));
+  const Tensor wrong = session.share(std::vector<std::int64_t>{1});
+  const Tensor loss = layers::cross_entropy(model(session.share(Array({1, 2}, {20, 0}))), wrong);
+  EXPECT_NEAR(session.reveal(loss).item(), 20, 1e-4);
+}
+
+TEST(PreciseGradients, KeepWhatFixedPointWouldRoundAway) {
+  Session session = Session::simulate({.seed = 1});
+  const Tensor w = session.share(1.0, {.fraction_bits = 16});
   std::vector<double> x(1000);
   x[0] = 0x1p-10;  // The gradient is a sixteenth of an ulp.
-  const Tensor slope = scaled_gradients(mean(w * session.share(x)), {w}, 4096)[0];
-  EXPECT_NEAR(session.reveal(slope).item(), 0.004, 0x1p-16);
+  const Tensor slope =
+      precise_gradients(mean(w * session.share(x, {.fraction_bits = 16})), {w}, 4096)[0];
+  EXPECT_NEAR(session.reveal(slope).item(), 0.004, 1e-15);
 }
 
 }  // namespace

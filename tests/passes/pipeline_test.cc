@@ -31,13 +31,15 @@ std::vector<std::string> rewrites_of(const Program& program, const std::string& 
   return lines;
 }
 
-Tensor zero_state(const std::string& name) { return state(name, constant(0.0)); }
+Tensor zero_state(const std::string& name) {
+  return state(name, constant(0.0), {.fraction_bits = 16});
+}
 
 TEST(Updating, MakesItsUpdatesInEveryProgramThatDependsOnIt) {
   std::array sessions{Session::simulate({.seed = 1}), Session::cleartext(),
                       Session::simulate({.seed = 1, .check = true})};
   for (Session& session : sessions) {
-    const Tensor x = session.share(3.0);
+    const Tensor x = session.share(3.0, {.fraction_bits = 16});
     const Tensor total = zero_state("total");
     const Tensor y = updating(x * 2, {{total, total + x}});
     EXPECT_EQ(y.type(), (x * 2).type());
@@ -63,7 +65,7 @@ TEST(Updating, ReachesUpdatesInsideUpdatesAndReadsTheOldValues) {
 
 TEST(Updating, RefusesTwoValuesForOneStateButNotOneValueTwice) {
   Session session = Session::simulate({.seed = 1});
-  const Tensor x = session.share(1.0);
+  const Tensor x = session.share(1.0, {.fraction_bits = 16});
   const Tensor count = zero_state("count");
   const auto counted = [&](int step) { return updating(x, {{count, count + step}}); };
   const auto refused = fails_with<InputError>("'count'", "two different values");
@@ -74,13 +76,13 @@ TEST(Updating, RefusesTwoValuesForOneStateButNotOneValueTwice) {
 }
 
 TEST(Updating, ChecksItsUpdatesAtOnce) {
-  const Tensor x = input("x", {2}, {.owner = 0});
+  const Tensor x = input("x", {2}, {.owner = 0, .fraction_bits = 16});
   EXPECT_THAT([&] { updating(x, {{x, x}}); }, fails_with<InputError>("mpc::state"));
   EXPECT_THAT([&] { updating(x, {{zero_state("s"), x}}); }, fails_with<ShapeError>("'s'", "[2]"));
 }
 
 TEST(CommonSubexpressions, AreComputedOnce) {
-  const Tensor x = input("x", {100}, {.owner = 0, .bounds = {-4, 4}});
+  const Tensor x = input("x", {100}, {.owner = 0, .bounds = {-4, 4}, .fraction_bits = 16});
   Program program("p");
   program.reveal("y", relu(x * 3) + relu(x * 3) + relu(x * 4));
   const Program off = Program(program).disable_pass("common_subexpressions");
@@ -97,7 +99,7 @@ TEST(CommonSubexpressions, AreComputedOnce) {
 }
 
 TEST(CommonSubexpressions, KeepNamesAndTellAttributesApart) {
-  const Tensor x = input("x", {2}, {.owner = 0});
+  const Tensor x = input("x", {2}, {.owner = 0, .fraction_bits = 16});
   const Program program =
       Program("p").reveal("y", square(x) + square(x, {.name = "a"}) + square(x, {.name = "b"}) +
                                    scale(x, 2) + scale(x, 3));
@@ -110,7 +112,11 @@ TEST(CommonSubexpressions, KeepNamesAndTellAttributesApart) {
 TEST(CommonSubexpressions, NeverMergeCoinsOrAnonymousStates) {
   Session session = Session::simulate({.seed = 1});
   EXPECT_NE(session.reveal(uniform({}, {0, 1}) * 2 - uniform({}, {0, 1}) * 2).item(), 0);
-  EXPECT_EQ(session.reveal(session.share(5.0) - session.share(3.0)).item(), 2);
+  EXPECT_EQ(session
+                .reveal(session.share(5.0, {.fraction_bits = 16}) -
+                        session.share(3.0, {.fraction_bits = 16}))
+                .item(),
+            2);
 }
 
 TEST(ConstantFolding, LeavesOneConstantUnderTheResultsName) {
@@ -133,7 +139,7 @@ TEST(ConstantFolding, LeavesBroadcastsBitsAndFailuresToTheRun) {
 }
 
 TEST(DeadCode, OfTheForwardPassIsDroppedIfOnlyAGradientIsWanted) {
-  const Tensor x = input("x", {4}, {.owner = 0});
+  const Tensor x = input("x", {4}, {.owner = 0, .fraction_bits = 16});
   const Program program = Program("p").reveal("slope", gradients(sum(square(x)), {x})[0]);
   EXPECT_EQ(count_ops(program, "mpc_square"), 0);
   EXPECT_EQ(count_ops(program, "mpc_sum"), 0);
@@ -171,7 +177,8 @@ Program merging(const Tensor& value) {
 
 TEST(UserFusion, FiresAlongAChainKeepsTheNameAndCanBeTurnedOff) {
   Session session = Session::simulate({.seed = 1});
-  const Tensor x = session.share(std::vector{100.0, -200.0}, {.bounds = {-200, 200}});
+  const Tensor x =
+      session.share(std::vector{100.0, -200.0}, {.bounds = {-200, 200}, .fraction_bits = 16});
   Program program = merging(scale(scale(scale(x, 0.1), 0.3), 0.7, {.name = "small"}));
   EXPECT_THAT(rewrites_of(program, "merge_scales"),
               ElementsAre("replaced by mpc_scale", "replaced by mpc_scale 'small'"));
@@ -188,7 +195,8 @@ TEST(UserFusion, FiresAlongAChainKeepsTheNameAndCanBeTurnedOff) {
 }
 
 TEST(UserFusion, IsStoppedByAnUnexpectedAttributeAndExplainSaysWhy) {
-  const Program program = merging(scale(input("x", {}, {.owner = 0}) / 3, 0.5));
+  const Program program =
+      merging(scale(input("x", {}, {.owner = 0, .fraction_bits = 16}) / 3, 0.5));
   EXPECT_EQ(count_ops(program, "mpc_scale"), 2);
   EXPECT_THAT(to_string(program.explain()),
               HasSubstr("Rewrites\n  merge_scales  mpc_scale  skipped: mpc_scale: attribute "
@@ -196,7 +204,8 @@ TEST(UserFusion, IsStoppedByAnUnexpectedAttributeAndExplainSaysWhy) {
 }
 
 TEST(UserFusion, IsStoppedByAnySecondUserOfAnInnerValue) {
-  const Tensor inner = scale(input("x", {}, {.owner = 0}), 0.5, {.name = "inner"});
+  const Tensor inner =
+      scale(input("x", {}, {.owner = 0, .fraction_bits = 16}), 0.5, {.name = "inner"});
   const Tensor outer = scale(inner, 0.5);
   for (const Program& program :
        {merging(outer + inner), merging(outer).reveal("inner", inner),
@@ -209,7 +218,7 @@ TEST(UserFusion, IsStoppedByAnySecondUserOfAnInnerValue) {
 
 TEST(UserFusion, SeesTheForwardGraphAlone) {
   Session session = Session::simulate({.seed = 1});
-  const Tensor x = session.share(8.0);
+  const Tensor x = session.share(8.0, {.fraction_bits = 16});
   const Program program = merging(gradients(square(scale(scale(x, 0.5), 0.25)), {x})[0]);
   EXPECT_THAT(rewrites_of(program, "merge_scales"), ElementsAre("replaced by mpc_scale"));
   EXPECT_EQ(session.run(program).at("y").item(), 0.25);
@@ -238,7 +247,7 @@ class ReluFusion final : public OpCompatSensiblePass {
 };
 
 TEST(UserFusion, HasItsMatchAndItsReplacementChecked) {
-  const Tensor x = input("x", {1, 2}, {.owner = 0});
+  const Tensor x = input("x", {1, 2}, {.owner = 0, .fraction_bits = 16});
   const auto outcome = [&](Tensor (*build)(const Tensor&), const std::vector<std::string>& ops) {
     const auto pass = std::make_shared<ReluFusion>(build, ops);
     return rewrites_of(Program("p").reveal("y", relu(square(x))).add_pass(pass), "mine").at(0);
@@ -275,7 +284,7 @@ class ReluPass final : public Pass {
 };
 
 TEST(UserPass, CannotChangeAShapeKindSecrecyOrFractionBits) {
-  const Tensor x = input("x", {2}, {.owner = 0});
+  const Tensor x = input("x", {2}, {.owner = 0, .fraction_bits = 16});
   for (const Tensor& wrong : {sum(x), to_integer(x), constant(std::vector{0.0, 0.0}),
                               to_real(x, {.fraction_bits = 20})}) {
     const auto pass = std::make_shared<ReluPass>([&](const Tensor&) { return wrong; });
@@ -287,7 +296,7 @@ TEST(UserPass, CannotChangeAShapeKindSecrecyOrFractionBits) {
 
 TEST(UserPass, ThatDropsAnOpKeepsGradientsRightAndOfTheirType) {
   Session session = Session::simulate({.seed = 1});
-  const Tensor x = session.share(3.0);
+  const Tensor x = session.share(3.0, {.fraction_bits = 16});
   const Tensor positive = relu(x);
   const auto run = [&](const Tensor& value) {
     const auto drop = std::make_shared<ReluPass>([](const Tensor& t) { return t; });
@@ -314,7 +323,7 @@ TEST(Passes, HaveUniqueNamesAndUnknownOnesAreRefused) {
 
 TEST(Passes, TakeAGraphOfAnyDepth) {
   Session session = Session::cleartext();
-  const Tensor x = session.share(1.0);
+  const Tensor x = session.share(1.0, {.fraction_bits = 16});
   const Tensor runs = zero_state("runs");
   Tensor y = updating(x, {{runs, runs + 1}});
   for (int i = 0; i < 20000; ++i) y = y + x;

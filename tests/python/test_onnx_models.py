@@ -35,12 +35,13 @@ def runtime(path, x):
     return session.run(None, {session.get_inputs()[0].name: x})[-1]
 
 
+@pytest.mark.parametrize("bits", [16, tc.PRECISE])
 @pytest.mark.parametrize("secret", [False, True])
 @pytest.mark.parametrize("exporter", ["", "_torchscript"])
 @pytest.mark.parametrize("name", ["mlp", "cnn", "resnet", "gru"])
-def test_pytorchs_exports_at_any_batch_size(s, name, exporter, secret):
+def test_pytorchs_exports_at_any_batch_size(s, name, exporter, secret, bits):
     path = MODELS / f"{name}{exporter}.onnx"
-    model = opened(s, path, secret)
+    model = opened(s, path, secret, fraction_bits=bits)
     ((batch, *extents),) = model.inputs.values()
     assert batch is None
     for rows in (1, 3):
@@ -50,7 +51,9 @@ def test_pytorchs_exports_at_any_batch_size(s, name, exporter, secret):
             if name == "gru"
             else RANDOM.normal(size=shape).astype("f")
         )
-        np.testing.assert_allclose(s.reveal(model(s.share(x))), runtime(path, x), atol=2e-3)
+        np.testing.assert_allclose(
+            s.reveal(model(s.share(x, fraction_bits=bits))), runtime(path, x), atol=2e-3
+        )
 
 
 def fitted(folder, steps, labels, **options):
@@ -126,6 +129,8 @@ def test_a_huge_limit_of_clip_is_dropped_only_on_its_own_side(s, tmp_path):
 
     assert clipped(-1e30, 1e30) == [[-1, 2]]
     for limit in (1e30, -1e30):
+        assert clipped(limit, limit) == [pytest.approx([limit] * 2)]
+    for limit in (1e35, -1e35):
         with pytest.raises((tc.InputError, tc.RangeError)):
             clipped(limit, limit)
 
@@ -199,11 +204,13 @@ def test_a_small_coefficient_of_a_large_column_keeps_its_digits(s, tmp_path):
 
 
 @pytest.mark.parametrize("secret", [False, True])
-def test_a_column_too_narrow_to_scale_is_refused(s, tmp_path, secret):
+def test_a_column_too_narrow_for_stated_bits_to_scale_is_refused(s, tmp_path, secret):
     steps = [preprocessing.Normalizer(), preprocessing.StandardScaler()]
     model, path = fitted(tmp_path, steps, None)
     with pytest.raises(tc.InputError, match="16 fraction bits"):
-        opened(s, path, secret)(s.share(WINE))
+        opened(s, path, secret, fraction_bits=16)(s.share(WINE, fraction_bits=16))
+    found = s.reveal(opened(s, path, secret)(s.share(WINE)))
+    np.testing.assert_allclose(found, model.transform(WINE), atol=1e-4)
     found = s.reveal(opened(s, path, secret, fraction_bits=30)(s.share(WINE, fraction_bits=30)))
     np.testing.assert_allclose(found, model.transform(WINE), atol=1e-3)
 
@@ -215,8 +222,9 @@ def test_weights_that_would_lose_their_digits_are_refused(s, tmp_path):
     ]
     path = write_model(tmp_path / "model.onnx", nodes, {"w": np.eye(2) * 1e-5})
     with pytest.raises(tc.InputError, match="'tiny'.*16 fraction bits"):
-        tc.onnx.share(s, path, owner=0)
-    for model in (tc.onnx.share(s, path, owner=0, fraction_bits=32), tc.onnx.load(path)):
+        tc.onnx.share(s, path, owner=0, fraction_bits=16)
+    shared = [tc.onnx.share(s, path, owner=0, fraction_bits=bits) for bits in (32, tc.PRECISE)]
+    for model in (*shared, tc.onnx.load(path)):
         np.testing.assert_allclose(s.reveal(model(s.share([[1e5, 3e5]]))), [[1, 3]], atol=1e-3)
 
 

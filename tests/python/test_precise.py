@@ -1,6 +1,7 @@
 """Precise reals against NumPy, on the numbers as they were given."""
 
 import math
+import re
 
 import numpy as np
 import pytest
@@ -18,7 +19,7 @@ def s():
 
 
 def share(s, values, **options):
-    return s.share(np.asarray(values, float), fraction_bits=tc.PRECISE, **options)
+    return s.share(np.asarray(values, float), **options)
 
 
 def assert_agrees(found, expected, digits=1e-13):
@@ -75,8 +76,62 @@ def test_second_moments_are_right_at_any_scale(s, centre, deviation):
     assert_agrees(s.reveal(tc.median(a)), np.median(x))
 
 
-def test_a_long_softmax_adds_up_to_one(s):
-    assert_agrees(s.reveal(tc.softmax(share(s, np.zeros(50_257))).sum()), 1)
+@pytest.mark.parametrize("length", [50_257, 200_000])
+def test_a_long_softmax_adds_up_to_one(s, length):
+    assert_agrees(s.reveal(tc.softmax(share(s, np.zeros(length))).sum()), 1)
+
+
+def test_reals_that_are_made_of_integers_and_bits_are_precise(s):
+    values, counts = np.array([1.0, -2, 3]), np.array([1, 2, 1_000_003])
+    x, n = s.share(values), s.share(counts)
+    rates = tc.where(x > 0, 1e-6, 2e-6)
+    assert_agrees(s.reveal(rates * x), np.where(values > 0, 1e-6, 2e-6) * values)
+    assert_agrees(s.reveal([n / 7, n * 0.06, 1 / n]), [counts / 7, counts * 0.06, 1 / counts])
+    assert_agrees(
+        s.reveal([(x > 0).mean(), n.mean(), n.var()]), [2 / 3, counts.mean(), counts.var()]
+    )
+    assert s.reveal(n >= 1 + 1e-7).tolist() == [False, True, True]
+    assert not s.reveal(n == 2 - 1e-9).any()
+
+
+def test_every_integer_can_become_a_precise_real(s):
+    ends = np.array([-(2**63), -(2**62), -1, 0, 2**62, 2**63 - 1])
+    np.testing.assert_array_equal(s.reveal(s.share(ends) * 0.5), ends * 0.5)
+    assert_agrees(s.reveal(s.share(2**63 - 1 - np.array([0, 6])).std()), 3)
+    table = np.array([1e-9, 0.1])
+    assert_agrees(s.reveal(tc.take(table, s.share([1, 0]))), table[::-1])
+
+
+def test_those_that_come_from_fixed_point_alone_stay_fixed_point(s):
+    fixed, precise = s.share([1.0, -2], fraction_bits=16), s.share([1.0, -2])
+    assert tc.where(fixed > 0, 1, 0.1).fraction_bits == 16
+    assert (s.share([1, 2], fraction_bits=16) / 7).fraction_bits == 16
+    assert tc.where((fixed > 0) & (precise > 0), 1, 0.1).fraction_bits == tc.PRECISE
+
+
+def test_a_logarithm_needs_no_inner_value_that_is_out_of_range(s):
+    values = np.array([-300.0, 0, 12, 300])
+    x = s.share(values)
+    assert_agrees(s.reveal(tc.log(1 + tc.exp(x))), np.logaddexp(0, values))
+    assert_agrees(s.reveal(tc.log(tc.softmax(x))), special.log_softmax(values))
+
+
+def test_everyday_spreads_and_ratios_need_no_second_run(s):
+    pay = RANDOM.lognormal(10, 1, 1000)
+    column, x = s.table({"pay": pay})["pay"], s.share(pay)
+    assert_agrees(s.reveal(column.std()), pay.std(ddof=1))
+    assert_agrees(s.reveal(x / (x * x + 1)), pay / (pay * pay + 1))
+    assert s.cost.reruns == 0
+
+
+def test_explain_says_what_fraction_bits_and_bounds_would_save():
+    def cost(label, **options):
+        x = tc.input("x", (1000,), owner=0, **options)
+        report = str(tc.Program("p").reveal("y", tc.log(x * x)).explain())
+        return re.search(rf"{label} +[\d,]+ +([\d,]+)", report)[1]
+
+    assert cost("a run with 16 fraction bits stated") == cost("a run", fraction_bits=16)
+    assert cost("a run with bounds of 1000 declared") == cost("a run", bounds=(-1000, 1000))
 
 
 def test_gradients_pass_through_small_slopes(s):
@@ -174,11 +229,6 @@ def test_an_earlier_reveal_does_not_hide_an_underflow(s):
     assert s.reveal(lost) == pytest.approx(0, abs=1e-21)
     with pytest.raises(tc.RangeError, match="magnifies"):
         s.reveal(lost * large * large)
-
-
-def test_a_table_says_that_it_is_fixed_point(s):
-    with pytest.raises(tc.InputError, match="fixed point"):
-        s.table({"x": [1.5]}, fraction_bits=tc.PRECISE)
 
 
 def test_underflow_that_does_no_harm_is_not_refused(s):

@@ -1,4 +1,4 @@
-"""Textbook formulas on realistic magnitudes, with precise reals and no bounds, against NumPy."""
+"""Textbook formulas on realistic magnitudes, with no options, against NumPy."""
 
 import inspect
 import types
@@ -134,6 +134,6 @@ def test_a_formula_agrees_with_numpy(name):
     given = [DATA[column] for column in list(inspect.signature(formula).parameters)[1:]]
     expected = formula(NUMPY, *given)
     with tc.Session.simulate(seed=1) as s:
-        found = s.reveal(formula(tc, *(s.share(x, fraction_bits=tc.PRECISE) for x in given)))
+        found = s.reveal(formula(tc, *(s.share(x) for x in given)))
     # NumPy rounds the mean of times near 1.7e9 by 1e-10 of their spread.
     np.testing.assert_allclose(found, expected, rtol=1e-9, atol=1e-10 * np.abs(expected).max())

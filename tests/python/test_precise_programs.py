@@ -34,6 +34,10 @@ OPS = {
     "mul": (lambda x, y: x * y, lambda x, y: x * y, lambda x, y, _: (y, x)),
     "div": (lambda x, y: x / y, lambda x, y: x / y, lambda _, y, z: (1 / y, z / y)),
     "max": (tc.maximum, np.maximum, lambda x, y, _: (same(x), same(y))),
+    "min": (tc.minimum, np.minimum, lambda x, y, _: (same(x), same(y))),
+    "inverse": (lambda x: 1 / x, lambda x: 1 / x, lambda _, z: (z * z,)),
+    "cube": (lambda x: x**3, lambda x: x**3, lambda x, _: (3 * x * x,)),
+    "tanh": (tc.tanh, each(lambda x: 2 * sigmoid(2 * x) - 1), lambda _, z: (1 - z * z,)),
     "square": (tc.square, lambda x: x * x, lambda x, _: (2 * x,)),
     "relu": (tc.relu, each(lambda x: max(x, Decimal(0))), lambda x, _: (same(x),)),
     "root": (
@@ -50,6 +54,10 @@ TOTALS = {
     "sum": (tc.sum, lambda x: np.full(x.shape, x.sum())),
     "mean": (tc.mean, lambda x: np.full(x.shape, x.sum() / len(x))),
     "cumsum": (tc.cumsum, np.cumsum),
+    "matmul": (
+        lambda x: x @ (0.001 * np.tri(len(x))),
+        lambda x: Decimal.from_float(0.001) * np.cumsum(x[::-1])[::-1],
+    ),
 }
 
 
@@ -73,7 +81,7 @@ def draw_input(draw, s, size, public):
     if public:
         return Value(values[0], exact, exact * 0)
     bounds = draw.choice([None, (min(values), max(values)), (-1e12, 1e12)])
-    tensor = s.share(np.array(values, float), bounds=bounds, fraction_bits=tc.PRECISE)
+    tensor = s.share(np.array(values, float), bounds=bounds)
     return Value(tensor, exact, exact * 0)
 
 
@@ -103,7 +111,7 @@ def draw_program(draw, s):
     for _ in range(draw.randint(1, 10)):
         name = draw.choice([*OPS, *TOTALS, "mul", "mul", "div", "sub"])
         operands = [draw.choice([values[-1], draw.choice(values)])]
-        if name in ("add", "sub", "mul", "div", "max"):
+        if name in ("add", "sub", "mul", "div", "max", "min"):
             other = draw.choice(values) if draw.random() < 0.7 else draw_input(draw, s, size, True)
             operands.insert(draw.randint(0, 1), other)
         try:

@@ -132,7 +132,7 @@ def test_a_secret_cannot_be_branched_on(s, look):
 def test_printing_shows_no_value_and_sends_nothing(s):
     x = s.share([1234.0], bounds=(0, 2000))
     before = s.cost.bytes
-    assert "1234" not in f"{x} {x!r}" and "secret real[1] in [0, 2000]" in repr(x)
+    assert "1234" not in f"{x} {x!r}" and "secret precise real[1] in [0, 2000]" in repr(x)
     for convert in (np.asarray, float):
         with pytest.raises(tc.InputError, match="reveal"):
             convert(x)

@@ -251,9 +251,9 @@ def test_mistakes_name_the_option_and_no_flag(s, joined):
         (joined, {"model": "forest"}, "^`model` is 'forest'"),
         (joined, {"l2": 1}, "^`l2` is for `model` logistic"),
         (
-            joined.assign(age=joined["age"] * 1e-6),
+            joined.assign(age=joined["age"] * 1e-22),
             {},
-            "too few digits are left of 'age'.*fraction_bits",
+            "too few digits are left of 'age'.*scale it up",
         ),
         (joined.assign(age=joined["age"] + 1), {"categorical": "age"}, "'age' was computed"),
     ]:

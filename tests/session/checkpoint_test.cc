@@ -80,7 +80,8 @@ TEST_F(Checkpoints, CheckModeGoesOnAfterALoadAndCleartextRefuses) {
 
 TEST_F(Checkpoints, AnOptimizerResumesWithExactlyItsSavedValues) {
   struct Training {
-    Tensor weight = state("w", constant(Array({3}, {0.3, -2, 1})), {.anonymous = true});
+    Tensor weight =
+        state("w", constant(Array({3}, {0.3, -2, 1})), {.fraction_bits = 16, .anonymous = true});
     layers::Adam adam{{weight}, {.rate = 0.1}};
     std::vector<StateDict> parts{{{"w", weight}}, adam.state_dict()};
     Program step = Program("step").update(adam.minimize(sum(square(weight))));
@@ -111,8 +112,9 @@ TEST_F(Checkpoints, AnOptimizerResumesWithExactlyItsSavedValues) {
 
 TEST_F(Checkpoints, ASubsetLoadsWithoutRunningItsInitialiser) {
   save_after(1, path_);
-  const Tensor weight = state("w", input("never fed", {2}, {.owner = 0}), {.anonymous = true});
-  const Tensor other = state("w", constant(7.0), {.anonymous = true});
+  const Tensor weight =
+      state("w", input("never fed", {2}, {.owner = 0, .fraction_bits = 16}), {.anonymous = true});
+  const Tensor other = state("w", constant(7.0), {.fraction_bits = 16, .anonymous = true});
   session_.load(path_, {{{"w", weight}}});
   EXPECT_EQ(session_.reveal(other), Array(7.0));
   EXPECT_THAT(session_.reveal(weight).values(), ElementsAre(1, -2.5));
@@ -127,7 +129,7 @@ TEST_F(Checkpoints, AnotherModelIsRefusedWithBothTypesAndNothingIsLoaded) {
   const Tensor pair = constant(Array({2}, {0, 0}));
   EXPECT_THAT(loading("v", state("a", pair)),
               fails_with<InputError>("no entry 'v'", "'rate', 'w'"));
-  EXPECT_THAT(loading("w", state("a", constant(0.0))),
+  EXPECT_THAT(loading("w", state("a", constant(0.0), {.fraction_bits = 16})),
               fails_with<InputError>("'w'", "secret real[2]", "secret real[]"));
   EXPECT_THAT(loading("w", state("a", constant(Integers{0, 0}))),
               fails_with<InputError>("'w'", "secret real[2]", "secret integer[2]"));
@@ -138,7 +140,8 @@ TEST_F(Checkpoints, AnotherModelIsRefusedWithBothTypesAndNothingIsLoaded) {
   EXPECT_THAT(loading("rate", public_state("a", constant(1.0), {0.5, 1})),
               fails_with<InputError>("'rate'", "outside its bounds"));
   EXPECT_THAT(loading("w", model.weight + 1), fails_with<InputError>("'w'", "not a state"));
-  EXPECT_THAT(loading("w", session_.share(Array({2}, {0, 0}))), fails_with<InputError>("share"));
+  EXPECT_THAT(loading("w", session_.share(Array({2}, {0, 0}), {.fraction_bits = 16})),
+              fails_with<InputError>("share"));
   EXPECT_THAT(([&] { session_.save(path_, {model.states(), SavedModel().states()}); }),
               fails_with<InputError>("two parts", "'rate'"));
   model.expect_steps(session_, 0);
@@ -147,11 +150,12 @@ TEST_F(Checkpoints, AnotherModelIsRefusedWithBothTypesAndNothingIsLoaded) {
 TEST_F(Checkpoints, ASecretLoadsOnlyWithinTheBoundsThatItWasSavedWith) {
   const Tensor zeros = constant(Array({2}, {0, 0}));
   const auto bounded = [&](const Bounds& bounds) {
-    return state("w", zeros, {.anonymous = true, .bounds = bounds});
+    return state("w", zeros, {.fraction_bits = 16, .anonymous = true, .bounds = bounds});
   };
   session_.save(path_,
-                {{{"free", state("free", constant(Array({2}, {3, -3})))},
-                  {"held", state("held", constant(Array({2}, {3, -3})), {.bounds = {-4, 4}})}}});
+                {{{"free", state("free", constant(Array({2}, {3, -3})), {.fraction_bits = 16})},
+                  {"held", state("held", constant(Array({2}, {3, -3})),
+                                 {.fraction_bits = 16, .bounds = {-4, 4}})}}});
   for (const char* name : {"free", "held"}) {
     const StateDict narrow{{name, bounded({-1, 1})}};
     EXPECT_THAT([&] { session_.load(path_, {narrow}); },
@@ -165,7 +169,7 @@ TEST_F(Checkpoints, ASecretLoadsOnlyWithinTheBoundsThatItWasSavedWith) {
 }
 
 TEST_F(Checkpoints, EvenTheFileOfAValuesOwnerHoldsOnlyFreshWords) {
-  const Tensor x = session_.share(Integers{7, 7}, {.owner = 1});
+  const Tensor x = session_.share(Integers{7, 7}, {.owner = 1, .fraction_bits = 16});
   std::set<u64> words{0, 7};
   for (int save = 0; save < 2; ++save) {
     session_.save(path_, {{{"x", x}}});

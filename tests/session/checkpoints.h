@@ -22,7 +22,8 @@ inline std::set<std::string> listing(const std::filesystem::path& folder) {
 
 // One state of each sort. After n steps each holds a value that follows from n exactly.
 struct SavedModel {
-  Tensor weight = state("weight", constant(Array({2}, {0.5, -1.25})), {.anonymous = true});
+  Tensor weight =
+      state("weight", constant(Array({2}, {0.5, -1.25})), {.fraction_bits = 16, .anonymous = true});
   Tensor count = state("count", constant(std::int64_t{1} << 60));
   Tensor rate = public_state("rate", constant(0.1), {0, 1}, {.anonymous = true});
 

@@ -17,8 +17,8 @@ using Reals = std::vector<double>;
 
 Reals training_losses(Session session) {
   const CsvFile file("a,b,y\n1,0.5,2\n-1,2,0.25\n0.3,-0.7,1\n2,1,3\n");
-  const Tensor x = input("x", {4, 2}, {.owner = 0});
-  const Tensor y = input("y", {4, 1}, {.owner = 1});
+  const Tensor x = input("x", {4, 2}, {.owner = 0, .fraction_bits = 16});
+  const Tensor y = input("y", {4, 1}, {.owner = 1, .fraction_bits = 16});
   session.feed(x, File{.path = file.path(), .columns = {"a", "b"}});
   session.feed(y, File{.path = file.path(), .columns = {"y"}});
   const layers::Linear model(2, 1);
@@ -33,17 +33,17 @@ Reals training_losses(Session session) {
 
 TEST(Cleartext, ComputesOnValuesAsFedAndSendsNothing) {
   Session session = Session::cleartext();
-  const Tensor x = session.share(Reals{1e-9, 0.1});
+  const Tensor x = session.share(Reals{1e-9, 0.1}, {.fraction_bits = 16});
   EXPECT_THAT(session.reveal(x * x, {.to = {2}}).values(), ElementsAre(1e-9 * 1e-9, 0.1 * 0.1));
   const std::int64_t large = (std::int64_t{1} << 60) + 1;
-  EXPECT_EQ(session.reveal(session.share(large) + 2), Array(large + 2));
+  EXPECT_EQ(session.reveal(session.share(large, {.fraction_bits = 16}) + 2), Array(large + 2));
   EXPECT_EQ(session.cost().bytes, 0);
   EXPECT_EQ(session.cost().rounds, 0);
 }
 
 TEST(Cleartext, UpdatesStatesTogetherAndOnlyIfTheRunSucceeds) {
   Session session = Session::cleartext();
-  const Tensor a = state("a", constant(1.5));
+  const Tensor a = state("a", constant(1.5), {.fraction_bits = 16});
   const Tensor b = state("b", constant(std::int64_t{1} << 40));
   session.run(Program("p").update(a, b).update(b, b + 1));
   EXPECT_THROW(session.run(Program("p").update(a, a + 1).update(b, b * b)), RangeError);
@@ -53,7 +53,7 @@ TEST(Cleartext, UpdatesStatesTogetherAndOnlyIfTheRunSucceeds) {
 
 TEST(Cleartext, RefusesTheInputsThatASecureSessionRefuses) {
   Session session = Session::cleartext();
-  const Tensor x = input("x", {2}, {.owner = 1, .bounds = {0, 1}});
+  const Tensor x = input("x", {2}, {.owner = 1, .bounds = {0, 1}, .fraction_bits = 16});
   EXPECT_THAT([&] { session.reveal(x); }, fails_with<InputError>("'x'", "party 1 has not fed"));
   EXPECT_THAT([&] { session.feed(x, Reals({0, 2})); }, fails_with<InputError>("its bounds"));
   EXPECT_THROW(session.feed(x, Reals({0, 1, 0})), ShapeError);
@@ -61,7 +61,7 @@ TEST(Cleartext, RefusesTheInputsThatASecureSessionRefuses) {
 
 TEST(Cleartext, DrawsWhatASimulationOfTheSameSeedDraws) {
   const auto draws = [](Session session, bool trip_guard) {
-    const Tensor x = session.share(1e6);
+    const Tensor x = session.share(1e6, {.fraction_bits = 16});
     if (trip_guard) session.reveal(x * x);
     const Tensor u = uniform({3}, {0, 1});
     return std::vector{session.reveal(u - uniform({3}, {0, 5})), session.reveal(u)};
@@ -84,8 +84,8 @@ TEST(Cleartext, TrainsLikeASimulation) {
 
 TEST(CheckMode, NamesTheFirstOpThatStraysAndStoresNothing) {
   Session session = Session::simulate({.seed = 1, .check = true});
-  const Tensor x = session.share(Array({2, 2}, Reals{0, 0, 3, 0}));
-  const Tensor total = state("total", constant(1.0));
+  const Tensor x = session.share(Array({2, 2}, Reals{0, 0, 3, 0}), {.fraction_bits = 16});
+  const Tensor total = state("total", constant(1.0), {.fraction_bits = 16});
   const Tensor back = scale(scale(x, 1e-7), 1e7, {.name = "back"});
   EXPECT_THAT([&] { session.run(Program("p").update(total, total + sum(back) + 1)); },
               fails_with<RangeError>("mpc_scale 'back' (op 3 of program 'p')", "element [1, 0] is ",
@@ -112,11 +112,12 @@ TEST(CheckMode, NamesAnInputThatItsFractionBitsCannotHold) {
 TEST(CheckMode, FollowsTheSecureSideOfATie) {
   Session session = Session::simulate({.check = true});
   // These round to 0 and 5000.
-  const Tensor x = session.share(Reals{-1e-7, 5000 - 1e-7});
+  const Tensor x = session.share(Reals{-1e-7, 5000 - 1e-7}, {.fraction_bits = 16});
   EXPECT_THAT(session.reveal(where(x < 0, x + 100, x)).values(), ElementsAre(0, 5000));
   EXPECT_THAT(session.reveal(x - floor(x)).values(), ElementsAre(0, 0));
   EXPECT_THAT(session.reveal(sign(x)).values(), ElementsAre(0, 1));
-  EXPECT_EQ(session.reveal(argmax(session.share(Reals{1, 1 + 1e-7}))), Array(0));
+  EXPECT_EQ(session.reveal(argmax(session.share(Reals{1, 1 + 1e-7}, {.fraction_bits = 16}))),
+            Array(0));
 }
 
 TEST(CheckMode, IsRefusedWhereEachCallerIsOneParty) {

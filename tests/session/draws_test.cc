@@ -32,7 +32,8 @@ void in_each_kind_of_session(const std::function<void(Session&)>& body) {
 }
 
 Tensor shared_numbers(Session& session, std::size_t count) {
-  return session.share(numbers_below(session.owns(0) ? count : 0), {.owner = 0});
+  return session.share(numbers_below(session.owns(0) ? count : 0),
+                       {.owner = 0, .fraction_bits = 16});
 }
 
 std::vector<double> seen_by_all(Session& session, const Tensor& x) {
@@ -65,7 +66,7 @@ TEST(Draws, TheTwoSidesOfAShuffledSplitNeverOverlap) {
 
 TEST(Draws, AShuffleKeepsItsOrderWhenItsRowsAreFedAgainAndWhenTheGuardTrips) {
   Session session = Session::simulate({.seed = 2});
-  const Tensor x = input("x", {20}, {.owner = 0});
+  const Tensor x = input("x", {20}, {.owner = 0, .fraction_bits = 16});
   const Tensor moved = shuffle(x);
   session.feed(x, numbers_below(20));
   const Results large = session.run(Program("p").reveal("squares", square(moved * 1e4)));
@@ -142,7 +143,8 @@ TEST(Draws, ASplitThatEachStepWouldDrawAfreshIsRefusedAndThePublicStateWorks) {
   Session session = Session::simulate({.seed = 4});
   const Tensor x = shared_numbers(session, 40);
   const auto total_of = [&](const Tensor& u, bool test_first) {
-    const Tensor trained = state("trained", constant(0.0), {.anonymous = true});
+    const Tensor trained =
+        state("trained", constant(0.0), {.fraction_bits = 16, .anonymous = true});
     const auto test = [&] { return session.reveal(sum(x * (u >= 0.75))).item(); };
     if (test_first) test();
     session.run(Program("step").update(trained, sum(x * (u < 0.75))));

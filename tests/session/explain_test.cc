@@ -34,7 +34,8 @@ Array filled_with(const Shape& shape, double value) {
 }
 
 Tensor fed(Session& session, const std::string& name, const Shape& shape, double value,
-           const InputOptions& options) {
+           InputOptions options) {
+  if (options.fraction_bits == precise) options.fraction_bits = 16;
   const Tensor tensor = input(name, shape, options);
   session.feed(tensor, filled_with(shape, value));
   return tensor;
@@ -173,7 +174,7 @@ TEST(Explain, PredictsTheRunThatTripsTheGuardAndThoseAfterIt) {
 }
 
 Program squaring(const Bounds& bounds, std::int64_t size = 4) {
-  const Tensor x = input("x", {size}, {.owner = 0, .bounds = bounds});
+  const Tensor x = input("x", {size}, {.owner = 0, .bounds = bounds, .fraction_bits = 16});
   return Program("p").reveal("y", x * x, {.to = {1, 2}}).reveal("x", x);
 }
 
@@ -200,7 +201,7 @@ TEST(Explain, ListsEachModeAndWhatItOpens) {
 }
 
 TEST(Explain, ListsWhatInitialisingAStateOpens) {
-  const Tensor x = input("x", {4}, {.owner = 0});
+  const Tensor x = input("x", {4}, {.owner = 0, .fraction_bits = 16});
   EXPECT_THAT(Program("p").reveal("s", state("s", x * x)).explain().openings,
               Contains(FieldsAre(What::guard_flag, _, _)));
 }
@@ -261,7 +262,7 @@ TEST(Explain, EstimatesThePeakMemoryOfTensorsWithinAFifth) {
 // An owner waits for nobody, so beside its encoded values it may hold all that it sends.
 TEST(Explain, CountsAllOfAFreshInputAsInFlight) {
   constexpr std::int64_t size = 10'000'000;
-  const Tensor x = input("x", {size}, {.owner = 0, .bounds = {-8, 8}});
+  const Tensor x = input("x", {size}, {.owner = 0, .bounds = {-8, 8}, .fraction_bits = 16});
   const auto sharing = Program("p").reveal("total", sum(x)).explain().sharing;
   EXPECT_GE(sharing.peak_memory, 8 * size + sharing.bytes);
 }
@@ -284,7 +285,8 @@ TEST(Profile, AddsUpToTheRoundsOfAChain) {
 
 TEST(Profile, IsEachPartysOwnChoice) {
   simulate_parties([](Session& session) {
-    const Tensor x = session.share(session.owns(0) ? Array(1.5) : Array({0}, {}), {.owner = 0});
+    const Tensor x = session.share(session.owns(0) ? Array(1.5) : Array({0}, {}),
+                                   {.owner = 0, .fraction_bits = 16});
     const Program program = Program("p").reveal("y", x * x, {.to = {1}});
     const Results results = session.run(program, {.profile = session.owns(2)});
     if (session.owns(2)) expect_profile(results, program.explain());

@@ -28,7 +28,7 @@ TEST_F(FedFiles, ArrayAndCsvFilesFeedAnInputWithTheSameRows) {
   Session local = Session::local();
   for (Session* session : {&session_, &local}) {
     for (const std::string& path : {idx, csv}) {
-      const Tensor x = input("x", {2, 1, 2}, {.owner = 1, .bounds = {0, 128}});
+      const Tensor x = input("x", {2, 1, 2}, {.owner = 1, .bounds = {0, 128}, .fraction_bits = 16});
       session->feed(x, File{.path = path, .scale = 0.5});
       EXPECT_EQ(session->reveal(x), Array({2, 1, 2}, {0, 1, 2, 127.5}));
       EXPECT_THAT([&] { session->feed(x, path); },
@@ -44,7 +44,9 @@ TEST_F(FedFiles, AFileThatDoesNotSuitItsInputIsRefused) {
   // Only a header: the shape is refused before any data is read.
   const std::string idx = replace_with(at("a"), "\0\0\x08\2\0\0\0\2\0\0\0\2"s);
   const auto feeding = [&](const Shape& shape, Kind kind, const File& file) {
-    return [=, this] { session_.feed(input("x", shape, {.owner = 0, .kind = kind}), file); };
+    return [=, this] {
+      session_.feed(input("x", shape, {.owner = 0, .kind = kind, .fraction_bits = 16}), file);
+    };
   };
   EXPECT_THAT(feeding({4, 1}, Kind::real, {idx}), fails_with<ShapeError>(idx, "[4, 1]", "[2, 2]"));
   EXPECT_THAT(feeding({2, 2}, Kind::real, {idx}), fails_with<InputError>(idx, "truncated"));

@@ -26,7 +26,7 @@ Array small_numbers(const Shape& shape, std::uint64_t seed) {
 }
 
 Tensor small_input(const std::string& name, const Shape& shape, Kind kind = Kind::integer) {
-  return input(name, shape, {.owner = 0, .bounds = {-8, 8}, .kind = kind});
+  return input(name, shape, {.owner = 0, .bounds = {-8, 8}, .kind = kind, .fraction_bits = 16});
 }
 
 std::size_t large_steps(const Program& program) {
@@ -56,7 +56,7 @@ TEST(Fusion, ASumOfSquaresMakesNoLargeValue) {
 
 // Each square takes 46 bits, so only about 2^16 fit in one sum.
 TEST(Fusion, NorDoesOneWhoseTotalOutgrowsTheRing) {
-  const Tensor x = input("x", {200'001}, {.owner = 0, .bounds = {-128, 128}});
+  const Tensor x = input("x", {200'001}, {.owner = 0, .bounds = {-128, 128}, .fraction_bits = 16});
   const Program program = Program("p").reveal("z", sum(square(x)));
   EXPECT_EQ(large_steps(program), 0);
 

@@ -14,7 +14,8 @@ int main(int argc, char** argv) {
     mpc::Session session = joins ? mpc::Session::join(argv[1]) : mpc::Session::local();
     // Enough to fill the sockets' buffers when a peer stops reading.
     constexpr std::int64_t size = 2'000'000;
-    const mpc::Tensor x = mpc::input("x", {size}, {.owner = 0, .kind = mpc::Kind::integer});
+    const mpc::Tensor x =
+        mpc::input("x", {size}, {.owner = 0, .kind = mpc::Kind::integer, .fraction_bits = 16});
     if (session.owns(x)) session.feed(x, std::vector<std::int64_t>(size, 3));
     mpc::Program program("fourth powers");
     program.reveal("total", mpc::sum(mpc::square(mpc::square(x))), {.to = {0, 1, 2}});

@@ -40,7 +40,8 @@ Program squaring(Session& session, std::size_t size) {
 
 TEST(LocalSession, ComputesOnTheInputsOfTwoOwners) {
   Session session = Session::local();
-  const Tensor x = session.share(std::vector<double>{1.5, -2, 3}, {.owner = 0});
+  const Tensor x =
+      session.share(std::vector<double>{1.5, -2, 3}, {.owner = 0, .fraction_bits = 16});
   const Tensor y = session.share(std::vector<std::int64_t>{4, 5, -6}, {.owner = 2});
   EXPECT_THAT(session.reveal(x * y).values(), ElementsAre(6, -10, -18));
   EXPECT_EQ(session.reveal(sum(y * y), {.to = {1}}), Array(77));
@@ -64,7 +65,7 @@ TEST(LocalSession, ProfilesEachOpOnRequest) {
 TEST(LocalSession, CarriesEmptyTensorsAndPartiesOfOneName) {
   Session session = Session::local({.names = {"data", "data", "data"}});
   const Array empty({0, 3}, {});
-  EXPECT_EQ(session.reveal(session.share(empty)), empty);
+  EXPECT_EQ(session.reveal(session.share(empty, {.fraction_bits = 16})), empty);
 }
 
 TEST(LocalSession, A600MegabyteTensorArrivesWhole) {
@@ -73,7 +74,8 @@ TEST(LocalSession, A600MegabyteTensorArrivesWhole) {
   const Shape shape{std::ssize(values)};
   const Array sent(shape, std::move(values));
   Session session = Session::local();
-  EXPECT_TRUE(session.reveal(session.share(sent, {.owner = 1}), {.to = {2}}) == sent);
+  EXPECT_TRUE(session.reveal(session.share(sent, {.owner = 1, .fraction_bits = 16}), {.to = {2}}) ==
+              sent);
 }
 
 TEST(LocalSession, CarriesAGraphAndAResultOfManyChunks) {
@@ -101,7 +103,7 @@ TEST(LocalSession, AFileErrorComesBackAndTheSessionGoesOn) {
   std::ofstream(folder.path() / "good.csv") << "a\n1\n2\n";
   std::ofstream(folder.path() / "bad.csv") << "a\n1\ntwo\n";
   Session session = Session::local();
-  const Tensor x = input("x", {2, 1}, {.owner = 1});
+  const Tensor x = input("x", {2, 1}, {.owner = 1, .fraction_bits = 16});
   const fs::path before = fs::current_path();
   fs::current_path(folder.path());  // After the children have started.
   EXPECT_THAT([&] { session.feed(x, "bad.csv"); }, ThrowsMessage<InputError>(HasSubstr("bad.csv")));
@@ -144,9 +146,10 @@ TEST(LocalSession, AStoppedPartyIsNamedAndStillReaped) {
     Session session = named_session();
     kill(children().at(2), SIGSTOP);
     // Too much for the socket's buffer, so a write is stuck too.
-    EXPECT_THAT([&] { session.share(std::vector<double>(8'000'000), {.owner = 2}); },
-                ThrowsMessage<PeerError>(
-                    AllOf(HasSubstr("party 2 (registry)"), HasSubstr("does not answer"))));
+    EXPECT_THAT(
+        [&] { session.share(std::vector<double>(8'000'000), {.owner = 2, .fraction_bits = 16}); },
+        ThrowsMessage<PeerError>(
+            AllOf(HasSubstr("party 2 (registry)"), HasSubstr("does not answer"))));
   }
   EXPECT_THAT(children(), IsEmpty());
 }

@@ -14,7 +14,8 @@ namespace mpc::testing {
 namespace {
 
 Tensor shared_ones(Session& session, std::size_t count) {
-  return session.share(std::vector(session.owns(0) ? count : 0, 1.0), {.owner = 0});
+  return session.share(std::vector(session.owns(0) ? count : 0, 1.0),
+                       {.owner = 0, .fraction_bits = 16});
 }
 
 Tensor outer_square(const Tensor& x) { return matmul(reshape(x, {-1, 1}), reshape(x, {1, -1})); }

@@ -18,7 +18,7 @@ class Planner : public ::testing::Test {
  protected:
   Tensor bounded(const Shape& shape, double value = 1.5, double bound = 8) {
     return session_.share(Array(shape, std::vector<double>(shape.size(), value)),
-                          {.bounds = {-bound, bound}});
+                          {.bounds = {-bound, bound}, .fraction_bits = 16});
   }
 
   // Beyond the handshake. Values go to the caller, which costs the parties nothing.
@@ -98,7 +98,7 @@ TEST_F(Planner, AStateKeepsItsOwnFractionBits) {
 
 TEST(PlanCache, PlansEqualProgramsOnceAndForgetsTheOldest) {
   const auto graph = [](int n) {
-    return Graph(Program("p").reveal("y", input("x", {n}, {.owner = 0}) * 2));
+    return Graph(Program("p").reveal("y", input("x", {n}, {.owner = 0, .fraction_bits = 16}) * 2));
   };
   PlanCache cache(semi_honest_suite());
   const std::shared_ptr<const Plan> first = cache.plan_for(graph(0), Strategy::fast);

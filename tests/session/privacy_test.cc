@@ -14,8 +14,8 @@ namespace {
 // Two training steps on enough rows for several chunks.
 void train(Session& session, double value) {
   const std::int64_t rows = 8200;
-  const Tensor x = input("x", {rows, 2}, {.owner = 0, .bounds = {-5, 5}});
-  const Tensor y = input("y", {rows, 1}, {.owner = 1});
+  const Tensor x = input("x", {rows, 2}, {.owner = 0, .bounds = {-5, 5}, .fraction_bits = 16});
+  const Tensor y = input("y", {rows, 1}, {.owner = 1, .fraction_bits = 16});
   const layers::Linear model(2, 1);
   const Tensor loss = mean(layers::square_error_cost(model(x), y));
   Program step("step");
@@ -79,7 +79,7 @@ TEST(Privacy, APairKeyIsKnownToExactlyTwoParties) {
       return aes_stream(key);
     };
   }
-  simulate_with(std::move(engines)).share(1.0);
+  simulate_with(std::move(engines)).share(1.0, {.fraction_bits = 16});
   std::map<StreamKey, int> holders;
   for (const std::set<StreamKey>& known : keys) {
     for (const StreamKey& key : known) ++holders[key];

@@ -125,7 +125,11 @@ std::optional<std::size_t> RandomProgram::add(const OpDef& op,
     tensors.push_back(values_[index].tensor);
     enclosures.push_back(values_[index].enclosure);
   }
-  const Tensor tensor = apply(op, tensors, attributes, "v" + std::to_string(values_.size()));
+  // The digits of the ends of an interval do not enclose those within it.
+  if (&op == &ops::digits() && !enclosures[0].exact()) return std::nullopt;
+  // Reals that are made of integers then stay fixed point too.
+  const Tensor tensor =
+      apply_as_written(op, tensors, attributes, "v" + std::to_string(values_.size()));
   if (tensor.type().wraps && tensor.type().kind == Kind::real) return std::nullopt;
   const std::optional<Enclosure> result = enclose(*tensor.node(), enclosures);
   if (!result) {

@@ -23,7 +23,7 @@ constexpr double ulp = 0x1p-16;
 class Ranges : public ::testing::Test {
  protected:
   Tensor share(const Array& values, const Bounds& bounds = {}) {
-    return session_.share(values, {.bounds = bounds});
+    return session_.share(values, {.bounds = bounds, .fraction_bits = 16});
   }
   Tensor copies(std::size_t count, double value, const Bounds& bounds = {}) {
     return share(std::vector<double>(count, value), bounds);
@@ -168,7 +168,7 @@ TEST_F(Ranges, EachElementMeetsItsOwnPublicFactor) {
 }
 
 TEST_F(Ranges, ATrippedProgramIsRepeatedOnceAndKeepsItsWidePlan) {
-  const Tensor x = input("x", {1000}, {.owner = 0});
+  const Tensor x = input("x", {1000}, {.owner = 0, .fraction_bits = 16});
   const Tensor runs = state("runs", constant(0));
   const Program program = Program("p").update(runs, runs + 1).reveal("y", square(x));
   for (const auto& [value, reruns] : {std::pair{100.0, 0}, {65536.0, 1}, {65536.0, 0}}) {
@@ -195,8 +195,8 @@ TEST_F(Ranges, OneLargeElementAmongManyTripsTheGuard) {
 }
 
 TEST_F(Ranges, AFailedRunOpensNothingButItsVerdictAndStoresNothing) {
-  const Tensor x = input("x", {}, {.owner = 0});
-  const Tensor kept = state("kept", constant(7.0));
+  const Tensor x = input("x", {}, {.owner = 0, .fraction_bits = 16});
+  const Tensor kept = state("kept", constant(7.0), {.fraction_bits = 16});
   const Tensor bystander = copies(100000, 1, {0, 1});
   const Program program =
       Program("p").update(kept, square(x)).reveal("early", bystander, {.to = {0}});
@@ -214,8 +214,8 @@ TEST_F(Ranges, AFailedRunOpensNothingButItsVerdictAndStoresNothing) {
 
 TEST(Join, AllThreePartiesGetTheSameRangeErrorAndGoOn) {
   simulate_parties([](Session& session) {
-    const Tensor x =
-        session.owns(1) ? session.share(1e9, {.owner = 1}) : session.share({.owner = 1});
+    const Tensor x = session.owns(1) ? session.share(1e9, {.owner = 1, .fraction_bits = 16})
+                                     : session.share({.owner = 1, .fraction_bits = 16});
     EXPECT_THAT([&] { session.reveal(square(x), {.to = {0}}); },
                 fails_with<RangeError>("mpc_square"));
     EXPECT_EQ(session.reveal(x * (x / 1e6), {.to = {0, 1, 2}}).item(), 1e12);
@@ -246,7 +246,7 @@ TEST(Sketch, EachOfItsFourPartsMissesAtMostOneTimeIn64AndIndependently) {
 TEST_F(Ranges, AStatesBoundsMustHoldACoarserValueOnceRounded) {
   const Bounds bounds{-0.999, 0.999};
   const Tensor x = input("x", {}, {.owner = 0, .bounds = bounds, .fraction_bits = 8});
-  const Tensor fine = state("w", constant(0.0), {.bounds = bounds});
+  const Tensor fine = state("w", constant(0.0), {.fraction_bits = 16, .bounds = bounds});
   EXPECT_THAT([&] { Program("p").update(fine, x); },
               fails_with<InputError>("[-1, 1] once rounded"));
   const StateOptions finer{.fraction_bits = 16, .bounds = bounds};

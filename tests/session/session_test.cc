@@ -16,7 +16,7 @@ namespace {
 
 TEST(Session, SharesAnInputOnceAndAgainWhenItIsFedAgain) {
   Session session = Session::simulate();
-  const Tensor x = input("x", {1000, 1}, {.owner = 2});
+  const Tensor x = input("x", {1000, 1}, {.owner = 2, .fraction_bits = 16});
   const Program program = Program("p").reveal("total", sum(x));
   session.feed(x, std::vector<double>(1000, 1));
   const Results first = session.run(program);
@@ -31,7 +31,8 @@ TEST(Session, SharesAnInputOnceAndAgainWhenItIsFedAgain) {
 TEST(Session, APublicInputChangesBetweenRuns) {
   Session session = Session::simulate();
   const Tensor rate = public_input("rate", {}, {.bounds = {0, 1}});
-  const Program program = Program("p").reveal("y", session.share(1e6) * rate);
+  const Program program =
+      Program("p").reveal("y", session.share(1e6, {.fraction_bits = 16}) * rate);
   for (const double value : {0.5, 1e-6}) {
     session.feed(rate, value);
     EXPECT_NEAR(session.run(program).at("y").item(), 1e6 * value, 0x1p-16);
@@ -46,7 +47,7 @@ TEST(Session, UpdatesSeeTheOldStatesAndOutliveTheirProgram) {
   for (const double expected : {0, 1, 1, 2, 3, 5})
     EXPECT_EQ(session.run(fibonacci).at("a").item(), expected);
   EXPECT_EQ(session.reveal(state("a", constant(100))).item(), 8);
-  EXPECT_THAT([&] { session.reveal(state("a", constant(0.5))); },
+  EXPECT_THAT([&] { session.reveal(state("a", constant(0.5), {.fraction_bits = 16})); },
               fails_with<InputError>("state 'a'", "integer", "real"));
 }
 
@@ -63,7 +64,7 @@ TEST(Session, SeesAChangeToAProgramThatHasRun) {
 TEST(Session, AFailedRunChangesNoStateAndTheNextOneWorks) {
   Session session = Session::simulate();
   const Tensor count = state("count", constant(0));
-  const Tensor x = input("x", {}, {.owner = 1});
+  const Tensor x = input("x", {}, {.owner = 1, .fraction_bits = 16});
   const Program program = Program("p").update(count, count + 1).reveal("x", x);
   EXPECT_THAT([&] { session.run(program); },
               fails_with<InputError>("input 'x'", "party 1", "not fed"));
@@ -74,7 +75,7 @@ TEST(Session, AFailedRunChangesNoStateAndTheNextOneWorks) {
 
 TEST(Session, RefusesBadValuesByInputAndPosition) {
   Session session = Session::simulate();
-  const Tensor x = input("x", {2, 2}, {.owner = 0, .bounds = {-5, 5}});
+  const Tensor x = input("x", {2, 2}, {.owner = 0, .bounds = {-5, 5}, .fraction_bits = 16});
   EXPECT_THAT([&] { session.feed(x, Array({2, 2}, {1, 2, 3, 9})); },
               fails_with<InputError>("'x'", "[1, 1]", "bounds [-5, 5]"));
   EXPECT_THAT([&] { session.feed(x, Array({2, 2}, {1, std::nan(""), 3, 4})); },
@@ -84,21 +85,22 @@ TEST(Session, RefusesBadValuesByInputAndPosition) {
   EXPECT_THAT([&] { session.feed(x, "no-such-file.csv"); },
               fails_with<InputError>("no-such-file.csv"));
   EXPECT_THAT([&] { session.feed(x + x, 1); }, fails_with<InputError>("not an input"));
-  EXPECT_THAT([&] { session.share(1e15); }, fails_with<InputError>("16 fraction bits"));
+  EXPECT_THAT([&] { session.share(1e15, {.fraction_bits = 16}); },
+              fails_with<InputError>("16 fraction bits"));
 }
 
 TEST(Session, RefusesATensorOfAnotherSession) {
   Session first = Session::simulate();
   Session second = Session::simulate();
-  const Tensor mine = first.share(1.0);
-  const Tensor other = second.share(2.0);
+  const Tensor mine = first.share(1.0, {.fraction_bits = 16});
+  const Tensor other = second.share(2.0, {.fraction_bits = 16});
   EXPECT_THAT([&] { first.reveal(mine + other); }, fails_with<InputError>("another session"));
 }
 
 TEST(Session, ASeedRepeatsEveryRounding) {
   const auto rounded = [](const SimulateOptions& options) {
     Session session = Session::simulate(options);
-    return session.reveal(session.share(std::vector<double>(200, 1)) / 3);
+    return session.reveal(session.share(std::vector<double>(200, 1), {.fraction_bits = 16}) / 3);
   };
   EXPECT_EQ(rounded({.seed = 7}), rounded({.seed = 7}));
   EXPECT_NE(rounded({}), rounded({}));
@@ -107,10 +109,11 @@ TEST(Session, ASeedRepeatsEveryRounding) {
 TEST(Join, OwnersSupplyTheDataAndOnlyRecipientsLearn) {
   simulate_parties([](Session& session) {
     EXPECT_EQ(session.publish(2, session.owns(2) ? 442 : 0), 442);
-    const Tensor x = session.owns(0) ? session.share(std::vector{1, 2, 3}, {.owner = 0})
-                                     : session.share({.owner = 0});
-    const Tensor y =
-        session.share(session.owns(1) ? std::vector{0.5} : std::vector<double>(), {.owner = 1});
+    const Tensor x = session.owns(0)
+                         ? session.share(std::vector{1, 2, 3}, {.owner = 0, .fraction_bits = 16})
+                         : session.share({.owner = 0, .fraction_bits = 16});
+    const Tensor y = session.share(session.owns(1) ? std::vector{0.5} : std::vector<double>(),
+                                   {.owner = 1, .fraction_bits = 16});
     EXPECT_EQ(x.type().kind, Kind::integer);
     const Results results = session.run(Program("p").reveal("z", x * y, {.to = {0, 2}}));
     EXPECT_EQ(results.has("z"), session.party() != Party(1));
@@ -132,11 +135,13 @@ TEST(Join, EveryPartyDrawsTheSameCoin) {
 
 TEST(Join, OwnershipMistakesSurfaceInAUnitTest) {
   const auto at_all = [](auto body) { return [=] { simulate_parties(body); }; };
-  EXPECT_THAT(at_all([](Session& s) { s.feed(input("x", {}, {.owner = 0}), 1.0); }),
-              fails_with<InputError>("input 'x' belongs to party 0"));
-  EXPECT_THAT(at_all([](Session& s) { s.share(1.0, {.owner = 0}); }),
+  EXPECT_THAT(
+      at_all([](Session& s) { s.feed(input("x", {}, {.owner = 0, .fraction_bits = 16}), 1.0); }),
+      fails_with<InputError>("input 'x' belongs to party 0"));
+  EXPECT_THAT(at_all([](Session& s) { s.share(1.0, {.owner = 0, .fraction_bits = 16}); }),
               fails_with<InputError>("belongs to party 0"));
-  EXPECT_THAT(at_all([](Session& s) { s.share(1.0); }), fails_with<InputError>("whose data"));
+  EXPECT_THAT(at_all([](Session& s) { s.share(1.0, {.fraction_bits = 16}); }),
+              fails_with<InputError>("whose data"));
   EXPECT_THAT(at_all([](Session& s) { s.reveal(constant(1)); }),
               fails_with<InputError>("who learns"));
 }
@@ -152,7 +157,7 @@ void expect_disagreement(const std::string& part, const std::function<void(Sessi
 }
 
 TEST(Join, PartiesThatDifferAllFailAndNameTheDifference) {
-  const Tensor w = state("w", constant(1.0));
+  const Tensor w = state("w", constant(1.0), {.fraction_bits = 16});
   expect_disagreement("reveals 'w' to parties [0]", [&](Session& s) {
     Program program = Program("p").update(w, w + 1);
     s.run(s.owns(0) ? program.reveal("w", w, {.to = {0}}) : program);
@@ -173,14 +178,14 @@ TEST(Join, PartiesThatDifferAllFailAndNameTheDifference) {
 
 TEST(Join, PartiesThatDifferTellEachOtherNoValue) {
   const DataFolder folder;
-  const Tensor x = input("x", {2}, {.owner = 0});
+  const Tensor x = input("x", {2}, {.owner = 0, .fraction_bits = 16});
   const auto revealing = [](Session& s, const Tensor& value) { s.reveal(value, {.to = {0}}); };
   const std::vector<std::function<void(Session&, double)>> calls{
       [&](Session& s, double own) { revealing(s, x > own); },
       [&](Session& s, double own) { revealing(s, scale(x, own)); },
       [&](Session& s, double own) { revealing(s, clip(x, 0, own)); },
       [&](Session& s, double own) {
-        revealing(s, input("y", {}, {.owner = 0, .bounds = {0, own}}));
+        revealing(s, input("y", {}, {.owner = 0, .bounds = {0, own}, .fraction_bits = 16}));
       },
       [&](Session& s, double own) { revealing(s, s.owns(1) ? abs(x) * own : x); },
       [&](Session& s, double own) {
@@ -212,7 +217,10 @@ TEST(Join, OneCallsAnnouncementIsNeverTakenForAnothers) {
   const DataFolder folder;
   const std::map<std::string, std::function<void(Session&)>> calls{
       {"publish", [](Session& s) { s.publish(0, 1); }},
-      {"share", [](Session& s) { s.share(std::vector(s.owns(0) ? 1 : 0, 2.5), {.owner = 0}); }},
+      {"share",
+       [](Session& s) {
+         s.share(std::vector(s.owns(0) ? 1 : 0, 2.5), {.owner = 0, .fraction_bits = 16});
+       }},
       {"reveal_safetensors",
        [&](Session& s) { s.reveal_safetensors(folder.path("w"), {{"w", constant(1)}}, 0); }}};
   simulate_parties([&](Session& session) {
@@ -228,7 +236,7 @@ TEST(Join, OneCallsAnnouncementIsNeverTakenForAnothers) {
 
 TEST(Join, AProgramTooLargeToPlanLeavesTheSessionWorking) {
   simulate_parties([](Session& session) {
-    const Tensor table = input("table", {1 << 20}, {.owner = 0});
+    const Tensor table = input("table", {1 << 20}, {.owner = 0, .fraction_bits = 16});
     const Tensor ids = input("ids", {1 << 20}, {.owner = 1, .kind = Kind::integer});
     const Program lookup = Program("p").reveal("rows", take(table, ids), {.to = {0}});
     EXPECT_THROW(session.run(lookup), LimitError);
@@ -240,7 +248,7 @@ TEST(Join, DataThatItsOwnerCannotShareIsRefusedAtAllThree) {
   simulate_parties([](Session& session) {
     const auto share = [&](double value) {
       return session.share(std::vector(session.owns(0) ? 1 : 0, value),
-                           {.owner = 0, .bounds = {0, 1}});
+                           {.owner = 0, .bounds = {0, 1}, .fraction_bits = 16});
     };
     EXPECT_THAT([&] { share(9); }, fails_with<InputError>(session.owns(0) ? "outside its bounds"
                                                                           : "party 0 was refused"));
@@ -254,7 +262,7 @@ TEST(Join, AFailureAtOnePartyAloneEndsTheOthers) {
     throw std::bad_alloc();
   };
   std::array<std::unique_ptr<Transport>, 3> ends = memory_network();
-  const Tensor x = state("x", constant(0.5));
+  const Tensor x = state("x", constant(0.5), {.fraction_bits = 16});
   std::array<std::optional<Session>, 3> sessions;  // None leaves, so only an abort ends a wait.
   on_three_threads([&](Party party) {
     const int i = party.number();

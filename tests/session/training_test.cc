@@ -29,8 +29,9 @@ Ints integers_of(const Array& array) { return {array.integers().begin(), array.i
 
 TEST(Batches, CoverEveryRowOnceAlignedAndEndWithAShortBatch) {
   Session session = Session::simulate({.seed = 1});
-  const Tensor ids = session.share(counting(23));
-  const Tensor pairs = reshape(session.share(counting(46), {.owner = 1}), {23, 2}) / 2;
+  const Tensor ids = session.share(counting(23), {.fraction_bits = 16});
+  const Tensor pairs =
+      reshape(session.share(counting(46), {.owner = 1, .fraction_bits = 16}), {23, 2}) / 2;
   Batches batches = session.batches({ids, pairs}, 10);
   EXPECT_EQ(batches.size(), 3);
   std::array<Ints, 2> passes;
@@ -53,7 +54,7 @@ TEST(Batches, CoverEveryRowOnceAlignedAndEndWithAShortBatch) {
 
 TEST(Batches, KeepTheirOrderIfAskedAndCostNoMessage) {
   Session session = Session::simulate();
-  const Tensor x = session.share(counting(4000), {.bounds = {0, 4000}});
+  const Tensor x = session.share(counting(4000), {.bounds = {0, 4000}, .fraction_bits = 16});
   std::int64_t next = 0;
   for (const Batch& batch : session.batches({x}, 2000, {.shuffle = false})) {
     const Results results = session.run(Program("least").reveal("sum", sum(batch[0])));
@@ -67,7 +68,8 @@ TEST(Batches, KeepTheirOrderIfAskedAndCostNoMessage) {
 TEST(Batches, ComeInOneOrderAtAllThreeParties) {
   std::array<Ints, 3> orders;
   simulate_parties([&](Session& session) {
-    const Tensor x = session.share(session.owns(2) ? Array(counting(50)) : Array(), {.owner = 2});
+    const Tensor x = session.share(session.owns(2) ? Array(counting(50)) : Array(),
+                                   {.owner = 2, .fraction_bits = 16});
     for (const Batch& batch : session.batches({x}, 16)) {
       const Array rows = session.reveal(batch[0], {.to = {0, 1, 2}});
       EXPECT_EQ(rows, batch.rows);
@@ -83,7 +85,8 @@ TEST(Batches, ComeInOneOrderAtAllThreeParties) {
 TEST(Batches, OfOneRowOrNoneOrMoreThanThereAre) {
   Session session = Session::simulate();
   for (const std::int64_t rows : {0, 1, 3}) {
-    Batches batches = session.batches({session.share(counting(rows)) + 7}, 8, {.shuffle = false});
+    Batches batches = session.batches({session.share(counting(rows), {.fraction_bits = 16}) + 7}, 8,
+                                      {.shuffle = false});
     std::int64_t seen = 0;
     for (const Batch& batch : batches) {
       for (const double value : session.reveal(batch[0]).values()) EXPECT_EQ(value, 7 + seen++);
@@ -95,7 +98,8 @@ TEST(Batches, OfOneRowOrNoneOrMoreThanThereAre) {
 TEST(Batches, AreNotMixedInOneProgram) {
   Session session = Session::simulate();
   Tensor total = constant(0);
-  for (const Batch& batch : session.batches({session.share(counting(6))}, 2)) {
+  for (const Batch& batch :
+       session.batches({session.share(counting(6), {.fraction_bits = 16})}, 2)) {
     total = total + sum(batch[0]);
   }
   EXPECT_THAT([&] { session.reveal(total); }, fails_with<InputError>("two batches"));
@@ -106,7 +110,8 @@ TEST(Batches, RefuseATensorWhoseRowsHaveBeenReplaced) {
   const auto earlier = fails_with<InputError>("earlier batch", "inside the loop");
   std::vector<Tensor> sums;
   std::vector<Program> programs;
-  for (const Batch& batch : session.batches({session.share(counting(6))}, 3, {.shuffle = false})) {
+  for (const Batch& batch : session.batches({session.share(counting(6), {.fraction_bits = 16})}, 3,
+                                            {.shuffle = false})) {
     if (!sums.empty()) {
       EXPECT_THAT([&] { session.reveal(sums[0]); }, earlier);
     }
@@ -122,7 +127,8 @@ TEST(Batches, RefuseATensorWhoseRowsHaveBeenReplaced) {
 
 TEST(Batches, LetOneProgramServeEachBatchOfItsSizeAndNoOther) {
   Session session = Session::simulate();
-  Batches batches = session.batches({session.share(counting(5))}, 2, {.shuffle = false});
+  Batches batches =
+      session.batches({session.share(counting(5), {.fraction_bits = 16})}, 2, {.shuffle = false});
   const Program first = Program("p").reveal("sum", sum((*batches.begin())[0]));
   std::vector<double> sums;
   for (int pass = 0; pass < 2; ++pass) {
@@ -140,8 +146,8 @@ TEST(Batches, LetOneProgramServeEachBatchOfItsSizeAndNoOther) {
 
 TEST(Batches, RefuseWhatCannotLineUp) {
   Session session = Session::simulate();
-  const Tensor x = session.share(counting(5));
-  EXPECT_THAT([&] { session.batches({x, session.share(counting(6))}, 2); },
+  const Tensor x = session.share(counting(5), {.fraction_bits = 16});
+  EXPECT_THAT([&] { session.batches({x, session.share(counting(6), {.fraction_bits = 16})}, 2); },
               fails_with<ShapeError>("[5]", "[6]"));
   EXPECT_THAT([&] { session.batches({sum(x)}, 2); }, fails_with<ShapeError>("scalar"));
   EXPECT_THAT([&] { session.batches({x}, 0); }, fails_with<InputError>("batch size"));
@@ -151,7 +157,7 @@ TEST(Batches, RefuseWhatCannotLineUp) {
 
 TEST(Coins, AreDrawnAfreshByAProgramThatIsBuiltAgain) {
   Session session = Session::simulate({.seed = 2});
-  const Tensor x = session.share(std::vector<double>(64, 1.0));
+  const Tensor x = session.share(std::vector<double>(64, 1.0), {.fraction_bits = 16});
   const auto draw = [&] { return session.reveal(x * uniform({64}, {1, 2})).values(); };
   const std::vector<double> first = draw();
   const std::vector<double> second = draw();
@@ -161,7 +167,7 @@ TEST(Coins, AreDrawnAfreshByAProgramThatIsBuiltAgain) {
 
 TEST(Take, RefusesARowThatDoesNotExist) {
   Session session = Session::simulate();
-  const Tensor x = session.share(counting(5));
+  const Tensor x = session.share(counting(5), {.fraction_bits = 16});
   for (const std::int64_t row : {-1, 5}) {
     for (const Tensor& rows : {constant(Ints{0, row}), constant(row), session.share(Ints{row})}) {
       EXPECT_THAT([&] { session.reveal(take(x, rows)); },
@@ -184,7 +190,7 @@ TEST(PublicState, IsKeptBetweenRunsAndTakesNoSecret) {
 TEST(PublicFactors, OfUnknownSizeStillMultiplyASecret) {
   Session session = Session::simulate();
   const Tensor divisors = public_input("divisors", {2}, {.bounds = {-10, 10}});
-  const Tensor x = session.share(std::vector<double>{1e9, 3});
+  const Tensor x = session.share(std::vector<double>{1e9, 3}, {.fraction_bits = 16});
   session.feed(divisors, std::vector<double>{0.125, -4});
   EXPECT_NEAR(session.reveal(dot(reciprocal(divisors), x)).item(), 8e9 - 0.75, 1e-4);
   EXPECT_NEAR(session.reveal(reciprocal(divisors) * x).values()[1], -0.75, 1e-4);
@@ -198,7 +204,7 @@ struct Regression {
   explicit Regression(Session& session) {
     std::vector<double> values(20);
     for (std::size_t i = 0; i < values.size(); ++i) values[i] = static_cast<double>(i) / 10;
-    const Tensor x = session.share(Array({20, 1}, values));
+    const Tensor x = session.share(Array({20, 1}, values), {.fraction_bits = 16});
     data = {x, 2 * x - 1};
   }
 
@@ -214,7 +220,8 @@ struct Regression {
 TEST(Training, KeepsOnePlanThroughNewBatchesAndRates) {
   Session session = Session::simulate({.seed = 5});
   const Regression task(session);
-  const Tensor targets = session.share(Array({20, 1}, std::vector<double>(20, 1.0)));
+  const Tensor targets =
+      session.share(Array({20, 1}, std::vector<double>(20, 1.0)), {.fraction_bits = 16});
   std::set<Digest> digests;
   for (const double rate : {0.01, 0.002, 0.005}) {
     task.sgd.set_rate(session, rate);
@@ -228,7 +235,7 @@ TEST(Training, KeepsOnePlanThroughNewBatchesAndRates) {
 TEST(Training, NamesAnOptimiserThatCannotDoItsWork) {
   Session session = Session::simulate();
   const layers::Linear model(1, 1);
-  const Tensor loss = sum(model(session.share(Array({1, 1}, {40000.0}))));
+  const Tensor loss = sum(model(session.share(Array({1, 1}, {4e9}), {.fraction_bits = 16})));
   EXPECT_THAT([&] { layers::Sgd(layers::Linear(1, 1).parameters()).minimize(loss); },
               fails_with<InputError>("Sgd", "none of its parameters"));
   EXPECT_THAT(

@@ -36,7 +36,7 @@ Learner::Learner(DisclosureLog& disclosure_log, const TrainingData& data, const 
       label_(scaled.label ? std::optional(measure(disclosure_log, *scaled.label)) : std::nullopt),
       model_(untrained_model(disclosure_log, data.schema, scaled, label_)),
       training_{standardize(disclosure_log, model_.input, mantissas_of(scaled.features),
-                            default_fraction_bits),
+                            usual_fraction_bits),
                 label_ ? standardized_label(mantissas_of(*scaled.label))
                        : class_targets_of(data.split.training)} {
   if (!label_) return;
@@ -64,7 +64,7 @@ Tensor Learner::class_targets_of(const std::vector<std::int64_t>& rows) const {
 Tensor Learner::standardized_label(const Tensor& mantissas) const {
   const Moments& label = label_.value();
   return disclosure_log_->keep("targets", (mantissas - label.means) * label.gains,
-                               default_fraction_bits);
+                               usual_fraction_bits);
 }
 
 Examples Learner::held_out() const {
@@ -82,7 +82,7 @@ Tensor Learner::loss(const Examples& examples, layers::Reduction reduction) cons
   if (outputs.shape()[1] == 1) {
     return layers::sigmoid_cross_entropy(outputs, examples.targets, {.reduction = reduction});
   }
-  return layers::softmax_cross_entropy(outputs, to_real(examples.targets),
+  return layers::softmax_cross_entropy(outputs, to_real(examples.targets, {usual_fraction_bits}),
                                        {.reduction = reduction});
 }
 
@@ -92,14 +92,14 @@ Tensor Learner::correct(const Examples& examples) const {
   const Tensor hits = outputs.shape()[1] == 1 ? !((outputs > 0) ^ examples.targets)
                                               : argmax(outputs, {.axes = {1}}) ==
                                                     argmax(examples.targets, {.axes = {1}});
-  return sum(to_real(hits));
+  return sum(to_real(hits, {usual_fraction_bits}));
 }
 
 // The blocks' totals are added on shares, so that only the whole is opened.
 std::function<double()> Learner::mean_of(const std::string& output, const Examples& examples,
                                          const std::function<Tensor(const Examples&)>& total,
                                          const std::optional<Tensor>& kept) const {
-  const Tensor so_far = blank_state("total", {}, Kind::real, default_fraction_bits);
+  const Tensor so_far = blank_state("total", {}, Kind::real, usual_fraction_bits);
   const auto blocks = std::make_shared<BatchLoop>(
       *disclosure_log_,
       disclosure_log_->session().batches({examples.inputs, examples.targets}, block_rows,

@@ -89,7 +89,7 @@ std::vector<double> descend_in_batches(DisclosureLog& disclosure_log, const Lear
                             static_cast<double>(schedule.batch_size);
         return Program("train/step").update(optimizer.minimize(loss));
       });
-  const Tensor total = blank_state("train/loss", {}, Kind::real, default_fraction_bits);
+  const Tensor total = blank_state("train/loss", {}, Kind::real, usual_fraction_bits);
   const std::function<double()> loss = learner.training_loss(epoch_loss_output, total);
   Tensor objective = total;
   for (const Tensor& parameter : learner.model().network.parameters()) {
@@ -97,7 +97,7 @@ std::vector<double> descend_in_batches(DisclosureLog& disclosure_log, const Lear
   }
 
   std::vector<double> losses{loss()};
-  const Tensor start = disclosure_log.keep("train/start", objective, default_fraction_bits);
+  const Tensor start = disclosure_log.keep("train/start", objective, usual_fraction_bits);
   const auto epochs = static_cast<double>(schedule.epochs);
   double steps_done = 0;
   for (std::int64_t epoch = 0; epoch < schedule.epochs; ++epoch) {

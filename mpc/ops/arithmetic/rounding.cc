@@ -127,7 +127,7 @@ const OpDef& ops::to_real() {
       .name = "mpc_to_real",
       .summary = "x as a real with `fraction_bits`; exact unless it had more",
       .arity = {1},
-      .defaults = {{"fraction_bits", std::int64_t{default_fraction_bits}}},
+      .defaults = {{"fraction_bits", std::int64_t{usual_fraction_bits}}},
       .infer = real_type,
       .reference =
           [](const Node& node, std::span<const Array> operands) {
@@ -166,8 +166,7 @@ Tensor to_integer(const Tensor& x, const NameOptions& options) {
 }
 
 Tensor to_real(const Tensor& x, const ToRealOptions& options) {
-  const int own = x.type().fraction_bits;
-  const std::int64_t bits = options.fraction_bits.value_or(own > 0 ? own : default_fraction_bits);
+  const std::int64_t bits = options.fraction_bits.value_or(bits_as_real(x));
   return apply(ops::to_real(), {x}, {{"fraction_bits", bits}}, options.name);
 }
 

@@ -11,23 +11,37 @@
 namespace mpc {
 namespace {
 
+bool is_real_beside_integers(const Node& node, std::size_t index) {
+  const Type& type = node.operand(index);
+  return !type.secret && type.kind == Kind::real && node.inputs.size() == 2 &&
+         node.operand(1 - index).kind != Kind::real;
+}
+
+// Every integer compares with this as it does with the value.
+double nearest_half(double value) {
+  return value == std::floor(value) ? value : std::floor(value) + 0.5;
+}
+
 // The fraction bits at which one operand of a secret comparison is read.
 int bits_of(const Node& node, std::size_t index) {
   const Type& type = node.operand(index);
   if (type.secret || type.kind != Kind::real) return type.fraction_bits;
-  const Type& other = node.operand(1 - index);
-  return other.kind == Kind::real ? other.fraction_bits : default_fraction_bits;
+  return is_real_beside_integers(node, index) ? 1 : node.operand(1 - index).fraction_bits;
 }
 
 Exact as_shared(const Node& node, std::size_t index, Exact value) {
-  if (!node.type.secret) return value;
+  if (!node.type.secret || is_real_beside_integers(node, index)) return value;
   const int bits = bits_of(node, index);
   return std::ldexp(std::round(std::ldexp(value, bits)), -bits);
 }
 
 Expr lower_operand(Lowering& plan, const Node& node, std::span<const Wire> operands,
                    std::size_t index) {
-  const Expr x = Expr::broadcast(plan, node, operands, index);
+  Expr x = Expr::broadcast(plan, node, operands, index);
+  if (is_real_beside_integers(node, index)) {
+    const Bounds range(nearest_half(x.bounds().low()), nearest_half(x.bounds().high()));
+    x = {plan, plan.map_public(x, nearest_half, range)};
+  }
   int bits = bits_of(node, index);
   // A single number that is too large for these fraction bits has zeros in the last of them.
   if (!x.secret() && x.bounds().low() == x.bounds().high()) {

@@ -30,7 +30,8 @@ struct NormGroups {
         axes(node.attribute<Ints>("axes")),
         kept(reduced_shape(shape, axes, true)),
         spread(broadcast_view(kept, shape)),
-        bits(mean_square_bits(node.operand(0).fraction_bits)),
+        bits(mean_square_bits(node.operand(0).fraction_bits > 0 ? node.operand(0).fraction_bits
+                                                                : bits_without_reals(node))),
         most_total(std::ldexp(1.0, is_precise(bits) ? 70 : 60 - bits)) {
     for (const std::int64_t axis : axes) count *= static_cast<double>(shape[axis]);
     if (count == 0) {
@@ -131,7 +132,7 @@ std::vector<OpExample> group_examples(std::int64_t a, std::int64_t b, std::int64
 
 int mean_square_bits(int fraction_bits) {
   if (is_precise(fraction_bits)) return fraction_bits;
-  return std::clamp(fraction_bits + 8, default_fraction_bits + 8, most_fraction_bits);
+  return std::clamp(fraction_bits + 8, usual_fraction_bits + 8, most_fraction_bits);
 }
 
 const OpDef& ops::mean_square() {

@@ -33,14 +33,13 @@ Expr precisely_less(Expr x, Expr y) {
       x, number - mapped([](double value) { return decltype(half_gap_above)()(-value); }, gaps));
 }
 
-// As an integer.
+}  // namespace
+
 Expr precise_floor(Expr x) {
   x = x.settle();
   const Expr rough = x.settle(0);
   return rough - (x - rough).assume(within(1)).negative();
 }
-
-}  // namespace
 
 Lowered precise_comparison(Lowering& plan, const Node& node, std::span<const Wire> operands) {
   const Expr x = Expr::broadcast(plan, node, operands, 0);

@@ -6,6 +6,9 @@
 // double, in which 0.3 * 10 is below 3. So these first round it to a double, or nearly.
 namespace mpc {
 
+/// Exactly, as an integer.
+Expr precise_floor(Expr x);
+
 Lowered precise_comparison(Lowering& plan, const Node& node, std::span<const Wire> operands);
 /// `floor`, `ceil`, `round` and `to_integer`.
 Lowered precise_rounding(Lowering& plan, const Node& node, std::span<const Wire> operands);

@@ -170,8 +170,9 @@ Lowered precise_quotient(Lowering& plan, const Node& node, std::span<const Wire>
   const Bounds range =
       within(std::min(x.bounds().magnitude() / size.bounds().low(), largest_stored_precise));
   if (range.high() == largest_stored_precise) {
-    const Expr most = spread(size, 1).scale(largest_stored_precise, 1, precise);
-    (most - spread(size_of(x), 0)).require({0, infinity}, beyond_precise);
+    const Expr least =
+        size_of(x).scale(1, largest_stored_precise, precise + static_cast<int>(most_power));
+    (spread(size, 1) - spread(least, 0)).require({0, infinity}, beyond_precise);
   }
   const Expr inverse = (-log).exp2(precise + static_cast<int>(most_power));
   const Expr signed_inverse =

@@ -8,6 +8,7 @@
 #include "mpc/core/precise.h"
 #include "mpc/graph/intervals.h"
 #include "mpc/ops/builtin.h"
+#include "mpc/ops/op_classes.h"
 #include "mpc/ops/precise/decisions.h"
 #include "mpc/ops/precise/functions.h"
 
@@ -121,16 +122,28 @@ std::map<const OpDef*, PreciseRule> all_precise_rules() {
 Lowered lower_secret(Lowering& plan, const Node& node, std::span<const Wire> operands) {
   static const std::map<const OpDef*, PreciseRule> rules = all_precise_rules();
   const bool precise_result = is_precise(node.type.fraction_bits);
-  const bool involved = precise_result || std::ranges::any_of(node.inputs, [](const Tensor& x) {
-                          return is_precise(x.type().fraction_bits);
-                        });
-  const auto rule = involved ? rules.find(node.op) : rules.end();
-  if (involved && node.type.shape.size() == 0) return {plan.number(0, 0)};
-  Lowered lowered = rule != rules.end() ? rule->second(plan, node, operands)
-                                        : Lowered{node.op->lower(plan, node, operands),
-                                                  gain_for_each(operands, infinity)};
-  if (!precise_result) lowered.gains.clear();
-  return lowered;
+  const bool precise_operand = std::ranges::any_of(
+      node.inputs, [](const Tensor& x) { return is_precise(x.type().fraction_bits); });
+  if (!precise_result && !precise_operand) return {node.op->lower(plan, node, operands)};
+  if (node.type.shape.size() == 0) return {plan.number(0, 0)};
+
+  std::vector<Wire> taken(operands.begin(), operands.end());
+  // Integers that choose among the reals stay as they are, and some ops convert only their result.
+  if (!precise_operand && node.op == &ops::take()) {
+    taken[1] = plan.settle(taken[1], precise);
+  } else if (!precise_operand && !is_one_of(node, " where sort_by join_rows mean scale to_real ")) {
+    for (Wire& operand : taken) {
+      if (plan.facts(operand).secret) operand = plan.settle(operand, precise);
+    }
+  }
+  const auto rule = rules.find(node.op);
+  Lowered lowered = rule != rules.end() ? rule->second(plan, node, taken)
+                                        : Lowered{node.op->lower(plan, node, taken),
+                                                  gain_for_each(taken, infinity)};
+  if (precise_result) return lowered;
+  // A gain of 0 spares the operand its promise.
+  const bool rough = node.op == &ops::to_fixed() && !node.attribute<bool>("data");
+  return {lowered.value, rough ? gain_for_each(taken, 0) : std::vector<Gain>()};
 }
 
 }  // namespace mpc

@@ -45,8 +45,9 @@ void require_mask(const Tensor& mask, std::string_view function, std::string_vie
 // A fixed-point division is good to a millionth, so the whole part is taken out and the rest
 // divided again.
 Tensor mean_of(const Tensor& total, const Tensor& count) {
-  if (is_precise(total.type().fraction_bits)) return total / count;
-  const Tensor whole = to_integer(total / count);
+  const Tensor quotient = total / count;
+  if (is_precise(quotient.type().fraction_bits)) return quotient;
+  const Tensor whole = to_integer(quotient);
   return whole + (total - whole * count) / count;
 }
 

@@ -110,7 +110,7 @@ class MarkedOp {
   Tensor bits(std::size_t operand = 0) const { return kept_rows(operands_[operand]).value(); }
   Tensor marked(const Bits& kept) const { return with_dropped_rows(result_, kept); }
   Tensor again(const std::vector<Tensor>& operands) const {
-    return apply(*node().op, operands, node().attributes, node().name);
+    return with_operands(node(), operands);
   }
 
   std::vector<Tensor> each(const std::function<Tensor(const Tensor&)>& change) const {

@@ -11,6 +11,7 @@
 #include "mpc/ops/cleartext.h"
 #include "mpc/ops/real_typing.h"
 #include "mpc/ops/relational/merge.h"
+#include "mpc/ops/typing.h"
 #include "tercet/error.h"
 #include "tercet/relational.h"
 
@@ -88,7 +89,7 @@ Type infer_joined(const Node& node) {
   }
   if (!type.secret && (node.operand(0).secret || node.operand(1).secret)) {
     type.secret = true;
-    if (type.kind == Kind::real) type.fraction_bits = default_fraction_bits;
+    if (type.kind == Kind::real) type.fraction_bits = bits_without_reals(node);
   }
   type.bounds =
       hull(held_bounds(type) * exactly(adjoint ? static_cast<double>(from) : 1), exactly(0));

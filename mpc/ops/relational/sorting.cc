@@ -69,7 +69,7 @@ Type infer_sorted(const Node& node) {
   }
   if (!type.secret && has_secret(node)) {
     type.secret = true;
-    if (type.kind == Kind::real) type.fraction_bits = default_fraction_bits;
+    if (type.kind == Kind::real) type.fraction_bits = bits_without_reals(node);
   }
   return type;
 }

@@ -21,11 +21,14 @@ namespace {
 
 int bits_to_count(std::int64_t n) { return std::bit_width(static_cast<std::uint64_t>(n)); }
 
-int moment_bits(const Tensor& x) {
-  return x.type().kind == Kind::real ? x.type().fraction_bits : default_fraction_bits;
-}
-
 bool is_precise(const Tensor& x) { return mpc::is_precise(x.type().fraction_bits); }
+
+// Integers that would not become precise need no fraction bits to be centred.
+Tensor as_measured(const Tensor& x) {
+  return x.type().kind == Kind::integer && bits_as_real(x) == precise && x.type().secret
+             ? to_real(x)
+             : x;
+}
 
 // The deviations of a constant group are zeros, so any divisor serves it.
 Tensor one_if_zero(const Tensor& size) { return where(size > 0, size, 1); }
@@ -116,19 +119,19 @@ PairSums pair_of_vectors(std::string_view function, const Tensor& x, const Tenso
     throw ShapeError(fmt::format("{}: x is {} and y is {}, but they must be vectors of one length",
                                  function, to_string(x.shape()), to_string(y.shape())));
   }
-  if (is_precise(x) != is_precise(y))
+  require_secret_number(x, function, "x");
+  if (bits_as_real(x * y) == precise && !(is_precise(x) && is_precise(y)))
     return pair_of_vectors(function, to_real(x, {precise}), to_real(y, {precise}), options);
   const Sample sample(function, with_dropped_rows(x, kept_rows(y)), options);
   const Centred left = centred(sample);
   const Centred right = centred(Sample(function, with_dropped_rows(y, kept_rows(x)), options));
-  const int bits = std::max(x.type().fraction_bits, y.type().fraction_bits);
   return {.sample = sample,
           .n = reshape(sample.count(), {}),
           .products = dot(left.deviations, right.deviations),
           .left_squares = dot(left.deviations, left.deviations),
           .right_squares = dot(right.deviations, right.deviations),
           .units = {reshape(left.unit, {}), reshape(right.unit, {})},
-          .fraction_bits = bits > 0 ? bits : default_fraction_bits};
+          .fraction_bits = bits_as_real(x * y)};
 }
 
 // With a bit for each element, group (i, j) is column i in the rows that it shares with column j.
@@ -169,7 +172,7 @@ PairSums pairs_of_columns(std::string_view function, const Tensor& x, std::int64
           .left_squares = squares,
           .right_squares = transpose(squares),
           .units = {unit, transpose(unit)},
-          .fraction_bits = moment_bits(x)};
+          .fraction_bits = bits_as_real(x)};
 }
 
 Tensor covariance_of(const PairSums& sums, const std::string& name) {
@@ -193,16 +196,20 @@ Tensor dispersion(const Tensor& x, const VarOptions& options, bool root) {
       lifted_average(sample, sample.total(square(groups.deviations)), sample.count());
   const Tensor value =
       out_of_units(root ? sqrt(variance) : variance, std::vector(root ? 1 : 2, groups.unit),
-                   (root ? 1 : 2) * lift_of(sample), moment_bits(x),
+                   (root ? 1 : 2) * lift_of(sample), bits_as_real(x),
                    options.name.empty() ? sample.function() : options.name);
   return sample.result(value, options.keepdims, options.name);
 }
 
 }  // namespace
 
-Tensor var(const Tensor& x, const VarOptions& options) { return dispersion(x, options, false); }
+Tensor var(const Tensor& x, const VarOptions& options) {
+  return dispersion(as_measured(x), options, false);
+}
 
-Tensor stddev(const Tensor& x, const VarOptions& options) { return dispersion(x, options, true); }
+Tensor stddev(const Tensor& x, const VarOptions& options) {
+  return dispersion(as_measured(x), options, true);
+}
 
 Tensor covariance(const Tensor& x, const Tensor& y, const CovarianceOptions& options) {
   return covariance_of(
@@ -211,7 +218,7 @@ Tensor covariance(const Tensor& x, const Tensor& y, const CovarianceOptions& opt
 }
 
 Tensor covariance(const Tensor& x, const CovarianceOptions& options) {
-  return covariance_of(pairs_of_columns("covariance", x, options.ddof, options.where),
+  return covariance_of(pairs_of_columns("covariance", as_measured(x), options.ddof, options.where),
                        options.name);
 }
 
@@ -222,26 +229,27 @@ Tensor correlation(const Tensor& x, const Tensor& y, const CorrelationOptions& o
 }
 
 Tensor correlation(const Tensor& x, const CorrelationOptions& options) {
-  return correlation_of(pairs_of_columns("correlation", x, 1, options.where), options.name);
+  return correlation_of(pairs_of_columns("correlation", as_measured(x), 1, options.where),
+                        options.name);
 }
 
 Tensor standardize(const Tensor& x, const StandardizeOptions& options) {
-  const Sample sample("standardize", x, {options.axes, options.ddof, options.where});
+  const Sample sample("standardize", as_measured(x), {options.axes, options.ddof, options.where});
   const Tensor deviations = centred(sample).deviations;
   const Tensor squares = one_if_zero(sample.total(square(deviations)));
   const Tensor inverse = scale(rsqrt(lifted_average(sample, squares, sample.count())),
                                std::ldexp(1.0, lift_of(sample)));
   const Tensor bounded = clip(inverse, 0, 3 * std::sqrt(static_cast<double>(sample.length())));
   return to_real(with_dropped_rows(deviations * bounded, kept_rows(x)),
-                 {.fraction_bits = moment_bits(x), .name = options.name});
+                 {.fraction_bits = bits_as_real(x), .name = options.name});
 }
 
 Tensor mean_normalize(const Tensor& x, const MeanNormalizeOptions& options) {
-  const Centred groups =
-      centred(Sample("mean_normalize", x, {.axes = options.axes, .where = options.where}));
+  const Centred groups = centred(
+      Sample("mean_normalize", as_measured(x), {.axes = options.axes, .where = options.where}));
   return to_real(
       with_dropped_rows(groups.deviations * reciprocal(one_if_zero(groups.range)), kept_rows(x)),
-      {.fraction_bits = moment_bits(x), .name = options.name});
+      {.fraction_bits = bits_as_real(x), .name = options.name});
 }
 
 }  // namespace mpc

@@ -9,6 +9,7 @@
 #include "mpc/ops/builtin.h"
 #include "mpc/ops/comparisons/extrema.h"
 #include "mpc/ops/functions/powers.h"
+#include "mpc/ops/precise/functions.h"
 #include "mpc/planner/local_steps.h"
 
 namespace mpc {
@@ -28,7 +29,9 @@ constexpr std::string_view magnifies =
     "it magnifies the rounding of values below about 1e-14, so that a result would have fewer than "
     "six right digits: scale those values up, or work with their logarithms";
 
-bool is_precise_secret(const Type& type) { return type.secret && is_precise(type.fraction_bits); }
+bool passes_on(const std::vector<Gain>& gains, std::size_t operand) {
+  return std::ranges::count(gains, operand, &Gain::operand) > 0;
+}
 
 }  // namespace
 
@@ -36,7 +39,7 @@ void Accuracy::add(Wire value, std::vector<Gain> gains) {
   const std::size_t position = entries_.size();
   const Type& type = node(position).type;
   // A public real is rounded where it meets a secret.
-  const bool rounded = is_precise_secret(type) || (!type.secret && type.kind == Kind::real);
+  const bool rounded = is_precise(type.fraction_bits) || (!type.secret && type.kind == Kind::real);
   double error = rounded ? own_error : 0;
   for (const Gain& gain : gains) {
     double passed = operand(position, gain.operand).error;
@@ -46,14 +49,14 @@ void Accuracy::add(Wire value, std::vector<Gain> gains) {
   }
   entries_.push_back({value, std::move(gains), error});
   for (std::size_t i = 0; i < node(position).inputs.size(); ++i) {
-    const bool passed_on = std::ranges::count(entries_.back().gains, i, &Gain::operand) > 0;
-    if (!passed_on && node(position).op->source == Source::none) promise(node(position).inputs[i]);
+    if (!passes_on(entries_.back().gains, i) && node(position).op->source == Source::none)
+      promise(node(position).inputs[i]);
   }
 }
 
 void Accuracy::promise(const Tensor& tensor) {
   Entry& entry = entries_[graph_.index(tensor)];
-  if (is_precise_secret(tensor.type()) && tensor.shape().size() > 0 && !proven_error(tensor))
+  if (is_precise(tensor.type().fraction_bits) && tensor.shape().size() > 0 && !proven_error(tensor))
     entry.doubtful = entry.needed = true;
 }
 
@@ -94,7 +97,9 @@ Wire Accuracy::secret_bound(std::size_t position) {
     term = gain.factor * term;
     for (const Wire factor : gain.sizes) {
       const WireInfo& info = wires_[factor];
-      const bool known = !info.secret() || info.size == 0;
+      // A norm may be far above the largest element, and so above a small bound.
+      const bool known =
+          !info.secret() || info.size == 0 || (info.precise && info.bounds.magnitude() <= 2);
       Expr size = known ? term.number(std::min(info.bounds.magnitude(), largest_precise))
                         : Expr(lowerer_, lowerer_.size(factor));
       // The size is that of what was computed, and the exact one may be larger.
@@ -129,8 +134,7 @@ Wire Accuracy::twin_of(std::size_t position, const Lower& lower) {
   std::vector<Wire> operands;
   for (std::size_t i = 0; i < node(position).inputs.size(); ++i) {
     const Entry& from = operand(position, i);
-    const bool passed_on = std::ranges::count(entry.gains, i, &Gain::operand) > 0;
-    operands.push_back(passed_on ? from.shadow.value_or(from.value) : from.value);
+    operands.push_back(passes_on(entry.gains, i) ? from.shadow.value_or(from.value) : from.value);
   }
   Expr twin(lowerer_, lower(position, operands));
   // The root of a disturbance is less than in proportion to it, so a quarter of the rest is made
@@ -178,7 +182,7 @@ void Accuracy::check_twins(const Lower& lower) {
     if (!entry.doubtful) continue;
     const Expr value = Expr(lowerer_, entry.value).settle();
     const Shape all{static_cast<std::int64_t>(value.size())};
-    const Expr largest = max_along(2 * value.relu() - value, all, {0});
+    const Expr largest = max_along(size_of(value), all, {0});
     const Expr bit(lowerer_, strays(entry, twin_allowance * (relative * largest + absolute)));
     spoiled = spoiled ? *spoiled + bit : bit;
   }

@@ -13,6 +13,13 @@
 #include "tercet/error.h"
 
 namespace mpc {
+namespace {
+
+double largest_shortened(int fraction_bits) {
+  return std::ldexp(largest_encoded, -fraction_bits) / 2;
+}
+
+}  // namespace
 
 // Bounds are of exact values, from which rounding and a twin's disturbance may stray.
 int PreciseLowerer::width_of(const WireInfo& x) {
@@ -64,19 +71,35 @@ Wire PreciseLowerer::lifted(Wire x) {
   return mode_ == Mode::twin && !whole ? disturbed(shares) : shares;
 }
 
+// The protocol takes 63 bits. With s = [x < 0], x + 2^63 s - 2^62 has no more.
+Wire PreciseLowerer::lengthened_whole(Wire x) {
+  constexpr i128 quarter = i128{1} << 62;
+  const Slot sign = wires_[fixed_.negative(x)].slot;
+  WireInfo info = wires_[x];
+  const Storage each{.size = info.size};
+  const Slot top = wires_.emit(steps::times_constant(sign, 1, 63), each);
+  const Slot rest = wires_.emit(
+      steps::offset(wires_.emit(steps::add(info.slot, top), each), -quarter, false), each);
+  const Slot low =
+      emit(steps::offset(emit(suite_.lengthen(rest), info.size), quarter, false), info.size);
+  const Slot high =
+      emit(steps::times_constant(emit(suite_.lengthen(sign), info.size), 1, 63), info.size);
+  info.fraction_bits = precise;
+  return define(info, steps::subtract(low, high));
+}
+
 Wire PreciseLowerer::entered(Wire x) {
   if (wires_[x].precise)
     return wires_[x].fans_out ? replicate(x) : wires_[x].replicated.value_or(x);
   if (!wires_[x].secret()) return lifted(x);
   return once(x, "lengthened", [&] {
-    Wire own = fixed_.settle(x, wires_[x].fraction_bits);
-    if (!wires_[own].has_headroom()) {
-      own = fixed_.require(own, within(std::ldexp(largest_encoded, -wires_[own].scale)),
-                           "an integer is beyond 4.6e18 where a real is needed: scale it down");
-    }
+    const Wire own = fixed_.settle(x, wires_[x].fraction_bits);
+    if (!wires_[own].has_headroom()) return std::vector{lengthened_whole(own)};
     WireInfo info = wires_[own];
     info.fraction_bits = precise;
-    return std::vector{define(info, suite_.lengthen(info.slot))};
+    const Wire lengthened = define(info, suite_.lengthen(info.slot));
+    origins_.emplace(wires_[lengthened].slot, own);
+    return std::vector{lengthened};
   })[0];
 }
 
@@ -113,11 +136,18 @@ Slot PreciseLowerer::aligned(Wire x, int scale, Form form) {
   return info.slot;
 }
 
+std::optional<Wire> PreciseLowerer::origin_of(Wire x) {
+  const auto found = origins_.find(wires_[x].slot);
+  if (found == origins_.end() || wires_[found->second].scale != wires_[x].scale)
+    return std::nullopt;
+  return found->second;
+}
+
 Wire PreciseLowerer::shortened(Wire x, int fraction_bits) {
-  const Bounds range = within(std::ldexp(largest_encoded, -fraction_bits) / 2);
+  if (const std::optional<Wire> origin = origin_of(x)) return fixed_.settle(*origin, fraction_bits);
   WireInfo info = wires_[x];
   info.fraction_bits = fraction_bits;
-  const Wire rounded = confine(define(info), range.high());
+  const Wire rounded = confine(define(info), largest_shortened(fraction_bits));
   info = wires_[rounded];
   const Slot words = aligned(rounded, fraction_bits, Form::replicated);
   return wires_.define({.size = info.size,
@@ -127,13 +157,27 @@ Wire PreciseLowerer::shortened(Wire x, int fraction_bits) {
                        steps::narrow(words));
 }
 
+// Each of the three components is rounded to the nearest by itself. Of an owner's sharing one is 0,
+// and the other two then round in opposite directions.
+Wire PreciseLowerer::settle_roughly(Wire x, int fraction_bits) {
+  const WireInfo& given = wires_[x];
+  if (!given.precise || given.form != Form::replicated || given.excess() > 0 ||
+      given.scale <= fraction_bits || origin_of(x)) {
+    return settle(x, fraction_bits);
+  }
+  const WireInfo info = wires_[confine(x, largest_shortened(fraction_bits))];
+  return wires_.define({.size = info.size,
+                        .scale = fraction_bits,
+                        .fraction_bits = fraction_bits,
+                        .bounds = info.bounds + within(std::ldexp(1.0, -fraction_bits))},
+                       steps::round_off(info.slot, info.scale - fraction_bits));
+}
+
 Wire PreciseLowerer::settle(Wire x, int fraction_bits) {
   if (!is_precise(fraction_bits))
     return wires_[x].precise ? shortened(x, fraction_bits) : fixed_.settle(x, fraction_bits);
   if (wires_[x].precise && wires_[x].fraction_bits != fraction_bits)
     x = scale(x, 1, 1, fraction_bits);
-  // A public number may be twice as large.
-  if (!wires_[x].secret()) return replicate(x);
   x = replicate(x);
   return wires_[x].bounds.magnitude() <= 2 * largest_precise ? x : confine(x, largest_precise);
 }

@@ -50,6 +50,7 @@ class PreciseLowerer final : public Lowering {
 
   // precise_forms.cc
   Wire settle(Wire x, int fraction_bits) override;
+  Wire settle_roughly(Wire x, int fraction_bits) override;
   Wire assume(Wire x, const Bounds& bounds) override;
   Wire words(Wire x) override;
   Wire from_words(Wire words, int fraction_bits, const Bounds& bounds) override;
@@ -93,6 +94,7 @@ class PreciseLowerer final : public Lowering {
   Wire relu(Wire x) override;
   Wire sorted_order(std::span<const Wire> keys, const Ints& descending) override;
   Wire log2(Wire x) override;
+  Wire rough_log2(Wire x) override;
   Wire rough_inverse(Wire x) override;
   Wire exp2(Wire t, int fraction_bits) override;
 
@@ -113,12 +115,16 @@ class PreciseLowerer final : public Lowering {
   /// Any wire as a precise one, in the form that is cheapest to go on with.
   Wire entered(Wire x);
   Wire lifted(Wire x);
+  /// Of a settled x that may take all 64 bits.
+  Wire lengthened_whole(Wire x);
   /// Also rounded to its type, and replicated.
   Wire replicate(Wire x);
   /// Its slot with more fraction bits, and additive if asked.
   Slot aligned(Wire x, int scale, Form form);
   /// From precise to fixed point or an integer.
   Wire shortened(Wire x, int fraction_bits);
+  /// The wire of the 64-bit ring that x is, if it was only lengthened.
+  std::optional<Wire> origin_of(Wire x);
   /// `rounded`, disturbed where `whole` is tiny but not 0. Both are replicated.
   Slot jittered(const WireInfo& rounded, const WireInfo& whole);
 
@@ -139,6 +145,7 @@ class PreciseLowerer final : public Lowering {
   Mode mode_ = Mode::usual;
   /// The limits that the guard holds norms to.
   std::map<Slot, double> norms_;
+  std::map<Slot, Wire> origins_;
 };
 
 }  // namespace mpc

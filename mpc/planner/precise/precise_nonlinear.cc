@@ -144,15 +144,25 @@ std::vector<Wire> PreciseLowerer::logarithm(Wire x) {
   const Wire log =
       define({.size = size, .scale = precise, .fraction_bits = precise, .bounds = range},
              suite_.truncate(total, sum_scale - precise));
-  return {log, define({.slot = inverse,
-                       .size = size,
-                       .scale = bits,
-                       .fraction_bits = bits,
-                       .bounds = {0, 1.01 / low}})};
+  const Wire rough_inverse = define({.slot = inverse,
+                                     .size = size,
+                                     .scale = bits,
+                                     .fraction_bits = bits,
+                                     .bounds = {0, 1.01 / low}});
+  return {log, rough_inverse,
+          wires_.define({.slot = centred,
+                         .size = size,
+                         .scale = exponent_fraction_bits,
+                         .fraction_bits = exponent_fraction_bits,
+                         .bounds = range})};
 }
 
 Wire PreciseLowerer::log2(Wire x) {
   return wires_[x].precise ? once(x, "logarithm", [&] { return logarithm(x); })[0] : fixed_.log2(x);
+}
+
+Wire PreciseLowerer::rough_log2(Wire x) {
+  return wires_[x].precise ? once(x, "logarithm", [&] { return logarithm(x); })[2] : fixed_.log2(x);
 }
 
 Wire PreciseLowerer::rough_inverse(Wire x) {

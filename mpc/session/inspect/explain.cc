@@ -2,11 +2,14 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <functional>
 #include <map>
 #include <set>
 #include <string>
 
 #include "mpc/engine/state_table.h"
+#include "mpc/graph/intervals.h"
 #include "mpc/graph/op_def.h"
 #include "mpc/graph/source.h"
 #include "mpc/graph/walk.h"
@@ -14,6 +17,7 @@
 #include "mpc/planner/planner.h"
 #include "mpc/protocols/semi_honest/semi_honest_suite.h"
 #include "mpc/session/inspect/explain_graph.h"
+#include "tercet/error.h"
 
 namespace mpc {
 namespace {
@@ -68,6 +72,33 @@ std::vector<Opening> all_openings(const Graph& graph, Binder& binder) {
   return openings_of(graph.program(), guarded, has_verdict, sorts);
 }
 
+// What a run would take if the secret sources had other types. None unless it sends less.
+std::optional<Explanation::Forecast> forecast_if(
+    const Graph& graph, const Explanation& now,
+    const std::function<Type(const Tensor&)>& retype) try {
+  bool changed = false;
+  const Program program = replace_sources(graph.program(), [&](const Tensor& source) {
+    const Node& node = *source.node();
+    if (!node.type.secret || node.op->source == Source::hidden_ranks) return source;
+    Attributes attributes = node.attributes;
+    const Type type = retype(source);
+    changed = changed || type != node.type;
+    attributes["type"] = type;
+    return apply(*node.op, {}, attributes, node.name);
+  });
+  if (!changed) return std::nullopt;
+  const Explanation::Forecast other = explain(Graph(program)).fast;
+  return other.bytes < now.fast.bytes ? std::optional(other) : std::nullopt;
+} catch (const Error&) {
+  return std::nullopt;  // The program could not be declared so.
+}
+
+Type in_fixed_point(const Tensor& source) {
+  Type type = source.type();
+  if (type.fraction_bits == precise) type.fraction_bits = usual_fraction_bits;
+  return type;
+}
+
 }  // namespace
 
 std::vector<Opening> explain_openings(const Program& program) {
@@ -87,6 +118,15 @@ Explanation Program::explain() const {
   }
   explanation.openings = all_openings(graph, binder);
   explanation.rewrites = rewrites;
+  explanation.in_fixed_point = forecast_if(graph, explanation, in_fixed_point);
+  explanation.with_bounds = forecast_if(graph, explanation, [&](const Tensor& source) {
+    const auto writes = [&](const Update& update) { return update.state.name() == source.name(); };
+    Type type = source.type();
+    if (!type.bounds.known() && !type.wraps &&
+        std::ranges::none_of(graph.program().updates(), writes))
+      type.bounds = clamped(within(1000), type.bounds);
+    return type;
+  });
   return explanation;
 }
 

@@ -28,7 +28,7 @@ std::int64_t kept_memory(const Graph& graph, Source source) {
   for (const Tensor& tensor : graph.nodes()) {
     if (tensor.node()->op->source != source || !tensor.type().secret) continue;
     if (seen.insert(tensor.name()).second) {
-      bytes += memory_for({.size = static_cast<std::size_t>(tensor.shape().size())});
+      bytes += memory_for(storage_of(tensor.type()));
     }
   }
   return bytes;

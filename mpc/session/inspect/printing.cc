@@ -183,7 +183,12 @@ std::string accuracies_text(const Explanation& explanation) {
                      error ? fmt::format("within {:.1e}, by its bounds", *error)
                            : "checked in each run, to 1e-6 of its largest element plus 1e-9"});
   }
-  return lines.empty() ? "" : "\nAccuracy\n" + table("<<", lines);
+  if (lines.empty()) return "";
+  const bool mixed = std::ranges::any_of(explanation.ops, [](const Explanation::Op& op) {
+    return op.type.fraction_bits > 0 && op.type.fraction_bits != precise;
+  });
+  return "\nAccuracy\n" + table("<<", lines) +
+         (mixed ? "  The errors of its fixed point, as inside a module, come on top.\n" : "");
 }
 
 // Alike rewrites share a line. A program that no pass touched has no such section.
@@ -212,6 +217,10 @@ std::string forecasts_text(const Explanation& explanation) {
   add("a run", explanation.fast, "");
   if (explanation.tripped) add("the run that trips the guard", *explanation.tripped, "");
   if (explanation.exact) add("each run after that", *explanation.exact, "");
+  if (explanation.in_fixed_point)
+    add("a run with 16 fraction bits stated", *explanation.in_fixed_point, "");
+  if (explanation.with_bounds)
+    add("a run with bounds of 1000 declared", *explanation.with_bounds, "");
   if (explanation.sharing.rounds > 0) add("with newly fed inputs", explanation.sharing, "+");
   return table("<>>>", lines) +
          (explanation.sorts ? "  These are upper bounds, since a sort's traffic is random.\n" : "");

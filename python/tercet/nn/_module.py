@@ -21,15 +21,26 @@ M = TypeVar("M", bound="Module")
 class Parameter(Tensor):
     """A secret variable that training changes. As a module's attribute, it is one of its own.
 
-    Every party knows `initial`, unless that is a secret tensor.
+    Every party knows `initial`, unless that is a secret tensor. It is fixed point, with 16 fraction
+    bits unless they are stated here or for `initial`.
     """
 
     __slots__ = ()
 
     def __init__(self, initial: Operand, *, fraction_bits: int | None = None) -> None:
-        super().__init__(
-            _core.state("parameter", node(initial), fraction_bits, True, to_bounds(None))
-        )
+        first = node(initial)
+        bits = _core.parameter_bits(first) if fraction_bits is None else fraction_bits
+        super().__init__(_core.state("parameter", first, bits, True, to_bounds(None)))
+
+
+def _is_precise(x: Any) -> bool:
+    return isinstance(x, Tensor) and x.fraction_bits == _core.PRECISE
+
+
+def _precise_again(result: Any) -> Any:
+    if type(result) in (tuple, list):
+        return type(result)(map(_precise_again, result))
+    return Tensor(_core.out_of_module(node(result))) if isinstance(result, Tensor) else result
 
 
 class Module:
@@ -44,7 +55,17 @@ class Module:
         raise NotImplementedError(f"{type(self).__name__} must define forward")
 
     def __call__(self, *inputs: Any, **keywords: Any) -> Any:
-        return self.forward(*inputs, **keywords)
+        """`forward` in the fixed point of its parameters. Results are precise if an input is."""
+        has_precise = any(map(_is_precise, [*inputs, *keywords.values()]))
+        parameters = [node(parameter) for parameter in self.parameters()] if has_precise else []
+        if not parameters:
+            return self.forward(*inputs, **keywords)
+
+        def enter(x: Any) -> Any:
+            return Tensor(_core.into_module(node(x), parameters)) if _is_precise(x) else x
+
+        named = {name: enter(x) for name, x in keywords.items()}
+        return _precise_again(self.forward(*map(enter, inputs), **named))
 
     def named_children(self) -> Iterator[tuple[str, Module]]:
         """The modules that it holds itself."""
@@ -99,7 +120,7 @@ class Module:
         program = Program("load_state_dict")
         for name, state in {id(x): (key, x) for key, x in states.items()}.values():
             values = None if state_dict is None else state_dict[name]
-            bits = state.fraction_bits or 16
+            bits = state.fraction_bits
             program.update(
                 state, session.share(values, owner=owner, dtype=state.dtype, fraction_bits=bits)
             )
