@@ -83,14 +83,23 @@ TEST(Uploads, TheNormIsEnforcedAndCannotWrap) {
 
 TEST(Uploads, AnHonestContributorClipsToJustWithinTheNorm) {
   const federated::Aggregate aggregate =
-      split_sum(contributor_input("x", {3}), {.clip_norm = 1}).local.aggregates[0];
-  Integers words(3);
+      split_sum(contributor_input("x", {3}, {.fraction_bits = 16}), {.clip_norm = 1})
+          .local.aggregates[0];
+  Integers words(aggregate.size());
   aggregate.encode(std::vector{0.25, -0.5, 0.0}, words);
   EXPECT_EQ(words, (Integers{16384, -32768, 0}));
   aggregate.encode(std::vector{3e200, -4e200, 0.0}, words);
   EXPECT_EQ(words, (Integers{39321, -52428, 0}));
   aggregate.encode(std::vector(3, 1 / std::sqrt(3.0) + 5e-6), words);
   EXPECT_EQ(words, Integers(3, 37837));
+}
+
+TEST(Uploads, APreciseRealIsFollowedByWhatItsWordHasRoundedAway) {
+  const federated::Aggregate aggregate =
+      split_sum(contributor_input("x", {2}), {.clip_norm = 1}).local.aggregates[0];
+  Integers words(aggregate.size());
+  aggregate.encode(std::vector{0.25 + 0x1p-44, -0x1p-18}, words);
+  EXPECT_EQ(words, (Integers{16384, 0, 1, -(1 << 26)}));
 }
 
 TEST(Uploads, AnHonestContributorClipsIntegersAndKeepsWhatFits) {
