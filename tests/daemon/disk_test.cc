@@ -45,7 +45,7 @@ class SmallDisk {
   bool mounted_ = false;
 };
 
-// Each party stores 48 bytes for each row.
+// Each party stores 112 bytes for each row.
 Outcome share_rows(const Daemons& daemons, const std::string& name, std::int64_t bytes) {
   std::string text = "v\n";
   for (std::int64_t i = 0; i < bytes / 112; ++i) text += std::to_string(i % 1000) + "\n";
@@ -126,7 +126,7 @@ TEST(Disks, HoldNoPieceOfAnUploadOnceItIsRemoved) {
       return read_file(file.path()).find(piece) != std::string::npos;
     });
   };
-  for (const std::int64_t bytes : {48, 300'000}) {
+  for (const std::int64_t bytes : {112, 300'000}) {
     ASSERT_EQ(share_rows(daemons, "gone", bytes).status, 0);
     ASSERT_EQ(share_rows(daemons, "kept", 100'000).status, 0);
     const std::string sealed = daemon::Database(store / "tercet.db", "lab")
