@@ -83,10 +83,10 @@ Gru::Result Gru::unroll(const Tensor& x, const std::optional<Tensor>& initial) c
   const auto swap_if_batch_first = [&](const Tensor& sequences) {
     return batch_first_ ? transpose(sequences, {.axes = {1, 0, 2}}) : sequences;
   };
-  Tensor sequences = swap_if_batch_first(into_module(x, parameters()));
+  const MixedPrecision call(parameters(), {x, initial.value_or(x)});
+  Tensor sequences = swap_if_batch_first(x);
   const Shape state_shape{layers_, sequences.shape()[1], hidden_size};
-  const Tensor start =
-      initial ? into_module(*initial, parameters()) : broadcast_to(constant(0.0), state_shape);
+  const Tensor start = initial ? *initial : broadcast_to(constant(0.0), state_shape);
   if (start.shape() != state_shape) {
     throw ShapeError(fmt::format("{}: the initial state has shape {}, but must have shape {}",
                                  gru_title(input_size, hidden_size), to_string(start.shape()),
@@ -111,10 +111,7 @@ Gru::Result Gru::unroll(const Tensor& x, const std::optional<Tensor>& initial) c
     sequences = concat(states);
     last_states.push_back(state);
   }
-  Result result{swap_if_batch_first(sequences), concat(last_states)};
-  if (x.type().fraction_bits != precise) return result;
-  const auto& [output, last] = result;
-  return {out_of_module(output), out_of_module(last)};
+  return {call.result(swap_if_batch_first(sequences)), call.result(concat(last_states))};
 }
 
 }  // namespace mpc::layers

@@ -28,19 +28,28 @@ void require_same_shape(std::string_view loss, std::string_view x_name, const Te
                                loss, x_name, to_string(x.shape()), y_name, to_string(y.shape())));
 }
 
-// The op's losses, reduced. The name goes to whichever node comes last.
+// The op's losses, reduced. The name goes to whichever node comes last. If `widens`, the total is
+// made precise before it is divided, so that a small mean keeps the digits that it has.
 Tensor reduced(const OpDef& op, const std::vector<Tensor>& operands, const Attributes& attributes,
-               Reduction reduction, const std::string& name) {
-  if (reduction == Reduction::none) return apply(op, operands, attributes, name);
-  const Tensor losses = apply(op, operands, attributes);
+               Reduction reduction, const std::string& name, bool widens = false) {
+  const auto widened = [&](const Tensor& x, const std::string& label) {
+    return to_real(x, {.fraction_bits = precise, .name = label});
+  };
+  if (reduction == Reduction::none) {
+    return widens ? widened(apply(op, operands, attributes), name)
+                  : apply(op, operands, attributes, name);
+  }
+  Tensor losses = apply(op, operands, attributes);
   const ReduceOptions all{.name = name};
-  if (reduction == Reduction::sum) return sum(losses, all);
-  const std::optional<Tensor> kept = kept_rows(losses);
-  if (!kept) return mean(losses, all);
-  // A batch may hold nothing but dropped rows, and then changes no weight.
-  const int bits = losses.type().fraction_bits == precise ? precise : usual_fraction_bits;
-  const Tensor weight = divide(kept->shape().size(), to_real(maximum(count(*kept), 1), {bits}));
-  return mean(zero_if_dropped(losses) * weight, all);
+  if (reduction == Reduction::sum) return widens ? widened(sum(losses), name) : sum(losses, all);
+  if (const std::optional<Tensor> kept = kept_rows(losses)) {
+    // A batch may hold nothing but dropped rows, and then changes no weight.
+    const int bits = losses.type().fraction_bits == precise ? precise : usual_fraction_bits;
+    losses = zero_if_dropped(losses) *
+             divide(kept->shape().size(), to_real(maximum(count(*kept), 1), {bits}));
+  }
+  if (!widens || losses.shape().size() == 0) return mean(losses, all);
+  return divide(widened(sum(losses), ""), static_cast<double>(losses.shape().size()), {name});
 }
 
 // A computed probability, such as a quotient, may pass either end by a few ulps.
@@ -49,7 +58,8 @@ Tensor as_probabilities(const Tensor& x, const std::string& name) {
   return in_range(x, {0 - slack, 1 + slack}, name);
 }
 
-// A module's scores have no more digits than it gave them, so their loss stays in its fixed point.
+// A module's scores have no more digits than it gave them, so their loss is computed in its fixed
+// point.
 Tensor as_scores(const Tensor& x) {
   const std::optional<int> bits = earlier_bits(x);
   return bits ? to_fixed(x, *bits) : x;
@@ -83,7 +93,7 @@ Tensor class_bits(const Tensor& ids, const Shape& scores, std::int64_t axis) {
 // `for_ids` are the attributes that hold only for hard labels.
 Tensor class_loss(std::string_view loss, const OpDef& op, const Tensor& scores,
                   const Tensor& labels, const CrossEntropyOptions& options,
-                  const Attributes& for_ids) {
+                  const Attributes& for_ids, bool widens) {
   require_secret(labels, loss, "labels");
   return within_layer(loss, [&] {
     const auto axis = static_cast<std::int64_t>(axis_index(scores.shape(), options.axis));
@@ -98,7 +108,7 @@ Tensor class_loss(std::string_view loss, const OpDef& op, const Tensor& scores,
     const Tensor weights = soft ? in_range(labels, {0, 1}, fmt::format("the labels of {}", loss))
                                 : class_bits(labels, scores.shape(), axis);
     return reduced(op, {scores, beside(weights, scores)}, attributes, options.reduction,
-                   options.name);
+                   options.name, widens);
   });
 }
 
@@ -129,7 +139,7 @@ Tensor sigmoid_cross_entropy(const Tensor& logits, const Tensor& labels,
     const Tensor shares =
         beside(as_probabilities(labels, "the labels of sigmoid_cross_entropy"), x);
     return reduced(ops::sub(), {apply(ops::softplus(), {x}), x * shares}, {}, options.reduction,
-                   options.name);
+                   options.name, earlier_bits(logits).has_value());
   });
 }
 
@@ -137,7 +147,7 @@ Tensor softmax_cross_entropy(const Tensor& logits, const Tensor& labels,
                              const CrossEntropyOptions& options) {
   require_secret_number(logits, "softmax_cross_entropy", "logits");
   return class_loss("softmax_cross_entropy", ops::softmax_cross_entropy(), as_scores(logits),
-                    labels, options, {{"normalized", true}});
+                    labels, options, {{"normalized", true}}, earlier_bits(logits).has_value());
 }
 
 Tensor cross_entropy(const Tensor& probabilities, const Tensor& labels,
@@ -146,7 +156,7 @@ Tensor cross_entropy(const Tensor& probabilities, const Tensor& labels,
   return class_loss(
       "cross_entropy", ops::cross_entropy(),
       as_probabilities(as_scores(probabilities), "the probabilities of cross_entropy"), labels,
-      options, {});
+      options, {}, earlier_bits(probabilities).has_value());
 }
 
 }  // namespace mpc::layers

@@ -70,9 +70,9 @@ struct Module::Contents {
 Module::Module() : contents_(std::make_shared<Contents>()) {}
 
 Tensor Module::operator()(const Tensor& x) const {
-  if (x.type().fraction_bits != precise) return forward(x);
-  const Tensor inner = into_module(x, parameters());
-  return inner.node() == x.node() ? forward(x) : out_of_module(forward(inner));
+  if (MixedPrecision::is_on()) return forward(x);
+  const MixedPrecision call(parameters(), {x});
+  return call.result(forward(x));
 }
 
 std::vector<Tensor> Module::parameters() const {

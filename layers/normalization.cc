@@ -6,6 +6,7 @@
 
 #include "layers/building.h"
 #include "mpc/ops/neural/normalize.h"
+#include "mpc/ops/precise/mixed_precision.h"
 #include "mpc/ops/typing.h"
 #include "tercet/error.h"
 #include "tercet/math.h"
@@ -21,7 +22,10 @@ std::string norm_title(const Shape& shape) {
 }
 
 Tensor blended(const Tensor& running, const Tensor& fresh, double momentum) {
-  return running + scale(reshape(fresh, running.shape().extents()) - running, momentum);
+  const int bits = running.type().fraction_bits;
+  const bool rounds = fresh.type().fraction_bits == precise && bits != precise;
+  const Tensor held = reshape(rounds ? to_fixed(fresh, bits) : fresh, running.shape().extents());
+  return running + scale(held - running, momentum);
 }
 
 }  // namespace

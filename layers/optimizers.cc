@@ -12,6 +12,7 @@
 #include "mpc/graph/op_def.h"
 #include "mpc/graph/source.h"
 #include "mpc/ops/builtin.h"
+#include "mpc/ops/precise/fallback.h"
 #include "mpc/ops/precise/mixed_precision.h"
 #include "mpc/passes/autograd.h"
 #include "tercet/compare.h"
@@ -154,8 +155,8 @@ Adam::Adam(const std::vector<Tensor>& parameters, const AdamOptions& options)
 }
 
 std::vector<Update> Adam::minimize(const Tensor& loss) const {
-  const std::vector<Tensor> slopes =
-      some_reached("Adam", precise_gradients(loss, parameters(), adam_gain));
+  const PreciseGradients found = precise_gradients(loss, parameters(), adam_gain);
+  const std::vector<Tensor> slopes = some_reached("Adam", found.quick);
   std::vector<std::int64_t> reached(slopes.size());
   std::ranges::transform(slopes, reached.begin(), is_reached);
 
@@ -168,12 +169,15 @@ std::vector<Update> Adam::minimize(const Tensor& loss) const {
   const Tensor step_sizes = rate() / next_weights("first_weight", options_.beta1);
   const Tensor shares = 1.0 / next_weights("second_weight", options_.beta2);
 
+  // By how much the squares of this step's gradients pass a hundredth of what is usual for them.
+  Tensor weight = constant(0.0);
   for (std::size_t i = 0; i < slopes.size(); ++i) {
     if (!is_reached(slopes[i])) continue;
     const Tensor& parameter = parameters()[i];
     const Tensor position = constant(static_cast<std::int64_t>(i));
     // A gradient is public if the loss is linear in its parameter, with public factors.
-    Tensor slope = slopes[i];
+    Tensor slope =
+        found.faint && slopes[i].type().secret ? fallback(slopes[i], found.careful[i]) : slopes[i];
     if (options_.weight_decay > 0 || !slope.type().secret) {
       slope = slope + scale(to_real(parameter, {precise}), adam_gain * options_.weight_decay);
     }
@@ -182,6 +186,8 @@ std::vector<Update> Adam::minimize(const Tensor& loss) const {
     const NameOptions squares{"Adam's squared gradient of " + parameter.name()};
     const Tensor second =
         add(scale(slot(i, "second_moment"), options_.beta2), square(slope, squares), squares);
+    const Tensor least = scale(take(shares, position), 0.01) + options_.beta2;
+    weight = weight + (sum(second) - sum(slot(i, "second_moment")) * least);
     const Tensor inverse =
         inverse_of_root_plus(second * take(shares, position), adam_gain * options_.eps);
     const int bits = parameter.type().fraction_bits;
@@ -190,6 +196,11 @@ std::vector<Update> Adam::minimize(const Tensor& loss) const {
     updates.push_back({slot(i, "second_moment"), second});
     updates.push_back(
         {parameter, parameter - to_real(direction, {bits}) * take(step_sizes, position)});
+  }
+  // Faint gradients do no harm in a step that counts for so little, as many do late in training.
+  if (found.faint) {
+    Tensor& last = updates.back().value;
+    last = fallback(last, last, *found.faint & (weight >= 0));
   }
   return updates;
 }

@@ -1,18 +1,31 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
-#include "tercet/tensor.h"
+#include "mpc/graph/node.h"
 
-// A module computes in the precision of its parameters, whatever that of its caller is.
 namespace mpc::layers {
 
 /// The fraction bits of a parameter that starts from `initial`, if none are stated.
 int parameter_bits(const Tensor& initial);
 
-/// A precise x in the fixed point of those parameters, if they have one. Any other x as it is.
-Tensor into_module(const Tensor& x, const std::vector<Tensor>& parameters);
-/// A result of such an x, which is precise again if it is a secret real.
-Tensor out_of_module(const Tensor& result);
+/// One call of a module whose parameters are fixed point. While it lives, a precise real on this
+/// thread is rounded to fixed point where it meets that, but for a product or quotient of elements.
+/// So what a module does to its input before any weight touches it loses nothing.
+class MixedPrecision {
+ public:
+  /// Whether a call is under way. One within it has nothing to add.
+  static bool is_on();
+
+  MixedPrecision(const std::vector<Tensor>& parameters, const std::vector<Tensor>& inputs);
+
+  /// A result of the call. It is precise again, unless the inputs stated their fraction bits.
+  Tensor result(const Tensor& x) const;
+
+ private:
+  std::optional<OperandConversion> conversion_;
+  bool widens_ = false;
+};
 
 }  // namespace mpc::layers

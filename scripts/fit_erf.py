@@ -1,14 +1,17 @@
 #!/usr/bin/env python3
-"""Prints the table of mpc/ops/precise/error_function.cc.
+"""Prints the tables of mpc/ops/precise/error_function.cc.
 
 erf(x) / x on [-6, 6] is a series of Chebyshev polynomials T_k in w = x^2 / 18 - 1. Row j of the
 table holds the factors of T_i T_(7j) for i below 7, so that few products make all of them.
+
+With t = 11 x / 128, erf(x) - 2t is all but periodic. The second table holds the amplitudes of its
+sines, which follow from the Fourier transform of a Gaussian.
 """
 
 from decimal import Decimal, getcontext
 
 getcontext().prec = 80
-STEP, ROWS, NODES = 7, 6, 128
+STEP, ROWS, NODES, HARMONICS = 7, 6, 128, 21
 PI = Decimal("3.14159265358979323846264338327950288419716939937510582097494459230781640628620899")
 
 
@@ -46,6 +49,9 @@ def main() -> None:
     for row in range(ROWS):
         numbers = series[STEP * row : STEP * (row + 1)]
         print("{" + ", ".join(float(number).hex() for number in numbers) + "},")
+    print()
+    for k in range(1, HARMONICS + 1):
+        print(float(2 / (k * PI) * (-((k * PI * 11 / 128) ** 2)).exp()).hex() + ",")
 
 
 if __name__ == "__main__":

@@ -29,6 +29,8 @@ class Design {
   std::int64_t width() const { return penalty_.shape()[0]; }
   /// What the constant column holds.
   double constant_value() const { return constant_value_; }
+  /// The rows that it whitens are over 2^this.
+  int shrinking() const { return shrinking_; }
 
   /// The coefficients of a `Model`, from weights of the whitened columns that are held over
   /// 2^shift. If they do not fit, it ends in RangeError.

@@ -19,8 +19,7 @@ struct ModelTraits {
   std::vector<std::string_view> options{};
   /// Whether it is one coefficient for each input, which is found by whitening them.
   bool has_coefficients = false;
-  /// Whether its loss is the squared error at the optimum, which gives R squared and standard
-  /// errors.
+  /// Whether its loss is the squared error at the optimum, which gives R squared.
   bool least_squares = false;
   /// Whether it reports its loss after each epoch, and not after each step.
   bool in_epochs = false;

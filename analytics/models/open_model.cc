@@ -5,6 +5,7 @@
 #include <span>
 
 #include "analytics/disclosures.h"
+#include "analytics/models/estimator.h"
 #include "tercet/error.h"
 
 namespace mpc::analytics {
@@ -61,26 +62,33 @@ OpenLayer layer_of_coefficients(std::span<const double> high, std::span<const do
   return {.weights = {{values.begin(), values.end() - 1}}, .biases = {values.back()}};
 }
 
-// `errors` is as `error_factors` gives it.
+// `errors` is as `open_error_factors` gives it. Without the mean squared error of least squares,
+// the rows have been weighted so that their residuals have a variance of 1.
 void add_standard_errors(OpenModel& model, const std::vector<double>& errors,
-                         std::span<const double> exponents, double loss, double rows) {
+                         std::span<const double> exponents, std::optional<double> loss,
+                         double rows) {
   const std::size_t count = exponents.size() + 1;
   if (errors.size() != 2 * count + 1) refuse_model();
   const double freedom = rows - errors.back();
   model.standard_errors.resize(count);
   for (std::size_t j = 0; j < count; ++j) {
     model.arbitrary.push_back(errors[j] < 0);
-    if (errors[j] <= 0 || freedom <= 0) continue;
-    const double variance = loss * rows / freedom * errors[j] * std::exp2(errors[count + j]);
+    if (errors[j] <= 0 || (loss && freedom <= 0)) continue;
+    const double variance =
+        (loss ? *loss * rows / freedom : 1) * errors[j] * std::exp2(errors[count + j]);
     model.standard_errors[j] = std::sqrt(variance) / std::exp2(j + 1 < count ? exponents[j] : 0);
   }
 }
 
 // The usual bound for least squares whose columns are each off by 2^-60 of their norm, with a
 // margin of 8. The intercept is also a difference of doubles. The norms are about 2^exponents.
+//
+// A weighted fit also has the errors of its functions, and fewer bits for its coefficients. What
+// they add is measured, with a margin of 3 over some hundreds of fits, and is not proven.
 std::vector<double> rounding_errors_of(const OpenLayer& layer, const std::vector<double>& errors,
                                        std::span<const double> exponents,
-                                       const std::vector<double>& means, double residual) {
+                                       const std::vector<double>& means, double residual,
+                                       bool weighted) {
   const std::size_t inputs = exponents.size();
   const auto root = [&](std::size_t j) {
     return std::sqrt(std::max(errors[j], 0.0) * std::exp2(errors[inputs + 1 + j]));
@@ -96,7 +104,8 @@ std::vector<double> rounding_errors_of(const OpenLayer& layer, const std::vector
   }
   std::vector<double> bounds;
   for (std::size_t j = 0; j <= inputs; ++j) {
-    const double bound = 0x1p-57 * root(j) * (terms + condition * residual);
+    const double bound = root(j) * (0x1p-57 * (terms + condition * residual) +
+                                    (weighted ? 1e-7 + 0x1p-42 * condition : 0));
     bounds.push_back(j < inputs ? bound / std::exp2(exponents[j]) : bound + 0x1p-50 * offsets);
   }
   return bounds;
@@ -190,11 +199,15 @@ OpenModel read_model(const Schema& schema, const std::vector<double>& values,
   if (errors.empty()) return model;
   if (schema.format == 1) {
     model.standard_errors = standard_errors_of(errors, exponents, loss, static_cast<double>(rows));
-  } else {
-    add_standard_errors(model, errors, exponents, loss, static_cast<double>(rows));
-    model.rounding_errors = rounding_errors_of(first, errors, exponents, means,
-                                               std::sqrt(loss * static_cast<double>(rows)));
+    return model;
   }
+  const auto count = static_cast<double>(rows);
+  const bool least_squares = estimator_of(schema.kind).traits.least_squares;
+  add_standard_errors(model, errors, exponents, least_squares ? std::optional(loss) : std::nullopt,
+                      count);
+  model.rounding_errors =
+      rounding_errors_of(first, errors, exponents, means,
+                         std::sqrt((least_squares ? loss : 1) * count), !least_squares);
   return model;
 }
 

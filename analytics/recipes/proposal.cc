@@ -116,7 +116,7 @@ Proposal propose_training(const TrainOptions& options, const std::vector<TableIn
   }
   learns.add(idle_output, {});
   if (options.reveal_model) learns.add(model_output, {});
-  if (options.reveal_model && estimator_of(options.model).traits.least_squares)
+  if (options.reveal_model && estimator_of(options.model).traits.has_coefficients)
     learns.add(errors_output, {});
   return {
       .action = pairing_words(plan.layout, options.by_position) + action_of(options, plan.schema),

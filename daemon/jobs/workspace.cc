@@ -212,10 +212,7 @@ void Workspace::load(const CheckpointRequest& request, const v1::Source& model) 
     if (held.type.secret) secrets.push_back(std::get<Replicated<u64>>(held.value));
   }
   require_one_sharing(*links_, "the model '" + model.name() + "'", secrets);
-  for (std::size_t i = 0; i < states.size(); ++i)
-    states[i] = as_state(engine_, *links_, request.entries[i], states[i]);
-  for (std::size_t i = 0; i < states.size(); ++i)
-    engine_.set_state(request.entries[i].state, states[i]);
+  load_states(engine_, *links_, request, std::move(states));
 }
 
 SavedModel Workspace::model_of(const CheckpointRequest& request, const std::string& job,

@@ -19,7 +19,8 @@
 namespace mpc::federated {
 namespace {
 
-constexpr std::uint32_t computation_version = 1;
+// Version 1 had no precise aggregates.
+constexpr std::uint32_t computation_version = 2;
 constexpr std::size_t longest_name = 200;
 constexpr int most_parts = 256;
 
@@ -266,10 +267,10 @@ std::string encode_stages(const Stages& stages) {
 Stages decode_stages(const std::string& bytes) {
   v1::Computation message;
   require_formed(message.ParseFromString(bytes), "it cannot be parsed");
-  if (message.format_version() != computation_version) {
-    throw InputError(
-        fmt::format("the federated computation has format version {}, and this Tercet reads {}",
-                    message.format_version(), computation_version));
+  if (message.format_version() < 1 || message.format_version() > computation_version) {
+    throw InputError(fmt::format(
+        "the federated computation has format version {}, and this Tercet reads 1 to {}",
+        message.format_version(), computation_version));
   }
   Stages stages{.name = message.name(),
                 .initialize = parse_stage(message.initialize()),

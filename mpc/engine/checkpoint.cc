@@ -213,8 +213,8 @@ Type require_entry(const ShareFile& file, const CheckpointRequest::Entry& wanted
         wanted.name, to_string(type), names, entries.size() > most_listed ? " and more" : ""));
   }
   Type saved = upgraded_type(wanted, found->type);
-  saved.bounds = {};
   if (!can_load(type, saved)) {
+    saved.bounds = {};
     throw InputError(fmt::format(
         "entry '{}' of {} is a {}, but the state is a {}. Load the model that was saved",
         wanted.name, file.path(), to_string(saved), to_string(type)));

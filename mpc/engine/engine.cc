@@ -335,10 +335,7 @@ std::optional<Metadata> Engine::checkpoint(Transport& transport, const Checkpoin
   std::optional<LoadedCheckpoint> loaded =
       ending_peers_on_failure(transport, [&] { return impl_->checkpoint(transport, request); });
   if (!loaded) return std::nullopt;
-  std::vector<Held>& values = loaded->values;
-  for (std::size_t i = 0; i < values.size(); ++i)
-    values[i] = as_state(*this, transport, request.entries[i], values[i]);
-  for (std::size_t i = 0; i < values.size(); ++i) set_state(request.entries[i].state, values[i]);
+  load_states(*this, transport, request, std::move(loaded->values));
   return loaded->metadata;
 }
 

@@ -1,10 +1,13 @@
 #include "mpc/engine/old_entries.h"
 
+#include <algorithm>
 #include <memory>
 #include <string_view>
 #include <variant>
 #include <vector>
 
+#include "mpc/core/encoding.h"
+#include "mpc/core/precise.h"
 #include "mpc/engine/state_table.h"
 #include "tercet/compare.h"
 
@@ -38,15 +41,25 @@ StoredValue upgraded_value(StoredValue saved, const Type& upgraded) {
 }
 
 bool can_load(const Type& state, Type saved) {
+  // Otherwise it would take a check, and so open a verdict.
+  const bool fits = saved.fraction_bits > 0 &&
+                    std::min(saved.bounds.magnitude(), representable(saved.fraction_bits).high()) <=
+                        largest_stored_precise;
   saved.bounds = state.bounds;
-  if (state.fraction_bits == precise && saved.fraction_bits > 0) saved.fraction_bits = precise;
+  if (state.fraction_bits == precise && fits) saved.fraction_bits = precise;
   return saved == state;
 }
 
-Held as_state(Engine& engine, Transport& transport, const CheckpointRequest::Entry& wanted,
-              const Held& saved) {
-  if (saved.type.fraction_bits == wanted.type.fraction_bits) return {wanted.type, saved.value};
-  return {wanted.type, lengthened(engine, transport, saved, wanted.type, factor_for(wanted))};
+void load_states(Engine& engine, Transport& transport, const CheckpointRequest& request,
+                 std::vector<Held> saved) {
+  for (std::size_t i = 0; i < saved.size(); ++i) {
+    const CheckpointRequest::Entry& wanted = request.entries[i];
+    if (saved[i].type.fraction_bits != wanted.type.fraction_bits)
+      saved[i].value = lengthened(engine, transport, saved[i], wanted.type, factor_for(wanted));
+    saved[i].type = wanted.type;
+  }
+  for (std::size_t i = 0; i < saved.size(); ++i)
+    engine.set_state(request.entries[i].state, saved[i]);
 }
 
 Replicated<u64> lengthened(Engine& engine, Transport& transport, const Held& held, const Type& type,

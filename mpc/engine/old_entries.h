@@ -13,9 +13,10 @@ StoredValue upgraded_value(StoredValue saved, const Type& upgraded);
 
 /// Whether a state of the one type can take an entry of the other, bounds aside.
 bool can_load(const Type& state, Type saved);
-/// The entry in the type that is wanted. All three parties call it in step.
-Held as_state(Engine& engine, Transport& transport, const CheckpointRequest::Entry& wanted,
-              const Held& saved);
+/// Makes the `saved` entries the values of the request's states, in the types that it wants. If
+/// one fails, none changes. All three parties call it in step.
+void load_states(Engine& engine, Transport& transport, const CheckpointRequest& request,
+                 std::vector<Held> saved);
 
 /// Fixed point or integers, times `factor`, as the shares of a precise real of that type. All three
 /// parties call it in step.

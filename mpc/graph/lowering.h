@@ -54,6 +54,11 @@ class Lowering {
   virtual std::vector<Wire> once(Wire x, const std::string& name,
                                  const std::function<std::vector<Wire>()>& compute) = 0;
 
+  /// Whether this is the fast plan, which the guard can still give up for the exact one.
+  virtual bool is_fast() = 0;
+  /// In the fast plan: trips the guard if an element of x may be beyond `limit` in size.
+  virtual void guard(Wire x, double limit) = 0;
+
   virtual Wire add(Wire x, Wire y) = 0;
   virtual Wire subtract(Wire x, Wire y) = 0;
   virtual Wire multiply(Wire x, Wire y) = 0;
@@ -127,6 +132,20 @@ class Lowering {
   /// values lie.
   virtual Wire series(Wire x, const FourierSeries& table, const Bounds& range,
                       int fraction_bits) = 0;
+  /// Of a precise x, to 2^-47: with t = factor * x, it is 2t plus the sum of amplitudes[k - 1]
+  /// sin(2 pi k t) where |t| < 1/2, and the sign of t elsewhere. It must be flat where those meet.
+  virtual Wire smooth_step(Wire x, double factor, std::span<const double> amplitudes) = 0;
+
+  /// The digits of floor(x 2^unit) in base 2^bits, from the lowest, for a precise x. The last has
+  /// the sign, and all that is left, which must be within 2^62.
+  virtual std::vector<Wire> digits(Wire x, int unit, int bits, int count) = 0;
+  struct Neighbours {
+    Wire floor;
+    Wire ceiling;
+  };
+  /// Of a precise x, as integers or as precise reals. If x misses a whole number by less than
+  /// 2^-53 of it, and so by less than any other double does, both are that number.
+  virtual Neighbours whole_neighbours(Wire x, bool as_precise) = 0;
 };
 
 }  // namespace mpc

@@ -12,6 +12,8 @@
 namespace mpc {
 namespace {
 
+thread_local OperandConversion::Rule conversion = nullptr;
+
 void check_signature(Node& node) {
   const OpDef& op = *node.op;
   if (node.inputs.size() < op.arity.least || node.inputs.size() > op.arity.most) {
@@ -77,7 +79,14 @@ std::string Node::describe() const {
   return name.empty() ? std::string(op->name) : fmt::format("{} '{}'", op->name, name);
 }
 
+OperandConversion::OperandConversion(Rule rule) : outer_(std::exchange(conversion, rule)) {}
+
+OperandConversion::~OperandConversion() { conversion = outer_; }
+
+OperandConversion::Rule OperandConversion::current() { return conversion; }
+
 Tensor apply(const OpDef& op, std::vector<Tensor> inputs, Attributes attributes, std::string name) {
+  if (conversion != nullptr) conversion(op, inputs);
   const Tensor result =
       apply_as_written(op, std::move(inputs), std::move(attributes), std::move(name));
   const Node& node = *result.node();

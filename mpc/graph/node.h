@@ -63,7 +63,24 @@ inline constexpr const char* precise_attribute = "precise";
 /// InputError, naming the op, if the operands or attributes do not suit it.
 Tensor apply(const OpDef& op, std::vector<Tensor> inputs, Attributes attributes = {},
              std::string name = {});
-/// The same for a node that has been built before. `apply` would choose its `precise_attribute`
+/// While one lives, `apply` on this thread lets it change the operands of each op first. The latest
+/// one counts, and a null one changes nothing.
+class OperandConversion {
+ public:
+  using Rule = void (*)(const OpDef& op, std::vector<Tensor>& operands);
+
+  explicit OperandConversion(Rule rule);
+  OperandConversion(const OperandConversion&) = delete;
+  OperandConversion& operator=(const OperandConversion&) = delete;
+  ~OperandConversion();
+
+  static Rule current();
+
+ private:
+  Rule outer_;
+};
+
+/// `apply` for a node that has been built before. `apply` would choose its `precise_attribute`
 /// anew, and so might give it another type.
 Tensor apply_as_written(const OpDef& op, std::vector<Tensor> inputs, Attributes attributes,
                         std::string name);

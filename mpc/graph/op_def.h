@@ -60,6 +60,8 @@ struct OpDef {
   Wire (*lower)(Lowering& plan, const Node& node, std::span<const Wire> operands) = nullptr;
   /// The gradient for one operand, written in other ops, given the result and its gradient.
   Tensor (*gradient)(const Tensor& result, const Tensor& upstream, std::size_t operand) = nullptr;
+  /// How many of its operands have one. It only checks the others.
+  std::size_t differentiable = std::numeric_limits<std::size_t>::max();
   /// Only for an op that marks a tensor, and stays around whatever is computed from it. `apply`
   /// calls it in place of building a node on such an operand.
   Tensor (*apply_within)(const OpDef& op, const std::vector<Tensor>& operands,
@@ -73,7 +75,8 @@ struct OpDef {
   std::string_view domain{};
   /// Where tests draw its operands from: inside the domain, with results that fit.
   Bounds sample_domain{};
-  /// Uses of the op, built around any three extents.
+  /// Uses of the op, built around any three extents. Null if not all operands of those shapes would
+  /// do.
   std::vector<OpExample> (*examples)(std::int64_t a, std::int64_t b, std::int64_t c) = nullptr;
 
   /// Null for an attribute that its nodes cannot have.

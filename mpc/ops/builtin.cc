@@ -55,6 +55,7 @@ const Registry& builtin_ops() {
                           ops::to_integer,
                           ops::to_real,
                           ops::to_fixed,
+                          ops::fallback,
                           ops::rough_log,
                           ops::digits,
                           ops::order_code,

@@ -73,6 +73,9 @@ const OpDef& to_real();
 const OpDef& to_fixed();
 const OpDef& rough_log();
 
+// fallback.cc
+const OpDef& fallback();
+
 // digits.cc
 const OpDef& digits();
 const OpDef& order_code();

@@ -2,10 +2,12 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <optional>
 #include <span>
 #include <unordered_map>
 
+#include "mpc/graph/walk.h"
 #include "mpc/passes/backward.h"
 #include "mpc/passes/placeholders.h"
 #include "mpc/passes/rewriter.h"
@@ -39,14 +41,14 @@ Tensor with_promised_type(Tensor slope, const Type& promised, const Tensor& loss
   return to_real(slope, {.fraction_bits = promised.fraction_bits});
 }
 
-// A gain of 0 stands for none.
-std::optional<double> gain_of(const Tensor& sweep) {
-  const auto gain = sweep.node()->attribute<double>("gain");
-  return gain == 0 ? std::nullopt : std::optional(gain);
+std::vector<std::optional<Tensor>> results_of(const Node& sweep) {
+  return sweep_backward(sweep.inputs[0], std::span(sweep.inputs).subspan(1),
+                        static_cast<Sweep>(sweep.attribute<std::int64_t>("sweep")),
+                        sweep.attribute<double>("gain"));
 }
 
 std::vector<Tensor> gradients_with(const Tensor& loss, const std::vector<Tensor>& variables,
-                                   double gain) {
+                                   Sweep kind, double gain) {
   if (loss.shape().size() != 1) {
     throw ShapeError(fmt::format(
         "gradients: the loss has shape {}, but must be one number: take its mean or sum",
@@ -57,19 +59,20 @@ std::vector<Tensor> gradients_with(const Tensor& loss, const std::vector<Tensor>
 
   std::vector<Tensor> operands{loss};
   operands.insert(operands.end(), variables.begin(), variables.end());
-  const Tensor sweep = apply(placeholders::backward(), operands, {{"gain", gain}});
+  const Tensor sweep = apply(placeholders::backward(), operands,
+                             {{"gain", gain}, {"sweep", static_cast<std::int64_t>(kind)}});
 
   // A trial sweep gives the types. The real one waits until the forward graph has been fused.
   Rewriter trial({sweep});
   hoist_updates(trial);
   expand_gradients(trial);
-  const std::span<const Tensor> expanded = trial.roots()[0].node()->inputs;
   std::vector<Tensor> slopes;
-  for (const std::optional<Tensor>& slope :
-       sweep_backward(expanded[0], expanded.subspan(1), gain_of(sweep))) {
+  for (const std::optional<Tensor>& slope : results_of(*trial.roots()[0].node())) {
+    const Shape shape =
+        slopes.size() < variables.size() ? variables[slopes.size()].shape() : Shape();
     slopes.push_back(apply(placeholders::gradient(), {sweep},
                            {{"index", std::int64_t{std::ssize(slopes)}},
-                            {"type", or_zeros(slope, variables[slopes.size()].shape()).type()},
+                            {"type", or_zeros(slope, shape).type()},
                             {"reached", slope.has_value()}}));
   }
   return slopes;
@@ -78,12 +81,20 @@ std::vector<Tensor> gradients_with(const Tensor& loss, const std::vector<Tensor>
 }  // namespace
 
 std::vector<Tensor> gradients(const Tensor& loss, const std::vector<Tensor>& variables) {
-  return gradients_with(loss, variables, 0);
+  return gradients_with(loss, variables, Sweep::plain, 1);
 }
 
-std::vector<Tensor> precise_gradients(const Tensor& loss, const std::vector<Tensor>& variables,
-                                      double gain) {
-  return gradients_with(loss, variables, gain);
+PreciseGradients precise_gradients(const Tensor& loss, const std::vector<Tensor>& variables,
+                                   double gain) {
+  PreciseGradients all{gradients_with(loss, variables, Sweep::scaled, gain)};
+  const Tensor faint = all.quick.back();
+  all.quick.pop_back();
+  const auto is_precise = [](const Tensor& x) { return x.type().fraction_bits == precise; };
+  if (is_reached(faint) && std::ranges::any_of(topological_order({loss}), is_precise)) {
+    all.careful = gradients_with(loss, variables, Sweep::careful, gain);
+    all.faint = faint > 0;
+  }
+  return all;
 }
 
 bool is_reached(const Tensor& slope) { return slope.node()->attribute<bool>("reached"); }
@@ -96,10 +107,7 @@ void expand_gradients(Rewriter& graph) {
     const Node& sweep = *node.inputs[0].node();
     const Tensor& loss = sweep.inputs[0];
     const auto [slopes, is_first] = sweeps.try_emplace(&sweep);
-    if (is_first) {
-      slopes->second =
-          sweep_backward(loss, std::span(sweep.inputs).subspan(1), gain_of(node.inputs[0]));
-    }
+    if (is_first) slopes->second = results_of(sweep);
     const std::optional<Tensor>& slope = slopes->second.at(node.attribute<std::int64_t>("index"));
     return with_promised_type(or_zeros(slope, node.type.shape), node.type, loss);
   });

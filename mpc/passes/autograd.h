@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "tercet/autograd.h"
@@ -8,10 +9,18 @@ namespace mpc {
 
 class Rewriter;
 
-/// gain * gradients(loss, variables). Those that are secret are precise reals, which have the
-/// digits of their largest element however small that is.
-std::vector<Tensor> precise_gradients(const Tensor& loss, const std::vector<Tensor>& variables,
-                                      double gain);
+/// gain * gradients(loss, variables). Those that are secret are precise reals.
+struct PreciseGradients {
+  /// They have the digits of their largest element, however small the loss is, unless `faint`.
+  std::vector<Tensor> quick;
+  /// The same, however deep or saturated the network is, for several times the cost. There are none
+  /// if those are the quick ones, or if the loss comes from stated fraction bits alone.
+  std::vector<Tensor> careful{};
+  /// One secret bit, beside careful ones.
+  std::optional<Tensor> faint{};
+};
+PreciseGradients precise_gradients(const Tensor& loss, const std::vector<Tensor>& variables,
+                                   double gain);
 
 /// Whether the loss uses the variable of `slope`, one of its gradients, in a way that has
 /// a gradient. If not, `slope` holds zeros.

@@ -12,7 +12,9 @@
 #include "mpc/graph/source.h"
 #include "mpc/graph/walk.h"
 #include "mpc/ops/builtin.h"
+#include "mpc/ops/op_classes.h"
 #include "mpc/ops/precise/mixed_precision.h"
+#include "mpc/passes/faint_gradients.h"
 #include "tercet/compare.h"
 #include "tercet/math.h"
 #include "tercet/ops.h"
@@ -41,6 +43,10 @@ std::vector<Nodes> occurrences(const std::vector<Tensor>& order,
   return found;
 }
 
+std::size_t differentiable(const Node& node) {
+  return std::min(node.inputs.size(), node.op->differentiable);
+}
+
 // The real nodes through which a variable reaches the loss.
 std::unordered_set<const Node*> on_paths(const std::vector<Tensor>& order,
                                          const std::vector<Nodes>& variables) {
@@ -50,7 +56,7 @@ std::unordered_set<const Node*> on_paths(const std::vector<Tensor>& order,
   for (const Tensor& tensor : order) {
     const Node& node = *tensor.node();
     if (node.type.kind == Kind::real && node.op->gradient != nullptr &&
-        std::ranges::any_of(node.inputs, is_found)) {
+        std::ranges::any_of(node.inputs | std::views::take(differentiable(node)), is_found)) {
       found.insert(&node);
     }
   }
@@ -95,63 +101,121 @@ Gradient operator+(const Gradient& x, const Gradient& y) {
   return {x.times(x.factor / factor) + y.times(y.factor / factor), factor, x.unit};
 }
 
-// A node's gradient takes the node's precision. Otherwise a precise one would be rounded by the
-// first fixed-point secret that it met, and a precise loss would slow a whole network down.
-Gradient for_node(Gradient upstream, const Tensor& tensor, bool keeps_digits) {
-  const int bits = tensor.type().fraction_bits;
-  Tensor& value = upstream.value;
-  if (bits == 0 || (bits == precise) == (value.type().fraction_bits == precise)) return upstream;
-  if (bits == precise) {
-    const Node& node = *tensor.node();
-    const auto would_round = [](const Tensor& x) { return bits_as_real(x) != precise; };
-    if (value.type().secret) {
-      value = to_real(value, {precise});
-    } else if (node.op != &ops::to_real() && std::ranges::any_of(node.inputs, would_round)) {
-      value = value + scale(tensor, 0);
+bool is_fixed(const Tensor& x) {
+  return x.type().fraction_bits > 0 && x.type().fraction_bits != precise;
+}
+
+// The slope of such an op may be far below an ulp of its result.
+bool levels_off(const Node& node) {
+  return is_one_of(node,
+                   " sigmoid tanh erf gelu softplus softmax log_softmax softmax_cross_entropy ");
+}
+
+class Backward {
+ public:
+  Backward(const Tensor& loss, std::span<const Tensor> variables, Sweep sweep)
+      : sweep_(sweep),
+        order_(topological_order({loss})),
+        nodes_of_(occurrences(order_, variables)),
+        needed_(on_paths(order_, nodes_of_)) {
+    for (std::size_t i = 0; i < nodes_of_.size(); ++i) {
+      for (const Node* node : nodes_of_[i]) variables_.emplace(node, i);
     }
+    totals_.emplace(loss.node().get(), Gradient{broadcast_to(constant(1.0), loss.shape())});
+    for (const Tensor& tensor : std::views::reverse(order_)) pass_through(tensor);
+  }
+
+  std::vector<std::optional<Tensor>> results(double gain) const {
+    std::vector<std::optional<Tensor>> all;
+    for (const Nodes& nodes : nodes_of_) {
+      std::optional<Gradient> sum;
+      for (const Node* node : nodes) {
+        if (totals_.contains(node)) sum = sum ? *sum + totals_.at(node) : totals_.at(node);
+      }
+      all.emplace_back();
+      if (sum)
+        all.back() = sweep_ == Sweep::plain ? sum->times(sum->factor * gain) : sum->precisely(gain);
+    }
+    if (sweep_ == Sweep::scaled) all.push_back(faint_.count());
+    return all;
+  }
+
+ private:
+  void pass_through(const Tensor& tensor) {
+    const Node& node = *tensor.node();
+    if (node.op->gradient == nullptr || !totals_.contains(&node)) return;
+    const Tensor result = for_slopes(tensor);
+    const Gradient upstream = for_node(totals_.at(&node), result);
+    for (std::size_t i = 0; i < differentiable(node); ++i) {
+      const Node* operand = node.inputs[i].node().get();
+      if (!needed_.contains(operand)) continue;
+      const Gradient term = with_factor_out(node.op->gradient(result, upstream.value, i), upstream);
+      const auto [total, is_first] = totals_.try_emplace(operand, term);
+      if (!is_first) total->second = total->second + term;
+      if (sweep_ != Sweep::scaled || rearranges(node)) continue;
+      while (rearranges(*operand) && !variables_.contains(operand))
+        operand = operand->inputs[0].node().get();
+      if (const auto variable = variables_.find(operand); variable != variables_.end())
+        faint_.reaches(variable->second, node.inputs.size() > 1 ? upstream.value : term.value);
+    }
+  }
+
+  static bool rearranges(const Node& node) {
+    return is_one_of(node, " reshape transpose slice broadcast ");
+  }
+
+  Tensor for_slopes(const Tensor& tensor) const {
+    if (sweep_ != Sweep::careful || !is_fixed(tensor) || !levels_off(*tensor.node())) return tensor;
+    std::vector<Tensor> operands = tensor.node()->inputs;
+    operands[0] = to_real(operands[0], {precise});
+    return with_operands(*tensor.node(), operands);
+  }
+
+  // A node's gradient takes the node's precision. Otherwise a precise one would be rounded by the
+  // first fixed-point secret that it met, and a precise loss would slow a whole network down.
+  Gradient for_node(Gradient upstream, const Tensor& tensor) {
+    const int bits = tensor.type().fraction_bits;
+    const bool wants_precise = bits == precise || sweep_ == Sweep::careful;
+    Tensor& value = upstream.value;
+    if (bits == 0 || wants_precise == (value.type().fraction_bits == precise)) return upstream;
+    if (wants_precise) {
+      const Node& node = *tensor.node();
+      const auto would_round = [](const Tensor& x) { return bits_as_real(x) != precise; };
+      if (value.type().secret) {
+        value = to_real(value, {precise});
+      } else if (node.op != &ops::to_real() && std::ranges::any_of(node.inputs, would_round)) {
+        value = value + to_real(scale(tensor, 0), {precise});
+      }
+      return upstream;
+    }
+    const int fixed_bits = std::max(bits, usual_fraction_bits);
+    if (sweep_ == Sweep::scaled && value.shape().size() > 0) {
+      const Tensor sizes = abs(value);
+      const Tensor size = mean(sizes) + 0x1p-60;
+      faint_.rounds(sizes, size, fixed_bits);
+      value = value / size;
+      upstream.unit = upstream.unit ? *upstream.unit * size : size;
+    }
+    value = to_fixed(value, fixed_bits);
     return upstream;
   }
-  if (keeps_digits && value.shape().size() > 0) {
-    const Tensor size = mean(abs(value)) + 0x1p-60;
-    value = value / size;
-    upstream.unit = upstream.unit ? *upstream.unit * size : size;
-  }
-  value = to_fixed(value, std::max(bits, usual_fraction_bits));
-  return upstream;
-}
+
+  Sweep sweep_;
+  std::vector<Tensor> order_;
+  std::vector<Nodes> nodes_of_;
+  std::unordered_set<const Node*> needed_;
+  std::unordered_map<const Node*, std::size_t> variables_;
+  std::unordered_map<const Node*, Gradient> totals_;
+  FaintGradients faint_;
+};
 
 }  // namespace
 
 std::vector<std::optional<Tensor>> sweep_backward(const Tensor& loss,
-                                                  std::span<const Tensor> variables,
-                                                  std::optional<double> gain) {
-  const std::vector<Tensor> order = topological_order({loss});
-  const std::vector<Nodes> nodes_of = occurrences(order, variables);
-  const std::unordered_set<const Node*> needed = on_paths(order, nodes_of);
-  std::unordered_map<const Node*, Gradient> totals;
-  totals.emplace(loss.node().get(), Gradient{broadcast_to(constant(1.0), loss.shape())});
-  for (const Tensor& tensor : std::views::reverse(order)) {
-    const Node& node = *tensor.node();
-    if (node.op->gradient == nullptr || !totals.contains(&node)) continue;
-    const Gradient upstream = for_node(totals.at(&node), tensor, gain.has_value());
-    for (std::size_t i = 0; i < node.inputs.size(); ++i) {
-      const Node* operand = node.inputs[i].node().get();
-      if (!needed.contains(operand)) continue;
-      const Gradient term = with_factor_out(node.op->gradient(tensor, upstream.value, i), upstream);
-      const auto [total, is_first] = totals.try_emplace(operand, term);
-      if (!is_first) total->second = total->second + term;
-    }
-  }
-
-  std::vector<std::optional<Tensor>> result(variables.size());
-  for (std::size_t i = 0; i < variables.size(); ++i) {
-    std::optional<Gradient> sum;
-    for (const Node* node : nodes_of[i]) {
-      if (totals.contains(node)) sum = sum ? *sum + totals.at(node) : totals.at(node);
-    }
-    if (sum) result[i] = gain ? sum->precisely(*gain) : sum->times(sum->factor);
-  }
-  return result;
+                                                  std::span<const Tensor> variables, Sweep sweep,
+                                                  double gain) {
+  const OperandConversion as_written(nullptr);
+  return Backward(loss, variables, sweep).results(gain);
 }
 
 }  // namespace mpc

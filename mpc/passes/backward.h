@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <span>
 #include <vector>
@@ -8,13 +9,24 @@
 
 namespace mpc {
 
-/// One backward sweep: the ops that give d(loss)/d(variable) for each of `variables`, or nothing
-/// for one that the sweep does not reach. The graph under `loss` must be free of placeholders.
+/// In what precision a gradient passes through fixed point.
+enum class Sweep : std::uint8_t {
+  /// In that fixed point.
+  plain,
+  /// The same, but first divided by its own size if it was precise. The results are precise.
+  scaled,
+  /// It stays precise, and so do the slopes of functions that level off.
+  careful,
+};
+
+/// One backward sweep: the ops that give gain * d(loss)/d(variable) for each of `variables`, or
+/// nothing for one that the sweep does not reach. The graph under `loss` must be free of
+/// placeholders.
 ///
-/// With a `gain`, each secret result is a precise real times that. It has the digits of its largest
-/// element, however small the loss is.
+/// A scaled sweep gives one more result: a real that is positive if fixed point left some gradient
+/// hardly any digits. That is nothing if no gradient passed through any.
 std::vector<std::optional<Tensor>> sweep_backward(const Tensor& loss,
-                                                  std::span<const Tensor> variables,
-                                                  std::optional<double> gain);
+                                                  std::span<const Tensor> variables, Sweep sweep,
+                                                  double gain);
 
 }  // namespace mpc

@@ -56,7 +56,7 @@ class Fusion : public OpCompatSensiblePass {
 
   void expect_conversions() {
     expect(ops::to_real(), "x", secret, {"fraction_bits"});
-    expect(ops::to_fixed(), "x", secret, {"fraction_bits", "data"});
+    expect(ops::to_fixed(), "x", secret, {"fraction_bits", "data", "axes", "weight_axes"});
   }
 
   static void secret(InputOrOutputCompat& slot) { slot.is_secret(); }

@@ -94,6 +94,8 @@ Pipeline::Pipeline(const Program& program)
     : program_(program), graph_(outputs_then_updates(program)) {}
 
 Optimized Pipeline::run(const Program& program) {
+  // A module's `forward` may run a program.
+  const OperandConversion as_written(nullptr);
   Pipeline pipeline(program);
   hoist_updates(pipeline.graph_);
   for (const auto& pass : program.passes_) {

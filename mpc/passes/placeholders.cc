@@ -17,7 +17,7 @@ const OpDef& backward() {
   static const OpDef op{.name = "mpc_backward",
                         .summary = {},
                         .arity = one_or_more,
-                        .defaults = {{"gain", 0.0}},
+                        .defaults = {{"gain", 1.0}, {"sweep", std::int64_t{0}}},
                         .infer = first_operand_type};
   return op;
 }

@@ -251,6 +251,13 @@ Step narrow(Slot x) {
   return reaching(Reach::same_element, linear("narrow", x, low_words));
 }
 
+Step pad_words(Slot x) {
+  const auto padded = [](const auto& words) {
+    return map([](auto word) { return u248(word); }, words);
+  };
+  return reaching(Reach::same_element, linear("pad words", x, padded));
+}
+
 Step lift_precise(Slot x, int scale) {
   return {.name = fmt::format("lift precise {}", scale),
           .inputs = {x},

@@ -46,6 +46,8 @@ Step public_matmul(Slot x, Slot y, const MatmulStack& stack, int scale);
 Step to_additive(Slot x);
 /// To the 64-bit ring.
 Step narrow(Slot x);
+/// From the 64-bit ring to the 248-bit one, where only the lowest 64 bits are right.
+Step pad_words(Slot x);
 
 /// `lift` and `fill` in the 248-bit ring.
 Step lift_precise(Slot x, int scale);

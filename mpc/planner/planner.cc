@@ -7,6 +7,7 @@
 #include "mpc/graph/intervals.h"
 #include "mpc/graph/op_def.h"
 #include "mpc/graph/walk.h"
+#include "mpc/ops/precise/fallback.h"
 #include "mpc/ops/random/draws.h"
 #include "mpc/planner/cost_estimator.h"
 #include "mpc/planner/fusion.h"
@@ -16,13 +17,16 @@
 namespace mpc {
 namespace {
 
-// For each node, how many operands, updates and outputs it is.
-std::vector<int> count_uses(const Graph& graph) {
+// For each node, how many updates, outputs and operands that this plan reads it is.
+std::vector<int> count_uses(const Graph& graph, bool fast) {
   std::vector<int> uses(graph.nodes().size());
-  for (const Tensor& tensor : graph.nodes()) {
-    for (const Tensor& input : tensor.node()->inputs) ++uses[graph.index(input)];
-  }
   for (const Tensor& root : roots_of(graph.program())) ++uses[graph.index(root)];
+  for (std::size_t position = uses.size(); position-- > 0;) {
+    const Node& node = *graph.nodes()[position].node();
+    for (std::size_t i = 0; uses[position] > 0 && i < node.inputs.size(); ++i) {
+      if (reads_operand(node, i, fast)) ++uses[graph.index(node.inputs[i])];
+    }
+  }
   return uses;
 }
 
@@ -32,13 +36,18 @@ class Planner {
       : graph_(graph), suite_(suite), wires_(graph), checks_(suite, wires_, strategy) {}
 
   Plan plan() {
-    const std::vector<int> uses = count_uses(graph_);
+    const std::vector<int> uses = count_uses(graph_, checks_.is_fast());
     for (const Tensor& tensor : graph_.nodes()) {
       const Wires::Serving serving(wires_, lowered_.size());
+      if (uses[lowered_.size()] == 0) {
+        lowered_.push_back(lowerer_.number(0, tensor.shape().size()));
+        accuracy_.skip(lowered_.back());
+        continue;
+      }
       const Lowered node = lower(tensor, operands_of(*tensor.node()));
       if (uses[lowered_.size()] > 1) wires_[node.value].fans_out = true;
       lowered_.push_back(node.value);
-      accuracy_.add(node.value, node.gains);
+      accuracy_.add(node);
     }
     std::vector<Slot> updates;
     std::vector<Slot> outputs;

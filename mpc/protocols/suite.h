@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "mpc/core/kernels/stacked_product.h"
@@ -37,8 +38,11 @@ class ProtocolSuite {
   virtual Step truncate(Slot x, int bits) const = 0;
   /// From the 64-bit ring to the 128-bit one.
   virtual Step extend(Slot x) const = 0;
-  /// From the 64-bit ring to the 248-bit one.
-  virtual Step lengthen(Slot x) const = 0;
+  /// From the 64-bit ring to the 248-bit one, where only the lowest `bits` are right.
+  virtual Step lengthen(Slot x, int bits) const = 0;
+  /// From the 248-bit ring to the 64-bit one: x / 2^bits, rounded down. If fewer than all of those
+  /// bits are `read`, the quotient may first lose less than 2^(1 - read).
+  virtual Step floor(Slot x, int bits, int read) const = 0;
   /// An integer that is 0 or 1, times x of the 248-bit ring.
   virtual Step times_bit(Slot bit, Slot x) const = 0;
   /// x * factors / divisor * 2^shift, from shares of any form to additive ones.
@@ -57,6 +61,9 @@ class ProtocolSuite {
   /// lies in [-9, 247), and is read modulo 512.
   virtual Step long_exp2(Slot t, int scale, int shift) const = 0;
   virtual Step series(Slot x, int fraction_bits, const FourierSeries& table) const = 0;
+  /// The sum of amplitudes[k - 1] sin(2 pi k t), which is additive. The amplitudes outlive the
+  /// step.
+  virtual Step sine_series(Slot t, std::span<const double> amplitudes) const = 0;
 
   virtual Step low_bits(Slot x, int width) const = 0;
   /// `values` in the order of the wide `keys`, which are distinct numbers of so many bits.

@@ -1,5 +1,5 @@
 tercet_test(ops
-  SOURCES compare_test.cc conformance_test.cc functions_test.cc math_test.cc moments_test.cc
+  SOURCES compare_test.cc conformance_test.cc fallback_test.cc functions_test.cc math_test.cc moments_test.cc
           relational_test.cc shuffle_test.cc sorting_test.cc statistics_test.cc
   LINKS test_support)
 

@@ -1,5 +1,5 @@
 // Holds every registered op against its cleartext reference, and its gradient against finite
-// differences. Nothing here names an op.
+// differences. Only `fallback`, whose operands must agree, is tested elsewhere.
 
 #include <gtest/gtest.h>
 
@@ -19,7 +19,8 @@ namespace {
 std::vector<std::string> computed_ops() {
   std::vector<std::string> names;
   for (const auto& [name, op] : builtin_ops().ops()) {
-    if (op->source == Source::none && op->arity.least > 0) names.emplace_back(name);
+    if (op->source == Source::none && op->arity.least > 0 && op != &ops::fallback())
+      names.emplace_back(name);
   }
   return names;
 }

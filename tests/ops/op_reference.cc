@@ -155,7 +155,7 @@ std::string page() {
     meanings += fmt::format("| `{}` | {} | {} | {} |\n", name, cell(op->summary),
                             cell(op->domain.empty() ? anywhere : op->domain),
                             computed ? error_of(*op) : "");
-    if (computed) costs += cost_row(*op);
+    if (op->examples != nullptr && computed) costs += cost_row(*op);
   }
   return meanings + costs;
 }

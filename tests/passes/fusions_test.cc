@@ -277,7 +277,7 @@ TEST(PreciseGradients, KeepWhatFixedPointWouldRoundAway) {
   std::vector<double> x(1000);
   x[0] = 0x1p-10;  // The gradient is a sixteenth of an ulp.
   const Tensor slope =
-      precise_gradients(mean(w * session.share(x, {.fraction_bits = 16})), {w}, 4096)[0];
+      precise_gradients(mean(w * session.share(x, {.fraction_bits = 16})), {w}, 4096).quick[0];
   EXPECT_NEAR(session.reveal(slope).item(), 0.004, 1e-15);
 }
 

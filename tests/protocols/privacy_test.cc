@@ -1,6 +1,7 @@
 #include "mpc/core/kernels/bit_packing.h"
 #include "mpc/protocols/common/local_shares.h"
 #include "mpc/protocols/semi_honest/exp2.h"
+#include "mpc/protocols/semi_honest/floor.h"
 #include "mpc/protocols/semi_honest/log2.h"
 #include "mpc/protocols/semi_honest/long_exp2.h"
 #include "mpc/protocols/semi_honest/multiply.h"
@@ -125,9 +126,19 @@ TEST(FrozenView, TheProtocolsOfPreciseRealsAreHiddenAndEveryPadIsNeeded) {
         return times_bit(c, bit, secret<u248>(c, in));
       },
       1200);
+  expect_private(
+      4, [](Channel c, RandomStream& in) { return extend<u248>(c, secret<u64>(c, in), 176); });
+  static constexpr std::array amplitudes{0.5, 1e-9};
+  expect_private(2, [](Channel c, RandomStream& in) {
+    return sine_series(c, secret<u64>(c, in), amplitudes);
+  });
   const FrozenView view(
       [](Channel c, RandomStream& in) { return discard(highest_bit(c, secret<u248>(c, in), 9)); });
   EXPECT_TRUE(view.hides_everything());
+  const FrozenView of_floor([](Channel c, RandomStream& in) {
+    return discard(floor_quotient(c, secret<u248>(c, in), 72, 9));
+  });
+  EXPECT_TRUE(of_floor.hides_everything());
 }
 
 TEST(FrozenView, ASeriesIsHiddenAndEveryPadIsNeeded) {

@@ -88,6 +88,105 @@ def test_adam_steps_alike_for_gradients_of_any_size(s, size, through):
     np.testing.assert_allclose(s.reveal(layer.weight) - start, expected, atol=1e-3)
 
 
+def after_adam(s, model, loss, steps, rate):
+    """The parameters after so many steps."""
+    step = tc.Program("step").update(tc.optim.Adam(model.parameters(), lr=rate).minimize(loss))
+    for _ in range(steps):
+        s.run(step)
+    return s.reveal(model.parameters())
+
+
+# Adam's first step is its rate, against the sign of each gradient that is well above 1e-8.
+def test_adam_moves_the_first_layer_of_a_deep_network(s):
+    layers = [each for _ in range(8) for each in (nn.Linear(1, 1, bias=False), nn.Sigmoid())]
+    model = nn.Sequential(*layers)
+    model.load_state_dict(s, {name: [[0.7]] for name in model.state_dict()})
+    found = after_adam(s, model, model(s.share(np.ones((5, 1)))).sum(), 1, 0.1)
+    np.testing.assert_allclose(np.ravel(found), 0.6, atol=1e-3)
+
+
+@pytest.mark.parametrize("loss", ["squares", "logits"])
+def test_adam_moves_through_a_saturated_sigmoid(s, loss):
+    layer = nn.Linear(1, 1, bias=False)
+    layer.load_state_dict(s, {"weight": [[-14.0 if loss == "squares" else 14.0]]})
+    ones = s.share(np.ones((4, 1)))
+    if loss == "squares":
+        value = functional.mse_loss(nn.Sequential(layer, nn.Sigmoid())(ones), ones)
+    else:
+        value = functional.binary_cross_entropy_with_logits(layer(ones), ones)
+    start, slope = s.reveal(layer.weight), np.exp(-14) * (2 if loss == "squares" else 1)
+    moved = after_adam(s, layer, value, 1, 0.1)[0] - start
+    assert moved.item() == pytest.approx(0.1 * slope / (slope + 1e-8), abs=1e-4)
+
+
+def test_adam_fits_a_small_target_beside_a_large_one(s):
+    layer = nn.Linear(1, 2, bias=False)
+    layer.load_state_dict(s, {"weight": [[0.0], [0.0]]})
+    loss = functional.mse_loss(layer(s.share([[1.0]])), s.share([[1e6, 2]]))
+    step, small = optimizer_in_the_clear("Adam", 0.1), 0
+    for count in range(1, 31):
+        small -= step(0, small - 2, count)
+    assert after_adam(s, layer, loss, 30, 0.1)[0][1, 0] == pytest.approx(small, abs=2e-3)
+
+
+def test_adam_keeps_its_fast_plan_for_a_head_of_zeros_and_late_in_training(s):
+    model = nn.Sequential(nn.Linear(2, 4), nn.ReLU(), nn.Linear(4, 1))
+    model[2].load_state_dict(s, {"weight": np.zeros((1, 4)), "bias": [0.0]})
+    x = np.array([[1, 0.5], [-1, 0.5], [2, -1], [-2, -1]])
+    loss = functional.binary_cross_entropy_with_logits(model(s.share(x)), s.share(x[:, :1] > 0))
+    after_adam(s, model, loss, 100, 0.3)
+    assert s.reveal(loss) < 1e-4 and s.cost.reruns == 0
+
+
+def test_what_a_module_does_before_its_weights_loses_nothing(s):
+    class Scaled(nn.Module):
+        def __init__(self):
+            self.linear = nn.Linear(2, 1, bias=False)
+
+        def forward(self, x):
+            return {"y": self.linear(x * 1e7)}
+
+    x = RANDOM.normal(size=(20, 2))
+    model = Scaled()
+    result = model(s.share(x * 1e-7))["y"]
+    assert result.fraction_bits == tc.PRECISE
+    np.testing.assert_allclose(s.reveal(result), x @ s.reveal(model.linear.weight).T, atol=1e-4)
+    mixed = x * [1e-5, 1e5]
+    expected = (mixed - mixed.mean(0)) / np.sqrt(mixed.var(0) + 1e-5)
+    np.testing.assert_allclose(s.reveal(nn.BatchNorm1d(2)(s.share(mixed))), expected, atol=4e-5)
+
+
+def test_the_result_for_integers_is_precise_unless_they_state_their_bits(s):
+    table = nn.Embedding(3, 2)
+    found = s.reveal(table(s.share([2])) * 1e-7 * 1e7)
+    np.testing.assert_allclose(found, s.reveal(table.weight)[2:], rtol=1e-12)
+    assert table(s.share([2], fraction_bits=16)).fraction_bits == 16
+
+
+@pytest.mark.parametrize("bounds", [None, (-1, 1)])
+def test_a_small_feature_is_refused_just_if_its_weight_makes_it_matter(s, bounds):
+    layer = nn.Linear(2, 1, bias=False)
+    x = np.random.default_rng(2).uniform(-1, 1, (30, 2)) * [1e-7, 1]
+    for rows in (x, x[:1]):
+        layer.load_state_dict(s, {"weight": [[1e7, 1.0]]})
+        with pytest.raises(tc.RangeError, match=r"a feature .* would destroy it"):
+            s.reveal(layer(s.share(rows, bounds=bounds)))
+    for weights in ([1.0, 1.0], [1e5, 1e5]):
+        layer.load_state_dict(s, {"weight": [weights]})
+        found = s.reveal(layer(s.share(x, bounds=bounds)))
+        np.testing.assert_allclose(found[:, 0], x @ weights, atol=4e-5 * weights[0])
+    with pytest.raises(tc.RangeError, match="would destroy it"):
+        s.reveal(layer(s.share(x[:, [0, 0]], bounds=bounds)))
+
+
+def test_a_small_channel_with_large_filters_is_refused(s):
+    layer = nn.Conv2d(2, 1, 1, bias=False)
+    layer.load_state_dict(s, {"weight": np.reshape([1.0, 1e7], (1, 2, 1, 1))})
+    with pytest.raises(tc.RangeError, match="a feature"):
+        s.reveal(layer(s.share(np.ones((1, 2, 3, 3)) * np.reshape([1, 1e-7], (2, 1, 1)))))
+    np.testing.assert_array_equal(s.reveal(layer(s.share(np.ones((1, 2, 3, 3))))), 1e7 + 1)
+
+
 def test_a_formula_of_a_modules_result_passes_small_slopes_back(s):
     layer = nn.Linear(1, 1, bias=False)
     layer.load_state_dict(s, {"weight": [[12.0]]})
@@ -139,7 +238,7 @@ def test_a_module_rounds_its_data_without_bias_and_keeps_what_its_bits_can_hold(
 
 
 @pytest.mark.parametrize("network", ["mlp", "lenet"])
-def test_a_step_on_default_inputs_sends_what_one_on_stated_bits_does(network):
+def test_a_step_on_default_inputs_sends_no_more_than_one_on_stated_bits(network):
     hidden = [nn.Flatten(), nn.Linear(784, 128), nn.ReLU(), nn.Linear(128, 10)]
     if network == "lenet":
         hidden[:2] = nn.Conv2d(1, 20, 5), nn.MaxPool2d(2), nn.Flatten(), nn.Linear(2880, 128)
@@ -150,9 +249,9 @@ def test_a_step_on_default_inputs_sends_what_one_on_stated_bits_does(network):
         y = tc.input("y", (32,), owner=1, bounds=(0, 9), dtype=int)
         loss = functional.cross_entropy(model(x), y)
         step = tc.Program("step").update(tc.optim.SGD(model.parameters(), lr=0.1).minimize(loss))
-        return str(step.explain()).split("a run ")[1].split()[:2]
+        return step.explain().bytes
 
-    assert cost() == cost(fraction_bits=16)
+    assert cost() <= cost(fraction_bits=16)
 
 
 def test_a_checkpoint_in_fixed_point_loads_into_precise_states(s, tmp_path):

@@ -8,6 +8,7 @@ import pytest
 from scipy import special
 
 import tercet as tc
+from tercet.nn import functional
 
 RANDOM = np.random.default_rng(18)
 
@@ -64,6 +65,14 @@ def test_rounding_to_whole_numbers_follows_numpy(s):
     np.testing.assert_array_equal(s.reveal(share(s, values).astype(int)), values.astype(int))
     whole = np.arange(1.0, 50)
     np.testing.assert_array_equal(s.reveal(tc.floor(share(s, 3 * whole) / share(s, 3))), whole)
+    tenths = np.arange(-300, 300) / 10
+    for name in ("floor", "ceil", "round"):
+        ours, theirs = getattr(tc, name), getattr(np, name)
+        found = s.reveal([ours(share(s, tenths) * 10), ours(share(s, 3 * halves) / share(s, 3))])
+        np.testing.assert_array_equal(found[0], theirs(tenths * 10), name)
+        np.testing.assert_array_equal(found[1], theirs(halves), name)
+        large = s.reveal(ours(share(s, [-1e15, 1e15, 2.0**49 + 0.25]) * 512))
+        np.testing.assert_array_equal(large, [-512e15, 512e15, 2.0**58 + 128], name)
 
 
 @pytest.mark.parametrize(("centre", "deviation"), [(5, 0.002), (1e8, 2e7), (1e-6, 1e-9)])
@@ -177,7 +186,6 @@ FUNCTIONS = {
     "power": (lambda x: x**-0.3, lambda x: x**-0.3, SIZES),
     "sigmoid": (tc.sigmoid, special.expit, np.append(MODEST, SIGNED)),
     "tanh": (tc.tanh, np.tanh, np.append(MODEST, SIGNED)),
-    "erf": (tc.erf, special.erf, np.append(MODEST, SIGNED)),
     "softmax": (tc.softmax, special.softmax, MODEST),
     "log_softmax": (tc.log_softmax, special.log_softmax, MODEST),
     "sort": (tc.sort, np.sort, np.append(SIGNED, np.nextafter(SIGNED, 0))),
@@ -191,6 +199,20 @@ def test_functions_have_the_digits_of_a_double(s, name, declared):
     bounds = (values.min(), values.max()) if declared else None
     found = s.reveal(ours(share(s, values, bounds=bounds)))
     np.testing.assert_allclose(found, theirs(values), rtol=4e-15, atol=1e-20)
+
+
+def test_the_error_function_is_quick_unless_its_small_values_are_magnified(s):
+    values = np.concatenate([np.linspace(-9, 9, 2001), SIGNED])
+    x = share(s, values)
+    np.testing.assert_allclose(s.reveal(tc.erf(x)), special.erf(values), rtol=0, atol=3e-15)
+    expected = values * special.ndtr(values)
+    np.testing.assert_allclose(s.reveal(functional.gelu(x)), expected, rtol=2e-15, atol=1e-14)
+    assert s.cost.reruns == 0
+    small = np.append(np.linspace(-9, 9, 101), SIGNED * 1e-12)
+    found = s.reveal([tc.erf(share(s, small)), tc.erf(share(s, 1e-6)) * 1e12 - 1128379.1670951365])
+    np.testing.assert_allclose(found[0], special.erf(small), rtol=4e-15, atol=1e-20)
+    assert found[1] == pytest.approx(0, abs=2e-9)
+    assert s.cost.reruns == 1
 
 
 def test_products_far_beyond_the_inputs_range_are_right(s):
@@ -297,11 +319,25 @@ COSTLY = {
     "tanh": lambda x, _: tc.tanh(x),
     "relu": lambda x, y: tc.relu(x - y),
     "softmax": lambda x, _: tc.softmax(x),
+    "log_softmax": lambda x, _: tc.log_softmax(x),
+    "softplus": lambda x, _: tc.log(1 + tc.exp(x)),
+    "erf": lambda x, _: tc.erf(x),
+    "gelu": lambda x, _: functional.gelu(x),
+    "power": lambda x, _: x**1.7,
+    "floor": lambda x, _: tc.floor(x),
+    "ceil": lambda x, _: tc.ceil(x),
+    "round": lambda x, _: tc.round(x),
+    "integer": lambda x, _: x.astype(int),
+    "sign": lambda x, _: tc.sign(x),
+    "equal": lambda x, y: x == y,
+    "maximum": tc.maximum,
+    "sort": lambda x, _: tc.sort(x),
+    "matmul": lambda x, y: x.reshape(200, 100) @ y.reshape(100, 200),
 }
 
 
 @pytest.mark.parametrize("name", COSTLY)
-@pytest.mark.parametrize("bounds", [None, (0.25, 8)])
+@pytest.mark.parametrize("bounds", [None, (0.25, 8), (-8, 8)])
 def test_an_op_sends_at_most_four_times_what_fixed_point_does(name, bounds):
     assert traffic(COSTLY[name], tc.PRECISE, bounds) <= 4 * traffic(COSTLY[name], 16, bounds)
 

@@ -4,6 +4,7 @@ import decimal
 import os
 import random
 from decimal import Decimal
+from itertools import accumulate
 
 import numpy as np
 
@@ -12,6 +13,7 @@ import tercet as tc
 PROGRAMS = int(
     os.environ.get("TERCET_PRECISE_PROGRAMS", 5000 if "TERCET_FULL" in os.environ else 300)
 )
+PI = Decimal("3.1415926535897932384626433832795028841971693993751")
 DOUBLE = Decimal(2) ** -53
 
 
@@ -20,7 +22,14 @@ def each(function):
 
 
 def sigmoid(x):
-    return 1 / (1 + (-x).exp()) if x > -1000 else Decimal(0)
+    return 1 / (1 + (-x).exp())
+
+
+def erf(x):
+    if abs(x) > 14:
+        return Decimal(1).copy_sign(x)
+    terms = accumulate(range(1, 700), lambda term, k: term * 2 * x * x / (2 * k + 1), initial=x)
+    return 2 / PI.sqrt() * (-x * x).exp() * sum(terms)
 
 
 def same(x):
@@ -48,6 +57,11 @@ OPS = {
     "log": (lambda x: tc.log(abs(x)), each(lambda x: abs(x).ln()), lambda x, _: (1 / x,)),
     "exp": (tc.exp, each(lambda x: x.exp()), lambda _, z: (z,)),
     "sigmoid": (tc.sigmoid, each(sigmoid), lambda _, z: (z * (1 - z),)),
+    "erf": (
+        tc.erf,
+        each(erf),
+        lambda x, _: (each(lambda v: 2 * (-min(v * v, Decimal(999))).exp())(x),),
+    ),
 }
 # These add up their operand's elements, and so their errors.
 TOTALS = {
@@ -125,7 +139,10 @@ def draw_program(draw, s):
 def test_a_result_keeps_the_promise_and_only_extreme_programs_are_refused():
     ordinary = refused = 0
     with decimal.localcontext(
-        prec=80, traps=[decimal.DivisionByZero, decimal.Overflow, decimal.InvalidOperation]
+        prec=80,
+        Emin=decimal.MIN_EMIN,
+        Emax=decimal.MAX_EMAX,
+        traps=[decimal.DivisionByZero, decimal.Overflow, decimal.InvalidOperation],
     ):
         for seed in range(PROGRAMS):
             with tc.Session.simulate(seed=seed) as s:

@@ -285,6 +285,13 @@ def test_logistic_regression_is_the_maximum_likelihood_fit_by_default(name, tmp_
     coefficients, errors = reference("logistic", x, y)
     got = [*(fit["coefficients"][name] for name in columns), fit["intercept"]]
     assert np.all(np.abs(got - coefficients) < 0.01 * errors)
+    found = [*(fit["standard_errors"][name] for name in columns), fit["intercept_standard_error"]]
+    assert found == pytest.approx(errors, rel=1e-4)
+    digits = np.array([*(fit["digits"][name] for name in columns), fit["intercept_digits"]])
+    assert np.all(
+        np.abs(got - coefficients) <= 10.0 ** (np.floor(np.log10(np.abs(got))) + 1 - digits)
+    )
+    assert digits.min() >= (3 if name == "times" else 6)
     expected = expit((x @ coefficients[:-1] + coefficients[-1]).astype(float))
     assert predictions(file, tmp_path / "model") == pytest.approx(expected, abs=2e-4)
 
@@ -326,6 +333,16 @@ def test_a_saved_linear_model_keeps_the_difference_of_two_times(tmp_path):
     fit = json.loads(train([file], "linear", "--save", tmp_path / "model").stdout)
     assert fit["r_squared"] == pytest.approx(1, abs=1e-12) and fit["warnings"] == []
     assert predictions(file, tmp_path / "model") == pytest.approx(y, abs=1e-4)
+
+
+@pytest.mark.parametrize("l2", [1, 1e5])
+def test_the_standard_errors_of_a_penalised_fit_come_from_its_own_hessian(l2, tmp_path):
+    x = np.random.default_rng(3).normal(2, 3, 200)
+    fit = fitted([table_file(tmp_path / "a.csv", x=x, y=classes_by(x - 2))], "logistic", "--l2", l2)
+    p, design = expit(fit["coefficients"]["x"] * x + fit["intercept"]), np.vander(x, 2)
+    hessian = design.T * p * (1 - p) @ design + np.diag([l2 * x.var(), 0])
+    found = [fit["standard_errors"]["x"], fit["intercept_standard_error"]]
+    assert found == pytest.approx(np.sqrt(np.diag(np.linalg.inv(hessian))), rel=1e-4)
 
 
 def exact_least_squares(x, y):

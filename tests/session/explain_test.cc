@@ -89,7 +89,7 @@ Tensor example_result(Session& session, const OpDef& op, const OpExample& exampl
 
 TEST(Explain, PredictsEveryExampleOfEveryOp) {
   for (const auto& [name, op] : builtin_ops().ops()) {
-    if (op->source != Source::none || op->arity.least == 0) continue;
+    if (op->examples == nullptr || op->arity.least == 0) continue;
     for (const auto& [a, b, c] : {std::array{0, 2, 1}, {1, 1, 1}, {131, 67, 2}}) {
       for (const OpExample& example : op->examples(a, b, c)) {
         for (const bool declared : {false, true}) {

@@ -4,7 +4,7 @@
 #include <limits>
 
 #include "analytics/models/design.h"
-#include "analytics/models/linear/standard_errors.h"
+#include "analytics/models/standard_errors.h"
 #include "analytics/precision.h"
 #include "analytics/with_context.h"
 #include "tercet/compare.h"
@@ -180,13 +180,8 @@ Fit fit_linear(DisclosureLog& disclosure_log, const TrainingData& data, const Sc
                                                     label);
                             })};
   }
-  if (options.reveal_model) {
-    const Results errors = disclosure_log.run(
-        Program("train/errors")
-            .reveal(errors_output, error_factors(disclosure_log, design, scaled.features, basis),
-                    disclosure_log.to_caller()));
-    if (errors.has(errors_output)) fit.errors = errors.at(errors_output).values();
-  }
+  if (options.reveal_model)
+    fit.errors = open_error_factors(disclosure_log, design, scaled.features, basis);
   fit.model = model;
   return fit;
 }

@@ -4,10 +4,13 @@
 
 #include <algorithm>
 #include <cmath>
+#include <iterator>
 #include <limits>
+#include <optional>
 #include <utility>
 
 #include "analytics/models/design.h"
+#include "analytics/models/standard_errors.h"
 #include "analytics/precision.h"
 #include "analytics/with_context.h"
 #include "tercet/compare.h"
@@ -95,15 +98,19 @@ Point evaluate(DisclosureLog& disclosure_log, const Tensor& x, const Tensor& sig
 }
 
 // Until a second pass is needed, the scaled rows are formed only roughly, and their products with
-// the targets come from the unscaled ones.
+// the targets come from the unscaled ones. With the `finishing_transform`, the step is exact.
 Long newton_step(DisclosureLog& disclosure_log, const Tensor& x, const Point& point,
-                 const Whitening& scaled) {
+                 const Whitening& scaled, const std::optional<Tensor>& finish = {}) {
   const bool formed = scaled.transforms.size() > 1;
   const Tensor row = transpose(formed ? point.targets : point.targets * point.scales);
   const Long moments = long_of([&](int shift) {
     return transpose(product_word(row, formed ? scaled.columns : x, shift - word_shift));
   });
-  const Long whitened = product(transpose(scaled.transforms.back()), moments, -gain_shift);
+  Long whitened = product(transpose(scaled.transforms.back()), moments, -gain_shift);
+  if (finish) {
+    const Tensor inverse = bounded_by_construction(matmul(*finish, transpose(*finish)));
+    whitened = product(inverse, store(disclosure_log, "newton/moments", whitened), 0);
+  }
   const int shift = gain_shift * static_cast<int>(scaled.transforms.size() + 1) - coefficient_shift;
   return store(disclosure_log, "newton/step",
                shifted(transformed(scaled.transforms, whitened), shift));
@@ -218,7 +225,9 @@ Fit fit_logistic(DisclosureLog& disclosure_log, const TrainingData& data, const 
   options.on_progress({"whitening", 0.1});
   const double l2 = options.l2.value_or(0);
   const Design design(disclosure_log, scaled.features, l2);
-  const auto [x, transforms] = independent_columns(disclosure_log, data.schema, design, l2);
+  const auto whitened = independent_columns(disclosure_log, data.schema, design, l2);
+  const Tensor& x = whitened.first;
+  const std::vector<Tensor>& transforms = whitened.second;
   const Tensor rough = rough_copy(disclosure_log, x, whitened_norm);
   const Tensor signs = signs_of(disclosure_log, data.classes.value(), data.split.training);
 
@@ -240,15 +249,19 @@ Fit fit_logistic(DisclosureLog& disclosure_log, const TrainingData& data, const 
   };
   judged(point);
 
-  // The weaker a direction, the more rounding there is in a step, which may then be calm by chance.
-  std::size_t passes = 1;
-  for (std::size_t calm_steps = 0; calm_steps < std::min<std::size_t>(passes, 3);) {
+  const auto weighted_rows = [&] {
     const Tensor rough_scales = to_real(point.scales, {.fraction_bits = working_bits});
     const Whitening weighted =
         whiten(disclosure_log, x * point.scales, whitened_norm, step_passes, rough * rough_scales);
     if (!weighted.complete) {
       refuse_separation(separating_features(disclosure_log, data.schema, transforms, weighted), l2);
     }
+    return weighted;
+  };
+  // The weaker a direction, the more rounding there is in a step, which may then be calm by chance.
+  std::size_t passes = 1;
+  for (std::size_t calm_steps = 0; calm_steps < std::min<std::size_t>(passes, 3);) {
+    const Whitening weighted = weighted_rows();
     passes = weighted.transforms.size();
     Long step = newton_step(disclosure_log, x, point, weighted);
     Point next = evaluate(disclosure_log, x, signs, point.weights + step);
@@ -272,8 +285,22 @@ Fit fit_logistic(DisclosureLog& disclosure_log, const TrainingData& data, const 
   fit.training = {fit.loss_history.back(),
                   open_accuracy(disclosure_log, accuracy_output, point.margins, data.label_owners)};
   if (!meets_new_rows(options)) return fit;
+  Long weights = point.weights;
+  // Coefficients that are read get the digits of one more step, and the Hessian that bounds them.
+  if (options.reveal_model) {
+    const Whitening weighted = weighted_rows();
+    const Tensor columns = whitened_columns(disclosure_log, weighted);
+    LeastSquaresBasis basis{.transforms = transforms,
+                            .columns = columns,
+                            .finish = finishing_transform(disclosure_log, columns),
+                            .surplus = constant(0.0)};
+    std::ranges::copy(weighted.transforms, std::back_inserter(basis.transforms));
+    weights = store(disclosure_log, "newton/weights",
+                    weights + newton_step(disclosure_log, x, point, weighted, basis.finish));
+    fit.errors = open_error_factors(disclosure_log, design, scaled.features, basis);
+  }
   fit.model =
-      design.model(data.schema, design.coefficients(transforms, point.weights, coefficient_shift));
+      design.model(data.schema, design.coefficients(transforms, weights, coefficient_shift));
   if (!data.split.held_out.empty()) {
     fit.held_out = with_context(held_out_hint,
                                 [&] { return score_held_out(disclosure_log, data, *fit.model); });

@@ -115,6 +115,15 @@ void pack_difference(std::span<const W> words, std::span<const W> pads, int bits
     pads = pads.subspan(in_lanes);
     out += packed_bytes(in_lanes, bits);
   }
+  // Whole bytes are written as whole words, each over the spare end of the one before.
+  const auto step = static_cast<std::size_t>(bits / 8);
+  while (word_bits<W> > 64 && bits % 8 == 0 && words.size() * step >= sizeof(W)) {
+    const W difference = words[0] - pads[0];
+    std::memcpy(out, &difference, sizeof(W));
+    out += step;
+    words = words.subspan(1);
+    pads = pads.subspan(1);
+  }
   BitWriter writer(out);
   for (std::size_t i = 0; i < words.size(); ++i) {
     const W difference = words[i] - pads[i];
@@ -131,6 +140,15 @@ void unpack(const std::byte* packed, int bits, std::span<W> words) {
     unpack_lanes(packed, in_lanes, bits, words.data());
     words = words.subspan(in_lanes);
     packed += packed_bytes(in_lanes, bits);
+  }
+  const auto step = static_cast<std::size_t>(bits / 8);
+  const W mask = low_mask<W>(bits);
+  while (word_bits<W> > 64 && bits % 8 == 0 && words.size() * step >= sizeof(W)) {
+    W word;
+    std::memcpy(&word, packed, sizeof(W));
+    words[0] = word & mask;
+    packed += step;
+    words = words.subspan(1);
   }
   if (bits <= 57) {  // Such a value lies within eight bytes, wherever it starts.
     for (std::size_t i = 0; i < words.size(); ++i)

@@ -1,13 +1,13 @@
 #include "mpc/ops/precise/decisions.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "mpc/core/precise.h"
 #include "mpc/graph/intervals.h"
 #include "mpc/ops/builtin.h"
 #include "mpc/ops/exact.h"
-#include "mpc/ops/precise/functions.h"
 
 namespace mpc {
 namespace {
@@ -35,10 +35,11 @@ Expr precisely_less(Expr x, Expr y) {
 
 }  // namespace
 
-Expr precise_floor(Expr x) {
-  x = x.settle();
-  const Expr rough = x.settle(0);
-  return rough - (x - rough).assume(within(1)).negative();
+// Their sum is even just where x is a multiple of 1/2, and a quarter of it rounds as x does.
+Expr nearest_even(const Node& node, Expr twice_floor, Expr twice_ceiling) {
+  const Expr sum = twice_floor + twice_ceiling;
+  const std::array<Wire, 1> quarters{sum.words().from_words(2, sum.bounds() / 4)};
+  return {sum.plan(), ops::round().lower(sum.plan(), node, quarters)};
 }
 
 Lowered precise_comparison(Lowering& plan, const Node& node, std::span<const Wire> operands) {
@@ -53,24 +54,15 @@ Lowered precise_comparison(Lowering& plan, const Node& node, std::span<const Wir
   return {node.op == &ops::equal() ? 1 - differs : differs};
 }
 
-// The nudge is less than the gap between x and the next double, so it moves no input to another
-// whole number.
 Lowered precise_rounding(Lowering& plan, const Node& node, std::span<const Wire> operands) {
   const Expr x = Expr::operand(plan, operands, 0);
-  const Expr nudge = (0x1.ff8p-54 * size_of(x)).settle();
-  const auto down = [&](Expr value) { return precise_floor(value + nudge); };
-  const auto up = [&](Expr value) { return -down(-value); };
-  if (node.op == &ops::floor()) return {down(x)};
-  if (node.op == &ops::ceil()) return {up(x)};
-  if (node.op == &ops::to_integer()) {
-    const Expr whole = down(size_of(x)).settle();
-    return {select(x.negative(), -whole, whole, 0)};
-  }
-  // On a tie the two differ, and the higher is taken only if it is even.
-  const Expr higher = down(x + 0.5).settle();
-  const Expr tie = (higher - up(x - 0.5)).assume({0, 1});
-  const Expr odd = (higher - 2 * precise_floor(higher.scale(1, 2, precise))).assume({0, 1});
-  return {higher - tie * odd};
+  if (node.op == &ops::floor()) return {plan.whole_neighbours(x, true).floor};
+  if (node.op == &ops::ceil()) return {plan.whole_neighbours(x, true).ceiling};
+  const bool nearest = node.op == &ops::round();
+  const auto [floor, ceiling] = plan.whole_neighbours(nearest ? 2 * x : x, false);
+  const Expr down(plan, floor);
+  const Expr up(plan, ceiling);
+  return {nearest ? nearest_even(node, down, up) : select(down.negative(), up, down, 0)};
 }
 
 }  // namespace mpc

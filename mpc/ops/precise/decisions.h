@@ -6,8 +6,9 @@
 // double, in which 0.3 * 10 is below 3. So these first round it to a double, or nearly.
 namespace mpc {
 
-/// Exactly, as an integer.
-Expr precise_floor(Expr x);
+/// The integer that is nearest to x, or the even one on a tie, from the floor and the ceiling of
+/// 2x.
+Expr nearest_even(const Node& node, Expr twice_floor, Expr twice_ceiling);
 
 Lowered precise_comparison(Lowering& plan, const Node& node, std::span<const Wire> operands);
 /// `floor`, `ceil`, `round` and `to_integer`.

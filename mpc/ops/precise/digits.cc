@@ -65,21 +65,12 @@ Wire lower_digits(Lowering& plan, const Node& node, std::span<const Wire> operan
   const Places places(node);
   if (node.type.shape.size() == 0) return plan.number(0, 0);
   const double limit = std::ldexp(1.0, places.exponent(places.count));
-  Expr rest = Expr(plan, operands[0])
-                  .settle(precise)
-                  .require(within(limit), "a value is too large for its digits: scale it down");
-  std::vector<Wire> digits(places.count);
-  for (std::int64_t place = places.count; place-- > 0;) {
-    const int exponent = places.exponent(place);
-    const double worth = std::ldexp(1.0, exponent);
-    const Expr shifted = rest.scale(1, worth, precise + std::max(exponent, 0));
-    const Bounds range(place + 1 < places.count ? 0 : -places.base(), places.base());
-    // No fraction is left at the lowest place.
-    const Expr digit =
-        (place == 0 ? shifted.settle(0) : precise_floor(shifted)).assume(range).settle();
-    digits[place] = digit;
-    rest = (rest - worth * digit.settle(precise)).assume({0, worth});
-  }
+  const Expr x = Expr(plan, operands[0])
+                     .settle(precise)
+                     .require(within(limit), "a value is too large for its digits: scale it down");
+  const std::vector<Wire> digits =
+      plan.digits(x, static_cast<int>(places.unit), static_cast<int>(places.bits),
+                  static_cast<int>(places.count));
   return plan.interleave(digits, node.operand(0).shape.size());
 }
 
@@ -90,29 +81,26 @@ Array codes_in_the_clear(const Node& node, std::span<const Array> operands) {
   });
 }
 
-// The nearest integer, or the even one on a tie. The margin is for the error of the scaling.
-Expr nearest_even(Expr x) {
-  constexpr double margin = 0x1p-30;
-  const Expr higher = precise_floor(x + (0.5 + margin)).settle();
-  const Expr tie = (x - higher + (0.5 - margin)).assume(within(2)).negative();
-  const Expr odd = (higher - 2 * precise_floor(higher.scale(1, 2, precise))).assume({0, 1});
-  return higher - tie * odd;
-}
+Expr floor_of(Expr x, int unit) { return {x.plan(), x.plan().digits(x, unit, 0, 1)[0]}; }
 
 // A double is m 2^(e - 52), with m from 2^52 to 2^53, and its bits are (e + 1022) 2^52 + m.
 Wire lower_order_code(Lowering& plan, const Node& node, std::span<const Wire> operands) {
   constexpr int gain_bits = 119;
+  // For the error of the scaling.
+  constexpr double margin = 0x1p-30;
   if (node.type.shape.size() == 0) return plan.number(0, 0);
   const Expr x = Expr(plan, operands[0]).settle(precise);
   const Expr nonzero = (-size_of(x)).negative();
   const Expr size = select(nonzero, size_of(x).assume({std::ldexp(1.0, -precise), infinity}),
                            x.number(1), precise);
   const Expr log = Expr(plan, plan.rough_log2(size)).settle(usual_fraction_bits);
-  const Expr near = precise_floor(log.settle(precise) + 0.5).assume(within(precise)).settle();
+  const Expr near = floor_of(log.settle(precise) + 0.5, 0).assume(within(precise)).settle();
   const Expr gain = (52 - near).settle(precise).exp2(gain_bits);
   const Expr scaled = (size.words() * gain).from_words(precise, {0, 0x1p53}).settle();
   const Expr low = (scaled - 0x1p52).negative();
-  const Expr mantissa = nearest_even((scaled + low * scaled).assume({0, 0x1p53}).settle());
+  const Expr whole = (scaled + low * scaled).assume({0, 0x1p53}).settle();
+  const Expr mantissa =
+      nearest_even(node, floor_of(whole + margin, 1), -floor_of(margin - whole, 1));
   const Expr code = 0x1p52 * (near - low + 1022).words() + mantissa.words();
   return (code * (nonzero - 2 * x.negative()).words()).from_words(0, {});
 }

@@ -24,6 +24,15 @@ constexpr std::array<std::array<double, 7>, 6> erf_factors{{
      -0x1.1e66313d7b3e7p-57, 0x1.db89cd71fc7d2p-60, -0x1.825a1cfc49fd5p-62},
 }};
 
+constexpr double turns_for_one = 11.0 / 128;
+constexpr std::array<double, 21> erf_amplitudes{
+    0x1.2f0946afc186ep-1,  0x1.e7085551de1dcp-3,  0x1.c30b5162edfd0p-4,  0x1.962ed74b3f528p-5,
+    0x1.513e04d8360c8p-6,  0x1.f83553126db55p-8,  0x1.4f190093bc8c2p-9,  0x1.890341a2ddc43p-11,
+    0x1.94bc061cbf119p-13, 0x1.6cc4d465c0ab7p-15, 0x1.1f064b102a1a4p-17, 0x1.89ae1d4ff8f0ep-20,
+    0x1.d5fbf8ab8da78p-23, 0x1.e7da85348efdap-26, 0x1.b7f3eccfef33cp-29, 0x1.587742585111cp-32,
+    0x1.d4104fdc16be1p-36, 0x1.13d24cc63e0cdp-39, 0x1.19d8b404c7ca4p-43, 0x1.f340d0abf7abap-48,
+    0x1.7f27d0f0ed1a1p-52};
+
 // The first `count` Chebyshev polynomials of w, by T_(m + n) = 2 T_m T_n - T_(m - n).
 std::vector<Expr> chebyshev(Expr w, std::size_t count) {
   std::vector<Expr> all{w.number(1).settle(precise), w};
@@ -45,6 +54,10 @@ Expr error_function(Expr x) {
     total = total + (j == 0 ? row : row * far[j]);
   }
   return (x * total.assume({0, 1.2})).assume(within(1));
+}
+
+Expr quick_error_function(Expr x, double factor) {
+  return {x.plan(), x.plan().smooth_step(x, turns_for_one * factor, erf_amplitudes)};
 }
 
 }  // namespace mpc

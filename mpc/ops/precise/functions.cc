@@ -14,6 +14,7 @@
 #include "mpc/ops/functions/powers.h"
 #include "mpc/ops/neural/softmax.h"
 #include "mpc/ops/precise/error_function.h"
+#include "mpc/protocols/common/tables.h"
 
 namespace mpc {
 namespace {
@@ -74,12 +75,43 @@ Expr with_sign(Expr negative, Expr x) {
              : (x - 2 * (negative * x)).assume(hull(x.bounds(), -x.bounds()));
 }
 
-// e^-|x|.
-Expr decay_of(Expr x) { return exp_of(-size_of(x)).assume({0, 1}); }
+// 1 / (1 + e) for e in [0, 1], to 2^-57, in the 64-bit ring. A rough inverse y leaves so small a
+// u = (1 + e) y - 1 that the words of that product give it. The result is y (1 - u + u^2).
+Expr inverse_of_one_plus(Expr e) {
+  constexpr int bits = 59;
+  constexpr int rough_bits = 26;
+  constexpr double u_unit = 0x1p25;
+  const auto rounded = [&](int to) { return Expr(e.plan(), e.plan().settle_roughly(e, to)); };
+  const Expr log =
+      rounded(series_input_bits)
+          .series(function_tables::log2_of_one_plus, {-0.01, 1.01}, exponent_fraction_bits);
+  const Expr y = (-log).exp2(rough_bits);
+  const Expr u = ((rounded(bits) + 1).words() * y.words()).from_words(60, within(1.5));
+  const Expr rough_u = u.settle(usual_fraction_bits);
+  const Expr square = (rough_u * rough_u).scale(1, u_unit, 57);
+  const Expr step = (y * (u - square).settle(60 - rough_bits)).scale(1, u_unit, bits);
+  return (y - step).settle().settle(precise);
+}
+
+// The sign of x, and e^-|x|.
+struct Decay {
+  explicit Decay(Expr x)
+      : negative(x.negative()),
+        power(exp_of(with_sign(negative, -x).assume(-size_bounds(x.bounds()))).assume({0, 1})) {}
+
+  Expr negative;
+  Expr power;
+};
 
 Expr sigmoid_of(Expr x) {
-  const Expr upper = (-(decay_of(x) + 1).settle().log2()).exp2(precise).assume({0.5, 1});
-  return select(x.negative(), 1 - upper, upper, precise);
+  const auto [negative, power] = Decay(x);
+  return (select(negative, power, x.number(1), precise) * inverse_of_one_plus(power))
+      .assume({0, 1});
+}
+
+Expr tanh_of(Expr x) {
+  const auto [negative, power] = Decay((2 * x).settle());
+  return (with_sign(negative, 1 - power) * inverse_of_one_plus(power)).assume(within(1));
 }
 
 // The rows of x, less the greatest of each, and the logarithm of each row's total exponential.
@@ -187,16 +219,24 @@ Lowered precise_curve(Lowering& plan, const Node& node, std::span<const Wire> op
   // No slope is above this.
   const std::vector<Gain> gains{{0, 1.2}};
   if (node.op == &ops::sigmoid()) return {sigmoid_of(x), gains};
-  if (node.op == &ops::tanh()) return {2 * sigmoid_of((2 * x).settle()) - 1, gains};
-  if (node.op == &ops::softplus())
-    return {x.relu() + times_ln_2((decay_of(x) + 1).settle().log2()), gains};
-  const auto clipped = [&](double end) {
-    return extreme_of(Extreme::least, at_least(x, -end), x.number(end).settle(precise)).settle();
-  };
-  if (node.op == &ops::erf()) return {error_function(clipped(error_function_end)), gains};
-  const Expr near = clipped(error_function_end * std::numbers::sqrt2);
-  const Expr share = 0.5 * error_function(((std::numbers::sqrt2 / 2) * near).settle()) + 0.5;
-  return {near * share + (x - near).relu(), gains};
+  if (node.op == &ops::tanh()) return {tanh_of(x), gains};
+  if (node.op == &ops::softplus()) {
+    const Expr decay = exp_of(-size_of(x)).assume({0, 1});
+    return {x.relu() + times_ln_2((decay + 1).settle().log2()), gains};
+  }
+  const bool is_erf = node.op == &ops::erf();
+  const double factor = is_erf ? 1 : std::numbers::sqrt2 / 2;
+  if (plan.is_fast()) {
+    const Expr curve = quick_error_function(x, factor);
+    if (is_erf) return {curve, gains, quick_erf_error};
+    return {(x * (curve + 1).settle(precise)).scale(1, 2, precise), gains,
+            error_function_end * quick_erf_error};
+  }
+  const Expr end = x.number(error_function_end / factor).settle(precise);
+  const Expr near =
+      extreme_of(Extreme::least, at_least(x, -error_function_end / factor), end).settle();
+  const Expr curve = error_function((factor * near).settle());
+  return {is_erf ? curve : near * (0.5 * curve + 0.5) + (x - near).relu(), gains};
 }
 
 Lowered precise_softmax(Lowering& plan, const Node& node, std::span<const Wire> operands) {

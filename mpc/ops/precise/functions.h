@@ -2,8 +2,8 @@
 
 #include "mpc/ops/precise/rules.h"
 
-// The real functions of precise reals. All are made of `exp2` and `log2`, but for the error
-// function, and are right to a few ulps plus 2^-64 of the result.
+// The real functions of precise reals. Each is right to a few ulps plus 2^-64 of its result, or
+// 2^-55 for `sigmoid` and `tanh`. The error function has its own file.
 namespace mpc {
 
 /// |x|, which ops on one operand share.

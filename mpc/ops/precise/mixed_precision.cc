@@ -21,6 +21,9 @@ namespace {
 
 constexpr std::string_view below_zero = "an argument is negative, and has no logarithm";
 
+// One ulp of data times its weight may be this much without a closer look.
+constexpr double harmless_error = 1.0 / 32;
+
 std::string too_small_for(int fraction_bits) {
   return fmt::format(
       "a module's input is mostly below {:.1e}, and its {} fraction bits would destroy it: scale "
@@ -28,11 +31,29 @@ std::string too_small_for(int fraction_bits) {
       std::ldexp(least_data_ulps, -fraction_bits), fraction_bits);
 }
 
+std::string magnified_by_weights(int fraction_bits) {
+  return fmt::format(
+      "a feature of a module's input is so small that {} fraction bits would destroy it, and its "
+      "weights are large enough to make that matter: scale it to about 1, or give the module more "
+      "fraction bits",
+      fraction_bits);
+}
+
 Type fixed_type(const Node& node) {
   const auto bits = node.attribute<std::int64_t>("fraction_bits");
   if (bits == precise) throw InputError("its result is not precise");
   require_fraction_bits(bits);
   Type type = result_type(node, node.operand(0).shape, operand_bounds(node, 0), Kind::real);
+  if (node.inputs.size() > 1) {
+    const auto features = [&](std::size_t operand, const char* axes) {
+      return reduced_shape(node.operand(operand).shape, node.attribute<Ints>(axes), false).size();
+    };
+    if (features(0, "axes") != features(1, "weight_axes") ||
+        is_precise(node.operand(1).fraction_bits))
+      throw ShapeError("its weights must be fixed point, with as many features as its data");
+  }
+  type.secret = node.operand(0).secret;
+  type.fraction_bits = 0;
   if (!type.secret) return type;
   type.fraction_bits = static_cast<int>(bits);
   if (node.attribute<bool>("data"))
@@ -41,26 +62,76 @@ Type fixed_type(const Node& node) {
 }
 
 // Each party sums the squares of its own shares. If they wrap, the total is as good as random, and
-// so is not small. One number may be small by chance.
+// so is not small.
+Expr total_squares(Expr x, const Shape& shape, const Ints& axes) {
+  const Expr squares = (x.words() * x).assume({0, 1}).scale(1, 1, 2 * precise);
+  return squares.sum(shape, axes).words().from_words(2 * precise, within(0x1p96));
+}
+
+// One number may be small by chance.
 void require_digits(Expr x, int fraction_bits) {
   if (x.size() < 2) return;
-  const auto count = static_cast<double>(x.size());
-  const Expr squares = (x.words() * x).assume({0, 1}).scale(1, 1, 2 * precise);
-  const Expr total = squares.sum({static_cast<std::int64_t>(x.size())}, {0})
-                         .words()
-                         .from_words(2 * precise, within(0x1p96));
+  const auto count = static_cast<std::int64_t>(x.size());
+  const Expr total = total_squares(x, {count}, {0});
   const double least = std::ldexp(least_data_ulps, -fraction_bits);
-  ((-total).negative() * (total - count * least * least).negative())
+  ((-total).negative() * (total - static_cast<double>(count) * least * least).negative())
       .require({0, 0}, too_small_for(fraction_bits));
+}
+
+// Rounding moves a feature by up to an ulp, unless it is 0. The square of that, times the mean
+// square of its weights, is what it adds to the square of a result's error. In all, that error may
+// be 3% of what the features add to the result, plus the harmless error.
+void require_features(const Node& node, Expr x, Expr weights) {
+  const Shape features{static_cast<std::int64_t>(
+      reduced_shape(node.operand(0).shape, node.attribute<Ints>("axes"), false).size())};
+  const auto mean_squares = [&](Expr values, std::size_t operand, const char* axes) {
+    const Expr settled = values.settle(precise);
+    return (settled * settled)
+        .sum(node.operand(operand).shape, node.attribute<Ints>(axes))
+        .scale(static_cast<double>(features[0]), static_cast<double>(values.size()), precise)
+        .settle();
+  };
+  const Expr data = mean_squares(x, 0, "axes");
+  const Expr gains = mean_squares(weights, 1, "weight_axes");
+  const int bits = node.type.fraction_bits;
+  const Expr rounding = std::ldexp(1.0, -2 * bits) * (-data).negative().settle(precise);
+  // A feature of ordinary size makes up for any weight, so larger ones need not count in full.
+  const Expr counted = data - (data - 0x1p20).relu();
+  const Expr margin =
+      ((1e-3 * counted - rounding).settle().assume(within(0x1p11)) * gains).sum(features, {0});
+  margin.require({-harmless_error * harmless_error, infinity}, magnified_by_weights(bits));
 }
 
 Wire lower_fixed(Lowering& plan, const Node& node, std::span<const Wire> operands) {
   const int bits = node.type.fraction_bits;
   if (!node.attribute<bool>("data")) return plan.settle(operands[0], bits);
   const Type& given = node.operand(0);
-  if (is_precise(given.fraction_bits) && !given.bounds.known() && !earlier_bits(node.inputs[0]))
-    require_digits(Expr::operand(plan, operands, 0), bits);
-  return plan.settle_roughly(operands[0], bits);
+  if (is_precise(given.fraction_bits) && !earlier_bits(node.inputs[0])) {
+    const Expr x = Expr::operand(plan, operands, 0);
+    const bool weighed =
+        operands.size() > 1 && node.operand(1).secret && node.operand(1).shape.size() > 0;
+    if (!given.bounds.known() || (weighed && !node.operand(1).bounds.known())) {
+      plan.once(x, fmt::format("digits for {}", bits), [&] {
+        require_digits(x, bits);
+        return std::vector<Wire>();
+      });
+    }
+    const double harmless = std::ldexp(harmless_error, bits);
+    if (weighed && plan.is_fast()) {
+      plan.guard(operands[1], harmless);
+    } else if (weighed && plan.facts(operands[1]).bounds.magnitude() > harmless) {
+      require_features(node, x, {plan, operands[1]});
+    }
+  }
+  return plan.once(operands[0], fmt::format("data with {}", bits),
+                   [&] { return std::vector{plan.settle_roughly(operands[0], bits)}; })[0];
+}
+
+Attributes as_data(const Tensor& x, int fraction_bits) {
+  const double size = x.type().bounds.magnitude();
+  if (size > 0 && size < std::ldexp(least_data_ulps, -fraction_bits) && !earlier_bits(x))
+    throw InputError(too_small_for(fraction_bits));
+  return {{"fraction_bits", std::int64_t{fraction_bits}}, {"data", true}};
 }
 
 // Bounds may be an ulp short, so one ulp would not keep the sum positive.
@@ -88,16 +159,21 @@ Wire lower_rough_log(Lowering& plan, const Node& node, std::span<const Wire> ope
 const OpDef& ops::to_fixed() {
   static const OpDef op{
       .name = "mpc_to_fixed",
-      .summary = "x with `fraction_bits`, inside a module or as its `data`",
-      .arity = {1},
-      .defaults = {{"fraction_bits", std::int64_t{usual_fraction_bits}}, {"data", false}},
+      .summary = "x with `fraction_bits`, inside a module or as its `data`, whose weights are y",
+      .arity = {1, 2},
+      .defaults = {{"fraction_bits", std::int64_t{usual_fraction_bits}},
+                   {"data", false},
+                   {"axes", Ints()},
+                   {"weight_axes", Ints()}},
       .infer = fixed_type,
       .reference =
           [](const Node& node, std::span<const Array> operands) {
-            return exact_map(node, operands, [](std::span<const Exact> x) { return x[0]; });
+            return exact_map(node, operands.first(1),
+                             [](std::span<const Exact> x) { return x[0]; });
           },
       .lower = lower_fixed,
       .gradient = [](const Tensor&, const Tensor& upstream, std::size_t) { return upstream; },
+      .differentiable = 1,
       .error_ulps = 1.5,
       .domain = "x fits the new type; `data` without bounds is zeros, or mostly above 4 ulps",
       .sample_domain = {0.25, 1e5},
@@ -144,11 +220,13 @@ Tensor to_fixed(const Tensor& x, int fraction_bits) {
 }
 
 Tensor data_to_fixed(const Tensor& x, int fraction_bits) {
-  const double size = x.type().bounds.magnitude();
-  if (size > 0 && size < std::ldexp(least_data_ulps, -fraction_bits) && !earlier_bits(x))
-    throw InputError(too_small_for(fraction_bits));
-  return apply(ops::to_fixed(), {x},
-               {{"fraction_bits", std::int64_t{fraction_bits}}, {"data", true}});
+  return apply(ops::to_fixed(), {x}, as_data(x, fraction_bits));
+}
+
+Tensor data_to_fixed(const Tensor& x, int fraction_bits, const Weights& weights) {
+  Attributes attributes = as_data(x, fraction_bits);
+  attributes.insert({{"axes", weights.axes}, {"weight_axes", weights.own_axes}});
+  return apply(ops::to_fixed(), {x, all_places(weights.values)}, attributes);
 }
 
 std::optional<int> earlier_bits(const Tensor& x) {

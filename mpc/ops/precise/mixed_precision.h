@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "mpc/core/axes.h"
 #include "tercet/tensor.h"
 
 // The cheap ways from precise reals to fixed point, for modules and optimisers.
@@ -12,9 +13,21 @@ inline constexpr double least_data_ulps = 4;
 
 /// A value that mixed precision has computed, in fixed point. It is not held to the promise.
 Tensor to_fixed(const Tensor& x, int fraction_bits);
-/// Data that enters mixed precision. An owner's values are converted without a message. Unless they
-/// have bounds, the run ends with RangeError if they are too small for those bits.
+/// Data that enters mixed precision. An owner's values are converted without a message. The run
+/// ends with RangeError if they have no bounds, and are too small for those bits.
 Tensor data_to_fixed(const Tensor& x, int fraction_bits);
+
+/// Fixed point by which data is multiplied. What is left after a sum over `axes` of the data, and
+/// `own_axes` of these, are the features that pair up.
+struct Weights {
+  Tensor values;
+  Ints axes;
+  Ints own_axes;
+};
+/// The same, but data without bounds for its weights is checked too. And so is each feature that
+/// is too small, if large weights would make its rounding matter.
+Tensor data_to_fixed(const Tensor& x, int fraction_bits, const Weights& weights);
+
 /// If x is fixed point that has been made precise, and at most reshaped since: the bits that it
 /// had.
 std::optional<int> earlier_bits(const Tensor& x);

@@ -32,6 +32,13 @@ PreciseRule adding(double (*terms)(const Node&)) {
 
 double one_term(const Node& /*node*/) { return 1; }
 
+// What mixed precision has computed is not held to the promise.
+double no_terms(const Node& /*node*/) { return 0; }
+
+Lowered narrowing(Lowering& plan, const Node& node, std::span<const Wire> operands) {
+  return adding(node.attribute<bool>("data") ? one_term : no_terms)(plan, node, operands);
+}
+
 double all_terms(const Node& node) {
   const auto size = [](const Tensor& x) { return x.shape().size(); };
   return static_cast<double>(size(std::ranges::max(node.inputs, {}, size)));
@@ -87,6 +94,9 @@ std::map<const OpDef*, PreciseRule> all_precise_rules() {
                           ops::where,     ops::relu,  ops::abs,  ops::minimum,    ops::maximum,
                           ops::clip,      ops::min,   ops::max,  ops::max_pool2d, ops::check_range,
                           ops::to_real});
+  give([](Lowering& plan, const Node& node,
+          std::span<const Wire> x) { return Lowered{node.op->lower(plan, node, x)}; },
+       {ops::sign});
   give(adding(terms_of_sum), {ops::sum});
   give(adding(all_terms), {ops::cumsum});
   give(adding(slope_of_normalize), {ops::normalize});
@@ -103,9 +113,8 @@ std::map<const OpDef*, PreciseRule> all_precise_rules() {
   give(precise_comparison,
        {ops::less, ops::less_equal, ops::greater, ops::greater_equal, ops::equal, ops::not_equal});
   give(precise_rounding, {ops::floor, ops::ceil, ops::round, ops::to_integer});
-  give([](Lowering& plan, const Node& node,
-          std::span<const Wire> x) { return Lowered{node.op->lower(plan, node, x)}; },
-       {ops::sign});
+  give(adding(no_terms), {ops::fallback});
+  give(narrowing, {ops::to_fixed});
 
   give(precise_exp, {ops::exp});
   give(precise_log, {ops::log});
@@ -140,10 +149,10 @@ Lowered lower_secret(Lowering& plan, const Node& node, std::span<const Wire> ope
   Lowered lowered = rule != rules.end() ? rule->second(plan, node, taken)
                                         : Lowered{node.op->lower(plan, node, taken),
                                                   gain_for_each(taken, infinity)};
-  if (precise_result) return lowered;
-  // A gain of 0 spares the operand its promise.
-  const bool rough = node.op == &ops::to_fixed() && !node.attribute<bool>("data");
-  return {lowered.value, rough ? gain_for_each(taken, 0) : std::vector<Gain>()};
+  // Nothing passes on to a result that is not precise, so its operands are promised.
+  if (!precise_result)
+    std::erase_if(lowered.gains, [](const Gain& gain) { return gain.factor != 0; });
+  return lowered;
 }
 
 }  // namespace mpc

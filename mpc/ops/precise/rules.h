@@ -20,6 +20,8 @@ struct Lowered {
   Wire value;
   /// An operand that has none is compared or rounded to whole numbers, or is no real.
   std::vector<Gain> gains{};
+  /// How far it may be off by itself, beyond its rounding. Only the fast plan allows any.
+  double error = 0;
 };
 
 /// A node on shares. That is its op's own `lower`, unless the op has a rule for precise reals. A

@@ -16,7 +16,7 @@ namespace mpc {
 namespace {
 
 // The most that an op rounds by itself. What it loses in proportion, a double would lose too.
-constexpr double own_error = 0x1p-68;
+constexpr double rounding_error = 0x1p-68;
 // Secret bounds are held times this, so that their own rounding does not count.
 constexpr double bound_scale = 0x1p20;
 // A bound that public bounds keep this low is not worth computing in secret.
@@ -35,19 +35,20 @@ bool passes_on(const std::vector<Gain>& gains, std::size_t operand) {
 
 }  // namespace
 
-void Accuracy::add(Wire value, std::vector<Gain> gains) {
+void Accuracy::add(Lowered lowered) {
   const std::size_t position = entries_.size();
   const Type& type = node(position).type;
   // A public real is rounded where it meets a secret.
   const bool rounded = is_precise(type.fraction_bits) || (!type.secret && type.kind == Kind::real);
-  double error = rounded ? own_error : 0;
-  for (const Gain& gain : gains) {
+  const double own = rounded ? rounding_error + lowered.error : 0;
+  double error = own;
+  for (const Gain& gain : lowered.gains) {
     double passed = operand(position, gain.operand).error;
     for (const Wire size : gain.sizes) passed *= wires_[size].bounds.magnitude();
     // An infinite error or gain times 0 is NaN, and passes nothing on.
     if (passed * gain.factor > 0) error += passed * gain.factor;
   }
-  entries_.push_back({value, std::move(gains), error});
+  entries_.push_back({lowered.value, std::move(lowered.gains), own, error});
   for (std::size_t i = 0; i < node(position).inputs.size(); ++i) {
     if (!passes_on(entries_.back().gains, i) && node(position).op->source == Source::none)
       promise(node(position).inputs[i]);
@@ -70,7 +71,7 @@ void Accuracy::finish(const Lower& lower) {
     if (!entries_[position].needed) continue;
     for (const Gain& gain : entries_[position].gains) {
       Entry& from = operand(position, gain.operand);
-      const bool matters = !checks_.is_fast() || from.error > negligible_error;
+      const bool matters = gain.factor > 0 && (!checks_.is_fast() || from.error > negligible_error);
       from.needed =
           from.needed || (matters && wires_[from.value].precise && wires_[from.value].size > 0);
     }
@@ -86,10 +87,11 @@ Wire Accuracy::bound_of(const Entry& entry) {
 }
 
 Wire Accuracy::secret_bound(std::size_t position) {
-  Expr total(lowerer_, lowerer_.settle(lowerer_.number(own_error * bound_scale, 1), precise));
+  const double own = entries_[position].own_error * bound_scale;
+  Expr total(lowerer_, lowerer_.settle(lowerer_.number(own, 1), precise));
   for (const Gain& gain : entries_[position].gains) {
     const Entry& from = operand(position, gain.operand);
-    if (from.error == 0) continue;
+    if (from.error == 0 || gain.factor == 0) continue;
     Expr term(lowerer_, bound_of(from));
     // An op that states no gain trips the guard.
     if (std::isinf(gain.factor))

@@ -37,7 +37,9 @@ class Accuracy {
       : graph_(graph), wires_(wires), checks_(checks), lowerer_(lowerer) {}
 
   /// Takes every node in its turn. A precise operand for which it has no gain is `promised`.
-  void add(Wire value, std::vector<Gain> gains);
+  void add(Lowered lowered);
+  /// Or one that the plan does not compute, with what stands in for it.
+  void skip(Wire nothing) { entries_.push_back({nothing, {}}); }
   /// The tensor's value is a result, or decides one.
   void promise(const Tensor& tensor);
   /// The most that the tensor is off, if that is proven to keep the promise.
@@ -49,6 +51,8 @@ class Accuracy {
   struct Entry {
     Wire value;
     std::vector<Gain> gains;
+    /// What it adds by itself.
+    double own_error = 0;
     /// By public bounds.
     double error = 0;
     /// It is promised, and that is not proven; or such a node is computed from it.

@@ -80,10 +80,8 @@ Wire PreciseLowerer::lengthened_whole(Wire x) {
   const Slot top = wires_.emit(steps::times_constant(sign, 1, 63), each);
   const Slot rest = wires_.emit(
       steps::offset(wires_.emit(steps::add(info.slot, top), each), -quarter, false), each);
-  const Slot low =
-      emit(steps::offset(emit(suite_.lengthen(rest), info.size), quarter, false), info.size);
-  const Slot high =
-      emit(steps::times_constant(emit(suite_.lengthen(sign), info.size), 1, 63), info.size);
+  const Slot low = emit(steps::offset(lengthened(rest, info.size), quarter, false), info.size);
+  const Slot high = emit(steps::times_constant(lengthened(sign, info.size), 1, 63), info.size);
   info.fraction_bits = precise;
   return define(info, steps::subtract(low, high));
 }
@@ -92,14 +90,17 @@ Wire PreciseLowerer::entered(Wire x) {
   if (wires_[x].precise)
     return wires_[x].fans_out ? replicate(x) : wires_[x].replicated.value_or(x);
   if (!wires_[x].secret()) return lifted(x);
+  if (wires_[x].fraction_bits == 0 && is_point(wires_[x].bounds) &&
+      wires_[x].encoded_size() < 0x1p53)
+    return lifted(number(wires_[x].bounds.low(), wires_[x].size));
   return once(x, "lengthened", [&] {
     const Wire own = fixed_.settle(x, wires_[x].fraction_bits);
     if (!wires_[own].has_headroom()) return std::vector{lengthened_whole(own)};
     WireInfo info = wires_[own];
     info.fraction_bits = precise;
-    const Wire lengthened = define(info, suite_.lengthen(info.slot));
-    origins_.emplace(wires_[lengthened].slot, own);
-    return std::vector{lengthened};
+    info.slot = lengthened(info.slot, info.size);
+    origins_.emplace(info.slot, own);
+    return std::vector{define(info)};
   })[0];
 }
 
@@ -234,8 +235,7 @@ Slot PreciseLowerer::jittered(const WireInfo& rounded, const WireInfo& whole) {
   const Slot up = tiny_on_side(true);
   const Slot direction = wires_.emit(steps::subtract(up, tiny_on_side(false)), each);
   const Slot noise =
-      emit(steps::times_random(emit(suite_.lengthen(direction), each.size), Accuracy::jitter_bits),
-           each.size);
+      emit(steps::times_random(lengthened(direction, each.size), Accuracy::jitter_bits), each.size);
   return emit(steps::add(rounded.slot, noise), each.size);
 }
 

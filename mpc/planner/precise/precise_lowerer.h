@@ -43,6 +43,7 @@ class PreciseLowerer final : public Lowering {
                          const std::function<std::vector<Wire>()>& compute) override {
     return fixed_.once(x, name, compute);
   }
+  bool is_fast() override { return checks_.is_fast(); }
   Wire places_by_sign(Wire x) override { return fixed_.places_by_sign(x); }
   Wire series(Wire x, const FourierSeries& table, const Bounds& range, int fraction_bits) override {
     return fixed_.series(x, table, range, fraction_bits);
@@ -61,6 +62,7 @@ class PreciseLowerer final : public Lowering {
 
   // precise_limits.cc
   Wire require(Wire x, const Bounds& bounds, std::string_view complaint) override;
+  void guard(Wire x, double limit) override;
   /// Replicated, and with a Euclidean norm or elements within `limit`, or else the run fails.
   Wire confine(Wire x, double limit);
   /// One precise number that no element of the secret x exceeds in size.
@@ -92,11 +94,16 @@ class PreciseLowerer final : public Lowering {
   // precise_nonlinear.cc
   Wire negative(Wire x) override;
   Wire relu(Wire x) override;
-  Wire sorted_order(std::span<const Wire> keys, const Ints& descending) override;
   Wire log2(Wire x) override;
   Wire rough_log2(Wire x) override;
   Wire rough_inverse(Wire x) override;
   Wire exp2(Wire t, int fraction_bits) override;
+  Wire smooth_step(Wire x, double factor, std::span<const double> amplitudes) override;
+
+  // precise_digits.cc
+  std::vector<Wire> digits(Wire x, int unit, int bits, int count) override;
+  Neighbours whole_neighbours(Wire x, bool as_precise) override;
+  Wire sorted_order(std::span<const Wire> keys, const Ints& descending) override;
 
  private:
   using BoundsRule = std::function<Bounds(const std::vector<Bounds>&)>;
@@ -115,6 +122,7 @@ class PreciseLowerer final : public Lowering {
   /// Any wire as a precise one, in the form that is cheapest to go on with.
   Wire entered(Wire x);
   Wire lifted(Wire x);
+  Slot lengthened(Slot x, std::size_t size) { return emit(suite_.lengthen(x, u248::bits), size); }
   /// Of a settled x that may take all 64 bits.
   Wire lengthened_whole(Wire x);
   /// Also rounded to its type, and replicated.

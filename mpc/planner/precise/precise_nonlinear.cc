@@ -3,6 +3,7 @@
 
 #include "mpc/core/encoding.h"
 #include "mpc/graph/intervals.h"
+#include "mpc/ops/expression.h"
 #include "mpc/planner/local_steps.h"
 #include "mpc/planner/precise/precise_lowerer.h"
 #include "mpc/protocols/common/tables.h"
@@ -33,44 +34,6 @@ Wire PreciseLowerer::relu(Wire x) {
   const int width = width_of(info);
   info.bounds = {0, std::max(info.bounds.high(), 0.0)};
   return define(info, suite_.relu(info.slot, width));
-}
-
-// A precise key is sorted as integers: its digits in base 2^60, from the highest.
-Wire PreciseLowerer::sorted_order(std::span<const Wire> keys, const Ints& descending) {
-  constexpr int digit_bits = 60;
-  const auto digits_of = [&](Wire key) {
-    std::vector<Wire> digits;
-    WireInfo rest = wires_[replicate(key)];
-    const Storage each{.size = rest.size};
-    double most = rest.encoded_size() * (1 + 0x1p-30) + 0x1p32;
-    while (most >= 0x1p62) {
-      most = std::ldexp(most, -digit_bits) + 1;
-      const Slot rough = emit(suite_.truncate(rest.slot, digit_bits), rest.size);
-      const Slot taken = emit(steps::times_constant(rough, 1, digit_bits), rest.size);
-      const Slot gap =
-          wires_.emit(steps::narrow(emit(steps::subtract(rest.slot, taken), rest.size)), each);
-      const Slot too_high = wires_.emit(suite_.negative(gap, digit_bits + 1), each);
-      const Slot borrowed = wires_.emit(steps::times_constant(too_high, 1, digit_bits), each);
-      digits.push_back(
-          wires_.define({.size = rest.size, .bounds = {0, 0x1p60}}, steps::add(gap, borrowed)));
-      rest.slot =
-          emit(steps::subtract(rough, emit(suite_.lengthen(too_high), rest.size)), rest.size);
-    }
-    digits.push_back(
-        wires_.define({.size = rest.size, .bounds = within(most)}, steps::narrow(rest.slot)));
-    std::ranges::reverse(digits);
-    return digits;
-  };
-  std::vector<Wire> words;
-  Ints directions;
-  for (std::size_t i = 0; i < keys.size(); ++i) {
-    const std::vector<Wire> own = wires_[keys[i]].precise
-                                      ? once(keys[i], "digits", [&] { return digits_of(keys[i]); })
-                                      : std::vector{keys[i]};
-    words.insert(words.end(), own.begin(), own.end());
-    directions.resize(words.size(), descending[i]);
-  }
-  return fixed_.sorted_order(words, directions);
 }
 
 // The fixed-point series gives l, which is within 1e-8 of log2(x). With u = x 2^-l - 1, the rest
@@ -129,8 +92,8 @@ std::vector<Wire> PreciseLowerer::logarithm(Wire x) {
   };
   const Slot centred = wires_.emit(
       steps::offset(rough, -(i128{argument.scale} << exponent_fraction_bits), false), narrow);
-  const Slot first = term(emit(suite_.lengthen(centred), size), Form::replicated, 1, false,
-                          exponent_fraction_bits);
+  const Slot first =
+      term(lengthened(centred, size), Form::replicated, 1, false, exponent_fraction_bits);
   const Slot second = term(u, Form::replicated, long_log2_e, false, 2 * u_scale);
   const Slot third = term(emit(suite_.multiply(u, u), size, Form::additive), Form::additive,
                           long_log2_e >> 51, true, sum_scale);
@@ -191,6 +154,40 @@ Wire PreciseLowerer::exp2(Wire t, int fraction_bits) {
     power.slot = jittered(power, raised);
   }
   return define(power);
+}
+
+// All of it is done in the 64-bit ring. The curve is flat at its ends, so those may be rough.
+Wire PreciseLowerer::smooth_step(Wire x, double factor, std::span<const double> amplitudes) {
+  constexpr int end_bits = 10;
+  WireInfo t = wires_[times_ratio(settle(x, precise), factor, 1)];
+  const int scale = std::max(t.scale, precise);
+  t.slot = aligned(define(t), scale, Form::replicated);
+  const Storage each{.size = t.size};
+  const auto below = [&](double end) {
+    if (t.bounds.low() >= end || t.bounds.high() <= end)
+      return fixed_.settle(number(t.bounds.low() >= end ? 0 : 1, t.size), 0);
+    const Slot gap = emit(steps::offset(emit(steps::shift_down(t.slot, scale - end_bits), t.size),
+                                        static_cast<i128>(std::ldexp(-end, end_bits)), false),
+                          t.size);
+    const int width = signed_width(std::ldexp(t.bounds.magnitude() + 1, end_bits));
+    return wires_.define({.size = t.size, .bounds = {0, 1}}, suite_.negative(gap, width));
+  };
+  const Slot turns = wires_.emit(steps::round_off(t.slot, scale - turn_fraction_bits), each);
+  const Slot waves =
+      wires_.emit(suite_.reshare(wires_.emit(suite_.sine_series(turns, amplitudes),
+                                             {.size = t.size, .form = Form::additive})),
+                  each);
+  static_assert(turn_fraction_bits == sines_fraction_bits + 1, "the words of t are those of 2t");
+  const Expr curve(*this, wires_.define({.size = t.size,
+                                         .scale = sines_fraction_bits,
+                                         .fraction_bits = sines_fraction_bits,
+                                         .bounds = within(1)},
+                                        steps::add(turns, waves)));
+  if (t.bounds.magnitude() <= 0.5) return curve;
+  const Expr left(*this, below(-0.5));
+  const Expr not_right(*this, below(0.5));
+  const Expr inside = (not_right - left).assume({0, 1});
+  return (inside * curve + (1 - not_right - left)).assume(within(1));
 }
 
 }  // namespace mpc

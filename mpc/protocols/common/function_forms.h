@@ -14,6 +14,10 @@ inline constexpr int exponent_fraction_bits = 55;
 inline constexpr int series_input_bits = 30;
 inline constexpr int series_output_bits = 55;
 
+/// Of the argument of `sine_series`, which counts turns, and of its result.
+inline constexpr int turn_fraction_bits = 61;
+inline constexpr int sines_fraction_bits = 60;
+
 /// cosine * cos(k angle) + sine * sin(k angle), with the output's fraction bits.
 struct Harmonic {
   std::int64_t cosine;

@@ -1,9 +1,7 @@
 #include "mpc/protocols/semi_honest/bit_products.h"
 
-#include <functional>
 #include <map>
 #include <span>
-#include <utility>
 
 // A swap turns each factor into e + sigma. Expanded, a product of such factors has one term without
 // any e, which D computes. Each other term is some e's, which A and B know, times at most two
@@ -11,106 +9,131 @@
 namespace mpc {
 namespace {
 
-// Where the factors lie among the swapped planes, and their pairs among the dealt ones.
-struct Layout {
-  Layout(const Layer& layer, DealerPart dealer_part) {
-    for (const Term& term : layer.terms) {
-      if (term.degree == 1) continue;
-      for (const std::size_t input : std::span(term.factors).first(term.degree)) {
-        factors.try_emplace(input, factors.size());
-      }
-      if (term.degree == 2) continue;
-      for (std::size_t i = 0; i < 3; ++i) pairs.try_emplace(pair_without(term, i), pairs.size());
-    }
-    dealt_sigmas = dealer_part == DealerPart::zero ? 0 : factors.size();
+// The place of `key` in `keys`, where it is added if it is new.
+template <class Key>
+std::size_t place_of(const Key& key, std::vector<Key>& keys, std::map<Key, std::size_t>& places) {
+  const auto [entry, is_new] = places.try_emplace(key, keys.size());
+  if (is_new) keys.push_back(key);
+  return entry->second;
+}
+
+// Planes as a plain pointer, which the compiler can tell that no store changes.
+struct Rows {
+  explicit Rows(const BitPlanes& planes, std::size_t first = 0)
+      : words(planes[first]), stride(planes.stride()) {}
+
+  u64* operator[](std::size_t plane) const { return words + plane * stride; }
+
+  // The plane's word i gets fn(i) added to it.
+  template <class Fn>
+  void add(std::size_t plane, Fn fn) const {
+    u64* target = (*this)[plane];
+    const std::size_t size = stride;
+#pragma omp simd
+    for (std::size_t i = 0; i < size; ++i) target[i] ^= fn(i);
   }
 
-  static std::pair<std::size_t, std::size_t> pair_without(const Term& term, std::size_t i) {
-    return std::minmax(term.factors[(i + 1) % 3], term.factors[(i + 2) % 3]);
-  }
-  std::size_t factor(const Term& term, std::size_t i) const { return factors.at(term.factors[i]); }
-  std::size_t other_two(const Term& term, std::size_t i) const {
-    return dealt_sigmas + pairs.at(pair_without(term, i));
-  }
-
-  std::map<std::size_t, std::size_t> factors;
-  std::map<std::pair<std::size_t, std::size_t>, std::size_t> pairs;
-  std::size_t dealt_sigmas;
+  u64* words;
+  std::size_t stride;
 };
 
-// target[i] ^= fn(sources[i]...) over one plane.
-template <class Fn, class... Sources>
-void accumulate(u64* target, std::size_t size, Fn fn, const Sources*... sources) {
-  vectorized([=] {
-    for (std::size_t i = 0; i < size; ++i) target[i] ^= fn(sources[i]...);
+void add_sigma_products(const Layer& layer, Rows sigma, Rows products) {
+  vectorized([=, pairs = std::span(layer.pairs())] {
+    for (std::size_t place = 0; place < pairs.size(); ++place) {
+      products.add(place, [x = sigma[pairs[place].first],
+                           y = sigma[pairs[place].second]](std::size_t i) { return x[i] & y[i]; });
+    }
   });
 }
 
-void write_sigma_products(const Layout& layout, const BitPlanes& sigma, const BitPlanes& to_deal) {
-  std::ranges::fill(to_deal.words(), 0);
-  for (std::size_t i = 0; i < layout.dealt_sigmas; ++i) to_deal.add(i, sigma[i]);
-  for (const auto& [pair, place] : layout.pairs) {
-    accumulate(to_deal[layout.dealt_sigmas + place], sigma.stride(), std::bit_and(),
-               sigma[layout.factors.at(pair.first)], sigma[layout.factors.at(pair.second)]);
-  }
-}
-
-// The product of the parts that this party holds whole: sigmas at D, and e's at A.
-void add_whole_product(const Term& term, const Layout& layout, const BitPlanes& parts, u64* sum) {
-  accumulate(
-      sum, parts.stride(), [](u64 x, u64 y, u64 z) { return x & y & z; },
-      parts[layout.factor(term, 0)], parts[layout.factor(term, 1)],
-      parts[layout.factor(term, term.degree - 1)]);
+// The terms of one factor, and the products of the parts that this party holds whole: sigmas at D,
+// and e's at A.
+void add_own_terms(const Layer& layer, Rows inputs, Rows parts, bool has_whole, Rows sums) {
+  vectorized(
+      [=, copies = std::span(layer.copies()),
+       products = std::span(layer.products()).first(has_whole ? layer.products().size() : 0)] {
+        for (const auto& [output, input] : copies)
+          sums.add(output, [x = inputs[input]](std::size_t i) { return x[i]; });
+        for (const Layer::Product& term : products) {
+          sums.add(term.output, [x = parts[term.factors[0]], y = parts[term.factors[1]],
+                                 z = parts[term.factors[term.degree - 1]]](std::size_t i) {
+            return x[i] & y[i] & z[i];
+          });
+        }
+      });
 }
 
 // A's or B's share of the terms that mix e's and sigmas.
-void add_mixed_products(const Term& term, const Layout& layout, const BitPlanes& e,
-                        const BitPlanes& sigma, const BitPlanes& dealt, u64* sum) {
-  for (std::size_t i = 0; i < term.degree; ++i) {
-    const std::size_t x = layout.factor(term, i);
-    const std::size_t y = layout.factor(term, (i + 1) % term.degree);
-    if (term.degree == 2) {
-      accumulate(sum, e.stride(), std::bit_and(), e[x], sigma[y]);
-    } else {
-      accumulate(
-          sum, e.stride(),
-          [](u64 e_x, u64 e_y, u64 s_z, u64 s_yz) { return e_x & ((e_y & s_z) ^ s_yz); }, e[x],
-          e[y], sigma[layout.factor(term, (i + 2) % 3)], dealt[layout.other_two(term, i)]);
+void add_mixed_products(const Layer& layer, Rows e, Rows sigma, Rows pairs, Rows sums) {
+  vectorized([=, products = std::span(layer.products())] {
+    for (const Layer::Product& term : products) {
+      const auto [x, y, z] = term.factors;
+      if (term.degree == 2) {
+        sums.add(term.output, [ex = e[x], ey = e[y], sx = sigma[x], sy = sigma[y]](std::size_t i) {
+          return (ex[i] & sy[i]) ^ (ey[i] & sx[i]);
+        });
+        continue;
+      }
+      sums.add(term.output,
+               [ex = e[x], ey = e[y], ez = e[z], sx = sigma[x], sy = sigma[y], sz = sigma[z],
+                syz = pairs[term.others[0]], sxz = pairs[term.others[1]],
+                sxy = pairs[term.others[2]]](std::size_t i) {
+                 return (ex[i] & ((ey[i] & sz[i]) ^ syz[i])) ^
+                        (ey[i] & ((ez[i] & sx[i]) ^ sxz[i])) ^ (ez[i] & ((ex[i] & sy[i]) ^ sxy[i]));
+               });
     }
-  }
+  });
 }
 
 }  // namespace
 
-Task<AdditiveBits> evaluate(Channel channel, Layer layer, AdditiveBits inputs,
+Layer::Layer(std::size_t outputs, const std::vector<Term>& terms) : outputs_(outputs) {
+  std::map<std::size_t, std::size_t> factor_places;
+  std::map<Pair, std::size_t> pair_places;
+  for (const Term& term : terms) {
+    if (term.degree == 1) {
+      copies_.emplace_back(term.output, term.factors[0]);
+      continue;
+    }
+    Product product{term.output, term.degree};
+    for (std::size_t i = 0; i < term.degree; ++i)
+      product.factors[i] = place_of(term.factors[i], factors_, factor_places);
+    for (std::size_t i = 0; term.degree == 3 && i < 3; ++i) {
+      const Pair others = std::minmax(product.factors[(i + 1) % 3], product.factors[(i + 2) % 3]);
+      product.others[i] = place_of(others, pairs_, pair_places);
+    }
+    products_.push_back(product);
+  }
+}
+
+Task<AdditiveBits> evaluate(Channel channel, const Layer* layer, AdditiveBits inputs,
                             DealerPart dealer_part) {
   const Role role = channel.role();
   const std::size_t count = inputs.part.count();
-  const Layout layout(layer, dealer_part);
-
-  const AdditiveBits factors{BitPlanes(layout.factors.size(), count)};
-  for (const auto& [input, place] : layout.factors) {
-    std::copy_n(inputs.part[input], inputs.part.stride(), factors.part[place]);
-  }
+  const AdditiveBits factors{BitPlanes(layer->factors().size(), count)};
+  for (std::size_t place = 0; place < factors.part.planes(); ++place)
+    std::copy_n(inputs.part[layer->factors()[place]], inputs.part.stride(), factors.part[place]);
   const BitSwap swap(channel, factors);
 
-  BitPlanes parts = role == Role::dealer ? swap.result().part : BitPlanes();
-  BitPlanes dealt(layout.dealt_sigmas + layout.pairs.size(), count);
-  if (role == Role::dealer) write_sigma_products(layout, parts, dealt);
+  // If D's part is zero, the pads are shares of the sigmas already.
+  const std::size_t dealt_sigmas = dealer_part == DealerPart::zero ? 0 : factors.part.planes();
+  BitPlanes parts;
+  BitPlanes dealt(dealt_sigmas + layer->pairs().size(), count);
+  if (role == Role::dealer) {
+    parts = swap.result().part;
+    std::fill(std::copy_n(parts[0], dealt_sigmas * parts.stride(), dealt[0]), dealt[dealt.planes()],
+              0);
+    add_sigma_products(*layer, Rows(parts), Rows(dealt, dealt_sigmas));
+  }
   dealt = deal(channel, dealt);
   co_await channel.round();
 
   if (role != Role::dealer) parts = swap.result().part;
-  const BitPlanes& sigma = dealer_part == DealerPart::zero ? swap.pad() : dealt;
-  const BitPlanes outputs = BitPlanes::zeros(layer.outputs, count);
-  for (const Term& term : layer.terms) {
-    if (term.degree == 1) {
-      outputs.add(term.output, inputs.part[term.factors[0]]);
-      continue;
-    }
-    u64* sum = outputs[term.output];
-    if (role != Role::b) add_whole_product(term, layout, parts, sum);
-    if (role != Role::dealer) add_mixed_products(term, layout, parts, sigma, dealt, sum);
+  const BitPlanes outputs = BitPlanes::zeros(layer->outputs(), count);
+  add_own_terms(*layer, Rows(inputs.part), Rows(parts), role != Role::b, Rows(outputs));
+  if (role != Role::dealer) {
+    const Rows sigma(dealer_part == DealerPart::zero ? swap.pad() : dealt);
+    add_mixed_products(*layer, Rows(parts), sigma, Rows(dealt, dealt_sigmas), Rows(outputs));
   }
   co_return {outputs};
 }

@@ -4,6 +4,7 @@
 #include <array>
 #include <type_traits>
 #include <utility>
+#include <vector>
 
 #include "mpc/protocols/semi_honest/bit_products.h"
 
@@ -96,25 +97,26 @@ BitPlanes digit_runs(Role role, const BitPlanes& m, int width, const BitPlanes& 
 
 // G = G_2 + P_2 G_1 + P_2 P_1 G_0 and P = P_2 P_1 P_0. No carry enters the lowest run, so it needs
 // no P.
-Layer merging(std::size_t runs) {
-  Layer layer;
+Layer merging(std::size_t runs, std::size_t /*block*/) {
+  std::vector<Term> terms;
+  std::size_t outputs = 0;
   for (std::size_t first = 0; first < runs; first += fan_in) {
     const std::size_t size = std::min(fan_in, runs - first);
     const auto g = [first](std::size_t i) { return 2 * (first + i); };
     const auto p = [first](std::size_t i) { return 2 * (first + i) + 1; };
-    const std::size_t merged_g = layer.outputs++;
-    const std::size_t merged_p = layer.outputs++;
+    const std::size_t merged_g = outputs++;
+    const std::size_t merged_p = outputs++;
     const std::size_t top = size - 1;
 
-    layer.terms.push_back({merged_g, {g(top)}});
-    if (size > 1) layer.terms.push_back({merged_g, {p(top), g(top - 1)}});
-    if (size > 2) layer.terms.push_back({merged_g, {p(2), p(1), g(0)}});
+    terms.push_back({merged_g, {g(top)}});
+    if (size > 1) terms.push_back({merged_g, {p(top), g(top - 1)}});
+    if (size > 2) terms.push_back({merged_g, {p(2), p(1), g(0)}});
     if (first == 0) continue;
-    if (size == 1) layer.terms.push_back({merged_p, {p(0)}});
-    if (size == 2) layer.terms.push_back({merged_p, {p(1), p(0)}});
-    if (size == 3) layer.terms.push_back({merged_p, {p(2), p(1), p(0)}});
+    if (size == 1) terms.push_back({merged_p, {p(0)}});
+    if (size == 2) terms.push_back({merged_p, {p(1), p(0)}});
+    if (size == 3) terms.push_back({merged_p, {p(2), p(1), p(0)}});
   }
-  return layer;
+  return {outputs, terms};
 }
 
 }  // namespace
@@ -141,7 +143,7 @@ Task<AdditiveBits> carry_from_digits(Channel channel, BitPlanes summand, BitPlan
   codes = summand = BitPlanes();  // Their memory goes back early.
 
   for (DealerPart part = DealerPart::zero; runs.part.planes() > 2; part = DealerPart::any) {
-    const Layer layer = merging(runs.part.planes() / 2);
+    const Layer* layer = layer_of<merging>(runs.part.planes() / 2, 1);
     runs = co_await evaluate(channel, layer, runs, part);
   }
   result.part.add(0, runs.part[0]);

@@ -27,25 +27,26 @@ Term joined_product(std::size_t first, std::size_t i, const Earlier& earlier) {
 
 // Plane i says that a run generates a carry, and plane size + i that it propagates one.
 Layer carry_step(std::size_t size, std::size_t block) {
-  Layer layer{2 * size, {}};
+  std::vector<Term> terms;
   for (std::size_t i = 0; i < size; ++i) {
     const Earlier earlier(i, block);
-    layer.terms.push_back({i, {i}});
-    if (earlier.count > 0) layer.terms.push_back({i, {size + i, earlier.nearer}});
+    terms.push_back({i, {i}});
+    if (earlier.count > 0) terms.push_back({i, {size + i, earlier.nearer}});
     if (earlier.count > 1) {
-      layer.terms.push_back({i, {size + i, size + earlier.nearer, earlier.farther}});
+      terms.push_back({i, {size + i, size + earlier.nearer, earlier.farther}});
     }
-    if (i >= 3 * block) layer.terms.push_back(joined_product(size, i, earlier));
+    if (i >= 3 * block) terms.push_back(joined_product(size, i, earlier));
   }
-  return layer;
+  return {2 * size, terms};
 }
 
 Layer product_step(std::size_t size, std::size_t block) {
-  Layer layer{size, {}};
+  std::vector<Term> terms;
+  terms.reserve(size);
   for (std::size_t i = 0; i < size; ++i) {
-    layer.terms.push_back(joined_product(0, i, Earlier(i, block)));
+    terms.push_back(joined_product(0, i, Earlier(i, block)));
   }
-  return layer;
+  return {size, terms};
 }
 
 }  // namespace
@@ -68,7 +69,7 @@ Task<AdditiveBits> to_bits(Channel channel, Split<W> x, int width) {
     if (role == Role::a) runs.part.add(size + i, summand[i]);
   }
   for (std::size_t block = 1; block < size; block *= 3) {
-    const Layer layer = carry_step(size, block);
+    const Layer* layer = layer_of<carry_step>(size, block);
     runs = co_await evaluate(channel, layer, runs, block == 1 ? DealerPart::zero : DealerPart::any);
   }
 
@@ -91,7 +92,7 @@ Task<AdditiveBits> leading_zeros(Channel channel, AdditiveBits bits) {
     if (at_a) clear.part.flip(i);
   }
   for (std::size_t block = 1; block < size; block *= 3) {
-    const Layer layer = product_step(size, block);
+    const Layer* layer = layer_of<product_step>(size, block);
     clear = co_await evaluate(channel, layer, clear, DealerPart::any);
   }
 

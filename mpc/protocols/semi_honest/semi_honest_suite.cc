@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "mpc/protocols/semi_honest/exp2.h"
+#include "mpc/protocols/semi_honest/floor.h"
 #include "mpc/protocols/semi_honest/log2.h"
 #include "mpc/protocols/semi_honest/long_exp2.h"
 #include "mpc/protocols/semi_honest/multiply.h"
@@ -104,9 +105,22 @@ class SemiHonestSuite final : public ProtocolSuite {
     });
   }
 
-  Step extend(Slot x) const override { return unary("extend", x, mpc::extend<u128>); }
+  Step extend(Slot x) const override {
+    return unary("extend", x,
+                 [](Channel c, const Replicated<u64>& v) { return mpc::extend(c, v); });
+  }
 
-  Step lengthen(Slot x) const override { return unary("lengthen", x, mpc::extend<u248>); }
+  Step lengthen(Slot x, int bits) const override {
+    return unary(fmt::format("lengthen {}", bits), x, [bits](Channel c, const Replicated<u64>& v) {
+      return mpc::extend<u248>(c, v, bits);
+    });
+  }
+
+  Step floor(Slot x, int bits, int read) const override {
+    return unary(
+        fmt::format("floor {} {}", bits, read), x,
+        [=](Channel c, const Replicated<u248>& v) { return floor_quotient(c, v, bits, read); });
+  }
 
   Step times_bit(Slot bit, Slot x) const override {
     return {.name = "times bit",
@@ -184,6 +198,12 @@ class SemiHonestSuite final : public ProtocolSuite {
                  [fraction_bits, &table](Channel c, const Replicated<u64>& v) {
                    return mpc::series(c, v, fraction_bits, &table);
                  });
+  }
+
+  Step sine_series(Slot t, std::span<const double> amplitudes) const override {
+    return unary(
+        fmt::format("sine series {}", amplitudes.size()), t,
+        [=](Channel c, const Replicated<u64>& v) { return mpc::sine_series(c, v, amplitudes); });
   }
 
   Step low_bits(Slot x, int width) const override {

@@ -1,5 +1,6 @@
 #include "mpc/protocols/semi_honest/series.h"
 
+#include <algorithm>
 #include <bit>
 #include <cmath>
 #include <vector>
@@ -25,7 +26,7 @@ struct Phasor {
   std::int64_t sin;
 };
 
-// The table gives the top bits of the angle, and Taylor's series the rest, to 3e-13.
+// The table gives the top bits of the angle, and Taylor's series the rest, to 1e-18.
 Phasor phase_of(u64 angle) {
   constexpr std::int64_t quarter_turn = 0x6487'ED51'10B4'611A;  // pi / 2
   constexpr std::size_t size = function_tables::sines.size();
@@ -34,9 +35,12 @@ Phasor phase_of(u64 angle) {
       times(static_cast<std::int64_t>(angle & low_mask<u64>(64 - function_tables::index_bits)),
             quarter_turn);
   const std::int64_t xx = times(x, x);
-  const Phasor rest{
-      one - times(xx, one / 2 - times(xx, one / 24 - times(xx, one / 720))),
-      times(x, one - times(xx, one / 6 - times(xx, one / 120 - times(xx, one / 5040))))};
+  Phasor rest{one / 3'628'800, one / 362'880};
+  for (const std::int64_t factorial : {40'320, 720, 24, 2, 1})
+    rest.cos = one / factorial - times(xx, rest.cos);
+  for (const std::int64_t factorial : {5'040, 120, 6, 1})
+    rest.sin = one / factorial - times(xx, rest.sin);
+  rest.sin = times(x, rest.sin);
   const Phasor top{function_tables::sines[(index + size / 4) % size],
                    function_tables::sines[index]};
   return {times(top.cos, rest.cos) - times(top.sin, rest.sin),
@@ -133,6 +137,49 @@ Task<Additive<u64>> series(Channel channel, Replicated<u64> x, int fraction_bits
                     total = sum.data()](std::size_t i, double cos, double sin) {
       total[i] +=
           nearest_word(c * cos + s * sin) * cosines[i] + nearest_word(s * cos - c * sin) * sines[i];
+    });
+  }
+  co_return {sum};
+}
+
+// Each harmonic has a ring of its own, just wide enough for its product. Its top 64 bits count.
+Task<Additive<u64>> sine_series(Channel channel, Replicated<u64> t,
+                                std::span<const double> amplitudes) {
+  constexpr int bracket_bits = 54;
+  constexpr u64 step = u64{1} << (64 - turn_fraction_bits);
+  const auto dealt_bits = [](double amplitude) {
+    return std::max(bracket_bits + 1 + std::ilogb(amplitude), sines_fraction_bits - bracket_bits);
+  };
+  const auto word = [](double value) {
+    return static_cast<u128>(static_cast<std::int64_t>(value));
+  };
+  const bool dealer = channel.role() == Role::dealer;
+  const std::size_t count = t.size();
+  const Multiples angles(as_split(channel.role(), t).part, step);
+  const Buffer<u128> waves(2 * count);
+  std::vector<Buffer<u128>> dealt;
+  for (const double amplitude : amplitudes) {
+    const int bits = dealt_bits(amplitude);
+    if (dealer) {
+      angles.advance([=, scale = std::ldexp(1.0, bits), all = waves.data()](
+                         std::size_t i, double cos, double sin) {
+        all[i] = word(cos * scale);
+        all[count + i] = word(sin * scale);
+      });
+    }
+    const Buffer<u128> share = deal(channel, waves, bits + bracket_bits + 64 - sines_fraction_bits);
+    if (!dealer) dealt.push_back(share);
+  }
+  co_await channel.round();
+
+  const Buffer<u64> sum = filled<u64>(count, 0);
+  for (std::size_t k = 0; k < dealt.size(); ++k) {
+    angles.advance([=, size = std::ldexp(amplitudes[k], bracket_bits),
+                    dropped = dealt_bits(amplitudes[k]) + bracket_bits - sines_fraction_bits,
+                    all = dealt[k].data(),
+                    total = sum.data()](std::size_t i, double cos, double sin) {
+      total[i] += static_cast<u64>(
+          (word(size * sin) * all[i] + word(size * cos) * all[count + i]) >> dropped);
     });
   }
   co_return {sum};

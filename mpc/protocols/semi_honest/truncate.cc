@@ -15,8 +15,7 @@ namespace {
 // `dealt` is A's and B's share of b modulo 2^f.
 template <Word W>
 Task<Replicated<W>> undo_wrap(Channel channel, Buffer<W> part, Buffer<W> top, Buffer<W> dealt,
-                              int f) {
-  const int k = word_bits<W> - f;
+                              int k, int f) {
   const Role role = channel.role();
 
   // A and B swap a b_A and a b_B, and get v = ab - s_A - s_B. D adds -b to the pads s_A + s_B.
@@ -26,7 +25,7 @@ Task<Replicated<W>> undo_wrap(Channel channel, Buffer<W> part, Buffer<W> top, Bu
 
   // D deals lambda = L + 2^k (s_A + s_B - b).
   if (role == Role::dealer) part = map([k](W l, W s) { return l + (s << k); }, part, swap.result());
-  const Buffer<W> mask = deal(channel, part);
+  const Buffer<W> mask = deal(channel, part, k + f);
   co_await channel.round();
 
   // m = M + 2^k (v - a) - 2^(k-2).
@@ -80,7 +79,7 @@ Task<Replicated<W>> truncate(Channel channel, Additive<W> z, int f) {
     part = swap.result();
     top = bit(part, k - 1);
   }
-  co_return co_await undo_wrap(channel, part, top, dealt, f);
+  co_return co_await undo_wrap(channel, part, top, dealt, k, f);
 }
 
 template Task<Replicated<u64>> truncate(Channel, Additive<u64>, int);
@@ -89,18 +88,18 @@ template Task<Replicated<u248>> truncate(Channel, Additive<u248>, int);
 
 // Here k = 64: M is m + 2^62, and L is lambda.
 template <Word W>
-Task<Replicated<W>> extend(Channel channel, Replicated<u64> x) {
-  constexpr int f = word_bits<W> - 64;
+Task<Replicated<W>> extend(Channel channel, Replicated<u64> x, int bits) {
+  const int f = bits - 64;
   const u64 offset = channel.role() == Role::dealer ? 0 : u64{1} << 62;
   const Buffer<W> part =
       map([offset](u64 word) { return W{word + offset}; }, as_split(channel.role(), x).part);
   const Buffer<W> top = bit(part, 63);
   const Buffer<W> dealt = deal(channel, top, f);
   co_await channel.round();
-  co_return co_await undo_wrap(channel, part, top, dealt, f);
+  co_return co_await undo_wrap(channel, part, top, dealt, 64, f);
 }
 
-template Task<Replicated<u128>> extend(Channel, Replicated<u64>);
-template Task<Replicated<u248>> extend(Channel, Replicated<u64>);
+template Task<Replicated<u128>> extend(Channel, Replicated<u64>, int);
+template Task<Replicated<u248>> extend(Channel, Replicated<u64>, int);
 
 }  // namespace mpc

@@ -11,8 +11,9 @@ namespace mpc {
 template <Word W>
 Task<Replicated<W>> truncate(Channel channel, Additive<W> z, int f);
 
-/// The same signed value in a ring of w bits, for |x| < 2^62. 4w - 192 bits, two rounds.
+/// The same signed value modulo 2^bits, for |x| < 2^62. It sends four times as many bits, less 192,
+/// in two rounds.
 template <Word W = u128>
-Task<Replicated<W>> extend(Channel channel, Replicated<u64> x);
+Task<Replicated<W>> extend(Channel channel, Replicated<u64> x, int bits = word_bits<W>);
 
 }  // namespace mpc

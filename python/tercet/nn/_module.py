@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, TypeVar
 
 import numpy as np
@@ -33,14 +33,12 @@ class Parameter(Tensor):
         super().__init__(_core.state("parameter", first, bits, True, to_bounds(None)))
 
 
-def _is_precise(x: Any) -> bool:
-    return isinstance(x, Tensor) and x.fraction_bits == _core.PRECISE
-
-
-def _precise_again(result: Any) -> Any:
+def _each_tensor(change: Callable[[_core.Tensor], _core.Tensor], result: Any) -> Any:
     if type(result) in (tuple, list):
-        return type(result)(map(_precise_again, result))
-    return Tensor(_core.out_of_module(node(result))) if isinstance(result, Tensor) else result
+        return type(result)(_each_tensor(change, each) for each in result)
+    if isinstance(result, dict):
+        return {key: _each_tensor(change, each) for key, each in result.items()}
+    return Tensor(change(node(result))) if isinstance(result, Tensor) else result
 
 
 class Module:
@@ -55,17 +53,14 @@ class Module:
         raise NotImplementedError(f"{type(self).__name__} must define forward")
 
     def __call__(self, *inputs: Any, **keywords: Any) -> Any:
-        """`forward` in the fixed point of its parameters. Results are precise if an input is."""
-        has_precise = any(map(_is_precise, [*inputs, *keywords.values()]))
-        parameters = [node(parameter) for parameter in self.parameters()] if has_precise else []
-        if not parameters:
+        """`forward` in mixed precision. Results are precise, unless the inputs are fixed point."""
+        if _core.in_mixed_precision() or not (parameters := self.parameters()):
             return self.forward(*inputs, **keywords)
-
-        def enter(x: Any) -> Any:
-            return Tensor(_core.into_module(node(x), parameters)) if _is_precise(x) else x
-
-        named = {name: enter(x) for name, x in keywords.items()}
-        return _precise_again(self.forward(*map(enter, inputs), **named))
+        return _core.with_mixed_precision(
+            [node(parameter) for parameter in parameters],
+            [node(x) for x in (*inputs, *keywords.values()) if isinstance(x, Tensor)],
+            lambda finish: _each_tensor(finish, self.forward(*inputs, **keywords)),
+        )
 
     def named_children(self) -> Iterator[tuple[str, Module]]:
         """The modules that it holds itself."""

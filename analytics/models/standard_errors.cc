@@ -1,4 +1,4 @@
-#include "analytics/models/linear/standard_errors.h"
+#include "analytics/models/standard_errors.h"
 
 #include <cmath>
 
@@ -11,15 +11,17 @@
 // the origins, and so needs the row u'T.
 namespace mpc::analytics {
 
-Tensor error_factors(DisclosureLog& disclosure_log, const Design& design,
-                     const ScaledColumns& features, const LeastSquaresBasis& basis) {
+std::vector<double> open_error_factors(DisclosureLog& disclosure_log, const Design& design,
+                                       const ScaledColumns& features,
+                                       const LeastSquaresBasis& basis) {
   // Neither the finishing transform nor u' then takes a row's norm beyond a word.
   constexpr int spare = 6;
   const std::int64_t inputs = design.width() - 1;
   const Tensor start = shifted(basis.finish, word_shift - 1);
   const Long rows =
       store(disclosure_log, "errors/rows", transformed(basis.transforms, {start, scale(start, 0)}));
-  const int row_shift = gain_shift * static_cast<int>(basis.transforms.size()) + 1 - word_shift;
+  const int row_shift =
+      gain_shift * static_cast<int>(basis.transforms.size()) + 1 - word_shift - design.shrinking();
 
   const Tensor offsets =
       concat({(features.origin_exponents - features.exponents + word_shift) * features.varies,
@@ -47,7 +49,11 @@ Tensor error_factors(DisclosureLog& disclosure_log, const Design& design,
   }
   const Tensor rank =
       to_real(sum(features.varies) + 1, {.fraction_bits = fine_bits}) - basis.surplus;
-  return concat({reshape(factors, {-1}), reshape(rank, {1})});
+  const Results results = disclosure_log.run(
+      Program("train/errors")
+          .reveal(errors_output, concat({reshape(factors, {-1}), reshape(rank, {1})}),
+                  disclosure_log.to_caller()));
+  return results.has(errors_output) ? results.at(errors_output).values() : std::vector<double>();
 }
 
 }  // namespace mpc::analytics

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <vector>
 
 #include "analytics/models/design.h"
 
@@ -17,13 +18,15 @@ struct LeastSquaresBasis {
   Tensor surplus;
 };
 
-/// What turns the variance of the residuals into those of the coefficients. It is a vector of:
+/// Opens to the caller what turns the variance of the residuals into those of the coefficients. It
+/// is empty for anyone else, and otherwise holds:
 ///
 /// - The diagonal of the inverse of X'X, for the features' mantissas and then for the intercept in
 ///   the data's units, as `squares_as_floats` gives it. An entry is 0 if the data leave its
 ///   coefficient open, and -1 if that is because it is collinear.
 /// - The rank of X.
-Tensor error_factors(DisclosureLog& disclosure_log, const Design& design,
-                     const ScaledColumns& features, const LeastSquaresBasis& basis);
+std::vector<double> open_error_factors(DisclosureLog& disclosure_log, const Design& design,
+                                       const ScaledColumns& features,
+                                       const LeastSquaresBasis& basis);
 
 }  // namespace mpc::analytics
