@@ -5,14 +5,27 @@
 
 #include "mpc/graph/op_def.h"
 #include "mpc/ops/builtin.h"
+#include "mpc/ops/op_classes.h"
 #include "mpc/ops/precise/mixed_precision.h"
 #include "tercet/compare.h"
 
 namespace mpc::layers {
 namespace {
 
-bool is_fixed(const Tensor& x) {
-  return x.type().fraction_bits > 0 && x.type().fraction_bits != precise;
+// The one secret operand of an op that only changes its units or its shape, or else null.
+const Tensor* converted_by(const Node& node) {
+  const auto is_secret = [](const Tensor& operand) { return operand.type().secret; };
+  const bool converts =
+      is_one_of(node, " scale elementwise_mul divide elementwise_add elementwise_sub reshape ");
+  if (!converts || std::ranges::count_if(node.inputs, is_secret) != 1) return nullptr;
+  return &*std::ranges::find_if(node.inputs, is_secret);
+}
+
+// In any units.
+bool is_parameter(const Tensor& x) {
+  const Node* node = x.node().get();
+  while (const Tensor* source = converted_by(*node)) node = source->node().get();
+  return node->op->source == Source::state;
 }
 
 Ints all_axes_but(const Tensor& x, std::int64_t kept) {
@@ -45,9 +58,11 @@ std::optional<Weights> weights_for(const OpDef& op, const std::vector<Tensor>& f
 void round_precise_operands(const OpDef& op, std::vector<Tensor>& operands) {
   if (op.lower == nullptr || &op == &ops::to_fixed() || &op == &ops::mul() || &op == &ops::divide())
     return;
+  const bool adds = &op == &ops::add() || &op == &ops::sub();
   int bits = 0;
   for (const Tensor& x : operands) {
-    if (is_fixed(x)) bits = std::max({bits, x.type().fraction_bits, usual_fraction_bits});
+    if (is_fixed(x) && !(adds && is_parameter(x)))
+      bits = std::max({bits, x.type().fraction_bits, usual_fraction_bits});
   }
   for (std::size_t i = 0; bits > 0 && i < operands.size(); ++i) {
     if (operands[i].type().fraction_bits != precise) continue;
@@ -57,28 +72,44 @@ void round_precise_operands(const OpDef& op, std::vector<Tensor>& operands) {
   }
 }
 
+// A parameter under such a function stands for a scale, which may be of any size.
+void also_widen_scales(const OpDef& op, std::vector<Tensor>& operands) {
+  if ((&op == &ops::exp() || &op == &ops::softplus()) && is_fixed(operands[0]) &&
+      is_parameter(operands[0]))
+    operands[0] = to_real(operands[0], {precise});
+  round_precise_operands(op, operands);
+}
+
+// What follows the last weight, if it only changes the result's units, is done again precisely.
+Tensor widened(const Tensor& x) {
+  if (!is_fixed(x)) return x;
+  const Node& node = *x.node();
+  if (converted_by(node) == nullptr) return to_real(x, {precise});
+  std::vector<Tensor> operands = node.inputs;
+  for (Tensor& operand : operands) operand = widened(operand);
+  return with_operands(node, operands);
+}
+
 }  // namespace
 
 int parameter_bits(const Tensor& initial) {
   return is_fixed(initial) ? initial.type().fraction_bits : usual_fraction_bits;
 }
 
-bool MixedPrecision::is_on() { return OperandConversion::current() == round_precise_operands; }
+bool MixedPrecision::is_on() { return OperandConversion::current() != nullptr; }
 
 MixedPrecision::MixedPrecision(const std::vector<Tensor>& parameters,
                                const std::vector<Tensor>& inputs) {
   if (is_on() || std::ranges::none_of(parameters, is_fixed)) return;
-  conversion_.emplace(round_precise_operands);
   int bits = 0;
   for (const Tensor& x : inputs) {
     if (x.type().secret) bits = std::max(bits, x.node()->ancestral_bits);
   }
   const auto is_secret = [](const Tensor& x) { return x.type().secret; };
   widens_ = (bits == 0 || bits == precise) && std::ranges::any_of(inputs, is_secret);
+  conversion_.emplace(widens_ ? also_widen_scales : round_precise_operands);
 }
 
-Tensor MixedPrecision::result(const Tensor& x) const {
-  return widens_ && is_fixed(x) ? to_real(x, {.fraction_bits = precise}) : x;
-}
+Tensor MixedPrecision::result(const Tensor& x) const { return widens_ ? widened(x) : x; }
 
 }  // namespace mpc::layers

@@ -11,8 +11,8 @@ namespace mpc::layers {
 int parameter_bits(const Tensor& initial);
 
 /// One call of a module whose parameters are fixed point. While it lives, a precise real on this
-/// thread is rounded to fixed point where it meets that, but for a product or quotient of elements.
-/// So what a module does to its input before any weight touches it loses nothing.
+/// thread is rounded to fixed point where it meets that, unless it is only scaled by it, or shifted
+/// by a parameter. So what a module does to its input before its first weights loses nothing.
 class MixedPrecision {
  public:
   /// Whether a call is under way. One within it has nothing to add.

@@ -68,7 +68,7 @@ void add_standard_errors(OpenModel& model, const std::vector<double>& errors,
                          std::span<const double> exponents, std::optional<double> loss,
                          double rows) {
   const std::size_t count = exponents.size() + 1;
-  if (errors.size() != 2 * count + 1) refuse_model();
+  if (errors.size() != 2 * count + (loss ? 1 : 2)) refuse_model();
   const double freedom = rows - errors.back();
   model.standard_errors.resize(count);
   for (std::size_t j = 0; j < count; ++j) {
@@ -83,8 +83,8 @@ void add_standard_errors(OpenModel& model, const std::vector<double>& errors,
 // The usual bound for least squares whose columns are each off by 2^-60 of their norm, with a
 // margin of 8. The intercept is also a difference of doubles. The norms are about 2^exponents.
 //
-// A weighted fit also has the errors of its functions, and fewer bits for its coefficients. What
-// they add is measured, with a margin of 3 over some hundreds of fits, and is not proven.
+// A weighted fit also has the errors of its functions, which come to less than 1e-7 of a standard
+// error by measurement, and a few units in the last place of each coefficient.
 std::vector<double> rounding_errors_of(const OpenLayer& layer, const std::vector<double>& errors,
                                        std::span<const double> exponents,
                                        const std::vector<double>& means, double residual,
@@ -102,11 +102,15 @@ std::vector<double> rounding_errors_of(const OpenLayer& layer, const std::vector
     offsets += term * std::abs(means[j]);
     condition = std::max(condition, root(j));
   }
+  const double units = weighted ? 8 * std::exp2(errors.back()) : 0;
+  double origins = 1;
+  for (const double mean : means) origins += std::abs(mean);
   std::vector<double> bounds;
   for (std::size_t j = 0; j <= inputs; ++j) {
-    const double bound = root(j) * (0x1p-57 * (terms + condition * residual) +
-                                    (weighted ? 1e-7 + 0x1p-42 * condition : 0));
-    bounds.push_back(j < inputs ? bound / std::exp2(exponents[j]) : bound + 0x1p-50 * offsets);
+    const double bound =
+        root(j) * (0x1p-57 * (terms + condition * residual) + (weighted ? 1e-7 : 0));
+    bounds.push_back(j < inputs ? (bound + units) / std::exp2(exponents[j])
+                                : bound + 0x1p-50 * offsets + units * origins);
   }
   return bounds;
 }

@@ -49,10 +49,10 @@ std::vector<double> open_error_factors(DisclosureLog& disclosure_log, const Desi
   }
   const Tensor rank =
       to_real(sum(features.varies) + 1, {.fraction_bits = fine_bits}) - basis.surplus;
+  std::vector<Tensor> parts{reshape(factors, {-1}), reshape(rank, {1})};
+  if (basis.last_place) parts.push_back(constant(std::vector<double>(1, *basis.last_place)));
   const Results results = disclosure_log.run(
-      Program("train/errors")
-          .reveal(errors_output, concat({reshape(factors, {-1}), reshape(rank, {1})}),
-                  disclosure_log.to_caller()));
+      Program("train/errors").reveal(errors_output, concat(parts), disclosure_log.to_caller()));
   return results.has(errors_output) ? results.at(errors_output).values() : std::vector<double>();
 }
 

@@ -16,6 +16,8 @@ struct LeastSquaresBasis {
   /// A bit for each input that is collinear with others, and how many of those are too many.
   std::optional<Tensor> collinear{};
   Tensor surplus;
+  /// Of a weighted fit: the exponent of the last place that its coefficients have.
+  std::optional<int> last_place{};
 };
 
 /// Opens to the caller what turns the variance of the residuals into those of the coefficients. It
@@ -25,6 +27,7 @@ struct LeastSquaresBasis {
 ///   the data's units, as `squares_as_floats` gives it. An entry is 0 if the data leave its
 ///   coefficient open, and -1 if that is because it is collinear.
 /// - The rank of X.
+/// - Of a weighted fit, its `last_place`.
 std::vector<double> open_error_factors(DisclosureLog& disclosure_log, const Design& design,
                                        const ScaledColumns& features,
                                        const LeastSquaresBasis& basis);

@@ -51,8 +51,8 @@ class Cutter {
       std::vector<Tensor> inputs;
       inputs.reserve(node.inputs.size());
       for (const Tensor& input : node.inputs) inputs.push_back(copies_.at(input.node().get()));
-      // Data in the clear is not rounded, so its weights need no check.
-      if (node.op == &ops::to_fixed() && !inputs[0].type().secret)
+      // Nothing is rounded in the clear, so weights need no check there.
+      if (node.op == &ops::to_fixed() && !(inputs[0].type().secret && inputs.back().type().secret))
         inputs.erase(inputs.begin() + 1, inputs.end());
       copies_.emplace(&node, with_operands(node, std::move(inputs)));
       stack.pop_back();

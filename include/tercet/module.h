@@ -20,8 +20,8 @@ class Module {
   virtual ~Module() = default;
 
   virtual Tensor forward(const Tensor& x) const = 0;
-  /// `forward` in the fixed point of its parameters. A precise x is rounded to that, or refused if
-  /// that would destroy it, and the result is then precise again.
+  /// `forward` in mixed precision. A precise x is rounded where it meets the parameters, or refused
+  /// if that would destroy it. The result is precise again, unless x stated its fraction bits.
   Tensor operator()(const Tensor& x) const;
 
   /// The states that training changes: its own in the order they were registered, and then those of

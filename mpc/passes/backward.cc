@@ -73,13 +73,13 @@ struct Gradient {
 
   Tensor times(double number) const { return number == 1 ? value : scale(value, number); }
 
-  // The whole of it, times `gain`. Fixed point is magnified before its last rounding.
+  // The whole of it, times `gain`. Fixed point gets more bits for its last rounding.
   Tensor precisely(double gain) const {
     if (!value.type().secret) return unit ? times(factor * gain) * *unit : times(factor * gain);
-    const double lift = std::ldexp(1.0, std::clamp(24 - value.type().fraction_bits, 0, 8));
-    const Gradient whole{to_real(times(lift), {.fraction_bits = precise})};
-    const double rest = factor * gain / lift;
-    return unit ? whole.value * scale(*unit, rest) : whole.times(rest);
+    const int bits = value.type().fraction_bits;
+    const Tensor finer = bits > 0 && bits < 24 ? to_fixed(value, std::min(bits + 8, 24)) : value;
+    const Gradient whole{to_real(finer, {.fraction_bits = precise})};
+    return unit ? whole.value * scale(*unit, factor * gain) : whole.times(factor * gain);
   }
 };
 
@@ -99,10 +99,6 @@ Gradient operator+(const Gradient& x, const Gradient& y) {
   if (unit_of(x) != unit_of(y)) return {x.precisely(1) + y.precisely(1)};
   const double factor = std::abs(x.factor) >= std::abs(y.factor) ? x.factor : y.factor;
   return {x.times(x.factor / factor) + y.times(y.factor / factor), factor, x.unit};
-}
-
-bool is_fixed(const Tensor& x) {
-  return x.type().fraction_bits > 0 && x.type().fraction_bits != precise;
 }
 
 // The slope of such an op may be far below an ulp of its result.
@@ -146,6 +142,8 @@ class Backward {
     if (node.op->gradient == nullptr || !totals_.contains(&node)) return;
     const Tensor result = for_slopes(tensor);
     const Gradient upstream = for_node(totals_.at(&node), result);
+    if (sweep_ == Sweep::scaled && is_fixed(tensor) && is_one_of(node, " sigmoid tanh "))
+      faint_.passes(node.op->gradient(tensor, broadcast_to(constant(1.0), tensor.shape()), 0));
     for (std::size_t i = 0; i < differentiable(node); ++i) {
       const Node* operand = node.inputs[i].node().get();
       if (!needed_.contains(operand)) continue;

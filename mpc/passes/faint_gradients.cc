@@ -14,6 +14,14 @@ namespace {
 
 Tensor count_of(const Tensor& bits) { return sum(to_integer(bits)); }
 
+// The axes of all but the features of a batch of vectors, or of images.
+Ints batch_axes(const Tensor& x) {
+  Ints axes(x.shape().rank());
+  std::iota(axes.begin(), axes.end(), 0);
+  if (axes.size() > 1) axes.erase(axes.size() == 4 ? axes.begin() + 1 : axes.end() - 1);
+  return axes;
+}
+
 }  // namespace
 
 void FaintGradients::reaches(std::size_t variable, const Tensor& gradient) {
@@ -30,13 +38,18 @@ void FaintGradients::reaches(std::size_t variable, const Tensor& gradient) {
 
 // Each output of a network has weights of its own, which a larger one beside it does not help.
 void FaintGradients::rounds(const Tensor& sizes, const Tensor& unit, int fraction_bits) {
-  const std::int64_t rank = sizes.shape().rank();
-  if (rank < 2 || sizes.shape()[-1] < 2) return;
-  Ints rows(rank - 1);
-  std::iota(rows.begin(), rows.end(), 0);
-  const Tensor columns = mean(sizes, {.axes = rows});
+  const Tensor columns = mean(sizes, {.axes = batch_axes(sizes)});
+  if (columns.shape().size() < 2) return;
   const Tensor least = scale(unit, std::ldexp(least_data_ulps, -fraction_bits));
   columns_.push_back(count_of((columns > 0) & (columns < least)));
+}
+
+// A unit that is saturated in every row leaves its own weights a faint gradient, or none.
+void FaintGradients::passes(const Tensor& slopes) {
+  constexpr double least_ulps = 16 * least_data_ulps;
+  if (slopes.shape().size() == 0) return;
+  columns_.push_back(count_of(mean(slopes, {.axes = batch_axes(slopes)}) <
+                              std::ldexp(least_ulps, -slopes.type().fraction_bits)));
 }
 
 // Weights that start from 0 pass exact zeros back, so zeros count only if there is nothing else.

@@ -16,6 +16,8 @@ class FaintGradients {
   void reaches(std::size_t variable, const Tensor& gradient);
   /// The sizes of a precise gradient that is about to be rounded, in units of `unit`.
   void rounds(const Tensor& sizes, const Tensor& unit, int fraction_bits);
+  /// The slopes, in fixed point, of a function that levels off on both sides.
+  void passes(const Tensor& slopes);
 
   /// A secret real that is positive if some were faint. Nothing if it saw none.
   std::optional<Tensor> count() const;

@@ -1,5 +1,7 @@
 """Modules and optimisers on default inputs, against PyTorch's algorithms in NumPy's float32."""
 
+from collections import OrderedDict, namedtuple
+
 import numpy as np
 import pytest
 from conftest import ROOT
@@ -8,6 +10,7 @@ import tercet as tc
 from tercet import nn
 from tercet.nn import functional
 
+Pair = namedtuple("Pair", "first second")
 RANDOM = np.random.default_rng(18)
 
 
@@ -119,6 +122,13 @@ def test_adam_moves_through_a_saturated_sigmoid(s, loss):
     assert moved.item() == pytest.approx(0.1 * slope / (slope + 1e-8), abs=1e-4)
 
 
+def test_adam_moves_a_saturated_unit_beside_a_healthy_one(s):
+    model = nn.Sequential(nn.Linear(1, 2, bias=False), nn.Sigmoid(), nn.Linear(2, 1))
+    model.load_state_dict(s, {"0.weight": [[-14.0], [0]], "2.weight": [[1.0, 1]], "2.bias": [0.0]})
+    loss = functional.mse_loss(model(s.share(np.ones((4, 1)))), s.share(np.full((4, 1), 3.0)))
+    np.testing.assert_allclose(after_adam(s, model, loss, 1, 0.1)[0], [[-13.9], [0.1]], atol=1e-3)
+
+
 def test_adam_fits_a_small_target_beside_a_large_one(s):
     layer = nn.Linear(1, 2, bias=False)
     layer.load_state_dict(s, {"weight": [[0.0], [0.0]]})
@@ -141,19 +151,53 @@ def test_adam_keeps_its_fast_plan_for_a_head_of_zeros_and_late_in_training(s):
 def test_what_a_module_does_before_its_weights_loses_nothing(s):
     class Scaled(nn.Module):
         def __init__(self):
-            self.linear = nn.Linear(2, 1, bias=False)
+            self.shift, self.linear = nn.Parameter(0.0), nn.Linear(2, 1, bias=False)
 
         def forward(self, x):
-            return {"y": self.linear(x * 1e7)}
+            return OrderedDict(y=Pair(self.linear((x["a"][0] + self.shift) * 1e7), None))
 
     x = RANDOM.normal(size=(20, 2))
     model = Scaled()
-    result = model(s.share(x * 1e-7))["y"]
+    result = model({"a": [s.share(x * 1e-7)]})["y"].first
     assert result.fraction_bits == tc.PRECISE
     np.testing.assert_allclose(s.reveal(result), x @ s.reveal(model.linear.weight).T, atol=1e-4)
     mixed = x * [1e-5, 1e5]
     expected = (mixed - mixed.mean(0)) / np.sqrt(mixed.var(0) + 1e-5)
     np.testing.assert_allclose(s.reveal(nn.BatchNorm1d(2)(s.share(mixed))), expected, atol=4e-5)
+
+
+def test_a_scale_that_a_module_learns_or_ends_with_loses_nothing(s):
+    class Rate(nn.Module):
+        def __init__(self):
+            self.k, self.linear = nn.Parameter([12.0]), nn.Linear(1, 1, bias=False)
+
+        def forward(self, x):
+            return tc.exp(-self.k) * x, self.linear(x) * 1e-5 + 1e-6
+
+    model, x = Rate(), np.array([[0.5], [1], [2]])
+    decayed, scaled = s.reveal(model(s.share(x)))
+    np.testing.assert_allclose(decayed, np.exp(-12) * x, rtol=1e-12)
+    np.testing.assert_allclose(scaled, s.reveal(model.linear.weight) * x * 1e-5 + 1e-6, atol=2e-10)
+
+
+def test_a_large_feature_whose_weight_is_rounded_away_is_refused(s):
+    layer = nn.Linear(2, 1, bias=False)
+    x = np.array([[2e5, 1], [1e6, 2]])
+    layer.load_state_dict(s, {"weight": [[5e-6, 1]]})
+    with pytest.raises(tc.RangeError, match="a feature"):
+        s.reveal(layer(s.share(x)))
+    layer.load_state_dict(s, {"weight": [[0.25, 1]]})
+    np.testing.assert_array_equal(s.reveal(layer(s.share(x)))[:, 0], x @ [0.25, 1])
+
+
+def test_check_mode_follows_adam():
+    with tc.Session.simulate(seed=1, check=True, atol=0.01) as s:
+        x = np.random.default_rng(0).normal(size=(8, 2))
+        model = nn.Sequential(nn.Linear(2, 3), nn.Tanh(), nn.Linear(3, 1))
+        loss = functional.mse_loss(model(s.share(x)), s.share(x[:, :1]))
+        start = s.reveal(loss)
+        after_adam(s, model, loss, 10, 0.05)
+        assert s.reveal(loss) < start
 
 
 def test_the_result_for_integers_is_precise_unless_they_state_their_bits(s):

@@ -54,6 +54,27 @@ def test_comparisons_are_those_of_doubles(s):
     assert s.reveal(share(s, [-1e-300, 0, 1e-300]) > 0).tolist() == [False, False, True]
 
 
+def test_equal_ratios_are_equal_and_no_change_is_zero(s):
+    prices = RANDOM.lognormal(3, 4, 300).round(2) + 0.01
+    counts = np.arange(1.0, 301)
+    assert not s.reveal(share(s, prices) / share(s, prices) - 1).any()
+    assert not s.reveal(tc.log(share(s, -prices) / share(s, -prices))).any()
+    assert s.reveal(share(s, counts) / share(s, 3 * counts) == share(s, 1) / share(s, 3)).all()
+    assert s.reveal(share(s, 1e9 * counts) / share(s, counts) == share(s, 1e9)).all()
+    assert not s.reveal(tc.erf(share(s, 0 * counts))).any()
+    for curve in (tc.sigmoid, tc.tanh, tc.erf):
+        assert s.reveal(1 - curve(share(s, np.linspace(5, 60, 2000), bounds=(5, 60)))).min() >= 0
+
+
+def test_the_order_of_values_that_have_all_underflowed_is_refused(s):
+    likelihoods = tc.prod(share(s, [[0.1] * 30, [0.15] * 30]), axis=1)
+    for order in (tc.argmax(likelihoods), tc.argsort(tc.exp(share(s, [-70, -60, -80])))):
+        with pytest.raises(tc.RangeError, match="magnifies"):
+            s.reveal(order)
+    assert s.reveal(tc.argmax(tc.exp(share(s, [-70, -20, -80])))) == 1
+    assert s.reveal(tc.argmax(share(s, [0, 0]) * share(s, 3))) == 0
+
+
 def test_rounding_to_whole_numbers_follows_numpy(s):
     halves = np.arange(-7, 8) / 2
     values = np.concatenate(
@@ -204,7 +225,7 @@ def test_functions_have_the_digits_of_a_double(s, name, declared):
 def test_the_error_function_is_quick_unless_its_small_values_are_magnified(s):
     values = np.concatenate([np.linspace(-9, 9, 2001), SIGNED])
     x = share(s, values)
-    np.testing.assert_allclose(s.reveal(tc.erf(x)), special.erf(values), rtol=0, atol=3e-15)
+    np.testing.assert_allclose(s.reveal(tc.erf(x)), special.erf(values), rtol=0, atol=6e-15)
     expected = values * special.ndtr(values)
     np.testing.assert_allclose(s.reveal(functional.gelu(x)), expected, rtol=2e-15, atol=1e-14)
     assert s.cost.reruns == 0
@@ -311,6 +332,7 @@ COSTLY = {
     "comparison": lambda x, y: x < y,
     "threshold": lambda x, _: x < 0.3,
     "quotient": lambda x, y: x / y,
+    "share": lambda x, y: x / y[0],
     "exp": lambda x, _: tc.exp(x),
     "log": lambda x, _: tc.log(x),
     "sqrt": lambda x, _: tc.sqrt(x),

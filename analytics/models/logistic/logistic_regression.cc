@@ -293,7 +293,10 @@ Fit fit_logistic(DisclosureLog& disclosure_log, const TrainingData& data, const 
     LeastSquaresBasis basis{.transforms = transforms,
                             .columns = columns,
                             .finish = finishing_transform(disclosure_log, columns),
-                            .surplus = constant(0.0)};
+                            .surplus = constant(0.0),
+                            .last_place = coefficient_shift +
+                                          gain_shift * static_cast<int>(transforms.size()) -
+                                          fine_bits - low_word_shift};
     std::ranges::copy(weighted.transforms, std::back_inserter(basis.transforms));
     weights = store(disclosure_log, "newton/weights",
                     weights + newton_step(disclosure_log, x, point, weighted, basis.finish));

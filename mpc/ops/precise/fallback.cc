@@ -14,6 +14,8 @@ namespace {
 Type fallback_type(const Node& node) {
   const Shape& shape = node.operand(0).shape;
   if (node.operand(1).shape != shape) throw ShapeError("its two values differ in shape");
+  if (node.operand(0).fraction_bits == 0 || node.operand(1).fraction_bits == 0)
+    throw InputError("its two values must be secret reals");
   if (node.inputs.size() > 2 && (node.operand(2).kind != Kind::bit || !node.operand(2).secret))
     throw InputError("its doubt must be secret bits");
   return result_type(node, shape, hull(operand_bounds(node, 0), operand_bounds(node, 1)),

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <numbers>
 
@@ -75,8 +76,9 @@ Expr with_sign(Expr negative, Expr x) {
              : (x - 2 * (negative * x)).assume(hull(x.bounds(), -x.bounds()));
 }
 
-// 1 / (1 + e) for e in [0, 1], to 2^-57, in the 64-bit ring. A rough inverse y leaves so small a
-// u = (1 + e) y - 1 that the words of that product give it. The result is y (1 - u + u^2).
+// 1 / (1 + e) for e in [0, 1], in the 64-bit ring: up to 2^-56 too low, and never too high. A rough
+// inverse y leaves so small a u = (1 + e) y - 1 that the words of that product give it. The result
+// is y (1 - u + u^2).
 Expr inverse_of_one_plus(Expr e) {
   constexpr int bits = 59;
   constexpr int rough_bits = 26;
@@ -90,7 +92,7 @@ Expr inverse_of_one_plus(Expr e) {
   const Expr rough_u = u.settle(usual_fraction_bits);
   const Expr square = (rough_u * rough_u).scale(1, u_unit, 57);
   const Expr step = (y * (u - square).settle(60 - rough_bits)).scale(1, u_unit, bits);
-  return (y - step).settle().settle(precise);
+  return (y - step - 0x1p-57).settle().settle(precise);
 }
 
 // The sign of x, and e^-|x|.
@@ -112,6 +114,15 @@ Expr sigmoid_of(Expr x) {
 Expr tanh_of(Expr x) {
   const auto [negative, power] = Decay((2 * x).settle());
   return (with_sign(negative, 1 - power) * inverse_of_one_plus(power)).assume(within(1));
+}
+
+// To the nearest multiple of the quick error, so that erf(0) is 0 and none is beyond 1.
+Expr without_noise(const Node& node, Expr curve) {
+  const int bits = curve.fraction_bits() + std::ilogb(quick_erf_error);
+  const std::array<Wire, 1> steps{curve.words().from_words(bits, within(1 / quick_erf_error)) +
+                                  0.5};
+  const Expr whole(curve.plan(), ops::floor().lower(curve.plan(), node, steps));
+  return whole.words().from_words(-std::ilogb(quick_erf_error), within(1));
 }
 
 // The rows of x, less the greatest of each, and the logarithm of each row's total exponential.
@@ -153,7 +164,10 @@ Lowered precise_exp(Lowering& plan, const Node& /*node*/, std::span<const Wire> 
 
 Lowered precise_log(Lowering& plan, const Node& /*node*/, std::span<const Wire> operands) {
   const Expr x = checked_positive(precise_operand(plan, operands, 0), not_positive);
-  return {times_ln_2(x.log2()), {{0, 2, {inverse_of(x)}}}};
+  // Rounding away the last three bits, which are noise, makes the logarithm of 1 exactly 0.
+  const Expr log = (x.log2() + 4 * precise_ulp).settle();
+  const Expr noise = Expr(plan, plan.digits(log, precise, 3, 2)[0]).settle(precise);
+  return {times_ln_2(log - precise_ulp * noise), {{0, 2, {inverse_of(x)}}}};
 }
 
 Lowered precise_power(Lowering& plan, const Node& node, std::span<const Wire> operands) {
@@ -184,7 +198,8 @@ Lowered precise_power(Lowering& plan, const Node& node, std::span<const Wire> op
   return {power, {{0}, {0, 1, {inverse_of(size)}}, {0, at_zero, {1 - nonzero}}}};
 }
 
-// The inverse has all the bits that a quotient which fits leaves room for.
+// The inverse has all the bits that a quotient which fits leaves room for. The remainder then
+// corrects it to the nearest ulp, so that equal ratios are equal, and x / x is 1.
 Lowered precise_quotient(Lowering& plan, const Node& node, std::span<const Wire> operands) {
   const auto spread = [&](Expr value, std::size_t operand) {
     const bool whole = node.operand(operand).shape.size() == node.type.shape.size();
@@ -206,11 +221,17 @@ Lowered precise_quotient(Lowering& plan, const Node& node, std::span<const Wire>
         size_of(x).scale(1, largest_stored_precise, precise + static_cast<int>(most_power));
     (spread(size, 1) - spread(least, 0)).require({0, infinity}, beyond_precise);
   }
-  const Expr inverse = (-log).exp2(precise + static_cast<int>(most_power));
+  const Expr inverse = (-log).exp2(precise + 46);
   const Expr signed_inverse =
-      y.bounds().low() >= 0 ? inverse : inverse - 2 * (y.negative() * inverse);
+      spread(y.bounds().low() >= 0 ? inverse : inverse - 2 * (y.negative() * inverse), 1);
+  const Expr rough = (spread(x, 0).words() * signed_inverse).from_words(precise, range).settle();
+  const Expr rest = (spread(x, 0) - (rough.words() * spread(y, 1)).assume(within(largest_precise)))
+                        .assume(within(0x1p28))
+                        .scale(1, precise_ulp, precise);
+  const Expr ulps = (rest.words() * signed_inverse).assume(within(0x1p54)) + 0.5;
   const Expr quotient =
-      (spread(x, 0).words() * spread(signed_inverse, 1)).from_words(precise, range);
+      (rough + precise_ulp * Expr(plan, plan.digits(ulps, 0, 0, 1)[0]).settle(precise))
+          .assume(range);
   return {quotient, {{0, 2, {inverse_of(size)}}, {1, 2, {quotient, inverse_of(size)}}}};
 }
 
@@ -228,7 +249,7 @@ Lowered precise_curve(Lowering& plan, const Node& node, std::span<const Wire> op
   const double factor = is_erf ? 1 : std::numbers::sqrt2 / 2;
   if (plan.is_fast()) {
     const Expr curve = quick_error_function(x, factor);
-    if (is_erf) return {curve, gains, quick_erf_error};
+    if (is_erf) return {without_noise(node, curve), gains, quick_erf_error};
     return {(x * (curve + 1).settle(precise)).scale(1, 2, precise), gains,
             error_function_end * quick_erf_error};
   }

@@ -21,7 +21,8 @@ namespace {
 
 constexpr std::string_view below_zero = "an argument is negative, and has no logarithm";
 
-// One ulp of data times its weight may be this much without a closer look.
+// The rounding of a feature times its weight, or the reverse, may be this much without a closer
+// look.
 constexpr double harmless_error = 1.0 / 32;
 
 std::string too_small_for(int fraction_bits) {
@@ -33,9 +34,8 @@ std::string too_small_for(int fraction_bits) {
 
 std::string magnified_by_weights(int fraction_bits) {
   return fmt::format(
-      "a feature of a module's input is so small that {} fraction bits would destroy it, and its "
-      "weights are large enough to make that matter: scale it to about 1, or give the module more "
-      "fraction bits",
+      "a feature of a module's input is so small beside its weights, or so large, that {} fraction "
+      "bits would destroy it: scale it to about 1, or give the module more fraction bits",
       fraction_bits);
 }
 
@@ -48,12 +48,11 @@ Type fixed_type(const Node& node) {
     const auto features = [&](std::size_t operand, const char* axes) {
       return reduced_shape(node.operand(operand).shape, node.attribute<Ints>(axes), false).size();
     };
-    if (features(0, "axes") != features(1, "weight_axes") ||
-        is_precise(node.operand(1).fraction_bits))
-      throw ShapeError("its weights must be fixed point, with as many features as its data");
+    if (!node.operand(0).secret || !is_fixed(node.inputs[1]))
+      throw InputError("only secret data has weights, which are secret and fixed point");
+    if (features(0, "axes") != features(1, "weight_axes"))
+      throw ShapeError("its data and its weights differ in their features");
   }
-  type.secret = node.operand(0).secret;
-  type.fraction_bits = 0;
   if (!type.secret) return type;
   type.fraction_bits = static_cast<int>(bits);
   if (node.attribute<bool>("data"))
@@ -78,9 +77,9 @@ void require_digits(Expr x, int fraction_bits) {
       .require({0, 0}, too_small_for(fraction_bits));
 }
 
-// Rounding moves a feature by up to an ulp, unless it is 0. The square of that, times the mean
-// square of its weights, is what it adds to the square of a result's error. In all, that error may
-// be 3% of what the features add to the result, plus the harmless error.
+// Rounding moves a feature by up to an ulp, unless it is 0, and a weight by half of one. The square
+// of each, times the mean square of the other, is what it adds to the square of a result's error.
+// In all, that error may be 3% of what the features add to the result, plus the harmless error.
 void require_features(const Node& node, Expr x, Expr weights) {
   const Shape features{static_cast<std::int64_t>(
       reduced_shape(node.operand(0).shape, node.attribute<Ints>("axes"), false).size())};
@@ -95,36 +94,43 @@ void require_features(const Node& node, Expr x, Expr weights) {
   const Expr gains = mean_squares(weights, 1, "weight_axes");
   const int bits = node.type.fraction_bits;
   const Expr rounding = std::ldexp(1.0, -2 * bits) * (-data).negative().settle(precise);
-  // A feature of ordinary size makes up for any weight, so larger ones need not count in full.
-  const Expr counted = data - (data - 0x1p20).relu();
-  const Expr margin =
-      ((1e-3 * counted - rounding).settle().assume(within(0x1p11)) * gains).sum(features, {0});
-  margin.require({-harmless_error * harmless_error, infinity}, magnified_by_weights(bits));
+  // Beyond these sizes neither is lost, and their product would not fit.
+  const Expr counted = (data - (data - 0x1p40).relu()).assume({0, 0x1p40});
+  const Expr capped = (gains - (gains - 0x1p60).relu()).assume({0, 0x1p60});
+  const double half_ulp = std::ldexp(0.5, -node.operand(1).fraction_bits);
+  const Expr margins = (1e-3 * counted - rounding) * capped - (half_ulp * half_ulp / 3) * counted;
+  margins.sum(features, {0})
+      .require({-harmless_error * harmless_error, infinity}, magnified_by_weights(bits));
 }
 
 Wire lower_fixed(Lowering& plan, const Node& node, std::span<const Wire> operands) {
   const int bits = node.type.fraction_bits;
   if (!node.attribute<bool>("data")) return plan.settle(operands[0], bits);
+  const Wire rounded = plan.once(operands[0], fmt::format("data with {}", bits), [&] {
+    return std::vector{plan.settle_roughly(operands[0], bits)};
+  })[0];
   const Type& given = node.operand(0);
-  if (is_precise(given.fraction_bits) && !earlier_bits(node.inputs[0])) {
-    const Expr x = Expr::operand(plan, operands, 0);
-    const bool weighed =
-        operands.size() > 1 && node.operand(1).secret && node.operand(1).shape.size() > 0;
-    if (!given.bounds.known() || (weighed && !node.operand(1).bounds.known())) {
-      plan.once(x, fmt::format("digits for {}", bits), [&] {
-        require_digits(x, bits);
-        return std::vector<Wire>();
-      });
-    }
-    const double harmless = std::ldexp(harmless_error, bits);
-    if (weighed && plan.is_fast()) {
-      plan.guard(operands[1], harmless);
-    } else if (weighed && plan.facts(operands[1]).bounds.magnitude() > harmless) {
-      require_features(node, x, {plan, operands[1]});
-    }
+  if (!is_precise(given.fraction_bits) || earlier_bits(node.inputs[0])) return rounded;
+
+  const Expr x = Expr::operand(plan, operands, 0);
+  const bool weighed = operands.size() > 1 && node.operand(1).shape.size() > 0;
+  if (!given.bounds.known() || (weighed && !node.operand(1).bounds.known())) {
+    plan.once(x, fmt::format("digits for {}", bits), [&] {
+      require_digits(x, bits);
+      return std::vector<Wire>();
+    });
   }
-  return plan.once(operands[0], fmt::format("data with {}", bits),
-                   [&] { return std::vector{plan.settle_roughly(operands[0], bits)}; })[0];
+  if (!weighed) return rounded;
+  const Expr weights(plan, operands[1]);
+  const double most_weight = std::ldexp(harmless_error, bits);
+  const double most_data = std::ldexp(2 * harmless_error, weights.fraction_bits());
+  if (plan.is_fast()) {
+    plan.guard(weights, most_weight);
+    plan.guard(rounded, most_data);
+  } else if (weights.bounds().magnitude() > most_weight || x.bounds().magnitude() > most_data) {
+    require_features(node, x, weights);
+  }
+  return rounded;
 }
 
 Attributes as_data(const Tensor& x, int fraction_bits) {

@@ -11,6 +11,10 @@ namespace mpc {
 /// Data with a root mean square below this many ulps would lose a tenth of itself to rounding.
 inline constexpr double least_data_ulps = 4;
 
+inline bool is_fixed(const Tensor& x) {
+  return x.type().fraction_bits > 0 && x.type().fraction_bits != precise;
+}
+
 /// A value that mixed precision has computed, in fixed point. It is not held to the promise.
 Tensor to_fixed(const Tensor& x, int fraction_bits);
 /// Data that enters mixed precision. An owner's values are converted without a message. The run
@@ -24,8 +28,8 @@ struct Weights {
   Ints axes;
   Ints own_axes;
 };
-/// The same, but data without bounds for its weights is checked too. And so is each feature that
-/// is too small, if large weights would make its rounding matter.
+/// The same, but data without bounds for its weights is checked too. And so is each feature, for
+/// whether its weights would magnify its rounding, or it theirs.
 Tensor data_to_fixed(const Tensor& x, int fraction_bits, const Weights& weights);
 
 /// If x is fixed point that has been made precise, and at most reshaped since: the bits that it

@@ -9,6 +9,7 @@
 #include "mpc/ops/builtin.h"
 #include "mpc/ops/comparisons/extrema.h"
 #include "mpc/ops/functions/powers.h"
+#include "mpc/ops/op_classes.h"
 #include "mpc/ops/precise/functions.h"
 #include "mpc/planner/local_steps.h"
 
@@ -52,6 +53,8 @@ void Accuracy::add(Lowered lowered) {
   for (std::size_t i = 0; i < node(position).inputs.size(); ++i) {
     if (!passes_on(entries_.back().gains, i) && node(position).op->source == Source::none)
       promise(node(position).inputs[i]);
+    if (is_one_of(node(position), " argmin argmax argsort "))
+      operand(position, i).ranked = wires_[operand(position, i).value].size > 1;
   }
 }
 
@@ -124,7 +127,8 @@ void Accuracy::guard_bounds() {
     entry.shadow = secret_bound(position);
     if (!entry.doubtful) continue;
     const Expr largest = Expr(lowerer_, lowerer_.least_size(entry.value)).relu();
-    const Expr allowed = (relative * bound_scale) * largest + absolute * bound_scale;
+    const Expr allowed =
+        (relative * bound_scale) * largest + (entry.ranked ? 0 : absolute * bound_scale);
     checks_.fail_if(lowerer_.count_negatives(allowed - Expr(lowerer_, *entry.shadow)),
                     std::nullopt);
   }
@@ -179,13 +183,17 @@ void Accuracy::check_twins(const Lower& lower) {
     if (entry.error > absolute) lowerer_.settle(*entry.shadow, precise);
     lowerer_.set_mode(PreciseLowerer::Mode::exact);
     if (entry.error <= absolute) continue;
-    apart.emplace_back(
-        position, Expr(lowerer_, strays(entry, lowerer_.number(twin_allowance * absolute, 1))));
-    if (!entry.doubtful) continue;
+    const Expr first(lowerer_, strays(entry, lowerer_.number(twin_allowance * absolute, 1)));
+    if (!entry.doubtful) {
+      apart.emplace_back(position, first);
+      continue;
+    }
     const Expr value = Expr(lowerer_, entry.value).settle();
     const Shape all{static_cast<std::int64_t>(value.size())};
     const Expr largest = max_along(size_of(value), all, {0});
-    const Expr bit(lowerer_, strays(entry, twin_allowance * (relative * largest + absolute)));
+    const Expr bit(lowerer_, strays(entry, twin_allowance * (relative * largest +
+                                                             (entry.ranked ? 0 : absolute))));
+    apart.emplace_back(position, entry.ranked ? first + bit : first);
     spoiled = spoiled ? *spoiled + bit : bit;
   }
   for (const auto& [position, bit] : apart) {

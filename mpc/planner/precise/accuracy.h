@@ -58,6 +58,8 @@ class Accuracy {
     /// It is promised, and that is not proven; or such a node is computed from it.
     bool doubtful = false;
     bool needed = false;
+    /// Its order is a result, and so its elements need their digits however small they all are.
+    bool ranked = false;
     /// Its scaled secret bound, or its twin.
     std::optional<Wire> shadow{};
   };

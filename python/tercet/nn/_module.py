@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, TypeVar
 
@@ -33,12 +34,22 @@ class Parameter(Tensor):
         super().__init__(_core.state("parameter", first, bits, True, to_bounds(None)))
 
 
-def _each_tensor(change: Callable[[_core.Tensor], _core.Tensor], result: Any) -> Any:
-    if type(result) in (tuple, list):
-        return type(result)(_each_tensor(change, each) for each in result)
-    if isinstance(result, dict):
-        return {key: _each_tensor(change, each) for key, each in result.items()}
-    return Tensor(change(node(result))) if isinstance(result, Tensor) else result
+def _tensors_in(value: Any) -> Iterator[_core.Tensor]:
+    if isinstance(value, Tensor):
+        yield node(value)
+    elif isinstance(value, tuple | list | dict):
+        for each in value.values() if isinstance(value, dict) else value:
+            yield from _tensors_in(each)
+
+
+def _each_tensor(change: Callable[[_core.Tensor], _core.Tensor], value: Any) -> Any:
+    if isinstance(value, tuple | list):
+        return getattr(value, "_make", type(value))(_each_tensor(change, each) for each in value)
+    if isinstance(value, dict):
+        changed = copy.copy(value)
+        changed.update((key, _each_tensor(change, each)) for key, each in value.items())
+        return changed
+    return Tensor(change(node(value))) if isinstance(value, Tensor) else value
 
 
 class Module:
@@ -58,7 +69,7 @@ class Module:
             return self.forward(*inputs, **keywords)
         return _core.with_mixed_precision(
             [node(parameter) for parameter in parameters],
-            [node(x) for x in (*inputs, *keywords.values()) if isinstance(x, Tensor)],
+            [*_tensors_in((inputs, keywords))],
             lambda finish: _each_tensor(finish, self.forward(*inputs, **keywords)),
         )
 
