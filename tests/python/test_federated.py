@@ -1,9 +1,10 @@
+import json
 import shutil
 import time
 
 import numpy as np
 import pytest
-from conftest import command
+from conftest import ROOT, command
 
 import tercet as tc
 from tercet import federated
@@ -101,7 +102,8 @@ def test_eligibility_has_the_bytes_of_its_fields():
     assert federated.TaskEligibilityInfo.parse(info.serialize()).task_weights == {"a": 1}
 
 
-def test_contributors_on_daemons(daemons, tmp_path):
+@pytest.mark.parametrize("first_format", [False, True])
+def test_contributors_on_daemons(daemons, tmp_path, first_format):
     for name in "abcde":
         command("keygen", tmp_path / name, "--name", name)
         shutil.copy(daemons.client.with_name("cluster.toml"), tmp_path / name)
@@ -110,7 +112,11 @@ def test_contributors_on_daemons(daemons, tmp_path):
     (tmp_path / "b.csv").write_text("value\n2\n4\n")
     phone = federated.Contributor(tmp_path / "a/client.toml")
     with tc.Session.connect(daemons.client) as s:
-        job = s.submit(running_total().job(target=5))
+        if first_format:
+            file = ROOT / "tests/federated/round_v1/sums.job"
+            job = json.loads(command("submit", file, "--config", daemons.client, "--json"))["job"]
+        else:
+            job = s.submit(running_total().job(target=5))
         deadline = time.monotonic() + 120
         while not (tasks := phone.check_in(phone.eligibility([9], lambda facts: facts.rows))):
             assert time.monotonic() < deadline

@@ -1,6 +1,7 @@
 """Seeded programs of precise reals, against arithmetic with 80 digits on the inputs as given."""
 
 import decimal
+import math
 import os
 import random
 from decimal import Decimal
@@ -63,6 +64,17 @@ OPS = {
         lambda x, _: (each(lambda v: 2 * (-min(v * v, Decimal(999))).exp())(x),),
     ),
 }
+# These turn on which side of 0 something lies: Tercet's, the exact one, and that something.
+DECISIONS = {
+    "floor": (tc.floor, each(lambda x: Decimal(math.floor(x))), each(lambda x: x - round(x))),
+    "round": (
+        tc.round,
+        each(lambda x: Decimal(round(x))),
+        each(lambda x: x - math.floor(x) - Decimal("0.5")),
+    ),
+    "sign": (tc.sign, each(lambda x: Decimal((x > 0) - (x < 0))), lambda x: x),
+    "positive": (lambda x: (x > 0) * 1.0, each(lambda x: Decimal(x > 0)), lambda x: x),
+}
 # These add up their operand's elements, and so their errors.
 TOTALS = {
     "sum": (tc.sum, lambda x: np.full(x.shape, x.sum())),
@@ -99,9 +111,21 @@ def draw_input(draw, s, size, public):
     return Value(tensor, exact, exact * 0)
 
 
+def allowed_error(value):
+    return Decimal("1e-6") * max(abs(value.exact)) + Decimal("1e-9") + value.lost
+
+
 def apply(name, operands):
+    x = operands[0]
+    if name == "sort":
+        return Value(tc.sort(x.tensor), np.sort(x.exact), np.full(x.exact.shape, max(x.lost)), [x])
+    if name in DECISIONS:
+        ours, exact, gap = DECISIONS[name]
+        if any(abs(gap(x.exact)) <= allowed_error(x)):
+            raise decimal.Inexact
+        return Value(ours(x.tensor), exact(x.exact), x.exact * 0, [x])
     if name in TOTALS:
-        (x,), (ours, exact) = operands, TOTALS[name]
+        ours, exact = TOTALS[name]
         tensor = tc.broadcast_to(ours(x.tensor), x.exact.shape)
         lost = exact(x.lost + DOUBLE * len(x.exact) * abs(x.exact))
         return Value(tensor, exact(x.exact), lost, operands)
@@ -123,7 +147,7 @@ def draw_program(draw, s):
     values = [draw_input(draw, s, size, False) for _ in range(3)]
     steps = []
     for _ in range(draw.randint(1, 10)):
-        name = draw.choice([*OPS, *TOTALS, "mul", "mul", "div", "sub"])
+        name = draw.choice([*OPS, *TOTALS, *DECISIONS, "sort", "mul", "mul", "div", "sub"])
         operands = [draw.choice([values[-1], draw.choice(values)])]
         if name in ("add", "sub", "mul", "div", "max", "min"):
             other = draw.choice(values) if draw.random() < 0.7 else draw_input(draw, s, size, True)
@@ -154,7 +178,7 @@ def test_a_result_keeps_the_promise_and_only_extreme_programs_are_refused():
                     assert not value.ordinary, (seed, steps, error)
                     refused += 1
                     continue
-            allowed = Decimal("1e-6") * max(abs(value.exact)) + Decimal("1e-9") + value.lost
-            assert all(abs(each(Decimal)(found) - value.exact) <= allowed), (seed, steps)
+            errors = abs(each(Decimal)(found) - value.exact)
+            assert all(errors <= allowed_error(value)), (seed, steps)
     print(f"{PROGRAMS} programs, {ordinary} of them ordinary; {refused} were refused")
     assert ordinary > PROGRAMS / 3 and refused < PROGRAMS / 10
