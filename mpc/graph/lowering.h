@@ -97,6 +97,9 @@ class Lowering {
   /// The same for fixed point, but less than 1.5 ulps off, and free where x is precise and needs no
   /// rounding of its own. It is unbiased, and exact for an owner's value that those bits can hold.
   virtual Wire settle_roughly(Wire x, int fraction_bits) = 0;
+  /// A precise x that the op has rounded from `whole` by itself. The exact plan must know that, to
+  /// measure what the rounding does to later ops.
+  virtual Wire rounded_from(Wire x, Wire whole) = 0;
   /// x, if all of it lies in `bounds`; otherwise the run ends with a RangeError that gives the op
   /// and `complaint`. An end that x's bounds already prove costs nothing.
   virtual Wire require(Wire x, const Bounds& bounds, std::string_view complaint) = 0;

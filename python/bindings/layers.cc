@@ -40,12 +40,11 @@ void bind_modules(nb::module_& module) {
   module.def("parameter_bits", parameter_bits);
   module.def("in_mixed_precision", MixedPrecision::is_on);
   // `call` is given the function that converts each of its results.
-  module.def("with_mixed_precision",
-             [](const std::vector<Tensor>& parameters, const std::vector<Tensor>& inputs,
-                const nb::callable& call) {
-               const MixedPrecision scope(parameters, inputs);
-               return call(nb::cpp_function([&](const Tensor& x) { return scope.result(x); }));
-             });
+  module.def("with_mixed_precision", [](const std::vector<Tensor>& parameters,
+                                        const std::vector<Tensor>& inputs, const nb::object& call) {
+    const MixedPrecision scope(parameters, inputs);
+    return call(nb::cpp_function([&](const Tensor& x) { return scope.result(x); }));
+  });
   layer<Linear>(module, "Linear")
       .def("__init__", [](Linear* self, Int in, Int out, bool bias, int bits) {
         new (self) Linear(in, out, {.bias = bias, .fraction_bits = bits});

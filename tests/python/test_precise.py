@@ -252,6 +252,8 @@ def test_magnified_underflow_is_refused_by_name(s):
         s.reveal(tiny * tiny * large * large > 0.5)
     with pytest.raises(tc.RangeError, match="mpc_divide: it magnifies"):
         s.reveal(share(s, 1e-20) / share(s, 3e-20))
+    with pytest.raises(tc.RangeError, match="mpc_log: it magnifies"):
+        s.reveal(tc.log(share(s, 1e-9) / share(s, 1e10)))
     with pytest.raises(tc.RangeError, match="mpc_log"):
         s.reveal(tc.log(tc.exp(share(s, [-1, -45]))))
     with pytest.raises(tc.RangeError, match="magnifies"):
@@ -280,6 +282,7 @@ def test_underflow_that_does_no_harm_is_not_refused(s):
     assert_agrees(s.reveal(weights.sum() * 1e12), np.exp(-x * x).sum() * 1e12)
     large = share(s, 1e12)
     assert s.reveal(tc.relu(share(s, -1)) * large * large) == 0
+    assert s.reveal(tc.log(share(s, 1)) * large * large) == 0
 
 
 def test_newtons_method_is_not_refused_however_long_it_runs(s):

@@ -165,9 +165,9 @@ Lowered precise_exp(Lowering& plan, const Node& /*node*/, std::span<const Wire> 
 Lowered precise_log(Lowering& plan, const Node& /*node*/, std::span<const Wire> operands) {
   const Expr x = checked_positive(precise_operand(plan, operands, 0), not_positive);
   // Rounding away the last three bits, which are noise, makes the logarithm of 1 exactly 0.
-  const Expr log = (x.log2() + 4 * precise_ulp).settle();
-  const Expr noise = Expr(plan, plan.digits(log, precise, 3, 2)[0]).settle(precise);
-  return {times_ln_2(log - precise_ulp * noise), {{0, 2, {inverse_of(x)}}}};
+  const Expr ulps = x.log2().scale(1, precise_ulp, precise) + 4;
+  const Expr noise = Expr(plan, plan.digits(ulps, 0, 3, 2)[0]).settle(precise);
+  return {times_ln_2(precise_ulp * (ulps - noise)), {{0, 2, {inverse_of(x)}}}};
 }
 
 Lowered precise_power(Lowering& plan, const Node& node, std::span<const Wire> operands) {
@@ -224,14 +224,14 @@ Lowered precise_quotient(Lowering& plan, const Node& node, std::span<const Wire>
   const Expr inverse = (-log).exp2(precise + 46);
   const Expr signed_inverse =
       spread(y.bounds().low() >= 0 ? inverse : inverse - 2 * (y.negative() * inverse), 1);
-  const Expr rough = (spread(x, 0).words() * signed_inverse).from_words(precise, range).settle();
+  const Expr whole = (spread(x, 0).words() * signed_inverse).from_words(precise, range);
+  const Expr rough = whole.settle();
   const Expr rest = (spread(x, 0) - (rough.words() * spread(y, 1)).assume(within(largest_precise)))
                         .assume(within(0x1p28))
                         .scale(1, precise_ulp, precise);
   const Expr ulps = (rest.words() * signed_inverse).assume(within(0x1p54)) + 0.5;
-  const Expr quotient =
-      (rough + precise_ulp * Expr(plan, plan.digits(ulps, 0, 0, 1)[0]).settle(precise))
-          .assume(range);
+  const Expr step = precise_ulp * Expr(plan, plan.digits(ulps, 0, 0, 1)[0]).settle(precise);
+  const Wire quotient = plan.rounded_from((rough + step).assume(range), whole);
   return {quotient, {{0, 2, {inverse_of(size)}}, {1, 2, {quotient, inverse_of(size)}}}};
 }
 

@@ -117,12 +117,7 @@ Wire PreciseLowerer::replicate(Wire x) {
   info.scale = std::min(info.scale, info.fraction_bits);
   info.bounds = held_bounds({.fraction_bits = info.fraction_bits, .bounds = info.bounds});
   wires_.emit(info, excess > 0 ? suite_.truncate(info.slot, excess) : suite_.reshare(info.slot));
-  if (original.twin && excess > 0) {
-    WireInfo whole = original;
-    whole.form = Form::replicated;
-    if (original.form == Form::additive) wires_.emit(whole, suite_.reshare(whole.slot));
-    info.slot = jittered(info, whole);
-  }
+  if (original.twin && excess > 0) info.slot = jittered(info, original);
   return original.replicated.emplace(wires_.define(info));
 }
 
@@ -183,6 +178,13 @@ Wire PreciseLowerer::settle(Wire x, int fraction_bits) {
   return wires_[x].bounds.magnitude() <= 2 * largest_precise ? x : confine(x, largest_precise);
 }
 
+Wire PreciseLowerer::rounded_from(Wire x, Wire whole) {
+  if (mode_ != Mode::twin) return x;
+  WireInfo info = wires_[replicate(x)];
+  info.slot = jittered(info, wires_[whole]);
+  return define(info);
+}
+
 Wire PreciseLowerer::assume(Wire x, const Bounds& bounds) {
   if (!wires_[x].precise) return fixed_.assume(x, bounds);
   WireInfo info = wires_[entered(x)];
@@ -215,11 +217,13 @@ Wire PreciseLowerer::disturbed(Wire x) {
 }
 
 // With t for 2^-20, the direction is [0 < x] - [t < x] - [x < 0] + [x < -t].
-Slot PreciseLowerer::jittered(const WireInfo& rounded, const WireInfo& whole) {
+Slot PreciseLowerer::jittered(const WireInfo& rounded, WireInfo whole) {
   const Bounds tiny = within(std::ldexp(1.0, -Accuracy::tiny_bits));
   if (rounded.scale != precise || rounded.bounds.low() > tiny.high() ||
       rounded.bounds.high() < tiny.low())
     return rounded.slot;
+  if (std::exchange(whole.form, Form::replicated) == Form::additive)
+    wires_.emit(whole, suite_.reshare(whole.slot));
   const Storage each{.size = rounded.size};
   const auto beyond = [&](const WireInfo& x, i128 margin, bool above) {
     const Slot rest = emit(steps::offset(x.slot, margin, above), x.size);

@@ -52,6 +52,7 @@ class PreciseLowerer final : public Lowering {
   // precise_forms.cc
   Wire settle(Wire x, int fraction_bits) override;
   Wire settle_roughly(Wire x, int fraction_bits) override;
+  Wire rounded_from(Wire x, Wire whole) override;
   Wire assume(Wire x, const Bounds& bounds) override;
   Wire words(Wire x) override;
   Wire from_words(Wire words, int fraction_bits, const Bounds& bounds) override;
@@ -133,8 +134,8 @@ class PreciseLowerer final : public Lowering {
   Wire shortened(Wire x, int fraction_bits);
   /// The wire of the 64-bit ring that x is, if it was only lengthened.
   std::optional<Wire> origin_of(Wire x);
-  /// `rounded`, disturbed where `whole` is tiny but not 0. Both are replicated.
-  Slot jittered(const WireInfo& rounded, const WireInfo& whole);
+  /// `rounded`, which is replicated, disturbed where `whole` is tiny but not 0.
+  Slot jittered(const WireInfo& rounded, WireInfo whole);
 
   /// A bound on the Euclidean norm of any `length` elements.
   double norm(Wire x, std::size_t length);

@@ -34,7 +34,7 @@ class Parameter(Tensor):
         super().__init__(_core.state("parameter", first, bits, True, to_bounds(None)))
 
 
-def _tensors_in(value: Any) -> Iterator[_core.Tensor]:
+def _tensors_in(value: Any) -> Iterator[_core.Node]:
     if isinstance(value, Tensor):
         yield node(value)
     elif isinstance(value, tuple | list | dict):
@@ -42,7 +42,7 @@ def _tensors_in(value: Any) -> Iterator[_core.Tensor]:
             yield from _tensors_in(each)
 
 
-def _each_tensor(change: Callable[[_core.Tensor], _core.Tensor], value: Any) -> Any:
+def _each_tensor(change: Callable[[_core.Node], _core.Node], value: Any) -> Any:
     if isinstance(value, tuple | list):
         return getattr(value, "_make", type(value))(_each_tensor(change, each) for each in value)
     if isinstance(value, dict):
