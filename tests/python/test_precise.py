@@ -283,6 +283,8 @@ def test_underflow_that_does_no_harm_is_not_refused(s):
     large = share(s, 1e12)
     assert s.reveal(tc.relu(share(s, -1)) * large * large) == 0
     assert s.reveal(tc.log(share(s, 1)) * large * large) == 0
+    for curve in (tc.sigmoid, tc.tanh, tc.erf):
+        assert s.reveal(tc.sqrt(1 - curve(large))) == pytest.approx(0, abs=1e-9)
 
 
 def test_newtons_method_is_not_refused_however_long_it_runs(s):

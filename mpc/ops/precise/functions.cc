@@ -76,9 +76,8 @@ Expr with_sign(Expr negative, Expr x) {
              : (x - 2 * (negative * x)).assume(hull(x.bounds(), -x.bounds()));
 }
 
-// 1 / (1 + e) for e in [0, 1], in the 64-bit ring: up to 2^-56 too low, and never too high. A rough
-// inverse y leaves so small a u = (1 + e) y - 1 that the words of that product give it. The result
-// is y (1 - u + u^2).
+// 1 / (1 + e) for e in [0, 1], to 2^-57, in the 64-bit ring. A rough inverse y leaves so small a
+// u = (1 + e) y - 1 that the words of that product give it. The result is y (1 - u + u^2).
 Expr inverse_of_one_plus(Expr e) {
   constexpr int bits = 59;
   constexpr int rough_bits = 26;
@@ -92,28 +91,29 @@ Expr inverse_of_one_plus(Expr e) {
   const Expr rough_u = u.settle(usual_fraction_bits);
   const Expr square = (rough_u * rough_u).scale(1, u_unit, 57);
   const Expr step = (y * (u - square).settle(60 - rough_bits)).scale(1, u_unit, bits);
-  return (y - step - 0x1p-57).settle().settle(precise);
+  return (y - step).settle().settle(precise);
 }
 
-// The sign of x, and e^-|x|.
+// The sign of x, e^-|x|, and sigmoid(-|x|), which has its digits however small it is.
 struct Decay {
   explicit Decay(Expr x)
       : negative(x.negative()),
-        power(exp_of(with_sign(negative, -x).assume(-size_bounds(x.bounds()))).assume({0, 1})) {}
+        power(exp_of(with_sign(negative, -x).assume(-size_bounds(x.bounds()))).assume({0, 1})),
+        tail((power * inverse_of_one_plus(power)).assume({0, 0.51}).settle()) {}
 
   Expr negative;
   Expr power;
+  Expr tail;
 };
 
 Expr sigmoid_of(Expr x) {
-  const auto [negative, power] = Decay(x);
-  return (select(negative, power, x.number(1), precise) * inverse_of_one_plus(power))
-      .assume({0, 1});
+  const auto [negative, power, tail] = Decay(x);
+  return select(negative, tail, 1 - tail, precise);
 }
 
 Expr tanh_of(Expr x) {
-  const auto [negative, power] = Decay((2 * x).settle());
-  return (with_sign(negative, 1 - power) * inverse_of_one_plus(power)).assume(within(1));
+  const auto [negative, power, tail] = Decay((2 * x).settle());
+  return (with_sign(negative, 1 - power) * (1 - tail)).assume(within(1));
 }
 
 // To the nearest multiple of the quick error, so that erf(0) is 0 and none is beyond 1.
@@ -253,11 +253,12 @@ Lowered precise_curve(Lowering& plan, const Node& node, std::span<const Wire> op
     return {(x * (curve + 1).settle(precise)).scale(1, 2, precise), gains,
             error_function_end * quick_erf_error};
   }
-  const Expr end = x.number(error_function_end / factor).settle(precise);
-  const Expr near =
-      extreme_of(Extreme::least, at_least(x, -error_function_end / factor), end).settle();
+  const double end = error_function_end / factor;
+  const Expr beyond = (end - size_of(x)).negative();
+  const Expr near = ((1 - beyond) * x).assume(within(end)).settle();
   const Expr curve = error_function((factor * near).settle());
-  return {is_erf ? curve : near * (0.5 * curve + 0.5) + (x - near).relu(), gains};
+  if (is_erf) return {(curve + beyond * (1 - 2 * x.negative())).assume(within(1)), gains};
+  return {near * (0.5 * curve + 0.5) + (x - near).relu(), gains};
 }
 
 Lowered precise_softmax(Lowering& plan, const Node& node, std::span<const Wire> operands) {
