@@ -260,6 +260,14 @@ def test_magnified_underflow_is_refused_by_name(s):
         s.reveal(tc.exp(share(s, -60)) * large * large)
 
 
+def test_a_function_that_levels_off_does_not_hide_an_underflow(s):
+    tiny, large = share(s, [1e-11, 1]) * share(s, [1e-10, 1]), share(s, [0, 3e3])
+    for result in (tc.log(tiny), 1e-21 * (1e-15 / tiny) * 1e15, tc.tanh(tiny * [1e15, 0] * 1e6)):
+        with pytest.raises(tc.RangeError, match="magnifies"):
+            s.reveal(result + 3 * large)
+    assert s.reveal((tiny * tc.log(tiny)).sum()) == pytest.approx(0, abs=1e-18)
+
+
 def test_a_root_of_an_underflow_is_refused_where_it_matters(s):
     lost = tc.exp(share(s, [-55, 0]))
     for result in (tc.sqrt(tc.sqrt(lost)), lost**0.25, tc.sqrt(lost[:1]) * 1e4):

@@ -6,7 +6,7 @@
 
 #include "mpc/graph/intervals.h"
 #include "mpc/graph/op_def.h"
-#include "mpc/ops/builtin.h"
+#include "mpc/ops/broadcasting.h"
 #include "mpc/ops/comparisons/extrema.h"
 #include "mpc/ops/functions/powers.h"
 #include "mpc/ops/op_classes.h"
@@ -134,6 +134,38 @@ void Accuracy::guard_bounds() {
   }
 }
 
+// Some ops pass on a large disturbance less than in proportion to a small one, such as the error.
+Wire Accuracy::in_proportion(std::size_t position, Wire twin) {
+  const Node& op = node(position);
+  const bool is_power = is_one_of(op, " reciprocal sqrt rsqrt pow ");
+  const double p = is_power ? power_exponent(op) : 1;
+  const bool has_pole = p < 0 || is_one_of(op, " log divide ");
+  const bool is_root = p > 0 && p < 1;
+  if (!is_root && !has_pole && !is_one_of(op, " sigmoid tanh erf ")) return twin;
+  const std::size_t last = op.inputs.size() - 1;
+  const Entry& from = operand(position, last);
+  if (!from.shadow) return twin;
+  const Expr x = Expr(lowerer_, from.value).settle();
+  const Expr apart = Expr(lowerer_, twin) - Expr(lowerer_, entries_[position].value);
+  // For a root, a quarter of the rest is made up. All of it would refuse the square root of any
+  // underflow, which is right to 2e-11.
+  if (is_root) {
+    const double rest = std::ldexp(1.0, static_cast<int>(std::ceil(jitter_bits * (1 - p))) - 2);
+    return Expr(lowerer_, twin) + rest * ((x - std::ldexp(1.0, -tiny_bits)).negative() * apart);
+  }
+  // Where an op has levelled off, the whole gap counts as an error.
+  const Expr moved = size_of(gap_of(from).assume(within(largest_precise)));
+  const Expr far = ((has_pole ? size_of(x) : x.number(1)) - 2 * moved).negative();
+  return Expr(lowerer_, twin) + twin_allowance * (far.gather(operand_view(op, last)) * apart);
+}
+
+// A twin may be garbage, so its bounds say nothing.
+Expr Accuracy::gap_of(const Entry& entry) {
+  return (Expr(lowerer_, entry.shadow.value()).settle() - Expr(lowerer_, entry.value).settle())
+      .words()
+      .from_words(precise, within(0x1p170));
+}
+
 Wire Accuracy::twin_of(std::size_t position, const Lower& lower) {
   const Entry& entry = entries_[position];
   if (node(position).op->source != Source::none) return lowerer_.disturbed(entry.value);
@@ -142,29 +174,15 @@ Wire Accuracy::twin_of(std::size_t position, const Lower& lower) {
     const Entry& from = operand(position, i);
     operands.push_back(passes_on(entry.gains, i) ? from.shadow.value_or(from.value) : from.value);
   }
-  Expr twin(lowerer_, lower(position, operands));
-  // The root of a disturbance is less than in proportion to it, so a quarter of the rest is made
-  // up. All of it would refuse the square root of any underflow, which is right to 2e-11.
-  const OpDef* op = node(position).op;
-  const double p = op == &ops::sqrt() || op == &ops::pow() ? power_exponent(node(position)) : 1;
-  if (p > 0 && p < 1) {
-    const Expr x = Expr(lowerer_, operand(position, 0).value).settle();
-    const Expr tiny = (x - std::ldexp(1.0, -tiny_bits)).negative();
-    const double rest = std::ldexp(1.0, static_cast<int>(std::ceil(jitter_bits * (1 - p))) - 2);
-    twin = twin + rest * (tiny * (twin - Expr(lowerer_, entry.value)));
-  }
+  const Wire twin = in_proportion(position, lower(position, operands));
   if (wires_[entry.value].fans_out) wires_[twin].fans_out = true;
   return twin;
 }
 
 // One bit: the twins of some element are further apart than the one number `allowed`.
 Wire Accuracy::strays(const Entry& entry, Wire allowed) {
-  const Expr value = Expr(lowerer_, entry.value).settle();
-  // A twin may be garbage, so its bounds say nothing.
-  const Expr gap = (Expr(lowerer_, entry.shadow.value()).settle() - value)
-                       .words()
-                       .from_words(precise, within(0x1p170));
-  const Shape all{static_cast<std::int64_t>(value.size())};
+  const Expr gap = gap_of(entry);
+  const Shape all{static_cast<std::int64_t>(gap.size())};
   const Expr limit = Expr(lowerer_, allowed).settle(precise).gather(broadcast_view({}, all));
   const Expr below = less(gap, -limit);
   return (-(below + less(limit, gap)).sum(all, {0})).negative();

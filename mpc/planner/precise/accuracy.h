@@ -71,6 +71,8 @@ class Accuracy {
   Wire bound_of(const Entry& entry);
   Wire secret_bound(std::size_t position);
   void guard_bounds();
+  Wire in_proportion(std::size_t position, Wire twin);
+  Expr gap_of(const Entry& entry);
   Wire twin_of(std::size_t position, const Lower& lower);
   Wire strays(const Entry& entry, Wire allowed);
   void check_twins(const Lower& lower);
