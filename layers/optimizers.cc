@@ -112,16 +112,20 @@ Sgd::Sgd(const std::vector<Tensor>& parameters, const SgdOptions& options)
 }
 
 std::vector<Update> Sgd::minimize(const Tensor& loss) const {
-  const std::vector<Tensor> slopes = some_reached("Sgd", gradients(loss, parameters()));
+  const std::vector<Tensor> steps =
+      some_reached("Sgd", gradient_steps(loss, parameters(), rate(), options_.rate));
   std::vector<Update> updates;
-  for (std::size_t i = 0; i < slopes.size(); ++i) {
-    if (!is_reached(slopes[i])) continue;
+  for (std::size_t i = 0; i < steps.size(); ++i) {
+    if (!is_reached(steps[i])) continue;
     const Tensor& parameter = parameters()[i];
-    Tensor step = slopes[i] * rate();
+    Tensor step = steps[i];
     if (options_.weight_decay > 0) step = step + parameter * scale(rate(), options_.weight_decay);
     if (options_.momentum > 0) {
-      step = scale(slot(i, "velocity"), options_.momentum) + step;
-      updates.push_back({slot(i, "velocity"), step});
+      const Tensor& velocity = slot(i, "velocity");
+      step = step.type().secret && is_fixed(step) && is_fixed(velocity)
+                 ? apply(ops::decay(), {velocity, step}, {{"factor", options_.momentum}})
+                 : scale(velocity, options_.momentum) + step;
+      updates.push_back({velocity, step});
     }
     updates.push_back({parameter, parameter - step});
   }

@@ -262,7 +262,9 @@ class PaddingCheck {
       if (at[0].value->item() < 0 || at[0].value->item() >= static_cast<double>(ids))
         refuse_domain(result, node);
     }
-    if (is_one_of(node, " elementwise_mul scale_by logical_and divide matmul conv2d ") &&
+    if (is_one_of(node,
+                  " elementwise_mul scale_by times_rate where_positive logical_and divide matmul "
+                  "conv2d ") &&
         std::ranges::any_of(at, is_zero))
       return zero;
     if (is_one_of(node, " where ") && at[0].value) {

@@ -1,6 +1,7 @@
 #include "mpc/engine/executor.h"
 
 #include <algorithm>
+#include <numeric>
 #include <utility>
 
 #include "mpc/core/interruption.h"
@@ -51,8 +52,8 @@ u64 Executor::run_secret(const ProtocolSuite& suite, Scheduler& scheduler) {
   scheduler.run();
   suite.verify(scheduler);
   if (!plan_->verdict) return 0;
-  if (const u64 verdict = std::get<Buffer<u64>>(values_[*plan_->verdict])[0]; verdict != 0)
-    return verdict;
+  const auto& failed = std::get<Buffer<u64>>(values_[*plan_->verdict]);
+  if (const u64 verdict = std::reduce(failed.begin(), failed.end()); verdict != 0) return verdict;
 
   for (Slot slot = 0; slot < plan_->steps.size(); ++slot) {
     if (plan_->steps[slot].phase == Phase::opening) ready_.push(slot);

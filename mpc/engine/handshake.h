@@ -14,7 +14,7 @@
 namespace mpc {
 
 /// Changes whenever two builds could not run a plan together.
-inline constexpr std::uint32_t run_protocol_version = 5;
+inline constexpr std::uint32_t run_protocol_version = 6;
 
 /// The parties are about to do different things.
 class Disagreement : public PeerError {

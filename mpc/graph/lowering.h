@@ -26,7 +26,7 @@ enum class Wire : std::uint32_t {};
 ///
 /// Operands are secret unless stated. Of two, one may be public; they have one size, and the result
 /// has the most fraction bits of the two. With `precise` or more of them it is a precise real,
-/// which `places_by_sign` and `series` do not take.
+/// which `places_by_sign`, `greatest` and `series` do not take.
 class Lowering {
  public:
   Lowering() = default;
@@ -68,6 +68,9 @@ class Lowering {
   virtual Wire scale(Wire x, double factor, double divisor, int fraction_bits) = 0;
   /// A real times one public number, without rounding x first.
   virtual Wire scale_by(Wire x, Wire factor) = 0;
+  /// x * factor + y, for a factor from 0 to 1. If y is yet to be rounded and x is small, the two
+  /// share that rounding.
+  virtual Wire decay(Wire x, double factor, Wire y) = 0;
   /// The totals of x, which has `shape`, over `axes`.
   virtual Wire sum(Wire x, const Shape& shape, const Ints& axes) = 0;
   /// Its running totals along one axis, from the start or from the end.
@@ -115,6 +118,14 @@ class Lowering {
   /// 1 where x < 0, and 0 elsewhere. It compares only as many bits as x's bounds need, and x may be
   /// a difference that no type could hold.
   virtual Wire negative(Wire x) = 0;
+  /// x where the secret `test` is positive and 0 elsewhere, for less than `negative` and a product.
+  /// Calls with one `test` share its comparison. Where x is not kept it may be garbage. Unless
+  /// `settled`, the result is left in the form that is cheapest to add up or to round.
+  virtual Wire where_positive(Wire test, Wire x, bool settled) = 0;
+  /// The greatest of up to `most_rivals` parts, element by element, in few rounds but with a
+  /// comparison for each pair. The difference of any two must fit 64 bits.
+  virtual Wire greatest(std::span<const Wire> parts) = 0;
+  static constexpr std::int64_t most_rivals = 10;
   /// max(x, 0), for less than `negative` and a product.
   virtual Wire relu(Wire x) = 0;
   /// max(x y + bias, 0), where `spread` repeats the bias. The sum is rounded during the comparison.

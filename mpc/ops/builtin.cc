@@ -93,7 +93,10 @@ const Registry& builtin_ops() {
                           ops::softmax_cross_entropy,
                           ops::matmul_relu,
                           ops::conv2d_relu,
-                          ops::scale_by}) {
+                          ops::scale_by,
+                          ops::times_rate,
+                          ops::decay,
+                          ops::where_positive}) {
       all.add(op());
     }
     return all;

@@ -150,6 +150,9 @@ const OpDef& softmax_cross_entropy();
 const OpDef& matmul_relu();
 const OpDef& conv2d_relu();
 const OpDef& scale_by();
+const OpDef& times_rate();
+const OpDef& decay();
+const OpDef& where_positive();
 
 // reshape.cc
 const OpDef& reshape();

@@ -9,7 +9,9 @@
 #include "mpc/core/precise.h"
 #include "mpc/graph/intervals.h"
 #include "mpc/ops/broadcasting.h"
+#include "mpc/ops/builtin.h"
 #include "mpc/ops/cleartext.h"
+#include "mpc/ops/precise/mixed_precision.h"
 #include "tercet/compare.h"
 
 namespace mpc {
@@ -100,6 +102,13 @@ Tensor masked_gradient(const Tensor& result, const Tensor& upstream, const Tenso
   const Tensor factor =
       needs_bits ? to_real(mask, {.fraction_bits = result.type().fraction_bits}) : mask;
   return sum_to_shape(upstream * factor, result.node()->operand(operand).shape);
+}
+
+Tensor rectified_gradient(const Tensor& result, const Tensor& upstream) {
+  const Tensor& x = result.node()->inputs[0];
+  const auto suits = [](const Tensor& each) { return each.type().secret && is_fixed(each); };
+  if (suits(x) && suits(upstream)) return apply(ops::where_positive(), {x, upstream});
+  return masked_gradient(result, upstream, (is_fixed(x) ? x : result) > 0, 0);
 }
 
 std::vector<OpExample> single_examples(std::int64_t a, std::int64_t b, std::int64_t c) {

@@ -37,6 +37,8 @@ Shape common_shape(const Node& node);
 /// `upstream` times the whole numbers `mask`, as the gradient for one operand of `result`.
 Tensor masked_gradient(const Tensor& result, const Tensor& upstream, const Tensor& mask,
                        std::size_t operand);
+/// The same for the operand of `result`, which is a ReLU.
+Tensor rectified_gradient(const Tensor& result, const Tensor& upstream);
 
 /// Examples for element-by-element ops of one, two and three operands.
 std::vector<OpExample> single_examples(std::int64_t a, std::int64_t b, std::int64_t c);

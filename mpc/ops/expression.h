@@ -48,6 +48,9 @@ class Expr {
     return with(plan_->from_words(wire_, bits, bounds));
   }
   Expr negative() const { return with(plan_->negative(wire_)); }
+  Expr where_positive(Expr test, bool settled) const {
+    return with(plan_->where_positive(test, wire_, settled));
+  }
   Expr relu() const { return with(plan_->relu(wire_)); }
   Expr log2() const { return with(plan_->log2(wire_)); }
   Expr exp2(int bits) const { return with(plan_->exp2(wire_, bits)); }

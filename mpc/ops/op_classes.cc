@@ -18,7 +18,7 @@ bool is_elementwise(const Node& node) {
       "less_equal greater greater_equal equal not_equal to_bit logical_and logical_or logical_xor "
       "logical_not where relu abs sign minimum maximum clip floor ceil round to_integer to_real "
       "floor_divide remainder exp log reciprocal sqrt rsqrt pow divide sigmoid tanh erf gelu "
-      "softplus check_range to_fixed rough_log order_code ");
+      "softplus check_range to_fixed rough_log order_code times_rate decay where_positive ");
 }
 
 }  // namespace mpc

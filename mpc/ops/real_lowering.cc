@@ -77,13 +77,13 @@ Expr signed_power_of_two(Expr sign, Expr t, Expr defined, int fraction_bits) {
   if (t.bounds().high() > range.high()) {
     t = flagged(defined, t).require({-infinity, range.high()}, too_large(fraction_bits));
   }
-  t = t.settle();
+  if (t.bounds().low() < range.low()) t = t.settle();  // It is then compared too.
   const Expr alive = 1 - below(t, range.low());
   const Expr power = t.assume(range).exp2(fraction_bits);
   return flagged(flagged(alive, sign), power);
 }
 
-Exponential Exponential::of(Expr x, int fraction_bits) {
+Expr exponential(Expr x, int fraction_bits) {
   // If log2(e) keeps enough bits beside those of x, the product needs no rounding and is free.
   const int spare_bits = exponent_fraction_bits - x.fraction_bits();
   const double factor =
@@ -94,10 +94,10 @@ Exponential Exponential::of(Expr x, int fraction_bits) {
   const Bounds arguments = range / factor;
 
   x = x.require({-infinity, arguments.high()}, too_large(fraction_bits));
-  const Expr alive = 1 - below(x, arguments.low());
+  const double last_to_underflow = (std::ceil(arguments.low() / ulp_of(x)) - 1) * ulp_of(x);
   const Expr exponent =
       x.assume(arguments).scale(factor, 1, exponent_fraction_bits).settle().assume(range);
-  return {flagged(alive, exponent.exp2(fraction_bits)), alive, exponent};
+  return exponent.exp2(fraction_bits).where_positive(x - last_to_underflow, false);
 }
 
 }  // namespace mpc

@@ -43,13 +43,6 @@ Bounds exponent_range(int fraction_bits);
 Expr signed_power_of_two(Expr sign, Expr t, Expr defined, int fraction_bits);
 
 /// e^x, or the end of the run if that is too large for `fraction_bits`.
-struct Exponential {
-  static Exponential of(Expr x, int fraction_bits);
-
-  Expr value;
-  /// Whether it did not underflow, and x log2(e) where it did not.
-  Expr alive;
-  Expr exponent;
-};
+Expr exponential(Expr x, int fraction_bits);
 
 }  // namespace mpc

@@ -84,6 +84,12 @@ std::vector<Tensor> gradients(const Tensor& loss, const std::vector<Tensor>& var
   return gradients_with(loss, variables, Sweep::plain, 1);
 }
 
+std::vector<Tensor> gradient_steps(const Tensor& loss, std::vector<Tensor> variables,
+                                   const Tensor& rate, double usual_rate) {
+  variables.push_back(rate);
+  return gradients_with(loss, variables, Sweep::stepped, usual_rate);
+}
+
 PreciseGradients precise_gradients(const Tensor& loss, const std::vector<Tensor>& variables,
                                    double gain) {
   PreciseGradients all{gradients_with(loss, variables, Sweep::scaled, gain)};

@@ -9,6 +9,10 @@ namespace mpc {
 
 class Rewriter;
 
+/// rate * gradients(loss, variables), for a public scalar that is usually about `usual_rate`.
+std::vector<Tensor> gradient_steps(const Tensor& loss, std::vector<Tensor> variables,
+                                   const Tensor& rate, double usual_rate);
+
 /// gain * gradients(loss, variables). Those that are secret are precise reals.
 struct PreciseGradients {
   /// They have the digits of their largest element, however small the loss is, unless `faint`.

@@ -3,10 +3,12 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <numbers>
 #include <optional>
 #include <ranges>
 #include <unordered_map>
 #include <unordered_set>
+#include <utility>
 
 #include "mpc/graph/op_def.h"
 #include "mpc/graph/source.h"
@@ -70,6 +72,8 @@ struct Gradient {
   double factor = 1;
   /// One precise secret.
   std::optional<Tensor> unit{};
+  /// Whether the learning rate is in it.
+  bool stepped = false;
 
   Tensor times(double number) const { return number == 1 ? value : scale(value, number); }
 
@@ -83,23 +87,54 @@ struct Gradient {
   }
 };
 
-Gradient with_factor_out(const Tensor& value, const Gradient& upstream) {
+Gradient with_factor_out(const Tensor& value, Gradient upstream) {
   const Type& type = value.type();
   const double size = type.bounds.magnitude();
   const bool small_constant = !type.secret && type.bounds.low() == type.bounds.high() && size < 1 &&
                               size * std::abs(upstream.factor) > 0;
-  if (!small_constant) return {value, upstream.factor, upstream.unit};
-  return {broadcast_to(constant(1.0), type.shape), upstream.factor * type.bounds.low(),
-          upstream.unit};
+  upstream.value = small_constant ? broadcast_to(constant(1.0), type.shape) : value;
+  if (small_constant) upstream.factor *= type.bounds.low();
+  return upstream;
 }
 
-// Under the larger factor, so that nothing is scaled up.
-Gradient operator+(const Gradient& x, const Gradient& y) {
-  const auto unit_of = [](const Gradient& each) { return each.unit ? each.unit->node() : nullptr; };
-  if (unit_of(x) != unit_of(y)) return {x.precisely(1) + y.precisely(1)};
-  const double factor = std::abs(x.factor) >= std::abs(y.factor) ? x.factor : y.factor;
-  return {x.times(x.factor / factor) + y.times(y.factor / factor), factor, x.unit};
-}
+// A rate that changes between runs costs as much again to apply as the rounding of a product does,
+// and a power of two costs nothing. So where a gradient is much smaller than the variables, it
+// takes the rate over its usual size, and leaves them only a power of two.
+class StepSize {
+ public:
+  StepSize(Tensor rate, double usual, std::span<const Tensor> variables)
+      : rate_(std::move(rate)), usual_(usual) {
+    for (const Tensor& x : variables) elements_ += is_fixed(x) ? x.shape().size() : 0;
+  }
+
+  Gradient applied_early(const Gradient& slope) const {
+    // Beyond these, a product has no room for a velocity to join its rounding.
+    constexpr int least_shift = 5;
+    constexpr int most_shift = 20;
+    constexpr std::int64_t least_saving = 4096;
+    const Tensor& value = slope.value;
+    const int shift =
+        std::min(-std::ilogb(std::abs(slope.factor) * usual_ * std::numbers::sqrt2), most_shift);
+    if (slope.stepped || !value.type().secret || !is_fixed(value) || shift < least_shift ||
+        elements_ < 2 * value.shape().size() + least_saving) {
+      return slope;
+    }
+    return {
+        .value = apply(ops::times_rate(), {value, scale(rate_, std::ldexp(slope.factor, shift))}),
+        .factor = std::ldexp(1.0, -shift),
+        .stepped = true};
+  }
+
+  Gradient applied(const Gradient& slope) const {
+    return slope.stepped ? slope
+                         : Gradient{.value = slope.times(slope.factor) * rate_, .stepped = true};
+  }
+
+ private:
+  Tensor rate_;
+  double usual_;
+  std::int64_t elements_ = 0;
+};
 
 // The slope of such an op may be far below an ulp of its result.
 bool levels_off(const Node& node) {
@@ -109,8 +144,10 @@ bool levels_off(const Node& node) {
 
 class Backward {
  public:
-  Backward(const Tensor& loss, std::span<const Tensor> variables, Sweep sweep)
+  Backward(const Tensor& loss, std::span<const Tensor> variables, Sweep sweep,
+           std::optional<StepSize> rate)
       : sweep_(sweep),
+        rate_(std::move(rate)),
         order_(topological_order({loss})),
         nodes_of_(occurrences(order_, variables)),
         needed_(on_paths(order_, nodes_of_)) {
@@ -126,9 +163,10 @@ class Backward {
     for (const Nodes& nodes : nodes_of_) {
       std::optional<Gradient> sum;
       for (const Node* node : nodes) {
-        if (totals_.contains(node)) sum = sum ? *sum + totals_.at(node) : totals_.at(node);
+        if (totals_.contains(node)) sum = sum ? joined(*sum, totals_.at(node)) : totals_.at(node);
       }
       all.emplace_back();
+      if (sum && rate_) sum = rate_->applied(*sum);
       if (sum)
         all.back() = sweep_ == Sweep::plain ? sum->times(sum->factor * gain) : sum->precisely(gain);
     }
@@ -141,7 +179,8 @@ class Backward {
     const Node& node = *tensor.node();
     if (node.op->gradient == nullptr || !totals_.contains(&node)) return;
     const Tensor result = for_slopes(tensor);
-    const Gradient upstream = for_node(totals_.at(&node), result);
+    Gradient upstream = for_node(totals_.at(&node), result);
+    if (rate_ && is_fixed(tensor)) upstream = rate_->applied_early(upstream);
     if (sweep_ == Sweep::scaled && is_fixed(tensor) && is_one_of(node, " sigmoid tanh "))
       faint_.passes(node.op->gradient(tensor, broadcast_to(constant(1.0), tensor.shape()), 0));
     for (std::size_t i = 0; i < differentiable(node); ++i) {
@@ -149,13 +188,27 @@ class Backward {
       if (!needed_.contains(operand)) continue;
       const Gradient term = with_factor_out(node.op->gradient(result, upstream.value, i), upstream);
       const auto [total, is_first] = totals_.try_emplace(operand, term);
-      if (!is_first) total->second = total->second + term;
+      if (!is_first) total->second = joined(total->second, term);
       if (sweep_ != Sweep::scaled || rearranges(node)) continue;
       while (rearranges(*operand) && !variables_.contains(operand))
         operand = operand->inputs[0].node().get();
       if (const auto variable = variables_.find(operand); variable != variables_.end())
         faint_.reaches(variable->second, node.inputs.size() > 1 ? upstream.value : term.value);
     }
+  }
+
+  // Under the larger factor, so that nothing is scaled up.
+  Gradient joined(Gradient x, Gradient y) const {
+    const auto unit_of = [](const Gradient& each) {
+      return each.unit ? each.unit->node() : nullptr;
+    };
+    if (unit_of(x) != unit_of(y)) return {x.precisely(1) + y.precisely(1)};
+    if (rate_ && x.stepped != y.stepped) {
+      x = rate_->applied(x);
+      y = rate_->applied(y);
+    }
+    const double factor = std::abs(x.factor) >= std::abs(y.factor) ? x.factor : y.factor;
+    return {x.times(x.factor / factor) + y.times(y.factor / factor), factor, x.unit, x.stepped};
   }
 
   static bool rearranges(const Node& node) {
@@ -199,6 +252,7 @@ class Backward {
   }
 
   Sweep sweep_;
+  std::optional<StepSize> rate_;
   std::vector<Tensor> order_;
   std::vector<Nodes> nodes_of_;
   std::unordered_set<const Node*> needed_;
@@ -213,7 +267,10 @@ std::vector<std::optional<Tensor>> sweep_backward(const Tensor& loss,
                                                   std::span<const Tensor> variables, Sweep sweep,
                                                   double gain) {
   const OperandConversion as_written(nullptr);
-  return Backward(loss, variables, sweep).results(gain);
+  if (sweep != Sweep::stepped) return Backward(loss, variables, sweep, std::nullopt).results(gain);
+  const std::span<const Tensor> trained = variables.first(variables.size() - 1);
+  return Backward(loss, trained, Sweep::plain, StepSize(variables.back(), gain, trained))
+      .results(1);
 }
 
 }  // namespace mpc

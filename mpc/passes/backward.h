@@ -17,6 +17,9 @@ enum class Sweep : std::uint8_t {
   scaled,
   /// It stays precise, and so do the slopes of functions that level off.
   careful,
+  /// A plain one, times a learning rate. That is a public scalar which follows the variables, and
+  /// the gain is its usual size.
+  stepped,
 };
 
 /// One backward sweep: the ops that give gain * d(loss)/d(variable) for each of `variables`, or

@@ -128,7 +128,6 @@ void Checks::fail_if(Slot count, std::optional<std::string_view> complaint) {
 }
 
 Slot Checks::count_negatives(std::vector<Slot> margins, Storage all, int width) {
-  most_failures_ += static_cast<double>(all.size);
   const Slot joined =
       margins.size() == 1 ? margins[0] : wires_.emit(steps::interleave(std::move(margins), 1), all);
   const Slot signs = wires_.emit(suite_.negative_additive(joined, width),
@@ -154,7 +153,7 @@ Slot Checks::count_guard_failures() {
   return count_negatives(margins, {.size = total}, 64);
 }
 
-// Opens how many of the running totals of `counts` are positive, or only whether the last one is.
+// Opens which of the running totals of `counts` are positive, or only whether the last one is.
 Slot Checks::open_verdict(std::vector<Slot> counts, bool one_bit) {
   std::size_t size = counts.size();
   Slot totals =
@@ -164,13 +163,7 @@ Slot Checks::open_verdict(std::vector<Slot> counts, bool one_bit) {
               : steps::prefix_sums(totals, {static_cast<std::int64_t>(size)}, 0, false);
   if (one_bit) size = 1;
   totals = wires_.emit(accumulate, {.size = size, .form = Form::additive});
-  totals = wires_.emit(suite_.reshare(totals), {.size = size});
-  const Slot negated = wires_.emit(steps::offset(totals, 0, true), {.size = size});
-  const Slot failed =
-      wires_.emit(suite_.negative(negated, signed_width(most_failures_)), {.size = size});
-  const Slot verdict = wires_.emit(steps::block_sums(failed, size, size), {.size = 1});
-  return wires_.emit(suite_.open(verdict, {all_parties.begin(), all_parties.end()}),
-                     {.size = 1, .form = Form::opened});
+  return wires_.emit(suite_.open_nonzero(totals), {.size = size, .form = Form::opened});
 }
 
 Plan Checks::finish() {

@@ -62,7 +62,6 @@ class Checks {
   /// For each exact check, an additive count of the elements that fail it.
   std::vector<Slot> failures_;
   std::vector<std::string> complaints_;
-  double most_failures_ = 0;
   bool can_trip_ = false;
 };
 

@@ -39,10 +39,15 @@ class Lowerer {
   // scaling.cc
   Wire scale(Wire x, double factor, double divisor, int fraction_bits);
   Wire scale_by(Wire x, Wire factor);
+  Wire decay(Wire x, double factor, Wire y);
 
-  // nonlinear.cc
+  // signs.cc
   Wire negative(Wire x);
+  Wire where_positive(Wire test, Wire x, bool settled);
+  Wire greatest(std::span<const Wire> parts);
   Wire relu(Wire x);
+
+  // real_functions.cc
   Wire log2(Wire x);
   Wire exp2(Wire t, int fraction_bits);
   Wire series(Wire x, const FourierSeries& table, const Bounds& range, int fraction_bits);
@@ -81,8 +86,7 @@ class Lowerer {
                      std::vector<Slot>& slots);
   Wire sum_in_blocks(Wire x, const Shape& shape, const Ints& axes);
 
-  /// A guard leaves the product `share` of its ring.
-  Wire product(Wire x, Wire y, const std::optional<MatmulStack>& stack, double share = 1);
+  Wire product(Wire x, Wire y, const std::optional<MatmulStack>& stack);
   bool guard_product(WireInfo& x, WireInfo& y, std::size_t terms, double room);
   void check_operands(Wire x, Wire y, std::size_t terms, double room);
   Wire limited_factors(Wire factors, Wire secret, std::size_t terms);
@@ -91,7 +95,11 @@ class Lowerer {
   Wire scale_by_protocol(Wire x, Slot factors, const Bounds& factor, double divisor,
                          int fraction_bits, const Bounds& checked = {});
   Wire order_by(std::span<const Wire> keys, const Ints& descending, Wire row_numbers);
+  /// The slot that a comparison of x reads, and how many of its bits.
+  std::pair<Slot, int> compared(Wire x);
   Wire round_and_relu(Wire x);
+  /// x with these fraction bits, in the 64-bit ring. It stays additive if it needs no rounding.
+  Wire rounded(Wire x, int fraction_bits);
   Wire lifted(double value, std::size_t size);
 
   const ProtocolSuite& suite_;

@@ -41,8 +41,8 @@ struct Plan {
   /// For each node of the graph. With no flag set, its bounds prove that it fits.
   std::vector<Safety> safety;
 
-  /// If there are guards or checks: one word that is opened to all three parties, and is 0 if all
-  /// of them passed.
+  /// If there are guards or checks: bits that are opened to all three parties. The verdict is
+  /// their sum, and is 0 if all passed.
   std::optional<Slot> verdict{};
   /// With guards, the verdict is otherwise 1, and the run is repeated under the exact plan.
   bool guarded = false;

@@ -63,7 +63,7 @@ Wire Lowerer::matmul(Wire x, Wire y, const MatmulStack& stack) {
 // The bias joins the product before it is rounded, so the two must share the ring.
 Wire Lowerer::rectified_product(Wire x, Wire y, const MatmulStack& stack, Wire bias,
                                 const View& spread) {
-  const Wire z = product(x, y, stack, 7.0 / 8);
+  const Wire z = product(x, y, stack);
   const double room = room_in(wires_[z]) / 16;
   bias = forms_.settle(bias);
   if (checks_.may_guard() && wires_[z].excess() > 0 && room >= least_useful_limit)
@@ -98,7 +98,7 @@ void Lowerer::check_operands(Wire x, Wire y, std::size_t terms, double room) {
   require(y, within(y_limit), too_long);
 }
 
-Wire Lowerer::product(Wire x, Wire y, const std::optional<MatmulStack>& stack, double share) {
+Wire Lowerer::product(Wire x, Wire y, const std::optional<MatmulStack>& stack) {
   x = forms_.settle(x);
   y = forms_.settle(y);
   const std::size_t terms = terms_of(stack);
@@ -115,6 +115,8 @@ Wire Lowerer::product(Wire x, Wire y, const std::optional<MatmulStack>& stack, d
   };
 
   if (!holds()) {
+    // A guard leaves room for a bias or a velocity to join a matrix product before it is rounded.
+    const double share = doubled ? 7.0 / 8 : 1;
     // Unchecked reals go wide only if 64 bits leave them next to no room.
     result.wide = result.wraps
                       ? room_in(result) < 15

@@ -74,6 +74,23 @@ Wire Lowerer::scale_by(Wire x, Wire factor) {
   return scale_by_protocol(x, factors, number.bounds, 1, bits);
 }
 
+// The factor gets the excess bits of y, and x is guarded so that this moves it by a quarter of an
+// ulp at most.
+Wire Lowerer::decay(Wire x, double factor, Wire y) {
+  constexpr double least_useful_velocity = 32;
+  const WireInfo& step = wires_[forms_.cheapest(y)];
+  const int bits = step.fraction_bits;
+  const double room = std::ldexp(largest_encoded - step.encoded_size(), -step.scale) / 2;
+  const double limit = std::min(room, std::ldexp(0.5, step.excess() - bits));
+  if (step.awaits_rounding() && limit >= least_useful_velocity && checks_.may_guard() &&
+      wires_[x].secret() && wires_[x].fraction_bits == bits) {
+    x = forms_.settle(x);
+    checks_.guard(wires_[x], limit);
+    factor = std::ldexp(std::round(std::ldexp(factor, step.excess())), -step.excess());
+  }
+  return add(scale(x, factor, 1, std::max(wires_[x].fraction_bits, bits)), y);
+}
+
 // The caller has made sure that the result holds: by the bounds, or by a check that it lies in
 // `checked`.
 Wire Lowerer::scale_by_protocol(Wire x, Slot factors, const Bounds& factor, double divisor,

@@ -16,6 +16,12 @@ bool WireInfo::has_headroom() const {
   return encoded_size() <= std::ldexp(largest_encoded, wide ? 64 : 0);
 }
 
+bool WireInfo::awaits_rounding() const {
+  return form == Form::additive && excess() > 0 && !wide && has_headroom() && !replicated;
+}
+
+int WireInfo::width() const { return std::min(signed_width(encoded_size()), wide ? 128 : 64); }
+
 bool WireInfo::holds() const {
   return excess() > 0 ? has_headroom()
                       : encoded_size() <= std::ldexp(largest_encoded, wide ? 65 : 1);

@@ -49,7 +49,11 @@ struct WireInfo {
   double encoded_size() const;
   /// Whether the bounds prove that every protocol of its ring suits it.
   bool has_headroom() const;
-  /// Whether they prove the rule above.
+  /// Whether it is an additive value of the 64-bit ring that has bits to drop, and room for that.
+  bool awaits_rounding() const;
+  /// The bits that a comparison of it reads.
+  int width() const;
+  /// Whether the bounds prove the rule above.
   bool holds() const;
   /// The one value of every element of a public wire, if its bounds say so exactly.
   std::optional<double> uniform_value() const;

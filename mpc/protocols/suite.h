@@ -26,6 +26,8 @@ class ProtocolSuite {
   virtual Step input(Slot words, Party owner, const Storage& shares) const = 0;
   /// The encoded values at each recipient.
   virtual Step open(Slot x, std::vector<Party> recipients) const = 0;
+  /// 1 where additive shares are not 0, and 0 elsewhere, at all three parties.
+  virtual Step open_nonzero(Slot x) const = 0;
   /// Throws unless every message of the run so far followed its protocol. A run calls it before it
   /// acts on its verdict, and before it stores or returns anything.
   virtual void verify(Scheduler& scheduler) const = 0;
@@ -43,17 +45,25 @@ class ProtocolSuite {
   /// From the 248-bit ring to the 64-bit one: x / 2^bits, rounded down. If fewer than all of those
   /// bits are `read`, the quotient may first lose less than 2^(1 - read).
   virtual Step floor(Slot x, int bits, int read) const = 0;
-  /// An integer that is 0 or 1, times x of the 248-bit ring.
+  /// x where an integer of any form is odd, and 0 elsewhere. x is not wide.
   virtual Step times_bit(Slot bit, Slot x) const = 0;
+  virtual Step times_bit_additive(Slot bit, Slot x) const = 0;
+  /// The same of an additive x, which it also truncates.
+  virtual Step truncate_select(Slot bit, Slot x, int bits) const = 0;
   /// x * factors / divisor * 2^shift, from shares of any form to additive ones.
   virtual Step scale(Slot x, Slot factors, double divisor, int shift) const = 0;
 
   virtual Step negative(Slot x, int width) const = 0;
   virtual Step negative_additive(Slot x, int width) const = 0;
+  /// An additive integer that is odd just where x < 0.
+  virtual Step odd_if_negative(Slot x, int width) const = 0;
+  /// Of a few parts, element by element. Their differences have that width.
+  virtual Step greatest(std::vector<Slot> parts, int width) const = 0;
   virtual Step relu(Slot x, int width) const = 0;
   /// Of additive shares.
   virtual Step truncate_relu(Slot x, int bits, int width) const = 0;
   virtual Step log2(Slot x, int width) const = 0;
+  /// Of shares of any form, as is `series`.
   virtual Step exp2(Slot t) const = 0;
   /// Of the 248-bit ring: the position of the highest bit that is set, in 64 bits, or 0.
   virtual Step highest_bit(Slot x, int width) const = 0;

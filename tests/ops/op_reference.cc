@@ -37,6 +37,7 @@ A graph is made of the ops below, and errors name them. The op `mpc_NAME` is bui
 | `mpc_pad` | None: it is the gradient of `slice` |
 | `mpc_conv2d_input_gradient`, `mpc_conv2d_filter_gradient`, `mpc_max_pool2d_route` | None: they are gradients |
 | `mpc_matmul_relu`, `mpc_conv2d_relu`, `mpc_scale_by` | None: [fusions](passes.md) build them |
+| `mpc_where_positive`, `mpc_times_rate`, `mpc_decay` | None: the gradient of `relu` and `Sgd` build them |
 | `mpc_cross_entropy`, `mpc_softmax_cross_entropy` | The [losses](layers.md) of those names |
 | `mpc_join_matches`, `mpc_join_rows` | `join_rows`, with `distinct` |
 | `mpc_random_ranks` | None: `shuffle` sorts by it |

@@ -119,8 +119,7 @@ TEST(Rounding, IsUnbiasedEvenWhenTheSharesAreNotRandom) {
     };
     EXPECT_NEAR(mean_of(opened(parties.run(truncated, dealer))), -2.70081, 0.005);
     const auto scaled = [&](Channel c) {
-      return scale(c, as_split(c.role(), from_public(c.self(), values)),
-                   filled(1, Ratio::of(1, 10000, 0)));
+      return scale(c, from_public(c.self(), values), filled(1, Ratio::of(1, 10000, 0)));
     };
     EXPECT_NEAR(mean_of(opened(parties.run(scaled, dealer))), -17.7, 0.005);
   }
@@ -145,7 +144,7 @@ TEST(Rounding, SurvivesAShareJustBelowTheTopOfTheRing) {
         opened(parties.run([&](Channel c) { return truncate(c, as_additive(shares(c)), 16); })),
         fives);
     EXPECT_EQ(opened(parties.run([&](Channel c) {
-                return scale(c, as_split(c.role(), shares(c)), filled(1, Ratio::of(1, 65536, 0)));
+                return scale(c, shares(c), filled(1, Ratio::of(1, 65536, 0)));
               })),
               fives);
   }
@@ -155,7 +154,7 @@ TEST(Rounding, OfTheSameSharesDoesNotRepeatItsError) {
   const Sharing<u64> halves(std::vector<u64>(100, 1 << 15), *seeded_stream(1));
   const auto truncated = [&](Channel c) { return truncate(c, halves.additive(c), 16); };
   const auto scaled = [&](Channel c) {
-    return scale(c, as_split(c.role(), halves.replicated(c)), filled(1, Ratio::of(1, 65536, 0)));
+    return scale(c, halves.replicated(c), filled(1, Ratio::of(1, 65536, 0)));
   };
   EXPECT_NE(opened(ThreeParties(1).run(truncated)), opened(ThreeParties(2).run(truncated)));
   EXPECT_NE(opened(ThreeParties(1).run(scaled)), opened(ThreeParties(2).run(scaled)));
@@ -185,9 +184,8 @@ TEST(Scale, IsWithinOneUlpForAnyRational) {
       const Sharing<u64> shares(x, random);
       const Buffer<Ratio> factor =
           filled(1, Ratio::of(static_cast<double>(top), static_cast<double>(bottom), 0));
-      const std::vector<u64> y = opened(parties.run(
-          [&](Channel c) { return scale(c, as_split(c.role(), shares.replicated(c)), factor); },
-          dealer));
+      const std::vector<u64> y = opened(
+          parties.run([&](Channel c) { return scale(c, shares.replicated(c), factor); }, dealer));
       for (std::size_t i = 0; i < x.size(); ++i) {
         const i128 error = as_signed(y[i]) * bottom - as_signed(x[i]) * top;
         ASSERT_TRUE(-bottom < error && error < bottom) << top << "/" << bottom << ", value " << i;
@@ -207,9 +205,8 @@ TEST(Scale, TakesAWideValueToA64BitResult) {
       const std::vector<u128> x = samples<u128>(u128{1} << std::min(90 - shift, 124), random);
       const Sharing<u128> shares(x, random);
       const Buffer<Ratio> factor = filled(1, Ratio::of(top, bottom, shift));
-      const std::vector<u64> y = opened(parties.run(
-          [&](Channel c) { return scale(c, as_split(c.role(), shares.replicated(c)), factor); },
-          dealer));
+      const std::vector<u64> y = opened(
+          parties.run([&](Channel c) { return scale(c, shares.replicated(c), factor); }, dealer));
       const i128 divisor = i128{bottom} << -shift;
       for (std::size_t i = 0; i < x.size(); ++i) {
         const i128 error = as_signed(y[i]) * divisor - as_signed(x[i]) * top;

@@ -2,6 +2,7 @@
 #include "mpc/protocols/common/local_shares.h"
 #include "mpc/protocols/semi_honest/exp2.h"
 #include "mpc/protocols/semi_honest/floor.h"
+#include "mpc/protocols/semi_honest/greatest.h"
 #include "mpc/protocols/semi_honest/log2.h"
 #include "mpc/protocols/semi_honest/long_exp2.h"
 #include "mpc/protocols/semi_honest/multiply.h"
@@ -53,7 +54,6 @@ TEST(FrozenView, InputIsHiddenAndItsPadIsNeeded) {
 TEST(FrozenView, ResharingIsHiddenAndEveryPadIsNeeded) {
   expect_private(3, [](Channel c, RandomStream& in) { return reshare(c, product<u64>(c, in)); });
   expect_private(3, [](Channel c, RandomStream& in) { return reshare(c, product<u128>(c, in)); });
-  expect_private(2, [](Channel c, RandomStream& in) { return to_split(c, product<u64>(c, in)); });
 }
 
 TEST(FrozenView, TruncationIsHiddenAndEveryPadIsNeeded) {
@@ -69,10 +69,13 @@ TEST(FrozenView, ExtensionIsHiddenAndEveryPadIsNeeded) {
 
 TEST(FrozenView, ScalingIsHiddenAndEveryPadIsNeeded) {
   expect_private(1, [](Channel c, RandomStream& in) {
-    return scale(c, as_split(c.role(), secret<u64>(c, in)), filled(1, Ratio::of(1, 442, 0)));
+    return scale(c, secret<u64>(c, in), filled(1, Ratio::of(1, 442, 0)));
   });
   expect_private(1, [](Channel c, RandomStream& in) {
-    return scale(c, as_split(c.role(), secret<u128>(c, in)), filled(1, Ratio::of(1, 442, 0)));
+    return scale(c, secret<u128>(c, in), filled(1, Ratio::of(1, 442, 0)));
+  });
+  expect_private(3, [](Channel c, RandomStream& in) {
+    return scale(c, product<u64>(c, in), filled(1, Ratio::of(1, 442, 0)));
   });
 }
 
@@ -101,6 +104,22 @@ TEST(FrozenView, RoundingDuringReluIsHiddenAndEveryPadIsNeeded) {
   EXPECT_TRUE(with_tree.hides_everything());
 }
 
+TEST(FrozenView, RoundingDuringASelectionIsHiddenAndEveryPadIsNeeded) {
+  expect_private(11, [](Channel c, RandomStream& in) {
+    const Additive<u64> bit = product<u64>(c, in);
+    return truncate_select(c, bit, product<u64>(c, in), 17);
+  });
+}
+
+TEST(FrozenView, TheGreatestOfSeveralIsHidden) {
+  const FrozenView view([](Channel c, RandomStream& in) {
+    std::vector<Replicated<u64>> parts(4);
+    for (Replicated<u64>& part : parts) part = secret<u64>(c, in);
+    return discard(greatest(c, parts, 8));
+  });
+  EXPECT_TRUE(view.hides_everything());
+}
+
 TEST(FrozenView, EveryBitOfAFullWidthReluIsHidden) {
   const FrozenView view(
       [](Channel c, RandomStream& in) { return discard(relu(c, secret<u64>(c, in), 64)); });
@@ -110,6 +129,7 @@ TEST(FrozenView, EveryBitOfAFullWidthReluIsHidden) {
 
 TEST(FrozenView, Exp2IsHiddenAndEveryPadIsNeeded) {
   expect_private(3, [](Channel c, RandomStream& in) { return exp2(c, secret<u64>(c, in)); });
+  expect_private(5, [](Channel c, RandomStream& in) { return exp2(c, product<u64>(c, in)); });
 }
 
 TEST(FrozenView, TheProtocolsOfPreciseRealsAreHiddenAndEveryPadIsNeeded) {
@@ -122,7 +142,7 @@ TEST(FrozenView, TheProtocolsOfPreciseRealsAreHiddenAndEveryPadIsNeeded) {
   expect_private(
       6,
       [](Channel c, RandomStream& in) {
-        const Replicated<u64> bit = secret<u64>(c, in);
+        const Additive<u64> bit = product<u64>(c, in);
         return times_bit(c, bit, secret<u248>(c, in));
       },
       1200);
@@ -146,6 +166,8 @@ TEST(FrozenView, ASeriesIsHiddenAndEveryPadIsNeeded) {
   static constexpr FourierSeries table{0, 1, 2, 3, 1 << 30, harmonics};
   expect_private(
       2, [](Channel c, RandomStream& in) { return series(c, secret<u64>(c, in), 16, &table); });
+  expect_private(
+      4, [](Channel c, RandomStream& in) { return series(c, product<u64>(c, in), 16, &table); });
 }
 
 TEST(FrozenView, NormalizingIsHiddenAndEveryPadIsNeeded) {

@@ -1,5 +1,7 @@
 #include "mpc/protocols/semi_honest/sign.h"
 
+#include "mpc/protocols/semi_honest/greatest.h"
+#include "mpc/protocols/semi_honest/nonzero.h"
 #include "mpc/protocols/semi_honest/rectify.h"
 #include "protocols/samples.h"
 #include "protocols/settings.h"
@@ -88,6 +90,11 @@ TEST(Sign, CostsWhatItDeclares) {
   expect_cost(556, 6, [&](Channel c) { return relu(c, x.replicated(c), 64); });
   expect_cost(397, 6, [&](Channel c) { return relu(c, x.replicated(c), 32); });
   expect_cost(702, 6, [&](Channel c) { return truncate_relu(c, x.additive(c), 17, 47); });
+  expect_cost(298, 4, [&](Channel c) { return odd_if_negative(c, x.replicated(c), 64); });
+  expect_cost(258, 2, [&](Channel c) { return times_bit(c, x.additive(c), x.replicated(c)); });
+  expect_cost(484, 2,
+              [&](Channel c) { return truncate_select(c, x.additive(c), x.additive(c), 17); });
+  expect_cost(640, 3, [&](Channel c) { return open_nonzero(c, x.additive(c)); });
 }
 
 TEST(TruncateRelu, GivesTheFloorOrTheCeilingOfWhatIsPositive) {
@@ -103,6 +110,60 @@ TEST(TruncateRelu, GivesTheFloorOrTheCeilingOfWhatIsPositive) {
         ASSERT_GE(got[i], positive >> f) << z[i];
         ASSERT_LE(got[i], (positive + low_mask<u64>(f)) >> f) << z[i];
       }
+    }
+  });
+}
+
+TEST(TruncateSelect, GivesTheFloorOrTheCeilingWhereTheBitIsOdd) {
+  in_every_setting([](ThreeParties& parties, RandomStream& random, Party dealer) {
+    for (const int f : {1, 17, 42}) {
+      const std::vector<u64> z = samples<u64>((u64{1} << 62) - (u64{1} << f), random);
+      const Buffer<u64> words = random.words<u64>(z.size());
+      const Sharing<u64> bits({words.begin(), words.end()}, random);
+      const Sharing<u64> shares(z, random);
+      const std::vector<u64> got = opened(parties.run(
+          [&](Channel c) { return truncate_select(c, bits.additive(c), shares.additive(c), f); },
+          dealer));
+      for (std::size_t i = 0; i < z.size(); ++i) {
+        const u64 kept = words[i] % 2 == 1 ? z[i] : 0;
+        ASSERT_GE(as_signed(got[i]), as_signed(kept) >> f) << z[i];
+        ASSERT_LE(as_signed(got[i]), as_signed(kept + low_mask<u64>(f)) >> f) << z[i];
+      }
+    }
+  });
+}
+
+TEST(Greatest, IsRightForAnyNumberOfPartsWithTies) {
+  in_every_setting([](ThreeParties& parties, RandomStream& random, Party dealer) {
+    for (std::size_t count = 2; count <= 10; ++count) {
+      const int width = count % 2 == 0 ? 63 : 3;
+      std::vector<Sharing<u64>> parts;
+      std::vector<u64> best(130, u64{1} << 63);
+      for (std::size_t i = 0; i < count; ++i) {
+        std::vector<u64> part;
+        for (const u64 word : random.words<u64>(best.size()))
+          part.push_back(static_cast<u64>(as_signed(word) >> (64 - width)));
+        std::ranges::transform(best, part, best.begin(),
+                               [](u64 x, u64 y) { return as_signed(x) < as_signed(y) ? y : x; });
+        parts.emplace_back(part, random);
+      }
+      const auto play = [&](Channel c) {
+        std::vector<Replicated<u64>> shares;
+        shares.reserve(count);
+        for (const Sharing<u64>& part : parts) shares.push_back(part.replicated(c));
+        return greatest(c, shares, width + 1);
+      };
+      ASSERT_EQ(opened(parties.run(play, dealer)), best) << count << " parts";
+    }
+  });
+}
+
+TEST(OpenNonzero, TellsEveryPartyWhichAreZero) {
+  in_every_setting([](ThreeParties& parties, RandomStream& random, Party dealer) {
+    const Sharing<u64> z({0, 1, ~u64{0}, u64{1} << 63, 0, 1 << 20}, random);
+    for (const Buffer<u64>& got :
+         parties.run([&](Channel c) { return open_nonzero(c, z.additive(c)); }, dealer)) {
+      EXPECT_EQ(std::vector(got.begin(), got.end()), (std::vector<u64>{0, 1, 1, 1, 0, 1}));
     }
   });
 }

@@ -103,6 +103,7 @@ bool RandomProgram::is_tame(const Node& node, const std::vector<Enclosure>& oper
                             &ops::square(),
                             &ops::matmul(),
                             &ops::scale_by(),
+                            &ops::times_rate(),
                             &ops::conv2d(),
                             &ops::conv2d_input_gradient(),
                             &ops::conv2d_filter_gradient()};

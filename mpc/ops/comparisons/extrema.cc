@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "mpc/core/encoding.h"
+#include "mpc/core/precise.h"
 #include "mpc/ops/builtin.h"
 #include "mpc/ops/exact.h"
 #include "mpc/ops/statistics/reduction.h"
@@ -40,6 +41,24 @@ class Bracket {
   }
   void advance() { rows_ -= rows_ / 2; }
 
+  /// Whether so little is left that rounds cost more than comparing all pairs of several rows.
+  bool is_small() const { return rows_ > 2 && rows_ * columns_ <= 2048; }
+  /// Then x is cut into a few equal parts, of which the last may overlap the one before, and the
+  /// greatest of those is the next matrix.
+  Expr play_all_pairs(Expr x) {
+    std::int64_t left = 1;
+    while (left * Lowering::most_rivals < rows_) left *= Lowering::most_rivals;
+    const std::int64_t rivals = (rows_ + left - 1) / left;
+    left = (rows_ + rivals - 1) / rivals;
+    std::vector<Wire> parts;
+    for (std::int64_t first = 0; first < rows_; first += left) {
+      parts.push_back(
+          x.gather(sliced_view({rows_, columns_}, 0, std::min(first, rows_ - left), 1, left)));
+    }
+    rows_ = left;
+    return {x.plan(), x.plan().greatest(parts)};
+  }
+
  private:
   Expr every_other(Expr x, std::int64_t first, std::int64_t count) const {
     return x.gather(sliced_view({rows_, columns_}, 0, first, 2, count));
@@ -52,11 +71,18 @@ class Bracket {
 
 Expr extreme_along(Extreme which, Expr x, const Shape& shape, const Ints& axes) {
   Bracket bracket(shape, axes);
-  for (x = x.settle().gather(bracket.start()); !bracket.decided(); bracket.advance()) {
+  x = x.settle().gather(bracket.start());
+  const bool gaps_fit = !is_precise(x.fraction_bits()) &&
+                        in_ulps(x).bounds().magnitude() <= largest_encoded * (1 + 0x1p-21);
+  for (; !bracket.decided() && !(gaps_fit && bracket.is_small()); bracket.advance()) {
     const Expr earlier = bracket.earlier(x);
     x = bracket.with_bye(extreme_of(which, earlier, bracket.later(x)), x);
   }
-  return x;
+  if (bracket.decided()) return x;
+  const double sign = which == Extreme::least ? -1 : 1;
+  x = sign * comparable(x);
+  while (!bracket.decided()) x = bracket.play_all_pairs(x);
+  return sign * x;
 }
 
 // Each row stands for `span` of the first rows, and `index` is the winner's place among those.

@@ -47,7 +47,7 @@ const OpDef& ops::relu() {
           },
       .lower = [](Lowering& plan, const Node&, std::span<const Wire> x) { return plan.relu(x[0]); },
       .gradient = [](const Tensor& result, const Tensor& upstream,
-                     std::size_t) { return masked_gradient(result, upstream, result > 0, 0); },
+                     std::size_t) { return rectified_gradient(result, upstream); },
       .examples = single_examples,
   };
   return op;

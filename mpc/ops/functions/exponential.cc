@@ -35,7 +35,7 @@ const OpDef& ops::exp() {
             return real_map(node, operands, [](double x) { return std::exp(x); });
           },
       .lower = [](Lowering& plan, const Node& node, std::span<const Wire> x) -> Wire {
-        return Exponential::of(comparable({plan, x[0]}), node.type.fraction_bits).value;
+        return exponential(comparable({plan, x[0]}), node.type.fraction_bits);
       },
       .gradient = [](const Tensor& result, const Tensor& upstream,
                      std::size_t) { return upstream * result; },

@@ -28,7 +28,7 @@ Wire lower_softplus(Lowering& plan, const Node& node, std::span<const Wire> oper
   const Expr x = comparable({plan, operands[0]});
   const Expr positive = x.relu();
   const Expr negative = (x - positive).assume({std::min(x.bounds().low(), 0.0), 0});
-  const Expr term = Exponential::of(negative - positive, term_bits).value;
+  const Expr term = exponential(negative - positive, term_bits);
   // Adding more than the logarithm's error keeps the result from going below zero.
   const Expr log = ((term + 1).assume({1, 2.5}).log2() + 0x1p-26).assume({0, infinity});
   return positive.scale(1, 1, bits) + log.scale(std::numbers::ln2, 1, bits);

@@ -5,6 +5,7 @@
 #include "mpc/ops/builtin.h"
 #include "mpc/ops/exact.h"
 #include "mpc/ops/neural/windows.h"
+#include "mpc/ops/precise/mixed_precision.h"
 #include "mpc/ops/typing.h"
 #include "tercet/error.h"
 
@@ -14,6 +15,8 @@ namespace mpc {
 namespace {
 
 constexpr std::int64_t most_places = 1 << 12;
+// The guard of a next layer's product is stricter than this, which halves each comparison.
+constexpr double most_activation = 8000;
 
 struct Pool {
   explicit Pool(const Node& node)
@@ -22,7 +25,8 @@ struct Pool {
         stride(node.attribute<Ints>("stride")),
         windows(images, window, stride, {1, 1}),
         pooled{images[0], images[1], windows.count[0], windows.count[1]},
-        places(window[0] * window[1]) {
+        places(window[0] * window[1]),
+        screened(is_fixed(node.inputs[0]) && !node.operand(0).bounds.known()) {
     if (places > most_places) {
       throw InputError(
           fmt::format("a window has at most {} elements, not {}", most_places, places));
@@ -60,9 +64,10 @@ struct Pool {
     return pairs;
   }
 
-  // The element of `values` that wins each window, where upset(i, earlier, later) decides match i.
-  template <class Upset>
-  Expr play(Expr values, Upset upset) const {
+  // The element of `values` that wins each window. The later place wins match i where
+  // lead(i, earlier, later) is positive.
+  template <class Lead>
+  Expr play(Expr values, Lead lead) const {
     std::vector<Expr> standing;
     standing.reserve(places);
     for (std::int64_t place = 0; place < places; ++place)
@@ -71,22 +76,25 @@ struct Pool {
     for (const auto [first, second] : matches()) {
       const Expr earlier = standing[first].settle();
       const Expr later = standing[second].settle();
+      const Expr gain =
+          (later.words() - earlier.words()).where_positive(lead(played++, earlier, later), true);
       standing[first] =
-          select(upset(played++, earlier, later), later, earlier, values.fraction_bits());
+          (earlier.words() + gain).from_words(values.fraction_bits(), values.bounds());
     }
     return standing[0];
   }
 
-  // For each match whether the later place won it, and then the greatest elements.
+  // For each match the lead of the later place, and then the greatest elements.
   std::vector<Wire> outcome(Lowering& plan, Wire x) const {
     return plan.once(
         x,
         fmt::format("max pool {} {} {}", to_string(images), to_string(window), to_string(stride)),
         [&] {
+          if (screened && plan.is_fast()) plan.guard(x, most_activation);
           std::vector<Wire> wires;
           const Expr greatest =
               play(comparable({plan, x}), [&](std::size_t, Expr earlier, Expr later) {
-                return Expr(plan, wires.emplace_back(less(earlier, later)));
+                return Expr(plan, wires.emplace_back(later - earlier));
               });
           wires.push_back(greatest);
           return wires;
@@ -115,6 +123,7 @@ struct Pool {
   Windows windows;
   Shape pooled;
   std::int64_t places;
+  bool screened;
 };
 
 Array picked(const Node& node, const Array& x, const Array& from) {
@@ -134,11 +143,11 @@ Array spread(const Node& node, const Array& x, const Array& from) {
 
 Wire lower_route(Lowering& plan, const Node& node, std::span<const Wire> operands) {
   const Pool pool(node);
-  const std::vector<Wire> upsets = pool.outcome(plan, operands[0]);
+  const std::vector<Wire> leads = pool.outcome(plan, operands[0]);
   const Expr values = comparable({plan, operands[1]});
   if (node.attribute<bool>("pick")) {
     return pool.play(values,
-                     [&](std::size_t match, Expr, Expr) { return Expr(plan, upsets[match]); });
+                     [&](std::size_t match, Expr, Expr) { return Expr(plan, leads[match]); });
   }
 
   const int bits = values.fraction_bits();
@@ -148,7 +157,7 @@ Wire lower_route(Lowering& plan, const Node& node, std::span<const Wire> operand
   for (std::size_t match = matches.size(); match-- > 0;) {
     const auto [first, second] = matches[match];
     const Expr whole(plan, shares[first]);
-    const Expr later = select({plan, upsets[match]}, whole, whole.number(0), bits).settle();
+    const Expr later = whole.where_positive({plan, leads[match]}, true);
     shares[first] = (whole.words() - later.words()).from_words(bits, bounds);
     shares[second] = later;
   }

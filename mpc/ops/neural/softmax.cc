@@ -12,11 +12,41 @@
 #include "mpc/ops/real_lowering.h"
 #include "mpc/ops/real_typing.h"
 #include "mpc/ops/typing.h"
+#include "mpc/protocols/common/tables.h"
 #include "tercet/math.h"
 
-// With gap = x - max(x) and L = log2(sum(e^gap)) for each row, softmax is 2^(gap log2(e) - L), and
+// With gap = x - max(x) and L = log2(sum(e^gap)) for each row, softmax is e^gap 2^-L, and
 // log_softmax is gap - L ln(2).
 namespace mpc {
+namespace {
+
+constexpr int total_bits = 26;
+
+int bits_of_length(const SoftmaxRows& rows) {
+  return std::bit_width(static_cast<u64>(rows.length));
+}
+
+// A total is at least 1/2. There is only one for each row, so it is compared with every power of
+// two at once, which takes less than half the rounds of `log2`.
+Expr log2_of_total(Expr total) {
+  const int top = std::max(std::ilogb(total.bounds().high()), 0);
+  const Expr ones = total.number(1).settle(0);
+  Expr raised = total;
+  Expr exponent = top * ones;
+  for (int k = 0; k <= top; ++k) {
+    const double power = std::ldexp(1.0, k);
+    const Expr shortfall = power - total;
+    raised = raised +
+             std::ldexp(1.0, top - k) * total.where_positive(shortfall, false).assume({0, power});
+    exponent = exponent - ones.where_positive(shortfall, false);
+  }
+  const Expr mantissa = raised.scale(1, std::ldexp(1.0, top), total_bits + top).assume({1, 2});
+  return exponent + (mantissa - 1)
+                        .series(function_tables::log2_of_one_plus, {-0x1p-26, 1 + 0x1p-26},
+                                exponent_fraction_bits);
+}
+
+}  // namespace
 
 SoftmaxRows::SoftmaxRows(const Node& node)
     : shape(node.operand(0).shape),
@@ -36,19 +66,15 @@ Exponentials Exponentials::of(Expr x, const SoftmaxRows& rows) {
     const Expr greatest = max_along(logits, rows.shape, rows.axes).gather(rows.spread);
     const Expr gap = (logits - greatest).assume({-infinity, 0});
 
-    // A total is at least 1, and all the roundings in it come to less than 2^-24.
-    const int length_bits = std::bit_width(static_cast<u64>(rows.length));
-    const int term_bits = std::clamp(length_bits + 24, 40, 60);
-    const Exponential terms = Exponential::of(gap, term_bits);
-    const Expr total = terms.value.sum(rows.shape, rows.axes)
-                           .settle(std::min(term_bits, 60 - length_bits))
-                           .assume({0.5, infinity});
-    // Adding more than the logarithm's error keeps every probability from passing 1.
-    return {gap, terms.alive, terms.exponent, (total.log2() + 0x1p-26).assume({0, infinity})};
+    // A total is at least 1, and the roundings of its terms come to less than its own.
+    const Expr terms = exponential(gap, std::min(bits_of_length(rows) + total_bits, 60));
+    const Expr total = terms.sum(rows.shape, rows.axes).settle(total_bits).assume({0.5, infinity});
+    // Adding more than the logarithm's error keeps every log-probability from passing 0.
+    return {gap, terms, (log2_of_total(total) + 0x1.4p-25).assume({0, infinity})};
   };
   const std::vector<Wire> parts =
       plan.once(x, "softmax " + to_string(rows.shape) + to_string(rows.axes), compute);
-  return {{plan, parts[0]}, {plan, parts[1]}, {plan, parts[2]}, {plan, parts[3]}};
+  return {{plan, parts[0]}, {plan, parts[1]}, {plan, parts[2]}};
 }
 
 std::vector<Exact> exact_log_softmax(const Array& x, const SoftmaxRows& rows) {
@@ -96,13 +122,18 @@ Wire lower_softmax(Lowering& plan, const Node& node, std::span<const Wire> opera
   const SoftmaxRows rows(node);
   if (rows.shape.size() == 0) return plan.number(0, 0);
   const int bits = node.type.fraction_bits;
-  const Exponentials terms = Exponentials::of({plan, operands[0]}, rows);
+  const Exponentials parts = Exponentials::of({plan, operands[0]}, rows);
   if (logarithmic) {
-    const Expr shift = terms.log_total.scale(std::numbers::ln2, 1, bits).gather(rows.spread);
-    return terms.gap.scale(1, 1, bits) - shift;
+    const Expr shift = parts.log_total.scale(std::numbers::ln2, 1, bits).gather(rows.spread);
+    return parts.gap.scale(1, 1, bits) - shift;
   }
-  return signed_power_of_two(terms.alive, terms.exponent - terms.log_total.gather(rows.spread),
-                             terms.alive, bits);
+  // The margin outweighs the rounding of both factors, so that no probability passes 1.
+  const int factor_bits = std::min(bits + 9, total_bits + 1);
+  const Expr inverse = (-std::ldexp(4.0, -factor_bits) - parts.log_total)
+                           .exp2(std::max(factor_bits, bits_of_length(rows) + 1));
+  return (parts.terms.settle(factor_bits) * inverse.gather(rows.spread))
+      .assume({0, 1})
+      .scale(1, 1, bits);
 }
 
 template <bool logarithmic>

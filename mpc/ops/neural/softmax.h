@@ -37,9 +37,8 @@ struct Exponentials {
 
   /// x less the greatest of its row.
   Expr gap;
-  /// Whether e^gap did not underflow, and gap log2(e) where it did not.
-  Expr alive;
-  Expr exponent;
+  /// e^gap, with at least 27 fraction bits.
+  Expr terms;
   /// For each row, log2(sum(e^gap)).
   Expr log_total;
 };

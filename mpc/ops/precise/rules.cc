@@ -93,7 +93,7 @@ std::map<const OpDef*, PreciseRule> all_precise_rules() {
                           ops::transpose, ops::slice, ops::pad,  ops::concat,     ops::take,
                           ops::where,     ops::relu,  ops::abs,  ops::minimum,    ops::maximum,
                           ops::clip,      ops::min,   ops::max,  ops::max_pool2d, ops::check_range,
-                          ops::to_real});
+                          ops::to_real,   ops::decay});
   give([](Lowering& plan, const Node& node,
           std::span<const Wire> x) { return Lowered{node.op->lower(plan, node, x)}; },
        {ops::sign});
@@ -102,7 +102,7 @@ std::map<const OpDef*, PreciseRule> all_precise_rules() {
   give(adding(slope_of_normalize), {ops::normalize});
   give(adding(factor_of_scale), {ops::scale});
   give(multiplying(one_term, /*elementwise=*/true),
-       {ops::mul, ops::square, ops::scale_by, ops::mean_square});
+       {ops::mul, ops::square, ops::scale_by, ops::times_rate, ops::mean_square});
   give(multiplying(terms_of_matmul), {ops::matmul, ops::matmul_relu});
   give(multiplying(all_terms),
        {ops::conv2d, ops::conv2d_relu, ops::conv2d_input_gradient, ops::conv2d_filter_gradient});

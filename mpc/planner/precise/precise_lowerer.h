@@ -45,6 +45,7 @@ class PreciseLowerer final : public Lowering {
   }
   bool is_fast() override { return checks_.is_fast(); }
   Wire places_by_sign(Wire x) override { return fixed_.places_by_sign(x); }
+  Wire greatest(std::span<const Wire> parts) override { return fixed_.greatest(parts); }
   Wire series(Wire x, const FourierSeries& table, const Bounds& range, int fraction_bits) override {
     return fixed_.series(x, table, range, fraction_bits);
   }
@@ -91,9 +92,11 @@ class PreciseLowerer final : public Lowering {
                          const View& spread) override;
   Wire scale(Wire x, double factor, double divisor, int fraction_bits) override;
   Wire scale_by(Wire x, Wire factor) override;
+  Wire decay(Wire x, double factor, Wire y) override;
 
   // precise_nonlinear.cc
   Wire negative(Wire x) override;
+  Wire where_positive(Wire test, Wire x, bool settled) override;
   Wire relu(Wire x) override;
   Wire log2(Wire x) override;
   Wire rough_log2(Wire x) override;

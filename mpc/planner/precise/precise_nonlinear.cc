@@ -27,6 +27,15 @@ Wire PreciseLowerer::negative(Wire x) {
                        suite_.negative(info.slot, width_of(info)));
 }
 
+Wire PreciseLowerer::where_positive(Wire test, Wire x, bool settled) {
+  if (!any_precise({test, x})) return fixed_.where_positive(test, x, settled);
+  const Wire bit = once(test, "positive", [&] {
+    return std::vector{negative(subtract(number(0, wires_[test].size), test))};
+  })[0];
+  const Wire kept = multiply(bit, x);
+  return settled ? settle(kept, wires_[kept].fraction_bits) : kept;
+}
+
 Wire PreciseLowerer::relu(Wire x) {
   if (!wires_[x].precise) return fixed_.relu(x);
   if (wires_[x].bounds.low() >= 0) return x;

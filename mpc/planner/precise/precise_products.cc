@@ -138,6 +138,11 @@ Wire PreciseLowerer::scale(Wire x, double factor, double divisor, int fraction_b
   return define(info);
 }
 
+Wire PreciseLowerer::decay(Wire x, double factor, Wire y) {
+  if (!any_precise({x, y})) return fixed_.decay(x, factor, y);
+  return add(scale(x, factor, 1, std::max(wires_[x].fraction_bits, wires_[y].fraction_bits)), y);
+}
+
 Wire PreciseLowerer::scale_by(Wire x, Wire factor) {
   if (!wires_[x].precise) return fixed_.scale_by(x, factor);
   const Shape shape{static_cast<std::int64_t>(wires_[x].size)};

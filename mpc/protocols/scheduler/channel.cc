@@ -210,6 +210,11 @@ Buffer<u64> Channel::permutation_unknown_to(Role role, std::size_t count,
 
 void Channel::choose_dealer(Party dealer) const { strand_->dealer = dealer; }
 
+Replicated<u64> Channel::hidden_words(std::size_t count) const {
+  const Streams& streams = strand_->streams;
+  return {streams.with_previous->words<u64>(count), streams.with_next->words<u64>(count)};
+}
+
 template <Word W>
 Buffer<W> Channel::coin(std::size_t count) const {
   return strand_->streams.coin->words<W>(count);

@@ -64,6 +64,9 @@ class Channel {
   /// Gives the roles out anew. A task may do so before its first message.
   void choose_dealer(Party dealer) const;
 
+  /// Shares of uniform words that no party knows.
+  Replicated<u64> hidden_words(std::size_t count) const;
+
   /// Random words that all three parties know.
   template <Word W>
   Buffer<W> coin(std::size_t count) const;

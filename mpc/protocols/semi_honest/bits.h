@@ -20,6 +20,9 @@ struct SplitBits {
   BitPlanes part;
 };
 
+/// The lowest bits of an integer's summands add up to its own.
+inline AdditiveBits parity(const Additive<u64>& z) { return {to_planes(z.part, 1)}; }
+
 /// D gives A and B additive shares of its bits, which B has after a round. One bit.
 inline BitPlanes deal(Channel channel, const BitPlanes& values) {
   return channel.transfer(Role::dealer, Role::b, values);

@@ -38,13 +38,14 @@ u128 times_power(u128 word, u64 exponent) {
 
 }  // namespace
 
-Task<Replicated<u64>> exp2(Channel channel, Replicated<u64> t) {
+template <template <Word> class Shares>
+Task<Replicated<u64>> exp2(Channel channel, Shares<u64> t) {
   constexpr u64 two = u64{2} << exponent_fraction_bits;
   const Role role = channel.role();
-  const Buffer<u64> part = as_split(role, t).part;
+  const Splitting<u64> split(channel, t);
 
   Buffer<u128> power = role == Role::dealer
-                           ? map([](u64 lambda) { return times_power(1, lambda); }, part)
+                           ? map([](u64 lambda) { return times_power(1, lambda); }, split.part())
                            : Buffer<u128>(t.size());
   power = channel.transfer_cyclic(Role::dealer, Role::b, power);
   co_await channel.round();
@@ -55,8 +56,11 @@ Task<Replicated<u64>> exp2(Channel channel, Replicated<u64> t) {
     return static_cast<u64>(times_power(share, m + two) >> 64) + up;
   };
   const Halves<u64> result{role == Role::dealer ? filled<u64>(t.size(), 0)
-                                                : map(upper_half, power, part)};
+                                                : map(upper_half, power, split.part())};
   co_return co_await reshare(channel, result);
 }
+
+template Task<Replicated<u64>> exp2(Channel, Replicated<u64>);
+template Task<Replicated<u64>> exp2(Channel, Additive<u64>);
 
 }  // namespace mpc

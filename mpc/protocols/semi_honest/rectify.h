@@ -10,4 +10,8 @@ namespace mpc {
 /// rounds, where truncating first takes eight.
 Task<Replicated<u64>> truncate_relu(Channel channel, Additive<u64> z, int f, int width);
 
+/// z / 2^f, rounded in the same way, where `bit` is odd, and 0 elsewhere. 450 + 2f bits, two
+/// rounds.
+Task<Replicated<u64>> truncate_select(Channel channel, Additive<u64> bit, Additive<u64> z, int f);
+
 }  // namespace mpc

@@ -2,6 +2,8 @@
 
 #include <functional>
 
+#include "mpc/protocols/semi_honest/split.h"
+
 namespace mpc {
 namespace {
 
@@ -21,50 +23,50 @@ u64 floor_times(const Ratio& factor, u128 word, bool negative) {
 // lambda is read as signed if a = 0 and as unsigned otherwise. Each side scales its own summand
 // exactly: A and B round up, to M, and D rounds down, to L_0 or L_1. The result is
 // M + L_0 + a (L_1 - L_0).
-template <Word W>
-Task<Additive<u64>> scale(Channel channel, Split<W> x, Buffer<Ratio> factors) {
+template <template <Word> class Shares, Word W>
+Task<Additive<u64>> scale(Channel channel, Shares<W> x, Buffer<Ratio> factors) {
   constexpr int top = word_bits<W> - 1;
   constexpr W offset = W{1} << (top - 1);
   const Role role = channel.role();
+  const Splitting<W> split(channel, x);
 
   // A public random word moves from lambda to m. Otherwise the rounding would follow from the
   // shares: the same each time, and always upwards for a value that lies in m alone.
   const Buffer<W> coin = channel.coin<W>(x.size());
-  const Buffer<W> part =
-      role == Role::dealer ? map(std::minus(), x.part, coin) : map(std::plus(), x.part, coin);
 
   // fn(factor, word) for each word. One factor for all is the usual case, and the quicker.
-  const auto scaled = [&](auto fn) {
-    if (factors.size() != 1) return map(fn, factors, part);
-    return map([fn, factor = factors[0]](W word) { return fn(factor, word); }, part);
+  const auto scaled = [&factors](auto fn, const Buffer<W>& words) {
+    if (factors.size() != 1) return map(fn, factors, words);
+    return map([fn, factor = factors[0]](W word) { return fn(factor, word); }, words);
   };
-  Buffer<u64> summand;
-  Buffer<u64> other;  // L_1 - L_0 at D, and a at A and B.
+  Buffer<u64> lower;
+  Buffer<u64> difference(x.size());
   if (role == Role::dealer) {
-    summand =
-        scaled([](const Ratio& f, W lambda) { return floor_times(f, lambda, lambda >> top != 0); });
-    other = map(std::minus(),
-                scaled([](const Ratio& f, W lambda) { return floor_times(f, lambda, false); }),
-                summand);
-  } else {
-    // The summand is m if m < 2^(w-2), and m - 2^w otherwise; M is -floor(-summand).
-    const auto rounded_up = [](const Ratio& f, W m) {
-      return -floor_times(f, -m, m - 1 < offset - 1);
-    };
-    summand = role == Role::a ? scaled(rounded_up) : filled<u64>(x.size(), 0);
-    other = map([](W m) { return static_cast<u64>((m + offset) >> top); }, part);
+    const Buffer<W> lambda = map(std::minus(), split.part(), coin);
+    lower = scaled([](const Ratio& f, W l) { return floor_times(f, l, l >> top != 0); }, lambda);
+    difference =
+        map(std::minus(),
+            scaled([](const Ratio& f, W l) { return floor_times(f, l, false); }, lambda), lower);
   }
-  const Buffer<u64> difference = deal(channel, other);
+  difference = deal(channel, difference);
   co_await channel.round();
+  if (role == Role::dealer) co_return {lower};
 
-  Additive<u64> result{summand};
-  if (role != Role::dealer) {
-    result.part = map([](u64 m, u64 a, u64 d) { return m + (-a & d); }, summand, other, difference);
-  }
-  co_return result;
+  // The summand is m if m < 2^(w-2), and m - 2^w otherwise; M is -floor(-summand).
+  const auto rounded_up = [](const Ratio& f, W m) {
+    return -floor_times(f, -m, m - 1 < offset - 1);
+  };
+  const Buffer<W> part = map(std::plus(), split.part(), coin);
+  const auto share = [](u64 whole, W m, u64 of_difference) {
+    return whole + (-static_cast<u64>((m + offset) >> top) & of_difference);
+  };
+  co_return {map(share, role == Role::a ? scaled(rounded_up, part) : filled<u64>(x.size(), 0), part,
+                 difference)};
 }
 
-template Task<Additive<u64>> scale(Channel, Split<u64>, Buffer<Ratio>);
-template Task<Additive<u64>> scale(Channel, Split<u128>, Buffer<Ratio>);
+template Task<Additive<u64>> scale(Channel, Replicated<u64>, Buffer<Ratio>);
+template Task<Additive<u64>> scale(Channel, Replicated<u128>, Buffer<Ratio>);
+template Task<Additive<u64>> scale(Channel, Additive<u64>, Buffer<Ratio>);
+template Task<Additive<u64>> scale(Channel, Additive<u128>, Buffer<Ratio>);
 
 }  // namespace mpc

@@ -6,9 +6,11 @@
 
 #include "mpc/protocols/semi_honest/exp2.h"
 #include "mpc/protocols/semi_honest/floor.h"
+#include "mpc/protocols/semi_honest/greatest.h"
 #include "mpc/protocols/semi_honest/log2.h"
 #include "mpc/protocols/semi_honest/long_exp2.h"
 #include "mpc/protocols/semi_honest/multiply.h"
+#include "mpc/protocols/semi_honest/nonzero.h"
 #include "mpc/protocols/semi_honest/rectify.h"
 #include "mpc/protocols/semi_honest/scale.h"
 #include "mpc/protocols/semi_honest/series.h"
@@ -45,15 +47,21 @@ Step unary(const std::string& name, Slot x, Protocol protocol) {
           }};
 }
 
-template <Word W>
-Task<Additive<u64>> scale_shares(Channel channel, Additive<W> z, Buffer<Ratio> factors) {
-  const Split<W> x = co_await to_split(channel, z);
-  co_return co_await mpc::scale(channel, x, factors);
-}
-
-template <Word W>
-Task<Additive<u64>> scale_shares(Channel channel, const Replicated<W>& x, Buffer<Ratio> factors) {
-  return mpc::scale(channel, as_split(channel.role(), x), std::move(factors));
+// protocol(channel, summands of the bit, shares of x).
+template <class Protocol>
+Step with_bit(const std::string& name, Slot bit, Slot x, Protocol protocol) {
+  return {.name = name,
+          .inputs = {bit, x},
+          .protocol = [protocol](Channel channel, const std::vector<Value>& in) {
+            const auto summands = visit_shares<Additive<u64>>(
+                in[0],
+                []<template <Word> class Shares>(const Shares<u64>& v) { return as_additive(v); });
+            return visit_shares<Task<Value>>(
+                in[1],
+                [&]<class S>(const S& shares) -> Task<Value>
+                  requires std::is_invocable_v<Protocol, Channel, Additive<u64>, const S&>
+                { return as_value(protocol(channel, summands, shares)); });
+          }};
 }
 
 class SemiHonestSuite final : public ProtocolSuite {
@@ -123,12 +131,21 @@ class SemiHonestSuite final : public ProtocolSuite {
   }
 
   Step times_bit(Slot bit, Slot x) const override {
-    return {.name = "times bit",
-            .inputs = {bit, x},
-            .protocol = [](Channel channel, const std::vector<Value>& in) {
-              return as_value(mpc::times_bit(channel, std::get<Replicated<u64>>(in[0]),
-                                             std::get<Replicated<u248>>(in[1])));
-            }};
+    return with_bit("times bit", bit, x,
+                    []<OuterWord W>(Channel c, const Additive<u64>& odd, const Replicated<W>& v) {
+                      return mpc::times_bit(c, odd, v);
+                    });
+  }
+
+  Step times_bit_additive(Slot bit, Slot x) const override {
+    return with_bit("times bit additive", bit, x, mpc::times_bit_additive);
+  }
+
+  Step truncate_select(Slot bit, Slot x, int bits) const override {
+    return with_bit(fmt::format("truncate {} select", bits), bit, x,
+                    [bits](Channel c, const Additive<u64>& odd, const Additive<u64>& z) {
+                      return mpc::truncate_select(c, odd, z, bits);
+                    });
   }
 
   Step scale(Slot x, Slot factors, double divisor, int shift) const override {
@@ -142,7 +159,7 @@ class SemiHonestSuite final : public ProtocolSuite {
                   in[0],
                   [&]<class S>(const S& shares) -> Task<Value>
                     requires(word_bits<typename S::Element> <= 128)
-                  { return as_value(scale_shares(channel, shares, ratios)); });
+                  { return as_value(mpc::scale(channel, shares, ratios)); });
             }};
   }
 
@@ -157,6 +174,24 @@ class SemiHonestSuite final : public ProtocolSuite {
                  [width]<Word W>(Channel c, const Replicated<W>& v) {
                    return mpc::negative_additive(c, v, width);
                  });
+  }
+
+  Step odd_if_negative(Slot x, int width) const override {
+    return unary(fmt::format("odd if negative {}", width), x,
+                 [width]<Word W>(Channel c, const Replicated<W>& v)
+                   requires(word_bits<W> <= 128)
+                 { return mpc::odd_if_negative(c, v, width); });
+  }
+
+  Step greatest(std::vector<Slot> parts, int width) const override {
+    return {.name = fmt::format("greatest {}", width),
+            .inputs = std::move(parts),
+            .protocol = [width](Channel channel, const std::vector<Value>& in) {
+              std::vector<Replicated<u64>> rivals;
+              rivals.reserve(in.size());
+              for (const Value& part : in) rivals.push_back(std::get<Replicated<u64>>(part));
+              return as_value(mpc::greatest(channel, std::move(rivals), width));
+            }};
   }
 
   Step relu(Slot x, int width) const override {
@@ -177,7 +212,9 @@ class SemiHonestSuite final : public ProtocolSuite {
   }
 
   Step exp2(Slot t) const override {
-    return unary("exp2", t, [](Channel c, const Replicated<u64>& v) { return mpc::exp2(c, v); });
+    return unary("exp2", t, []<template <Word> class Shares>(Channel c, const Shares<u64>& v) {
+      return mpc::exp2(c, v);
+    });
   }
 
   Step highest_bit(Slot x, int width) const override {
@@ -194,10 +231,11 @@ class SemiHonestSuite final : public ProtocolSuite {
   }
 
   Step series(Slot x, int fraction_bits, const FourierSeries& table) const override {
-    return unary(fmt::format("series {}", fraction_bits), x,
-                 [fraction_bits, &table](Channel c, const Replicated<u64>& v) {
-                   return mpc::series(c, v, fraction_bits, &table);
-                 });
+    return unary(
+        fmt::format("series {}", fraction_bits), x,
+        [fraction_bits, &table]<template <Word> class Shares>(Channel c, const Shares<u64>& v) {
+          return mpc::series(c, v, fraction_bits, &table);
+        });
   }
 
   Step sine_series(Slot t, std::span<const double> amplitudes) const override {
@@ -265,6 +303,8 @@ class SemiHonestSuite final : public ProtocolSuite {
                  [recipients = std::move(recipients)]<OuterWord W>(
                      Channel c, const Replicated<W>& v) { return mpc::reveal(c, v, recipients); });
   }
+
+  Step open_nonzero(Slot x) const override { return unary("open nonzero", x, mpc::open_nonzero); }
 
   // It trusts the parties to follow the protocols.
   void verify(Scheduler& /*scheduler*/) const override {}

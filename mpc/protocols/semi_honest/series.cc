@@ -113,22 +113,25 @@ std::vector<Buffer<u64>> deal_waves(Channel channel, const Buffer<u64>& parts, u
 
 }  // namespace
 
-Task<Additive<u64>> series(Channel channel, Replicated<u64> x, int fraction_bits,
+template <template <Word> class Shares>
+Task<Additive<u64>> series(Channel channel, Shares<u64> x, int fraction_bits,
                            const FourierSeries* table) {
   const Role role = channel.role();
   const std::size_t count = x.size();
   const int gain = series_input_bits - fraction_bits;
   const u64 step = table->step << gain;
-  const Buffer<u64> parts = as_split(role, x).part;
-  const std::vector<Buffer<u64>> dealt = deal_waves(channel, parts, step, *table);
+  const Splitting<u64> split(channel, x);
+  const std::vector<Buffer<u64>> dealt =
+      deal_waves(channel, role == Role::dealer ? split.part() : as_additive(x).part, step, *table);
   co_await channel.round();
 
   const u64 slope = static_cast<u64>(table->slope) << gain;
   const u64 constant = role == Role::a ? static_cast<u64>(table->constant) : 0;
-  const Buffer<u64> sum = map([=](u64 part) { return constant + slope * part; }, x.first);
+  const Buffer<u64> sum =
+      map([=](u64 part) { return constant + slope * part; }, as_additive(x).part);
   if (role == Role::dealer) co_return {sum};
 
-  const Multiples angles(parts, step);
+  const Multiples angles(split.part(), step);
   for (std::size_t k = 0; k < dealt.size(); ++k) {
     const Harmonic& harmonic = table->harmonics[k];
     angles.advance([c = std::ldexp(static_cast<double>(harmonic.cosine), -harmonic.dealt_bits),
@@ -141,6 +144,9 @@ Task<Additive<u64>> series(Channel channel, Replicated<u64> x, int fraction_bits
   }
   co_return {sum};
 }
+
+template Task<Additive<u64>> series(Channel, Replicated<u64>, int, const FourierSeries*);
+template Task<Additive<u64>> series(Channel, Additive<u64>, int, const FourierSeries*);
 
 // Each harmonic has a ring of its own, just wide enough for its product. Its top 64 bits count.
 Task<Additive<u64>> sine_series(Channel channel, Replicated<u64> t,

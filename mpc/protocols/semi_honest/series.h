@@ -9,8 +9,10 @@
 namespace mpc {
 
 /// The table's function of x, times 2^55, for x with at most 30 fraction bits. Outside the table's
-/// interval the result means nothing. 128 bits for each harmonic, one round.
-Task<Additive<u64>> series(Channel channel, Replicated<u64> x, int fraction_bits,
+/// interval the result means nothing. 128 bits for each harmonic and for additive shares, one
+/// round.
+template <template <Word> class Shares>
+Task<Additive<u64>> series(Channel channel, Shares<u64> x, int fraction_bits,
                            const FourierSeries* table);
 
 /// The sum of amplitudes[k - 1] sin(2 pi k t), to about 1e-15. The amplitudes are below 1 in size.

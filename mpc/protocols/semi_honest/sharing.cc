@@ -38,13 +38,6 @@ Task<Replicated<W>> reshare(Channel channel, Additive<W> z) {
 }
 
 template <Word W>
-Task<Split<W>> to_split(Channel channel, Additive<W> z) {
-  const Swap<W> swap(channel, z.part);
-  co_await channel.round();
-  co_return {swap.result()};
-}
-
-template <Word W>
 Task<Buffer<W>> reveal(Channel channel, Replicated<W> x, std::vector<Party> recipients) {
   Buffer<W> missing;
   for (const Party recipient : recipients) {
@@ -62,8 +55,6 @@ template Task<Replicated<u248>> share_input(Channel, Party, Buffer<u248>);
 template Task<Replicated<u64>> reshare(Channel, Additive<u64>);
 template Task<Replicated<u128>> reshare(Channel, Additive<u128>);
 template Task<Replicated<u248>> reshare(Channel, Additive<u248>);
-template Task<Split<u64>> to_split(Channel, Additive<u64>);
-template Task<Split<u128>> to_split(Channel, Additive<u128>);
 template Task<Buffer<u64>> reveal(Channel, Replicated<u64>, std::vector<Party>);
 template Task<Buffer<u128>> reveal(Channel, Replicated<u128>, std::vector<Party>);
 template Task<Buffer<u248>> reveal(Channel, Replicated<u248>, std::vector<Party>);

@@ -18,10 +18,6 @@ Task<Replicated<W>> share_input(Channel channel, Party owner, Buffer<W> values);
 template <Word W>
 Task<Replicated<W>> reshare(Channel channel, Additive<W> z);
 
-/// Two elements, one round.
-template <Word W>
-Task<Split<W>> to_split(Channel channel, Additive<W> z);
-
 /// x at each recipient, and zeros elsewhere. One element for each recipient, one round.
 template <Word W>
 Task<Buffer<W>> reveal(Channel channel, Replicated<W> x, std::vector<Party> recipients);

@@ -41,13 +41,30 @@ Task<Replicated<W>> relu(Channel channel, Replicated<W> x, int width) {
   co_return co_await reshare(channel, kept);
 }
 
-// The lowest bits of an integer's components add up to its own.
-Task<Replicated<u248>> times_bit(Channel channel, Replicated<u64> bit, Replicated<u248> x) {
-  const AdditiveBits lowest{to_planes(bit.first, 1)};
-  const Halves<u248> kept = co_await select(channel, lowest, x);
+template <Word W>
+Task<Additive<u64>> odd_if_negative(Channel channel, Replicated<W> x, int width) {
+  Task<AdditiveBits> comparing = sign_bit(channel, as_split(channel.role(), x), width);
+  const AdditiveBits sign = co_await comparing;
+  co_return {sign.part.spread(0)};
+}
+
+template <Word W>
+Task<Replicated<W>> times_bit(Channel channel, Additive<u64> bit, Replicated<W> x) {
+  const AdditiveBits keep = parity(bit);
+  const Halves<W> kept = co_await select(channel, keep, x);
   co_return co_await reshare(channel, kept);
 }
 
+Task<Additive<u64>> times_bit_additive(Channel channel, Additive<u64> bit, Replicated<u64> x) {
+  const AdditiveBits keep = parity(bit);
+  const Halves<u64> kept = co_await select(channel, keep, x);
+  co_return {kept.part};
+}
+
+template Task<Replicated<u64>> times_bit(Channel, Additive<u64>, Replicated<u64>);
+template Task<Replicated<u248>> times_bit(Channel, Additive<u64>, Replicated<u248>);
+template Task<Additive<u64>> odd_if_negative(Channel, Replicated<u64>, int);
+template Task<Additive<u64>> odd_if_negative(Channel, Replicated<u128>, int);
 template Task<Replicated<u64>> relu(Channel, Replicated<u64>, int);
 template Task<Replicated<u248>> relu(Channel, Replicated<u248>, int);
 template Task<AdditiveBits> sign_bit(Channel, Split<u64>, int);

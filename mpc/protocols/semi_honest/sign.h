@@ -22,11 +22,19 @@ Task<Replicated<u64>> negative(Channel channel, Replicated<W> x, int width);
 template <Word W>
 Task<Additive<u64>> negative_additive(Channel channel, Replicated<W> x, int width);
 
+/// An integer that is odd just where x < 0, for the cost of `sign_bit`.
+template <Word W>
+Task<Additive<u64>> odd_if_negative(Channel channel, Replicated<W> x, int width);
+
 /// max(x, 0). 556 bits, six rounds.
 template <Word W>
 Task<Replicated<W>> relu(Channel channel, Replicated<W> x, int width);
 
-/// x times an integer that is 0 or 1. 994 bits, two rounds.
-Task<Replicated<u248>> times_bit(Channel channel, Replicated<u64> bit, Replicated<u248> x);
+/// x where `bit` is odd, and 0 elsewhere. Four elements and two bits, two rounds.
+template <Word W>
+Task<Replicated<W>> times_bit(Channel channel, Additive<u64> bit, Replicated<W> x);
+
+/// The same as summands. Two elements and two bits, one round.
+Task<Additive<u64>> times_bit_additive(Channel channel, Additive<u64> bit, Replicated<u64> x);
 
 }  // namespace mpc

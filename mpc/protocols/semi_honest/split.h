@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 
 #include "mpc/core/shares.h"
 #include "mpc/protocols/scheduler/channel.h"
@@ -83,6 +84,22 @@ class Swap {
   Buffer<W> summand_;
   Buffer<W> a_to_b_;
   Buffer<W> b_to_a_;
+};
+
+/// Shares of either form, on their way to split form. Additive ones take a swap, which needs no
+/// round of its own in a protocol that starts with what D deals.
+template <Word W>
+class Splitting {
+ public:
+  Splitting(Channel channel, const Replicated<W>& x) : part_(as_split(channel.role(), x).part) {}
+  Splitting(Channel channel, const Additive<W>& z) : swap_(std::in_place, channel, z.part) {}
+
+  /// lambda at D, at once; m at A and B, after a round.
+  Buffer<W> part() const { return swap_ ? swap_->result() : part_; }
+
+ private:
+  Buffer<W> part_;
+  std::optional<Swap<W>> swap_;
 };
 
 /// Two elements, one round.

@@ -6,17 +6,12 @@
 
 #include "mpc/core/encoding.h"
 #include "mpc/graph/intervals.h"
-#include "mpc/planner/local_steps.h"
 #include "mpc/planner/lowerer.h"
 #include "mpc/protocols/common/function_forms.h"
 #include "tercet/error.h"
 
 namespace mpc {
 namespace {
-
-int width_of(const WireInfo& x) {
-  return std::min(signed_width(x.encoded_size()), x.wide ? 128 : 64);
-}
 
 void require_of_op(bool condition, const Node& node) {
   if (!condition)
@@ -36,41 +31,12 @@ constexpr double chord_gap = 0.087;
 
 }  // namespace
 
-Wire Lowerer::lifted(double value, std::size_t size) { return settle(number(value, size), 0); }
-
-Wire Lowerer::negative(Wire x) {
-  const Bounds known = facts(x).bounds;
-  if (known.low() >= 0 || known.high() < 0) return lifted(known.high() < 0 ? 1 : 0, wires_[x].size);
-  WireInfo info = wires_[wires_[x].settled.value_or(forms_.replicate(x))];
-  const int width = width_of(info);
-  if (info.wide && width <= 64) {
-    info.wide = false;
-    wires_.emit(info, steps::narrow(info.slot));
-  }
-  return wires_.define({.size = info.size, .bounds = {0, 1}}, suite_.negative(info.slot, width));
-}
-
-Wire Lowerer::relu(Wire x) {
-  if (wires_[x].bounds.low() >= 0) return x;
-  WireInfo info = wires_[wires_[x].wide ? forms_.settle(x) : forms_.replicate(x)];
-  const int width = width_of(info);
-  info.bounds = {0, std::max(info.bounds.high(), 0.0)};
-  return wires_.define(info, suite_.relu(info.slot, width));
-}
-
-Wire Lowerer::round_and_relu(Wire x) {
-  WireInfo info = wires_[x];
-  const int bits = info.excess();
-  if (info.form != Form::additive || bits == 0 || info.wide || !info.has_headroom() ||
-      info.replicated || info.bounds.low() >= 0) {
-    return relu(x);
-  }
-  info.form = Form::replicated;
-  info.scale = info.fraction_bits;
-  info.bounds = facts(x).bounds;
-  const int width = std::min(width_of(info), 64 - bits);
-  info.bounds = {0, std::max(info.bounds.high(), 0.0)};
-  return wires_.define(info, suite_.truncate_relu(info.slot, bits, width));
+Wire Lowerer::rounded(Wire x, int fraction_bits) {
+  const Wire cheap = forms_.cheapest(x);
+  const WireInfo& info = wires_[cheap];
+  const bool ready = info.form == Form::additive && info.scale == fraction_bits &&
+                     info.excess() == 0 && !info.wide && info.has_headroom();
+  return ready ? cheap : settle(x, fraction_bits);
 }
 
 Wire Lowerer::log2(Wire x) {
@@ -83,13 +49,12 @@ Wire Lowerer::log2(Wire x) {
   const Bounds range(
       chord_log2(std::max(argument.bounds.low(), std::ldexp(1.0, -argument.scale))) - 0x1p-20,
       chord_log2(argument.bounds.high()) + chord_gap);
-  const Wire of_word =
-      wires_.define({.size = argument.size,
-                     .form = Form::additive,
-                     .scale = exponent_fraction_bits,
-                     .fraction_bits = exponent_fraction_bits,
-                     .bounds = range + exactly(argument.scale)},
-                    suite_.log2(argument.slot, std::max(width_of(argument) - 1, 1)));
+  const Wire of_word = wires_.define({.size = argument.size,
+                                      .form = Form::additive,
+                                      .scale = exponent_fraction_bits,
+                                      .fraction_bits = exponent_fraction_bits,
+                                      .bounds = range + exactly(argument.scale)},
+                                     suite_.log2(argument.slot, std::max(argument.width() - 1, 1)));
   return subtract(of_word, number(argument.scale, argument.size));
 }
 
@@ -98,8 +63,8 @@ Wire Lowerer::exp2(Wire t, int fraction_bits) {
   require_of_op(range.low() + fraction_bits >= -1 + 0x1p-10 && range.high() + fraction_bits < 62,
                 wires_.node());
   const WireInfo& exponent =
-      wires_[settle(add(settle(t, exponent_fraction_bits), number(fraction_bits, wires_[t].size)),
-                    exponent_fraction_bits)];
+      wires_[rounded(add(rounded(t, exponent_fraction_bits), number(fraction_bits, wires_[t].size)),
+                     exponent_fraction_bits)];
   const Bounds values(chord_exp2(range.low() - chord_gap),
                       chord_exp2(range.high()) * (1 + 0x1p-20));
   return wires_.define(
@@ -113,7 +78,7 @@ Wire Lowerer::exp2(Wire t, int fraction_bits) {
 
 Wire Lowerer::series(Wire x, const FourierSeries& table, const Bounds& range, int fraction_bits) {
   const WireInfo& argument =
-      wires_[settle(x, std::min(wires_[x].fraction_bits, series_input_bits))];
+      wires_[rounded(x, std::min(wires_[x].fraction_bits, series_input_bits))];
   Step step = suite_.series(argument.slot, argument.scale, table);
   step.name += fmt::format(" of {} harmonics at {}", table.harmonics.size(), table.step);
   const Wire fine = wires_.define({.size = argument.size,
