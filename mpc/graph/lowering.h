@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -20,13 +21,17 @@ struct FourierSeries;
 /// A value in a plan: a flat run of public or secret numbers.
 enum class Wire : std::uint32_t {};
 
+/// A guard at this size about halves the comparisons of a network's activations. The guard of the
+/// next layer's product is stricter.
+inline constexpr double most_activation = 8000;
+
 /// What an op is lowered to. An op says what to compute; the planner behind this interface decides
 /// the form and ring of each value, when to truncate, and how to keep it from wrapping: every
 /// result is right, or the run fails. Integers and bits are values with no fraction bits.
 ///
 /// Operands are secret unless stated. Of two, one may be public; they have one size, and the result
 /// has the most fraction bits of the two. With `precise` or more of them it is a precise real,
-/// which `places_by_sign`, `greatest` and `series` do not take.
+/// which `places_by_sign`, `greatest`, `knock_out` and `series` do not take.
 class Lowering {
  public:
   Lowering() = default;
@@ -126,6 +131,13 @@ class Lowering {
   /// comparison for each pair. The difference of any two must fit 64 bits.
   virtual Wire greatest(std::span<const Wire> parts) = 0;
   static constexpr std::int64_t most_rivals = 10;
+  /// Two entrants that meet. The winner goes on as the first, and a tie goes to that.
+  using Match = std::array<std::size_t, 2>;
+  /// A knock-out among parts of x, which must be within 2^48 ulps. It is played in a ring that is
+  /// just wide enough. The result has the second entrant's lead in each match, which serves only as
+  /// the test of `where_positive`, and then the winner.
+  virtual std::vector<Wire> knock_out(Wire x, std::span<const View> entrants,
+                                      std::span<const Match> matches) = 0;
   /// max(x, 0), for less than `negative` and a product.
   virtual Wire relu(Wire x) = 0;
   /// max(x y + bias, 0), where `spread` repeats the bias. The sum is rounded during the comparison.

@@ -80,7 +80,8 @@ void Checks::tighten(WireInfo& x, double threshold) {
   wires_.safety().guarded = true;
   // Both tests of a guard are right for every word while the threshold is below 2^62.
   threshold = std::floor(std::min(threshold, 0x1p61));
-  Guard& guard = guards_.try_emplace(x.slot, Guard{x.size, x.node, threshold}).first->second;
+  Guard& guard =
+      guards_.try_emplace(x.slot, Guard{x.size, x.form, x.node, threshold}).first->second;
   guard.threshold = std::min(guard.threshold, threshold);
   x.bounds =
       clamped(x.bounds, within(std::ldexp(guard.threshold * element_slack(x.size), -x.scale)));
@@ -143,7 +144,10 @@ Slot Checks::count_guard_failures() {
     const Wires::Serving serving(wires_, guard.node);
     const Storage each{.size = sketched(guard.size) ? sketch_blocks(guard.size) * sketch_buckets
                                                     : guard.size};
-    const Slot values = sketched(guard.size) ? wires_.emit(steps::sketch(slot), each) : slot;
+    Slot values = slot;
+    if (sketched(guard.size))
+      values = wires_.emit(steps::sketch(slot), {.size = each.size, .form = guard.form});
+    if (guard.form == Form::additive) values = wires_.emit(suite_.reshare(values), each);
     for (const bool negate : {false, true}) {
       margins.push_back(
           wires_.emit(steps::offset(values, static_cast<i128>(guard.threshold), negate), each));

@@ -12,7 +12,7 @@
 namespace mpc {
 
 /// The guards and exact checks of a plan. Their outcomes stay secret until they meet in the
-/// verdict. All take replicated wires, and tighten their bounds.
+/// verdict. They tighten the bounds of their wires, which are replicated but for a guard's.
 class Checks {
  public:
   Checks(const ProtocolSuite& suite, Wires& wires, Strategy strategy)
@@ -46,6 +46,7 @@ class Checks {
  private:
   struct Guard {
     std::size_t size;
+    Form form;
     std::size_t node;
     /// Encoded. A tensor has one guard, at the lowest threshold that anything asked for.
     double threshold;

@@ -53,6 +53,18 @@ WireInfo Lowerer::common_form(const std::vector<Wire>& operands, const BoundsRul
   return result;
 }
 
+// Such as a bias, so that it joins a product in the room that is left before that is rounded.
+void Lowerer::guard_addends(const std::vector<Wire>& operands) {
+  constexpr double least_useful_addend = 0x1p20;
+  const auto product =
+      std::ranges::find_if(operands, [&](Wire x) { return wires_[x].awaits_rounding(); });
+  if (operands.size() != 2 || product == operands.end() || !checks_.may_guard()) return;
+  WireInfo& addend = wires_[operands[product == operands.begin() ? 1 : 0]];
+  const double room = wires_[*product].room() / 2;
+  if (addend.form == Form::replicated && addend.excess() == 0 && room >= least_useful_addend)
+    checks_.guard(addend, room);
+}
+
 // Brings the operands of a linear step to one form, ring and scale in which its result holds.
 WireInfo Lowerer::align_all(std::vector<Wire> operands, const BoundsRule& rule, bool only_moves,
                             std::vector<Slot>& slots) {
@@ -74,6 +86,7 @@ WireInfo Lowerer::align_all(std::vector<Wire> operands, const BoundsRule& rule, 
   if (std::ranges::any_of(operands, narrow) || (type.wraps && type.fraction_bits == 0)) {
     each_secret([&](Wire x) { return wires_[x].wide ? forms_.settle(x) : x; });
   }
+  if (!fits() && !only_moves && !type.wraps) guard_addends(operands);
   if (!fits()) each_secret([&](Wire x) { return forms_.settle(x); });
   if (!fits() && checks_.may_guard()) {
     const double limit = representable(type.fraction_bits).high() / 256;

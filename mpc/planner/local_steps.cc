@@ -383,7 +383,10 @@ Step sketch(Slot x) {
   return {.name = "sketch",
           .inputs = {x},
           .local = [](LocalContext context, std::span<const Value> in) {
-            return mpc::sketch(std::get<Replicated<u64>>(in[0]), *context.coin);
+            return visit_shares(in[0],
+                                [&]<template <Word> class Shares>(const Shares<u64>& shares) {
+                                  return mpc::sketch(shares, *context.coin);
+                                });
           }};
 }
 

@@ -76,7 +76,7 @@ Step block_sums(Slot x, std::size_t run, std::size_t block);
 /// The sum of each chunk.
 Step chunk_totals(Slot x);
 Step prefix_sums(Slot x, const Shape& shape, std::int64_t axis, bool reverse);
-/// The range guard's buckets, of 64-bit replicated shares.
+/// The range guard's buckets, of 64-bit shares.
 Step sketch(Slot x);
 /// Freshly masked shares, for the caller.
 Step reveal_to_caller(Slot x);

@@ -80,6 +80,11 @@ std::vector<Wire> Lowerer::once(Wire x, const std::string& name,
   return entry->second;
 }
 
+void Lowerer::guard(Wire x, double limit) {
+  checks_.guard(wires_[wires_[x].awaits_rounding() ? x : settle(x, wires_[x].fraction_bits)],
+                limit);
+}
+
 Wire Lowerer::settle(Wire x, int fraction_bits) {
   if (!wires_[x].secret()) {
     return wires_.define(forms_.align(x, {.scale = fraction_bits, .fraction_bits = fraction_bits}));

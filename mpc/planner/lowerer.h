@@ -45,6 +45,8 @@ class Lowerer {
   Wire negative(Wire x);
   Wire where_positive(Wire test, Wire x, bool settled);
   Wire greatest(std::span<const Wire> parts);
+  std::vector<Wire> knock_out(Wire x, std::span<const View> entrants,
+                              std::span<const Lowering::Match> matches);
   Wire relu(Wire x);
 
   // real_functions.cc
@@ -67,6 +69,7 @@ class Lowerer {
   Wire map_public(Wire x, std::function<double(double)> fn, const Bounds& range);
   std::vector<Wire> once(Wire x, const std::string& name,
                          const std::function<std::vector<Wire>()>& compute);
+  void guard(Wire x, double limit);
   Wire settle(Wire x, int fraction_bits);
   Wire require(Wire x, const Bounds& bounds, std::string_view complaint);
   Wire assume(Wire x, const Bounds& bounds);
@@ -84,6 +87,7 @@ class Lowerer {
   WireInfo common_form(const std::vector<Wire>& operands, const BoundsRule& rule);
   WireInfo align_all(std::vector<Wire> operands, const BoundsRule& rule, bool only_moves,
                      std::vector<Slot>& slots);
+  void guard_addends(const std::vector<Wire>& operands);
   Wire sum_in_blocks(Wire x, const Shape& shape, const Ints& axes);
 
   Wire product(Wire x, Wire y, const std::optional<MatmulStack>& stack);
@@ -97,6 +101,8 @@ class Lowerer {
   Wire order_by(std::span<const Wire> keys, const Ints& descending, Wire row_numbers);
   /// The slot that a comparison of x reads, and how many of its bits.
   std::pair<Slot, int> compared(Wire x);
+  /// An additive integer that is odd just where x is positive.
+  Slot odd_if_positive(Wire x);
   Wire round_and_relu(Wire x);
   /// x with these fraction bits, in the 64-bit ring. It stays additive if it needs no rounding.
   Wire rounded(Wire x, int fraction_bits);

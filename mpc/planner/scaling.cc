@@ -80,8 +80,7 @@ Wire Lowerer::decay(Wire x, double factor, Wire y) {
   constexpr double least_useful_velocity = 32;
   const WireInfo& step = wires_[forms_.cheapest(y)];
   const int bits = step.fraction_bits;
-  const double room = std::ldexp(largest_encoded - step.encoded_size(), -step.scale) / 2;
-  const double limit = std::min(room, std::ldexp(0.5, step.excess() - bits));
+  const double limit = std::min(step.room() / 2, std::ldexp(0.5, step.excess() - bits));
   if (step.awaits_rounding() && limit >= least_useful_velocity && checks_.may_guard() &&
       wires_[x].secret() && wires_[x].fraction_bits == bits) {
     x = forms_.settle(x);

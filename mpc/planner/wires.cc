@@ -20,6 +20,8 @@ bool WireInfo::awaits_rounding() const {
   return form == Form::additive && excess() > 0 && !wide && has_headroom() && !replicated;
 }
 
+double WireInfo::room() const { return std::ldexp(largest_encoded - encoded_size(), -scale); }
+
 int WireInfo::width() const { return std::min(signed_width(encoded_size()), wide ? 128 : 64); }
 
 bool WireInfo::holds() const {

@@ -51,6 +51,8 @@ struct WireInfo {
   bool has_headroom() const;
   /// Whether it is an additive value of the 64-bit ring that has bits to drop, and room for that.
   bool awaits_rounding() const;
+  /// In real units, how much can be added to such a value.
+  double room() const;
   /// The bits that a comparison of it reads.
   int width() const;
   /// Whether the bounds prove the rule above.

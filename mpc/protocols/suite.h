@@ -38,6 +38,10 @@ class ProtocolSuite {
   virtual Step reshare(Slot additive) const = 0;
   /// Drops `bits` fraction bits from shares of any form.
   virtual Step truncate(Slot x, int bits) const = 0;
+  /// The same from additive shares of the 64-bit ring, but only the lowest `ring` bits are right.
+  virtual Step truncate_low(Slot x, int bits, int ring) const = 0;
+  /// All 64 bits of a value of which so many are right, and which has headroom in those.
+  virtual Step extend_low(Slot x, int ring) const = 0;
   /// From the 64-bit ring to the 128-bit one.
   virtual Step extend(Slot x) const = 0;
   /// From the 64-bit ring to the 248-bit one, where only the lowest `bits` are right.
@@ -45,8 +49,8 @@ class ProtocolSuite {
   /// From the 248-bit ring to the 64-bit one: x / 2^bits, rounded down. If fewer than all of those
   /// bits are `read`, the quotient may first lose less than 2^(1 - read).
   virtual Step floor(Slot x, int bits, int read) const = 0;
-  /// x where an integer of any form is odd, and 0 elsewhere. x is not wide.
-  virtual Step times_bit(Slot bit, Slot x) const = 0;
+  /// x where an integer of any form is odd, and 0 elsewhere, modulo 2^ring. x is not wide.
+  virtual Step times_bit(Slot bit, Slot x, int ring) const = 0;
   virtual Step times_bit_additive(Slot bit, Slot x) const = 0;
   /// The same of an additive x, which it also truncates.
   virtual Step truncate_select(Slot bit, Slot x, int bits) const = 0;
@@ -62,7 +66,8 @@ class ProtocolSuite {
   virtual Step relu(Slot x, int width) const = 0;
   /// Of additive shares.
   virtual Step truncate_relu(Slot x, int bits, int width) const = 0;
-  virtual Step log2(Slot x, int width) const = 0;
+  /// Of an x from 2^least to below 2^width.
+  virtual Step log2(Slot x, int width, int least) const = 0;
   /// Of shares of any form, as is `series`.
   virtual Step exp2(Slot t) const = 0;
   /// Of the 248-bit ring: the position of the highest bit that is set, in 64 bits, or 0.

@@ -1,3 +1,6 @@
+#include <algorithm>
+#include <numeric>
+
 #include "support/errors.h"
 #include "tercet/tercet.h"
 
@@ -89,6 +92,45 @@ TEST_F(Layers, SgdKeepsATinyRate) {
   EXPECT_NEAR(open(w).item(), -0.2, 0x1p-16);
   EXPECT_THAT([&] { Sgd({w}, {.rate = -1}); }, fails_with<InputError>("'rate'"));
   EXPECT_THAT([&] { Sgd({w + w}); }, fails_with<InputError>("not a parameter"));
+}
+
+// With so many weights, the rate joins the gradient of the few outputs. The second term of the loss
+// reaches the weights by another way.
+TEST_F(Layers, SgdOnManyWeightsFollowsItsRecurrenceThroughASchedule) {
+  constexpr std::int64_t rows = 3;
+  constexpr std::int64_t width = 5000;
+  constexpr double momentum = 0.9;
+  std::vector<double> data(rows * width);
+  for (std::size_t i = 0; i < data.size(); ++i) data[i] = static_cast<double>(i * 7 % 11) / 256;
+  const std::vector<double> targets{1, -2, 3};
+
+  for (const double penalty : {0.0, 0.25}) {
+    const Tensor w = state("w" + std::to_string(penalty), broadcast_to(constant(0.0), {width, 1}),
+                           {.fraction_bits = 16});
+    Tensor loss =
+        mpc::mean(square(matmul(secret({rows, width}, data), w) - secret({rows, 1}, targets)));
+    if (penalty > 0) loss = loss + mpc::sum(square(w)) * penalty;
+    const Sgd sgd({w}, {.rate = 0.03, .momentum = momentum});
+    const Program step = Program("step").update(sgd.minimize(loss));
+    if (penalty == 0) EXPECT_LT(step.explain().cost.bytes, 45 * width);
+
+    std::vector<double> weights(width);
+    std::vector<double> velocity(width);
+    for (const double rate : {0.03, 0.03, 0.1, 0.001}) {
+      sgd.set_rate(session_, rate);
+      EXPECT_EQ(session_.run(step).cost().reruns, 0);
+      for (std::int64_t j = 0; j < width; ++j)
+        velocity[j] = momentum * velocity[j] + 2 * penalty * weights[j];
+      for (std::int64_t i = 0; i < rows; ++i) {
+        const double* row = &data[i * width];
+        const double error = std::inner_product(row, row + width, weights.begin(), -targets[i]);
+        for (std::int64_t j = 0; j < width; ++j) velocity[j] += 2 * error * row[j] / rows;
+      }
+      for (std::int64_t j = 0; j < width; ++j) weights[j] -= rate * velocity[j];
+    }
+    EXPECT_THAT(open(w).values(), ::testing::Pointwise(::testing::DoubleNear(4e-4), weights));
+    EXPECT_GT(std::ranges::max(weights), 0.005);
+  }
 }
 
 TEST_F(Layers, TwoLayersLearnAnAffineFunction) {

@@ -179,6 +179,33 @@ TEST_P(Discrete, ExtremaTakeTheFirstOfEqualElements) {
   EXPECT_EQ(whole(argmin(ends)), Ints{1});
 }
 
+TEST_P(Discrete, TheExtremeOfAnyNumberOfElementsMayBeAtAnyPlace) {
+  for (const std::int64_t length : {3, 4, 10, 11, 23, 101}) {
+    // Row i is greatest at place i, and least at the next two places, which tie.
+    Doubles values(length * length);
+    for (std::int64_t i = 0; i < length; ++i) {
+      values[i * length + (i + 1) % length] = values[i * length + (i + 2) % length] = -top;
+      values[i * length + i] = top - static_cast<double>(i);
+    }
+    const Tensor m = secret(Array({length, length}, values));
+    const Doubles greatest = real(max(m, {.axes = {1}}));
+    for (std::int64_t i = 0; i < length; ++i) EXPECT_EQ(greatest[i], values[i * length + i]);
+    EXPECT_EQ(real(min(m, {.axes = {1}})), Doubles(length, -top)) << length;
+  }
+}
+
+TEST_P(Discrete, APoolOfUnroundedProductsIsRightWhateverTheirSize) {
+  // The larger sizes trip the guard, or are too wide for a narrow ring.
+  for (const double size : {0x1p-14, 1.0, 1999.0, 2049.0, 0x1p30, 0x1p40}) {
+    const Doubles pixels{1, -4, 2, 2, 4, 3, 2, -2, -4, -3, 0, -1, -4, -4, -1, 0};
+    const Tensor x = secret(Array({1, 1, 4, 4}, pixels));
+    const Tensor pooled = max_pool2d(conv2d(x, secret(Array({1, 1, 1, 1}, Doubles{size}))), 2);
+    EXPECT_EQ(real(pooled), (Doubles{4 * size, 2 * size, -3 * size, 0}));
+    EXPECT_EQ(slope(pooled, x),
+              (Doubles{0, 0, size, 0, size, 0, 0, 0, 0, size, size, 0, 0, 0, 0, 0}));
+  }
+}
+
 TEST_P(Discrete, RoundingIsExactAtHalvesAndBesideThem) {
   const Doubles values({-top, -2.5, -1.5, -1, -0.5 - ulp, -0.5, -ulp, 0, 0.5, 0.5 + ulp, 1.5 - ulp,
                         1.5, 2.5, 3, top - 0.5});

@@ -67,6 +67,17 @@ TEST(FrozenView, ExtensionIsHiddenAndEveryPadIsNeeded) {
   expect_private(4, [](Channel c, RandomStream& in) { return extend(c, secret<u64>(c, in)); });
 }
 
+TEST(FrozenView, TheProtocolsOfANarrowRingAreHiddenAndEveryPadIsNeeded) {
+  expect_private(
+      4, [](Channel c, RandomStream& in) { return truncate_low(c, product<u64>(c, in), 17, 31); });
+  expect_private(6, [](Channel c, RandomStream& in) {
+    const Additive<u64> bit = product<u64>(c, in);
+    return times_bit(c, bit, secret<u64>(c, in), 31);
+  });
+  expect_private(
+      4, [](Channel c, RandomStream& in) { return extend<u64>(c, secret<u64>(c, in), 64, 31); });
+}
+
 TEST(FrozenView, ScalingIsHiddenAndEveryPadIsNeeded) {
   expect_private(1, [](Channel c, RandomStream& in) {
     return scale(c, secret<u64>(c, in), filled(1, Ratio::of(1, 442, 0)));
@@ -171,8 +182,8 @@ TEST(FrozenView, ASeriesIsHiddenAndEveryPadIsNeeded) {
 }
 
 TEST(FrozenView, NormalizingIsHiddenAndEveryPadIsNeeded) {
-  expect_private(20,
-                 [](Channel c, RandomStream& in) { return normalize(c, secret<u64>(c, in), 3); });
+  expect_private(
+      27, [](Channel c, RandomStream& in) { return log2(c, secret<u64>(c, in), 3); }, 2048);
 }
 
 TEST(FrozenView, Log2IsHidden) {

@@ -1,7 +1,9 @@
 #include <fmt/format.h>
 
+#include <cmath>
 #include <numeric>
 
+#include "mpc/core/precise.h"
 #include "mpc/ops/builtin.h"
 #include "mpc/ops/exact.h"
 #include "mpc/ops/neural/windows.h"
@@ -15,8 +17,6 @@ namespace mpc {
 namespace {
 
 constexpr std::int64_t most_places = 1 << 12;
-// The guard of a next layer's product is stricter than this, which halves each comparison.
-constexpr double most_activation = 8000;
 
 struct Pool {
   explicit Pool(const Node& node)
@@ -55,9 +55,9 @@ struct Pool {
   }
 
   // In order of play, the two places that meet. The winner goes on under the first.
-  std::vector<std::array<std::size_t, 2>> matches() const {
+  std::vector<Lowering::Match> matches() const {
     const auto count = static_cast<std::size_t>(places);
-    std::vector<std::array<std::size_t, 2>> pairs;
+    std::vector<Lowering::Match> pairs;
     for (std::size_t span = 1; span < count; span *= 2) {
       for (std::size_t i = 0; i + span < count; i += 2 * span) pairs.push_back({i, i + span});
     }
@@ -91,9 +91,17 @@ struct Pool {
         fmt::format("max pool {} {} {}", to_string(images), to_string(window), to_string(stride)),
         [&] {
           if (screened && plan.is_fast()) plan.guard(x, most_activation);
+          const Expr values(plan, x);
+          if (!is_precise(values.fraction_bits()) && places > 1 &&
+              std::ldexp(values.bounds().magnitude(), values.fraction_bits()) <= 0x1p48) {
+            std::vector<View> entrants;
+            entrants.reserve(places);
+            for (std::int64_t place = 0; place < places; ++place) entrants.push_back(at(place));
+            return plan.knock_out(x, entrants, matches());
+          }
           std::vector<Wire> wires;
           const Expr greatest =
-              play(comparable({plan, x}), [&](std::size_t, Expr earlier, Expr later) {
+              play(comparable(values), [&](std::size_t, Expr earlier, Expr later) {
                 return Expr(plan, wires.emplace_back(later - earlier));
               });
           wires.push_back(greatest);

@@ -43,10 +43,6 @@ Wire PreciseLowerer::require(Wire x, const Bounds& bounds, std::string_view comp
   return x;
 }
 
-void PreciseLowerer::guard(Wire x, double limit) {
-  checks_.guard(wires_[fixed_.settle(x, wires_[x].fraction_bits)], limit);
-}
-
 Wire PreciseLowerer::confine(Wire x, double limit) {
   x = replicate(x);
   if (wires_[x].size == 0) return assume(x, within(limit));

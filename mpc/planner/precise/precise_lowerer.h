@@ -44,8 +44,13 @@ class PreciseLowerer final : public Lowering {
     return fixed_.once(x, name, compute);
   }
   bool is_fast() override { return checks_.is_fast(); }
+  void guard(Wire x, double limit) override { fixed_.guard(x, limit); }
   Wire places_by_sign(Wire x) override { return fixed_.places_by_sign(x); }
   Wire greatest(std::span<const Wire> parts) override { return fixed_.greatest(parts); }
+  std::vector<Wire> knock_out(Wire x, std::span<const View> entrants,
+                              std::span<const Match> matches) override {
+    return fixed_.knock_out(x, entrants, matches);
+  }
   Wire series(Wire x, const FourierSeries& table, const Bounds& range, int fraction_bits) override {
     return fixed_.series(x, table, range, fraction_bits);
   }
@@ -64,7 +69,6 @@ class PreciseLowerer final : public Lowering {
 
   // precise_limits.cc
   Wire require(Wire x, const Bounds& bounds, std::string_view complaint) override;
-  void guard(Wire x, double limit) override;
   /// Replicated, and with a Euclidean norm or elements within `limit`, or else the run fails.
   Wire confine(Wire x, double limit);
   /// One precise number that no element of the secret x exceeds in size.

@@ -46,7 +46,7 @@ Wire PreciseLowerer::multiply(Wire x, Wire y) {
   WireInfo chosen = wires_[replicate(x)];
   chosen.bounds = hull(chosen.bounds, exactly(0));
   const Slot bit = wires_[fixed_.settle(y, 0)].slot;
-  return define(chosen, suite_.times_bit(bit, chosen.slot));
+  return define(chosen, suite_.times_bit(bit, chosen.slot, u248::bits));
 }
 
 Wire PreciseLowerer::matmul(Wire x, Wire y, const MatmulStack& stack) {

@@ -22,5 +22,6 @@ constexpr std::size_t sketch_blocks(std::size_t size) {
 /// The buckets of each block of x. It needs no messages, since `coin` is known to all three; the
 /// values must be fixed before the coin is.
 Replicated<u64> sketch(const Replicated<u64>& x, RandomStream& coin);
+Additive<u64> sketch(const Additive<u64>& x, RandomStream& coin);
 
 }  // namespace mpc

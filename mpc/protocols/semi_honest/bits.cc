@@ -37,14 +37,15 @@ SplitBits BitSwap::result() const {
 }
 
 template <Word W>
-Task<std::vector<Halves<W>>> to_integers(Channel channel, AdditiveBits bits) {
+Task<std::vector<Halves<W>>> to_integers(Channel channel, AdditiveBits bits, int ring) {
   const Role role = channel.role();
   const BitSwap swap(channel, bits);
   const Buffer<W> zeros = filled<W>(bits.part.count(), 0);
   const BitPlanes sigma = role == Role::dealer ? swap.result().part : BitPlanes();
   std::vector<Halves<W>> integers(bits.part.planes());
   for (std::size_t i = 0; i < integers.size(); ++i) {
-    const Buffer<W> share = deal(channel, role == Role::dealer ? spread_as<W>(sigma, i) : zeros);
+    const Buffer<W> share =
+        deal(channel, role == Role::dealer ? spread_as<W>(sigma, i) : zeros, ring);
     integers[i].part = role == Role::dealer ? zeros : share;
   }
   co_await channel.round();
@@ -59,8 +60,8 @@ Task<std::vector<Halves<W>>> to_integers(Channel channel, AdditiveBits bits) {
   co_return integers;
 }
 
-template Task<std::vector<Halves<u64>>> to_integers(Channel, AdditiveBits);
-template Task<std::vector<Halves<u128>>> to_integers(Channel, AdditiveBits);
+template Task<std::vector<Halves<u64>>> to_integers(Channel, AdditiveBits, int);
+template Task<std::vector<Halves<u128>>> to_integers(Channel, AdditiveBits, int);
 
 void add_weighted(std::span<const Halves<u64>> integers, std::span<const u64> weights,
                   const Halves<u64>& sum) {
@@ -76,7 +77,7 @@ void add_weighted(std::span<const Halves<u64>> integers, std::span<const u64> we
 // With x = m + lambda, the product is e x + (1 - 2e)(sigma m + sigma lambda). D deals sigma and
 // sigma lambda.
 template <Word W>
-Task<Halves<W>> select(Channel channel, AdditiveBits bit, Replicated<W> x) {
+Task<Halves<W>> select(Channel channel, AdditiveBits bit, Replicated<W> x, int ring) {
   const Role role = channel.role();
   const BitSwap swap(channel, bit);
   Buffer<W> sigma = x.first;  // Only D's values are read.
@@ -86,8 +87,8 @@ Task<Halves<W>> select(Channel channel, AdditiveBits bit, Replicated<W> x) {
     product =
         map([](W s, W beta, W alpha) { return -s & (alpha + beta); }, sigma, x.first, x.second);
   }
-  sigma = deal(channel, sigma);
-  product = deal(channel, product);
+  sigma = deal(channel, sigma, ring);
+  product = deal(channel, product, ring);
   co_await channel.round();
 
   if (role == Role::dealer) co_return {filled<W>(x.size(), 0)};
@@ -99,7 +100,7 @@ Task<Halves<W>> select(Channel channel, AdditiveBits bit, Replicated<W> x) {
                  role == Role::a ? x.first : x.second, sigma, product)};
 }
 
-template Task<Halves<u64>> select(Channel, AdditiveBits, Replicated<u64>);
-template Task<Halves<u248>> select(Channel, AdditiveBits, Replicated<u248>);
+template Task<Halves<u64>> select(Channel, AdditiveBits, Replicated<u64>, int);
+template Task<Halves<u248>> select(Channel, AdditiveBits, Replicated<u248>, int);
 
 }  // namespace mpc

@@ -45,16 +45,18 @@ class BitSwap {
   BitPlanes b_to_a_;
 };
 
-/// Each plane as the integers 0 and 1. An element and two bits a plane, one round.
+/// Each plane as the integers 0 and 1, modulo 2^ring. An element and two bits a plane, one round.
 template <Word W = u64>
-Task<std::vector<Halves<W>>> to_integers(Channel channel, AdditiveBits bits);
+Task<std::vector<Halves<W>>> to_integers(Channel channel, AdditiveBits bits,
+                                         int ring = word_bits<W>);
 
 /// Adds each of those integers, times its weight, to `sum`. No communication.
 void add_weighted(std::span<const Halves<u64>> integers, std::span<const u64> weights,
                   const Halves<u64>& sum);
 
-/// x where the bit, of one plane, is set, and 0 elsewhere. Two elements and two bits, one round.
+/// x where the bit, of one plane, is set, and 0 elsewhere, modulo 2^ring. Two elements and two
+/// bits, one round.
 template <Word W>
-Task<Halves<W>> select(Channel channel, AdditiveBits bit, Replicated<W> x);
+Task<Halves<W>> select(Channel channel, AdditiveBits bit, Replicated<W> x, int ring = word_bits<W>);
 
 }  // namespace mpc

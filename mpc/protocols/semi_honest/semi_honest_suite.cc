@@ -113,6 +113,18 @@ class SemiHonestSuite final : public ProtocolSuite {
     });
   }
 
+  Step truncate_low(Slot x, int bits, int ring) const override {
+    return unary(
+        fmt::format("truncate {} low {}", bits, ring), x,
+        [=](Channel c, const Additive<u64>& z) { return mpc::truncate_low(c, z, bits, ring); });
+  }
+
+  Step extend_low(Slot x, int ring) const override {
+    return unary(
+        fmt::format("extend low {}", ring), x,
+        [ring](Channel c, const Replicated<u64>& v) { return mpc::extend<u64>(c, v, 64, ring); });
+  }
+
   Step extend(Slot x) const override {
     return unary("extend", x,
                  [](Channel c, const Replicated<u64>& v) { return mpc::extend(c, v); });
@@ -130,11 +142,12 @@ class SemiHonestSuite final : public ProtocolSuite {
         [=](Channel c, const Replicated<u248>& v) { return floor_quotient(c, v, bits, read); });
   }
 
-  Step times_bit(Slot bit, Slot x) const override {
-    return with_bit("times bit", bit, x,
-                    []<OuterWord W>(Channel c, const Additive<u64>& odd, const Replicated<W>& v) {
-                      return mpc::times_bit(c, odd, v);
-                    });
+  Step times_bit(Slot bit, Slot x, int ring) const override {
+    return with_bit(
+        fmt::format("times bit {}", ring), bit, x,
+        [ring]<OuterWord W>(Channel c, const Additive<u64>& odd, const Replicated<W>& v) {
+          return mpc::times_bit(c, odd, v, ring);
+        });
   }
 
   Step times_bit_additive(Slot bit, Slot x) const override {
@@ -206,9 +219,10 @@ class SemiHonestSuite final : public ProtocolSuite {
         [=](Channel c, const Additive<u64>& z) { return mpc::truncate_relu(c, z, bits, width); });
   }
 
-  Step log2(Slot x, int width) const override {
-    return unary(fmt::format("log2 {}", width), x,
-                 [width](Channel c, const Replicated<u64>& v) { return mpc::log2(c, v, width); });
+  Step log2(Slot x, int width, int least) const override {
+    return unary(
+        fmt::format("log2 {} {}", width, least), x,
+        [=](Channel c, const Replicated<u64>& v) { return mpc::log2(c, v, width, least); });
   }
 
   Step exp2(Slot t) const override {

@@ -49,10 +49,10 @@ Task<Additive<u64>> odd_if_negative(Channel channel, Replicated<W> x, int width)
 }
 
 template <Word W>
-Task<Replicated<W>> times_bit(Channel channel, Additive<u64> bit, Replicated<W> x) {
+Task<Replicated<W>> times_bit(Channel channel, Additive<u64> bit, Replicated<W> x, int ring) {
   const AdditiveBits keep = parity(bit);
-  const Halves<W> kept = co_await select(channel, keep, x);
-  co_return co_await reshare(channel, kept);
+  const Halves<W> kept = co_await select(channel, keep, x, ring);
+  co_return co_await reshare(channel, kept, ring);
 }
 
 Task<Additive<u64>> times_bit_additive(Channel channel, Additive<u64> bit, Replicated<u64> x) {
@@ -61,8 +61,8 @@ Task<Additive<u64>> times_bit_additive(Channel channel, Additive<u64> bit, Repli
   co_return {kept.part};
 }
 
-template Task<Replicated<u64>> times_bit(Channel, Additive<u64>, Replicated<u64>);
-template Task<Replicated<u248>> times_bit(Channel, Additive<u64>, Replicated<u248>);
+template Task<Replicated<u64>> times_bit(Channel, Additive<u64>, Replicated<u64>, int);
+template Task<Replicated<u248>> times_bit(Channel, Additive<u64>, Replicated<u248>, int);
 template Task<Additive<u64>> odd_if_negative(Channel, Replicated<u64>, int);
 template Task<Additive<u64>> odd_if_negative(Channel, Replicated<u128>, int);
 template Task<Replicated<u64>> relu(Channel, Replicated<u64>, int);

@@ -30,9 +30,10 @@ Task<Additive<u64>> odd_if_negative(Channel channel, Replicated<W> x, int width)
 template <Word W>
 Task<Replicated<W>> relu(Channel channel, Replicated<W> x, int width);
 
-/// x where `bit` is odd, and 0 elsewhere. Four elements and two bits, two rounds.
+/// x where `bit` is odd, and 0 elsewhere, modulo 2^ring. Four elements and two bits, two rounds.
 template <Word W>
-Task<Replicated<W>> times_bit(Channel channel, Additive<u64> bit, Replicated<W> x);
+Task<Replicated<W>> times_bit(Channel channel, Additive<u64> bit, Replicated<W> x,
+                              int ring = word_bits<W>);
 
 /// The same as summands. Two elements and two bits, one round.
 Task<Additive<u64>> times_bit_additive(Channel channel, Additive<u64> bit, Replicated<u64> x);

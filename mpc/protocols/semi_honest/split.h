@@ -91,8 +91,10 @@ class Swap {
 template <Word W>
 class Splitting {
  public:
-  Splitting(Channel channel, const Replicated<W>& x) : part_(as_split(channel.role(), x).part) {}
-  Splitting(Channel channel, const Additive<W>& z) : swap_(std::in_place, channel, z.part) {}
+  Splitting(Channel channel, const Replicated<W>& x, int /*bits*/ = 0)
+      : part_(as_split(channel.role(), x).part) {}
+  Splitting(Channel channel, const Additive<W>& z, int bits = word_bits<W>)
+      : swap_(std::in_place, channel, z.part, bits) {}
 
   /// lambda at D, at once; m at A and B, after a round.
   Buffer<W> part() const { return swap_ ? swap_->result() : part_; }
@@ -102,10 +104,10 @@ class Splitting {
   std::optional<Swap<W>> swap_;
 };
 
-/// Two elements, one round.
+/// Modulo 2^bits. Two elements, one round.
 template <Word W>
-Task<Replicated<W>> reshare(Channel channel, Halves<W> z) {
-  const Swap<W> swap(channel, z.part);
+Task<Replicated<W>> reshare(Channel channel, Halves<W> z, int bits = word_bits<W>) {
+  const Swap<W> swap(channel, z.part, bits);
   co_await channel.round();
   co_return swap.replicated();
 }

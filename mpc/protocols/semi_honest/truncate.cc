@@ -42,64 +42,93 @@ Buffer<W> bit(const Buffer<W>& words, int position) {
   return map([position](W word) { return word >> position; }, words);
 }
 
+// The first round of a truncation, which splits (z + offset) / 2^f modulo 2^k.
+//
+// A sends D the tail t = (z_A - rho) mod 2^f. The pad rho, which A and B hold, also decides the
+// direction of rounding. Each drops its low bits: A from z_A - rho, and B from
+// z_B + rho + offset + 2^f - 1. Swapping the rest gives M at A and B, and L at D.
+template <Word W>
+class Dropping {
+ public:
+  Dropping(Channel channel, const Additive<W>& z, int f, int k, W offset)
+      : role_(channel.role()),
+        f_(f),
+        summand_(z.part),
+        tail_(channel.transfer(Role::a, Role::dealer, z.part, f)),
+        swap_(channel, high_bits(offset), k) {}
+
+  // At D, L without the carry out of the low bits of z_D and t.
+  Buffer<W> early() const { return swap_.result(); }
+  // After the round.
+  Buffer<W> part() const {
+    if (role_ != Role::dealer) return swap_.result();
+    return map(
+        [f = f_, low = low_mask<W>(f_)](W l, W z_d, W t) { return l + (((z_d & low) + t) >> f); },
+        swap_.result(), summand_, tail_);
+  }
+
+ private:
+  Buffer<W> high_bits(W offset) const {
+    const int f = f_;
+    if (role_ == Role::dealer) return map([f](W z_d) { return z_d >> f; }, summand_);
+    if (role_ == Role::a)
+      return map([f](W z_a, W rho) { return (z_a - rho) >> f; }, summand_, tail_);
+    const W up = offset + low_mask<W>(f);
+    return map([=](W z_b, W rho) { return (z_b + rho + up) >> f; }, summand_, tail_);
+  }
+
+  Role role_;
+  int f_;
+  Buffer<W> summand_;
+  Buffer<W> tail_;
+  Swap<W> swap_;
+};
+
 }  // namespace
 
 template <Word W>
 Task<Replicated<W>> truncate(Channel channel, Additive<W> z, int f) {
   const int k = word_bits<W> - f;
-  const W low = low_mask<W>(f);
-  const Role role = channel.role();
-
-  // A sends D the tail t = (z_A - rho) mod 2^f. The pad rho, which A and B hold, also decides the
-  // direction of rounding.
-  const Buffer<W> tail = channel.transfer(Role::a, Role::dealer, z.part, f);
-
-  // Each drops its low bits: A from p = z_A - rho, and B from q = z_B + rho + 2^(w-2) + 2^f - 1.
-  Buffer<W> high;
-  if (role == Role::dealer) {
-    high = map([f](W z_d) { return z_d >> f; }, z.part);
-  } else if (role == Role::a) {
-    high = map([f](W z_a, W rho) { return (z_a - rho) >> f; }, z.part, tail);
-  } else {
-    const W offset = (W{1} << (word_bits<W> - 2)) + low;
-    high = map([=](W z_b, W rho) { return (z_b + rho + offset) >> f; }, z.part, tail);
-  }
-
-  // Swapping them modulo 2^k gives M at A and B, and L at D, which deals its top bit b.
-  const Swap<W> swap(channel, high, k);
-  Buffer<W> part = role == Role::dealer ? swap.result() : high;
-  Buffer<W> top = role == Role::dealer ? bit(part, k - 1) : high;
+  const bool dealer = channel.role() == Role::dealer;
+  const Dropping<W> high(channel, z, f, k, W{1} << (word_bits<W> - 2));
+  Buffer<W> top = dealer ? bit(high.early(), k - 1) : z.part;
   const Buffer<W> dealt = deal(channel, top, f);
   co_await channel.round();
 
-  if (role == Role::dealer) {
-    // The carry c out of the low bits of z_D and t.
-    part = map([=](W l, W z_d, W t) { return l + (((z_d & low) + t) >> f); }, part, z.part, tail);
-  } else {
-    part = swap.result();
-    top = bit(part, k - 1);
-  }
+  const Buffer<W> part = high.part();
+  if (!dealer) top = bit(part, k - 1);
   co_return co_await undo_wrap(channel, part, top, dealt, k, f);
+}
+
+Task<Replicated<u64>> truncate_low(Channel channel, Additive<u64> z, int f, int ring) {
+  const Dropping<u64> high(channel, z, f, ring, 0);
+  co_await channel.round();
+  const Split<u64> low{high.part()};
+  const Buffer<u64> dealt = deal(channel, low.part, ring);
+  co_await channel.round();
+  co_return as_replicated(channel.role(), low, dealt);
 }
 
 template Task<Replicated<u64>> truncate(Channel, Additive<u64>, int);
 template Task<Replicated<u128>> truncate(Channel, Additive<u128>, int);
 template Task<Replicated<u248>> truncate(Channel, Additive<u248>, int);
 
-// Here k = 64: M is m + 2^62, and L is lambda.
+// Here M is m + 2^(k-2), and L is lambda.
 template <Word W>
-Task<Replicated<W>> extend(Channel channel, Replicated<u64> x, int bits) {
-  const int f = bits - 64;
-  const u64 offset = channel.role() == Role::dealer ? 0 : u64{1} << 62;
+Task<Replicated<W>> extend(Channel channel, Replicated<u64> x, int bits, int from) {
+  const int f = bits - from;
+  const u64 offset = channel.role() == Role::dealer ? 0 : u64{1} << (from - 2);
   const Buffer<W> part =
-      map([offset](u64 word) { return W{word + offset}; }, as_split(channel.role(), x).part);
-  const Buffer<W> top = bit(part, 63);
+      map([offset, mask = low_mask<u64>(from)](u64 word) { return W{(word + offset) & mask}; },
+          as_split(channel.role(), x).part);
+  const Buffer<W> top = bit(part, from - 1);
   const Buffer<W> dealt = deal(channel, top, f);
   co_await channel.round();
-  co_return co_await undo_wrap(channel, part, top, dealt, 64, f);
+  co_return co_await undo_wrap(channel, part, top, dealt, from, f);
 }
 
-template Task<Replicated<u128>> extend(Channel, Replicated<u64>, int);
-template Task<Replicated<u248>> extend(Channel, Replicated<u64>, int);
+template Task<Replicated<u64>> extend(Channel, Replicated<u64>, int, int);
+template Task<Replicated<u128>> extend(Channel, Replicated<u64>, int, int);
+template Task<Replicated<u248>> extend(Channel, Replicated<u64>, int, int);
 
 }  // namespace mpc

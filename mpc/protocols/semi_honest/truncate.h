@@ -11,9 +11,13 @@ namespace mpc {
 template <Word W>
 Task<Replicated<W>> truncate(Channel channel, Additive<W> z, int f);
 
-/// The same signed value modulo 2^bits, for |x| < 2^62. It sends four times as many bits, less 192,
-/// in two rounds.
+/// The same for any z, but right only modulo 2^ring, with ring <= 64 - f. 3 ring + f bits.
+Task<Replicated<u64>> truncate_low(Channel channel, Additive<u64> z, int f, int ring);
+
+/// The same signed value modulo 2^bits, of an x that is right modulo 2^from and smaller than a
+/// quarter of that. 4 bits - 3 from bits, two rounds.
 template <Word W = u128>
-Task<Replicated<W>> extend(Channel channel, Replicated<u64> x, int bits = word_bits<W>);
+Task<Replicated<W>> extend(Channel channel, Replicated<u64> x, int bits = word_bits<W>,
+                           int from = 64);
 
 }  // namespace mpc
