@@ -251,6 +251,14 @@ Step narrow(Slot x) {
   return reaching(Reach::same_element, linear("narrow", x, low_words));
 }
 
+Step upper_halves(Slot x) {
+  return {
+      .name = "upper halves", .inputs = {x}, .local = [](LocalContext, std::span<const Value> in) {
+        return Additive<u64>{map([](u128 word) { return static_cast<u64>(word >> 64); },
+                                 std::get<Replicated<u128>>(in[0]).first)};
+      }};
+}
+
 Step pad_words(Slot x) {
   const auto padded = [](const auto& words) {
     return map([](auto word) { return u248(word); }, words);

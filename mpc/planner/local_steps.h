@@ -46,6 +46,8 @@ Step public_matmul(Slot x, Slot y, const MatmulStack& stack, int scale);
 Step to_additive(Slot x);
 /// To the 64-bit ring.
 Step narrow(Slot x);
+/// The upper 64 bits of the first components of a wide x, as additive shares.
+Step upper_halves(Slot x);
 /// From the 64-bit ring to the 248-bit one, where only the lowest 64 bits are right.
 Step pad_words(Slot x);
 

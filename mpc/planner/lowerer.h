@@ -113,6 +113,8 @@ class Lowerer {
   Checks& checks_;
   Forms& forms_;
   std::map<std::pair<Wire, std::string>, std::vector<Wire>> computed_;
+  /// For the result of each `round_and_relu`, how to get its sign from the same step.
+  std::map<Slot, std::function<Slot()>> signs_;
 };
 
 /// Copies of one of the runs of `length` elements, which are numbered from 0.

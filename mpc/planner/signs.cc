@@ -29,6 +29,9 @@ Wire Lowerer::negative(Wire x) {
 Slot Lowerer::odd_if_positive(Wire x) {
   const std::size_t size = wires_[x].size;
   const auto compare = [&] {
+    if (const auto known = signs_.extract(wires_[x].slot))
+      return std::vector{
+          wires_.define({.slot = known.mapped()(), .size = size, .form = Form::additive})};
     const auto [slot, width] = compared(subtract(number(0, size), forms_.replicate(x)));
     return std::vector{
         wires_.define({.size = size, .form = Form::additive}, suite_.odd_if_negative(slot, width))};
@@ -126,7 +129,16 @@ Wire Lowerer::round_and_relu(Wire x) {
   info.bounds = facts(x).bounds;
   const int width = std::min(info.width(), 64 - bits);
   info.bounds = {0, std::max(info.bounds.high(), 0.0)};
-  return wires_.define(info, suite_.truncate_relu(info.slot, bits, width));
+  const Slot unrounded = info.slot;
+  wires_.emit(info, suite_.truncate_relu(unrounded, bits, width, false));
+  signs_[info.slot] = [=, this, node = wires_.serving()] {
+    const Wires::Serving serving(wires_, node);
+    const Slot both = wires_.emit(suite_.truncate_relu(unrounded, bits, width, true),
+                                  {.size = info.size, .wide = true});
+    wires_.replace(info.slot, steps::narrow(both));
+    return wires_.emit(steps::upper_halves(both), {.size = info.size, .form = Form::additive});
+  };
+  return wires_.define(info);
 }
 
 }  // namespace mpc

@@ -68,6 +68,12 @@ void Wires::emit(WireInfo& info, Step step) {
   if (info.wide || info.precise) safety().wide = true;
 }
 
+void Wires::replace(Slot slot, Step step) {
+  step.result = steps_[slot].result;
+  step.node = steps_[slot].node;
+  steps_[slot] = std::move(step);
+}
+
 Wire Wires::define(WireInfo info) {
   info.node = serving_.value();
   info.fans_out = false;

@@ -91,6 +91,8 @@ class Wires {
   Slot emit(Step step, Storage result);
   /// Makes `info` the result of `step`, whose size, form and ring it already describes.
   void emit(WireInfo& info, Step step);
+  /// Has another step make the value of an earlier one, perhaps from later ones.
+  void replace(Slot slot, Step step);
   Wire define(WireInfo info);
   Wire define(WireInfo info, Step step);
   WireInfo& operator[](Wire wire) { return wires_[static_cast<std::size_t>(wire)]; }

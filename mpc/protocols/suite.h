@@ -64,8 +64,9 @@ class ProtocolSuite {
   /// Of a few parts, element by element. Their differences have that width.
   virtual Step greatest(std::vector<Slot> parts, int width) const = 0;
   virtual Step relu(Slot x, int width) const = 0;
-  /// Of additive shares.
-  virtual Step truncate_relu(Slot x, int bits, int width) const = 0;
+  /// Of additive shares. `with_sign`, its words are wide, and their `upper_halves` are odd just
+  /// where the result is positive.
+  virtual Step truncate_relu(Slot x, int bits, int width, bool with_sign) const = 0;
   /// Of an x from 2^least to below 2^width.
   virtual Step log2(Slot x, int width, int least) const = 0;
   /// Of shares of any form, as is `series`.

@@ -112,8 +112,9 @@ constexpr const char* unexpected =
     "attribute 'mode' is 'other', which the contract does not expect";
 
 TEST_F(Fusions, MatmulBiasAndReluBecomeOneOp) {
-  const Tensor w = shared({8, 6});
-  const Tensor b = shared({8});
+  // Of fewer outputs, the bits that fill each message's last byte would outweigh the gain.
+  const Tensor w = shared({32, 6});
+  const Tensor b = shared({32});
   for (const Shape& shape : {Shape{5, 6}, Shape{6}, Shape{2, 3, 6}}) {
     const Tensor product = matmul(shared(shape), transpose(w));
     EXPECT_THAT(op_names(revealing({relu(product + b)})), Contains("mpc_matmul_relu"));

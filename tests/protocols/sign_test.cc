@@ -94,7 +94,7 @@ TEST(Sign, CostsWhatItDeclares) {
   expect_cost(258, 2, [&](Channel c) { return times_bit(c, x.additive(c), x.replicated(c)); });
   expect_cost(484, 2,
               [&](Channel c) { return truncate_select(c, x.additive(c), x.additive(c), 17); });
-  expect_cost(640, 3, [&](Channel c) { return open_nonzero(c, x.additive(c)); });
+  expect_cost(1152, 3, [&](Channel c) { return open_nonzero(c, x.additive(c)); });
 }
 
 TEST(TruncateRelu, GivesTheFloorOrTheCeilingOfWhatIsPositive) {
@@ -103,10 +103,16 @@ TEST(TruncateRelu, GivesTheFloorOrTheCeilingOfWhatIsPositive) {
       std::vector<u64> z = samples<u64>((u64{1} << 62) - (u64{1} << f), random);
       z.insert(z.end(), {u64{1} << f, -(u64{1} << f), (u64{1} << f) - 1, 1 - (u64{1} << f)});
       const Sharing<u64> shares(z, random);
-      const std::vector<u64> got = opened(parties.run(
-          [&](Channel c) { return truncate_relu(c, shares.additive(c), f, 64 - f); }, dealer));
+      const auto results = parties.run(
+          [&](Channel c) { return truncate_relu(c, shares.additive(c), f, 64 - f); }, dealer);
+      const std::vector<u64> got =
+          opened(std::array{results[0].value, results[1].value, results[2].value});
+      const Buffer<u64> signs =
+          map([](u64 a, u64 b, u64 c) { return a ^ b ^ c; }, results[0].positive.part.spread(0),
+              results[1].positive.part.spread(0), results[2].positive.part.spread(0));
       for (std::size_t i = 0; i < z.size(); ++i) {
         const u64 positive = as_signed(z[i]) < 0 ? 0 : z[i];
+        ASSERT_EQ(signs[i], got[i] > 0 ? 1 : 0) << z[i];
         ASSERT_GE(got[i], positive >> f) << z[i];
         ASSERT_LE(got[i], (positive + low_mask<u64>(f)) >> f) << z[i];
       }

@@ -70,11 +70,11 @@ Exponentials Exponentials::of(Expr x, const SoftmaxRows& rows) {
     const Expr terms = exponential(gap, std::min(bits_of_length(rows) + total_bits, 60));
     const Expr total = terms.sum(rows.shape, rows.axes).settle(total_bits).assume({0.5, infinity});
     // Adding more than the logarithm's error keeps every log-probability from passing 0.
-    return {gap, terms, (log2_of_total(total) + 0x1.4p-25).assume({0, infinity})};
+    return {gap, terms, total, (log2_of_total(total) + 0x1.4p-25).assume({0, infinity})};
   };
   const std::vector<Wire> parts =
       plan.once(x, "softmax " + to_string(rows.shape) + to_string(rows.axes), compute);
-  return {{plan, parts[0]}, {plan, parts[1]}, {plan, parts[2]}};
+  return {{plan, parts[0]}, {plan, parts[1]}, {plan, parts[2]}, {plan, parts[3]}};
 }
 
 std::vector<Exact> exact_log_softmax(const Array& x, const SoftmaxRows& rows) {
@@ -131,9 +131,12 @@ Wire lower_softmax(Lowering& plan, const Node& node, std::span<const Wire> opera
   const int factor_bits = std::min(bits + 9, total_bits + 1);
   const Expr inverse = (-std::ldexp(4.0, -factor_bits) - parts.log_total)
                            .exp2(std::max(factor_bits, bits_of_length(rows) + 1));
-  return (parts.terms.settle(factor_bits) * inverse.gather(rows.spread))
-      .assume({0, 1})
-      .scale(1, 1, bits);
+  // A probability below half an ulp is 0, and is never rounded up.
+  const Expr terms = parts.terms.settle(factor_bits);
+  const Expr least = parts.total.scale(1, std::ldexp(2.0, bits), factor_bits).settle() +
+                     std::ldexp(3.0, -factor_bits);
+  const Expr kept = terms.where_positive(terms - least.gather(rows.spread), true);
+  return (kept * inverse.gather(rows.spread)).assume({0, 1}).scale(1, 1, bits);
 }
 
 template <bool logarithmic>

@@ -39,7 +39,8 @@ struct Exponentials {
   Expr gap;
   /// e^gap, with at least 27 fraction bits.
   Expr terms;
-  /// For each row, log2(sum(e^gap)).
+  /// For each row, their sum and its logarithm to base 2.
+  Expr total;
   Expr log_total;
 };
 

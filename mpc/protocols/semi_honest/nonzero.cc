@@ -1,13 +1,15 @@
 #include "mpc/protocols/semi_honest/nonzero.h"
 
-#include <functional>
+#include <algorithm>
 
 #include "mpc/protocols/semi_honest/bits.h"
-#include "mpc/protocols/semi_honest/split.h"
+#include "mpc/protocols/semi_honest/sharing.h"
 
-// z = m + lambda is 0 just if m and l = -lambda are the same 64 bits. In the field GF(2^64), where
-// a sum is an XOR, the parties open r (m + l) for a random r = e + sigma that none of them knows.
-// That is 0 if z is, and uniform otherwise. D deals l, sigma and sigma l.
+// Each party judges for itself. Of the other two, one holds two components of z and one the third,
+// so z is 0 just if that sum u and the negated third v are the same 64 bits. Those two share a
+// random r that is not 0, and give the judge r u + r v in the field GF(2^64), where a sum is an
+// XOR. That is 0 if z is, and otherwise uniform. It is opened under a mask that only the judge
+// knows.
 namespace mpc {
 namespace {
 
@@ -21,38 +23,35 @@ u64 field_product(u64 x, u64 y) {
   return product;
 }
 
-BitPlanes as_bit_strings(const Buffer<u64>& words) { return {words.size(), 64, words}; }
-
 }  // namespace
 
 Task<Buffer<u64>> open_nonzero(Channel channel, Additive<u64> z) {
-  const Role role = channel.role();
-  const bool dealer = role == Role::dealer;
-  const Swap<u64> swap(channel, z.part);
-  const Replicated<u64> random = channel.hidden_words(z.size());
-  const Buffer<u64> r =
-      dealer ? map(std::bit_xor(), random.first, random.second) : as_split(role, random).part;
-  const Buffer<u64> l = dealer ? map(std::negate(), swap.result()) : r;  // Only D's are read.
-  const BitPlanes dealt_l = deal(channel, as_bit_strings(l));
-  const BitPlanes dealt_s = deal(channel, as_bit_strings(r));
-  const BitPlanes dealt_s_l = deal(channel, as_bit_strings(map(field_product, r, l)));
-  co_await channel.round();
+  const std::size_t size = z.size();
+  const Replicated<u64> x = co_await reshare(channel, z);
+  const Replicated<u64> factors = channel.hidden_words(size);
+  const Replicated<u64> masks = channel.hidden_words(size);
 
-  const u64 at_a = role == Role::a ? ~u64{0} : 0;
-  const auto share = [at_a](u64 e, u64 m, u64 of_l, u64 of_s, u64 of_s_l) {
-    return field_product(e, (m & at_a) ^ of_l) ^ field_product(m, of_s) ^ of_s_l;
+  const Buffer<u64> summands(all_parties.size() * size);
+  const auto part_of = [size](const Buffer<u64>& all, Party judge) {
+    return all.slice(judge.number() * size, size);
   };
-  const AdditiveBits summands{as_bit_strings(
-      dealer ? filled<u64>(z.size(), 0)
-             : map(share, r, swap.result(), dealt_l.words(), dealt_s.words(), dealt_s_l.words()))};
-  const BitSwap joined(channel, summands);
+  const Party self = channel.self();
+  for (std::size_t i = 0; i < size; ++i) {
+    part_of(summands, self)[i] = masks.first[i] ^ masks.second[i];
+    part_of(summands, self.previous())[i] =
+        field_product(std::max<u64>(factors.second[i], 1), x.first[i] + x.second[i]);
+    part_of(summands, self.next())[i] =
+        field_product(std::max<u64>(factors.first[i], 1), -x.second[i]);
+  }
+  const BitSwap swap(channel, {{summands.size(), 64, summands}});
   co_await channel.round();
 
-  const SplitBits product = joined.result();
-  const BitPlanes lacking = channel.open(product);
+  const SplitBits split = swap.result();
+  const BitPlanes lacking = channel.open(split);
   co_await channel.round();
-  co_return map([](u64 own, u64 other) { return own != other ? u64{1} : 0; }, product.part.words(),
-                lacking.words());
+  co_return map([](u64 own, u64 other, u64 mask) { return (own ^ other) != mask ? u64{1} : 0; },
+                part_of(split.part.words(), self), part_of(lacking.words(), self),
+                part_of(summands, self));
 }
 
 }  // namespace mpc

@@ -5,8 +5,7 @@
 
 namespace mpc {
 
-/// Opens [z != 0] to all three parties, and nothing else about z. It misses a z that is not 0 with
-/// probability 2^-64. Ten elements, three rounds.
+/// Opens [z != 0] to all three parties, and nothing else about z. 18 elements, three rounds.
 Task<Buffer<u64>> open_nonzero(Channel channel, Additive<u64> z);
 
 }  // namespace mpc

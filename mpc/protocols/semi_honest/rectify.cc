@@ -60,7 +60,8 @@ Task<Replicated<u64>> rounded_where(Channel channel, AdditiveBits keep, Swap<u64
 
 }  // namespace
 
-Task<Replicated<u64>> truncate_relu(Channel channel, Additive<u64> z, int f, int width) {
+// y is positive where y - 1 is not negative.
+Task<Rectified> truncate_relu(Channel channel, Additive<u64> z, int f, int width) {
   const Role role = channel.role();
   const bool dealer = role == Role::dealer;
   const Swap<u64> swap(channel, z.part);
@@ -69,11 +70,12 @@ Task<Replicated<u64>> truncate_relu(Channel channel, Additive<u64> z, int f, int
   const BitPlanes codes = deal_digits(channel, planes, width - 1);
   co_await channel.round();
 
-  if (!dealer) planes = to_planes(rounded_part(role, swap, f, 0), width);
+  if (!dealer) planes = to_planes(rounded_part(role, swap, f, ~u64{0}), width);
   const AdditiveBits keep = co_await carry_from_digits(channel, planes, codes, width - 1);
   if (role != Role::b) keep.part.add(0, planes[width - 1]);
   if (role == Role::a) keep.part.flip(0);
-  co_return co_await rounded_where(channel, keep, swap, f);
+  const Replicated<u64> value = co_await rounded_where(channel, keep, swap, f);
+  co_return {value, keep};
 }
 
 Task<Replicated<u64>> truncate_select(Channel channel, Additive<u64> bit, Additive<u64> z, int f) {

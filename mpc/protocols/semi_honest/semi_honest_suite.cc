@@ -33,6 +33,15 @@ Task<Value> as_value(Task<T> task) {
   co_return co_await task;
 }
 
+Task<Value> as_value(Task<Rectified> task, bool with_sign) {
+  const Rectified result = co_await task;
+  if (!with_sign) co_return result.value;
+  const Replicated<u128> both{map([](u64 word, u64 bit) { return u128{bit} << 64 | word; },
+                                  result.value.first, result.positive.part.spread(0)),
+                              map([](u64 word) { return u128{word}; }, result.value.second)};
+  co_return both;
+}
+
 // protocol(channel, shares) on the one input, in each form that it takes.
 template <class Protocol>
 Step unary(const std::string& name, Slot x, Protocol protocol) {
@@ -213,10 +222,14 @@ class SemiHonestSuite final : public ProtocolSuite {
         [width]<OuterWord W>(Channel c, const Replicated<W>& v) { return mpc::relu(c, v, width); });
   }
 
-  Step truncate_relu(Slot x, int bits, int width) const override {
-    return unary(
-        fmt::format("truncate {} relu {}", bits, width), x,
-        [=](Channel c, const Additive<u64>& z) { return mpc::truncate_relu(c, z, bits, width); });
+  Step truncate_relu(Slot x, int bits, int width, bool with_sign) const override {
+    return {.name = fmt::format("truncate {} relu {} {}", bits, width, with_sign),
+            .inputs = {x},
+            .protocol = [=](Channel channel, const std::vector<Value>& in) {
+              return as_value(
+                  mpc::truncate_relu(channel, std::get<Additive<u64>>(in[0]), bits, width),
+                  with_sign);
+            }};
   }
 
   Step log2(Slot x, int width, int least) const override {
