@@ -94,8 +94,8 @@ void contribute_in_turn(federated::Uplink& uplink, const std::string& round, con
 
 }  // namespace
 
-Measurement measure_aggregate(std::int64_t size) {
-  TrialDaemons daemons;
+Measurement measure_aggregate(std::int64_t size, LinkKind link) {
+  TrialDaemons daemons(link);
   const Crowd crowd(size);
   for (const Party party : all_parties) {
     std::ofstream(daemons.config(party), std::ios::app)

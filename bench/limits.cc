@@ -1,6 +1,7 @@
 // Prints what this machine allows, as JSON, for the floors that bench/compare reports.
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -12,6 +13,7 @@
 #include <iostream>
 #include <memory>
 #include <numeric>
+#include <string>
 #include <thread>
 #include <vector>
 
@@ -37,6 +39,7 @@ double seconds_for(const std::function<void()>& work) {
 }
 
 struct LinkLimits {
+  LinkKind link;
   double round_seconds;
   double bytes_per_second;
 };
@@ -59,7 +62,7 @@ LinkLimits measure_as(Party self, const Identity& identity, const Cluster& clust
   const std::unique_ptr<Transport> transport = connect_peers(
       std::make_shared<Endpoint>(identity, EndpointOptions{.listen = cluster[self].address}),
       cluster, self, {.startup_wait = std::chrono::seconds(30)});
-  LinkLimits limits{seconds_a_round(*transport, 8, 1000), 0};
+  LinkLimits limits{cluster.link(), seconds_a_round(*transport, 8, 1000), 0};
   for (const std::size_t bytes : {max_frame_bytes / 4, max_frame_bytes / 2, max_frame_bytes}) {
     const double seconds = seconds_a_round(*transport, bytes, static_cast<int>((16 << 20) / bytes));
     limits.bytes_per_second =
@@ -68,8 +71,10 @@ LinkLimits measure_as(Party self, const Identity& identity, const Cluster& clust
   return limits;
 }
 
+using LimitsByLink = std::array<LinkLimits, all_link_kinds.size()>;
+
 // The other two parties are forked before gRPC starts, which would not survive it.
-LinkLimits measure_links() {
+LimitsByLink measure_links() {
   const std::array<ReservedPort, 3> ports;
   const std::array identities{Identity::generate("a"), Identity::generate("b"),
                               Identity::generate("c")};
@@ -77,15 +82,22 @@ LinkLimits measure_links() {
     return Member{
         .name = "", .address = ports[i].address(), .certificate = identities[i].certificate()};
   };
-  const Cluster cluster({member(0), member(1), member(2)});
+  const auto measure_each_as = [&](Party self) {
+    LimitsByLink limits{};
+    std::ranges::transform(all_link_kinds, limits.begin(), [&](LinkKind link) {
+      return measure_as(self, identities[self.number()],
+                        Cluster({member(0), member(1), member(2)}, link));
+    });
+    return limits;
+  };
   for (const Party party : {1, 2}) {
     const pid_t child = fork();
     if (child < 0) throw Error("cannot start a process");
     if (child > 0) continue;
-    measure_as(party, identities[party.number()], cluster);
+    measure_each_as(party);
     std::_Exit(EXIT_SUCCESS);
   }
-  const LinkLimits limits = measure_as(0, identities[0], cluster);
+  const LimitsByLink limits = measure_each_as(0);
   while (wait(nullptr) > 0) {
   }
   return limits;
@@ -117,14 +129,18 @@ double memory_bytes_per_second() {
 }
 
 void print_limits() {
-  const LinkLimits links = measure_links();
-  fmt::print(R"({{"round_seconds": {:.4g}, "link_bytes_per_second": {:.4g}, )"
+  std::vector<std::string> links;
+  for (const LinkLimits& limits : measure_links()) {
+    links.push_back(
+        fmt::format(R"("{}": {{"round_seconds": {:.4g}, "link_bytes_per_second": {:.4g}}})",
+                    name_of(limits.link), limits.round_seconds, limits.bytes_per_second));
+  }
+  fmt::print(R"({{"links": {{{}}}, )"
              R"("multiply_adds_per_second": {:.4g}, "aes_bytes_per_second": {:.4g}, )"
              R"("memory_bytes_per_second": {:.4g}, "cores": {}}})"
              "\n",
-             links.round_seconds, links.bytes_per_second, multiply_adds_per_second(),
-             aes_bytes_per_second(), memory_bytes_per_second(),
-             std::thread::hardware_concurrency());
+             fmt::join(links, ", "), multiply_adds_per_second(), aes_bytes_per_second(),
+             memory_bytes_per_second(), std::thread::hardware_concurrency());
 }
 
 }  // namespace

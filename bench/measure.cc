@@ -99,8 +99,8 @@ Measurement measure(Session& session, const Case& chosen, const RunHooks& hooks)
           .predicted_memory = forecast.fast.peak_memory};
 }
 
-Measurement measure(const Case& chosen, Network network) {
-  if (chosen.workload.measure != nullptr) return chosen.workload.measure(chosen.size);
+Measurement measure(const Case& chosen, Network network, LinkKind link) {
+  if (chosen.workload.measure != nullptr) return chosen.workload.measure(chosen.size, link);
   std::list<SlowLink> links;
   std::map<pid_t, std::int64_t> idle_memory;
   std::vector<PeakMemoryReset> resets;
@@ -114,7 +114,7 @@ Measurement measure(const Case& chosen, Network network) {
       return links.emplace_back(port, wide_area_speed).port();
     };
   }
-  Session session = local_session({}, rig);
+  Session session = local_session({.link = link}, rig);
   std::int64_t growth = 0;
   const auto forget_sharing = [&] {
     for (PeakMemoryReset& reset : resets) reset();

@@ -40,6 +40,6 @@ struct RunHooks {
 Measurement measure(Session& session, const Case& chosen, const RunHooks& hooks = {});
 
 /// The same on parties of its own, so that no workload's figures depend on what ran before it.
-Measurement measure(const Case& chosen, Network network);
+Measurement measure(const Case& chosen, Network network, LinkKind link = LinkKind::grpc);
 
 }  // namespace mpc::bench

@@ -33,9 +33,9 @@ pid_t start_daemon(const std::string& config) {
 
 }  // namespace
 
-TrialDaemons::TrialDaemons()
+TrialDaemons::TrialDaemons(LinkKind link)
     : folder_(std::filesystem::temp_directory_path() / ("tercet-bench-" + new_id())) {
-  TrialClusterOptions options{.hosts = {}, .allow_all = true};
+  TrialClusterOptions options{.hosts = {}, .allow_all = true, .link = link};
   for (const ReservedPort& port : ports_) options.hosts.push_back(to_string(port.address()));
   write_trial_cluster(folder_, options);
 }

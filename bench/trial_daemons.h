@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "mpc/network/reserved_port.h"
+#include "tercet/link.h"
 #include "tercet/party.h"
 
 namespace mpc::bench {
@@ -17,7 +18,7 @@ namespace mpc::bench {
 /// end with this object, or with the thread that started them.
 class TrialDaemons {
  public:
-  TrialDaemons();
+  explicit TrialDaemons(LinkKind link);
   TrialDaemons(const TrialDaemons&) = delete;
   TrialDaemons& operator=(const TrialDaemons&) = delete;
   ~TrialDaemons();

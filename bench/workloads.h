@@ -50,7 +50,7 @@ struct Workload {
   /// Draws and shares the inputs.
   Trial (*prepare)(Session& session, std::int64_t size);
   /// In place of that, for a workload that starts daemons of its own and runs once.
-  Measurement (*measure)(std::int64_t size) = nullptr;
+  Measurement (*measure)(std::int64_t size, LinkKind link) = nullptr;
 };
 
 /// Every workload.

@@ -35,6 +35,7 @@ struct BenchArguments {
   std::optional<std::int64_t> size;
   bool json = false;
   bool wide_area = false;
+  std::string link = "grpc";
 };
 void run_bench(const BenchArguments& arguments);
 

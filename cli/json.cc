@@ -4,6 +4,7 @@
 
 #include "analytics/models/estimator.h"
 #include "cli/json_text.h"
+#include "mpc/network/link_kind.h"
 
 namespace mpc::cli {
 namespace {
@@ -150,12 +151,13 @@ std::string describe_json(const analytics::DescribeReport& report) {
   return dump(json);
 }
 
-std::string bench_json(const BenchResults& results) {
+std::string bench_json(const BenchResults& results, LinkKind link) {
   Json json = Json::object();
   for (const auto& [chosen, measurement] : results) {
     Json& entry = json[std::string(chosen.workload.name)] = cost_json(measurement.cost);
     entry["max_error"] = measurement.max_error;
     entry["size"] = chosen.size;
+    entry["link"] = name_of(link);
     entry["fastest"] = measurement.fastest;
     entry["slowest"] = measurement.slowest;
     entry["party_memory"] = measurement.party_memory;

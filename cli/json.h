@@ -17,6 +17,6 @@ using BenchResults = std::vector<std::pair<bench::Case, bench::Measurement>>;
 std::string train_json(const analytics::TrainReport& report);
 std::string predict_json(const analytics::PredictReport& report);
 std::string describe_json(const analytics::DescribeReport& report);
-std::string bench_json(const BenchResults& results);
+std::string bench_json(const BenchResults& results, LinkKind link);
 
 }  // namespace mpc::cli

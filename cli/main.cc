@@ -41,6 +41,9 @@ void add_bench(CLI::App& app, BenchArguments& arguments) {
       ->check(CLI::Number.description(""));
   command.add_flag("--wide-area", arguments.wide_area,
                    "Link the parties with a round trip of 40 ms and 350 Mbit/s");
+  command
+      .add_option("--link", arguments.link, "What carries the parties' messages; by default grpc")
+      ->check(CLI::IsMember({"grpc", "direct"}));
   add_json(command, arguments.json);
   std::string footer = "Workloads:\n";
   for (const bench::Workload& workload : bench::workloads()) {

@@ -61,7 +61,9 @@ std::string cluster_report(const Cluster& cluster, bool json) {
   if (json) {
     Json parties = Json::array();
     for (const Party party : all_parties) parties.push_back(member_json(cluster[party]));
-    return dump({{"fingerprint", fingerprint(cluster)}, {"parties", parties}});
+    return dump({{"fingerprint", fingerprint(cluster)},
+                 {"link", name_of(cluster.link())},
+                 {"parties", parties}});
   }
   std::string text;
   for (const Party party : all_parties) {
@@ -70,7 +72,8 @@ std::string cluster_report(const Cluster& cluster, bool json) {
       text += fmt::format("  {}\n", certificate_text(pin));
     }
   }
-  return fmt::format("{}\ncluster fingerprint  {}\n", text, fingerprint(cluster));
+  return fmt::format("{}\nlink                 {}\ncluster fingerprint  {}\n", text,
+                     name_of(cluster.link()), fingerprint(cluster));
 }
 
 std::string clients_report(const std::vector<AdmittedClient>& clients, bool json) {

@@ -15,6 +15,7 @@
 #include "tercet/cost.h"
 #include "tercet/files.h"
 #include "tercet/job.h"
+#include "tercet/link.h"
 #include "tercet/party.h"
 #include "tercet/profile.h"
 #include "tercet/program.h"
@@ -75,6 +76,8 @@ struct RunOptions {
 struct LocalOptions {
   /// What messages call the parties, beside their numbers.
   std::array<std::string, 3> names{};
+  /// What carries the messages among the three parties.
+  LinkKind link = LinkKind::grpc;
 };
 
 /// How a table is declared. All of it is public.
@@ -97,7 +100,7 @@ class Session {
  public:
   /// Three threads of this process, running the real protocols over an in-memory network.
   static Session simulate(const SimulateOptions& options = {});
-  /// Three child processes with throwaway keys, over gRPC and mutual TLS on loopback. They end with
+  /// Three child processes with throwaway keys, linked by mutual TLS on loopback. They end with
   /// the session, or with this process.
   static Session local(const LocalOptions& options = {});
   /// This process as the party that the file describes. It waits for the other two, which must make

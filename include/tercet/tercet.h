@@ -22,6 +22,7 @@
 #include "tercet/files.h"
 #include "tercet/job.h"
 #include "tercet/layers.h"
+#include "tercet/link.h"
 #include "tercet/math.h"
 #include "tercet/nn.h"
 #include "tercet/onnx.h"

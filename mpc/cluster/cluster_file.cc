@@ -9,6 +9,7 @@
 #include "mpc/cluster/card.h"
 #include "mpc/cluster/config_edit.h"
 #include "mpc/cluster/config_text.h"
+#include "mpc/cluster/config_values.h"
 #include "mpc/core/digest.h"
 #include "mpc/core/hex.h"
 #include "tercet/error.h"
@@ -63,12 +64,14 @@ Cluster create_cluster_file(const std::vector<fs::path>& cards, const fs::path& 
         "a cluster has three parties, and these cards name {}; give the card of each party",
         members.size()));
   }
-  Cluster cluster({members[0], members[1], members[2]});
   std::error_code ignored;
-  if (fs::exists(output, ignored) && !is_cluster_file(output)) {
+  const bool replaces = fs::exists(output, ignored);
+  if (replaces && !is_cluster_file(output)) {
     throw InputError(fmt::format("{} exists and is not a cluster file; name another output file",
                                  output.string()));
   }
+  Cluster cluster({members[0], members[1], members[2]},
+                  replaces ? read_link_kind(ConfigTable::load(output)) : LinkKind::grpc);
   save_config_file(output, cluster_toml(cluster));
   return cluster;
 }
@@ -82,6 +85,8 @@ std::string fingerprint(const Cluster& cluster) {
     hasher.text(member.name).text(to_string(member.address)).integer(std::ssize(pins));
     for (const std::string& pin : pins) hasher.text(pin);
   }
+  // The default adds nothing, so a file that does not name a link keeps its fingerprint.
+  if (cluster.link() != LinkKind::grpc) hasher.text(name_of(cluster.link()));
   return "sha256:" + to_hex(hasher.finish());
 }
 

@@ -247,7 +247,7 @@ ClientRole parse_client_role(std::string_view name) {
 Cluster load_cluster(const fs::path& path) {
   const ConfigTable file = ConfigTable::load(path);
   require_version(file);
-  file.allow_only({"version", "party"});
+  file.allow_only({"version", "link", "party"});
   const std::vector<ConfigTable> tables = file.tables("party");
   if (tables.size() != 3) {
     file.refuse("party",
@@ -259,7 +259,8 @@ Cluster load_cluster(const fs::path& path) {
     if (members[party.number()].name != members[party.next().number()].name) continue;
     tables[party.number()].refuse("name", "another party has the same name; each needs its own");
   }
-  return file.blame("party", [&] { return Cluster(std::move(members)); });
+  const LinkKind link = read_link_kind(file);
+  return file.blame("party", [&] { return Cluster(std::move(members), link); });
 }
 
 PartyConfig parse_party_config(const fs::path& path, std::string_view text) {

@@ -25,6 +25,8 @@ std::string cluster_toml(const Cluster& cluster) {
       "# Parties 0, 1 and 2, in that order. This file is public, and the same everywhere.\n"
       "version = {}\n",
       config_version);
+  if (cluster.link() != LinkKind::grpc)
+    text += fmt::format("link = \"{}\"\n", name_of(cluster.link()));
   const auto pin = [&](std::string_view key, const Certificate& certificate) {
     text +=
         fmt::format("# {}\n{} = {}\n", certificate.fingerprint(), key, toml_string(certificate));

@@ -50,6 +50,12 @@ Address read_address(const ConfigTable& table, std::string_view key) {
   return table.blame(key, [&] { return parse_address(text); });
 }
 
+LinkKind read_link_kind(const ConfigTable& file) {
+  if (!file.has("link")) return LinkKind::grpc;
+  const std::string text = file.text("link");
+  return file.blame("link", [&] { return parse_link_kind(text); });
+}
+
 Certificate read_certificate(const ConfigTable& table, std::string_view key) {
   std::optional<Certificate> certificate = Certificate::parse(table.text(key));
   if (!certificate) {

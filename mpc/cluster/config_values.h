@@ -5,6 +5,7 @@
 
 #include "mpc/cluster/config_table.h"
 #include "mpc/network/address.h"
+#include "mpc/network/link_kind.h"
 #include "mpc/network/tls/identity.h"
 
 // The values that configuration files and cards have in common. Each throws InputError.
@@ -18,6 +19,8 @@ void require_version(const ConfigTable& file);
 
 std::string read_name(const ConfigTable& table);
 Address read_address(const ConfigTable& table, std::string_view key);
+/// A cluster file's `link`, which is gRPC unless stated.
+LinkKind read_link_kind(const ConfigTable& file);
 Certificate read_certificate(const ConfigTable& table, std::string_view key = "certificate");
 
 /// Refuses the certificate under `key` if it is out of its dates.

@@ -23,7 +23,7 @@ Cluster write_trial_cluster(const fs::path& directory, const TrialClusterOptions
   const auto member = [&](int i) {
     return Member{names[i], parse_address(options.hosts[i]), identities[i].certificate()};
   };
-  Cluster cluster({member(0), member(1), member(2)});
+  Cluster cluster({member(0), member(1), member(2)}, options.link);
 
   NewFiles files;
   files.ensure_folder(directory);

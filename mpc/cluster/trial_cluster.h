@@ -13,6 +13,7 @@ struct TrialClusterOptions {
   std::vector<std::string> hosts{"127.0.0.1:7470", "127.0.0.1:7471", "127.0.0.1:7472"};
   /// Records at each party that the trial client may run anything.
   bool allow_all = false;
+  LinkKind link = LinkKind::grpc;
 };
 
 /// Writes DIRECTORY/party{0,1,2}/party.toml and DIRECTORY/client/client.toml, each beside its own

@@ -1,3 +1,5 @@
 tercet_library(network
+  HEADERS link.h
   USES core
-  LINKS absl::synchronization gRPC::grpc++ OpenSSL::Crypto tercet_peer_proto Threads::Threads)
+  LINKS absl::synchronization gRPC::grpc++ OpenSSL::Crypto OpenSSL::SSL tercet_peer_proto
+        Threads::Threads)

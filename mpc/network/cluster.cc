@@ -30,7 +30,8 @@ std::string describe_party(Party party, std::string_view name) {
   return fmt::format("party {} ({})", party.number(), name);
 }
 
-Cluster::Cluster(std::array<Member, 3> members) : members_(std::move(members)) {
+Cluster::Cluster(std::array<Member, 3> members, LinkKind link)
+    : members_(std::move(members)), link_(link) {
   for (const auto& [first, second] : {std::pair{0, 1}, {0, 2}, {1, 2}}) {
     const Member& one = members_[first];
     const Member& other = members_[second];

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "mpc/network/address.h"
+#include "mpc/network/link_kind.h"
 #include "mpc/network/tls/identity.h"
 #include "tercet/party.h"
 
@@ -28,13 +29,14 @@ struct Member {
 /// "party 1 (lab)", or "party 1" if the name is empty.
 std::string describe_party(Party party, std::string_view name);
 
-/// The three parties and their pinned certificates.
+/// The three parties, their pinned certificates, and the kind of link among them.
 class Cluster {
  public:
   /// Throws InputError if two members have the same address or key.
-  explicit Cluster(std::array<Member, 3> members);
+  explicit Cluster(std::array<Member, 3> members, LinkKind link = LinkKind::grpc);
 
   const Member& operator[](Party party) const { return members_[party.number()]; }
+  LinkKind link() const { return link_; }
   std::string describe(Party party) const { return describe_party(party, (*this)[party].name); }
 
   /// The party for which `certificate` is pinned, whatever its dates.
@@ -45,6 +47,7 @@ class Cluster {
 
  private:
   std::array<Member, 3> members_;
+  LinkKind link_;
 };
 
 }  // namespace mpc

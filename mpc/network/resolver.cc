@@ -67,14 +67,20 @@ std::shared_ptr<Resolver::Host> Resolver::host_named(const std::string& name) {
   return host;
 }
 
-std::string Resolver::target(const Address& address) {
-  if (is_numeric(address.host)) return target_among({address.host}, address.port);
-  const std::shared_ptr<Host> host = host_named(address.host);
+// Never destroyed: its answers outlast a link, and a thread may call while the process exits.
+Resolver& Resolver::shared() {
+  static Resolver& resolver = *new Resolver;
+  return resolver;
+}
+
+std::vector<std::string> Resolver::addresses_of(const std::string& name) {
+  if (is_numeric(name)) return {name};
+  const std::shared_ptr<Host> host = host_named(name);
   std::unique_lock lock(host->mutex);
   const auto due = host->due.value_or(std::chrono::steady_clock::now() + patience_);
   if (!host->due) {
     // Detached, since a look-up cannot be cancelled, and must not hold up the process's exit.
-    std::thread([host, look_up = look_up_, name = address.host] {
+    std::thread([host, look_up = look_up_, name] {
       std::vector<std::string> answer = look_up(name);
       const std::scoped_lock inner(host->mutex);
       // An outage can look like a name that is gone. The pins make a stale address harmless.
@@ -85,8 +91,12 @@ std::string Resolver::target(const Address& address) {
     host->due = due;
   }
   host->answered.wait_until(lock, due, [&] { return host->due != due; });
-  return host->addresses.empty() ? "dns:///" + to_string(address)
-                                 : target_among(host->addresses, address.port);
+  return host->addresses;
+}
+
+std::string Resolver::target(const Address& address) {
+  const std::vector<std::string> hosts = addresses_of(address.host);
+  return hosts.empty() ? "dns:///" + to_string(address) : target_among(hosts, address.port);
 }
 
 }  // namespace mpc

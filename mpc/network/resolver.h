@@ -25,8 +25,13 @@ class Resolver {
   explicit Resolver(LookUp look_up = look_up_host,
                     std::chrono::milliseconds patience = std::chrono::milliseconds(250));
 
-  /// What to give gRPC. It looks the name up afresh, but takes the last answer if that outlasts
-  /// `patience` or fails. With no answer it leaves the name to gRPC, which reports the cause.
+  /// The one that all links of this process use.
+  static Resolver& shared();
+
+  /// A host's IP addresses. It looks the name up afresh, but takes the last answer if that outlasts
+  /// `patience` or fails. There may be none.
+  std::vector<std::string> addresses_of(const std::string& name);
+  /// Those, as gRPC takes them. With none it leaves the name to gRPC, which reports the cause.
   std::string target(const Address& address);
 
  private:

@@ -2,6 +2,7 @@
 #include "bindings/bindings.h"
 #include "bindings/blocking.h"
 #include "client/job_file.h"
+#include "mpc/network/link_kind.h"
 #include "mpc/session/session_impl.h"
 
 namespace mpc::python {
@@ -68,8 +69,9 @@ void bind_starts(nb::module_& module) {
       "cleartext",
       [](std::optional<std::uint64_t> seed) { return Open(Session::cleartext({seed})); },
       "seed"_a.none());
-  module.def("local", [](const std::array<std::string, 3>& names) {
-    return opened([&] { return Session::local({names}); });
+  module.def("local", [](const std::array<std::string, 3>& names, const std::string& link) {
+    const LocalOptions options{names, parse_link_kind(link)};
+    return opened([&] { return Session::local(options); });
   });
   module.def("join",
              [](const std::string& path) { return opened([&] { return Session::join(path); }); });

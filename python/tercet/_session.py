@@ -7,7 +7,7 @@ import os
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import Any, TypeVar, overload
+from typing import Any, Literal, TypeVar, overload
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
@@ -102,9 +102,14 @@ class Session:
         return cls(_core.simulate(seed, check, atol, rtol))
 
     @classmethod
-    def local(cls, *, names: Sequence[str] = ("", "", "")) -> Session:
-        """Three child processes with throwaway keys, over gRPC and mutual TLS on loopback."""
-        return cls(_core.local(as_names(names)))
+    def local(
+        cls, *, names: Sequence[str] = ("", "", ""), link: Literal["grpc", "direct"] = "grpc"
+    ) -> Session:
+        """Three child processes with throwaway keys, linked by mutual TLS on loopback.
+
+        `link` says what carries their messages: gRPC, or TLS on plain sockets.
+        """
+        return cls(_core.local(as_names(names), link))
 
     @classmethod
     def join(cls, path: Path) -> Session:

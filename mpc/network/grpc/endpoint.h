@@ -9,7 +9,9 @@
 #include <string>
 
 #include "mpc/network/address.h"
+#include "mpc/network/direct/direct_acceptor.h"
 #include "mpc/network/grpc/stream.h"
+#include "mpc/network/poller.h"
 #include "mpc/network/tls/identity.h"
 
 namespace grpc {
@@ -18,22 +20,20 @@ class CompletionQueue;
 
 namespace mpc {
 
-inline constexpr std::chrono::seconds default_silence_limit{20};
-
 struct EndpointOptions {
   /// Without it the endpoint only dials.
   std::optional<Address> listen{};
   /// A connection ends when no byte has come from the other process for this long. None: it never
   /// does.
   std::optional<std::chrono::milliseconds> silence_limit = default_silence_limit;
+  /// Takes the direct connections that come to the same port. A server's endpoints share one.
+  std::shared_ptr<DirectAcceptor> direct_acceptor = std::make_shared<DirectAcceptor>();
 };
 
 /// Says what is wrong with a server's certificate, if anything. Any thread may call it.
 using CertificateCheck = std::function<std::optional<std::string>(const Certificate&)>;
 
-/// gRPC streams under mutual TLS, on a completion queue that their user's thread drives itself: a
-/// hand-over between threads would double the time of a round. While that thread is busy elsewhere
-/// a stand-in polls for it, so that pings are answered and queued bytes keep moving.
+/// gRPC streams under mutual TLS, on a completion queue that a Poller drives.
 class Endpoint {
  public:
   /// Throws InputError if it cannot listen.
@@ -45,9 +45,12 @@ class Endpoint {
 
   /// The port that it listens on.
   std::uint16_t port() const;
+  const Identity& identity() const;
+  const EndpointOptions& options() const;
+  Poller& poller();
 
   /// Keeps the stand-in out. Needed for the members below, and for those of the streams.
-  [[nodiscard]] std::unique_lock<std::mutex> turn();
+  [[nodiscard]] std::unique_lock<std::mutex> turn() { return poller().turn(); }
 
   /// Makes one attempt to call `method`. Nothing is sent unless `check` passes. The server sees
   /// `links_id` before it admits the call.
@@ -56,12 +59,8 @@ class Endpoint {
   /// The next call that has come in, or null. The caller admits, refuses or closes it.
   std::shared_ptr<IncomingStream> accept();
 
-  /// Handles one completed read, write or call, and returns false if none came within `patience`.
-  /// On a slow link a message takes long to complete, so it also returns true each second while one
-  /// is arriving, here or at the other end of a stream.
-  bool poll(std::chrono::milliseconds patience);
-  /// Sets what runs after each of those, on the polling thread and within its turn.
-  void after_each_event(std::function<void()> react);
+  /// As the poller's, where an event is a completed read, write or call.
+  bool poll(std::chrono::milliseconds patience) { return poller().poll(patience); }
 
  private:
   friend class GrpcServer;

@@ -25,7 +25,7 @@ class GrpcServer::Impl {
     arrivals_ = builder.AddCompletionQueue();
     builder.RegisterService(&link_service_);
     builder.RegisterAsyncGenericService(&other_service_);
-    server_.emplace(builder, address, identity_, EndpointOptions{});
+    server_.emplace(builder, address, identity_, options_);
     set_serving(false);
     await_call(links_);
     await_call(others_);
@@ -56,6 +56,7 @@ class GrpcServer::Impl {
       closing_ = true;
     }
     server_->stop();
+    options_.direct_acceptor->cut_all();
   }
 
  private:
@@ -65,7 +66,7 @@ class GrpcServer::Impl {
   };
 
   std::shared_ptr<Endpoint> spare() const {
-    return std::make_shared<Endpoint>(identity_, EndpointOptions{});
+    return std::make_shared<Endpoint>(identity_, options_);
   }
 
   void await_call(OpenLine& open) {
@@ -91,6 +92,7 @@ class GrpcServer::Impl {
   }
 
   Identity identity_;
+  EndpointOptions options_;
   std::mutex mutex_;  // Guards the spares and `closing_`.
   OpenLine links_;
   OpenLine others_;

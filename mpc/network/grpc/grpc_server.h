@@ -35,7 +35,7 @@ class GrpcServer {
   std::shared_ptr<Endpoint> next_link_endpoint();
   /// What the health service says.
   void set_serving(bool serving);
-  /// Ends every call, takes no more, and waits like the destructor.
+  /// Ends every call and direct connection, takes no more, and waits like the destructor.
   void shut_down();
 
  private:

@@ -119,9 +119,7 @@ std::shared_ptr<grpc::Channel> make_channel(const Address& address, const Identi
   arguments.SetInt(GRPC_ARG_SERVICE_CONFIG_DISABLE_RESOLUTION, 1);
   // A shared connection would bring the back-off of earlier attempts with it.
   arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);
-  // Never destroyed: its answers outlast a channel, and a thread may call while the process exits.
-  static Resolver& resolver = *new Resolver;
-  return grpc::CreateCustomChannel(resolver.target(address),
+  return grpc::CreateCustomChannel(Resolver::shared().target(address),
                                    pinned_credentials(identity, std::move(check)), arguments);
 }
 
@@ -147,7 +145,9 @@ Server::Server(grpc::ServerBuilder& builder, const Address& address, const Ident
   server_ = builder.BuildAndStart();
   if (!server_)
     throw InputError("cannot serve on " + to_string(address) + "; see gRPC's message above");
-  listener_->start([this, patience = ping_patience(options)](Listener::Connection& connection) {
+  listener_->start([this, patience = ping_patience(options),
+                    direct = options.direct_acceptor](Listener::Connection& connection) {
+    if (DirectAcceptor::claims(connection)) return direct->serve(connection);
     // No ping can leave while the caller takes no bytes, so the system must give up by itself.
     setsockopt(connection.socket.get(), IPPROTO_TCP, TCP_USER_TIMEOUT, &patience, sizeof patience);
     tls::ExternalConnectionAcceptor::NewConnectionParameters parameters;

@@ -104,6 +104,7 @@ void Rendezvous::greet(Side& side, std::shared_ptr<Stream> stream) const {
   frame.mutable_hello()->set_protocol_version(options_.protocol_version);
   frame.mutable_hello()->set_party(self_.number());
   frame.mutable_hello()->set_in_flight(options_.in_flight);
+  frame.mutable_hello()->set_direct(cluster_.link() == LinkKind::direct);
   stream->send_control(frame.SerializeAsString());
   side.stream = std::move(stream);
 }
@@ -120,6 +121,13 @@ std::optional<std::string> Rendezvous::mismatch(Party peer, const tercet::v1::He
     return fmt::format(
         "{} takes itself for party {}; list the parties in the same order in every cluster file",
         cluster_.describe(peer), hello.party());
+  }
+  if (const LinkKind theirs = hello.direct() ? LinkKind::direct : LinkKind::grpc;
+      theirs != cluster_.link()) {
+    return fmt::format(
+        R"({} has link = "{}" and {} has link = "{}"; give every party the same cluster file)",
+        cluster_.describe(peer), name_of(theirs), cluster_.describe(self_),
+        name_of(cluster_.link()));
   }
   return std::nullopt;
 }

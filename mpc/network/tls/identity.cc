@@ -21,10 +21,8 @@ using std::chrono::sys_seconds;
 
 void require(bool succeeded) {
   if (succeeded) return;
-  const char* reason = ERR_reason_error_string(ERR_get_error());
-  ERR_clear_error();
   throw Error(fmt::format("OpenSSL could not make or encode a certificate ({}); check its settings",
-                          reason != nullptr ? reason : "no reason given"));
+                          take_openssl_error()));
 }
 
 template <class Write>
@@ -111,6 +109,10 @@ std::optional<std::string> problem_of_key(const EVP_PKEY* key) {
 
 }  // namespace
 
+std::string pem_of(const X509* certificate) {
+  return to_pem([&](BIO* bio) { return PEM_write_bio_X509(bio, certificate); });
+}
+
 Validity Validity::standard() {
   return {.from = now() - std::chrono::days(1), .until = now() + std::chrono::years(5)};
 }
@@ -125,7 +127,7 @@ std::optional<Certificate> Certificate::parse(std::string_view pem) {
   require(X509_digest(x509.get(), EVP_sha256(), digest.data(), nullptr) == 1);
 
   Certificate certificate;
-  certificate.pem_ = to_pem([&](BIO* bio) { return PEM_write_bio_X509(bio, x509.get()); });
+  certificate.pem_ = pem_of(x509.get());
   certificate.fingerprint_ = "sha256:" + to_hex(std::as_bytes(std::span(digest)));
   certificate.validity_ = {.from = *from, .until = *until};
   return certificate;
@@ -161,8 +163,7 @@ Identity Identity::generate(const std::string& name, const Validity& validity) {
   const Owned<EVP_PKEY> key(EVP_PKEY_Q_keygen(nullptr, nullptr, "EC", "P-256"));
   require(key != nullptr);
   const Owned<X509> x509 = self_signed(key.get(), name, validity);
-  std::optional<Certificate> certificate =
-      Certificate::parse(to_pem([&](BIO* bio) { return PEM_write_bio_X509(bio, x509.get()); }));
+  std::optional<Certificate> certificate = Certificate::parse(pem_of(x509.get()));
   if (!certificate) throw Error("OpenSSL could not read a certificate that it had just made");
   std::string key_pem = to_pem([&](BIO* bio) {
     return PEM_write_bio_PrivateKey(bio, key.get(), nullptr, nullptr, 0, nullptr, nullptr);

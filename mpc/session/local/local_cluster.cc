@@ -25,7 +25,8 @@ Cluster local_cluster(const tercet::v1::LocalCluster& message, LocalPort port) {
                   .address = {loopback_host, static_cast<std::uint16_t>(number)},
                   .certificate = local_certificate(card.certificate())};
   };
-  return Cluster({member(0), member(1), member(2)});
+  return Cluster({member(0), member(1), member(2)},
+                 message.direct() ? LinkKind::direct : LinkKind::grpc);
 }
 
 Certificate local_certificate(const std::string& pem) {

@@ -7,7 +7,7 @@
 #include <memory>
 #include <system_error>
 
-#include "mpc/network/grpc/grpc_transport.h"
+#include "mpc/network/link_options.h"
 #include "mpc/session/local/find_program.h"
 #include "mpc/session/local/local_cluster.h"
 #include "mpc/session/local/party_process.h"
@@ -34,6 +34,7 @@ class LocalParties final : public Parties {
     const Identity identity = Identity::generate("local client");
     v1::LocalCluster cluster;
     cluster.set_in_flight(rig.in_flight);
+    cluster.set_direct(options.link == LinkKind::direct);
     cluster.set_client_certificate(identity.certificate().pem());
     for (const Party party : all_parties) {
       const std::string& name = options.names[party.number()];

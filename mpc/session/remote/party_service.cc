@@ -159,7 +159,8 @@ void serve_client(Endpoint& endpoint, const Certificate& client, Parties& party,
   {
     const auto turn = endpoint.turn();
     while (!(stream = answer_calls(endpoint, client, true))) endpoint.poll(1h);
-    endpoint.after_each_event([&endpoint, client] { answer_calls(endpoint, client, false); });
+    endpoint.poller().after_each_event(
+        [&endpoint, client] { answer_calls(endpoint, client, false); });
   }
   const auto wait = [&] {
     if (stream->end()) throw HungUp();
