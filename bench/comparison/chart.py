@@ -6,11 +6,12 @@ from pathlib import Path
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, NullLocator
 
-from .measurement import HPMPC, MP_SPDZ, SPU, TERCET, Comparison
+from .measurement import HPMPC, LINKS, MP_SPDZ, SPU, TERCET, TERCET_DIRECT, Comparison
 
 # Colours and marks that tell the systems apart without colour vision too.
 STYLES = {
     TERCET: ("#0072B2", "o"),
+    TERCET_DIRECT: ("#56B4E9", "P"),
     HPMPC: ("#009E73", "^"),
     MP_SPDZ: ("#E69F00", "s"),
     SPU: ("#CC79A7", "D"),
@@ -18,7 +19,7 @@ STYLES = {
 
 
 def draw(comparisons: list[Comparison], path: Path) -> None:
-    shown = [each for each in comparisons if len(each.measurements) > 1] or comparisons
+    shown = [each for each in comparisons if each.measurements.keys() - LINKS] or comparisons
     figure = Figure(figsize=(7.5, 1.2 + 0.32 * len(shown)), dpi=120, layout="constrained")
     axes = figure.subplots()
     for system, (colour, mark) in STYLES.items():
@@ -37,7 +38,7 @@ def draw(comparisons: list[Comparison], path: Path) -> None:
             fmt=mark,
             color=colour,
             label=system,
-            zorder=4 if system == TERCET else 3,
+            zorder=4 if system in LINKS else 3,
         )
     axes.set_xscale("log")
     axes.xaxis.set_major_formatter(FuncFormatter(lambda seconds, _: f"{seconds:g}"))

@@ -14,7 +14,7 @@ from pathlib import Path
 
 from . import ours, report
 from .hpmpc import Hpmpc
-from .measurement import TERCET, Comparison, Failure, Measurement
+from .measurement import LINKS, Comparison, Failure, Measurement
 from .mp_spdz import MpSpdz
 from .peer import Peer
 from .spu import Spu
@@ -31,8 +31,8 @@ def absolute(path: str) -> Path:
 def make_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="bench/compare",
-        description="Runs Tercet and its peers in turn on the same workloads, checks their "
-        "results, and prints times, traffic, targets and floors as Markdown.",
+        description="Runs Tercet over both its links, and then its peers, on the same workloads. "
+        "Checks their results, and prints times, traffic, targets and floors as Markdown.",
         epilog="The status is 1 if a system failed or was wrong, but not for a missed target.",
     )
     add = parser.add_argument
@@ -101,10 +101,11 @@ def compare(workload: Workload, tercet: Path, peers: list[Peer]) -> Comparison:
             comparison.failures[system] = str(failure)
             print(failure, file=sys.stderr)
 
-    attempt(TERCET, partial(ours.measure_tercet, tercet, workload))
+    for system, link in LINKS.items():
+        attempt(system, partial(ours.measure_tercet, tercet, workload, link))
     able = [peer for peer in peers if workload.name in peer.workloads]
     # Tercet refuses a size that would exhaust the memory, which the peers would try.
-    if able and workload.pose and not comparison.failures:
+    if able and workload.pose and comparison.measurements:
         problem = workload.pose(workload.size, workload.runs)
         comparison.peers_tolerance = problem.tolerance()
         for peer in able:
@@ -116,7 +117,7 @@ def run(arguments: argparse.Namespace, peers: list[Peer]) -> int:
     try:
         limits = ours.measure_limits(arguments.limits)
     except Failure as failure:
-        limits = None
+        limits = {}
         print(f"there will be no floors: {failure}", file=sys.stderr)
     workloads = [WORKLOADS[name] for name in dict.fromkeys(arguments.names or WORKLOADS)]
     if arguments.size:
@@ -132,7 +133,7 @@ def run(arguments: argparse.Namespace, peers: list[Peer]) -> int:
         from . import chart  # Only this needs matplotlib.
 
         chart.draw(comparisons, arguments.chart)
-    return 1 if limits is None or any(each.failures for each in comparisons) else 0
+    return 1 if not limits or any(each.failures for each in comparisons) else 0
 
 
 def main(words: list[str]) -> int:

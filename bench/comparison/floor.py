@@ -12,7 +12,10 @@ MSE_BYTES_AN_ELEMENT = 32
 
 @dataclass(frozen=True)
 class Limits:
-    """What `tercet_limits` measures. The link's rate is all three parties', the others a core's."""
+    """What `tercet_limits` measures, with one kind of link.
+
+    The link's rate is all three parties', the others a core's.
+    """
 
     round_seconds: float
     link_bytes_per_second: float

@@ -3,7 +3,10 @@
 import statistics
 from dataclasses import dataclass, field
 
-TERCET = "Tercet"
+TERCET = "Tercet (gRPC)"
+TERCET_DIRECT = "Tercet (direct)"
+# Tercet runs once over each kind of link, which its programs know by these names.
+LINKS = {TERCET: "grpc", TERCET_DIRECT: "direct"}
 SPU = "SPU"
 MP_SPDZ = "MP-SPDZ"
 HPMPC = "HPMPC"
@@ -41,8 +44,8 @@ class Comparison:
     measurements: dict[str, Measurement] = field(default_factory=dict)
     failures: dict[str, str] = field(default_factory=dict)
 
-    def ratio(self, system: str) -> float | None:
-        """The system's time over Tercet's, if both are known."""
-        if not {system, TERCET} <= self.measurements.keys():
+    def ratio(self, system: str, ours: str = TERCET) -> float | None:
+        """The system's time over Tercet's on one link, if both are known."""
+        if not {system, ours} <= self.measurements.keys():
             return None
-        return self.measurements[system].seconds / self.measurements[TERCET].seconds
+        return self.measurements[system].seconds / self.measurements[ours].seconds

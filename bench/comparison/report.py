@@ -6,7 +6,7 @@ from dataclasses import asdict, astuple
 from typing import Any
 
 from .floor import Floor, Limits, floor
-from .measurement import TERCET, Comparison
+from .measurement import LINKS, TERCET, TERCET_DIRECT, Comparison
 from .targets import verdicts
 
 Row = Sequence[str]
@@ -14,6 +14,8 @@ Row = Sequence[str]
 METHOD = [
     "Every system runs as three processes on loopback with TLS, has 16 fraction bits, and is "
     "secure against one party that follows the protocol but is curious.",
+    "Tercet runs twice: over gRPC, which is its default, and over its direct link. A target is for "
+    "gRPC unless it says direct.",
     "Times are of seven runs after one to warm up, or three where a peer takes seconds. "
     "Start-up, compilation, sharing the inputs and revealing the result are not timed. A peer's "
     "run lasts until its last party ends. Tercet's includes a round that agrees on the program.",
@@ -56,20 +58,20 @@ def bullets(title: str, items: list[str]) -> list[str]:
 def measurement_rows(comparison: Comparison) -> Iterator[Row]:
     name = f"`{comparison.workload}`"
     for system, run in comparison.measurements.items():
-        is_peer = system != TERCET
+        is_peer = system not in LINKS
         yield [
             name,
             system,
             figure(run.seconds),
             f"{figure(run.fastest)}–{figure(run.slowest)}",
-            times(comparison.ratio(system)) if is_peer else "",
+            *(times(comparison.ratio(system, ours)) if system != ours else "" for ours in LINKS),
             figure(run.bytes / 1e6),
             "" if run.rounds is None else f"{run.rounds:,}",
             f"{run.max_error:.1e}" if run.max_error else "0",
             comparison.peers_tolerance if is_peer else "",
         ]
     for system, reason in comparison.failures.items():
-        yield [name, system, "wrong" if reason.startswith("wrong") else "failed", *[""] * 6]
+        yield [name, system, "wrong" if reason.startswith("wrong") else "failed", *[""] * 7]
 
 
 def target_rows(comparison: Comparison, limits: Limits | None) -> Iterator[Row]:
@@ -78,37 +80,43 @@ def target_rows(comparison: Comparison, limits: Limits | None) -> Iterator[Row]:
         yield [f"`{comparison.workload}`", verdict.target, figure(verdict.measured), outcome]
 
 
-def floor_of(comparison: Comparison, limits: Limits | None) -> Floor | None:
-    tercet = comparison.measurements.get(TERCET)
-    return (
-        floor(comparison.workload, comparison.size, tercet, limits) if tercet and limits else None
-    )
+def floors_of(comparison: Comparison, limits: dict[str, Limits]) -> dict[str, Floor]:
+    return {
+        ours: floor(comparison.workload, comparison.size, run, limits[ours])
+        for ours, run in comparison.measurements.items()
+        if ours in limits
+    }
 
 
-def floor_rows(comparison: Comparison, limits: Limits | None) -> Iterator[Row]:
-    if least := floor_of(comparison, limits):
-        seconds = comparison.measurements[TERCET].seconds
+def floor_rows(comparison: Comparison, limits: dict[str, Limits]) -> Iterator[Row]:
+    for ours, least in floors_of(comparison, limits).items():
+        seconds = comparison.measurements[ours].seconds
         parts = [figure(1e3 * part) for part in (*astuple(least), least.total, seconds)]
-        yield [f"`{comparison.workload}`", *parts, times(seconds / least.total)]
+        yield [f"`{comparison.workload}`", ours, *parts, times(seconds / least.total)]
 
 
-def machine(limits: Limits) -> str:
+def machine(limits: dict[str, Limits]) -> str:
+    links = "".join(
+        f"For {ours}, a bare round takes {figure(1e6 * each.round_seconds)} µs, and the links "
+        f"carry {figure(each.link_bytes_per_second / 1e9)} GB/s in all. "
+        for ours, each in limits.items()
+    )
+    host = limits[TERCET]
     return (
-        f"A bare gRPC round takes {figure(1e6 * limits.round_seconds)} µs, and the links carry "
-        f"{figure(limits.link_bytes_per_second / 1e9)} GB/s in all. Each of {limits.cores} cores "
-        f"does {figure(limits.multiply_adds_per_second / 1e9)} G multiply-adds a second, or "
-        f"{figure(limits.aes_bytes_per_second / 1e9)} GB/s of AES, or reads "
-        f"{figure(limits.memory_bytes_per_second / 1e9)} GB/s."
+        f"{links}Each of {host.cores} cores "
+        f"does {figure(host.multiply_adds_per_second / 1e9)} G multiply-adds a second, or "
+        f"{figure(host.aes_bytes_per_second / 1e9)} GB/s of AES, or reads "
+        f"{figure(host.memory_bytes_per_second / 1e9)} GB/s."
     )
 
 
 def markdown(
-    comparisons: list[Comparison], limits: Limits | None, notes: dict[str, list[str]]
+    comparisons: list[Comparison], limits: dict[str, Limits], notes: dict[str, list[str]]
 ) -> str:
     lines = table(
         "Times and traffic",
-        ["Workload", "System", "Median s", "Min–max s", "Time / Tercet's", "MB", "Rounds"]
-        + ["Worst error", "Allowed"],
+        ["Workload", "System", "Median s", "Min–max s", "Time / gRPC's", "Time / direct's"]
+        + ["MB", "Rounds", "Worst error", "Allowed"],
         (row for each in comparisons for row in measurement_rows(each)),
     )
     lines += ["N is " + ", ".join(f"{x.size:,} for `{x.workload}`" for x in comparisons) + ".", ""]
@@ -121,12 +129,12 @@ def markdown(
     lines += table(
         "Targets",
         ["Workload", "Target", "Measured", "Outcome"],
-        (row for each in comparisons for row in target_rows(each, limits)),
+        (row for each in comparisons for row in target_rows(each, limits.get(TERCET))),
     )
     lines += table(
         "Floors, in milliseconds",
-        ["Workload", "Rounds", "Link", "Multiply-adds", "AES", "Memory", "Floor", "Tercet"]
-        + ["Tercet / floor"],
+        ["Workload", "System", "Rounds", "Link", "Multiply-adds", "AES", "Memory", "Floor", "Time"]
+        + ["Time / floor"],
         (row for each in comparisons for row in floor_rows(each, limits)),
     )
     lines += [machine(limits), ""] if limits else []
@@ -137,23 +145,29 @@ def markdown(
 
 
 def data(
-    comparisons: list[Comparison], limits: Limits | None, notes: dict[str, list[str]]
+    comparisons: list[Comparison], limits: dict[str, Limits], notes: dict[str, list[str]]
 ) -> dict[str, Any]:
     def entry(comparison: Comparison) -> dict[str, Any]:
-        least = floor_of(comparison, limits)
         return {
             "size": comparison.size,
             "systems": {
-                system: asdict(measurement) | {"ratio": comparison.ratio(system)}
+                system: asdict(measurement)
+                | {
+                    "ratio": comparison.ratio(system),
+                    "ratio_to_direct": comparison.ratio(system, TERCET_DIRECT),
+                }
                 for system, measurement in comparison.measurements.items()
             },
             "failures": comparison.failures,
-            "targets": [asdict(verdict) for verdict in verdicts(comparison, limits)],
-            "floor": asdict(least) | {"total": least.total} if least else None,
+            "targets": [asdict(verdict) for verdict in verdicts(comparison, limits.get(TERCET))],
+            "floors": {
+                ours: asdict(least) | {"total": least.total}
+                for ours, least in floors_of(comparison, limits).items()
+            },
         }
 
     return {
         "workloads": {comparison.workload: entry(comparison) for comparison in comparisons},
-        "limits": asdict(limits) if limits else None,
+        "limits": {ours: asdict(each) for ours, each in limits.items()},
         "notes": notes,
     }

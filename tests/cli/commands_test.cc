@@ -291,6 +291,7 @@ TEST(Usage, NamesTheWrongArgument) {
   expect_refusal({"train", "a.csv", "--model", "linear"}, {"--label"});
   expect_refusal({"train", "a.csv", "--label", "y", "--model", "forest"}, {"--model", "forest"});
   expect_refusal({"bench", "divide"}, {"divide", "mul_int"});
+  expect_refusal({"bench", "--link", "rdma"}, {"--link", "direct"});
   expect_refusal({"bench", "--size", "1000000"}, {"--size", "matmul"});
   for (const char* size : {"0", "-1", "many", "", "1000000000000", "99999999999999999999"}) {
     expect_refusal({"bench", "mul", "--size", size}, {"--size"});
@@ -376,6 +377,17 @@ TEST(Bench, ARoundOfContributionsKeepsItsTrafficAndRounds) {
   EXPECT_EQ(result.at("bytes"), 15'146'828);
   EXPECT_EQ(result.at("rounds"), 49);
   EXPECT_EQ(result.at("max_error"), 0);
+}
+
+TEST(Bench, SaysWhichLinkItUsedAndSendsTheSameOverBoth) {
+  const json usual = json_of({"bench", "relu", "aggregate", "--size", "1000"});
+  const json direct = json_of({"bench", "relu", "aggregate", "--size", "1000", "--link", "direct"});
+  for (const char* name : {"relu", "aggregate"}) {
+    EXPECT_EQ(usual.at(name).at("link"), "grpc");
+    EXPECT_EQ(direct.at(name).at("link"), "direct");
+    EXPECT_EQ(direct.at(name).at("bytes"), usual.at(name).at("bytes")) << name;
+  }
+  EXPECT_THAT(tercet({"bench", "mul", "--size", "1", "--link", "direct"}).out, HasSubstr("direct"));
 }
 
 TEST(Bench, AWideAreaChangesNoResultTrafficOrRound) {

@@ -134,6 +134,15 @@ TEST_F(ConfigTest, ReadsTheOptionalKeys) {
   EXPECT_EQ(load().threads, 5);
 }
 
+TEST_F(ConfigTest, TheLinkIsGrpcUnlessTheClusterFileNamesAnother) {
+  EXPECT_EQ(load().cluster.link(), LinkKind::grpc);
+  edit("cluster.toml", "version = 1", "version = 1\nlink = 'direct'");
+  EXPECT_EQ(load().cluster.link(), LinkKind::direct);
+  expect_refused_edit("cluster.toml", "'direct'", "'rdma'",
+                      R"(`link`: "rdma" is not a kind of link)");
+  expect_refused_edit("cluster.toml", "'direct'", "true", "`link`");
+}
+
 TEST_F(ConfigTest, GivesTheDaemonItsDefaults) {
   const PartyConfig config = load();
   EXPECT_EQ(config.store, file("store"));

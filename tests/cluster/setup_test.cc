@@ -183,7 +183,7 @@ TEST_F(ClusterFile, FingerprintChangesWithEachFact) {
   std::set fingerprints{fingerprint(lab().cluster)};
   for (const std::string& other :
        {replaced(text, "\"registry\"", "'archive'"), replaced(text, "lab.example", "lab.invalid"),
-        replaced(text, "lab.example:7470", "lab.example:7471"),
+        "link = 'direct'\n" + text, replaced(text, "lab.example:7470", "lab.example:7471"),
         replaced(text, lab_.card.certificate.pem(), alice_.card.certificate.pem())}) {
     write("other.toml", other);
     EXPECT_TRUE(fingerprints.insert(fingerprint(load_cluster(at("other.toml")))).second);
@@ -194,6 +194,18 @@ TEST_F(ClusterFile, FingerprintChangesWithEachFact) {
         create_with_lab({"lab/lab.card", "lab/lab.2.card"})}) {
     EXPECT_TRUE(fingerprints.insert(fingerprint(other)).second);
   }
+}
+
+TEST_F(ClusterFile, NamingTheDefaultLinkChangesNoFingerprint) {
+  write("other.toml", "link = 'grpc'\n" + read("lab/cluster.toml"));
+  EXPECT_EQ(fingerprint(load_cluster(at("other.toml"))), fingerprint(lab().cluster));
+}
+
+TEST_F(ClusterFile, KeepsItsLinkWhenAKeyChanges) {
+  write("lab/cluster.toml", "link = 'direct'\n" + read("lab/cluster.toml"));
+  generate_next_key(at("lab"));
+  create_with_lab({"lab/lab.card", "lab/lab.2.card"});
+  EXPECT_EQ(lab().cluster.link(), LinkKind::direct);
 }
 
 TEST_F(ClusterFile, FingerprintIgnoresHowFilesWereSaved) {

@@ -42,6 +42,9 @@ Daemons::Daemons(DaemonsOptions options) : options_(std::move(options)) {
   pin({"clinic/clinic.card", "lab/lab.card", "registry/registry.card"},
       {"clinic", "lab", "registry", "alice", "bob"});
   for (const std::string& name : party_names) {
+    const std::string cluster = name + "/cluster.toml";
+    if (options_.link == LinkKind::direct)
+      folder_.write(cluster, "link = 'direct'\n" + read_file(folder_.path(cluster)));
     must(name, {"clients", "add", folder_.path("bob/bob.card"), "--role", "analyst"});
     must(name, {"clients", "add", folder_.path("alice/alice.card"), "--role", "analyst", "--role",
                 "owner"});

@@ -25,6 +25,7 @@ struct DaemonsOptions {
   /// Lets alice run anything.
   bool allow_all = false;
   bool start = true;
+  LinkKind link = LinkKind::grpc;
   /// Where each party listens, and what goes before its command. By default, loopback and nothing.
   std::array<std::string, 3> addresses{};
   std::array<Words, 3> launchers{};

@@ -12,6 +12,7 @@
 #include "mpc/network/grpc/rendezvous.h"
 #include "support/errors.h"
 #include "support/files.h"
+#include "support/link_kinds.h"
 
 namespace mpc::testing {
 namespace {
@@ -68,8 +69,11 @@ class LeftOverCall {
   Endpoint endpoint_;
 };
 
-TEST(Links, ComeUpInAllSixOrders) {
-  Daemons daemons({.allow_all = true, .start = false});
+using Links = ::testing::TestWithParam<LinkKind>;
+INSTANTIATE_FOR_EACH_LINK(Links);
+
+TEST_P(Links, ComeUpInAllSixOrders) {
+  Daemons daemons({.allow_all = true, .start = false, .link = GetParam()});
   std::array order{0, 1, 2};
   do {
     for (const int party : order) {
@@ -84,8 +88,8 @@ TEST(Links, ComeUpInAllSixOrders) {
   } while (std::ranges::next_permutation(order).found);
 }
 
-TEST(Links, AKilledPartyIsNamedAndComesBack) {
-  Daemons daemons({.allow_all = true});
+TEST_P(Links, AKilledPartyIsNamedAndComesBack) {
+  Daemons daemons({.allow_all = true, .link = GetParam()});
   for (int party = 0; party < 3; ++party) {
     Session session = daemons.connect();
     const Tensor x = session.share(std::vector{1.0});
@@ -98,8 +102,8 @@ TEST(Links, AKilledPartyIsNamedAndComesBack) {
 }
 
 // Party 1 is held up, so that the left-over call reaches party 0 before the session's does.
-TEST(Links, ALeftOverCallSpoilsNoLaterLinks) {
-  const Daemons daemons({.allow_all = true});
+TEST_P(Links, ALeftOverCallSpoilsNoLaterLinks) {
+  const Daemons daemons({.allow_all = true, .link = GetParam()});
   kill(daemons.process(1).id(), SIGSTOP);
   std::future<double> squared = std::async(std::launch::async, [&] {
     Session session = daemons.connect();
@@ -111,7 +115,7 @@ TEST(Links, ALeftOverCallSpoilsNoLaterLinks) {
   EXPECT_EQ(squared.get(), 9);
 }
 
-TEST(Links, ACallerThatHangsUpBeforeItsGreetingIsNotWaitedFor) {
+TEST(Meeting, ACallerThatHangsUpBeforeItsGreetingIsNotWaitedFor) {
   Daemons daemons({.start = false});
   daemons.start(2);
   std::ignore = LeftOverCall(daemons);
@@ -121,8 +125,8 @@ TEST(Links, ACallerThatHangsUpBeforeItsGreetingIsNotWaitedFor) {
                                               HasSubstr("party 0 (clinic) to answer")));
 }
 
-TEST(Links, APartyThatShutsDownBlamesNobodyElse) {
-  Daemons daemons;
+TEST_P(Links, APartyThatShutsDownBlamesNobodyElse) {
+  Daemons daemons({.link = GetParam()});
   for (int trial = 0; trial < 8; ++trial) {
     daemons.stop(2, SIGTERM);
     daemons.start(2);
@@ -133,8 +137,8 @@ TEST(Links, APartyThatShutsDownBlamesNobodyElse) {
                     ::testing::Not(HasSubstr("(registry) stopped: lost the link to party 1"))));
 }
 
-TEST(Links, AStoppedPartyIsNamedAndComesBack) {
-  const Daemons daemons({.allow_all = true});
+TEST_P(Links, AStoppedPartyIsNamedAndComesBack) {
+  const Daemons daemons({.allow_all = true, .link = GetParam()});
   Session session = daemons.connect();
   const Tensor x = session.share(std::vector{1.0});
   expect_peer_error(daemons, 1, [&] {
@@ -146,10 +150,11 @@ TEST(Links, AStoppedPartyIsNamedAndComesBack) {
   expect_a_job_to_work(daemons);
 }
 
-TEST(Links, ACutOneIsNamedAndComesBack) {
+TEST_P(Links, ACutOneIsNamedAndComesBack) {
   const auto namespaces = Namespaces::make();
   if (!namespaces) GTEST_SKIP() << "this user cannot make network namespaces";
-  DaemonsOptions options{.allow_all = true, .client_launcher = Namespaces::launcher(3)};
+  DaemonsOptions options{
+      .allow_all = true, .link = GetParam(), .client_launcher = Namespaces::launcher(3)};
   for (int party = 0; party < 3; ++party) {
     options.addresses.at(party) = Namespaces::address(party) + ":7470";
     options.launchers.at(party) = Namespaces::launcher(party);
@@ -161,10 +166,10 @@ TEST(Links, ACutOneIsNamedAndComesBack) {
   expect_a_job_to_work(daemons);
 }
 
-TEST(Links, ComeUpByTheHostsFileWhileNoNameServerAnswers) {
+TEST_P(Links, ComeUpByTheHostsFileWhileNoNameServerAnswers) {
   const auto namespaces = Namespaces::make();
   if (!namespaces) GTEST_SKIP() << "this user cannot make network namespaces";
-  DaemonsOptions options{.allow_all = true};
+  DaemonsOptions options{.allow_all = true, .link = GetParam()};
   std::string hosts;
   for (int party = 0; party < 3; ++party) {
     options.addresses.at(party) = party_names.at(party) + ".example:7470";
@@ -181,7 +186,7 @@ TEST(Links, ComeUpByTheHostsFileWhileNoNameServerAnswers) {
   expect_a_job_to_work(Daemons(options));
 }
 
-TEST(Links, APartyThatIsNeverCalledNamesItsCaller) {
+TEST(Meeting, APartyThatIsNeverCalledNamesItsCaller) {
   Daemons daemons({.start = false});
   daemons.start(1);
   EXPECT_TRUE(eventually([&] {
@@ -191,8 +196,8 @@ TEST(Links, APartyThatIsNeverCalledNamesItsCaller) {
 }
 
 // The lab starts a second daemon with its own key, at the registry's address and under its name.
-TEST(Links, APartyCannotPoseAsAnother) {
-  Daemons daemons({.allow_all = true});
+TEST_P(Links, APartyCannotPoseAsAnother) {
+  Daemons daemons({.allow_all = true, .link = GetParam()});
   daemons.stop(2, SIGTERM);
   const DataFolder& folder = daemons.folder();
   std::string card = read_file(folder.path("lab/lab.card"));
@@ -216,8 +221,8 @@ TEST(Links, APartyCannotPoseAsAnother) {
   EXPECT_THAT(daemons.process(2).err(), ::testing::Not(HasSubstr(R"("event":"linked")")));
 }
 
-TEST(Links, KeysChangeWithAnOverlapWhileAJobRuns) {
-  Daemons daemons({.settings = "checkpoint_seconds = 0.1", .allow_all = true});
+TEST_P(Links, KeysChangeWithAnOverlapWhileAJobRuns) {
+  Daemons daemons({.settings = "checkpoint_seconds = 0.1", .allow_all = true, .link = GetParam()});
   daemons.add("lab", "numbers", CountingJob::data);
   const std::string job = daemons.connect().submit(CountingJob().job(600));
   const std::string lab = daemons.folder().path("lab");
@@ -239,6 +244,21 @@ TEST(Links, KeysChangeWithAnOverlapWhileAJobRuns) {
   EXPECT_EQ(daemons.run("bob", {"status"}).status, 0);
   ASSERT_EQ(tercet({"keygen", bob, "--switch"}).status, 0);
   EXPECT_EQ(daemons.run("bob", {"status"}).status, 0);
+}
+
+TEST(Meeting, DaemonsThatDisagreeOnTheLinkSaySoAndLinkOnceTheyAgree) {
+  Daemons daemons({.allow_all = true, .start = false, .link = LinkKind::direct});
+  const std::string agreed = read_file(daemons.folder().path("lab/cluster.toml"));
+  daemons.folder().write("lab/cluster.toml",
+                         read_file(daemons.folder().path("alice/cluster.toml")));
+  for (const int party : {2, 1, 0}) daemons.start(party);
+  EXPECT_TRUE(eventually([&] {
+    return daemons.run("alice", {"status"}).out.find(R"(party 1 (lab) has link = "grpc")") !=
+           std::string::npos;
+  }));
+  daemons.folder().write("lab/cluster.toml", agreed);
+  daemons.await_ready();
+  expect_a_job_to_work(daemons);
 }
 
 TEST(Status, NamesAnUnreachablePartyAndAnExpiringCertificate) {

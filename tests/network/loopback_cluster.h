@@ -13,7 +13,8 @@ namespace mpc {
 
 /// Three identities and ports. A test bends one of them, then starts the parties that it needs.
 struct LoopbackCluster {
-  std::array<ReservedPort, 3> ports;
+  LinkKind link = LinkKind::grpc;
+  std::array<ReservedPort, 3> ports{};
   std::array<Identity, 3> identities{Identity::generate("clinic"), Identity::generate("lab"),
                                      Identity::generate("registry")};
   std::chrono::milliseconds silence_limit = default_silence_limit;
@@ -25,7 +26,7 @@ struct LoopbackCluster {
     return {names[i], ports[i].address(), identities[i].certificate()};
   }
 
-  Cluster cluster() const { return Cluster({member(0), member(1), member(2)}); }
+  Cluster cluster() const { return Cluster({member(0), member(1), member(2)}, link); }
 
   std::unique_ptr<Endpoint> listen(Party at, const Identity& identity) const {
     return std::make_unique<Endpoint>(

@@ -8,6 +8,7 @@
 
 #include "network/frames.h"
 #include "network/loopback_cluster.h"
+#include "support/link_kinds.h"
 #include "tercet/error.h"
 
 namespace mpc {
@@ -35,7 +36,7 @@ Identity expired_identity() {
   return Identity::generate("lab", {.from = new_year - std::chrono::days(9), .until = new_year});
 }
 
-class RendezvousTest : public testing::Test {
+class RendezvousTest : public testing::TestWithParam<LinkKind> {
  protected:
   // What party 0 says of whoever answers at party 1's address with `identity`.
   std::string dial_impostor(const Identity& identity) const {
@@ -54,11 +55,12 @@ class RendezvousTest : public testing::Test {
     return told;
   }
 
-  LoopbackCluster loopback_;
+  LoopbackCluster loopback_{GetParam()};
   std::string noted_;
 };
+INSTANTIATE_FOR_EACH_LINK(RendezvousTest);
 
-TEST_F(RendezvousTest, AnEarlyPartySaysForWhomItWaitsAndThenRuns) {
+TEST_P(RendezvousTest, AnEarlyPartySaysForWhomItWaitsAndThenRuns) {
   std::promise<std::string> notice;
   std::once_flag once;
   loopback_.options.notify = [&](const std::string& text) {
@@ -75,7 +77,7 @@ TEST_F(RendezvousTest, AnEarlyPartySaysForWhomItWaitsAndThenRuns) {
   EXPECT_EQ(receive_text(*ends[2], 1, 5), "hello");
 }
 
-TEST_F(RendezvousTest, BothPartiesNameTheOneThatNeverCame) {
+TEST_P(RendezvousTest, BothPartiesNameTheOneThatNeverCame) {
   Starting patient = loopback_.start(0);
   loopback_.options.startup_wait = 3s;
   EXPECT_THAT(failure_of(loopback_.start(1)),
@@ -85,44 +87,44 @@ TEST_F(RendezvousTest, BothPartiesNameTheOneThatNeverCame) {
               AllOf(HasSubstr("party 1 (lab) stopped"), HasSubstr("party 2 (registry)")));
 }
 
-TEST_F(RendezvousTest, RefusesAServerWithAnUnknownCertificate) {
+TEST_P(RendezvousTest, RefusesAServerWithAnUnknownCertificate) {
   const Identity stranger = Identity::generate("lab");
   EXPECT_THAT(dial_impostor(stranger),
               AllOf(HasSubstr("cannot trust party 1 (lab)"), HasSubstr("unknown"),
                     HasSubstr(stranger.certificate().fingerprint())));
 }
 
-TEST_F(RendezvousTest, RefusesAServerWithAnotherPartysCertificate) {
+TEST_P(RendezvousTest, RefusesAServerWithAnotherPartysCertificate) {
   EXPECT_THAT(dial_impostor(loopback_.identities[2]),
               HasSubstr("belongs to party 2 (registry), not to party 1 (lab)"));
 }
 
-TEST_F(RendezvousTest, RefusesAServerWithAnExpiredCertificate) {
+TEST_P(RendezvousTest, RefusesAServerWithAnExpiredCertificate) {
   loopback_.identities[1] = expired_identity();
   EXPECT_THAT(dial_impostor(loopback_.identities[1]),
               HasSubstr("party 1 (lab) expired on 2020-01-01"));
 }
 
-TEST_F(RendezvousTest, RefusesACallerWithAnUnknownCertificate) {
+TEST_P(RendezvousTest, RefusesACallerWithAnUnknownCertificate) {
   EXPECT_THAT(call_as_party_1(Identity::generate("lab")),
               AllOf(HasSubstr("party 2 (registry) refused party 1 (lab)"), HasSubstr("unknown")));
   EXPECT_THAT(noted_, HasSubstr("not the one pinned for party 1 (lab)"));
 }
 
-TEST_F(RendezvousTest, RefusesACallerWithAnotherPartysCertificate) {
+TEST_P(RendezvousTest, RefusesACallerWithAnotherPartysCertificate) {
   const auto cause = HasSubstr("belongs to party 0 (clinic), not to party 1 (lab)");
   EXPECT_THAT(call_as_party_1(loopback_.identities[0]), cause);
   EXPECT_THAT(noted_, cause);
 }
 
-TEST_F(RendezvousTest, RefusesACallerWithAnExpiredCertificate) {
+TEST_P(RendezvousTest, RefusesACallerWithAnExpiredCertificate) {
   loopback_.identities[1] = expired_identity();
   const auto cause = HasSubstr("party 1 (lab) expired on 2020-01-01");
   EXPECT_THAT(call_as_party_1(loopback_.identities[1]), cause);
   EXPECT_THAT(noted_, cause);
 }
 
-TEST_F(RendezvousTest, AStrangersCallDoesNotSpoilTheStart) {
+TEST_P(RendezvousTest, AStrangersCallDoesNotSpoilTheStart) {
   Starting callee = loopback_.start(2);
   EXPECT_THAT(failure_of(loopback_.start(1, loopback_.listen(1, Identity::generate("lab")),
                                          loopback_.cluster())),
@@ -133,7 +135,7 @@ TEST_F(RendezvousTest, AStrangersCallDoesNotSpoilTheStart) {
   EXPECT_EQ(receive_text(*ends[2], 1, 5), "hello");
 }
 
-TEST_F(RendezvousTest, TlsFailsForACallerWithNoCertificate) {
+TEST_P(RendezvousTest, TlsFailsForACallerWithNoCertificate) {
   const auto server = loopback_.listen(1, loopback_.identities[1]);
   const auto connects = [&](const grpc::SslCredentialsOptions& options) {
     grpc::ChannelArguments arguments;
@@ -154,7 +156,7 @@ TEST_F(RendezvousTest, TlsFailsForACallerWithNoCertificate) {
   EXPECT_FALSE(connects({root, "", ""}));
 }
 
-TEST_F(RendezvousTest, BothEndsNameAProtocolMismatch) {
+TEST_P(RendezvousTest, BothEndsNameAProtocolMismatch) {
   Starting current = loopback_.start(0);
   loopback_.options.protocol_version = 99;
   Starting future = loopback_.start(1);
@@ -163,8 +165,20 @@ TEST_F(RendezvousTest, BothEndsNameAProtocolMismatch) {
   EXPECT_THAT(failure_of(std::move(future)), HasSubstr("party 0 (clinic) speaks protocol version"));
 }
 
-TEST_F(RendezvousTest, NoticesAClusterListedInRotatedOrder) {
-  const Cluster rotated({loopback_.member(1), loopback_.member(2), loopback_.member(0)});
+TEST_P(RendezvousTest, BothEndsNameADisagreementOnTheLink) {
+  Starting clinic = loopback_.start(0);
+  loopback_.link = GetParam() == LinkKind::grpc ? LinkKind::direct : LinkKind::grpc;
+  Starting lab = loopback_.start(1);
+  const auto names_both =
+      AllOf(HasSubstr("party 0 (clinic) has link = \"" + std::string(name_of(GetParam()))),
+            HasSubstr("party 1 (lab) has link = \"" + std::string(name_of(loopback_.link))));
+  EXPECT_THAT(failure_of(std::move(clinic)), names_both);
+  EXPECT_THAT(failure_of(std::move(lab)), names_both);
+}
+
+TEST_P(RendezvousTest, NoticesAClusterListedInRotatedOrder) {
+  const Cluster rotated({loopback_.member(1), loopback_.member(2), loopback_.member(0)},
+                        GetParam());
   Starting lab = loopback_.start(0, loopback_.listen(1, loopback_.identities[1]), rotated);
   Starting clinic = loopback_.start(0);
   EXPECT_THAT(failure_of(std::move(clinic)), HasSubstr("party 1 (lab) takes itself for party 0"));

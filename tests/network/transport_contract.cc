@@ -62,6 +62,17 @@ TEST_P(TransportContract, DeliversBytesInOrderWhateverTheFrameBoundaries) {
   EXPECT_TRUE(received == sent);
 }
 
+// More than a direct link sends under one key.
+TEST_P(TransportContract, DeliversSeventyThousandFramesOfOneByte) {
+  const std::string text = noise(70'000);
+  const Buffer<std::byte> source = frame_of(text);
+  std::future<std::string> received =
+      std::async(std::launch::async, [&] { return receive_text(*ends_[1], 0, text.size()); });
+  for (std::size_t i = 0; i < text.size(); ++i) ends_[0]->send(1, source.slice(i, 1));
+  ends_[0]->drain();
+  EXPECT_TRUE(received.get() == text);
+}
+
 TEST_P(TransportContract, AllThreeCanSend600MegabytesBeforeAnyReads) {
   constexpr std::size_t frames_each = 200;
   const std::string pattern = noise(max_frame_bytes + frames_each);

@@ -16,6 +16,7 @@ from comparison import command, floor, mp_spdz, networks, peer, processes, targe
 from comparison.measurement import Comparison, Failure, Measurement  # noqa: E402
 from comparison.workloads import WORKLOADS, Problem  # noqa: E402
 
+GRPC, DIRECT = "Tercet (gRPC)", "Tercet (direct)"
 LIMITS = {
     "round_seconds": 1e-4,
     "link_bytes_per_second": 1e9,
@@ -24,6 +25,7 @@ LIMITS = {
     "memory_bytes_per_second": 12e9,
     "cores": 2,
 }
+DIRECT_LIMITS = {"round_seconds": 2e-5, "link_bytes_per_second": 2e9}
 FIGURES = {
     "seconds": 0.05,
     "fastest": 0.04,
@@ -44,16 +46,21 @@ def script(path, body):
 @pytest.fixture
 def tercet(tmp_path):
     """It runs `mul` and `mul_int` only."""
-    printed = json.dumps({"mul": FIGURES, "mul_int": FIGURES})
+    grpc = json.dumps({"mul": FIGURES, "mul_int": FIGURES})
+    direct = grpc.replace("0.05", "0.04")
     return script(
         tmp_path / "tercet",
-        f"case $2 in mul*) echo '{printed}' ;; *) echo 'out of luck' >&2; exit 3 ;; esac",
+        f"case $2:$6 in mul*:grpc) echo '{grpc}' ;; mul*:direct) echo '{direct}' ;; "
+        "*) echo 'out of luck' >&2; exit 3 ;; esac",
     )
 
 
 @pytest.fixture
 def compare(tmp_path, tercet):
-    limits = script(tmp_path / "limits", f"echo '{json.dumps(LIMITS)}'")
+    grpc = {key: LIMITS[key] for key in DIRECT_LIMITS}
+    host = {key: LIMITS[key] for key in LIMITS.keys() - grpc}
+    printed = json.dumps(host | {"links": {"grpc": grpc, "direct": DIRECT_LIMITS}})
+    limits = script(tmp_path / "limits", f"echo '{printed}'")
     start = [sys.executable, "-B", BENCH / "compare", "--no-spu"]
     return lambda *words: subprocess.run(
         [*start, "--tercet", tercet, "--limits", limits, *words],
@@ -78,19 +85,22 @@ def test_runs_give_their_median_and_spread():
 
 
 def test_a_ratio_is_the_peers_time_over_tercets():
-    comparison = Comparison("mul", 1, "", {"Tercet": measurement(2), "SPU": measurement(7)})
+    comparison = Comparison("mul", 1, "", {GRPC: measurement(2), "SPU": measurement(7)})
     assert comparison.ratio("SPU") == 3.5
     assert comparison.ratio("HPMPC") is None
 
 
 def test_targets_are_met_missed_or_unknown():
-    assert outcomes("mul", {"Tercet": measurement(1, 31e6), "MP-SPDZ": measurement(2)}) == {
+    runs = {GRPC: measurement(1, 31e6), DIRECT: measurement(0.5), "MP-SPDZ": measurement(2)}
+    assert outcomes("mul", runs) == {
         "≥ 2× as fast as MP-SPDZ": True,
         "≥ 1× as fast as HPMPC": None,
+        "≥ 4× as fast as MP-SPDZ, direct": True,
         "≤ 30 MB": False,
     }
-    assert outcomes("mlp", {"Tercet": measurement(1, 14e6, 101), "MP-SPDZ": measurement(4.9)}) == {
+    assert outcomes("mlp", {GRPC: measurement(1, 14e6, 101), "MP-SPDZ": measurement(4.9)}) == {
         "≥ 5× as fast as MP-SPDZ": False,
+        "≥ 13× as fast as MP-SPDZ, direct": None,
         "≤ 14 MB": True,
         "≤ 100 rounds": False,
     }
@@ -102,13 +112,13 @@ def test_targets_are_met_missed_or_unknown():
     + [("aggregate", 51, False)],
 )
 def test_targets_that_need_no_peer(name, seconds, met):
-    assert list(outcomes(name, {"Tercet": measurement(seconds)}).values()) == [met]
+    assert list(outcomes(name, {GRPC: measurement(seconds)}).values())[-1] is met
 
 
 def test_every_workload_has_targets_but_only_at_its_own_size():
     for name in WORKLOADS:
-        assert outcomes(name, {"Tercet": measurement()})
-        assert not outcomes(name, {"Tercet": measurement()}, size=7)
+        assert outcomes(name, {GRPC: measurement()})
+        assert not outcomes(name, {GRPC: measurement()}, size=7)
 
 
 def test_the_floor_adds_rounds_traffic_and_work_shared_among_cores():
@@ -188,7 +198,7 @@ def test_a_wrong_peer_does_not_stop_the_next(tercet):
             return Measurement.of_runs([1], 0, None, problem.checked_error(x * y + self.offset))
 
     found = command.compare(WORKLOADS["mul_int"], tercet, [StandIn("A", 1), StandIn("B", 0)])
-    assert list(found.measurements) == ["Tercet", "B"]
+    assert list(found.measurements) == [GRPC, DIRECT, "B"]
     assert found.failures["A"].startswith("wrong")
 
 
@@ -227,14 +237,16 @@ def test_the_report_has_figures_targets_floors_and_failures(compare, tmp_path):
     done = compare("relu", "mul", "--json", tmp_path / "results.json")
     assert done.returncode == 1
     for line in [
-        "| `mul` | Tercet | 0.0500 | 0.0400–0.0700 |  | 32.0 | 3 | 0 |  |",
+        "| `mul` | Tercet (gRPC) | 0.0500 | 0.0400–0.0700 |  | 1.25× | 32.0 | 3 | 0 |  |",
+        "| `mul` | Tercet (direct) | 0.0400 | 0.0400–0.0700 | 0.800× |  | 32.0 | 3 | 0 |  |",
         "| `mul` | ≤ 30 MB | 32.0 | **missed** |",
-        "| `mul` | 0.300 | 32.0 | 1.00 | 4.00 | 0 | 37.3 | 50.0 | 1.34× |",
-        "- Tercet on `relu`: tercet ended with status 3: out of luck",
+        "| `mul` | Tercet (gRPC) | 0.300 | 32.0 | 1.00 | 4.00 | 0 | 37.3 | 50.0 | 1.34× |",
+        "| `mul` | Tercet (direct) | 0.0600 | 16.0 | 1.00 | 4.00 | 0 | 21.1 | 40.0 | 1.90× |",
+        "- Tercet (gRPC) on `relu`: tercet ended with status 3: out of luck",
     ]:
         assert line in done.stdout.splitlines()
     results = json.loads((tmp_path / "results.json").read_text())
-    assert results["workloads"]["mul"]["floor"]["total"] == pytest.approx(0.0373)
+    assert results["workloads"]["mul"]["floors"][GRPC]["total"] == pytest.approx(0.0373)
     assert compare("mul").returncode == 0
 
 

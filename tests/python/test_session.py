@@ -25,6 +25,7 @@ def test_one_program_runs_in_every_kind_of_session(daemons, tmp_path):
     for start in (
         tc.Session.simulate,
         tc.Session.local,
+        lambda: tc.Session.local(link="direct"),
         lambda: tc.Session.connect(daemons.client),
     ):
         with start() as s:
@@ -239,6 +240,11 @@ except KeyboardInterrupt:
     except tc.InputError as error:
         print(error)
 """
+
+
+def test_an_unknown_link_is_refused():
+    with pytest.raises(tc.InputError, match="choose grpc or direct"):
+        tc.Session.local(link="rdma")
 
 
 @pytest.mark.parametrize("kind", ["simulate", "local"])

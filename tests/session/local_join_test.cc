@@ -8,6 +8,7 @@
 #include "cli/process.h"
 #include "mpc/cluster/trial_cluster.h"
 #include "mpc/network/reserved_port.h"
+#include "support/link_kinds.h"
 #include "support/scratch_folder.h"
 
 namespace mpc {
@@ -18,10 +19,10 @@ using testing::AllOf;
 using testing::HasSubstr;
 
 // Three processes that each call Session::join.
-class JoinedProcesses : public testing::Test {
+class JoinedProcesses : public testing::TestWithParam<LinkKind> {
  protected:
   JoinedProcesses() {
-    TrialClusterOptions options{.hosts = {}};
+    TrialClusterOptions options{.hosts = {}, .link = GetParam()};
     for (const ReservedPort& port : ports_) options.hosts.push_back(to_string(port.address()));
     write_trial_cluster(folder_.path(), options);
   }
@@ -56,8 +57,9 @@ class JoinedProcesses : public testing::Test {
   ScratchFolder folder_;
   std::array<std::optional<Process>, 3> parties_;
 };
+INSTANTIATE_FOR_EACH_LINK(JoinedProcesses);
 
-TEST_F(JoinedProcesses, AnEarlyOneSaysForWhomItWaitsAndThenAllThreeGetTheResult) {
+TEST_P(JoinedProcesses, AnEarlyOneSaysForWhomItWaitsAndThenAllThreeGetTheResult) {
   const Process& early = start(2);
   ASSERT_TRUE(says(early, "party 2 (party2) is waiting for party 0 (party0)")) << early.err();
   start(1);
@@ -65,9 +67,9 @@ TEST_F(JoinedProcesses, AnEarlyOneSaysForWhomItWaitsAndThenAllThreeGetTheResult)
   for (const auto& party : parties_) EXPECT_TRUE(says(*party, "running")) << party->err();
 }
 
-TEST_F(JoinedProcesses, KillingOneEndsTheOthers) { expect_others_to_name(0, SIGKILL); }
+TEST_P(JoinedProcesses, KillingOneEndsTheOthers) { expect_others_to_name(0, SIGKILL); }
 
-TEST_F(JoinedProcesses, StoppingOneEndsTheOthersWithinThePromisedTime) {
+TEST_P(JoinedProcesses, StoppingOneEndsTheOthersWithinThePromisedTime) {
   expect_others_to_name(1, SIGSTOP);
 }
 

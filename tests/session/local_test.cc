@@ -10,6 +10,7 @@
 #include <thread>
 
 #include "cli/process.h"
+#include "support/link_kinds.h"
 #include "support/scratch_folder.h"
 #include "tercet/tercet.h"
 
@@ -29,7 +30,13 @@ std::vector<pid_t> children() {
   return {std::istream_iterator<pid_t>(list), {}};
 }
 
-Session named_session() { return Session::local({.names = {"clinic", "lab", "registry"}}); }
+class LocalLinks : public testing::TestWithParam<LinkKind> {
+ protected:
+  static Session named_session() {
+    return Session::local({.names = {"clinic", "lab", "registry"}, .link = GetParam()});
+  }
+};
+INSTANTIATE_FOR_EACH_LINK(LocalLinks);
 
 Program squaring(Session& session, std::size_t size) {
   const Tensor x = session.share(std::vector<std::int64_t>(size, 3), {.bounds = {0, 3}});
@@ -38,8 +45,8 @@ Program squaring(Session& session, std::size_t size) {
   return program;
 }
 
-TEST(LocalSession, ComputesOnTheInputsOfTwoOwners) {
-  Session session = Session::local();
+TEST_P(LocalLinks, ComputesOnTheInputsOfTwoOwners) {
+  Session session = named_session();
   const Tensor x =
       session.share(std::vector<double>{1.5, -2, 3}, {.owner = 0, .fraction_bits = 16});
   const Tensor y = session.share(std::vector<std::int64_t>{4, 5, -6}, {.owner = 2});
@@ -112,17 +119,17 @@ TEST(LocalSession, AFileErrorComesBackAndTheSessionGoesOn) {
   EXPECT_EQ(session.reveal(sum(x)).item(), 3);
 }
 
-TEST(LocalSession, LeavesNoChildAndPrintsNothing) {
+TEST_P(LocalLinks, LeavesNoChildAndPrintsNothing) {
   testing::internal::CaptureStderr();
   {
-    const Session session = Session::local();
+    const Session session = named_session();
     EXPECT_EQ(children().size(), 3);
   }
   EXPECT_THAT(children(), IsEmpty());
   EXPECT_EQ(testing::internal::GetCapturedStderr(), "");
 }
 
-TEST(LocalSession, APartyKilledDuringARunIsNamedByEveryLaterCall) {
+TEST_P(LocalLinks, APartyKilledDuringARunIsNamedByEveryLaterCall) {
   {
     Session session = named_session();
     const Program program = squaring(session, 100'000);
@@ -141,7 +148,7 @@ TEST(LocalSession, APartyKilledDuringARunIsNamedByEveryLaterCall) {
   EXPECT_THAT(children(), IsEmpty());
 }
 
-TEST(LocalSession, AStoppedPartyIsNamedAndStillReaped) {
+TEST_P(LocalLinks, AStoppedPartyIsNamedAndStillReaped) {
   {
     Session session = named_session();
     kill(children().at(2), SIGSTOP);

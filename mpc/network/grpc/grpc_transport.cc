@@ -3,7 +3,7 @@
 #include <optional>
 #include <utility>
 
-#include "mpc/network/direct/direct_transport.h"
+#include "mpc/network/direct/direct_setup.h"
 #include "mpc/network/grpc/rendezvous.h"
 #include "mpc/network/stream_transport.h"
 #include "tercet/error.h"

@@ -1,5 +1,3 @@
-#include "mpc/network/grpc/grpc_transport.h"
-
 #include <gmock/gmock.h>
 #include <grpcpp/version_info.h>
 
@@ -10,6 +8,7 @@
 #include "network/frames.h"
 #include "network/loopback_cluster.h"
 #include "network/transport_contract.h"
+#include "support/link_kinds.h"
 #include "tercet/error.h"
 
 namespace mpc {
@@ -25,8 +24,16 @@ Transports grpc_network() { return LoopbackCluster().connect_all(); }
 INSTANTIATE_TEST_SUITE_P(Network, TransportContract, testing::Values(grpc_network),
                          [](const auto& /*info*/) { return "Grpc"; });
 
-TEST(GrpcTransport, PartiesThatComputeForLongerThanTheSilenceLimitStayLinked) {
-  LoopbackCluster loopback;
+Transports direct_network() { return LoopbackCluster{LinkKind::direct}.connect_all(); }
+
+INSTANTIATE_TEST_SUITE_P(Direct, TransportContract, testing::Values(direct_network),
+                         [](const auto& /*info*/) { return "SetUpOverGrpc"; });
+
+using PeerLinks = testing::TestWithParam<LinkKind>;
+INSTANTIATE_FOR_EACH_LINK(PeerLinks);
+
+TEST_P(PeerLinks, PartiesThatComputeForLongerThanTheSilenceLimitStayLinked) {
+  LoopbackCluster loopback{GetParam()};
   loopback.silence_limit = 2s;
   const Transports ends = loopback.connect_all();
   std::this_thread::sleep_for(3 * loopback.silence_limit);
@@ -38,8 +45,8 @@ TEST(GrpcTransport, PartiesThatComputeForLongerThanTheSilenceLimitStayLinked) {
 
 // A frame takes longer than either limit to cross from party 0 to party 1, and party 2 waits for
 // what follows from it.
-TEST(GrpcTransport, AFrameThatIsStillArrivingIsNeitherSilenceNorAStall) {
-  LoopbackCluster loopback;
+TEST_P(PeerLinks, AFrameThatIsStillArrivingIsNeitherSilenceNorAStall) {
+  LoopbackCluster loopback{GetParam()};
   // Recent gRPC ends a link on which any ping, even one that only measures it, is not answered
   // within the limit. Here the whole frame is queued ahead of the answer.
   loopback.silence_limit = GRPC_CPP_VERSION_MINOR < 58 ? 4s : 10s;
@@ -47,9 +54,10 @@ TEST(GrpcTransport, AFrameThatIsStillArrivingIsNeitherSilenceNorAStall) {
   const bench::SlowLink slow(loopback.member(1).address.port, {0ms, 1.6e6});
   Member distant = loopback.member(1);
   distant.address.port = slow.port();
-  std::array starting{loopback.start(0, loopback.listen(0, loopback.identities[0]),
-                                     Cluster({loopback.member(0), distant, loopback.member(2)})),
-                      loopback.start(1), loopback.start(2)};
+  std::array starting{
+      loopback.start(0, loopback.listen(0, loopback.identities[0]),
+                     Cluster({loopback.member(0), distant, loopback.member(2)}, GetParam())),
+      loopback.start(1), loopback.start(2)};
   const Transports ends{starting[0].get(), starting[1].get(), starting[2].get()};
 
   const std::string text(max_frame_bytes, 'x');
@@ -64,8 +72,8 @@ TEST(GrpcTransport, AFrameThatIsStillArrivingIsNeitherSilenceNorAStall) {
               ThrowsMessage<Stalled>(HasSubstr("party 1 (lab) has sent nothing")));
 }
 
-TEST(GrpcTransport, AllThreeKeepInFlightTheMostThatOneAsksFor) {
-  LoopbackCluster loopback;
+TEST_P(PeerLinks, AllThreeKeepInFlightTheMostThatOneAsksFor) {
+  LoopbackCluster loopback{GetParam()};
   auto first = loopback.start(0);
   auto last = loopback.start(2);
   loopback.options.in_flight = 3 << 20;
@@ -73,25 +81,25 @@ TEST(GrpcTransport, AllThreeKeepInFlightTheMostThatOneAsksFor) {
   for (const auto& end : ends) EXPECT_EQ(end->in_flight(), 3 << 20);
 }
 
-TEST(GrpcTransport, LinkingAndLeavingLogNothing) {
+TEST_P(PeerLinks, LinkingAndLeavingLogNothing) {
   testing::internal::CaptureStderr();
-  grpc_network();
+  LoopbackCluster{GetParam()}.connect_all();
   EXPECT_EQ(testing::internal::GetCapturedStderr(), "");
 }
 
-TEST(GrpcTransport, IgnoresProxyVariables) {
+TEST_P(PeerLinks, IgnoresProxyVariables) {
   const ReservedPort dead_proxy;
   setenv("grpc_proxy", ("http://" + to_string(dead_proxy.address())).c_str(), 1);
   setenv("no_grpc_proxy", "", 1);
-  LoopbackCluster loopback;
+  LoopbackCluster loopback{GetParam()};
   loopback.options.startup_wait = 20s;
   EXPECT_NO_THROW(loopback.connect_all());
   unsetenv("grpc_proxy");
   unsetenv("no_grpc_proxy");
 }
 
-TEST(GrpcTransport, ASecondSessionCanFollowOnTheSamePorts) {
-  const LoopbackCluster loopback;
+TEST_P(PeerLinks, ASecondSessionCanFollowOnTheSamePorts) {
+  const LoopbackCluster loopback{GetParam()};
   Transports first = loopback.connect_all();
   first[0].reset();
   auto early = loopback.start(0);  // It dials a party that is still in the first session.
