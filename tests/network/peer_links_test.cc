@@ -111,6 +111,19 @@ TEST_P(PeerLinks, ASecondSessionCanFollowOnTheSamePorts) {
   EXPECT_EQ(receive_text(*second[1], 0, 5), "again");
 }
 
+// As a daemon does when it stops.
+TEST(DirectLinks, EndWhenTheAcceptorCutsItsConnections) {
+  const LoopbackCluster loopback{LinkKind::direct};
+  std::unique_ptr<Endpoint> endpoint = loopback.listen(1, loopback.identities[1]);
+  const std::shared_ptr<DirectAcceptor> acceptor = endpoint->options().direct_acceptor;
+  std::array starting{loopback.start(0), loopback.start(1, std::move(endpoint), loopback.cluster()),
+                      loopback.start(2)};
+  const Transports ends{starting[0].get(), starting[1].get(), starting[2].get()};
+  acceptor->cut_all();
+  EXPECT_THAT([&] { receive_text(*ends[0], 1, 1); },
+              ThrowsMessage<PeerError>(HasSubstr("lost the link to party 1 (lab)")));
+}
+
 TEST(Endpoint, ABusyPortIsAnInputErrorWithNothingLogged) {
   const LoopbackCluster loopback;
   const auto holder = loopback.listen(0, loopback.identities[0]);
