@@ -217,7 +217,7 @@ class PaddingCheck {
   static bool is_made_by_passes(const Node& node) {
     return is_one_of(node,
                      " matmul_relu conv2d_relu conv2d_input_gradient conv2d_filter_gradient "
-                     "max_pool2d_route ");
+                     "max_pool2d_route add_rows ");
   }
 
   // A mask has put something there, other than the zero that it would be anyway.
@@ -237,11 +237,18 @@ class PaddingCheck {
 
   // Whether the author has dealt with the padding, as by sorting it last or by counting the rows.
   bool is_arranged(const Node& node) const {
-    return std::ranges::any_of(node.inputs, [&](const Tensor& input) {
+    const auto is_filled = [&](const Tensor& input) {
       const Origin& from = origin(input);
-      return (from.masked && from.data == nullptr) ||
-             std::ranges::any_of(from.paddings,
+      return std::ranges::any_of(from.paddings,
                                  [&](const Padding& padding) { return is_chosen(from, padding); });
+    };
+    // A masked quantile fills the padding, and then moves some of it to the other end.
+    if (const Node& moved = *node.inputs[0].node(); is_one_of(node, " order_statistics ") &&
+                                                    is_one_of(moved, " where ") &&
+                                                    is_filled(moved.inputs[2]))
+      return true;
+    return std::ranges::any_of(node.inputs, [&](const Tensor& input) {
+      return (origin(input).masked && origin(input).data == nullptr) || is_filled(input);
     });
   }
 

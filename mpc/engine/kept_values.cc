@@ -25,7 +25,7 @@ bool is_constant_source(const Node& node) {
 
 // Its result is then some of its operands' elements, which a precise state can hold.
 bool moves_elements(const Node& node) {
-  if (is_one_of(node, " sort_by ")) return true;
+  if (is_one_of(node, " sort_by order_statistics ")) return true;
   if (is_one_of(node, " join_rows ")) return !node.attribute<bool>("adjoint");
   const auto fits = [](const Tensor& x) {
     return x.type().fraction_bits >= usual_fraction_bits ||

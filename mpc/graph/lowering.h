@@ -80,9 +80,20 @@ class Lowering {
   virtual Wire interleave(std::span<const Wire> parts, std::size_t blocks) = 0;
   /// The runs of `length` elements that the public `rows` name. They must exist.
   virtual Wire take(Wire x, Wire rows, std::size_t length) = 0;
+  /// Its adjoint: `size` zeros, with each run of x added to the one that it names. Not all `rows`
+  /// are known to be the same.
+  virtual Wire add_rows(Wire x, Wire rows, std::size_t length, std::size_t size) = 0;
 
   /// The row numbers in the stable order of the keys, of which some may be public.
   virtual Wire sorted_order(std::span<const Wire> keys, const Ints& descending) = 0;
+  struct Selection {
+    Wire values;
+    Wire positions;
+  };
+  /// For each lane of `length` elements: those that a stable sort would put at the rising `ranks`,
+  /// and where they are in the lane. There is at least one lane, and one rank.
+  virtual Selection select_ranks(Wire x, std::size_t length, const Ints& ranks,
+                                 bool descending) = 0;
   /// Where each element goes if the negative ones come first, and each kind keeps its order. It is
   /// a permutation even if x is outside its bounds.
   virtual Wire places_by_sign(Wire x) = 0;

@@ -129,6 +129,7 @@ const OpDef& max_pool2d_route();
 // lookup.cc
 const OpDef& one_hot();
 const OpDef& take();
+const OpDef& add_rows();
 
 // cumsum.cc
 const OpDef& cumsum();
@@ -137,6 +138,10 @@ const OpDef& cumsum();
 const OpDef& random_ranks();
 const OpDef& argsort();
 const OpDef& sort_by();
+
+// selection.cc
+const OpDef& order_statistics();
+const OpDef& order_positions();
 
 // join.cc
 const OpDef& join_matches();

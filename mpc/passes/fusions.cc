@@ -8,6 +8,7 @@
 
 #include "mpc/ops/builtin.h"
 #include "mpc/ops/precise/mixed_precision.h"
+#include "mpc/passes/sparse_rows.h"
 #include "tercet/compare.h"
 #include "tercet/error.h"
 
@@ -239,7 +240,7 @@ const Passes& forward_fusions() {
 
 const Passes& backward_fusions() {
   static const Passes passes{std::make_shared<LearningRate>(true),
-                             std::make_shared<LearningRate>(false)};
+                             std::make_shared<LearningRate>(false), std::make_shared<SparseRows>()};
   return passes;
 }
 

@@ -13,6 +13,7 @@
 #include "mpc/passes/constant_folding.h"
 #include "mpc/passes/fusions.h"
 #include "mpc/passes/placeholders.h"
+#include "mpc/passes/shared_selections.h"
 #include "mpc/passes/updating.h"
 #include "tercet/error.h"
 
@@ -149,6 +150,7 @@ void Pipeline::clean_up() {
   for (const std::string_view op : merge_common_subexpressions(graph_)) {
     rewrites_.push_back({merging_pass, std::string(op), false, "merged with an equal op"});
   }
+  share_selections(graph_);
 }
 
 Program Pipeline::assemble() const {

@@ -157,7 +157,7 @@ StepCost CostEstimator::in_chunks(const Step& step, std::size_t in_flight) {
   };
 
   // Chunks take turns to deal, so a party has each role, and its scratch, in a third of them.
-  const std::size_t size = step.result.size;
+  const std::size_t size = step.movement ? operand_storage(*plan_, step)[0].size : step.result.size;
   const std::size_t full = size / chunk_elements;
   for (const Party party : all_parties) add(chunk_elements, (full + party.number()) / 3, party);
   if (size % chunk_elements > 0 || size == 0) add(size % chunk_elements, 1, 1);

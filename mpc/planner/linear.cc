@@ -90,14 +90,16 @@ WireInfo Lowerer::align_all(std::vector<Wire> operands, const BoundsRule& rule, 
 
 Wire Lowerer::add(Wire x, Wire y) {
   std::vector<Slot> slots;
-  WireInfo sum = align_all({x, y}, [](const auto& b) { return b[0] + b[1]; }, false, slots);
+  WireInfo sum = align_all(
+      {x, y}, [](const auto& b) { return b[0] + b[1]; }, false, slots);
   sum.size = wires_[x].size;
   return define(sum, steps::add(slots[0], slots[1]));
 }
 
 Wire Lowerer::subtract(Wire x, Wire y) {
   std::vector<Slot> slots;
-  WireInfo difference = align_all({x, y}, [](const auto& b) { return b[0] + -b[1]; }, false, slots);
+  WireInfo difference = align_all(
+      {x, y}, [](const auto& b) { return b[0] + -b[1]; }, false, slots);
   difference.size = wires_[x].size;
   return define(difference, steps::subtract(slots[0], slots[1]));
 }
@@ -132,6 +134,13 @@ Wire Lowerer::take(Wire x, Wire rows, std::size_t length) {
   WireInfo info = wires_[forms_.settle(x)];
   info.size = positions.size * length;
   return wires_.define(info, steps::take(info.slot, positions.slot, length));
+}
+
+Wire Lowerer::add_rows(Wire x, Wire rows, std::size_t length, std::size_t size) {
+  WireInfo totals = for_totals(x, wires_[rows].size);
+  totals.size = size;
+  totals.bounds = hull(totals.bounds, exactly(0));
+  return define(totals, steps::add_rows(totals.slot, wires_[rows].slot, length, size));
 }
 
 Wire Lowerer::pad(Wire x, const View& view, std::size_t size) {
@@ -172,6 +181,11 @@ Wire Lowerer::sum(Wire x, const Shape& shape, const Ints& axes) {
 Wire Lowerer::prefix_sums(Wire x, const Shape& shape, std::int64_t axis, bool reverse) {
   const auto terms = static_cast<std::size_t>(shape[axis]);
   if (terms < 2) return x;
+  const WireInfo totals = for_totals(x, terms);
+  return define(totals, steps::prefix_sums(totals.slot, shape, axis, reverse));
+}
+
+WireInfo Lowerer::for_totals(Wire x, std::size_t terms) {
   x = forms_.settle(x);
   const auto running = [&] {
     WireInfo totals = summed(wires_[x], terms);
@@ -181,7 +195,7 @@ Wire Lowerer::prefix_sums(Wire x, const Shape& shape, std::int64_t axis, bool re
   const auto fits = [&] { return running().holds() || wires_[x].wraps; };
   if (!fits() && checks_.may_guard()) checks_.guard(wires_[x], largest_term(wires_[x], terms));
   if (!fits()) x = forms_.widen(x);
-  return define(running(), steps::prefix_sums(wires_[x].slot, shape, axis, reverse));
+  return running();
 }
 
 // Sums blocks that fit, so that only their totals are truncated or widened.

@@ -38,6 +38,18 @@ Step linear(const std::string& name, Slot x, const Fn& fn) {
           }};
 }
 
+// The same with the public row numbers of a second input.
+template <class Fn>
+Step linear_in_rows(const std::string& name, Slot x, Slot rows, const Fn& fn) {
+  return {
+      .name = name, .inputs = {x, rows}, .local = [fn](LocalContext, std::span<const Value> in) {
+        const Buffer<u64> positions = encode<u64>(std::get<Array>(in[1]), 0);
+        return visit_shares(in[0], [&](const auto& a) {
+          return componentwise([&](const auto& words) { return fn(words, positions); }, a);
+        });
+      }};
+}
+
 Step reaching(Reach reach, Step step) {
   step.reach = reach;
   return step;
@@ -337,15 +349,17 @@ Step gather_public(Slot x, View view) {
 }
 
 Step take(Slot x, Slot rows, std::size_t length) {
-  return {.name = fmt::format("take {}", length),
-          .inputs = {x, rows},
-          .local = [length](LocalContext, std::span<const Value> in) {
-            const Buffer<u64> positions = encode<u64>(std::get<Array>(in[1]), 0);
-            return visit_shares(in[0], [&](const auto& a) {
-              return componentwise(
-                  [&](const auto& words) { return take_runs(words, positions, length); }, a);
-            });
-          }};
+  return linear_in_rows(fmt::format("take {}", length), x, rows,
+                        [=](const auto& words, const Buffer<u64>& positions) {
+                          return take_runs(words, positions, length);
+                        });
+}
+
+Step add_rows(Slot x, Slot rows, std::size_t length, std::size_t size) {
+  return linear_in_rows(fmt::format("add rows {}", length), x, rows,
+                        [=](const auto& words, const Buffer<u64>& positions) {
+                          return add_runs(words, positions, length, size);
+                        });
 }
 
 Step scatter(Slot x, View view, std::size_t size) {
@@ -404,7 +418,7 @@ Step interleave(std::vector<Slot> parts, std::size_t blocks) {
           .local = [blocks](LocalContext, std::span<const Value> in) {
             return visit_shares(in[0], [&]<class S>(const S&) {
               using Words = Buffer<typename S::Element>;
-              const auto join = [&](Words S::* component) {
+              const auto join = [&](Words S::*component) {
                 std::vector<Words> buffers;
                 for (const Value& value : in) buffers.push_back(std::get<S>(value).*component);
                 return mpc::interleave<typename S::Element>(buffers, blocks);

@@ -67,6 +67,7 @@ Step gather(Slot x, const View& view);
 Step gather_public(Slot x, View view);
 /// The runs of `length` elements that the public `rows` name. They must exist.
 Step take(Slot x, Slot rows, std::size_t length);
+Step add_rows(Slot x, Slot rows, std::size_t length, std::size_t size);
 Step scatter(Slot x, View view, std::size_t size);
 Step interleave(std::vector<Slot> parts, std::size_t blocks);
 /// The sum of all elements.

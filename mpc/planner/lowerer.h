@@ -30,6 +30,7 @@ class Lowerer {
   Wire pad(Wire x, const View& view, std::size_t size);
   Wire interleave(std::span<const Wire> parts, std::size_t blocks);
   Wire take(Wire x, Wire rows, std::size_t length);
+  Wire add_rows(Wire x, Wire rows, std::size_t length, std::size_t size);
 
   // products.cc
   Wire multiply(Wire x, Wire y);
@@ -49,6 +50,11 @@ class Lowerer {
 
   // sorting.cc
   Wire sorted_order(std::span<const Wire> keys, const Ints& descending);
+  Lowering::Selection select_ranks(Wire x, std::size_t length, const Ints& ranks, bool descending);
+  /// The same for the low `width` bits of some words. Gives those bits as replicated shares, which
+  /// are precise if the words are and otherwise wide, and their positions.
+  std::pair<Slot, Wire> select_words(Slot words, const Storage& all, int width, std::size_t length,
+                                     const Ints& ranks);
   Wire places_by_sign(Wire x);
   Wire permute(Wire order, Wire x, bool reverse);
   /// The numbers below `rows`, in a uniformly random order that no party knows. If it is `kept`
@@ -79,6 +85,8 @@ class Lowerer {
   WireInfo common_form(const std::vector<Wire>& operands, const BoundsRule& rule);
   WireInfo align_all(std::vector<Wire> operands, const BoundsRule& rule, bool only_moves,
                      std::vector<Slot>& slots);
+  /// Totals of up to `terms` elements of x, with the slot of x in a ring that holds them.
+  WireInfo for_totals(Wire x, std::size_t terms);
   Wire sum_in_blocks(Wire x, const Shape& shape, const Ints& axes);
 
   /// A guard leaves the product `share` of its ring.

@@ -121,6 +121,56 @@ Wire Lowerer::order_by(std::span<const Wire> keys, const Ints& descending, Wire 
   return wires_.define({.slot = order, .size = rows.size, .bounds = rows.bounds});
 }
 
+Lowering::Selection Lowerer::select_ranks(Wire x, std::size_t length, const Ints& ranks,
+                                          bool descending) {
+  WireInfo values = wires_[settle(x, wires_[x].fraction_bits)];
+  const SortField field = sort_field(values, descending);
+  const Storage all{.size = values.size};
+  const Slot words = wires_.emit(steps::offset(field.slot, field.offset, field.negated), all);
+  const auto [chosen, positions] =
+      select_words(words, all, std::max(field.width, 1), length, ranks);
+  values.size = wires_[positions].size;
+  const Slot narrow = wires_.emit(steps::narrow(chosen), {.size = values.size});
+  const i128 back = field.negated ? field.offset : -field.offset;
+  return {wires_.define(values, steps::offset(narrow, back, field.negated)), positions};
+}
+
+// The keys are cut and made distinct as for a sort. Each holds its word and its position, so
+// nothing else needs shuffling, and only the chosen keys are taken apart again.
+std::pair<Slot, Wire> Lowerer::select_words(Slot words, const Storage& all, int width,
+                                            std::size_t length, const Ints& ranks) {
+  const auto in_ring = [&](std::size_t size, Form form = Form::replicated) {
+    return Storage{.size = size, .form = form, .wide = !all.precise, .precise = all.precise};
+  };
+  const std::size_t lanes = all.size / length;
+  const auto last = static_cast<std::int64_t>(length) - 1;
+  const int shift = std::max(static_cast<int>(std::bit_width(length - 1)), 1);
+  const Storage each = in_ring(all.size);
+
+  const Slot counted = wires_[count_to(last)].slot;
+  const Slot numbers =
+      wires_.emit(all.precise ? steps::lift_precise(counted, 0) : steps::lift(counted, 0, true),
+                  in_ring(length));
+  Slot keys = wires_.emit(suite_.low_bits(words, width), in_ring(all.size, Form::additive));
+  keys =
+      wires_.emit(steps::times_constant(wires_.emit(suite_.reshare(keys), each), 1, shift), each);
+  keys = wires_.emit(
+      steps::add(keys, wires_.emit(steps::gather(numbers, repeated_run(lanes, length, 0)), each)),
+      each);
+
+  const std::size_t count = lanes * ranks.size();
+  const Storage summands = in_ring(count, Form::additive);
+  const Slot chosen =
+      wires_.emit(suite_.select(keys, each, lanes, ranks, width + shift), in_ring(count));
+  const Slot low = wires_.emit(suite_.low_bits(chosen, shift), summands);
+  const Slot high = wires_.emit(
+      steps::subtract(wires_.emit(steps::to_additive(chosen), summands), low), summands);
+  return {wires_.emit(suite_.truncate(high, shift), in_ring(count)),
+          wires_.define(
+              {.size = count, .form = Form::additive, .bounds = {0, static_cast<double>(last)}},
+              steps::narrow(low))};
+}
+
 // With c the negative elements up to and including number i, that goes to c - 1 if it is one of
 // them. Otherwise it follows all of them, and the i - c others before it.
 Wire Lowerer::places_by_sign(Wire x) {

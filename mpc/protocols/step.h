@@ -64,7 +64,8 @@ struct Movement {
   std::function<Task<Value>(Channel channel, const std::vector<Value>& inputs)> run;
   std::int64_t bytes = 0;
   int rounds = 0;
-  /// Beyond that it costs at most what so many runs of the step's `protocol` would.
+  /// Beyond that it costs at most what so many runs of the step's `protocol` on its first input
+  /// would.
   int levels = 0;
 };
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <optional>
 #include <span>
 #include <vector>
@@ -65,9 +66,13 @@ class ProtocolSuite {
   /// step.
   virtual Step sine_series(Slot t, std::span<const double> amplitudes) const = 0;
 
+  /// x mod 2^width, as additive shares that are wide, or precise if x is.
   virtual Step low_bits(Slot x, int width) const = 0;
   /// `values` in the order of the wide `keys`, which are distinct numbers of so many bits.
   virtual Step sort(Slot keys, Slot values, std::size_t rows, int bits) const = 0;
+  /// Of each of the `lanes` of such keys, which may be precise too, those at the rising `ranks`.
+  virtual Step select(Slot keys, const Storage& all, std::size_t lanes,
+                      std::vector<std::int64_t> ranks, int bits) const = 0;
   /// The elements of x in a random order that no party knows, which follows from `key` if given.
   virtual Step shuffle(Slot x, std::size_t rows, std::optional<Slot> key) const = 0;
   virtual Step permute(Slot order, Slot x, std::size_t rows, const Storage& all,

@@ -57,6 +57,18 @@ Buffer<T> take_runs(const Buffer<T>& source, const Buffer<u64>& rows, std::size_
   return result;
 }
 
+/// Its adjoint: `size` zeros, with each run of `source` added to the one that it names.
+template <class T>
+Buffer<T> add_runs(const Buffer<T>& source, const Buffer<u64>& rows, std::size_t length,
+                   std::size_t size) {
+  Buffer<T> totals = filled(size, T{0});
+  const T* next = source.data();
+  for (const u64 row : rows) {
+    for (T& total : std::span(totals.data() + row * length, length)) total = total + *next++;
+  }
+  return totals;
+}
+
 /// The running totals along one axis of a buffer of `shape`, from its start or from its end.
 template <class T>
 Buffer<T> running_totals(const Buffer<T>& source, const Shape& shape, std::int64_t axis,

@@ -23,17 +23,17 @@ Expr precisely_less(Expr x, Expr y) {
   const Expr number = mapped(
       [](double value) { return std::clamp(value, -2 * largest_precise, 2 * largest_precise); },
       range);
-  constexpr auto half_gap_above = [](double value) {
-    const double half = (std::nextafter(value, infinity) - value) / 2;
-    return std::abs(value) > largest_precise || half < std::ldexp(1.0, -precise) ? 0 : half;
-  };
   const Bounds gaps(0, range.magnitude() * 0x1p-53);
   if (y.secret()) return less(number + mapped(half_gap_above, gaps), y);
-  return less(
-      x, number - mapped([](double value) { return decltype(half_gap_above)()(-value); }, gaps));
+  return less(x, number - mapped([](double value) { return half_gap_above(-value); }, gaps));
 }
 
 }  // namespace
+
+double half_gap_above(double value) {
+  const double half = (std::nextafter(value, infinity) - value) / 2;
+  return std::abs(value) > largest_precise || half < std::ldexp(1.0, -precise) ? 0 : half;
+}
 
 // Their sum is even just where x is a multiple of 1/2, and a quarter of it rounds as x does.
 Expr nearest_even(const Node& node, Expr twice_floor, Expr twice_ceiling) {

@@ -10,6 +10,9 @@ namespace mpc {
 /// 2x.
 Expr nearest_even(const Node& node, Expr twice_floor, Expr twice_ceiling);
 
+/// Half the way to the next double. In a comparison, a public number stands for all that is nearer.
+double half_gap_above(double value);
+
 Lowered precise_comparison(Lowering& plan, const Node& node, std::span<const Wire> operands);
 /// `floor`, `ceil`, `round` and `to_integer`.
 Lowered precise_rounding(Lowering& plan, const Node& node, std::span<const Wire> operands);

@@ -80,6 +80,8 @@ double slope_of_normalize(const Node& node) {
   return 2 * (1 + std::sqrt(all_terms(node))) / node.attribute<double>("eps");
 }
 
+double terms_of_ids(const Node& node) { return static_cast<double>(node.operand(0).shape.size()); }
+
 double terms_of_join(const Node& node) {
   return node.attribute<bool>("adjoint") ? all_terms(node) : 1;
 }
@@ -106,7 +108,8 @@ std::map<const OpDef*, PreciseRule> all_precise_rules() {
   give(multiplying(terms_of_matmul), {ops::matmul, ops::matmul_relu});
   give(multiplying(all_terms),
        {ops::conv2d, ops::conv2d_relu, ops::conv2d_input_gradient, ops::conv2d_filter_gradient});
-  give(moving(0, one_term), {ops::sort_by});
+  give(moving(0, one_term), {ops::sort_by, ops::order_statistics});
+  give(moving(1, terms_of_ids), {ops::add_rows});
   give(moving(1, all_terms), {ops::max_pool2d_route});
   give(moving(2, terms_of_join), {ops::join_rows});
 
@@ -138,7 +141,7 @@ Lowered lower_secret(Lowering& plan, const Node& node, std::span<const Wire> ope
 
   std::vector<Wire> taken(operands.begin(), operands.end());
   // Integers that choose among the reals stay as they are, and some ops convert only their result.
-  if (!precise_operand && node.op == &ops::take()) {
+  if (!precise_operand && is_one_of(node, " take add_rows ")) {
     taken[1] = plan.settle(taken[1], precise);
   } else if (!precise_operand && !is_one_of(node, " where sort_by join_rows mean scale to_real ")) {
     for (Wire& operand : taken) {

@@ -42,6 +42,13 @@ void require_mask(const Tensor& mask, std::string_view function, std::string_vie
                                function, argument, to_string(mask.type())));
 }
 
+void require_secret_vector(const Tensor& x, std::string_view function) {
+  require_secret_number(x, function, "x");
+  if (x.shape().rank() == 1) return;
+  throw ShapeError(fmt::format("{}: x is {}, but must be a vector: slice or reshape it", function,
+                               to_string(x.shape())));
+}
+
 // A fixed-point division is good to a millionth, so the whole part is taken out and the rest
 // divided again.
 Tensor mean_of(const Tensor& total, const Tensor& count) {
@@ -118,6 +125,14 @@ Tensor Sample::skipped_as(const Tensor& elements, const detail::Operand& filler)
 }
 
 Tensor Sample::skipped_as_highest() const { return skipped_as(x_, end_of(x_.type(), true)); }
+
+// The skipped elements are numbered from 1, and the others get numbers above all of those.
+Tensor Sample::skipped_as_ends(const Tensor& lowest) const {
+  const Tensor kept = to_integer(mask_.value().bits);
+  const Tensor places = cumsum(broadcast_to(constant(1), x_.shape()));
+  const Tensor numbers = places - cumsum(kept) + kept * (length_ + 1);
+  return where(numbers <= clip(lowest, 0, length_), end_of(x_.type(), false), skipped_as_highest());
+}
 
 Tensor Sample::result(const Tensor& value, bool keepdims, const std::string& name) const {
   return reshape(value, reduced_shape(x_.shape(), axes_, keepdims).extents(), {name});

@@ -13,6 +13,9 @@ namespace mpc {
 /// Throws InputError, naming the function and its argument, unless `mask` holds secret bits.
 void require_mask(const Tensor& mask, std::string_view function, std::string_view argument);
 
+/// Throws, naming the function, unless x is a vector of secret numbers.
+void require_secret_vector(const Tensor& x, std::string_view function);
+
 /// A total over a secret count above 0, to 3 ulp + 1e-6, plus 1e-12 of the result.
 Tensor mean_of(const Tensor& total, const Tensor& count);
 
@@ -50,6 +53,9 @@ class Sample {
   Tensor skipped_as(const Tensor& elements, const detail::Operand& filler) const;
   /// x, with the highest value of its type in their place.
   Tensor skipped_as_highest() const;
+  /// A masked vector x, with the lowest value in the place of so many of them, and the highest in
+  /// that of the others.
+  Tensor skipped_as_ends(const Tensor& lowest) const;
 
   /// A value for each group, as the caller asked for it.
   Tensor result(const Tensor& value, bool keepdims, const std::string& name) const;

@@ -6,6 +6,7 @@
 #include "mpc/core/axes.h"
 #include "mpc/ops/random/sample.h"
 #include "mpc/ops/relational/dropped_rows.h"
+#include "mpc/ops/relational/unsorting.h"
 #include "mpc/ops/typing.h"
 #include "tercet/error.h"
 #include "tercet/math.h"
@@ -22,14 +23,6 @@ Tensor beside_rows(const Tensor& vector, const Tensor& x) {
 }
 
 Tensor one_set_bit() { return to_bit(constant(std::vector<std::int64_t>{1})); }
-
-// The reverse of `sort_by`.
-Tensor unsorted(const Tensor& x, const std::vector<SortKey>& keys) {
-  const Tensor sorted = sort_by(x, keys);
-  Attributes attributes = sorted.node()->attributes;
-  attributes["undo"] = true;
-  return apply(*sorted.node()->op, sorted.node()->inputs, attributes);
-}
 
 // Among sorted rows, a row starts a group just if one of its keys comes after the last row's.
 Tensor group_starts(const std::vector<SortKey>& keys) {

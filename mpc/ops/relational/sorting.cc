@@ -9,6 +9,7 @@
 #include "mpc/core/axes.h"
 #include "mpc/ops/builtin.h"
 #include "mpc/ops/random/draws.h"
+#include "mpc/ops/relational/unsorting.h"
 #include "mpc/ops/typing.h"
 #include "tercet/compare.h"
 #include "tercet/draws.h"
@@ -131,6 +132,9 @@ class SortedLanes {
   Tensor indices() const {
     const Tensor positions = argsort(keys_, {name_});
     return restored(starts_ ? positions - *starts_ : positions);
+  }
+  Tensor put_back(const Tensor& sorted) const {
+    return restored(unsorted(reshape(swapped(sorted), flat_.shape().extents()), keys_));
   }
 
  private:
@@ -276,13 +280,15 @@ Tensor sort_indices(const Tensor& x, const SortOptions& options) {
   return SortedLanes(x, options).indices();
 }
 
-TopK top_k(const Tensor& x, std::int64_t k, const TopKOptions& options) {
-  if (x.shape().rank() == 0 || k < 0 || k > x.shape().extents().back()) {
-    throw ShapeError(fmt::format("top_k: k is {}, but x is {}", k, to_string(x.shape())));
-  }
-  const SortedLanes lanes(x, {.descending = options.largest});
-  const SliceOptions first{.axis = -1, .stop = k};
-  return {slice(lanes.values(), first), slice(lanes.indices(), first)};
+Tensor unsorted(const Tensor& x, const std::vector<SortKey>& keys) {
+  const Tensor sorted = sort_by(x, keys);
+  Attributes attributes = sorted.node()->attributes;
+  attributes["undo"] = true;
+  return apply(*sorted.node()->op, sorted.node()->inputs, attributes);
+}
+
+Tensor unsorted_lanes(const Tensor& sorted, const Tensor& x, const SortOptions& options) {
+  return SortedLanes(x, options).put_back(sorted);
 }
 
 Tensor shuffle(const Tensor& x, const NameOptions& options) {

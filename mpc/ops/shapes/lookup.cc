@@ -1,3 +1,5 @@
+#include "mpc/ops/shapes/lookup.h"
+
 #include <fmt/format.h>
 
 #include "mpc/ops/builtin.h"
@@ -11,8 +13,6 @@
 namespace mpc {
 namespace {
 
-constexpr std::int64_t most_ids = 1 << 24;
-
 std::string out_of_range(std::int64_t count) {
   return fmt::format("an id is outside 0 to {}: number them from 0, or allow for more", count - 1);
 }
@@ -23,9 +23,9 @@ void require_ids(const Type& ids, std::int64_t count) {
         "the ids are reals, but must be integers: share them as such, or use to_integer, or "
         "astype(int) in Python");
   }
-  if (count < 1 || (ids.secret && count > most_ids)) {
-    throw InputError(
-        fmt::format("there are {} ids to choose from, but must be 1 to {}", count, most_ids));
+  if (count < 1 || (ids.secret && count > most_secret_ids)) {
+    throw InputError(fmt::format("there are {} ids to choose from, but must be 1 to {}", count,
+                                 most_secret_ids));
   }
 }
 
@@ -53,21 +53,63 @@ Expr lower_one_hot(Expr ids, std::int64_t depth) {
 
 std::size_t row_length(const Shape& table) { return table.size() / table[0]; }
 
-Wire lower_take(Lowering& plan, const Node& node, std::span<const Wire> operands) {
-  const Shape& table = node.operand(1).shape;
-  const std::int64_t count = table[0];
-  const Expr rows(plan, operands[0]);
-  if (rows.secret()) {
-    return plan.matmul(lower_one_hot(rows, count), operands[1],
-                       {1, {rows.size(), static_cast<std::size_t>(count), row_length(table)}});
-  }
+// A lookup and its gradient share these.
+Expr choices_of(Expr ids, std::int64_t count) {
+  const auto compute = [&] { return std::vector<Wire>{lower_one_hot(ids, count)}; };
+  return {ids.plan(), ids.plan().once(ids, fmt::format("one of {}", count), compute)[0]};
+}
+
+Expr checked_public_ids(const Node& node, Expr ids, std::int64_t count) {
   const std::string complaint = fmt::format("{}: {}", node.describe(), out_of_range(count));
   const auto last = static_cast<double>(count - 1);
   const auto checked = [=](double row) {
     if (row < 0 || row > last) throw RangeError(complaint);
     return row;
   };
-  return plan.take(operands[1], plan.map_public(rows, checked, {0, last}), row_length(table));
+  return {ids.plan(), ids.plan().map_public(ids, checked, {0, last})};
+}
+
+Wire lower_take(Lowering& plan, const Node& node, std::span<const Wire> operands) {
+  const Shape& table = node.operand(1).shape;
+  const std::int64_t count = table[0];
+  const Expr ids(plan, operands[0]);
+  if (!ids.secret())
+    return plan.take(operands[1], checked_public_ids(node, ids, count), row_length(table));
+  return plan.matmul(choices_of(ids, count), operands[1],
+                     {1, {ids.size(), static_cast<std::size_t>(count), row_length(table)}});
+}
+
+Type added_rows_type(const Node& node) {
+  const Shape& ids = node.operand(0).shape;
+  const Ints& given = node.operand(1).shape.extents();
+  Ints extents{node.attribute<std::int64_t>("count")};
+  require_ids(node.operand(0), extents[0]);
+  if (std::ssize(given) < ids.rank() ||
+      !std::ranges::equal(ids.extents(), std::span(given).first(ids.rank()))) {
+    throw ShapeError(fmt::format("y is {}, but must have a row for each of the {} ids",
+                                 to_string(node.operand(1).shape), to_string(ids)));
+  }
+  extents.insert(extents.end(), given.begin() + ids.rank(), given.end());
+  return result_type(node, extents,
+                     operand_bounds(node, 1) * Bounds(0, static_cast<double>(ids.size())));
+}
+
+Wire lower_add_rows(Lowering& plan, const Node& node, std::span<const Wire> operands) {
+  const Shape& table = node.type.shape;
+  const std::int64_t count = table[0];
+  const std::int64_t terms = node.operand(0).shape.size();
+  const Expr ids(plan, operands[0]);
+  if (node.operand(1).shape.size() == 0) return plan.number(0, table.size());
+  if (ids.secret()) {
+    return plan.matmul(choices_of(ids, count).gather(transposed_view({terms, count}, {1, 0})),
+                       operands[1],
+                       {1, {static_cast<std::size_t>(count), ids.size(), row_length(table)}});
+  }
+  const Expr rows = checked_public_ids(node, ids, count);
+  if (!is_point(rows.bounds()))
+    return plan.add_rows(operands[1], rows, row_length(table), table.size());
+  const View only = sliced_view(table, 0, static_cast<std::int64_t>(rows.bounds().low()), 1, 1);
+  return plan.pad(plan.sum(operands[1], {terms, only.shape.size()}, {0}), only, table.size());
 }
 
 }  // namespace
@@ -146,12 +188,8 @@ const OpDef& ops::take() {
       .lower = lower_take,
       .gradient =
           [](const Tensor& result, const Tensor& upstream, std::size_t) {
-            const Shape& table = result.node()->operand(1).shape;
-            const Tensor& rows = result.node()->inputs[0];
-            const std::int64_t count = rows.shape().size();
-            const Tensor choices = mpc::one_hot(mpc::reshape(rows, {count}), table[0]);
-            const Tensor slopes = mpc::reshape(upstream, {count, table.size() / table[0]});
-            return mpc::reshape(mpc::matmul(mpc::transpose(choices), slopes), table.extents());
+            const Node& node = *result.node();
+            return mpc::add_rows(upstream, node.inputs[0], node.operand(1).shape[0]);
           },
       .error_ulps = 1,  // Of a public y under secret ids.
       .domain = "0 <= id < the number of rows",
@@ -163,6 +201,41 @@ const OpDef& ops::take() {
           },
   };
   return op;
+}
+
+const OpDef& ops::add_rows() {
+  static const OpDef op{
+      .name = "mpc_add_rows",
+      .summary = "`count` rows, each the total of the rows of y whose id in x names it",
+      .arity = {2},
+      .defaults = {{"count", std::int64_t{1}}},
+      .infer = added_rows_type,
+      .reference =
+          [](const Node& node, std::span<const Array> operands) {
+            const Shape& table = node.type.shape;
+            const Buffer<u64> rows = positions_of(node, operands[0], table[0]);
+            return in_the_clear(node, operands.subspan(1), [&](const auto& y) {
+              return add_runs(y[0], rows, row_length(table), table.size());
+            });
+          },
+      .lower = lower_add_rows,
+      .gradient = [](const Tensor& result, const Tensor& upstream,
+                     std::size_t) { return mpc::take(upstream, result.node()->inputs[0]); },
+      .error_ulps = 1,  // Of a public y under secret ids.
+      .domain = "0 <= id < `count`",
+      .sample_domain = {0, 4},
+      .examples =
+          [](std::int64_t a, std::int64_t b, std::int64_t c) {
+            return std::vector<OpExample>{
+                {{{a}, {a, b}}, {{"count", 5 + c}}, {Kind::integer}},
+                {{{b, c}, {b, c}}, {{"count", std::int64_t{5}}}, {Kind::integer}}};
+          },
+  };
+  return op;
+}
+
+Tensor add_rows(const Tensor& x, const Tensor& ids, std::int64_t count) {
+  return apply(ops::add_rows(), {ids, x}, {{"count", count}});
 }
 
 Tensor one_hot(const Tensor& ids, std::int64_t depth, const NameOptions& options) {

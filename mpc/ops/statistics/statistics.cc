@@ -2,61 +2,60 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <cmath>
-#include <functional>
 #include <string_view>
+#include <utility>
 
+#include "mpc/ops/builtin.h"
 #include "mpc/ops/random/sample.h"
 #include "mpc/ops/relational/dropped_rows.h"
 #include "mpc/ops/typing.h"
 #include "tercet/compare.h"
 #include "tercet/error.h"
 #include "tercet/math.h"
-#include "tercet/sorting.h"
 
 namespace mpc {
 namespace {
 
-void require_sample(const Tensor& x, std::string_view function) {
-  require_secret_number(x, function, "x");
-  if (x.shape().rank() == 1) return;
-  throw ShapeError(fmt::format("{}: x is {}, but must be a vector: slice or reshape it", function,
-                               to_string(x.shape())));
+// The elements that a sort would put on either side of a position.
+std::pair<Tensor, Tensor> neighbours_of(const Tensor& x, double position) {
+  Ints ranks{static_cast<std::int64_t>(position)};
+  if (static_cast<double>(ranks[0]) < position && ranks[0] + 1 < x.shape()[0])
+    ranks.push_back(ranks[0] + 1);
+  const Tensor both = apply(ops::order_statistics(), {x}, {{"ranks", ranks}});
+  return {slice(both, {.stop = 1}), slice(both, {.start = -1})};
 }
 
-// Skipped values sort last. The position is worked out in the clear for every possible count, and
-// the secret count picks one.
+// The position is worked out in the clear for every possible count, and the secret count picks one.
+// Just so many skipped values then sort first that its neighbours have the ranks that they would
+// have without a mask. Those are public.
 Tensor interpolated_where(std::string_view function, const Tensor& x, double q,
                           const MaskedOptions& options) {
-  require_sample(x, function);
+  require_secret_vector(x, function);
   const Sample sample(function, x, {.where = options.where});
-  const Tensor sorted = sort(sample.skipped_as_highest());
   const Tensor rows = cumsum(broadcast_to(constant(1), x.shape())) - 1;
+  const Tensor counted = wrapping(to_integer(rows < sample.count()));
+  const Tensor is_last = counted - concat({slice(counted, {.start = 1}), constant(Ints{0})});
+  const auto picked = [&](const Tensor& whole) { return sum(is_last * to_integer(whole)); };
   const Tensor positions = scale(rows, q);
-  const Tensor is_last = rows == sample.count() - 1;
-  const auto at = [&](const Tensor& whole) {
-    return sum(where(rows == sum(where(is_last, to_integer(whole), 0)), sorted, 0));
-  };
-  const Tensor low = at(floor(positions));
-  const Tensor gap = where(is_last, at(ceil(positions)) - low, 0);
-  return add(low, sum(gap * (positions - floor(positions))), {options.name});
+  const Tensor part = picked(scale(positions - floor(positions), 0x1p62));
+
+  const double rank = std::floor(q * static_cast<double>(x.shape()[0] - 1));
+  const auto [low, next] = neighbours_of(
+      sample.skipped_as_ends(static_cast<std::int64_t>(rank) - picked(positions)), rank + 0.5);
+  const Tensor gap = to_real(where(part > 0, next, low) - low, {precise});
+  const Tensor step = gap * scale(to_real(part, {precise}), 0x1p-62);
+  return reshape(low + to_real(step, {bits_as_real(low)}), {}, {options.name});
 }
 
 Tensor interpolated(std::string_view function, const Tensor& x, double q, const std::string& name) {
-  require_sample(x, function);
+  require_secret_vector(x, function);
   if (x.shape().size() == 0) throw ShapeError(fmt::format("{}: x has no elements", function));
   if (const std::optional<Tensor> kept = kept_rows(x))
     return interpolated_where(function, all_places(x), q, {*kept, name});
-  const Tensor sorted = sort(x);
-  const auto at = [&](double position) {
-    const auto row = static_cast<std::int64_t>(position);
-    return slice(sorted, {.start = row, .stop = row + 1});
-  };
   const double position = q * static_cast<double>(x.shape().size() - 1);
-  const double whole = std::floor(position);
-  const Tensor low = at(whole);
-  return reshape(low + scale(at(std::ceil(position)) - low, position - whole), {}, {name});
+  const auto [low, high] = neighbours_of(x, position);
+  return reshape(low + scale(high - low, position - std::floor(position)), {}, {name});
 }
 
 // `mean_of`, for a mean that may be a loss. Its gradient is 1 / count, which fixed point would
@@ -118,23 +117,6 @@ Tensor quantile(const Tensor& x, double q, const NameOptions& options) {
 
 Tensor median(const Tensor& x, const NameOptions& options) {
   return interpolated("median", x, 0.5, options.name);
-}
-
-Tensor histogram(const Tensor& x, const std::vector<double>& edges, const NameOptions& options) {
-  require_sample(x, "histogram");
-  if (edges.size() < 2 || !std::ranges::all_of(edges, [](double e) { return std::isfinite(e); }) ||
-      std::ranges::adjacent_find(edges, std::greater_equal()) != edges.end()) {
-    throw InputError("histogram: 'edges' must be two or more finite numbers, each above the last");
-  }
-  // One number, unlike a vector, may lie beyond all that x can hold.
-  std::vector<Tensor> counts;
-  counts.reserve(edges.size());
-  for (const double edge : edges) {
-    counts.push_back(
-        sum(to_integer(edge == edges.back() ? x <= edge : x < edge), {.keepdims = true}));
-  }
-  const Tensor below = concat(counts);
-  return elementwise_sub(slice(below, {.start = 1}), slice(below, {.stop = -1}), options);
 }
 
 }  // namespace mpc

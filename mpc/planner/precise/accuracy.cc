@@ -53,7 +53,7 @@ void Accuracy::add(Lowered lowered) {
   for (std::size_t i = 0; i < node(position).inputs.size(); ++i) {
     if (!passes_on(entries_.back().gains, i) && node(position).op->source == Source::none)
       promise(node(position).inputs[i]);
-    if (is_one_of(node(position), " argmin argmax argsort "))
+    if (is_one_of(node(position), " argmin argmax argsort order_positions "))
       operand(position, i).ranked = wires_[operand(position, i).value].size > 1;
   }
 }

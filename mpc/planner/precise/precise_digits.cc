@@ -98,4 +98,24 @@ Wire PreciseLowerer::sorted_order(std::span<const Wire> keys, const Ints& descen
   return fixed_.sorted_order(words, directions);
 }
 
+// Its words are half of their range plus x, or minus x.
+Lowering::Selection PreciseLowerer::select_ranks(Wire x, std::size_t length, const Ints& ranks,
+                                                 bool descending) {
+  if (!wires_[x].precise) return fixed_.select_ranks(x, length, ranks, descending);
+  WireInfo values = wires_[settle(x, precise)];
+  const int width = width_of(values);
+  const auto half = [&] {
+    return emit(steps::fill_precise(u248(1) << (width - 1), values.size), values.size);
+  };
+  const Slot words =
+      emit(descending ? steps::subtract(half(), values.slot) : steps::add(half(), values.slot),
+           values.size);
+  const auto [chosen, positions] =
+      fixed_.select_words(words, {.size = values.size, .precise = true}, width, length, ranks);
+  values.size = wires_[positions].size;
+  return {define(values,
+                 descending ? steps::subtract(half(), chosen) : steps::subtract(chosen, half())),
+          positions};
+}
+
 }  // namespace mpc

@@ -36,7 +36,8 @@ WireInfo PreciseLowerer::align_all(std::vector<Wire> operands, const BoundsRule&
 Wire PreciseLowerer::add(Wire x, Wire y) {
   if (!any_precise({x, y})) return fixed_.add(x, y);
   std::vector<Slot> slots;
-  WireInfo sum = align_all({x, y}, [](const auto& b) { return b[0] + b[1]; }, slots);
+  WireInfo sum = align_all(
+      {x, y}, [](const auto& b) { return b[0] + b[1]; }, slots);
   sum.size = wires_[x].size;
   return define(sum, steps::add(slots[0], slots[1]));
 }
@@ -44,7 +45,8 @@ Wire PreciseLowerer::add(Wire x, Wire y) {
 Wire PreciseLowerer::subtract(Wire x, Wire y) {
   if (!any_precise({x, y})) return fixed_.subtract(x, y);
   std::vector<Slot> slots;
-  WireInfo gap = align_all({x, y}, [](const auto& b) { return b[0] + -b[1]; }, slots);
+  WireInfo gap = align_all(
+      {x, y}, [](const auto& b) { return b[0] + -b[1]; }, slots);
   gap.size = wires_[x].size;
   return define(gap, steps::subtract(slots[0], slots[1]));
 }
@@ -76,6 +78,14 @@ Wire PreciseLowerer::take(Wire x, Wire rows, std::size_t length) {
   WireInfo info = wires_[replicate(x)];
   info.size = positions.size * length;
   return define(info, steps::take(info.slot, positions.slot, length));
+}
+
+Wire PreciseLowerer::add_rows(Wire x, Wire rows, std::size_t length, std::size_t size) {
+  if (!wires_[x].precise) return fixed_.add_rows(x, rows, length, size);
+  WireInfo totals = wires_[settle(x, precise)];
+  totals.size = size;
+  totals.bounds = totals.bounds * Bounds(0, static_cast<double>(wires_[rows].size));
+  return define(totals, steps::add_rows(totals.slot, wires_[rows].slot, length, size));
 }
 
 Wire PreciseLowerer::pad(Wire x, const View& view, std::size_t size) {

@@ -82,6 +82,7 @@ class PreciseLowerer final : public Lowering {
   Wire pad(Wire x, const View& view, std::size_t size) override;
   Wire interleave(std::span<const Wire> parts, std::size_t blocks) override;
   Wire take(Wire x, Wire rows, std::size_t length) override;
+  Wire add_rows(Wire x, Wire rows, std::size_t length, std::size_t size) override;
   Wire permute(Wire order, Wire x, bool reverse) override;
 
   // precise_products.cc
@@ -105,6 +106,7 @@ class PreciseLowerer final : public Lowering {
   std::vector<Wire> digits(Wire x, int unit, int bits, int count) override;
   Neighbours whole_neighbours(Wire x, bool as_precise) override;
   Wire sorted_order(std::span<const Wire> keys, const Ints& descending) override;
+  Selection select_ranks(Wire x, std::size_t length, const Ints& ranks, bool descending) override;
 
  private:
   using BoundsRule = std::function<Bounds(const std::vector<Bounds>&)>;

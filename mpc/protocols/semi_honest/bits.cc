@@ -61,6 +61,7 @@ Task<std::vector<Halves<W>>> to_integers(Channel channel, AdditiveBits bits) {
 
 template Task<std::vector<Halves<u64>>> to_integers(Channel, AdditiveBits);
 template Task<std::vector<Halves<u128>>> to_integers(Channel, AdditiveBits);
+template Task<std::vector<Halves<u248>>> to_integers(Channel, AdditiveBits);
 
 void add_weighted(std::span<const Halves<u64>> integers, std::span<const u64> weights,
                   const Halves<u64>& sum) {

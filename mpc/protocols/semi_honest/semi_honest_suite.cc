@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <string_view>
 #include <utility>
 
 #include "mpc/protocols/semi_honest/exp2.h"
@@ -39,9 +40,10 @@ Step unary(const std::string& name, Slot x, Protocol protocol) {
           .protocol = [protocol](Channel channel, const std::vector<Value>& in) {
             return visit_shares<Task<Value>>(
                 in[0],
-                [&]<class S>(const S& shares) -> Task<Value>
-                  requires std::is_invocable_v<Protocol, Channel, const S&>
-                { return as_value(protocol(channel, shares)); });
+                [&]<class S>(const S& shares)
+                    -> Task<Value> requires std::is_invocable_v<Protocol, Channel, const S&> {
+                  return as_value(protocol(channel, shares));
+                });
           }};
 }
 
@@ -54,6 +56,22 @@ Task<Additive<u64>> scale_shares(Channel channel, Additive<W> z, Buffer<Ratio> f
 template <Word W>
 Task<Additive<u64>> scale_shares(Channel channel, const Replicated<W>& x, Buffer<Ratio> factors) {
   return mpc::scale(channel, as_split(channel.role(), x), std::move(factors));
+}
+
+template <class W>
+concept KeyRing = std::same_as<W, KeyWord<W>>;
+
+// One level of a sort or a selection, by which its cost is forecast.
+Step opened_comparisons(std::string_view name, Slot keys, int bits) {
+  return unary(fmt::format("{} {}", name, bits), keys,
+               [bits]<KeyRing W>(Channel c, const Replicated<W>& v) {
+                 return open_sign(c, as_split(c.role(), v), bits + 1);
+               });
+}
+
+std::size_t word_bytes(const Storage& shares) {
+  if (shares.precise) return u248::bits / 8;
+  return shares.wide ? sizeof(u128) : sizeof(u64);
 }
 
 class SemiHonestSuite final : public ProtocolSuite {
@@ -140,9 +158,10 @@ class SemiHonestSuite final : public ProtocolSuite {
                       std::get<Buffer<double>>(in[1]));
               return visit_shares<Task<Value>>(
                   in[0],
-                  [&]<class S>(const S& shares) -> Task<Value>
-                    requires(word_bits<typename S::Element> <= 128)
-                  { return as_value(scale_shares(channel, shares, ratios)); });
+                  [&]<class S>(const S& shares) -> Task<Value> requires(
+                                                    word_bits<typename S::Element> <= 128) {
+                    return as_value(scale_shares(channel, shares, ratios));
+                  });
             }};
   }
 
@@ -209,14 +228,11 @@ class SemiHonestSuite final : public ProtocolSuite {
   Step low_bits(Slot x, int width) const override {
     return unary(
         fmt::format("low bits {}", width), x,
-        [width](Channel c, const Replicated<u64>& v) { return mpc::low_bits(c, v, width); });
+        [width]<Word W>(Channel c, const Replicated<W>& v) { return mpc::low_bits(c, v, width); });
   }
 
   Step sort(Slot keys, Slot values, std::size_t rows, int bits) const override {
-    Step step =
-        unary(fmt::format("sort {}", bits), keys, [bits](Channel c, const Replicated<u128>& v) {
-          return open_sign(c, as_split(c.role(), v), bits + 1);
-        });
+    Step step = opened_comparisons("sort", keys, bits);
     step.inputs.push_back(values);
     step.movement = {
         .run =
@@ -227,6 +243,22 @@ class SemiHonestSuite final : public ProtocolSuite {
         .bytes = static_cast<std::int64_t>(4 * rows * (sizeof(u128) + sizeof(u64))),
         .rounds = 4,
         .levels = most_sort_levels(rows)};
+    return step;
+  }
+
+  Step select(Slot keys, const Storage& all, std::size_t lanes, std::vector<std::int64_t> ranks,
+              int bits) const override {
+    const auto run = [lanes, bits, ranks = std::move(ranks)](Channel channel,
+                                                             const std::vector<Value>& in) {
+      return visit_shares<Task<Value>>(in[0], [&]<KeyRing W>(const Replicated<W>& shares) {
+        return as_value(select_distinct_keys(channel, shares, lanes, ranks, bits));
+      });
+    };
+    Step step = opened_comparisons("select", keys, bits);
+    step.movement = {.run = run,
+                     .bytes = static_cast<std::int64_t>(4 * all.size * word_bytes(all)),
+                     .rounds = 2,
+                     .levels = most_sort_levels(all.size, lanes)};
     return step;
   }
 
@@ -251,12 +283,11 @@ class SemiHonestSuite final : public ProtocolSuite {
         return as_value(mpc::permute(channel, std::get<Replicated<u64>>(in[0]), moved, reverse));
       });
     };
-    const std::size_t word_bytes = all.precise ? u248::bits / 8 : sizeof(u64);
     return {.name = reverse ? "permute back" : "permute",
             .inputs = {order, x},
             .movement = Movement{.run = run,
                                  .bytes = static_cast<std::int64_t>(7 * rows * sizeof(u64) +
-                                                                    4 * all.size * word_bytes),
+                                                                    4 * all.size * word_bytes(all)),
                                  .rounds = 5}};
   }
 

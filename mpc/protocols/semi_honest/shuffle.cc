@@ -1,6 +1,7 @@
 #include "mpc/protocols/semi_honest/shuffle.h"
 
 #include <functional>
+#include <utility>
 #include <vector>
 
 #include "mpc/protocols/semi_honest/sharing.h"
@@ -36,6 +37,15 @@ HiddenPermutation::HiddenPermutation(Channel channel, std::size_t count, const R
   channel.choose_dealer(0);
   for (const Role role : {Role::dealer, Role::a, Role::b})
     factors[index_of(role)] = channel.permutation_unknown_to(role, count, key);
+}
+
+// Each lane's rows keep the order that they have in the whole factor.
+void HiddenPermutation::keep_in_lanes(std::size_t length) {
+  for (Buffer<u64>& factor : factors) {
+    const Buffer<u64> whole = std::exchange(factor, Buffer<u64>(factor.size()));
+    std::vector<std::size_t> placed(rows / length);
+    for (const u64 row : whole) factor[row - row % length + placed[row / length]++] = row;
+  }
 }
 
 // Two parties hold x as a sum, and both apply the factor that they know. Then one of them hands its

@@ -18,6 +18,9 @@ struct HiddenPermutation {
   /// The same one for the same `key`, in any task and run. It makes party 0 the task's dealer.
   HiddenPermutation(Channel channel, std::size_t count, const Replicated<u64>& key);
 
+  /// Makes it a uniform permutation of each run of `length` rows, independent of the others.
+  void keep_in_lanes(std::size_t length);
+
   std::size_t rows;
   /// By the role that lacks it, and empty there.
   std::array<Buffer<u64>, 3> factors;

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <cstdint>
+
+#include "tercet/tensor.h"
+
+namespace mpc {
+
+/// A secret id chooses among at most so many.
+inline constexpr std::int64_t most_secret_ids = 1 << 24;
+
+/// The adjoint of `take`: `count` rows of zeros, with each row of x added to the one that its id
+/// names.
+Tensor add_rows(const Tensor& x, const Tensor& ids, std::int64_t count);
+
+}  // namespace mpc
