@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -11,6 +12,7 @@
 #include "mpc/core/kernels/stacked_product.h"
 #include "mpc/core/kernels/strided.h"
 #include "tercet/array.h"
+#include "tercet/party.h"
 #include "tercet/type.h"
 
 namespace mpc {
@@ -80,9 +82,10 @@ class Lowering {
   virtual Wire interleave(std::span<const Wire> parts, std::size_t blocks) = 0;
   /// The runs of `length` elements that the public `rows` name. They must exist.
   virtual Wire take(Wire x, Wire rows, std::size_t length) = 0;
-  /// Its adjoint: `size` zeros, with each run of x added to the one that it names. Not all `rows`
-  /// are known to be the same.
-  virtual Wire add_rows(Wire x, Wire rows, std::size_t length, std::size_t size) = 0;
+  /// Its adjoint: `size` zeros, with each run of x added to the one that it names. The `rows` are
+  /// an input of `owner`, or else public and not known to be all the same.
+  virtual Wire add_rows(Wire x, Wire rows, std::size_t length, std::size_t size,
+                        std::optional<Party> owner) = 0;
 
   /// The row numbers in the stable order of the keys, of which some may be public.
   virtual Wire sorted_order(std::span<const Wire> keys, const Ints& descending) = 0;

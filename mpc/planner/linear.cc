@@ -136,11 +136,23 @@ Wire Lowerer::take(Wire x, Wire rows, std::size_t length) {
   return wires_.define(info, steps::take(info.slot, positions.slot, length));
 }
 
-Wire Lowerer::add_rows(Wire x, Wire rows, std::size_t length, std::size_t size) {
+Wire Lowerer::add_rows(Wire x, Wire rows, std::size_t length, std::size_t size,
+                       std::optional<Party> owner) {
   WireInfo totals = for_totals(x, wires_[rows].size);
-  totals.size = size;
   totals.bounds = hull(totals.bounds, exactly(0));
-  return define(totals, steps::add_rows(totals.slot, wires_[rows].slot, length, size));
+  emit_add_rows(totals, rows, length, size, owner);
+  return define(totals);
+}
+
+void Lowerer::emit_add_rows(WireInfo& totals, Wire rows, std::size_t length, std::size_t size,
+                            std::optional<Party> owner) {
+  const WireInfo& ids = wires_[rows];
+  const Storage all{.size = totals.size, .wide = totals.wide, .precise = totals.precise};
+  totals.size = size;
+  if (owner) totals.form = Form::additive;
+  wires_.emit(totals, owner ? suite_.owners_totals(totals.slot, all, ids.slot, ids.size,
+                                                   size / length, *owner)
+                            : steps::add_rows(totals.slot, ids.slot, length, size));
 }
 
 Wire Lowerer::pad(Wire x, const View& view, std::size_t size) {

@@ -30,7 +30,11 @@ class Lowerer {
   Wire pad(Wire x, const View& view, std::size_t size);
   Wire interleave(std::span<const Wire> parts, std::size_t blocks);
   Wire take(Wire x, Wire rows, std::size_t length);
-  Wire add_rows(Wire x, Wire rows, std::size_t length, std::size_t size);
+  Wire add_rows(Wire x, Wire rows, std::size_t length, std::size_t size,
+                std::optional<Party> owner);
+  /// Makes `totals`, which have the slot of x so far, the result of that.
+  void emit_add_rows(WireInfo& totals, Wire rows, std::size_t length, std::size_t size,
+                     std::optional<Party> owner);
 
   // products.cc
   Wire multiply(Wire x, Wire y);

@@ -77,6 +77,10 @@ class ProtocolSuite {
   virtual Step shuffle(Slot x, std::size_t rows, std::optional<Slot> key) const = 0;
   virtual Step permute(Slot order, Slot x, std::size_t rows, const Storage& all,
                        bool reverse) const = 0;
+  /// For each of `groups`, the additive total of the rows of x that have its number in `ids`. Those
+  /// are an input of `owner`.
+  virtual Step owners_totals(Slot x, const Storage& all, Slot ids, std::size_t rows,
+                             std::size_t groups, Party owner) const = 0;
 };
 
 }  // namespace mpc

@@ -1,5 +1,6 @@
 // Statistics by group. The rows are sorted by their keys, with those that do not count last, and
-// each result has a place for as many groups as there can be.
+// each result has a place for as many groups as there can be. If one owner knows the key of each
+// row, that owner orders the rows instead, and counts and totals need no sort.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -9,6 +10,7 @@
 #include "mpc/graph/node.h"
 #include "mpc/io/printable.h"
 #include "mpc/ops/random/sample.h"
+#include "mpc/ops/shapes/lookup.h"
 #include "tables/plan/cells.h"
 #include "tables/plan/exact_cells.h"
 #include "tercet/compare.h"
@@ -57,26 +59,59 @@ std::int64_t most_groups(const Table& table, const std::vector<std::string>& by)
   return most;
 }
 
+// The groups of one column of text whose owner knows it. Each is in the place of its label, whether
+// or not any of its rows counts.
+class OwnersGroups {
+ public:
+  static std::optional<OwnersGroups> of(const Table& table, const std::vector<std::string>& by) {
+    if (by.size() != 1 || !table[by[0]].cells()->label_slots()) return std::nullopt;
+    return OwnersGroups(*table[by[0]].cells());
+  }
+
+  std::int64_t places() const { return labels_.shape()[0]; }
+  /// Bits: the row has a key.
+  Tensor keyed() const { return reshape(slots_, {-1}) > 0; }
+  /// Every label has a row, so a sort by these puts each group in that same place.
+  std::vector<Tensor> sort_words() const { return {to_integer(!keyed()), reshape(slots_, {-1})}; }
+
+  Tensor hashes() const { return slice(labels_, {.axis = 1, .stop = 2}); }
+  Tensor sizes() const { return reshape(slice(labels_, {.axis = 1, .start = 2, .stop = 3}), {-1}); }
+  Tensor total(const Tensor& x) const {
+    return slice(add_rows_by_owner(reshape(x, {-1, 1}), slots_, places() + 1), {.start = 1});
+  }
+
+ private:
+  explicit OwnersGroups(const Expression& key)
+      : slots_(key.label_slots().value()), labels_(slice(key.labels().at(0), {.start = 1})) {}
+
+  Tensor slots_;
+  Tensor labels_;
+};
+
 }  // namespace
 }  // namespace tables
 
 class GroupBy::Impl : public std::enable_shared_from_this<Impl> {
  public:
   Impl(const Table& table, const std::vector<std::string>& by, std::int64_t least)
-      : table_(table.dropna(by)),
+      : owners_(tables::OwnersGroups::of(table, by)),
+        table_(owners_ ? table : table.dropna(by)),
         by_(table.select(by).columns()),
         least_(least),
-        words_(tables::sort_words(table_, by)),
+        words_(owners_ ? owners_->sort_words() : tables::sort_words(table_, by)),
         groups_(tables::groups_by(words_)),
-        places_(tables::most_groups(table_, by)),
+        places_(owners_ ? owners_->places() : tables::most_groups(table_, by)),
         sizes_(count_where(table_.rows()->kept)) {}
 
   const Table& table() const { return table_; }
   const std::vector<std::string>& by() const { return by_; }
   const Tensor& sizes() const { return sizes_; }
 
-  /// Each group's first row of x.
-  Tensor first(const Tensor& x) const { return leading(groups_.first(x)); }
+  /// That form of each group's key.
+  Tensor key(const tables::Expression& cells, tables::Form form) const {
+    if (owners_ && form == tables::Form::text_hash) return owners_->hashes();
+    return worth_keeping(leading(groups_.first(cells.form(form).value())));
+  }
 
   tables::ExpressionPtr statistic(const Aggregation& wanted) const {
     const Column column = table_[wanted.column];
@@ -99,9 +134,12 @@ class GroupBy::Impl : public std::enable_shared_from_this<Impl> {
 
  private:
   Tensor leading(const Tensor& x) const { return slice(x, {.stop = places_}); }
-  Tensor total(const Tensor& x) const { return leading(groups_.sum(x)); }
+  Tensor total(const Tensor& x) const {
+    return owners_ ? owners_->total(x) : leading(groups_.sum(x));
+  }
   Tensor count_where(const tables::Mask& mask) const {
-    return mask ? total(to_integer(*mask)) : leading(groups_.count());
+    if (mask) return total(to_integer(*mask));
+    return owners_ ? owners_->sizes() : leading(groups_.count());
   }
 
   // Bits: `least_` people of the group have a row that is `counted`.
@@ -125,10 +163,13 @@ class GroupBy::Impl : public std::enable_shared_from_this<Impl> {
   }
 
   Tensor figure(const Column& column, const Tensor& count, const Aggregation& wanted) const {
-    const tables::Mask counted = tables::counted_places(column);
+    tables::Mask counted = tables::counted_places(column);
     const Tensor& cells = tables::numbers_of(column);
     const bool boolean = column.type() == ColumnType::boolean;
-    const Tensor values = tables::or_else(counted, boolean ? to_integer(cells) : cells, 0);
+    // An owner shares a missing cell as 0.
+    const bool has_zeros = column.cells()->is_scanned() && !table_.rows()->kept;
+    const Tensor values =
+        tables::or_else(has_zeros ? std::nullopt : counted, boolean ? to_integer(cells) : cells, 0);
     const auto or_extreme = [&](const Tensor& end) {
       return counted ? where(*counted, values, end) : values;
     };
@@ -145,6 +186,7 @@ class GroupBy::Impl : public std::enable_shared_from_this<Impl> {
       default:
         break;
     }
+    if (owners_) counted = tables::both(counted, owners_->keyed());
     const bool root = wanted.statistic == Statistic::stddev;
     if (bits_as_real(values) != precise) {
       const Tensor size = deviation(values, counted, count, wanted.ddof);
@@ -200,6 +242,7 @@ class GroupBy::Impl : public std::enable_shared_from_this<Impl> {
     return groups_.spread(concat({x, broadcast_to(constant(0), {table_.places() - places_})}));
   }
 
+  std::optional<tables::OwnersGroups> owners_;
   Table table_;
   std::vector<std::string> by_;
   std::int64_t least_;
@@ -225,7 +268,7 @@ class GroupKey final : public Expression {
   // A row that misses its key is in no group.
   std::optional<Tensor> lower(Form form) const override {
     if (form == Form::present || !cells_->form(form)) return std::nullopt;
-    return worth_keeping(groups_->first(*cells_->form(form)));
+    return groups_->key(*cells_, form);
   }
 
   std::shared_ptr<const GroupBy::Impl> groups_;

@@ -109,6 +109,9 @@ class Expression {
   /// If it has a `text_hash`: for each source that it may come from, a tensor in the `categories`
   /// form.
   virtual std::vector<Tensor> labels() const { return {}; }
+  /// If it has one source, whose owner knows the text in each place: an input of that owner, with
+  /// each cell's slot among the labels. That of a missing cell is 0.
+  virtual std::optional<Tensor> label_slots() const { return std::nullopt; }
 
  private:
   virtual std::optional<Tensor> lower(Form form) const = 0;

@@ -51,7 +51,7 @@ Array keys_in(const Series& column, bool canonical) {
   return words;
 }
 
-Array categories_in(const Series& column, const Shape& shape) {
+std::map<std::string, std::int64_t> rows_by_text(const Series& column, std::int64_t slots) {
   std::map<std::string, std::int64_t> rows;
   for (std::int64_t row = 0; row < column.size(); ++row) {
     const std::string text = key_text(column, row, false);
@@ -60,22 +60,37 @@ Array categories_in(const Series& column, const Shape& shape) {
           column,
           fmt::format("a text is over {} bytes, the limit; shorten it", max_category_bytes));
     if (!text.empty()) ++rows[text];
-    if (std::ssize(rows) >= shape[0])
+    if (std::ssize(rows) >= slots)
       refuse_column<LimitError>(
-          column,
-          fmt::format("it has over {} different texts; raise max_categories", shape[0] - 1));
+          column, fmt::format("it has over {} different texts; raise max_categories", slots - 1));
   }
+  return rows;
+}
+
+Array categories_in(const Series& column, const Shape& shape) {
   std::vector<std::int64_t> words(shape.size());
   std::int64_t slot = 0;
-  for (const auto& [text, count] : rows)
+  for (const auto& [text, count] : rows_by_text(column, shape[0]))
     pack_category(std::span(words).subspan(++slot * shape[1], shape[1]), text, count);
   return words;
+}
+
+Array category_slots_in(const Series& column, const Type& type) {
+  auto slots = rows_by_text(column, 1 + static_cast<std::int64_t>(type.bounds.high()));
+  std::int64_t last = 0;
+  for (auto& [text, slot] : slots) slot = ++last;
+  slots[""] = 0;
+  std::vector<std::int64_t> all(column.size());
+  for (std::int64_t row = 0; row < column.size(); ++row)
+    all[row] = slots.at(key_text(column, row, false));
+  return all;
 }
 
 Array form_of_column(const Series& column, ColumnForm form, const Type& type) {
   if (form == ColumnForm::values) return values_in(column, type);
   if (form == ColumnForm::present) return column.present();
   if (form == ColumnForm::categories) return categories_in(column, type.shape);
+  if (form == ColumnForm::category_slots) return category_slots_in(column, type);
   if (form == ColumnForm::keys || form == ColumnForm::canonical_keys)
     return keys_in(column, form == ColumnForm::canonical_keys);
   try {

@@ -28,7 +28,8 @@ OwnersTable::OwnersTable(Session& session, Party owner, TableSource source, Tabl
       owner_(owner),
       source_(std::move(source)),
       info_(std::move(info)),
-      max_categories_(max_categories) {}
+      max_categories_(max_categories),
+      owner_has_cells_(session_->parties().daemons() == nullptr && !info_.uploaded) {}
 
 Shape OwnersTable::category_slots() const {
   return {std::min(rows(), max_categories_) + 1, 3 + text_words};

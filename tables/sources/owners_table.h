@@ -31,6 +31,8 @@ class OwnersTable {
   const TableInfo& info() const { return info_; }
   std::int64_t rows() const { return info_.rows; }
   const std::weak_ptr<const void>& session() const { return session_token_; }
+  /// Whether the owner has the cells in the clear. A daemon may have only shares of them.
+  bool owner_has_cells() const { return owner_has_cells_; }
   /// The shape of the `categories` form.
   Shape category_slots() const;
 
@@ -48,6 +50,7 @@ class OwnersTable {
   TableSource source_;
   TableInfo info_;
   std::int64_t max_categories_;
+  bool owner_has_cells_;
 };
 
 }  // namespace mpc::tables

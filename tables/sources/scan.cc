@@ -30,10 +30,11 @@ class Scan {
     const std::string name =
         fmt::format("{}/{}/{}", table_->name(), table_->info().columns[column.position], what);
     // A file gives the categories of one column at a time.
-    const bool alone = form == ColumnForm::categories;
+    const bool alone = form == ColumnForm::categories || form == ColumnForm::category_slots;
     std::shared_ptr<const Supplier>& supplier = suppliers_[form];
     if (alone || !supplier) supplier = supplier_of(form);
-    const Shape shape = alone ? table_->category_slots() : Shape{table_->rows(), width};
+    const Shape shape =
+        form == ColumnForm::categories ? table_->category_slots() : Shape{table_->rows(), width};
     return supplied(input(name, shape, options), {supplier, column.position});
   }
 
@@ -44,7 +45,7 @@ class Scan {
     InputOptions options;
   };
 
-  static Declaration declaration(const ScannedColumn& column, ColumnForm form) {
+  Declaration declaration(const ScannedColumn& column, ColumnForm form) const {
     const double digit = std::ldexp(1.0, digit_bits - 40);
     const InputOptions hashes{.bounds = text_key_bounds(), .kind = Kind::integer};
     switch (form) {
@@ -60,6 +61,11 @@ class Scan {
         return {"extremes", 2, {.kind = Kind::integer}};
       case ColumnForm::categories:
         return {"categories", 0, categories_declaration()};
+      case ColumnForm::category_slots:
+        return {"category slots",
+                1,
+                {.bounds = {0, static_cast<double>(table_->category_slots()[0] - 1)},
+                 .kind = Kind::integer}};
       case ColumnForm::canonical_keys:
         return {"canonical keys", 3, hashes};
       default:
@@ -93,6 +99,10 @@ class Read final : public Expression {
   bool is_scanned() const override { return true; }
   std::vector<Tensor> labels() const override {
     return uploaded() ? std::vector<Tensor>() : std::vector{input_of(ColumnForm::categories)};
+  }
+  std::optional<Tensor> label_slots() const override {
+    if (holds_numbers(type()) || !scan_->table().owner_has_cells()) return std::nullopt;
+    return input_of(ColumnForm::category_slots);
   }
 
  private:

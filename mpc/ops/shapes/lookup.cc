@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "mpc/graph/source.h"
 #include "mpc/ops/builtin.h"
 #include "mpc/ops/exact.h"
 #include "mpc/ops/real_typing.h"
@@ -79,6 +80,11 @@ Wire lower_take(Lowering& plan, const Node& node, std::span<const Wire> operands
                      {1, {ids.size(), static_cast<std::size_t>(count), row_length(table)}});
 }
 
+std::optional<Party> owner_of_ids(const Node& node) {
+  const Node& ids = *node.inputs[0].node();
+  return ids.op == &ops::input() ? owner_of(ids) : std::nullopt;
+}
+
 Type added_rows_type(const Node& node) {
   const Shape& ids = node.operand(0).shape;
   const Ints& given = node.operand(1).shape.extents();
@@ -88,6 +94,11 @@ Type added_rows_type(const Node& node) {
       !std::ranges::equal(ids.extents(), std::span(given).first(ids.rank()))) {
     throw ShapeError(fmt::format("y is {}, but must have a row for each of the {} ids",
                                  to_string(node.operand(1).shape), to_string(ids)));
+  }
+  if (node.attribute<bool>("by_owner") &&
+      (!owner_of_ids(node) ||
+       !contains({0, static_cast<double>(extents[0] - 1)}, node.operand(0).bounds))) {
+    throw InputError("the ids must be an owner's input, whose bounds keep them below `count`");
   }
   extents.insert(extents.end(), given.begin() + ids.rank(), given.end());
   return result_type(node, extents,
@@ -100,6 +111,10 @@ Wire lower_add_rows(Lowering& plan, const Node& node, std::span<const Wire> oper
   const std::int64_t terms = node.operand(0).shape.size();
   const Expr ids(plan, operands[0]);
   if (node.operand(1).shape.size() == 0) return plan.number(0, table.size());
+  if (node.attribute<bool>("by_owner")) {
+    return plan.add_rows(plan.settle(operands[1], node.type.fraction_bits), ids, row_length(table),
+                         table.size(), owner_of_ids(node));
+  }
   if (ids.secret()) {
     return plan.matmul(choices_of(ids, count).gather(transposed_view({terms, count}, {1, 0})),
                        operands[1],
@@ -107,7 +122,7 @@ Wire lower_add_rows(Lowering& plan, const Node& node, std::span<const Wire> oper
   }
   const Expr rows = checked_public_ids(node, ids, count);
   if (!is_point(rows.bounds()))
-    return plan.add_rows(operands[1], rows, row_length(table), table.size());
+    return plan.add_rows(operands[1], rows, row_length(table), table.size(), std::nullopt);
   const View only = sliced_view(table, 0, static_cast<std::int64_t>(rows.bounds().low()), 1, 1);
   return plan.pad(plan.sum(operands[1], {terms, only.shape.size()}, {0}), only, table.size());
 }
@@ -208,7 +223,7 @@ const OpDef& ops::add_rows() {
       .name = "mpc_add_rows",
       .summary = "`count` rows, each the total of the rows of y whose id in x names it",
       .arity = {2},
-      .defaults = {{"count", std::int64_t{1}}},
+      .defaults = {{"count", std::int64_t{1}}, {"by_owner", false}},
       .infer = added_rows_type,
       .reference =
           [](const Node& node, std::span<const Array> operands) {
@@ -236,6 +251,10 @@ const OpDef& ops::add_rows() {
 
 Tensor add_rows(const Tensor& x, const Tensor& ids, std::int64_t count) {
   return apply(ops::add_rows(), {ids, x}, {{"count", count}});
+}
+
+Tensor add_rows_by_owner(const Tensor& x, const Tensor& ids, std::int64_t count) {
+  return apply(ops::add_rows(), {ids, x}, {{"count", count}, {"by_owner", true}});
 }
 
 Tensor one_hot(const Tensor& ids, std::int64_t depth, const NameOptions& options) {

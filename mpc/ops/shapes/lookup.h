@@ -12,5 +12,8 @@ inline constexpr std::int64_t most_secret_ids = 1 << 24;
 /// The adjoint of `take`: `count` rows of zeros, with each row of x added to the one that its id
 /// names.
 Tensor add_rows(const Tensor& x, const Tensor& ids, std::int64_t count);
+/// The same for ids that are an input, which its owner feeds in the clear and within bounds. The
+/// owner then orders the rows, so the cost does not grow with `count` for each of them.
+Tensor add_rows_by_owner(const Tensor& x, const Tensor& ids, std::int64_t count);
 
 }  // namespace mpc

@@ -80,12 +80,13 @@ Wire PreciseLowerer::take(Wire x, Wire rows, std::size_t length) {
   return define(info, steps::take(info.slot, positions.slot, length));
 }
 
-Wire PreciseLowerer::add_rows(Wire x, Wire rows, std::size_t length, std::size_t size) {
-  if (!wires_[x].precise) return fixed_.add_rows(x, rows, length, size);
+Wire PreciseLowerer::add_rows(Wire x, Wire rows, std::size_t length, std::size_t size,
+                              std::optional<Party> owner) {
+  if (!wires_[x].precise) return fixed_.add_rows(x, rows, length, size, owner);
   WireInfo totals = wires_[settle(x, precise)];
-  totals.size = size;
   totals.bounds = totals.bounds * Bounds(0, static_cast<double>(wires_[rows].size));
-  return define(totals, steps::add_rows(totals.slot, wires_[rows].slot, length, size));
+  fixed_.emit_add_rows(totals, rows, length, size, owner);
+  return define(totals);
 }
 
 Wire PreciseLowerer::pad(Wire x, const View& view, std::size_t size) {

@@ -82,7 +82,8 @@ class PreciseLowerer final : public Lowering {
   Wire pad(Wire x, const View& view, std::size_t size) override;
   Wire interleave(std::span<const Wire> parts, std::size_t blocks) override;
   Wire take(Wire x, Wire rows, std::size_t length) override;
-  Wire add_rows(Wire x, Wire rows, std::size_t length, std::size_t size) override;
+  Wire add_rows(Wire x, Wire rows, std::size_t length, std::size_t size,
+                std::optional<Party> owner) override;
   Wire permute(Wire order, Wire x, bool reverse) override;
 
   // precise_products.cc

@@ -10,6 +10,7 @@
 #include "mpc/protocols/semi_honest/log2.h"
 #include "mpc/protocols/semi_honest/long_exp2.h"
 #include "mpc/protocols/semi_honest/multiply.h"
+#include "mpc/protocols/semi_honest/owners_totals.h"
 #include "mpc/protocols/semi_honest/rectify.h"
 #include "mpc/protocols/semi_honest/scale.h"
 #include "mpc/protocols/semi_honest/series.h"
@@ -289,6 +290,22 @@ class SemiHonestSuite final : public ProtocolSuite {
                                  .bytes = static_cast<std::int64_t>(7 * rows * sizeof(u64) +
                                                                     4 * all.size * word_bytes(all)),
                                  .rounds = 5}};
+  }
+
+  Step owners_totals(Slot x, const Storage& all, Slot ids, std::size_t rows, std::size_t groups,
+                     Party owner) const override {
+    const auto run = [=](Channel channel, const std::vector<Value>& in) {
+      return visit_shares<Task<Value>>(in[0], [&]<Word W>(const Replicated<W>& terms) {
+        return as_value(
+            mpc::owners_totals(channel, owner, std::get<Replicated<u64>>(in[1]), terms, groups));
+      });
+    };
+    const std::size_t moved = 2 * (rows + groups) * (all.size / rows) * word_bytes(all);
+    const std::size_t told = 2 * sizeof(u64) * ((rows + groups + 1) / 2 + (groups + 1) / 2);
+    return {.name = fmt::format("totals of {} groups of {}", groups, owner.number()),
+            .inputs = {x, ids},
+            .movement = Movement{
+                .run = run, .bytes = static_cast<std::int64_t>(moved + told), .rounds = 4}};
   }
 
   Step open(Slot x, std::vector<Party> recipients) const override {
