@@ -92,7 +92,7 @@ struct MeanNormalizeOptions {
 Tensor mean_normalize(const Tensor& x, const MeanNormalizeOptions& options = {});
 
 /// The value that the fraction q of a vector lies below, interpolated between its two neighbours as
-/// NumPy does by default, to one ulp. Within a program, all quantiles of x share one sort.
+/// NumPy does by default, to one ulp. Within a program, all quantiles of x share one selection.
 Tensor quantile(const Tensor& x, double q, const NameOptions& options = {});
 Tensor median(const Tensor& x, const NameOptions& options = {});
 
@@ -101,7 +101,7 @@ struct MaskedOptions {
   Tensor where;
   std::string name{};
 };
-/// The same, but each call costs a sort.
+/// The same, but each q costs a selection of its own.
 Tensor quantile(const Tensor& x, double q, const MaskedOptions& options);
 Tensor median(const Tensor& x, const MaskedOptions& options);
 

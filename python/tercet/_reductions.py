@@ -209,7 +209,7 @@ def quantile(
     keepdims: bool = False,
     where: Mask = None,
 ) -> Tensor:
-    """The values that the fractions q lie below, interpolated. Each result costs a sort."""
+    """The values that the fractions q lie below, interpolated as by NumPy."""
     a = _sample(a)
     if np.ndim(q) > 0:
         return stack([quantile(a, x, axis, keepdims=keepdims, where=where) for x in np.asarray(q)])

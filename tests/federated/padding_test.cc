@@ -29,6 +29,13 @@ std::vector<double> result_for(const FederatedComputation& computation, const Ar
 
 Tensor present_in(const Tensor& x) { return rows_present(x) == 1; }
 
+// So many that a histogram sorts.
+std::vector<double> many_edges() {
+  std::vector<double> edges;
+  for (int edge = 0; edge < 300; edge += 15) edges.push_back(edge);
+  return edges;
+}
+
 TEST(Padding, EveryOpThatItWouldChangeIsRefusedByName) {
   const std::vector<std::pair<Work, std::string>> cases{
       {[](const Tensor& x) { return mean(x); }, "mpc_mean"},
@@ -37,20 +44,37 @@ TEST(Padding, EveryOpThatItWouldChangeIsRefusedByName) {
       {[](const Tensor& x) { return max(x * rows_present(x)); }, "mpc_max"},
       {[](const Tensor& x) { return argmin(x); }, "mpc_argmin"},
       {[](const Tensor& x) { return var(x); }, "mpc_m"},
-      {[](const Tensor& x) { return median(x); }, "mpc_sort_by"},
-      {[](const Tensor& x) { return histogram(x, {-1, 1, 5}); }, "mpc_sum"},
+      {[](const Tensor& x) { return median(x); }, "mpc_order_statistics"},
+      {[](const Tensor& x) {
+         return histogram(x, {-1, 1, 5});
+       },
+       "mpc_sum"},
+      {[](const Tensor& x) { return histogram(x, many_edges()); }, "mpc_"},
+      {[](const Tensor& x) { return median(where(present_in(x), x, 0)); }, "mpc_order_statistics"},
       {[](const Tensor& x) { return sum(x + 1); }, "mpc_sum"},
       {[](const Tensor& x) { return sum(x - sum(x)); }, "mpc_sum"},
       {[](const Tensor& x) { return sum(exp(x * rows_present(x))); }, "mpc_sum"},
       {[](const Tensor& x) { return sum(to_integer(x < 5)); }, "mpc_sum"},
       {[](const Tensor& x) { return dot(x + 1, x - 1); }, "mpc_matmul"},
       {[](const Tensor& x) { return sum(softmax(x) * x); }, "mpc_softmax"},
-      {[](const Tensor& x) { return mean(reshape(x, {2, 2}), {.axes = {1}}); }, "mpc_mean"},
-      {[](const Tensor& x) { return mean(concat({x, x})); }, "mpc_mean"},
-      {[](const Tensor& x) { return sum(concat({x, x}) + 1); }, "mpc_sum"},
+      {[](const Tensor& x) {
+         return mean(reshape(x, {2, 2}), {.axes = {1}});
+       },
+       "mpc_mean"},
+      {[](const Tensor& x) {
+         return mean(concat({x, x}));
+       },
+       "mpc_mean"},
+      {[](const Tensor& x) {
+         return sum(concat({x, x}) + 1);
+       },
+       "mpc_sum"},
       {[](const Tensor& x) { return sum(slice(x, {.start = 1}) - slice(x, {.stop = 3})); },
        "mpc_sum"},
-      {[](const Tensor& x) { return sum(abs(reshape(x, {4, 1}) - x)); }, "mpc_sum"},
+      {[](const Tensor& x) {
+         return sum(abs(reshape(x, {4, 1}) - x));
+       },
+       "mpc_sum"},
       {[](const Tensor& x) { return sum(log(abs(x)) * rows_present(x)); }, "domain of mpc_log"},
       {[](const Tensor& x) { return cumsum(x); }, "mpc_federated_sum"},
       {[](const Tensor& x) { return x + 1; }, "mpc_federated_sum"}};
@@ -91,7 +115,7 @@ TEST(Padding, AnOpOfThePartiesThatItWouldChangeIsRefusedByName) {
   const std::vector<std::pair<Work, std::string>> cases{
       {[](const Tensor& total) { return mean(total); }, "mpc_mean"},
       {[](const Tensor& total) { return min(total); }, "mpc_min"},
-      {[](const Tensor& total) { return median(total); }, "mpc_sort_by"},
+      {[](const Tensor& total) { return median(total); }, "mpc_order_statistics"},
       {[](const Tensor& total) { return sum(total + 1); }, "mpc_sum"},
       {[](const Tensor& total) { return mean(with_earlier_totals(total)); }, "mpc_mean"}};
   const Tensor x = padded_rows({4});
@@ -132,6 +156,11 @@ TEST(Padding, WhatIsMaskedOrUnchangedGivesTheResultOfTheRowsAlone) {
       {[](const Tensor& x) { return max(-x, {.where = present_in(x)}); }, -10},
       {[](const Tensor& x) { return var(x, {.where = present_in(x)}); }, 3800.0 / 3},
       {[](const Tensor& x) { return median(x, {.where = present_in(x)}); }, 20},
+      {[](const Tensor& x) { return median(x, {.where = present_in(x) & (x > 15)}); }, 55},
+      {[](const Tensor& x) {
+         return slice(histogram(where(present_in(x), x, 1000), many_edges()), {.stop = 1});
+       },
+       1},
       {[](const Tensor& x) { return min(x + 1000 * (1 - rows_present(x))); }, 10},
       {[](const Tensor& x) { return sum(where(present_in(x), x + 1, 0)); }, 123},
       {[](const Tensor& x) { return dot(rows_present(x), x + 1); }, 123},
@@ -141,8 +170,14 @@ TEST(Padding, WhatIsMaskedOrUnchangedGivesTheResultOfTheRowsAlone) {
       {[](const Tensor& x) { return sum(x * (x + 1)); }, 8720},
       {[](const Tensor& x) { return max(abs(x)); }, 90},
       {[](const Tensor& x) { return sum(to_integer(x > 15)); }, 2},
-      {[](const Tensor& x) { return sum(concat({x, x})); }, 240},
-      {[](const Tensor& x) { return sum(transpose(reshape(x, {2, 3}))); }, 120},
+      {[](const Tensor& x) {
+         return sum(concat({x, x}));
+       },
+       240},
+      {[](const Tensor& x) {
+         return sum(transpose(reshape(x, {2, 3})));
+       },
+       120},
       {[](const Tensor& x) { return slice(x, {.stop = 1}) + 1; }, 11},
       {[](const Tensor& x) {
          const SliceOptions later{.start = 1};
@@ -217,8 +252,12 @@ TEST(Padding, NoChainOfOpsThatIsAcceptedDiffersFromItsUnpaddedRun) {
       [](const Tensor& x) { return -x; },
       [](const Tensor& x) { return abs(x); },
       [](const Tensor& x) { return transpose(x); },
-      [](const Tensor& x) { return reshape(x, {-1, 1}); },
-      [](const Tensor& x) { return concat({x, x * 2}, {.axis = 1}); },
+      [](const Tensor& x) {
+        return reshape(x, {-1, 1});
+      },
+      [](const Tensor& x) {
+        return concat({x, x * 2}, {.axis = 1});
+      },
       [](const Tensor& x) { return matmul(transpose(x), x) / 100; },
       [](const Tensor& x) { return cumsum(x); },
       [](const Tensor& x) { return x - sum(x); },

@@ -35,6 +35,8 @@ A graph is made of the ops below, and errors name them. The op `mpc_NAME` is bui
 | `mpc_matmul` | `matmul`, `dot` |
 | `mpc_broadcast` | `broadcast_to` |
 | `mpc_pad` | None: it is the gradient of `slice` |
+| `mpc_add_rows` | None: it is the gradient of `take`, and adds up the groups of an owner's column |
+| `mpc_order_statistics`, `mpc_order_positions` | `top_k`, `quantile`, `median` |
 | `mpc_conv2d_input_gradient`, `mpc_conv2d_filter_gradient`, `mpc_max_pool2d_route` | None: they are gradients |
 | `mpc_matmul_relu`, `mpc_conv2d_relu`, `mpc_scale_by` | None: [fusions](passes.md) build them |
 | `mpc_cross_entropy`, `mpc_softmax_cross_entropy` | The [losses](layers.md) of those names |

@@ -175,6 +175,9 @@ TEST(FrozenView, LowBitsAreHidden) {
   const FrozenView view(
       [](Channel c, RandomStream& in) { return discard(low_bits(c, secret<u64>(c, in), 64)); });
   EXPECT_TRUE(view.hides_everything());
+  const FrozenView precise(
+      [](Channel c, RandomStream& in) { return discard(low_bits(c, secret<u248>(c, in), 9)); });
+  EXPECT_TRUE(precise.hides_everything());
 }
 
 template <Word W>

@@ -4,7 +4,9 @@
 
 #include <map>
 #include <numeric>
+#include <random>
 
+#include "mpc/protocols/common/quicksort.h"
 #include "mpc/protocols/semi_honest/shuffle.h"
 #include "protocols/settings.h"
 #include "tercet/error.h"
@@ -83,6 +85,58 @@ TEST(Quicksort, SortsPartsOfEverySize) {
                 return sort_by_distinct_keys(c, keys.replicated(c), x.replicated(c), 16);
               })),
               values);
+  }
+}
+
+// Two lanes of three rows have 36 orders, each expected 25 times.
+TEST(Shuffle, OfLanesIsUniformInEachToAPartyWithBothItsKeysFixed) {
+  const Sharing<u64> x({1, 2, 3, 4, 5, 6}, *seeded_stream(1));
+  for (int unknown = 0; unknown < 3; ++unknown) {
+    std::map<std::vector<u64>, int> counts;
+    for (int run = 0; run < 900; ++run) {
+      ThreeParties parties([&](int key) { return seeded_stream(key == unknown ? 10 + run : key); });
+      ++counts[opened(parties.run([&](Channel c) {
+        HiddenPermutation p(c, 6);
+        p.keep_in_lanes(3);
+        return shuffle(c, p, x.replicated(c), false);
+      }))];
+    }
+    EXPECT_EQ(counts.size(), 36);
+    for (const auto& [order, count] : counts) {
+      EXPECT_EQ(order[0] + order[1] + order[2], 6);
+      EXPECT_NEAR(count, 25, 18);
+    }
+  }
+}
+
+// Answers its questions in the clear, and returns how many levels that takes.
+int levels_of(Quicksort& sorting, const std::vector<std::int64_t>& keys) {
+  int levels = 0;
+  for (; !sorting.done(); ++levels) {
+    sorting.partition(
+        map([&](Quicksort::Question rows) { return u64{keys[rows[0]] < keys[rows[1]]}; },
+            sorting.questions()));
+  }
+  return levels;
+}
+
+TEST(Quicksort, FindsTheWantedRanksInHalfOfItsStatedLevels) {
+  std::mt19937_64 random(1);
+  for (const std::int64_t rows : {130, 1000, 20'000}) {
+    std::vector<std::int64_t> keys(rows);
+    std::iota(keys.begin(), keys.end(), 0);
+    for (const std::vector<std::int64_t>& ranks : {std::vector<std::int64_t>{0, 1, 2, 3, 4},
+                                                   {rows / 10},
+                                                   {rows / 2, rows / 2 + 1},
+                                                   {rows - 1},
+                                                   {0, rows / 3, rows - 2}}) {
+      for (int run = 0; run < 50; ++run) {
+        std::ranges::shuffle(keys, random);
+        Quicksort sorting(rows, rows, ranks);
+        ASSERT_LE(levels_of(sorting, keys), most_sort_levels(rows) / 2);
+        for (const std::int64_t rank : ranks) ASSERT_EQ(keys[sorting.order()[rank]], rank);
+      }
+    }
   }
 }
 

@@ -130,8 +130,9 @@ std::optional<Enclosure> enclose(const Node& node, const std::vector<Enclosure>&
   const bool jumps =
       node.type.wraps || (!real && is_bilinear(node)) ||
       is_one_of(node, {"mpc_equal", "mpc_not_equal", "mpc_argmin", "mpc_argmax", "mpc_remainder",
-                       "mpc_mean_square", "mpc_normalize", "mpc_one_hot", "mpc_take", "mpc_argsort",
-                       "mpc_sort_by", "mpc_join_matches", "mpc_join_rows", "mpc_max_pool2d_route",
+                       "mpc_mean_square", "mpc_normalize", "mpc_one_hot", "mpc_take",
+                       "mpc_add_rows", "mpc_argsort", "mpc_order_positions", "mpc_sort_by",
+                       "mpc_join_matches", "mpc_join_rows", "mpc_max_pool2d_route",
                        "mpc_cross_entropy", "mpc_softmax_cross_entropy"});
   if (jumps && !std::ranges::all_of(operands, &Enclosure::exact)) return std::nullopt;
   try {

@@ -104,7 +104,8 @@ TEST(Explain, PredictsEveryExampleOfEveryOp) {
           const auto& forecast = repeated ? explanation.tripped.value() : explanation.fast;
           if (explanation.sorts) {
             EXPECT_THAT(name, ::testing::AnyOf("mpc_argsort", "mpc_sort_by", "mpc_join_matches",
-                                               "mpc_join_rows"));
+                                               "mpc_join_rows", "mpc_order_statistics",
+                                               "mpc_order_positions"));
             expect_cost_within(results.cost(), forecast, explanation.sharing);
             continue;
           }
