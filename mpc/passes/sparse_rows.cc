@@ -20,7 +20,8 @@ struct SparseTable {
 
 std::optional<SparseTable> sparse_table(const Tensor& x) {
   const Node& node = *x.node();
-  if (node.op != &ops::add_rows() || node.operand(0).secret || x.type().fraction_bits == 0)
+  if (node.op != &ops::add_rows() || node.inputs.size() > 2 || node.operand(0).secret ||
+      x.type().fraction_bits == 0)
     return std::nullopt;
   const std::int64_t ids = node.operand(0).shape.size();
   if (ids == 0 || ids >= x.shape()[0]) return std::nullopt;
@@ -39,11 +40,17 @@ SparseTable without_repeats(const SparseTable& table) {
           add_rows(table.rows, unsorted(groups, {table.ids}), count)};
 }
 
+// Of two such tables, or of a state and one.
 std::optional<Tensor> sparse_sum(const Node& node) {
-  const std::optional<SparseTable> x = sparse_table(node.inputs[0]);
-  const std::optional<SparseTable> y = sparse_table(node.inputs[1]);
-  if (!x || !y || node.operand(0).shape != node.operand(1).shape) return std::nullopt;
-  return add_rows(concat({x->rows, y->rows}), concat({x->ids, y->ids}), node.type.shape[0]);
+  std::optional<SparseTable> y = sparse_table(node.inputs[1]);
+  if (!y || node.operand(0).shape != node.operand(1).shape) return std::nullopt;
+  if (node.op == &ops::sub()) y->rows = scale(y->rows, -1);
+  const Tensor& first = node.inputs[0];
+  if (const std::optional<SparseTable> x = sparse_table(first))
+    return add_rows(concat({x->rows, y->rows}), concat({x->ids, y->ids}), node.type.shape[0]);
+  if (first.node()->op != &ops::state() || !can_add_rows_onto(first, y->rows, y->ids))
+    return std::nullopt;
+  return add_rows_onto(first, y->rows, y->ids);
 }
 
 // Of a table and at most one scalar.
@@ -63,7 +70,7 @@ std::optional<Tensor> sparse_product(const Node& node) {
 
 std::optional<Tensor> SparseRows::rewrite(const Tensor& root, PassContext& /*context*/) const {
   const Node& node = *root.node();
-  if (is_one_of(node, " elementwise_add ")) return sparse_sum(node);
+  if (is_one_of(node, " elementwise_add elementwise_sub ")) return sparse_sum(node);
   if (is_one_of(node, " scale scale_by elementwise_mul ")) return sparse_product(node);
   return std::nullopt;
 }

@@ -7,7 +7,7 @@
 namespace mpc {
 
 /// The gradient of a lookup by public ids is zero outside their rows. This scales only those rows,
-/// so that the rest of the table needs no rounding.
+/// and adds only those to a state, so that the rest of the table needs no rounding and no check.
 class SparseRows final : public Pass {
  public:
   SparseRows() : Pass("sparse_rows") {}

@@ -75,6 +75,7 @@ class OwnersGroups {
   std::vector<Tensor> sort_words() const { return {to_integer(!keyed()), reshape(slots_, {-1})}; }
 
   Tensor hashes() const { return slice(labels_, {.axis = 1, .stop = 2}); }
+  Tensor texts() const { return slice(labels_, {.axis = 1, .start = 3}); }
   Tensor sizes() const { return reshape(slice(labels_, {.axis = 1, .start = 2, .stop = 3}), {-1}); }
   Tensor total(const Tensor& x) const {
     return slice(add_rows_by_owner(reshape(x, {-1, 1}), slots_, places() + 1), {.start = 1});
@@ -107,10 +108,12 @@ class GroupBy::Impl : public std::enable_shared_from_this<Impl> {
   const std::vector<std::string>& by() const { return by_; }
   const Tensor& sizes() const { return sizes_; }
 
-  /// That form of each group's key.
-  Tensor key(const tables::Expression& cells, tables::Form form) const {
+  /// That form of each group's key. A row that misses its key is in no group.
+  std::optional<Tensor> key(const tables::Expression& cells, tables::Form form) const {
     if (owners_ && form == tables::Form::text_hash) return owners_->hashes();
-    return worth_keeping(leading(groups_.first(cells.form(form).value())));
+    if (owners_ && form == tables::Form::text) return owners_->texts();
+    if (form == tables::Form::present || !cells.form(form)) return std::nullopt;
+    return worth_keeping(leading(groups_.first(*cells.form(form))));
   }
 
   tables::ExpressionPtr statistic(const Aggregation& wanted) const {
@@ -265,11 +268,7 @@ class GroupKey final : public Expression {
   std::vector<Tensor> labels() const override { return cells_->labels(); }
 
  private:
-  // A row that misses its key is in no group.
-  std::optional<Tensor> lower(Form form) const override {
-    if (form == Form::present || !cells_->form(form)) return std::nullopt;
-    return groups_->key(*cells_, form);
-  }
+  std::optional<Tensor> lower(Form form) const override { return groups_->key(*cells_, form); }
 
   std::shared_ptr<const GroupBy::Impl> groups_;
   ExpressionPtr cells_;

@@ -83,6 +83,8 @@ enum class Form : std::uint8_t {
   /// Bits: the cell has that hash. A file's column of numbers may have keys that are no numbers.
   has_text,
   has_canonical,
+  /// [places, text_words]: each cell's text, if it is at hand without a look-up among the labels.
+  text,
   /// Of an owner's numbers, as doubles, and otherwise none: the `ColumnForm` of that name.
   digits,
   sums,

@@ -42,6 +42,7 @@ std::string heading_of(ColumnType type, std::size_t key) {
 
 // Each cell's text, as any of the column's sources has it.
 Tensor text_words_of(const Column& column) {
+  if (const std::optional<Tensor>& own = column.cells()->form(Form::text)) return *own;
   const Tensor labels = concat(column.cells()->labels());
   return apply(ops::join_rows(),
                {column.cells()->form(Form::text_hash).value(),

@@ -122,7 +122,7 @@ class Read final : public Expression {
     };
     if (form == Form::values)
       return numbers ? Mask(reshape(input_of(ColumnForm::values), {-1})) : std::nullopt;
-    if (uploaded()) return std::nullopt;
+    if (uploaded() || form == Form::text) return std::nullopt;
     if (form == Form::present)
       return numbers ? reshape(input_of(ColumnForm::present), {-1}) : this->form(Form::has_text);
     if (form == Form::digits) return of_numbers(ColumnForm::digits);

@@ -36,6 +36,21 @@ def test_the_rows_of_a_repeated_id_are_rounded_once(s):
     np.testing.assert_allclose(s.reveal(slopes / 7)[:2], 500 / 7, rtol=0, atol=2**-16)
 
 
+@pytest.mark.parametrize("ids", [[1], [2, 1, 1]])
+def test_a_row_that_a_step_would_overflow_is_refused(s, ids):
+    table = tc.state("table", np.full((9, 2), 7e13), fraction_bits=16)
+    weights = tc.input("weights", (len(ids), 2), owner=0, fraction_bits=16)
+    (slopes,) = tc.gradients(tc.sum(tc.take(table, np.array(ids), axis=0) * weights), [table])
+    step = tc.Program("step").update([(table, table - slopes)])
+    s.feed(weights, np.full(weights.shape, 1e12))
+    s.run(step)
+    expected = 7e13 - 1e12 * np.bincount(ids, minlength=9)
+    np.testing.assert_array_equal(s.reveal(table)[:, 1], expected)
+    s.feed(weights, np.full(weights.shape, -3e12))
+    with pytest.raises(tc.RangeError, match="beyond"):
+        s.run(step)
+
+
 def step_cost(rows, ids):
     with tc.Session.simulate(seed=1) as s:
         words = tc.nn.Embedding(rows, 32)

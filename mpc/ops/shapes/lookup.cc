@@ -2,9 +2,14 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <functional>
+
+#include "mpc/core/encoding.h"
 #include "mpc/graph/source.h"
 #include "mpc/ops/builtin.h"
 #include "mpc/ops/exact.h"
+#include "mpc/ops/precise/mixed_precision.h"
 #include "mpc/ops/real_typing.h"
 #include "mpc/ops/typing.h"
 #include "tercet/error.h"
@@ -101,11 +106,15 @@ Type added_rows_type(const Node& node) {
     throw InputError("the ids must be an owner's input, whose bounds keep them below `count`");
   }
   extents.insert(extents.end(), given.begin() + ids.rank(), given.end());
-  return result_type(node, extents,
-                     operand_bounds(node, 1) * Bounds(0, static_cast<double>(ids.size())));
+  const Bounds totals = operand_bounds(node, 1) * Bounds(0, static_cast<double>(ids.size()));
+  if (node.inputs.size() == 2) return result_type(node, extents, totals);
+  if (node.operand(2).shape != extents ||
+      !can_add_rows_onto(node.inputs[2], node.inputs[1], node.inputs[0]))
+    throw InputError("z must have the result's shape and y's fixed point, under public ids");
+  return result_type(node, extents, totals + operand_bounds(node, 2));
 }
 
-Wire lower_add_rows(Lowering& plan, const Node& node, std::span<const Wire> operands) {
+Wire lower_totals(Lowering& plan, const Node& node, std::span<const Wire> operands) {
   const Shape& table = node.type.shape;
   const std::int64_t count = table[0];
   const std::int64_t terms = node.operand(0).shape.size();
@@ -125,6 +134,21 @@ Wire lower_add_rows(Lowering& plan, const Node& node, std::span<const Wire> oper
     return plan.add_rows(operands[1], rows, row_length(table), table.size(), std::nullopt);
   const View only = sliced_view(table, 0, static_cast<std::int64_t>(rows.bounds().low()), 1, 1);
   return plan.pad(plan.sum(operands[1], {terms, only.shape.size()}, {0}), only, table.size());
+}
+
+// The other rows stay as they were, so only those of the ids need a range check.
+Wire lower_add_rows(Lowering& plan, const Node& node, std::span<const Wire> operands) {
+  const Expr totals(plan, lower_totals(plan, node, operands));
+  if (operands.size() == 2) return totals;
+  if (!totals.secret()) return operands[2];
+  const int bits = node.type.fraction_bits;
+  const Expr start = Expr::operand(plan, operands, 2);
+  const Expr added = totals.settle();
+  const Bounds bounds = start.bounds() + added.bounds();
+  const Expr words = start.words() + added.words();
+  const Expr ids = checked_public_ids(node, {plan, operands[0]}, node.type.shape[0]);
+  Expr(plan, plan.take(words, ids, row_length(node.type.shape))).from_words(bits, bounds).settle();
+  return words.from_words(bits, clamped(bounds, representable(bits)));
 }
 
 }  // namespace
@@ -221,8 +245,8 @@ const OpDef& ops::take() {
 const OpDef& ops::add_rows() {
   static const OpDef op{
       .name = "mpc_add_rows",
-      .summary = "`count` rows, each the total of the rows of y whose id in x names it",
-      .arity = {2},
+      .summary = "`count` rows, each the total of the rows of y whose id in x names it, plus z's",
+      .arity = {2, 3},
       .defaults = {{"count", std::int64_t{1}}, {"by_owner", false}},
       .infer = added_rows_type,
       .reference =
@@ -230,12 +254,15 @@ const OpDef& ops::add_rows() {
             const Shape& table = node.type.shape;
             const Buffer<u64> rows = positions_of(node, operands[0], table[0]);
             return in_the_clear(node, operands.subspan(1), [&](const auto& y) {
-              return add_runs(y[0], rows, row_length(table), table.size());
+              const auto totals = add_runs(y[0], rows, row_length(table), table.size());
+              return y.size() == 1 ? totals : map(std::plus(), totals, y[1]);
             });
           },
       .lower = lower_add_rows,
-      .gradient = [](const Tensor& result, const Tensor& upstream,
-                     std::size_t) { return mpc::take(upstream, result.node()->inputs[0]); },
+      .gradient =
+          [](const Tensor& result, const Tensor& upstream, std::size_t operand) {
+            return operand == 2 ? upstream : mpc::take(upstream, result.node()->inputs[0]);
+          },
       .error_ulps = 1,  // Of a public y under secret ids.
       .domain = "0 <= id < `count`",
       .sample_domain = {0, 4},
@@ -251,6 +278,16 @@ const OpDef& ops::add_rows() {
 
 Tensor add_rows(const Tensor& x, const Tensor& ids, std::int64_t count) {
   return apply(ops::add_rows(), {ids, x}, {{"count", count}});
+}
+
+bool can_add_rows_onto(const Tensor& table, const Tensor& x, const Tensor& ids) {
+  return !ids.type().secret && is_fixed(table) &&
+         x.type().fraction_bits == table.type().fraction_bits && !table.type().wraps &&
+         !x.type().wraps;
+}
+
+Tensor add_rows_onto(const Tensor& table, const Tensor& x, const Tensor& ids) {
+  return apply(ops::add_rows(), {ids, x, table}, {{"count", table.shape()[0]}});
 }
 
 Tensor add_rows_by_owner(const Tensor& x, const Tensor& ids, std::int64_t count) {

@@ -19,6 +19,8 @@ namespace {
 
 // Up to so many, comparing each element with each edge costs less than a sort.
 constexpr std::size_t most_compared_edges = 12;
+// Clipping costs about as much as eight bits of a key.
+constexpr double least_narrowing = 256;
 
 // For integers, the least that is not below each of these.
 Tensor limits_for(const Type& type, std::span<const double> numbers) {
@@ -43,7 +45,9 @@ Tensor counts_by_sorting(const Tensor& x, std::span<const double> edges) {
   const Type& type = x.type();
   const double below_all = edges.front() - 1 - std::abs(edges.front()) * 0x1p-40;
   const Tensor high = limits_for(type, edges.last(1));
-  Tensor elements = clip(all_places(x), limits_for(type, {&below_all, 1}), high);
+  Tensor elements = all_places(x);
+  if (type.bounds.high() - type.bounds.low() > least_narrowing * (edges.back() - below_all))
+    elements = clip(elements, limits_for(type, {&below_all, 1}), high);
   if (const std::optional<Tensor> kept = kept_rows(x)) elements = where(*kept, elements, high);
   Tensor keys = concat({limits_for(type, edges), elements});
   if (is_precise(type.fraction_bits))
