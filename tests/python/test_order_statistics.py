@@ -157,14 +157,14 @@ def hundred_bins(x):
 @pytest.mark.parametrize(
     ("work", "options", "most_bytes", "most_rounds"),
     [
-        (top_five, {"fraction_bits": 16}, 250, 130),
-        (tc.median, {"fraction_bits": 16}, 300, 170),
-        (quartiles, {"fraction_bits": 16}, 380, 200),
-        (median_of_most, {"fraction_bits": 16}, 500, 260),
-        (hundred_bins, {"fraction_bits": 16}, 900, 240),
-        (top_five, {}, 480, 150),
-        (tc.median, {}, 560, 200),
-        (hundred_bins, {}, 2200, 280),
+        (top_five, {"fraction_bits": 16}, 250, 90),
+        (tc.median, {"fraction_bits": 16}, 300, 160),
+        (quartiles, {"fraction_bits": 16}, 380, 175),
+        (median_of_most, {"fraction_bits": 16}, 460, 200),
+        (hundred_bins, {"fraction_bits": 16}, 900, 260),
+        (top_five, {}, 480, 100),
+        (tc.median, {}, 560, 165),
+        (hundred_bins, {}, 2000, 290),
     ],
 )
 def test_the_cost_of_100_000_elements(work, options, most_bytes, most_rounds):

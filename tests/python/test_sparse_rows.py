@@ -61,7 +61,8 @@ def step_cost(rows, ids):
 
 
 def test_an_embedding_with_public_ids_costs_in_proportion_to_those():
-    assert [step_cost(30_000, 64), step_cost(3000, 64), step_cost(30_000, 640)] == []
+    assert step_cost(30_000, 64) == step_cost(3000, 64) == (160_100, 17)
+    assert step_cost(30_000, 640) == (726_627, 17)
 
 
 def owners_frames(rows, groups):
@@ -110,18 +111,23 @@ def test_too_many_texts_to_group_by_are_refused(s):
         s.reveal(table.groupby("site", min_group=1).sum()["x"].sum())
 
 
-def mean_cost(rows, groups, **options):
-    keys, values = owners_frames(rows, groups)
-    with tc.Session.simulate(seed=1) as s:
-        sites = s.table(keys, owner=0, max_categories=50)
-        table = tc.concat([sites, s.table(values, owner=1, **options)], axis=1)
-        s.reveal(table.groupby("site")["x"].mean())
-        return s.cost.bytes / rows, s.cost.rounds
+@pytest.mark.parametrize(
+    ("options", "cost"), [({"fraction_bits": 16}, (7_480_382, 85)), ({}, (14_317_729, 58))]
+)
+@pytest.mark.parametrize("groups", [2, 50])
+def test_the_cost_of_a_mean_of_100_000_rows_by_an_owners_text(s, options, cost, groups):
+    keys, values = owners_frames(100_000, groups)
+    sites = s.table(keys, owner=0, max_categories=50)
+    table = tc.concat([sites, s.table(values, owner=1, **options)], axis=1)
+    s.reveal(table.groupby("site")["x"].mean())
+    assert (s.cost.bytes, s.cost.rounds) == cost
 
 
-# Finding the groups' texts takes a small sort, whose traffic is random.
-@pytest.mark.parametrize(("options", "most_bytes"), [({"fraction_bits": 16}, 78), ({}, 150)])
-def test_the_cost_of_a_mean_by_an_owners_text(options, most_bytes):
-    sent, rounds = mean_cost(100_000, 20, **options)
-    assert sent <= most_bytes
-    assert rounds <= 250
+def test_explain_foretells_what_an_owners_groups_cost(s):
+    keys, values = owners_frames(1001, 5)
+    table = tc.concat([s.table(keys, max_categories=7), s.table(values, owner=1)], axis=1)
+    means = table.groupby("site")["x"].mean()
+    explanation = tc.explain(means)
+    s.reveal(means)
+    assert s.cost.bytes == explanation.fast.bytes + explanation.sharing.bytes
+    assert s.cost.rounds <= explanation.fast.rounds + explanation.sharing.rounds
