@@ -129,5 +129,6 @@ def test_explain_foretells_what_an_owners_groups_cost(s):
     means = table.groupby("site")["x"].mean()
     explanation = tc.explain(means)
     s.reveal(means)
-    assert s.cost.bytes == explanation.fast.bytes + explanation.sharing.bytes
-    assert s.cost.rounds <= explanation.fast.rounds + explanation.sharing.rounds
+    # The slots, the values and their flags, and eight labels.
+    sharing = 1001 * (8 + 31 + 8) + 8 * 21 * 8
+    assert (s.cost.bytes, s.cost.rounds) == (explanation.bytes + sharing, explanation.rounds + 1)
