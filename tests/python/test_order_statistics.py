@@ -82,6 +82,13 @@ def test_quantiles_among_the_elements_of_a_mask(s, kind, kept):
     assert s.cost.reruns == 0
 
 
+def test_a_masked_quantile_spans_the_range_of_fixed_point_and_has_a_gradient(s):
+    x = s.share([0, 6e13, -6e13], fraction_bits=16)
+    found = tc.quantile(x, 0.75, where=x >= 0)
+    assert s.reveal(found) == 4.5e13
+    assert s.reveal(tc.gradients(found, [x])[0]).tolist() == [0.25, 0.75, 0]
+
+
 @every_kind
 @pytest.mark.parametrize("size", [0, 1, 500])
 def test_a_histogram_of_many_bins(s, kind, size):

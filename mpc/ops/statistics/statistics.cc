@@ -45,7 +45,10 @@ Tensor interpolated_where(std::string_view function, const Tensor& x, double q,
       sample.skipped_as_ends(static_cast<std::int64_t>(rank) - picked(positions)), rank + 0.5);
   const Tensor gap = to_real(where(part > 0, next, low) - low, {precise});
   const Tensor step = gap * scale(to_real(part, {precise}), 0x1p-62);
-  return reshape(low + to_real(step, {bits_as_real(low)}), {}, {options.name});
+  // A precise real converts to only half of the range of fixed point, so the step goes in two.
+  const ToRealOptions as_x{bits_as_real(low)};
+  const Tensor half = to_real(scale(step, 0.5), as_x);
+  return reshape(low + half + to_real(step - to_real(half, {precise}), as_x), {}, {options.name});
 }
 
 Tensor interpolated(std::string_view function, const Tensor& x, double q, const std::string& name) {
