@@ -147,6 +147,25 @@ Wire Lowerer::take(Wire x, Wire rows, std::size_t length) {
   return wires_.define(info, steps::take(info.slot, positions.slot, length));
 }
 
+Wire Lowerer::add_rows(Wire x, Wire rows, std::size_t length, std::size_t size,
+                       std::optional<Party> owner) {
+  WireInfo totals = for_totals(x, wires_[rows].size);
+  totals.bounds = hull(totals.bounds, exactly(0));
+  emit_add_rows(totals, rows, length, size, owner);
+  return define(totals);
+}
+
+void Lowerer::emit_add_rows(WireInfo& totals, Wire rows, std::size_t length, std::size_t size,
+                            std::optional<Party> owner) {
+  const WireInfo& ids = wires_[rows];
+  const Storage all{.size = totals.size, .wide = totals.wide, .precise = totals.precise};
+  totals.size = size;
+  if (owner) totals.form = Form::additive;
+  wires_.emit(totals, owner ? suite_.owners_totals(totals.slot, all, ids.slot, ids.size,
+                                                   size / length, *owner)
+                            : steps::add_rows(totals.slot, ids.slot, length, size));
+}
+
 Wire Lowerer::pad(Wire x, const View& view, std::size_t size) {
   WireInfo info = wires_[forms_.settle(x)];
   info.size = size;
@@ -185,6 +204,11 @@ Wire Lowerer::sum(Wire x, const Shape& shape, const Ints& axes) {
 Wire Lowerer::prefix_sums(Wire x, const Shape& shape, std::int64_t axis, bool reverse) {
   const auto terms = static_cast<std::size_t>(shape[axis]);
   if (terms < 2) return x;
+  const WireInfo totals = for_totals(x, terms);
+  return define(totals, steps::prefix_sums(totals.slot, shape, axis, reverse));
+}
+
+WireInfo Lowerer::for_totals(Wire x, std::size_t terms) {
   x = forms_.settle(x);
   const auto running = [&] {
     WireInfo totals = summed(wires_[x], terms);
@@ -194,7 +218,7 @@ Wire Lowerer::prefix_sums(Wire x, const Shape& shape, std::int64_t axis, bool re
   const auto fits = [&] { return running().holds() || wires_[x].wraps; };
   if (!fits() && checks_.may_guard()) checks_.guard(wires_[x], largest_term(wires_[x], terms));
   if (!fits()) x = forms_.widen(x);
-  return define(running(), steps::prefix_sums(wires_[x].slot, shape, axis, reverse));
+  return running();
 }
 
 // Sums blocks that fit, so that only their totals are truncated or widened.

@@ -30,6 +30,11 @@ class Lowerer {
   Wire pad(Wire x, const View& view, std::size_t size);
   Wire interleave(std::span<const Wire> parts, std::size_t blocks);
   Wire take(Wire x, Wire rows, std::size_t length);
+  Wire add_rows(Wire x, Wire rows, std::size_t length, std::size_t size,
+                std::optional<Party> owner);
+  /// Makes `totals`, which have the slot of x so far, the result of that.
+  void emit_add_rows(WireInfo& totals, Wire rows, std::size_t length, std::size_t size,
+                     std::optional<Party> owner);
 
   // products.cc
   Wire multiply(Wire x, Wire y);
@@ -56,6 +61,11 @@ class Lowerer {
 
   // sorting.cc
   Wire sorted_order(std::span<const Wire> keys, const Ints& descending);
+  Lowering::Selection select_ranks(Wire x, std::size_t length, const Ints& ranks, bool descending);
+  /// The same for the low `width` bits of some words. Gives those bits as replicated shares, which
+  /// are precise if the words are and otherwise wide, and their positions.
+  std::pair<Slot, Wire> select_words(Slot words, const Storage& all, int width, std::size_t length,
+                                     const Ints& ranks);
   Wire places_by_sign(Wire x);
   Wire permute(Wire order, Wire x, bool reverse);
   /// The numbers below `rows`, in a uniformly random order that no party knows. If it is `kept`
@@ -88,6 +98,8 @@ class Lowerer {
   WireInfo align_all(std::vector<Wire> operands, const BoundsRule& rule, bool only_moves,
                      std::vector<Slot>& slots);
   void guard_addends(const std::vector<Wire>& operands);
+  /// Totals of up to `terms` elements of x, with the slot of x in a ring that holds them.
+  WireInfo for_totals(Wire x, std::size_t terms);
   Wire sum_in_blocks(Wire x, const Shape& shape, const Ints& axes);
 
   Wire product(Wire x, Wire y, const std::optional<MatmulStack>& stack);

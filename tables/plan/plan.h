@@ -83,6 +83,8 @@ enum class Form : std::uint8_t {
   /// Bits: the cell has that hash. A file's column of numbers may have keys that are no numbers.
   has_text,
   has_canonical,
+  /// [places, text_words]: each cell's text, if it is at hand without a look-up among the labels.
+  text,
   /// Of an owner's numbers, as doubles, and otherwise none: the `ColumnForm` of that name.
   digits,
   sums,
@@ -109,6 +111,9 @@ class Expression {
   /// If it has a `text_hash`: for each source that it may come from, a tensor in the `categories`
   /// form.
   virtual std::vector<Tensor> labels() const { return {}; }
+  /// If it has one source, whose owner knows the text in each place: an input of that owner, with
+  /// each cell's slot among the labels. That of a missing cell is 0.
+  virtual std::optional<Tensor> label_slots() const { return std::nullopt; }
 
  private:
   virtual std::optional<Tensor> lower(Form form) const = 0;

@@ -30,10 +30,11 @@ class Scan {
     const std::string name =
         fmt::format("{}/{}/{}", table_->name(), table_->info().columns[column.position], what);
     // A file gives the categories of one column at a time.
-    const bool alone = form == ColumnForm::categories;
+    const bool alone = form == ColumnForm::categories || form == ColumnForm::category_slots;
     std::shared_ptr<const Supplier>& supplier = suppliers_[form];
     if (alone || !supplier) supplier = supplier_of(form);
-    const Shape shape = alone ? table_->category_slots() : Shape{table_->rows(), width};
+    const Shape shape =
+        form == ColumnForm::categories ? table_->category_slots() : Shape{table_->rows(), width};
     return supplied(input(name, shape, options), {supplier, column.position});
   }
 
@@ -44,7 +45,7 @@ class Scan {
     InputOptions options;
   };
 
-  static Declaration declaration(const ScannedColumn& column, ColumnForm form) {
+  Declaration declaration(const ScannedColumn& column, ColumnForm form) const {
     const double digit = std::ldexp(1.0, digit_bits - 40);
     const InputOptions hashes{.bounds = text_key_bounds(), .kind = Kind::integer};
     switch (form) {
@@ -60,6 +61,11 @@ class Scan {
         return {"extremes", 2, {.kind = Kind::integer}};
       case ColumnForm::categories:
         return {"categories", 0, categories_declaration()};
+      case ColumnForm::category_slots:
+        return {"category slots",
+                1,
+                {.bounds = {0, static_cast<double>(table_->category_slots()[0] - 1)},
+                 .kind = Kind::integer}};
       case ColumnForm::canonical_keys:
         return {"canonical keys", 3, hashes};
       default:
@@ -94,6 +100,10 @@ class Read final : public Expression {
   std::vector<Tensor> labels() const override {
     return uploaded() ? std::vector<Tensor>() : std::vector{input_of(ColumnForm::categories)};
   }
+  std::optional<Tensor> label_slots() const override {
+    if (holds_numbers(type()) || !scan_->table().owner_has_cells()) return std::nullopt;
+    return input_of(ColumnForm::category_slots);
+  }
 
  private:
   bool uploaded() const { return scan_->table().info().uploaded && holds_numbers(type()); }
@@ -112,7 +122,7 @@ class Read final : public Expression {
     };
     if (form == Form::values)
       return numbers ? Mask(reshape(input_of(ColumnForm::values), {-1})) : std::nullopt;
-    if (uploaded()) return std::nullopt;
+    if (uploaded() || form == Form::text) return std::nullopt;
     if (form == Form::present)
       return numbers ? reshape(input_of(ColumnForm::present), {-1}) : this->form(Form::has_text);
     if (form == Form::digits) return of_numbers(ColumnForm::digits);

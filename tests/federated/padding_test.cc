@@ -29,6 +29,13 @@ std::vector<double> result_for(const FederatedComputation& computation, const Ar
 
 Tensor present_in(const Tensor& x) { return rows_present(x) == 1; }
 
+// So many that a histogram sorts.
+std::vector<double> many_edges() {
+  std::vector<double> edges;
+  for (int edge = 0; edge < 300; edge += 15) edges.push_back(edge);
+  return edges;
+}
+
 TEST(Padding, EveryOpThatItWouldChangeIsRefusedByName) {
   const std::vector<std::pair<Work, std::string>> cases{
       {[](const Tensor& x) { return mean(x); }, "mpc_mean"},
@@ -37,8 +44,10 @@ TEST(Padding, EveryOpThatItWouldChangeIsRefusedByName) {
       {[](const Tensor& x) { return max(x * rows_present(x)); }, "mpc_max"},
       {[](const Tensor& x) { return argmin(x); }, "mpc_argmin"},
       {[](const Tensor& x) { return var(x); }, "mpc_m"},
-      {[](const Tensor& x) { return median(x); }, "mpc_sort_by"},
+      {[](const Tensor& x) { return median(x); }, "mpc_order_statistics"},
       {[](const Tensor& x) { return histogram(x, {-1, 1, 5}); }, "mpc_sum"},
+      {[](const Tensor& x) { return histogram(x, many_edges()); }, "mpc_"},
+      {[](const Tensor& x) { return median(where(present_in(x), x, 0)); }, "mpc_order_statistics"},
       {[](const Tensor& x) { return sum(x + 1); }, "mpc_sum"},
       {[](const Tensor& x) { return sum(x - sum(x)); }, "mpc_sum"},
       {[](const Tensor& x) { return sum(exp(x * rows_present(x))); }, "mpc_sum"},
@@ -91,7 +100,7 @@ TEST(Padding, AnOpOfThePartiesThatItWouldChangeIsRefusedByName) {
   const std::vector<std::pair<Work, std::string>> cases{
       {[](const Tensor& total) { return mean(total); }, "mpc_mean"},
       {[](const Tensor& total) { return min(total); }, "mpc_min"},
-      {[](const Tensor& total) { return median(total); }, "mpc_sort_by"},
+      {[](const Tensor& total) { return median(total); }, "mpc_order_statistics"},
       {[](const Tensor& total) { return sum(total + 1); }, "mpc_sum"},
       {[](const Tensor& total) { return mean(with_earlier_totals(total)); }, "mpc_mean"}};
   const Tensor x = padded_rows({4});
@@ -132,6 +141,11 @@ TEST(Padding, WhatIsMaskedOrUnchangedGivesTheResultOfTheRowsAlone) {
       {[](const Tensor& x) { return max(-x, {.where = present_in(x)}); }, -10},
       {[](const Tensor& x) { return var(x, {.where = present_in(x)}); }, 3800.0 / 3},
       {[](const Tensor& x) { return median(x, {.where = present_in(x)}); }, 20},
+      {[](const Tensor& x) { return median(x, {.where = present_in(x) & (x > 15)}); }, 55},
+      {[](const Tensor& x) {
+         return slice(histogram(where(present_in(x), x, 1000), many_edges()), {.stop = 1});
+       },
+       1},
       {[](const Tensor& x) { return min(x + 1000 * (1 - rows_present(x))); }, 10},
       {[](const Tensor& x) { return sum(where(present_in(x), x + 1, 0)); }, 123},
       {[](const Tensor& x) { return dot(rows_present(x), x + 1); }, 123},
