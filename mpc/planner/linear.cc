@@ -90,16 +90,14 @@ WireInfo Lowerer::align_all(std::vector<Wire> operands, const BoundsRule& rule, 
 
 Wire Lowerer::add(Wire x, Wire y) {
   std::vector<Slot> slots;
-  WireInfo sum = align_all(
-      {x, y}, [](const auto& b) { return b[0] + b[1]; }, false, slots);
+  WireInfo sum = align_all({x, y}, [](const auto& b) { return b[0] + b[1]; }, false, slots);
   sum.size = wires_[x].size;
   return define(sum, steps::add(slots[0], slots[1]));
 }
 
 Wire Lowerer::subtract(Wire x, Wire y) {
   std::vector<Slot> slots;
-  WireInfo difference = align_all(
-      {x, y}, [](const auto& b) { return b[0] + -b[1]; }, false, slots);
+  WireInfo difference = align_all({x, y}, [](const auto& b) { return b[0] + -b[1]; }, false, slots);
   difference.size = wires_[x].size;
   return define(difference, steps::subtract(slots[0], slots[1]));
 }

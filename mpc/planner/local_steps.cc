@@ -418,7 +418,7 @@ Step interleave(std::vector<Slot> parts, std::size_t blocks) {
           .local = [blocks](LocalContext, std::span<const Value> in) {
             return visit_shares(in[0], [&]<class S>(const S&) {
               using Words = Buffer<typename S::Element>;
-              const auto join = [&](Words S::*component) {
+              const auto join = [&](Words S::* component) {
                 std::vector<Words> buffers;
                 for (const Value& value : in) buffers.push_back(std::get<S>(value).*component);
                 return mpc::interleave<typename S::Element>(buffers, blocks);

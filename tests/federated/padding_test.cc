@@ -45,10 +45,7 @@ TEST(Padding, EveryOpThatItWouldChangeIsRefusedByName) {
       {[](const Tensor& x) { return argmin(x); }, "mpc_argmin"},
       {[](const Tensor& x) { return var(x); }, "mpc_m"},
       {[](const Tensor& x) { return median(x); }, "mpc_order_statistics"},
-      {[](const Tensor& x) {
-         return histogram(x, {-1, 1, 5});
-       },
-       "mpc_sum"},
+      {[](const Tensor& x) { return histogram(x, {-1, 1, 5}); }, "mpc_sum"},
       {[](const Tensor& x) { return histogram(x, many_edges()); }, "mpc_"},
       {[](const Tensor& x) { return median(where(present_in(x), x, 0)); }, "mpc_order_statistics"},
       {[](const Tensor& x) { return sum(x + 1); }, "mpc_sum"},
@@ -57,24 +54,12 @@ TEST(Padding, EveryOpThatItWouldChangeIsRefusedByName) {
       {[](const Tensor& x) { return sum(to_integer(x < 5)); }, "mpc_sum"},
       {[](const Tensor& x) { return dot(x + 1, x - 1); }, "mpc_matmul"},
       {[](const Tensor& x) { return sum(softmax(x) * x); }, "mpc_softmax"},
-      {[](const Tensor& x) {
-         return mean(reshape(x, {2, 2}), {.axes = {1}});
-       },
-       "mpc_mean"},
-      {[](const Tensor& x) {
-         return mean(concat({x, x}));
-       },
-       "mpc_mean"},
-      {[](const Tensor& x) {
-         return sum(concat({x, x}) + 1);
-       },
-       "mpc_sum"},
+      {[](const Tensor& x) { return mean(reshape(x, {2, 2}), {.axes = {1}}); }, "mpc_mean"},
+      {[](const Tensor& x) { return mean(concat({x, x})); }, "mpc_mean"},
+      {[](const Tensor& x) { return sum(concat({x, x}) + 1); }, "mpc_sum"},
       {[](const Tensor& x) { return sum(slice(x, {.start = 1}) - slice(x, {.stop = 3})); },
        "mpc_sum"},
-      {[](const Tensor& x) {
-         return sum(abs(reshape(x, {4, 1}) - x));
-       },
-       "mpc_sum"},
+      {[](const Tensor& x) { return sum(abs(reshape(x, {4, 1}) - x)); }, "mpc_sum"},
       {[](const Tensor& x) { return sum(log(abs(x)) * rows_present(x)); }, "domain of mpc_log"},
       {[](const Tensor& x) { return cumsum(x); }, "mpc_federated_sum"},
       {[](const Tensor& x) { return x + 1; }, "mpc_federated_sum"}};
@@ -170,14 +155,8 @@ TEST(Padding, WhatIsMaskedOrUnchangedGivesTheResultOfTheRowsAlone) {
       {[](const Tensor& x) { return sum(x * (x + 1)); }, 8720},
       {[](const Tensor& x) { return max(abs(x)); }, 90},
       {[](const Tensor& x) { return sum(to_integer(x > 15)); }, 2},
-      {[](const Tensor& x) {
-         return sum(concat({x, x}));
-       },
-       240},
-      {[](const Tensor& x) {
-         return sum(transpose(reshape(x, {2, 3})));
-       },
-       120},
+      {[](const Tensor& x) { return sum(concat({x, x})); }, 240},
+      {[](const Tensor& x) { return sum(transpose(reshape(x, {2, 3}))); }, 120},
       {[](const Tensor& x) { return slice(x, {.stop = 1}) + 1; }, 11},
       {[](const Tensor& x) {
          const SliceOptions later{.start = 1};
@@ -252,12 +231,8 @@ TEST(Padding, NoChainOfOpsThatIsAcceptedDiffersFromItsUnpaddedRun) {
       [](const Tensor& x) { return -x; },
       [](const Tensor& x) { return abs(x); },
       [](const Tensor& x) { return transpose(x); },
-      [](const Tensor& x) {
-        return reshape(x, {-1, 1});
-      },
-      [](const Tensor& x) {
-        return concat({x, x * 2}, {.axis = 1});
-      },
+      [](const Tensor& x) { return reshape(x, {-1, 1}); },
+      [](const Tensor& x) { return concat({x, x * 2}, {.axis = 1}); },
       [](const Tensor& x) { return matmul(transpose(x), x) / 100; },
       [](const Tensor& x) { return cumsum(x); },
       [](const Tensor& x) { return x - sum(x); },

@@ -36,8 +36,7 @@ WireInfo PreciseLowerer::align_all(std::vector<Wire> operands, const BoundsRule&
 Wire PreciseLowerer::add(Wire x, Wire y) {
   if (!any_precise({x, y})) return fixed_.add(x, y);
   std::vector<Slot> slots;
-  WireInfo sum = align_all(
-      {x, y}, [](const auto& b) { return b[0] + b[1]; }, slots);
+  WireInfo sum = align_all({x, y}, [](const auto& b) { return b[0] + b[1]; }, slots);
   sum.size = wires_[x].size;
   return define(sum, steps::add(slots[0], slots[1]));
 }
@@ -45,8 +44,7 @@ Wire PreciseLowerer::add(Wire x, Wire y) {
 Wire PreciseLowerer::subtract(Wire x, Wire y) {
   if (!any_precise({x, y})) return fixed_.subtract(x, y);
   std::vector<Slot> slots;
-  WireInfo gap = align_all(
-      {x, y}, [](const auto& b) { return b[0] + -b[1]; }, slots);
+  WireInfo gap = align_all({x, y}, [](const auto& b) { return b[0] + -b[1]; }, slots);
   gap.size = wires_[x].size;
   return define(gap, steps::subtract(slots[0], slots[1]));
 }

@@ -41,10 +41,9 @@ Step unary(const std::string& name, Slot x, Protocol protocol) {
           .protocol = [protocol](Channel channel, const std::vector<Value>& in) {
             return visit_shares<Task<Value>>(
                 in[0],
-                [&]<class S>(const S& shares)
-                    -> Task<Value> requires std::is_invocable_v<Protocol, Channel, const S&> {
-                  return as_value(protocol(channel, shares));
-                });
+                [&]<class S>(const S& shares) -> Task<Value>
+                  requires std::is_invocable_v<Protocol, Channel, const S&>
+                { return as_value(protocol(channel, shares)); });
           }};
 }
 
@@ -159,10 +158,9 @@ class SemiHonestSuite final : public ProtocolSuite {
                       std::get<Buffer<double>>(in[1]));
               return visit_shares<Task<Value>>(
                   in[0],
-                  [&]<class S>(const S& shares) -> Task<Value> requires(
-                                                    word_bits<typename S::Element> <= 128) {
-                    return as_value(scale_shares(channel, shares, ratios));
-                  });
+                  [&]<class S>(const S& shares) -> Task<Value>
+                    requires(word_bits<typename S::Element> <= 128)
+                  { return as_value(scale_shares(channel, shares, ratios)); });
             }};
   }
 
