@@ -25,7 +25,8 @@ def test_a_step_moves_just_the_rows_that_were_looked_up(s, options, secret, ids)
     loss = tc.mean(looked_up * s.share(weights, **options)) + tc.mean(table[more] ** 2)
     s.run(tc.Program("step").update(tc.optim.SGD([table], lr=0.3).minimize(loss)))
     found = s.reveal(table)
-    np.testing.assert_allclose(found, start - 0.3 * slopes, rtol=0, atol=2**-14 if options else 1e-9)
+    error = 2**-14 if options else 1e-9
+    np.testing.assert_allclose(found, start - 0.3 * slopes, rtol=0, atol=error)
     np.testing.assert_array_equal(found[slopes == 0], start[slopes == 0])
 
 
