@@ -49,7 +49,9 @@ Tensor reduced(const OpDef& op, const std::vector<Tensor>& operands, const Attri
              divide(kept->shape().size(), to_real(maximum(count(*kept), 1), {bits}));
   }
   if (!widens || losses.shape().size() == 0) return mean(losses, all);
-  return divide(widened(sum(losses), ""), static_cast<double>(losses.shape().size()), {name});
+  // Autograd keeps the factor of a `scale` out of the gradients until they have been summed.
+  return apply(ops::scale(), {widened(sum(losses), "")},
+               {{"divisor", static_cast<double>(losses.shape().size())}}, name);
 }
 
 // A computed probability, such as a quotient, may pass either end by a few ulps.

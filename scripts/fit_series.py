@@ -35,8 +35,6 @@ class Target:
     harmonics: int
     tolerance: float
     limits: tuple[float, float] | None = None
-    # The step and the slope end in so many zeros, so that the argument may lack as many high bits.
-    zeros: int = 0
 
 
 @dataclass(frozen=True)
@@ -89,7 +87,7 @@ TARGETS = [
     Target("erf_20", math.erf, -3.625, 3.625, 7.2, 7, 2**-20, (-1, 1)),
     Target("gelu_16", gelu, -4.75, 4.75, 13.8, 8, 2**-16),
     Target("gelu_20", gelu, -5.25, 5.25, 15.2, 11, 2**-20),
-    Target("log2_of_one_plus", log2_of_one_plus, 0, 1, 2.3, 8, 8e-9, zeros=20),
+    Target("log2_of_one_plus", log2_of_one_plus, 0, 1, 2.3, 8, 8e-9),
 ]
 
 
@@ -141,8 +139,7 @@ def harmonic(cosine: float, sine: float) -> tuple[int, int, int]:
 
 
 def fit(target: Target) -> FourierSeries:
-    unit = 2**target.zeros
-    step = round(2 ** (64 - INPUT_BITS) / target.period / unit) * unit
+    step = round(2 ** (64 - INPUT_BITS) / target.period)
     points = chebyshev_points(target, FITTED_POINTS)
     values = [aim(target, x) for x in points]
     columns = [[1.0] * len(points)] + [
@@ -151,7 +148,7 @@ def fit(target: Target) -> FourierSeries:
         for wave in (math.cos, math.sin)
     ]
     # The slope has few bits, so it is rounded first and the rest makes up for that.
-    slope = round(least_squares([*columns, points], values)[-1] * 2**SLOPE_BITS / unit) * unit
+    slope = round(least_squares([*columns, points], values)[-1] * 2**SLOPE_BITS)
     rest = [y - math.ldexp(slope * x, -SLOPE_BITS) for x, y in zip(points, values, strict=True)]
     constant, *weights = least_squares(columns, rest)
     harmonics = [harmonic(*pair) for pair in zip(weights[::2], weights[1::2], strict=True)]

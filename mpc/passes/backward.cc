@@ -102,9 +102,18 @@ Gradient with_factor_out(const Tensor& value, Gradient upstream) {
 // takes the rate over its usual size, and leaves them only a power of two.
 class StepSize {
  public:
-  StepSize(Tensor rate, double usual, std::span<const Tensor> variables)
+  StepSize(Tensor rate, double usual, const Tensor& loss, std::span<const Tensor> variables)
       : rate_(std::move(rate)), usual_(usual) {
-    for (const Tensor& x : variables) elements_ += is_fixed(x) ? x.shape().size() : 0;
+    // Of a table that is looked up by public ids, only a few rows are rounded.
+    std::unordered_set<const Node*> tables;
+    for (const Tensor& tensor : topological_order({loss})) {
+      const Node& node = *tensor.node();
+      if (node.op == &ops::take() && !node.operand(0).secret)
+        tables.insert(node.inputs[1].node().get());
+    }
+    for (const Tensor& x : variables) {
+      if (is_fixed(x) && !tables.contains(x.node().get())) elements_ += x.shape().size();
+    }
   }
 
   Gradient applied_early(const Gradient& slope) const {
@@ -269,7 +278,7 @@ std::vector<std::optional<Tensor>> sweep_backward(const Tensor& loss,
   const OperandConversion as_written(nullptr);
   if (sweep != Sweep::stepped) return Backward(loss, variables, sweep, std::nullopt).results(gain);
   const std::span<const Tensor> trained = variables.first(variables.size() - 1);
-  return Backward(loss, trained, Sweep::plain, StepSize(variables.back(), gain, trained))
+  return Backward(loss, trained, Sweep::plain, StepSize(variables.back(), gain, loss, trained))
       .results(1);
 }
 

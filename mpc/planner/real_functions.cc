@@ -49,14 +49,12 @@ Wire Lowerer::log2(Wire x) {
   const Bounds range(
       chord_log2(std::max(argument.bounds.low(), std::ldexp(1.0, -argument.scale))) - 0x1p-20,
       chord_log2(argument.bounds.high()) + chord_gap);
-  const int width = std::max(argument.width() - 1, 1);
-  const int least = std::ilogb(std::max(std::ldexp(argument.bounds.low(), argument.scale), 1.0));
   const Wire of_word = wires_.define({.size = argument.size,
                                       .form = Form::additive,
                                       .scale = exponent_fraction_bits,
                                       .fraction_bits = exponent_fraction_bits,
                                       .bounds = range + exactly(argument.scale)},
-                                     suite_.log2(argument.slot, width, std::min(least, width - 1)));
+                                     suite_.log2(argument.slot, std::max(argument.width() - 1, 1)));
   return subtract(of_word, number(argument.scale, argument.size));
 }
 

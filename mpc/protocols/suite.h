@@ -68,8 +68,7 @@ class ProtocolSuite {
   /// Of additive shares. `with_sign`, its words are wide, and their `upper_halves` are odd just
   /// where the result is positive.
   virtual Step truncate_relu(Slot x, int bits, int width, bool with_sign) const = 0;
-  /// Of an x from 2^least to below 2^width.
-  virtual Step log2(Slot x, int width, int least) const = 0;
+  virtual Step log2(Slot x, int width) const = 0;
   /// Of shares of any form, as is `series`.
   virtual Step exp2(Slot t) const = 0;
   /// Of the 248-bit ring: the position of the highest bit that is set, in 64 bits, or 0.

@@ -66,8 +66,7 @@ TEST(Log2, IsRightAtEveryWidth) {
   in_every_setting([](ThreeParties& parties, RandomStream& random, Party dealer) {
     for (int width = 1; width <= 62; ++width) {
       std::vector<u64> x;
-      const int least = width % 3 * (width - 1) / 2;
-      for (int bit = least; bit < width; ++bit) {
+      for (int bit = 0; bit < width; ++bit) {
         const u64 lead = u64{1} << bit;
         x.insert(x.end(), {lead, lead + 1 % lead, 2 * lead - 1});
         for (const u64 word : seeded_stream(64 * width + bit)->words<u64>(3)) {
@@ -75,8 +74,8 @@ TEST(Log2, IsRightAtEveryWidth) {
         }
       }
       const Sharing<u64> shares(x, random);
-      const std::vector<u64> logs = opened(parties.run(
-          [&](Channel c) { return log2(c, shares.replicated(c), width, least); }, dealer));
+      const std::vector<u64> logs = opened(
+          parties.run([&](Channel c) { return log2(c, shares.replicated(c), width); }, dealer));
       for (std::size_t i = 0; i < x.size(); ++i) {
         ASSERT_NEAR(real(logs[i], 55), std::log2(real(x[i], 0)), 1e-8) << x[i] << " in " << width;
       }
@@ -130,7 +129,7 @@ TEST(Functions, CostWhatTheyDeclare) {
   expect_cost(128 * std::ssize(function_tables::erf_16.harmonics), 1,
               [&](Channel c) { return series(c, x.replicated(c), 16, &function_tables::erf_16); });
   expect_cost(4263, 15, [&](Channel c) { return log2(c, x.replicated(c), 62); });
-  expect_cost(2165, 11, [&](Channel c) { return log2(c, x.replicated(c), 24); });
+  expect_cost(2688, 12, [&](Channel c) { return log2(c, x.replicated(c), 24); });
 }
 
 TEST(Functions, SendTheSameForAnyWordsAndAnyCount) {

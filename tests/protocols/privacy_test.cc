@@ -182,8 +182,8 @@ TEST(FrozenView, ASeriesIsHiddenAndEveryPadIsNeeded) {
 }
 
 TEST(FrozenView, NormalizingIsHiddenAndEveryPadIsNeeded) {
-  expect_private(
-      27, [](Channel c, RandomStream& in) { return log2(c, secret<u64>(c, in), 3); }, 2048);
+  expect_private(20,
+                 [](Channel c, RandomStream& in) { return normalize(c, secret<u64>(c, in), 3); });
 }
 
 TEST(FrozenView, Log2IsHidden) {

@@ -113,7 +113,7 @@ def test_too_many_texts_to_group_by_are_refused(s):
 
 
 @pytest.mark.parametrize(
-    ("options", "cost"), [({"fraction_bits": 16}, (7_480_382, 85)), ({}, (14_317_729, 58))]
+    ("options", "cost"), [({"fraction_bits": 16}, (7_472_859, 85)), ({}, (14_317_795, 58))]
 )
 @pytest.mark.parametrize("groups", [2, 50])
 def test_the_cost_of_a_mean_of_100_000_rows_by_an_owners_text(s, options, cost, groups):

@@ -101,8 +101,10 @@ std::vector<Wire> PreciseLowerer::logarithm(Wire x) {
   };
   const Slot centred = wires_.emit(
       steps::offset(rough, -(i128{argument.scale} << exponent_fraction_bits), false), narrow);
-  const Slot first =
-      term(lengthened(centred, size), Form::replicated, 1, false, exponent_fraction_bits);
+  // The bits that are not lengthened leave the ring as the term is scaled.
+  const int right_bits = u248::bits - sum_scale + exponent_fraction_bits;
+  const Slot first = term(emit(suite_.lengthen(centred, right_bits), size), Form::replicated, 1,
+                          false, exponent_fraction_bits);
   const Slot second = term(u, Form::replicated, long_log2_e, false, 2 * u_scale);
   const Slot third = term(emit(suite_.multiply(u, u), size, Form::additive), Form::additive,
                           long_log2_e >> 51, true, sum_scale);

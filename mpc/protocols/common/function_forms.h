@@ -1,6 +1,5 @@
 #pragma once
 
-#include <bit>
 #include <cstdint>
 #include <span>
 
@@ -36,12 +35,6 @@ struct FourierSeries {
   std::int64_t slope;
   u64 step;
   std::span<const Harmonic> harmonics;
-
-  /// The low bits of an argument with these fraction bits that decide the result.
-  constexpr int bits_read(int fraction_bits) const {
-    return 64 - std::countr_zero(step | static_cast<u64>(slope)) - series_input_bits +
-           fraction_bits;
-  }
 };
 
 }  // namespace mpc

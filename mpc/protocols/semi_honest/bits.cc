@@ -37,15 +37,14 @@ SplitBits BitSwap::result() const {
 }
 
 template <Word W>
-Task<std::vector<Halves<W>>> to_integers(Channel channel, AdditiveBits bits, int ring) {
+Task<std::vector<Halves<W>>> to_integers(Channel channel, AdditiveBits bits) {
   const Role role = channel.role();
   const BitSwap swap(channel, bits);
   const Buffer<W> zeros = filled<W>(bits.part.count(), 0);
   const BitPlanes sigma = role == Role::dealer ? swap.result().part : BitPlanes();
   std::vector<Halves<W>> integers(bits.part.planes());
   for (std::size_t i = 0; i < integers.size(); ++i) {
-    const Buffer<W> share =
-        deal(channel, role == Role::dealer ? spread_as<W>(sigma, i) : zeros, ring);
+    const Buffer<W> share = deal(channel, role == Role::dealer ? spread_as<W>(sigma, i) : zeros);
     integers[i].part = role == Role::dealer ? zeros : share;
   }
   co_await channel.round();
@@ -60,9 +59,9 @@ Task<std::vector<Halves<W>>> to_integers(Channel channel, AdditiveBits bits, int
   co_return integers;
 }
 
-template Task<std::vector<Halves<u64>>> to_integers(Channel, AdditiveBits, int);
-template Task<std::vector<Halves<u128>>> to_integers(Channel, AdditiveBits, int);
-template Task<std::vector<Halves<u248>>> to_integers(Channel, AdditiveBits, int);
+template Task<std::vector<Halves<u64>>> to_integers(Channel, AdditiveBits);
+template Task<std::vector<Halves<u128>>> to_integers(Channel, AdditiveBits);
+template Task<std::vector<Halves<u248>>> to_integers(Channel, AdditiveBits);
 
 void add_weighted(std::span<const Halves<u64>> integers, std::span<const u64> weights,
                   const Halves<u64>& sum) {

@@ -45,10 +45,9 @@ class BitSwap {
   BitPlanes b_to_a_;
 };
 
-/// Each plane as the integers 0 and 1, modulo 2^ring. An element and two bits a plane, one round.
+/// Each plane as the integers 0 and 1. An element and two bits a plane, one round.
 template <Word W = u64>
-Task<std::vector<Halves<W>>> to_integers(Channel channel, AdditiveBits bits,
-                                         int ring = word_bits<W>);
+Task<std::vector<Halves<W>>> to_integers(Channel channel, AdditiveBits bits);
 
 /// Adds each of those integers, times its weight, to `sum`. No communication.
 void add_weighted(std::span<const Halves<u64>> integers, std::span<const u64> weights,

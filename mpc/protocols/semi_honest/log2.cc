@@ -54,6 +54,43 @@ class Digits {
 
 }  // namespace
 
+Task<Normalized> normalize(Channel channel, Replicated<u64> x, int width) {
+  const Role role = channel.role();
+  const int top = width - 1;
+  const Digits digits(width);
+  const auto at_a = [role](u64 value) { return role == Role::a ? value : 0; };
+
+  const Split<u64> split = as_split(role, x);
+  AdditiveBits bits = co_await to_bits(channel, split, width);
+  bits = co_await leading_zeros(channel, bits);
+  bits = digits.flags(bits.part);
+  std::vector<Halves<u64>> flags = co_await to_integers(channel, bits);
+
+  const auto total = [&](u64 start, const std::vector<u64>& weights) {
+    const Halves<u64> sum{filled(x.size(), at_a(start))};
+    add_weighted(flags, weights, sum);
+    return sum.part;
+  };
+  const Additive<u64> exponent{
+      map([first = at_a(top)](u64 z) { return first - z; }, total(0, digits.shifts()))};
+  const Swap<u64> low(channel, total(1, digits.growths(false)));
+  const Swap<u64> high(channel, total(1, digits.growths(true)));
+  flags.clear();
+  co_await channel.round();
+
+  const Additive<u64> product = multiply(low.replicated(), high.replicated());
+  const Replicated<u64> power = co_await reshare(channel, product);
+
+  // Without its leading one, even a value of 62 bits is small enough to truncate.
+  const Additive<u64> rest = multiply(x, power);
+  for (u64& part : rest.part) part -= at_a(u64{1} << top);
+  const int kept = std::min(top, series_input_bits);
+  Task<Replicated<u64>> rounding =
+      kept < top ? truncate(channel, rest, top - kept) : reshare(channel, rest);
+  const Replicated<u64> fraction = co_await rounding;
+  co_return {exponent, fraction, kept};
+}
+
 // One plane of `zeros` is set at most, so each bit of its position is a sum of planes.
 Task<Replicated<u64>> highest_bit(Channel channel, Replicated<u248> x, int width) {
   const Split<u248> split = as_split(channel.role(), x);
@@ -74,51 +111,12 @@ Task<Replicated<u64>> highest_bit(Channel channel, Replicated<u248> x, int width
   co_return co_await reshare(channel, sum);
 }
 
-// A mantissa that needs no rounding is formed only in the bits that the series reads.
-Task<Additive<u64>> log2(Channel channel, Replicated<u64> x, int width, int least) {
-  const FourierSeries* table = &function_tables::log2_of_one_plus;
-  const Role role = channel.role();
-  const int top = width - 1;
-  const int kept = std::min(top, series_input_bits);
-  const int ring = kept < top ? 64 : table->bits_read(top);
-  const Digits digits(width - least);
-  const auto at_a = [role](u64 value) { return role == Role::a ? value : 0; };
-
-  const Split<u64> split = as_split(role, x);
-  AdditiveBits bits = co_await to_bits(channel, split, width);
-  const std::size_t stride = bits.part.stride();
-  const auto places = static_cast<std::size_t>(width - least);
-  bits = {{places, x.size(), bits.part.words().slice(least * stride, places * stride)}};
-  bits = co_await leading_zeros(channel, bits);
-  bits = digits.flags(bits.part);
-  std::vector<Halves<u64>> flags = co_await to_integers(channel, bits, ring);
-
-  const auto total = [&](u64 start, const std::vector<u64>& weights) {
-    const Halves<u64> sum{filled(x.size(), at_a(start))};
-    add_weighted(flags, weights, sum);
-    return sum.part;
-  };
-  const Buffer<u64> zeros = total(0, digits.shifts());
-  const Swap<u64> low(channel, total(1, digits.growths(false)), ring);
-  const Swap<u64> high(channel, total(1, digits.growths(true)), ring);
-  flags.clear();
-  co_await channel.round();
-
-  const Additive<u64> product = multiply(low.replicated(), high.replicated());
-  const Replicated<u64> power = co_await reshare(channel, product, ring);
-
-  // Without its leading one, even a value of 62 bits is small enough to truncate.
-  Additive<u64> rest = multiply(x, power);
-  for (u64& part : rest.part) part -= at_a(u64{1} << top);
-  if (kept < top) {
-    const Replicated<u64> fraction = co_await truncate(channel, rest, top - kept);
-    rest = co_await series(channel, fraction, kept, table);
-  } else {
-    rest = co_await series(channel, rest, kept, table);
-  }
-  co_return {map(
-      [whole = at_a(top)](u64 z, u64 part) { return ((whole - z) << series_output_bits) + part; },
-      zeros, rest.part)};
+Task<Additive<u64>> log2(Channel channel, Replicated<u64> x, int width) {
+  const Normalized parts = co_await normalize(channel, x, width);
+  const Additive<u64> rest = co_await series(channel, parts.fraction, parts.fraction_bits,
+                                             &function_tables::log2_of_one_plus);
+  co_return {map([](u64 whole, u64 part) { return (whole << series_output_bits) + part; },
+                 parts.exponent.part, rest.part)};
 }
 
 }  // namespace mpc

@@ -250,10 +250,9 @@ class SemiHonestSuite final : public ProtocolSuite {
             }};
   }
 
-  Step log2(Slot x, int width, int least) const override {
-    return unary(
-        fmt::format("log2 {} {}", width, least), x,
-        [=](Channel c, const Replicated<u64>& v) { return mpc::log2(c, v, width, least); });
+  Step log2(Slot x, int width) const override {
+    return unary(fmt::format("log2 {}", width), x,
+                 [width](Channel c, const Replicated<u64>& v) { return mpc::log2(c, v, width); });
   }
 
   Step exp2(Slot t) const override {

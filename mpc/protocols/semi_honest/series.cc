@@ -120,7 +120,7 @@ Task<Additive<u64>> series(Channel channel, Shares<u64> x, int fraction_bits,
   const std::size_t count = x.size();
   const int gain = series_input_bits - fraction_bits;
   const u64 step = table->step << gain;
-  const Splitting<u64> split(channel, x, table->bits_read(fraction_bits));
+  const Splitting<u64> split(channel, x);
   const std::vector<Buffer<u64>> dealt =
       deal_waves(channel, role == Role::dealer ? split.part() : as_additive(x).part, step, *table);
   co_await channel.round();

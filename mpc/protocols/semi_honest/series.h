@@ -9,8 +9,8 @@
 namespace mpc {
 
 /// The table's function of x, times 2^55, for x with at most 30 fraction bits. Outside the table's
-/// interval the result means nothing. 128 bits for each harmonic, and up to as many for additive
-/// shares; one round.
+/// interval the result means nothing. 128 bits for each harmonic and for additive shares, one
+/// round.
 template <template <Word> class Shares>
 Task<Additive<u64>> series(Channel channel, Shares<u64> x, int fraction_bits,
                            const FourierSeries* table);

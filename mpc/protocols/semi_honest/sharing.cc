@@ -21,11 +21,11 @@ Task<Replicated<W>> share_input(Channel channel, Party owner, Buffer<W> values) 
 // Party i sends z_i - pad_i to party i - 1, and shares pad_i with party i + 1. The new component i
 // is (z_i - pad_i) + pad_(i-1), which parties i and i - 1 both know.
 template <Word W>
-Task<Replicated<W>> reshare(Channel channel, Additive<W> z, int bits) {
+Task<Replicated<W>> reshare(Channel channel, Additive<W> z) {
   std::array<Buffer<W>, 3> from;
   for (const Party sender : all_parties) {
     from[sender.number()] =
-        channel.transfer(channel.role_of(sender), channel.role_of(sender.previous()), z.part, bits);
+        channel.transfer(channel.role_of(sender), channel.role_of(sender.previous()), z.part);
   }
   co_await channel.round();
   const Party self = channel.self();
@@ -52,9 +52,9 @@ Task<Buffer<W>> reveal(Channel channel, Replicated<W> x, std::vector<Party> reci
 template Task<Replicated<u64>> share_input(Channel, Party, Buffer<u64>);
 template Task<Replicated<u128>> share_input(Channel, Party, Buffer<u128>);
 template Task<Replicated<u248>> share_input(Channel, Party, Buffer<u248>);
-template Task<Replicated<u64>> reshare(Channel, Additive<u64>, int);
-template Task<Replicated<u128>> reshare(Channel, Additive<u128>, int);
-template Task<Replicated<u248>> reshare(Channel, Additive<u248>, int);
+template Task<Replicated<u64>> reshare(Channel, Additive<u64>);
+template Task<Replicated<u128>> reshare(Channel, Additive<u128>);
+template Task<Replicated<u248>> reshare(Channel, Additive<u248>);
 template Task<Buffer<u64>> reveal(Channel, Replicated<u64>, std::vector<Party>);
 template Task<Buffer<u128>> reveal(Channel, Replicated<u128>, std::vector<Party>);
 template Task<Buffer<u248>> reveal(Channel, Replicated<u248>, std::vector<Party>);

@@ -14,9 +14,9 @@ namespace mpc {
 template <Word W>
 Task<Replicated<W>> share_input(Channel channel, Party owner, Buffer<W> values);
 
-/// Modulo 2^bits. Three elements, one round.
+/// Three elements, one round.
 template <Word W>
-Task<Replicated<W>> reshare(Channel channel, Additive<W> z, int bits = word_bits<W>);
+Task<Replicated<W>> reshare(Channel channel, Additive<W> z);
 
 /// x at each recipient, and zeros elsewhere. One element for each recipient, one round.
 template <Word W>

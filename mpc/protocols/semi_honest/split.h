@@ -91,10 +91,8 @@ class Swap {
 template <Word W>
 class Splitting {
  public:
-  Splitting(Channel channel, const Replicated<W>& x, int /*bits*/ = 0)
-      : part_(as_split(channel.role(), x).part) {}
-  Splitting(Channel channel, const Additive<W>& z, int bits = word_bits<W>)
-      : swap_(std::in_place, channel, z.part, bits) {}
+  Splitting(Channel channel, const Replicated<W>& x) : part_(as_split(channel.role(), x).part) {}
+  Splitting(Channel channel, const Additive<W>& z) : swap_(std::in_place, channel, z.part) {}
 
   /// lambda at D, at once; m at A and B, after a round.
   Buffer<W> part() const { return swap_ ? swap_->result() : part_; }
