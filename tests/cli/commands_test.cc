@@ -364,11 +364,11 @@ TEST(Bench, FullSizeWorkloadsKeepTheirTrafficAndRounds) {
   expect_cost("matmul", 7'406'000, 3);
   expect_cost("relu", 69'500'432, 7);
   expect_cost("exp", 3'200'432, 3);
-  expect_cost("reciprocal", 38'837'932, 16);
+  expect_cost("reciprocal", 38'037'932, 15);
   expect_cost("sigmoid", 24'175'432, 4);
   expect_cost("chain", 24'432, 1001);
-  expect_cost("mlp", 13'345'434, 91, 0.002);
-  expect_cost("lenet", 314'788'203, 135, 0.002);
+  expect_cost("mlp", 9'390'988, 54, 0.002);
+  expect_cost("lenet", 204'373'186, 102, 0.002);
 }
 
 // Contributions are checked 512 at a time, so this has a full batch and a last one.

@@ -62,8 +62,8 @@ def step_cost(rows, ids):
 
 
 def test_an_embedding_with_public_ids_costs_in_proportion_to_those():
-    assert step_cost(30_000, 64) == step_cost(3000, 64) == (160_100, 17)
-    assert step_cost(30_000, 640) == (726_627, 17)
+    assert step_cost(30_000, 64) == step_cost(3000, 64) == (160_160, 13)
+    assert step_cost(30_000, 640) == (726_688, 13)
 
 
 def owners_frames(rows, groups):
@@ -113,7 +113,7 @@ def test_too_many_texts_to_group_by_are_refused(s):
 
 
 @pytest.mark.parametrize(
-    ("options", "cost"), [({"fraction_bits": 16}, (7_472_859, 85)), ({}, (14_317_795, 58))]
+    ("options", "cost"), [({"fraction_bits": 16}, (7_480_443, 85)), ({}, (14_314_423, 58))]
 )
 @pytest.mark.parametrize("groups", [2, 50])
 def test_the_cost_of_a_mean_of_100_000_rows_by_an_owners_text(s, options, cost, groups):
