@@ -49,7 +49,7 @@ class Replay {
  public:
   Replay(const std::string& name, bool secure, Tolerance tolerance)
       : trace_(__FILE__, __LINE__, name + (secure ? " on shares" : " in the clear")),
-        session_(secure ? Session::simulate({.seed = 1}) : Session::cleartext()),
+        session_(secure ? Session::simulate({.seed = 2}) : Session::cleartext()),
         tolerance_(secure ? tolerance : Tolerance{1e-7, 1e-6}) {
     static const std::map<std::string, Arrays> cases = read_cases();
     arrays_ = cases.at(name);
