@@ -102,8 +102,8 @@ Gradient with_factor_out(const Tensor& value, Gradient upstream) {
 // takes the rate over its usual size, and leaves them only a power of two.
 class StepSize {
  public:
-  StepSize(Tensor rate, double usual, const Tensor& loss, std::span<const Tensor> variables)
-      : rate_(std::move(rate)), usual_(usual) {
+  StepSize(const Tensor& rate, double usual, const Tensor& loss, std::span<const Tensor> variables)
+      : rate_(rate), usual_(usual) {
     // Of a table that is looked up by public ids, only a few rows are rounded.
     std::unordered_set<const Node*> tables;
     for (const Tensor& tensor : topological_order({loss})) {

@@ -360,7 +360,7 @@ TEST(Bench, FullSizeWorkloadsKeepTheirTrafficAndRounds) {
   // The handshake takes 432 bytes and one round.
   expect_cost("mul_int", 24'000'432, 2);
   expect_cost("mul", 28'000'432, 3);
-  expect_cost("mse", 480, 4);
+  expect_cost("mse", 480, 3);
   expect_cost("matmul", 7'406'000, 3);
   expect_cost("relu", 69'500'432, 7);
   expect_cost("exp", 3'200'432, 3);
