@@ -405,10 +405,9 @@ Step sketch(Slot x) {
   return {.name = "sketch",
           .inputs = {x},
           .local = [](LocalContext context, std::span<const Value> in) {
-            return visit_shares(in[0],
-                                [&]<template <Word> class Shares>(const Shares<u64>& shares) {
-                                  return mpc::sketch(shares, *context.coin);
-                                });
+            return visit_shares(in[0], [&](const NarrowShares auto& shares) {
+              return mpc::sketch(shares, *context.coin);
+            });
           }};
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <concepts>
 #include <type_traits>
 #include <variant>
 
@@ -10,6 +11,8 @@ namespace mpc {
 
 template <class S>
 concept AnyShares = requires { typename S::Element; };
+template <class S>
+concept NarrowShares = std::same_as<typename S::Element, u64>;
 
 /// fn(shares), for whichever form and ring `value` holds. The planner only ever gives a step the
 /// forms that its `fn` takes.

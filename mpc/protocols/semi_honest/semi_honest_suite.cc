@@ -65,8 +65,7 @@ Step with_bit(const std::string& name, Slot bit, Slot x, Protocol protocol) {
           .inputs = {bit, x},
           .protocol = [protocol](Channel channel, const std::vector<Value>& in) {
             const auto summands = visit_shares<Additive<u64>>(
-                in[0],
-                []<template <Word> class Shares>(const Shares<u64>& v) { return as_additive(v); });
+                in[0], [](const NarrowShares auto& v) { return as_additive(v); });
             return visit_shares<Task<Value>>(
                 in[1],
                 [&]<class S>(const S& shares) -> Task<Value>
@@ -256,9 +255,7 @@ class SemiHonestSuite final : public ProtocolSuite {
   }
 
   Step exp2(Slot t) const override {
-    return unary("exp2", t, []<template <Word> class Shares>(Channel c, const Shares<u64>& v) {
-      return mpc::exp2(c, v);
-    });
+    return unary("exp2", t, [](Channel c, const NarrowShares auto& v) { return mpc::exp2(c, v); });
   }
 
   Step highest_bit(Slot x, int width) const override {
@@ -275,11 +272,10 @@ class SemiHonestSuite final : public ProtocolSuite {
   }
 
   Step series(Slot x, int fraction_bits, const FourierSeries& table) const override {
-    return unary(
-        fmt::format("series {}", fraction_bits), x,
-        [fraction_bits, &table]<template <Word> class Shares>(Channel c, const Shares<u64>& v) {
-          return mpc::series(c, v, fraction_bits, &table);
-        });
+    return unary(fmt::format("series {}", fraction_bits), x,
+                 [fraction_bits, &table](Channel c, const NarrowShares auto& v) {
+                   return mpc::series(c, v, fraction_bits, &table);
+                 });
   }
 
   Step sine_series(Slot t, std::span<const double> amplitudes) const override {
